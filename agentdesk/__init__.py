@@ -1,0 +1,1 @@
+"""The application: chat, planning, admin pages and the commands that run it."""

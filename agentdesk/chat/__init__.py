@@ -1,0 +1,1 @@
+"""Conversations, runs and steps, and the pages and routes that show them."""

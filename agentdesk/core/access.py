@@ -1,0 +1,83 @@
+"""Object rights: the one module that touches django-guardian's rows.
+
+A right is held through a grant to the user or to one of their groups, and in no other way. Being a superuser or
+having a model-wide permission gives nothing, and an inactive user holds nothing. Every answer is read fresh.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, TypeVar
+
+from django.contrib.auth.models import Group, Permission
+from django.contrib.contenttypes.models import ContentType
+from django.db import connection
+from django.db.models import Model, Q, QuerySet
+from django.db.models.expressions import RawSQL
+from guardian.utils import get_group_obj_perms_model, get_user_obj_perms_model
+
+from agentdesk.core.models import User
+
+Row = TypeVar("Row", bound=Model)
+
+
+@cache
+def _grant_models(model: Any) -> tuple[Any, Any]:
+    return get_user_obj_perms_model(model), get_group_obj_perms_model(model)
+
+
+@cache
+def _granted_sql(model: type[Model]) -> str:
+    by_user, by_group = (grants._meta.db_table for grants in _grant_models(model))
+    return f"""
+        SELECT grants.content_object_id FROM (
+            SELECT content_object_id, permission_id, user_id FROM {by_user}
+            UNION ALL
+            SELECT content_object_id, permission_id, user_id FROM {by_group} JOIN core_user_groups USING (group_id)
+        ) grants
+        JOIN auth_permission ON auth_permission.id = grants.permission_id AND auth_permission.codename = %s
+        JOIN core_user ON core_user.id = grants.user_id AND core_user.is_active
+        WHERE grants.user_id = %s
+    """
+
+
+def granted_ids(user: User, right: str, model: type[Model]) -> set[Any]:
+    with connection.cursor() as cursor:
+        cursor.execute(_granted_sql(model), [right, user.pk])
+        return {row[0] for row in cursor.fetchall()}
+
+
+def may(user: User, right: str, target: Model) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(f"{_granted_sql(type(target))} AND content_object_id = %s LIMIT 1", [right, user.pk, target.pk])
+        return cursor.fetchone() is not None
+
+
+def permitted(user: User, right: str, rows: QuerySet[Row]) -> QuerySet[Row]:
+    return rows.filter(pk__in=RawSQL(_granted_sql(rows.model), [right, user.pk]))
+
+
+def holders(right: str, target: Model) -> QuerySet[User]:
+    """The active people who hold a right, directly or through a group."""
+    members = User.groups.through.objects.filter(group__in=granted_groups(right, target)).values("user_id")
+    return User.objects.filter(Q(pk__in=members) | Q(pk__in=granted_users(right, target)), is_active=True)
+
+
+def granted_groups(right: str, target: Model) -> QuerySet[Group]:
+    grants = _grant_models(type(target))[1].objects.filter(content_object=target, permission__codename=right)
+    return Group.objects.filter(pk__in=grants.values("group_id")).order_by("name")
+
+
+def granted_users(right: str, target: Model) -> QuerySet[User]:
+    grants = _grant_models(type(target))[0].objects.filter(content_object=target, permission__codename=right)
+    return User.objects.filter(pk__in=grants.values("user_id")).order_by("username")
+
+
+def set_grants(right: str, target: Model, *, groups: Iterable[Group] = (), users: Iterable[User] = ()) -> None:
+    """Make these the only holders of a right. The caller opens the transaction and records the change."""
+    permission = Permission.objects.get(content_type=ContentType.objects.get_for_model(target), codename=right)
+    for grants, field, grantees in zip(_grant_models(type(target)), ("user", "group"), (users, groups), strict=True):
+        wanted = set(grantees)
+        grants.objects.filter(content_object=target, permission=permission).delete()
+        grants.objects.bulk_create(
+            grants(content_object=target, permission=permission, **{field: grantee}) for grantee in wanted
+        )

@@ -1,0 +1,1 @@
+"""What every REST route shares: bearer tokens, scopes, problem documents, paging and idempotency keys."""

@@ -1,0 +1,93 @@
+"""The base of every API view."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from django.db import connection
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+
+from agentdesk.core.errors import Conflict, Refusal
+from agentdesk.core.locks import lock_id
+from agentdesk.core.models import ApiToken, Scope, StoredReply, User
+from agentdesk.core.values import clean, digest
+
+Handler = TypeVar("Handler", bound=Callable[..., Response])
+
+
+class KeyReused(Refusal):
+    status = 422
+
+
+class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = "agentdesk.core.api.authentication.BearerAuthentication"
+    name = "bearer"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class ApiView(GenericAPIView[Any]):
+    scopes: tuple[Scope, ...] = (Scope.USE,)
+
+    @property
+    def token(self) -> ApiToken:
+        return cast(ApiToken, self.request.auth)
+
+    @property
+    def caller(self) -> User:
+        return self.token.user
+
+    @property
+    def request_key(self) -> str:
+        """The Idempotency-Key, made unique to the caller, or "". Store it with what the request creates."""
+        key = self.request.headers.get("Idempotency-Key")
+        return digest([self.caller.pk, key]) if key else ""
+
+    def read_body(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
+        serializer = shape(data=self.request.data)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
+
+def idempotent(handler: Handler) -> Handler:
+    """Answer a repeated Idempotency-Key with the first reply.
+
+    If the server died before storing that reply, the handler runs again, and `request_key` lets it find its own work.
+    """
+
+    @wraps(handler)
+    def post(view: ApiView, request: Request, *args: Any, **kwargs: Any) -> Response:
+        if not (key := view.request_key):
+            return handler(view, request, *args, **kwargs)
+        request_hash = digest([request.path, request.data])
+        with _one_at_a_time(key):
+            if stored := StoredReply.objects.filter(token=view.token, key=key).first():
+                if stored.request_hash != request_hash:
+                    raise KeyReused("This Idempotency-Key was already used for a different request.")
+                return Response(stored.body, status=stored.status, headers={"Idempotent-Replayed": "true"})
+            reply = handler(view, request, *args, **kwargs)
+            StoredReply.objects.create(
+                token=view.token, key=key, request_hash=request_hash, status=reply.status_code, body=clean(reply.data)
+            )
+            return reply
+
+    return cast(Handler, post)
+
+
+@contextmanager
+def _one_at_a_time(key: str) -> Iterator[None]:
+    # A session lock: it spans the handler's calls to other systems without a transaction, and dies with the process.
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_lock(%s)", [lock_id(key)])
+        if not cursor.fetchone()[0]:
+            raise Conflict("A request with this Idempotency-Key is still being handled. Try again shortly.")
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [lock_id(key)])

@@ -1,0 +1,33 @@
+"""Refusals whose message is written for the person who caused them. Pages, the API and commands all show it."""
+
+from collections.abc import Mapping
+
+
+class Refusal(Exception):
+    status = 400
+
+
+class InvalidInput(Refusal):
+    def __init__(self, message: str, *, fields: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.fields = dict(fields or {})
+
+
+class Forbidden(Refusal):
+    status = 403
+
+
+class NotFound(Refusal):
+    status = 404
+
+
+class Conflict(Refusal):
+    status = 409
+
+
+class TooLarge(Refusal):
+    status = 413
+
+
+class Unavailable(Refusal):
+    status = 503

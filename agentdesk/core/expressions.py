@@ -1,0 +1,204 @@
+"""CEL, the one language of rules, checks, request shapes and playbooks."""
+
+import difflib
+import re
+from collections.abc import Callable, Collection, Mapping
+from functools import lru_cache
+from typing import Annotated, Any
+
+import cel
+from cel import stdlib
+from pydantic import AfterValidator, BeforeValidator
+
+from agentdesk.core import money
+from agentdesk.core.values import clean
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **stdlib.STDLIB_FUNCTIONS,
+    "abs": abs,
+    "cents": money.cents,
+    "money": money.format_amount,
+    "money_cents": money.format_cents,
+    "round": money.rounded,
+}
+_BUILT_IN = re.compile(
+    r"size|has|type|dyn|int|uint|double|string|bytes|timestamp|duration|matches|startsWith|endsWith|contains"
+    r"|get(FullYear|Month|DayOfYear|DayOfMonth|Date|DayOfWeek|Hours|Minutes|Seconds|Milliseconds)"
+    r"|of|none|ofNonZeroValue|hasValue|value|or|orValue|[_!@-].*"
+)
+_NAMESPACES = {name.partition(".")[0] for name in FUNCTIONS if "." in name} | {"optional"}
+_STRING = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
+_MACRO_VARIABLE = re.compile(r"\.\s*(?:all|exists|exists_one|existsOne|filter|map)\s*\(\s*(\w+)\s*,")
+_PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}", re.DOTALL)
+
+
+class ExpressionError(ValueError):
+    """An expression is malformed, or failed. The message quotes the expression and never the data."""
+
+
+@lru_cache(maxsize=4096)
+def compiled(source: str) -> cel.Program:
+    try:
+        return cel.compile(source)
+    except ValueError as error:
+        found = re.search(r"<input>:\d+:(\d+): (?:Syntax error: )?(.*)", str(error))
+        cause = f"{found[2].split(' expecting')[0]} at character {found[1]}" if found else "it cannot be parsed"
+        raise ExpressionError(
+            f"`{source}` is not a valid expression: {cause}. {_syntax_hint(source)}".strip()
+        ) from None
+
+
+def _syntax_hint(source: str) -> str:
+    bare = _STRING.sub("''", source)
+    if re.search(r"(?<![=!<>])=(?!=)", bare):
+        return "Compare with ==."
+    if re.search(r"\b(and|or|not)\b", bare):
+        return "Write && for and, || for or, and ! for not."
+    return "Put text in quotes, like 'on hold'." if re.search(r"\w\s+\w|[@#$]", bare) else ""
+
+
+def variables(source: str) -> set[str]:
+    """The outside names that an expression uses."""
+    return set(compiled(source).variables()) - set(_MACRO_VARIABLE.findall(source)) - _NAMESPACES
+
+
+def fields(source: str, variable: str) -> set[str]:
+    """The fields selected from one variable: `fields("args.a + args.b", "args")` is {"a", "b"}."""
+    pattern = rf"(?<![\w.]){re.escape(variable)}\s*\.\s*([A-Za-z_]\w*)\b(?!\s*\()"
+    return set(re.findall(pattern, _STRING.sub("''", source)))
+
+
+def check(source: str, known: Mapping[str, Collection[str] | None]) -> None:
+    """Refuse unknown names. `known` gives each variable's fields, or None where they cannot be known."""
+    for name in sorted(variables(source)):
+        if name not in known:
+            hint = suggest(name, known) or f"If it is text, put it in quotes: '{name}'."
+            raise ExpressionError(f"`{source}` uses `{name}`, which is not known here. {hint}")
+        if (allowed := known[name]) is not None and (unknown := sorted(fields(source, name) - set(allowed))):
+            hint = suggest(unknown[0], allowed) or f"It has: {', '.join(sorted(allowed)) or 'no fields'}."
+            raise ExpressionError(f"`{source}` uses `{name}.{unknown[0]}`, which does not exist. {hint}")
+    functions = {name.rpartition(".")[2] for name in FUNCTIONS}
+    for name in compiled(source).functions():
+        if name.rpartition(".")[2] not in functions and not _BUILT_IN.fullmatch(name):
+            message = f"`{source}` calls `{name}`, which is not a function. {suggest(name, FUNCTIONS)}"
+            raise ExpressionError(message.strip())
+
+
+def suggest(word: str, choices: Collection[str]) -> str:
+    close = difflib.get_close_matches(word, list(choices), n=1, cutoff=0.7)
+    return f"Did you mean `{close[0]}`?" if close else ""
+
+
+def placeholders(template: str) -> list[str]:
+    return [source.strip() for source in _PLACEHOLDER.findall(template)]
+
+
+class Scope:
+    """Variables to evaluate expressions over. A scope never changes: `plus` makes a new one."""
+
+    def __init__(self, variables: Mapping[str, Any]) -> None:
+        self.variables = dict(variables)
+        self._context: cel.Context | None = None
+
+    def plus(self, **variables: Any) -> "Scope":
+        return Scope({**self.variables, **variables})
+
+    def evaluate(self, source: str) -> Any:
+        """The expression's value, as plain JSON data."""
+        program = compiled(source)
+        try:
+            if self._context is None:
+                self._context = cel.Context(self.variables, FUNCTIONS)
+            return clean(program.execute(self._context))
+        except Exception as error:
+            raise ExpressionError(f"`{source}` failed: {_cause(error, source)}.") from error
+
+    def holds(self, source: str) -> bool:
+        """A condition's value. Anything but true or false is an error, never a match."""
+        value = self.evaluate(source)
+        if not isinstance(value, bool):
+            raise ExpressionError(f"`{source}` must be true or false.")
+        return value
+
+    def build(self, shape: Any) -> Any:
+        """Evaluate every string in a nested shape. Numbers, booleans and null stand for themselves."""
+        if isinstance(shape, Mapping):
+            return {name: self.build(item) for name, item in shape.items()}
+        if isinstance(shape, list):
+            return [self.build(item) for item in shape]
+        return self.evaluate(shape) if isinstance(shape, str) else shape
+
+    def render(self, template: str, show: Callable[[str, Any], str] | None = None) -> str:
+        """Fill each `{{ expression }}`. What is filled in stays text, and is never evaluated."""
+
+        def fill(found: re.Match[str]) -> str:
+            source = found[1].strip()
+            value = self.evaluate(source)
+            return show(source, value) if show else as_text(value)
+
+        return _PLACEHOLDER.sub(fill, template)
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(map(as_text, value))
+    if isinstance(value, dict):
+        return ", ".join(f"{name}: {as_text(item)}" for name, item in value.items())
+    return "" if value is None else str(value)
+
+
+def _cause(error: Exception, source: str) -> str:
+    if isinstance(error, KeyError):
+        key = str(error.args[0])
+        return f"there is no field `{key}`" if key in source else "a key was not found"
+    if isinstance(error, IndexError):
+        return "a list is too short"
+    if isinstance(error, ArithmeticError):
+        return "the arithmetic overflowed or divided by zero"
+    if found := re.match(r"Undefined variable or function: '(\w+)'", str(error)):
+        return f"`{found[1]}` has no value here"
+    return "a value is not of the type that it needs (whole and decimal numbers do not mix: use double() or cents())"
+
+
+def _source(value: Any) -> Any:
+    """YAML reads `true` and `5` as values, but they are expressions too."""
+    if value is None:
+        return "null"
+    return str(value).lower() if isinstance(value, bool | int | float) else value
+
+
+def _parsed(source: str) -> str:
+    compiled(source)
+    return source
+
+
+def _parsed_template(template: str) -> str:
+    if "{{" in _PLACEHOLDER.sub("", template):
+        raise ExpressionError("A {{ is never closed with }}.")
+    for source in placeholders(template):
+        compiled(source)
+    return template
+
+
+def sources(shape: Any) -> list[str]:
+    """Every expression in a shape that `Scope.build` takes."""
+    if isinstance(shape, Mapping):
+        shape = list(shape.values())
+    if isinstance(shape, list):
+        return [source for item in shape for source in sources(item)]
+    return [shape] if isinstance(shape, str) else []
+
+
+def _parsed_shape(shape: Any) -> Any:
+    for source in sources(shape):
+        compiled(source)
+    return shape
+
+
+Expression = Annotated[
+    str, BeforeValidator(_source, json_schema_input_type=str | float | bool | None), AfterValidator(_parsed)
+]
+Template = Annotated[str, AfterValidator(_parsed_template)]
+Shape = Annotated[Any, AfterValidator(_parsed_shape)]

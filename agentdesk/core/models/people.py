@@ -1,0 +1,63 @@
+"""People, and the tokens that act for them."""
+
+from django.contrib.auth.models import AbstractUser
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+
+
+class User(AbstractUser):
+    attributes = models.JSONField(default=dict, blank=True)
+    is_auditor = models.BooleanField(default=False)
+
+    @property
+    def is_admin(self) -> bool:
+        """An admin configures the product. That gives no tool, no document and no vote."""
+        return self.is_active and self.is_superuser
+
+    @property
+    def may_audit(self) -> bool:
+        return self.is_active and (self.is_superuser or self.is_auditor)
+
+    @property
+    def display_name(self) -> str:
+        return self.get_full_name() or self.username
+
+
+class Scope(models.TextChoices):
+    USE = "use"
+    DECIDE = "decide"
+    ADMIN = "admin"
+
+
+class ApiToken(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100, blank=True)
+    secret_hash = models.CharField(max_length=64, unique=True)
+    hint = models.CharField(max_length=16, help_text="The first characters, to tell tokens apart.")
+    scopes = ArrayField(models.CharField(max_length=10, choices=Scope.choices))
+    # Agents live in a higher package, so this is a bare id. Ids are never reused: a deleted agent matches nothing.
+    agent_id = models.BigIntegerField(null=True, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+    last_used_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.name or f"{self.hint}…"
+
+
+class StoredReply(models.Model):
+    """The answer to a POST that carried an Idempotency-Key."""
+
+    token = models.ForeignKey(ApiToken, models.CASCADE)
+    key = models.CharField(max_length=64)
+    request_hash = models.CharField(max_length=64)
+    status = models.PositiveSmallIntegerField()
+    body = models.JSONField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["token", "key"], name="one_reply_per_key")]
+
+    def __str__(self) -> str:
+        return self.key

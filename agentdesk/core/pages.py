@@ -1,0 +1,62 @@
+"""What every page shares: who is looking, security headers, and how a refusal is shown."""
+
+from collections.abc import Callable
+from functools import wraps
+from http import HTTPStatus
+from typing import Any, TypeVar, cast
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from agentdesk.core.errors import Forbidden, Refusal
+from agentdesk.core.models import User
+
+View = TypeVar("View", bound=Callable[..., HttpResponseBase])
+
+CONTENT_SECURITY_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+def viewer(request: HttpRequest) -> User:
+    """The signed-in person. Every view needs one unless it is marked `login_not_required`."""
+    return cast(User, request.user)
+
+
+def _only_for(allowed: Callable[[User], bool], refusal: str) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if not allowed(viewer(request)):
+                raise Forbidden(refusal)
+            return view(request, *args, **kwargs)
+
+        return cast(View, guarded)
+
+    return decorate
+
+
+def admins_only(view: View) -> View:
+    return _only_for(lambda user: user.is_admin, "This page is for admins.")(view)
+
+
+def auditors_only(view: View) -> View:
+    return _only_for(lambda user: user.may_audit, "This page is for auditors and admins.")(view)
+
+
+class PageMiddleware(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, Refusal):
+            return None
+        if request.headers.get("HX-Request"):
+            return HttpResponse(str(error), status=error.status, content_type="text/plain; charset=utf-8")
+        context = {"title": HTTPStatus(error.status).phrase, "message": str(error)}
+        return render(request, "core/refusal.html", context, status=error.status)
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        response.headers.setdefault("X-Frame-Options", "DENY")
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response

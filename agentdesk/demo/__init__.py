@@ -1,0 +1,1 @@
+"""The sample store and the sample workspace."""

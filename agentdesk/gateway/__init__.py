@@ -1,0 +1,1 @@
+"""The MCP server through which outside agents reach the gate."""

@@ -1,0 +1,1 @@
+"""Planners turn a message into steps. They propose, and never call a tool."""

@@ -1,0 +1,1 @@
+"""Embedding, ingestion and search."""

@@ -1,0 +1,1 @@
+"""Limits on calls to other systems."""

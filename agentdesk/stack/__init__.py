@@ -1,0 +1,1 @@
+"""Running the product: embedded services, process supervision and health."""

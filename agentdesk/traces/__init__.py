@@ -1,0 +1,1 @@
+"""Run timelines, the audit search and the dashboard."""

@@ -1,0 +1,30 @@
+from django.urls import URLPattern, URLResolver, include, path, re_path
+from drf_spectacular.views import SpectacularAPIView
+
+from agentdesk.core import live
+from agentdesk.core.api.problems import no_such_route
+
+api: list[URLPattern | URLResolver] = [
+    path("", include("agentdesk.chat.api_urls")),
+    path("", include("agentdesk.planning.api_urls")),
+    path("", include("approvals.api_urls")),
+    path("", include("retrieval.api_urls")),
+    path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    re_path("", no_such_route),
+]
+
+urlpatterns = [
+    path("api/v1/", include(api)),
+    path("events/", live.stream, name="events"),
+    path("accounts/", include("agentdesk.accounts.urls")),
+    path("admin/", include("agentdesk.admin.urls")),
+    path("autonomy/", include("approvals.autonomy.urls")),
+    path("connections/", include("connectors.urls")),
+    path("demo/", include("agentdesk.demo.urls")),
+    path("knowledge/", include("retrieval.urls")),
+    path("notifications/", include("agentdesk.notifications.urls")),
+    path("review/", include("approvals.console.urls")),
+    path("traces/", include("agentdesk.traces.urls")),
+    path("", include("agentdesk.stack.urls")),
+    path("", include("agentdesk.chat.urls")),
+]

@@ -1,0 +1,1 @@
+"""Stages, incidents, promotion and backtests."""

@@ -1,0 +1,1 @@
+"""Calling a tool. Only `approvals` imports this module."""

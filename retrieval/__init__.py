@@ -1,0 +1,1 @@
+"""Documents, indexing and search."""

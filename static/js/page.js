@@ -1,0 +1,78 @@
+// What every page does: local times, the current link, errors, one submit per click, and live updates.
+const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
+const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
+const absolute = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+function showTimes() {
+  for (const time of document.querySelectorAll("time[data-style]")) {
+    const moment = new Date(time.dateTime);
+    const seconds = (moment - Date.now()) / 1000;
+    const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? [];
+    time.title = absolute.format(moment);
+    if (time.dataset.style === "absolute" || Math.abs(seconds) > 30 * 86400) time.textContent = time.title;
+    else if (unit) time.textContent = relative.format(Math.round(seconds / size), unit);
+    else time.textContent = seconds > 5 ? "in under a minute" : "just now";
+  }
+}
+
+function markCurrentLinks() {
+  for (const nav of document.querySelectorAll(".nav")) {
+    const matches = [...nav.querySelectorAll("a")].filter((link) =>
+      link.pathname === "/" ? location.pathname === "/" : location.pathname.startsWith(link.pathname));
+    matches.sort((a, b) => b.pathname.length - a.pathname.length)[0]?.setAttribute("aria-current", "page");
+  }
+}
+
+let toastTimer;
+function toast(text) {
+  const box = document.getElementById("toast");
+  box.textContent = text;
+  box.hidden = false;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (box.hidden = true), 8000);
+}
+
+document.addEventListener("htmx:load", () => { showTimes(); markCurrentLinks(); });
+setInterval(showTimes, 30000);
+
+document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+  const isPlain = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+  toast(isPlain ? xhr.responseText : "That did not work. Reload the page and try again.");
+});
+document.addEventListener("htmx:sendError", ({ detail }) => {
+  if (detail.requestConfig.verb !== "get") toast("The server cannot be reached. What you typed is still here.");
+});
+
+document.addEventListener("click", ({ target }) => {
+  const toggle = target.closest("[data-toggle]");
+  toggle?.setAttribute("aria-expanded", toggle.getAttribute("aria-expanded") !== "true");
+});
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.defaultPrevented || form.method !== "post") return;
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  if (form.dataset.sent || (question && !confirm(question))) return event.preventDefault();
+  form.dataset.sent = "yes";
+  setTimeout(() => delete form.dataset.sent, 3000);
+});
+
+// An element listens with hx-trigger="live:TOPIC from:body, live:all from:body". A hidden tab polls instead of
+// streaming, since a browser opens only six connections to one host.
+let stream;
+const raise = (topic) => document.body.dispatchEvent(new Event(topic === "*" ? "live:all" : `live:${topic}`));
+
+function listen() {
+  stream?.close();
+  if (document.hidden) return;
+  stream = new EventSource(document.body.dataset.events);
+  stream.onmessage = ({ data }) => raise(data);
+  stream.onerror = () => stream.readyState === EventSource.CLOSED && setTimeout(listen, 3000);
+}
+
+if (document.body.dataset.events) {
+  addEventListener("pageshow", listen);
+  addEventListener("pagehide", () => stream?.close());
+  document.addEventListener("visibilitychange", listen);
+  setInterval(() => document.hidden && raise("*"), 30000);
+}

@@ -1,0 +1,93 @@
+import pytest
+from celery import current_app
+from django.contrib.auth.models import Group
+from django.db.backends.postgresql.operations import DatabaseOperations
+from rest_framework.test import APIClient
+
+from agentdesk.core import work
+from agentdesk.core.models import User
+from agentdesk.core.tokens import issue_token
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _flush_past_the_audit_triggers():
+    def flush(self, style, tables, **options):
+        deletes = [f"DELETE FROM {self.quote_name(table)};" for table in tables]
+        return ["SET LOCAL session_replication_role = replica;" + "".join(deletes)]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(DatabaseOperations, "sql_flush", flush)
+        yield
+
+
+@pytest.fixture
+def make_user(db):
+    def make(username, *groups, **fields):
+        user = User.objects.create_user(username, password="correct horse", **fields)
+        user.groups.set([Group.objects.get_or_create(name=name)[0] for name in groups])
+        return user
+
+    return make
+
+
+@pytest.fixture
+def requester(make_user):
+    return make_user("requester", "support")
+
+
+@pytest.fixture
+def reviewer(make_user):
+    return make_user("reviewer", "finance")
+
+
+@pytest.fixture
+def second_reviewer(make_user):
+    return make_user("second_reviewer", "finance")
+
+
+@pytest.fixture
+def outsider(make_user):
+    return make_user("outsider")
+
+
+@pytest.fixture
+def admin(make_user):
+    return make_user("admin", is_superuser=True)
+
+
+@pytest.fixture
+def api(db):
+    """`api(user, "use", "decide")` is a JSON client that carries a new token with those scopes."""
+
+    def client_for(user, *scopes, agent_id=None):
+        client = APIClient()
+        client.default_format = "json"
+        secret = issue_token(user=user, actor=None, scopes=scopes or ["use"], agent_id=agent_id)
+        client.credentials(HTTP_AUTHORIZATION=f"Bearer {secret}")
+        return client
+
+    return client_for
+
+
+@pytest.fixture
+def drain(db, monkeypatch):
+    """`drain()` runs every job woken so far, and those that they wake, in this process."""
+    from django.db import connection
+
+    woken = []
+    monkeypatch.setattr(work, "publish", lambda name, queue, arguments: woken.append((name, arguments)))
+    current_app.loader.import_default_modules()
+
+    def commit():
+        while connection.run_on_commit:  # A test's own transaction never commits, so its hooks are run here.
+            connection.run_on_commit.pop(0)[1]()
+
+    def run():
+        commit()
+        while woken:
+            name, arguments = woken.pop(0)
+            current_app.tasks[name].run(*arguments)
+            commit()
+
+    run.woken = woken
+    return run

@@ -1,0 +1,1 @@
+"""Gives the test run its own home folder, PostgreSQL and Redis."""
