@@ -1,0 +1,43 @@
+"""What a call comes to: a reply, or a failure that says whether the target may have acted."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Reply:
+    body: Any
+    status: int | None = None
+    version: str = ""
+    truncated: bool = False
+
+
+class Cause(StrEnum):
+    NOT_FOUND = "not_found"
+    PRECONDITION = "precondition"
+    """The record is no longer at the version that the request named."""
+    REFUSED = "refused"
+    """Any other definite no."""
+    UNAVAILABLE = "unavailable"
+    """Never sent, or turned away for now: safe to try again."""
+    NOT_CONNECTED = "not_connected"
+    """The person must connect their account first."""
+    UNCERTAIN = "uncertain"
+    """The target may have acted."""
+
+
+class CallFailed(Exception):
+    """The message is for people, and holds neither a credential nor the reply's body."""
+
+    def __init__(
+        self, message: str, *, cause: Cause, reply: Reply | None = None, retry_after: float | None = None
+    ) -> None:
+        super().__init__(message)
+        self.cause = cause
+        self.reply = reply
+        self.retry_after = retry_after
+
+    @property
+    def may_have_applied(self) -> bool:
+        return self.cause is Cause.UNCERTAIN
