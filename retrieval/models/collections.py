@@ -1,0 +1,66 @@
+"""Collections, and the sources that fill them."""
+
+import uuid
+from datetime import timedelta
+
+from django.db import models
+from django.urls import reverse
+from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
+
+from agentdesk.core.encryption import CiphertextField
+from agentdesk.core.specs import duration
+
+
+class Collection(models.Model):
+    name = models.CharField(max_length=150, unique=True)
+    description = models.TextField(blank=True)
+    language = models.CharField(max_length=20, default="english")
+    max_age = models.CharField(max_length=30, blank=True, help_text="As typed, such as 30d. Empty: no limit.")
+    pass_mark = models.FloatField(default=0.8)
+    changed_at = models.DateTimeField(null=True, blank=True, help_text="When something that an audit measures changed.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+        permissions = [("read_collection", "Can read the collection")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("retrieval:collection", args=[self.pk])
+
+    @property
+    def greatest_age(self) -> timedelta | None:
+        return duration(self.max_age) if self.max_age else None
+
+
+class CollectionUserGrant(UserObjectPermissionBase):  # type: ignore[misc]
+    content_object = models.ForeignKey(Collection, models.CASCADE)
+
+
+class CollectionGroupGrant(GroupObjectPermissionBase):  # type: ignore[misc]
+    content_object = models.ForeignKey(Collection, models.CASCADE)
+
+
+class Source(models.Model):
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="sources")
+    name = models.CharField(max_length=150)
+    kind = models.CharField(max_length=30)
+    options = models.JSONField(default=dict, help_text="The kind's own settings, without secrets.")
+    secrets = CiphertextField(blank=True)
+    every = models.CharField(max_length=30, default="1h")
+    webhook_id = models.UUIDField(default=uuid.uuid4, unique=True)
+    webhook_secret = CiphertextField(blank=True)
+    due_at = models.DateTimeField(db_index=True)
+    leased_until = models.DateTimeField(null=True, blank=True)
+    checked_at = models.DateTimeField(null=True, blank=True, help_text="The last sync that listed the whole source.")
+    summary = models.TextField(blank=True)
+    problem = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["collection", "name"], name="one_source_per_name")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,107 @@
+"""Documents and what they said. Versions and passages never change, so a citation always shows the same words."""
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
+
+from agentdesk.core.models import User
+from retrieval.models.collections import Collection, Source
+
+
+class Document(models.Model):
+    collection = models.ForeignKey(Collection, models.PROTECT, related_name="documents")
+    source = models.ForeignKey(Source, models.SET_NULL, null=True, blank=True, related_name="documents")
+    name = models.CharField(max_length=500)
+    current = models.OneToOneField("DocumentVersion", models.PROTECT, null=True, blank=True, related_name="+")
+    problem = models.TextField(blank=True, help_text="Why the newest content could not be read.")
+    marker = models.TextField(blank=True, help_text="The source's sign of change, such as an ETag.")
+    restricted = models.BooleanField(default=False, help_text="Readers also need a grant on the document.")
+    effective_on = models.DateField(null=True, blank=True)
+    expires_on = models.DateField(null=True, blank=True, help_text="The first day on which it no longer holds.")
+    # The current version's sizes, kept here because every search sums them.
+    passage_count = models.IntegerField(default=0)
+    term_count = models.IntegerField(default=0)
+    checked_at = models.DateTimeField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    deleted_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        permissions = [("read_document", "Can read the restricted document")]
+        constraints = [
+            models.UniqueConstraint(fields=["collection", "name"], name="one_document_per_name"),
+            models.CheckConstraint(condition=Q(deleted_at=None) | Q(current=None), name="deleted_has_no_version"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("retrieval:document", args=[self.pk])
+
+
+class DocumentUserGrant(UserObjectPermissionBase):  # type: ignore[misc]
+    content_object = models.ForeignKey(Document, models.CASCADE)
+
+
+class DocumentGroupGrant(GroupObjectPermissionBase):  # type: ignore[misc]
+    content_object = models.ForeignKey(Document, models.CASCADE)
+
+
+class DocumentVersion(models.Model):
+    document = models.ForeignKey(Document, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    title = models.TextField()
+    content_hash = models.CharField(max_length=64)
+    size = models.BigIntegerField()
+    warnings = models.JSONField(default=list, help_text="Parts of the file that could not be read.")
+    added_by = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "number"], name="one_version_per_number")]
+
+    def __str__(self) -> str:
+        return f"{self.title}, version {self.number}"
+
+
+class Passage(models.Model):
+    version = models.ForeignKey(DocumentVersion, models.CASCADE, related_name="passages", db_index=False)
+    position = models.PositiveIntegerField()
+    heading = models.TextField(blank=True)
+    page = models.PositiveIntegerField(null=True, blank=True)
+    text = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "position"], name="one_passage_per_position")]
+
+    def __str__(self) -> str:
+        return f"Passage {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("retrieval:passage", args=[self.pk]) + "#cited"
+
+
+class Upload(models.Model):
+    """A file that waits for a worker, and afterwards what became of it."""
+
+    class Status(models.TextChoices):
+        WAITING = "waiting"
+        READING = "reading"
+        ADDED = "added"
+        UPDATED = "updated"
+        UNCHANGED = "unchanged"
+        FAILED = "failed"
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="uploads")
+    name = models.CharField(max_length=500)
+    content = models.BinaryField(help_text="Emptied once it has been read.")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    status = models.CharField(max_length=10, choices=Status.choices, default=Status.WAITING, db_index=True)
+    problem = models.TextField(blank=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    leased_until = models.DateTimeField(null=True, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
