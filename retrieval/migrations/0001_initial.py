@@ -325,12 +325,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Embedding",
             fields=[
-                (
-                    "pk",
-                    models.CompositePrimaryKey(
-                        "passage_id", "space_id", blank=True, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("collection_id", models.BigIntegerField()),
                 ("document_id", models.BigIntegerField(db_index=True)),
                 (
@@ -494,5 +489,9 @@ class Migration(migrations.Migration):
                 condition=models.Q(("deleted_at", None), ("current", None), _connector="OR"),
                 name="deleted_has_no_version",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="embedding",
+            constraint=models.UniqueConstraint(fields=("passage", "space"), name="one_vector_per_space"),
         ),
     ]

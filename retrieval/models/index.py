@@ -48,13 +48,15 @@ class Space(models.Model):
 
 
 class Embedding(models.Model):
-    pk = models.CompositePrimaryKey("passage_id", "space_id")
     passage = models.ForeignKey(IndexedPassage, models.CASCADE, related_name="embeddings", db_index=False)
     space = models.ForeignKey(Space, models.CASCADE, related_name="embeddings", db_index=False)
     collection_id = models.BigIntegerField()
     document_id = models.BigIntegerField(db_index=True)
     input_hash = models.UUIDField(db_index=True, help_text="Of the embedded text, so that it is embedded only once.")
     vector = HalfVectorField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["passage", "space"], name="one_vector_per_space")]
 
     def __str__(self) -> str:
         return f"Passage {self.passage_id} in space {self.space_id}"
