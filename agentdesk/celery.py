@@ -1,20 +1,10 @@
 """The Celery app. Jobs are declared with `agentdesk.core.work.job` in each package's `tasks` module."""
 
-import os
-from typing import Any
+from celery import Celery
+from django.apps import apps
 
-from celery import Celery, signals
-
-from agentdesk.core import work
-
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentdesk.settings")
-
-app = Celery("agentdesk")
+# Celery's Django fix-up would close the database connection around every job; our task class keeps it.
+app = Celery("agentdesk", task_cls="agentdesk.stack.processes.task:Task", fixups=[])
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks()
+app.autodiscover_tasks(lambda: [config.name for config in apps.get_app_configs()])
 app.set_default()
-
-
-@signals.beat_init.connect
-def _schedule(sender: Any, **_: object) -> None:
-    sender.scheduler.update_from_dict(work.beat_schedule())

@@ -5,40 +5,70 @@ import json
 import os
 import secrets
 import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+
+from agentdesk.core.errors import Unavailable
+
+SECRETS = "secrets.json"
+SERVICES = "services.json"
+PIDS = "pids.json"
 
 
 def home_folder() -> Path:
     if chosen := os.environ.get("AGENTDESK_HOME"):
         return Path(chosen).expanduser().absolute()
-    # PostgreSQL refuses to run as root, and no other user can enter root's home.
     return Path("/var/lib/agentdesk") if os.geteuid() == 0 else Path.home() / ".local/share/agentdesk"
+
+
+def create(home: Path) -> None:
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise Unavailable(f"{home} cannot be the home folder ({error.strerror}). Set AGENTDESK_HOME.") from error
+
+
+def write_private(path: Path, values: Mapping[str, object], *, replace: bool = True) -> None:
+    """Write JSON that only its owner can read, and that nobody can see half written."""
+    with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=".draft-", delete=False) as draft:
+        json.dump(values, draft, indent=2)
+        draft.flush()
+        os.fsync(draft.fileno())
+    if replace:
+        Path(draft.name).replace(path)
+        return
+    with suppress(FileExistsError):  # Another process won the race, and its file stands.
+        os.link(draft.name, path)
+    Path(draft.name).unlink()
+
+
+def read(path: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads(path.read_text()))
+    except FileNotFoundError:
+        return {}
+    except (ValueError, TypeError) as error:
+        raise Unavailable(f"{path} is damaged: it should hold a JSON object ({error}).") from error
+
+
+def new_encryption_key() -> str:
+    return base64.urlsafe_b64encode(secrets.token_bytes(32)).decode()
 
 
 def load_secrets(home: Path) -> dict[str, str]:
     """Return the installation's keys, generating them on first use."""
-    path = home / "secrets.json"
-    if not path.exists():
-        home.mkdir(parents=True, exist_ok=True)
+    if not (home / SECRETS).exists():
+        create(home)
         fresh = {
             "secret_key": secrets.token_urlsafe(50),
             "audit_key": secrets.token_urlsafe(32),
-            "encryption_keys": base64.urlsafe_b64encode(secrets.token_bytes(32)).decode(),
+            "encryption_keys": new_encryption_key(),
         }
-        with tempfile.NamedTemporaryFile("w", dir=home) as draft:
-            json.dump(fresh, draft)
-            draft.flush()
-            os.fsync(draft.fileno())
-            try:
-                os.link(draft.name, path)
-            except FileExistsError:
-                return load_secrets(home)  # Another process won the race; its keys stand.
-    return dict(json.loads(path.read_text()))
+        write_private(home / SECRETS, fresh, replace=False)
+    return read(home / SECRETS)
 
 
 def load_services(home: Path) -> dict[str, str]:
-    """Return `database_url`, `redis_url` and `url` of the `up` that runs in this home, if any."""
-    try:
-        return dict(json.loads((home / "services.json").read_text()))
-    except FileNotFoundError:
-        return {}
+    """Return `database_url`, `redis_url`, `url` and the demo's `store_url` of the `up` that runs here, if any."""
+    return read(home / SERVICES)

@@ -1,17 +1,19 @@
 """The home folder, keys, PostgreSQL, Redis, Celery and logs."""
 
 import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
 
 from agentdesk import home
 from agentdesk.settings import environment
 
 HOME = home.home_folder()
-_secrets = home.load_secrets(HOME)
 _services = home.load_services(HOME)
 
-SECRET_KEY = environment.text("AGENTDESK_SECRET_KEY") or _secrets["secret_key"]
-AUDIT_KEY = environment.text("AGENTDESK_AUDIT_KEY") or _secrets["audit_key"]
-ENCRYPTION_KEYS = environment.items("AGENTDESK_ENCRYPTION_KEYS", _secrets["encryption_keys"])
+SECRET_KEY = environment.text("AGENTDESK_SECRET_KEY") or home.load_secrets(HOME)["secret_key"]
+AUDIT_KEY = environment.text("AGENTDESK_AUDIT_KEY") or home.load_secrets(HOME)["audit_key"]
+ENCRYPTION_KEYS = environment.items("AGENTDESK_ENCRYPTION_KEYS") or home.load_secrets(HOME)["encryption_keys"].split(
+    ","
+)
 
 PUBLIC_URL = environment.text("AGENTDESK_URL", _services.get("url", "http://127.0.0.1:8000")).rstrip("/")
 DEMO = environment.flag("AGENTDESK_DEMO")
@@ -19,8 +21,53 @@ DEMO = environment.flag("AGENTDESK_DEMO")
 DATABASE_URL = environment.text("DATABASE_URL", _services.get("database_url", ""))
 REDIS_URL = environment.text("REDIS_URL", _services.get("redis_url", ""))
 
-DATABASES = {"default": dj_database_url.parse(DATABASE_URL or "postgresql:///agentdesk")}
+if not PUBLIC_URL.startswith(("http://", "https://")):
+    raise ImproperlyConfigured(f"AGENTDESK_URL must look like https://desk.example.com, not {PUBLIC_URL!r}.")
+if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://")):
+    raise ImproperlyConfigured("REDIS_URL must look like redis://:PASSWORD@HOST:6379/0, or start with rediss://.")
+try:
+    _database = dj_database_url.parse(DATABASE_URL or "postgresql:///agentdesk", conn_max_age=None)
+except ValueError:
+    _database = {}
+if _database.get("ENGINE") != "django.db.backends.postgresql" or not _database.get("NAME"):
+    raise ImproperlyConfigured("DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/NAME.")
+_database["ENGINE"] = "agentdesk.stack.database"
+_database["CONN_HEALTH_CHECKS"] = True
+_database["OPTIONS"] = {"connect_timeout": 5, "keepalives_idle": 30, **(_database.get("OPTIONS") or {})}
+DATABASES = {"default": _database}
+WEB_CONNECTIONS = int(environment.number("AGENTDESK_WEB_CONNECTIONS", 20))
+
+# Jobs mostly wait, on a model or on another system, so each worker is one process with many threads.
+WORKER_THREADS = {
+    "planning": int(environment.number("AGENTDESK_PLANNING_THREADS", 64)),
+    "execution": int(environment.number("AGENTDESK_EXECUTION_THREADS", 16)),
+    "ingestion": int(environment.number("AGENTDESK_INGESTION_THREADS", 2)),
+    "upkeep": int(environment.number("AGENTDESK_UPKEEP_THREADS", 8)),
+}
 
 CELERY_BROKER_URL = REDIS_URL
+CELERY_BROKER_TRANSPORT_OPTIONS = {
+    # Sweepers find whatever a lost message leaves undone, so Redis keeps no copies and publishers never wait for it.
+    "ack_emulation": False,
+    "max_retries": 0,
+    "socket_connect_timeout": 1,
+    "socket_timeout": 3,
+    "socket_keepalive": True,
+}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CHANNEL_ERROR_RETRY = True
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # Concerns late acknowledgement, which no job uses.
+CELERY_WORKER_CONSUMER = "agentdesk.stack.processes.worker:Consumer"
+CELERY_WORKER_ENABLE_PREFETCH_COUNT_REDUCTION = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"text": {"format": "{asctime} {levelname} {processName} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "text"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "psycopg.pool": {"level": "ERROR"}},
+}

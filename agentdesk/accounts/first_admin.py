@@ -1,0 +1,42 @@
+"""The link that creates the first admin. It works only while there is none."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.core import signing
+from django.db import transaction
+from django.urls import reverse
+
+from agentdesk.core import audit
+from agentdesk.core.errors import NotFound
+from agentdesk.core.locks import lock
+from agentdesk.core.models import User
+
+LIFETIME = timedelta(days=1)
+_SALT = "first admin"
+
+
+def is_needed() -> bool:
+    return not User.objects.filter(is_superuser=True).exists()
+
+
+def link() -> str:
+    return settings.PUBLIC_URL + reverse("accounts:first-admin", args=[signing.dumps(1, salt=_SALT)])
+
+
+def require_valid(token: str) -> None:
+    try:
+        signing.loads(token, salt=_SALT, max_age=LIFETIME)
+    except signing.BadSignature:
+        raise NotFound("This link is incomplete or has expired. `agentdesk link` prints a new one.") from None
+    if not is_needed():
+        raise NotFound("This link has been used: there is an admin already.")
+
+
+@transaction.atomic
+def create_first_admin(*, token: str, user: User) -> None:
+    lock([_SALT])
+    require_valid(token)
+    user.is_superuser = True
+    user.save()
+    audit.record("user.first_admin_created", actor=user, refs=[audit.ref(user)])

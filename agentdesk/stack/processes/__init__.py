@@ -1,0 +1,1 @@
+"""The application's three kinds of process: web server, worker and beat."""

@@ -1,0 +1,34 @@
+"""Celery beat: the clock that wakes periodic jobs. It keeps no state, and a second one does no harm."""
+
+import logging
+from datetime import UTC, datetime
+from typing import Any
+
+from celery import beat
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+from agentdesk.celery import app
+from agentdesk.core import work
+
+logger = logging.getLogger(__name__)
+
+
+class Scheduler(beat.Scheduler):
+    producer: Any = None  # Celery's own would block, for longer and longer, while Redis is down.
+
+    def setup_schedule(self) -> None:
+        self.app.loader.import_default_modules()
+        # Everything is due at once, or a daily job would never run on a server that restarts daily.
+        never = datetime.fromtimestamp(0, UTC)
+        self.update_from_dict({name: {**entry, "last_run_at": never} for name, entry in work.beat_schedule().items()})
+
+    def apply_entry(self, entry: Any, producer: Any = None) -> None:
+        try:
+            self.app.send_task(entry.task, retry=False, ignore_result=True, **entry.options)
+        except (OperationalError, RedisError, OSError) as error:
+            logger.info("Skipped a tick of %s: %s", entry.task, error)
+
+
+def tick() -> None:
+    beat.Service(app, max_interval=5, scheduler_cls=Scheduler).start()

@@ -1,0 +1,25 @@
+"""The web server."""
+
+import socket
+
+import uvicorn
+from django.conf import settings
+from django.db import connections
+
+
+def serve(listener: socket.socket) -> None:
+    # Each request runs in a thread of its own, so connections are kept in a pool and not by threads.
+    pool = {"min_size": 2, "max_size": settings.WEB_CONNECTIONS, "timeout": 5, "max_idle": 60, "reconnect_timeout": 1}
+    database = connections.settings["default"]
+    database.update(CONN_MAX_AGE=0, CONN_HEALTH_CHECKS=False, OPTIONS={**database["OPTIONS"], "pool": pool})
+    config = uvicorn.Config(
+        "agentdesk.asgi:application",
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=75,  # Longer than a proxy's, which would otherwise reuse a connection as it closes.
+        timeout_graceful_shutdown=2,  # Live pages never hang up by themselves.
+    )
+    uvicorn.Server(config).run([listener])
