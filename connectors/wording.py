@@ -1,0 +1,70 @@
+"""JSON Schema's objections in plain words. None quotes the value, which may be a secret."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from jsonschema import ValidationError
+
+from agentdesk.core import money
+from agentdesk.core.expressions import as_text
+
+_TYPES = {
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "an object",
+    "null": "empty",
+}
+_FORMATS = {
+    "date": "a date, like 2026-03-31",
+    "date-time": "a date and time, like 2026-03-31T14:30:00Z",
+    "email": "an email address",
+    "uri": "a full address, like https://example.com/page",
+}
+_BOUNDS = {
+    "minimum": "must be at least {}.",
+    "maximum": "must be at most {}.",
+    "exclusiveMinimum": "must be more than {}.",
+    "exclusiveMaximum": "must be less than {}.",
+    "multipleOf": "must be a multiple of {}.",
+}
+_OTHERS = {
+    "minLength": "must have at least {} characters.",
+    "maxLength": "must have at most {} characters.",
+    "minItems": "must have at least {} items.",
+    "maxItems": "must have at most {} items.",
+    "uniqueItems": "must not repeat an item.",
+    "const": "must be {}.",
+    "enum": "must be one of: {}.",
+    "pattern": "is not in the right form: it must match {}",
+    "additionalProperties": "has a field that is not allowed.",
+}
+
+
+def explain(error: ValidationError) -> Iterator[tuple[tuple[str | int, ...], str]]:
+    """Each place that is wrong, with the rest of a sentence about it."""
+    path = tuple(error.absolute_path)
+    wanted: Any = error.validator_value
+    given: Any = error.instance
+    if error.validator == "required":
+        yield from (((*path, name), "is required.") for name in wanted if name not in given)
+    elif path or error.validator != "additionalProperties":  # Unknown arguments are named by the caller.
+        yield path, _objection(str(error.validator), wanted, error.schema if isinstance(error.schema, dict) else {})
+
+
+def _objection(keyword: str, wanted: Any, schema: dict[str, Any]) -> str:
+    if keyword == "type":
+        return f"must be {' or '.join(_TYPES[name] for name in ([wanted] if isinstance(wanted, str) else wanted))}."
+    if keyword == "format":
+        return f"must be {_FORMATS.get(wanted, f'a valid {wanted}')}."
+    if keyword in {"minLength", "minItems"} and wanted == 1:
+        return "must not be empty."
+    if keyword in _BOUNDS:
+        if schema.get("format") == "cents":
+            wanted = f"{wanted} ({money.format_cents(int(wanted), schema.get('currency', 'USD'))})"
+        return _BOUNDS[keyword].format(wanted)
+    if keyword == "pattern" and schema.get("examples"):
+        return f"must look like {as_text(schema['examples'][0])}."
+    return _OTHERS.get(keyword, "is not in any of the allowed forms.").format(as_text(wanted))
