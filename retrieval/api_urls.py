@@ -1,3 +1,7 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from retrieval.api import search
+
+urlpatterns = [
+    path("search/", search.SearchView.as_view()),
+]

@@ -3,6 +3,7 @@
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
+from django.utils import timezone
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from agentdesk.core.models import User
@@ -39,6 +40,18 @@ class Document(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("retrieval:document", args=[self.pk])
 
+    @property
+    def lapse(self) -> str:
+        """Why search leaves it out today, or nothing."""
+        today, age = timezone.localdate(), self.collection.greatest_age
+        if self.deleted_at:
+            return "Deleted"
+        if self.expires_on and self.expires_on <= today:
+            return "Expired"
+        if self.effective_on and self.effective_on > today:
+            return "Not yet in effect"
+        return "Too old" if age and self.checked_at < timezone.now() - age else ""
+
 
 class DocumentUserGrant(UserObjectPermissionBase):  # type: ignore[misc]
     content_object = models.ForeignKey(Document, models.CASCADE)
@@ -55,6 +68,8 @@ class DocumentVersion(models.Model):
     content_hash = models.CharField(max_length=64)
     size = models.BigIntegerField()
     warnings = models.JSONField(default=list, help_text="Parts of the file that could not be read.")
+    effective_on = models.DateField(null=True, blank=True, help_text="As the file states it.")
+    expires_on = models.DateField(null=True, blank=True, help_text="As the file states it.")
     added_by = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

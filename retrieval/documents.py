@@ -1,0 +1,100 @@
+"""Reading a whole document, and changing who may read it, when it holds and whether it exists."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import PurePosixPath
+
+from django.contrib.auth.models import Group
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from agentdesk.core import access, audit
+from agentdesk.core.errors import InvalidInput, NotFound
+from agentdesk.core.models import User
+from retrieval import rights
+from retrieval.index import postings
+from retrieval.ingestion import document_name
+from retrieval.models import Collection, Document
+from retrieval.search.hits import hits_of
+from retrieval.search.results import Hit
+
+
+@dataclass(frozen=True)
+class WholeDocument:
+    document: str
+    title: str
+    hits: tuple[Hit, ...]
+    """Every passage, in order, so that any of them can be cited."""
+
+    @property
+    def text(self) -> str:
+        lines, heading = [], ""
+        for hit in self.hits:
+            lines.append(hit.text if hit.heading in (heading, "") else f"## {hit.heading}\n{hit.text}")
+            heading = hit.heading
+        return "\n\n".join(lines)
+
+
+def read_document(*, reader: User, collections: Sequence[Collection], name: str) -> WholeDocument:
+    """Find a document by its path, file name or title. One that the reader may not see is not found."""
+    name = document_name(name)
+    usable = rights.in_force() & ~rights.too_old(collections)
+    documents = rights.readable_documents(reader).filter(usable, collection__in=collections)
+    close = documents.filter(Q(name__icontains=name) | Q(current__title__iexact=name)).select_related("current")
+    matches = list(documents.filter(name=name)) or [each for each in close if name.casefold() in _names_of(each)]
+    if not matches:
+        raise NotFound(f"There is no document called “{name}” that you may read.")
+    if len(matches) > 1:
+        choices = ", ".join(f"{each.name} in {each.collection}" for each in matches[:5])
+        raise InvalidInput(f"Several documents are called “{name}”: {choices}.")
+    hits = hits_of(Q(version=matches[0].current_id))
+    return WholeDocument(matches[0].name, hits[0].title, tuple(hits))
+
+
+def _names_of(document: Document) -> set[str]:
+    path = PurePosixPath(document.name)
+    title = document.current.title if document.current else ""
+    return {name.casefold() for name in (document.name, path.name, path.stem, title)}
+
+
+@transaction.atomic
+def delete_documents(*, documents: QuerySet[Document], actor: User | None) -> int:
+    """Take documents out of search. Their versions stay, for the answers and actions that cited them."""
+    now = timezone.now()
+    Collection.objects.filter(pk__in=documents.values("collection")).update(changed_at=now)
+    doomed = list(documents.filter(deleted_at=None).select_for_update(no_key=True))
+    postings.remove(document.pk for document in doomed)
+    emptied = {"current": None, "passage_count": 0, "term_count": 0, "marker": "", "problem": ""}
+    Document.objects.filter(pk__in=[document.pk for document in doomed]).update(deleted_at=now, **emptied)
+    for document in doomed:
+        audit.record("document.deleted", actor=actor, refs=[audit.ref(document)])
+    return len(doomed)
+
+
+@transaction.atomic
+def set_readers(
+    *,
+    document: Document,
+    restricted: bool,
+    groups: Iterable[Group] = (),
+    users: Iterable[User] = (),
+    actor: User | None,
+) -> None:
+    """A restricted document is read by those who may read its collection and are also named here."""
+    groups, users = (list(groups), list(users)) if restricted else ([], [])
+    Document.objects.filter(pk=document.pk).update(restricted=restricted)
+    access.set_grants(rights.READ_DOCUMENT, document, groups=groups, users=users)
+    payload = {"restricted": restricted, "groups": list(map(str, groups)), "users": list(map(str, users))}
+    audit.record("document.readers_set", actor=actor, payload=payload, refs=[audit.ref(document)])
+
+
+@transaction.atomic
+def set_dates(*, document: Document, effective_on: date | None, expires_on: date | None, actor: User | None) -> None:
+    if effective_on and expires_on and expires_on <= effective_on:
+        raise InvalidInput("A document must expire after it takes effect.")
+    dates = {"effective_on": effective_on, "expires_on": expires_on}
+    Collection.objects.filter(pk=document.collection_id).update(changed_at=timezone.now())
+    Document.objects.filter(pk=document.pk).update(**dates)
+    audit.record("document.dates_set", actor=actor, payload=dates, refs=[audit.ref(document)])

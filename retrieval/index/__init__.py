@@ -1,0 +1,1 @@
+"""Turning passages into postings and vectors."""

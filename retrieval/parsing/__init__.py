@@ -1,0 +1,37 @@
+"""Files as text with headings and pages. One module reads each format."""
+
+from django.conf import settings
+
+from retrieval.parsing.blocks import Parsed, Unreadable
+from retrieval.parsing.formats import TEXT_PARSERS, parse_here, parser_for, suffix_of
+from retrieval.parsing.isolation import parse_apart
+
+__all__ = ["Parsed", "Unreadable", "check_size", "extract_text", "most_bytes", "parse"]
+
+# Text this short cannot cost much, and starting a process would cost more.
+_HARMLESS_BYTES = 100_000
+
+
+def most_bytes() -> int:
+    return int(settings.MAX_FILE_MEGABYTES * 1_000_000)
+
+
+def check_size(size: int) -> None:
+    if size > most_bytes():
+        raise Unreadable(f"It is too large: the limit is {settings.MAX_FILE_MEGABYTES:g} MB.")
+
+
+def parse(name: str, content: bytes) -> Parsed:
+    check_size(len(content))
+    if not content or (parser_for(name, content) in TEXT_PARSERS and len(content) <= _HARMLESS_BYTES):
+        return parse_here(name, content)
+    limits = {"seconds": settings.PARSE_SECONDS, "megabytes": settings.PARSE_MEGABYTES}
+    return parse_apart(f"file{suffix_of(name)}", content, **limits)
+
+
+def extract_text(name: str, content: bytes) -> str:
+    """A file's whole text. A file that cannot be read raises InvalidInput, with its name and the cause."""
+    try:
+        return parse(name, content).text
+    except Unreadable as problem:
+        raise Unreadable(f"{name} cannot be read. {problem}") from problem

@@ -1,0 +1,76 @@
+"""What a parser makes of a file."""
+
+import re
+from dataclasses import dataclass, field
+
+from agentdesk.core.errors import InvalidInput
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\ufeff\ud800-\udfff]")
+_MOST_CHARACTERS = 20_000_000
+
+
+class Unreadable(InvalidInput):
+    """The message gives the cause, as a sentence about "it"."""
+
+
+@dataclass(frozen=True)
+class Block:
+    text: str
+    headings: tuple[str, ...] = ()
+    page: int | None = None
+    alone: bool = False
+    """A record, which shares its passage with no other."""
+
+
+@dataclass
+class Parsed:
+    """Parsers add to it in reading order, and it keeps track of the headings above each block."""
+
+    title: str = ""
+    blocks: list[Block] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    effective_on: str = ""
+    expires_on: str = ""
+    page: int | None = None
+    _open: list[tuple[int, str]] = field(default_factory=list)
+    _heading_is_bare: bool = False
+    _characters: int = 0
+
+    def heading(self, level: int, text: str) -> None:
+        if text := squeeze(text):
+            self.close(level)
+            if level == 1 and not (self.title or self.blocks or self._open):
+                self.title = text
+            self._open.append((level, text))
+            self._heading_is_bare = True
+
+    def close(self, level: int = 0) -> None:
+        """End the sections at this level and below. A heading with nothing under it is kept as text."""
+        if self._heading_is_bare and self._open and self._open[-1][0] >= level:
+            self.add(self._open[-1][1])
+        self._open = [(depth, text) for depth, text in self._open if depth < level]
+
+    def add(self, text: str, *, alone: bool = False) -> None:
+        if text := "\n".join(filter(None, map(squeeze, text.splitlines()))):
+            headings = tuple(heading for _, heading in self._open)
+            self._characters += len(text)
+            if self._characters > _MOST_CHARACTERS:
+                raise Unreadable(f"It holds more than {_MOST_CHARACTERS:,} characters of text. Split it.")
+            self.blocks.append(Block(text, headings, self.page, alone))
+            self._heading_is_bare = False
+
+    @property
+    def text(self) -> str:
+        """Everything in reading order, with each heading where its section begins."""
+        lines: list[str] = []
+        above: tuple[str, ...] = ()
+        for block in self.blocks:
+            lines += [text for depth, text in enumerate(block.headings, 1) if block.headings[:depth] != above[:depth]]
+            above = block.headings
+            if lines[-1:] != [block.text] or block.alone:
+                lines.append(block.text)
+        return "\n\n".join(lines if not self.title or self.title in lines[:1] else [self.title, *lines])
+
+
+def squeeze(text: str) -> str:
+    return " ".join(_INVISIBLE.sub("", text).split())

@@ -1,0 +1,34 @@
+"""CSV and TSV."""
+
+import csv
+import io
+import re
+from collections import Counter
+
+from retrieval.parsing.blocks import Parsed, Unreadable
+from retrieval.parsing.decoding import decode
+from retrieval.parsing.tables import add_table
+
+_SEPARATORS = "\t;,|"
+_SAMPLE = 50_000
+
+
+def parse(content: bytes) -> Parsed:
+    text = decode(content).replace("\x00", "")
+    if hint := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
+        text = text[hint.end() :]
+    separator = hint[1] if hint else max(_SEPARATORS, key=lambda candidate: _fit(text[:_SAMPLE], candidate))
+    parsed = Parsed()
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        add_table(parsed, reader, alone=True)
+    except csv.Error as error:
+        raise Unreadable(f"Line {reader.line_num} cannot be read ({error}). Is a quote left open?") from error
+    return parsed
+
+
+def _fit(sample: str, separator: str) -> tuple[int, int]:
+    """How many rows agree on a number of columns, and that number. Title rows and decimal commas do not sway it."""
+    rows = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))

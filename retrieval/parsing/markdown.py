@@ -1,0 +1,62 @@
+"""Markdown, with its front matter."""
+
+import re
+from datetime import date
+from functools import cache
+from typing import Any
+
+from markdown_it import MarkdownIt
+
+from retrieval.parsing.blocks import Parsed, Unreadable, squeeze
+from retrieval.parsing.decoding import decode
+from retrieval.parsing.html import read_fragment
+
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=[\w#\"' -]+:|#|\n)(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_TEMPLATE_TAG = re.compile(r"\{%[^{}%]{0,300}%\}|\{:[^{}\n]{0,100}\}")
+_ONE_ARGUMENT = re.compile(r"""\{%-?\s*\w+\s+["']([^"'\s]+)["']\s*-?%\}""")
+_NOT_A_TAG = re.compile(
+    r"<(?!/?(?:a|b|blockquote|br|code|dd|details|div|dl|dt|em|figcaption|figure|h[1-6]|hr|i|iframe|img|kbd|li|mark|ol|p"
+    r"|pre|s|script|section|small|span|strong|style|sub|summary|sup|table|tbody|td|th|thead|tr|u|ul|caption)\b|!--)"
+)
+
+
+@cache
+def _renderer() -> MarkdownIt:
+    return MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+def parse(content: bytes) -> Parsed:
+    text = decode(content)
+    parsed = Parsed()
+    if (found := _FRONT_MATTER.match(text)) and (fields := _fields(found[1])):
+        text = text[found.end() :]
+        parsed.title = squeeze(str(fields.get("title") or ""))
+        parsed.effective_on = _date(fields, "effective")
+        parsed.expires_on = _date(fields, "expires") or _date(fields, "expiry")
+    # Site generators' tags are noise, except that one with a single argument usually shows it.
+    text = _TEMPLATE_TAG.sub("", _ONE_ARGUMENT.sub(r"\1", text))
+    # A placeholder such as <your name> is text. What is struck out no longer holds, and must not read as if it did.
+    markup = _NOT_A_TAG.sub("&lt;", _renderer().render(text))
+    read_fragment(parsed, markup.replace("<s>", "[struck out: ").replace("</s>", "]"))
+    return parsed
+
+
+def _fields(source: str) -> dict[str, Any]:
+    from ruamel.yaml import YAML, YAMLError
+
+    try:
+        fields = YAML(typ="base").load(source)
+    except YAMLError:  # People write `title: Refunds: a guide`.
+        fields = {key: value.strip("\"' ") for key, value in re.findall(r"(?m)^([\w-]+):(.*)$", source)}
+    if not isinstance(fields, dict):
+        return {}
+    return {re.sub(r"[-_ ](on|from|date)$", "", str(key).lower()): value for key, value in fields.items()}
+
+
+def _date(fields: dict[str, Any], key: str) -> str:
+    if not (value := str(fields.get(key) or "").strip()):
+        return ""
+    try:
+        return date.fromisoformat(value[:10]).isoformat()
+    except ValueError:
+        raise Unreadable(f"Its front matter has “{key}: {value[:40]}”. Write the date like 2027-01-31.") from None

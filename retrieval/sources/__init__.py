@@ -1,0 +1,1 @@
+"""Sources that keep a collection current. Each kind lists its files, and `syncing` does the rest."""

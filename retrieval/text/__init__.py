@@ -1,0 +1,1 @@
+"""Words, identifiers and sentences, found the same way in documents and in questions."""

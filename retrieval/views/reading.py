@@ -1,0 +1,103 @@
+"""What readers see: search, collections, documents and cited passages."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from agentdesk.core import access
+from agentdesk.core.errors import NotFound
+from agentdesk.core.models import User
+from agentdesk.core.pages import viewer
+from agentdesk.core.values import clean_text
+from retrieval import rights
+from retrieval.citations import standing
+from retrieval.models import Collection, Document, DocumentVersion, Passage
+from retrieval.quoting import highlight
+from retrieval.search import search
+
+_DOCUMENTS_A_PAGE = 50
+_PASSAGES_A_PAGE = 100
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    user = viewer(request)
+    readable = list(rights.readable_collections(user))
+    listed = _listed_collections(user)
+    present = _listed_documents(user).filter(deleted_at=None).values("collection")
+    counts = {row["collection"]: row for row in present.annotate(all=Count("pk"), failed=Count("pk", ~Q(problem="")))}
+    context: dict[str, Any] = {
+        "collections": [(each, counts.get(each.pk, {}), each in readable) for each in listed],
+        "may_search": bool(readable),
+        "query": (query := _typed(request)),
+    }
+    if query:
+        results = search(query=query, collections=readable, reader=user, limit=10)
+        context |= {
+            "results": results,
+            "hits": [(hit, highlight(hit.text, query, hit.language)) for hit in results.hits],
+        }
+    return render(request, "retrieval/home.html", context)
+
+
+def collection(request: HttpRequest, pk: int) -> HttpResponse:
+    user = viewer(request)
+    found = get_object_or_404(_listed_collections(user), pk=pk)
+    documents = _listed_documents(user).filter(collection=found, deleted_at=None, name__icontains=_typed(request))
+    if request.GET.get("show") == "failed":
+        documents = documents.exclude(problem="")
+    rows = documents.select_related("current", "source", "collection").order_by("name")
+    context = {"collection": found, "page": Paginator(rows, _DOCUMENTS_A_PAGE).get_page(request.GET.get("page"))}
+    return render(request, "retrieval/collection.html", context | {"query": _typed(request)})
+
+
+def document(request: HttpRequest, pk: int, number: int | None = None) -> HttpResponse:
+    found = get_object_or_404(_listed_documents(viewer(request)), pk=pk)
+    version = get_object_or_404(found.versions, number=number) if number else found.current
+    return render_document(request, found, version)
+
+
+def passage(request: HttpRequest, pk: int) -> HttpResponse:
+    readable = Passage.objects.filter(version__document__in=rights.readable_documents(viewer(request)))
+    if (cited := readable.select_related("version__document").filter(pk=pk).first()) is None:
+        raise NotFound("This passage does not exist, or you may not read it.")
+    page = request.GET.get("page") or cited.position // _PASSAGES_A_PAGE + 1
+    return render_document(
+        request, cited.version.document, cited.version, page, cited=cited, standing=standing([pk])[pk]
+    )
+
+
+def render_document(
+    request: HttpRequest, found: Document, version: DocumentVersion | None, page: str | int | None = None, **more: Any
+) -> HttpResponse:
+    may_read = rights.readable_documents(viewer(request)).filter(pk=found.pk).exists()
+    passages = version.passages.order_by("position") if version and may_read else Passage.objects.none()
+    context = {
+        "document": found,
+        "version": version,
+        "may_read": may_read,
+        "page": Paginator(passages, _PASSAGES_A_PAGE).get_page(page or request.GET.get("page")),
+        "versions": found.versions.order_by("-number")[:20],
+    }
+    if viewer(request).is_admin:
+        grantees = (
+            access.granted_groups(rights.READ_DOCUMENT, found),
+            access.granted_users(rights.READ_DOCUMENT, found),
+        )
+        context["readers"] = [str(grantee) for some in grantees for grantee in some]
+    return render(request, "retrieval/document.html", context | more)
+
+
+def _typed(request: HttpRequest) -> str:
+    return clean_text(request.GET.get("q", "")).strip()
+
+
+def _listed_collections(user: User) -> QuerySet[Collection]:
+    return Collection.objects.all() if user.is_admin else rights.readable_collections(user)
+
+
+def _listed_documents(user: User) -> QuerySet[Document]:
+    """An admin manages every document by its name, and reads only those that they were granted."""
+    return Document.objects.all() if user.is_admin else rights.readable_documents(user)
