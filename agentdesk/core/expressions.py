@@ -105,11 +105,15 @@ class Scope:
 
     def evaluate(self, source: str) -> Any:
         """The expression's value, as plain JSON data."""
+        return clean(self.keep(source))
+
+    def keep(self, source: str) -> Any:
+        """The expression's value, for use in other expressions: a timestamp or a duration stays one."""
         program = compiled(source)
         try:
             if self._context is None:
                 self._context = cel.Context(self.variables, FUNCTIONS)
-            return clean(program.execute(self._context))
+            return program.execute(self._context)
         except Exception as error:
             raise ExpressionError(f"`{source}` failed: {_cause(error, source)}.") from error
 

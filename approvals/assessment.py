@@ -1,0 +1,172 @@
+"""The gate's checks, in order. Nothing here writes to the database."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from agentdesk.core.encryption import encrypt
+from agentdesk.core.errors import InvalidInput
+from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.values import clean, clean_text, digest
+from approvals import binding, drift, evidence, provenance, rights, stops, wording
+from approvals.contract import reading
+from approvals.contract.facts import Facts
+from approvals.contract.reading import Reader, Snapshot
+from approvals.contract.spec import contract_of
+from approvals.lines import Denial, Line
+from approvals.masking import MASK, scrub
+from approvals.models import Action, Effect, Status
+from approvals.policy import limits
+from approvals.policy.floors import floors_for
+from approvals.policy.rules import Floor
+from approvals.proposals import Proposal
+from approvals.provenance import Origin, Source
+from connectors import arguments as tool_arguments
+from connectors import credentials
+
+
+@dataclass
+class Findings:
+    """What the rules and limits are applied to."""
+
+    facts: Facts
+    snapshot: Snapshot
+    reader: Reader
+    scope: Scope
+    floors: list[Floor]
+    shares: list[limits.Share] = field(default_factory=list)
+
+
+@dataclass
+class Assessment:
+    action: Action
+    """Not saved yet. It has its final status already if there are no findings."""
+    findings: Findings | None = None
+
+
+def assess(proposal: Proposal) -> Assessment:
+    """Raises InvalidInput for invalid arguments. Every other failure is a denied action."""
+    action = _new_action(proposal)
+    snapshot = Snapshot()
+    findings = None
+    try:
+        findings = _examine(proposal, action, snapshot)
+    except Denial as denial:
+        refuse(action, Status.DENIED, denial.reasons)
+    except ExpressionError as error:
+        refuse(action, Status.DENIED, [broken_contract(error)])
+    except drift.Stale as stale:
+        refuse(action, Status.STALE, stale.reasons)
+        action.differences = stale.differences
+    action.lookups, action.state = snapshot.lookups, scrub(snapshot.state, action.secrets())
+    action.digest = binding.digest_of(action)
+    return Assessment(action, findings)
+
+
+def refuse(action: Action, status: Status, reasons: list[Line]) -> None:
+    action.status, action.effect, action.finished_at = status, Effect.DENY, action.created_at
+    action.reasons = scrub([reason.stored() for reason in reasons], action.secrets())
+
+
+def broken_contract(error: ExpressionError) -> Line:
+    return Line(f"The tool's contract cannot be checked, so this is denied: {error}")
+
+
+def findings_of(action: Action, facts: Facts, snapshot: Snapshot, reader: Reader) -> Findings:
+    assert action.agent is not None
+    scope = facts.whole().plus(
+        evidence={
+            "sufficient": action.evidence.get("sufficient", False),
+            "strength": action.evidence.get("strength", 0.0),
+        },
+        routing={"confidence": action.routing_confidence},
+    )
+    floors = floors_for(action, action.agent, facts.tool)
+    return Findings(facts, snapshot, reader, scope, floors, limits.shares_of(action, scope))
+
+
+def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings:
+    tool, user, contract = proposal.tool, proposal.requester, contract_of(proposal.tool)
+    base = binding.setting_of(action, action.created_at)
+    arguments = tool_arguments.validate(tool, reading.bind(tool, base, proposal.arguments))
+    _set_arguments(action, proposal, arguments)
+    if refusal := rights.missing_right(user, proposal.agent, tool) or stops.reason(
+        tool=tool, agent_name=action.agent_name
+    ):
+        raise Denial(refusal)
+    if credentials.is_missing(tool.connector, user):
+        raise Denial(credentials.ask_to_connect(tool.connector))
+
+    base = base.plus(source={name: origin["source"] for name, origin in action.origins.items()})
+    facts, reader = binding.facts_of(action, tool, base), Reader(user, base)
+    if proposal.undoes:
+        drift.refuse_if_moved_on(proposal.undoes, reader, snapshot)
+    reader.gather(facts, snapshot)
+    if contract.evidence:
+        evidence.attach(action, contract.evidence)
+
+    secrets = action.secrets()
+    action.lookups = snapshot.lookups
+    action.records = list(dict.fromkeys([*snapshot.records, *(proposal.undoes.records if proposal.undoes else [])]))
+    action.watched, action.changes = scrub(facts.watched(), secrets), scrub(facts.changes(), secrets)
+    action.checks = [check.that for check in contract.requires]
+    if contract.summary:
+        summary = facts.say(contract.summary)
+        action.summary = scrub(Line(summary.text, summary.redacted and action.summary["text"]).stored(), secrets)
+    action.binding = {
+        **binding.tool_parts(tool, user),
+        **binding.watched_part(action.watched),
+        **binding.request_parts(action, tool, base, snapshot),
+    }
+    return findings_of(action, facts, snapshot, reader)
+
+
+def _new_action(proposal: Proposal) -> Action:
+    if clean(proposal.arguments) != proposal.arguments:
+        raise InvalidInput("An argument holds something that cannot be stored, such as a NUL character or NaN.")
+    action = Action(
+        requester=proposal.requester,
+        agent=proposal.agent,
+        agent_name=proposal.agent.name,
+        tool=proposal.tool,
+        tool_name=proposal.tool.name,
+        risk=str(proposal.tool.risk),
+        channel=str(proposal.channel),
+        run_id=proposal.run_id,
+        request_key=proposal.key,
+        subject=clean(proposal.subject),
+        routing_confidence=proposal.routing_confidence,
+        barred=sorted(proposal.barred),
+        undoes=proposal.undoes,
+        replaces=proposal.replaces,
+        editor=proposal.editor,
+    )
+    _set_arguments(action, proposal, dict(proposal.arguments), traced=False)
+    return action
+
+
+def _set_arguments(action: Action, proposal: Proposal, arguments: dict[str, Any], *, traced: bool = True) -> None:
+    tool = proposal.tool
+    secrets = {name: arguments[name] for name in tool_arguments.secret_names(tool) if name in arguments}
+    action.arguments = {**arguments, **dict.fromkeys(secrets, MASK)}
+    action.secret_arguments = encrypt(secrets) if secrets else ""
+    action.request_text = scrub(clean_text(proposal.request_text), secrets)
+    action.intent = digest([tool.name, action.arguments])
+    unbound = {name: value for name, value in action.arguments.items() if name not in contract_of(tool).bind}
+    action.summary = Line(wording.default_summary(tool.name, unbound, tool.parameters)).stored()
+    if traced:
+        action.origins = {name: clean(asdict(origin)) for name, origin in _origins(proposal, arguments).items()}
+
+
+def _origins(proposal: Proposal, arguments: dict[str, Any]) -> dict[str, Origin]:
+    contract = contract_of(proposal.tool)
+    if proposal.material is None:
+        found = dict.fromkeys(arguments, Origin(Source.CALLER))
+    else:
+        schema = proposal.tool.parameters
+        found = provenance.trace(arguments, schema=schema, material=proposal.material, exempt=contract.exempt)
+    defaults = dict.fromkeys(
+        arguments.keys() - proposal.arguments.keys(), Origin(Source.COMPUTED, "the tool's default")
+    )
+    bound = dict.fromkeys(contract.bind, Origin(Source.COMPUTED, "filled in by the server"))
+    known = {**found, **proposal.origins, **defaults, **bound}
+    return {name: known[name] for name in arguments}

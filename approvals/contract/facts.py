@@ -1,0 +1,153 @@
+"""The variables that one call's expressions see, and what its contract makes of them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from agentdesk.core import expressions
+from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.models import User
+from approvals.contract import paths
+from approvals.contract.spec import Check, Contract, StateRead
+from approvals.lines import Line, blanked
+from connectors import arguments as tool_arguments
+from connectors.models import Tool
+
+VARIABLES: dict[str, tuple[str, ...] | None] = {
+    "user": ("username", "email", "groups", "attributes"),
+    "agent": None,
+    "channel": None,
+    "subject": None,
+    "now": None,
+    "action": ("key",),
+    "tool": ("name", "risk", "record_type"),
+}
+"""What every expression may use besides `args`, `state`, `source` and the names in `let`."""
+RULE_VARIABLES = {**VARIABLES, "evidence": ("sufficient", "strength"), "routing": ("confidence",)}
+_PUBLIC = {"args", "agent", "channel", "now", "tool"}
+
+
+def setting(
+    *, user: User, agent_name: str, channel: str, subject: Mapping[str, Any] | None, now: datetime, key: str
+) -> Scope:
+    """Who is asking, and when: the variables that a call shares with the reads made for it."""
+    groups = sorted(User.groups.through.objects.filter(user=user).values_list("group__name", flat=True))
+    person = {"username": user.username, "email": user.email, "groups": groups, "attributes": user.attributes}
+    action = {"key": key}
+    return Scope(
+        {"user": person, "agent": agent_name, "channel": str(channel), "subject": subject, "now": now, "action": action}
+    )
+
+
+@lru_cache(maxsize=4096)
+def _uses(source: str) -> tuple[frozenset[str], frozenset[str] | None]:
+    names = frozenset(expressions.variables(source))
+    whole_state = "state" in names and re.search(r"(?<![\w.])state\b(?!\s*\.\s*\w+\b(?!\s*\())", source)
+    return names, None if whole_state else frozenset(expressions.fields(source, "state"))
+
+
+def expand(contract: Contract, sources: Iterable[str]) -> list[str]:
+    """These expressions, and those of every `let` that they use."""
+    found = list(sources)
+    for source in found:
+        found += [
+            contract.let[name] for name in _uses(source)[0] & set(contract.let) if contract.let[name] not in found
+        ]
+    return found
+
+
+def states_used(contract: Contract, sources: Iterable[str]) -> set[str]:
+    used = [_uses(source)[1] for source in expand(contract, sources)]
+    return {name for names in used for name in (contract.state if names is None else names)}
+
+
+def uses_result(check: Check) -> bool:
+    return "result" in _uses(check.that)[0]
+
+
+def watches_path(entry: str, contract: Contract) -> bool:
+    """Whether a `watch` entry is a path. A bare word always is; `record.a` and `state.b.c` are expressions."""
+    head, dot, _ = entry.partition(".")
+    is_variable = head == "record" or (head == "state" and entry.split(".")[1:2] in [[name] for name in contract.state])
+    return bool(paths.PATH.fullmatch(entry)) and not (dot and is_variable)
+
+
+def describe(scope: Scope, template: str, schema: Mapping[str, Any]) -> Line:
+    """Fill a template. An argument on its own is shown in its format, so `{{ args.amount_cents }}` reads $45.50."""
+
+    def show(source: str, value: Any) -> str:
+        field = schema.get("properties", {}).get(source.removeprefix("args.")) if source.startswith("args.") else None
+        return tool_arguments.display(field, value) if isinstance(field, dict) else expressions.as_text(value)
+
+    is_public = all(_uses(source)[0] <= _PUBLIC for source in expressions.placeholders(template))
+    try:
+        return Line(scope.render(template, show), "" if is_public else blanked(template))
+    except ExpressionError:
+        return Line(blanked(template))
+
+
+class Facts:
+    """A `let` is worked out only when something uses it, so that a check can fail kindly before it would raise."""
+
+    def __init__(self, tool: Tool, contract: Contract, base: Scope, arguments: Mapping[str, Any]) -> None:
+        self.tool = tool
+        self.contract = contract
+        self.state: dict[str, Any] = {}
+        about = {"name": tool.name, "risk": str(tool.risk), "record_type": tool.record_type}
+        self._scope = base.plus(args=dict(arguments), state={}, tool=about)
+
+    def learn(self, state: Mapping[str, Any]) -> "Facts":
+        self.state = {**self.state, **state}
+        self._scope = self._scope.plus(state=self.state)
+        return self
+
+    def over(self, *sources: str) -> Scope:
+        """A scope in which these expressions can be evaluated."""
+        for source in sources:
+            for name in sorted(_uses(source)[0] & set(self.contract.let)):
+                if name not in self._scope.variables:
+                    definition = self.contract.let[name]
+                    value = self.over(definition).keep(definition)
+                    self._scope = self._scope.plus(**{name: value})
+        return self._scope
+
+    def whole(self) -> Scope:
+        return self.over(*self.contract.let)
+
+    def evaluate(self, source: str, **extra: Any) -> Any:
+        scope = self.over(source)
+        return (scope.plus(**extra) if extra else scope).evaluate(source)
+
+    def say(self, template: str, **extra: Any) -> Line:
+        try:
+            scope = self.over(*expressions.placeholders(template))
+        except ExpressionError:
+            return Line(blanked(template))
+        return describe(scope.plus(**extra), template, self.tool.parameters)
+
+    def complaint(self, check: Check) -> Line:
+        return self.say(check.message) if check.message else Line(f"The check `{check.that}` does not hold.")
+
+    def watched(self) -> dict[str, Any]:
+        return {name: self._watched(read, self.state.get(name)) for name, read in self.contract.state.items()}
+
+    def _watched(self, read: StateRead, state: Any) -> Any:
+        def pick(record: Any) -> Any:
+            if read.watch is None or record is None:
+                return record
+            return {
+                entry: paths.follow(record, entry)
+                if watches_path(entry, self.contract)
+                else self.evaluate(entry, record=record)
+                for entry in read.watch
+            }
+
+        return [pick(record) for record in state or []] if read.each else pick(state)
+
+    def changes(self) -> dict[str, dict[str, Any]]:
+        return {
+            path: {"before": paths.follow(self.state, path), "after": self.evaluate(source)}
+            for path, source in self.contract.changes.items()
+        }

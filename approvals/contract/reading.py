@@ -1,0 +1,236 @@
+"""Live reads under a contract: bound arguments, state in order, checks, and screening of what comes back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from agentdesk.core import expressions
+from agentdesk.core.errors import InvalidInput
+from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.models import User
+from agentdesk.core.values import canonical, digest
+from approvals import stops
+from approvals.contract import paths, screening
+from approvals.contract.facts import Facts, states_used, uses_result, watches_path
+from approvals.contract.spec import Check, StateRead, contract_of
+from approvals.lines import Denial, Line
+from connectors import arguments as tool_arguments
+from connectors import calls
+from connectors.models import Tool
+from connectors.outcomes import CallFailed, Cause
+
+MOST_REPEATS = 100
+DEEPEST_NESTING = 5
+
+
+class Missing(Denial):
+    """The target has no such record."""
+
+
+class Unreadable(Denial):
+    """The target gave no usable answer. Nothing is known about the record."""
+
+    retry_after: float | None = None
+
+
+@dataclass(frozen=True)
+class Record:
+    body: Any
+    version: str = ""
+    key: str = ""
+
+
+@dataclass
+class Snapshot:
+    """The state of one call. Each lookup is a `name`, a `tool`, and the `calls` made to it."""
+
+    state: dict[str, Any] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+    lookups: list[dict[str, Any]] = field(default_factory=list)
+    records: list[str] = field(default_factory=list)
+
+    def add(self, lookup: dict[str, Any], found: list[Record]) -> None:
+        self.lookups.append(lookup)
+        self.state[lookup["name"]] = [record.body for record in found] if lookup["many"] else found[0].body
+        self.versions[lookup["name"]] = "" if lookup["many"] else found[0].version
+
+
+def bind(tool: Tool, base: Scope, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Add the bound arguments. Another value for one is refused: replacing it would act on an unasked-for record."""
+    bound = {}
+    for name, source in contract_of(tool).bind.items():
+        try:
+            bound[name] = base.evaluate(source)
+        except ExpressionError as error:
+            raise Denial(f"`{name}` is filled in from your account or conversation, which lacks it: {error}") from error
+        if name in arguments and arguments[name] != bound[name]:
+            raise Denial(f"`{name}` is filled in by the server, and cannot be set to anything else.")
+    return {**arguments, **bound}
+
+
+def shared_key(facts: Facts) -> list[str]:
+    return [digest(["shared", facts.evaluate(facts.contract.record)])] if facts.contract.record else []
+
+
+class Reader:
+    """Reads with one person's credentials. Each record is read once, so use a new reader for a fresh look."""
+
+    def __init__(self, user: User, base: Scope) -> None:
+        self.user = user
+        self.base = base
+        self._tools: dict[str, Tool] = {}
+        self._seen: dict[str, Record] = {}
+        self._depth = 0
+
+    def gather(self, facts: Facts, snapshot: Snapshot | None = None) -> Snapshot:
+        """Read the contract's state in order, testing each check as soon as what it needs has been read.
+
+        Pass a snapshot to keep what was read before a denial.
+        """
+        snapshot = snapshot or Snapshot()
+        waiting = [check for check in facts.contract.requires if not uses_result(check)]
+        for name, read in facts.contract.state.items():
+            waiting = _test_ready(facts, waiting)
+            self.read_state(facts, name, read, snapshot)
+        _test_ready(facts, waiting, final=True)
+        snapshot.records = list(dict.fromkeys([*shared_key(facts), *snapshot.records]))
+        return snapshot
+
+    def read_state(self, facts: Facts, name: str, read: StateRead, snapshot: Snapshot) -> None:
+        arguments = _arguments(facts, read)
+        found = []
+        for item, given in arguments:
+            try:
+                found.append(self.fetch(read.tool, given))
+            except Missing as missing:
+                if read.optional:
+                    found.append(Record(None, key=self._key(read.tool, given)))
+                    continue
+                raise (Missing(facts.say(read.not_found, item=item)) if read.not_found else missing) from None
+        given_all = [given for _, given in arguments]
+        snapshot.add({"name": name, "tool": read.tool, "calls": given_all, "many": read.each is not None}, found)
+        snapshot.records += [record.key for record in found if read.hold]
+        facts.learn(snapshot.state)
+        _refuse_blind_watch(facts, name, read, found)
+
+    def again(self, lookups: list[dict[str, Any]]) -> Snapshot:
+        """Read the same records as before. One that no longer exists is null."""
+        snapshot = Snapshot()
+        for lookup in lookups:
+            snapshot.add(lookup, [self._fetch_or_null(lookup["tool"], given) for given in lookup["calls"]])
+        return snapshot
+
+    def fetch(self, tool_name: str, given: Mapping[str, Any]) -> Record:
+        """A read made for another call: it needs no grant, but its own checks apply."""
+        memo = canonical([tool_name, given])
+        if memo not in self._seen:
+            tool = self._tool(tool_name)
+            facts = self._facts(tool, given)
+            if self._depth >= DEEPEST_NESTING:
+                raise Denial(f"The reads behind {tool_name} go round in a circle.")
+            self._depth += 1
+            try:
+                record = self.call(facts, self.gather(facts), whole=True)
+            except Denial as denial:
+                if facts.contract.state:  # Nobody's right to the state behind a state read is ever checked.
+                    denial.reasons = [Line(reason.public) for reason in denial.reasons]
+                raise
+            finally:
+                self._depth -= 1
+            self._seen[memo] = Record(record.body, record.version, _record_key(facts))
+        return self._seen[memo]
+
+    def call(self, facts: Facts, snapshot: Snapshot, *, whole: bool = False) -> Record:
+        """Send a read whose state has been gathered, and screen the reply before anyone sees it."""
+        tool, scope = facts.tool, facts.whole()
+        try:
+            key, given = scope.variables["action"]["key"], scope.variables["args"]
+            request = calls.prepare(tool, arguments=given, scope=scope, key=key, versions=snapshot.versions)
+            reply = calls.send(tool, request, user=self.user)
+        except InvalidInput as error:
+            raise Denial(Line(f"{tool.name} cannot be called: {error}", f"{tool.name} cannot be called.")) from error
+        except CallFailed as failure:
+            raise _refusal(facts, failure) from failure
+        if whole and reply.truncated:
+            raise Unreadable(f"The reply of {tool.name} was cut short, so it cannot be checked.")
+        return Record(screening.screen(facts, reply.body), reply.version)
+
+    def _fetch_or_null(self, tool_name: str, given: Mapping[str, Any]) -> Record:
+        try:
+            return self.fetch(tool_name, given)
+        except Missing:
+            return Record(None)
+
+    def _key(self, tool_name: str, given: Mapping[str, Any]) -> str:
+        return _record_key(self._facts(self._tool(tool_name), given))
+
+    def _facts(self, tool: Tool, given: Mapping[str, Any]) -> Facts:
+        try:
+            arguments = tool_arguments.validate(tool, bind(tool, self.base, given))
+        except InvalidInput as error:
+            raise Denial(Line(f"{tool.name} cannot be read: {error}", f"{tool.name} cannot be read.")) from error
+        return Facts(tool, contract_of(tool), self.base, arguments)
+
+    def _tool(self, name: str) -> Tool:
+        if name not in self._tools:
+            tool = Tool.objects.select_related("connector").filter(name=name).first()
+            if tool is None or tool.writes:
+                raise Denial(f"The state cannot be read: {name} is not a read tool.")
+            if not tool.enabled:
+                raise Unreadable(f"The state cannot be read: {name} is turned off.")
+            if stopped := stops.reason(tool=tool):
+                raise Unreadable(stopped)
+            self._tools[name] = tool
+        return self._tools[name]
+
+
+def _arguments(facts: Facts, read: StateRead) -> list[tuple[Any, dict[str, Any]]]:
+    items = facts.evaluate(read.each) if read.each else [None]
+    if not isinstance(items, list):
+        raise ExpressionError(f"`{read.each}` must be a list.")
+    if len(items) > MOST_REPEATS:
+        raise Denial(f"This would read {read.tool} more than {MOST_REPEATS} times.")
+    scope = facts.over(*expressions.sources(read.arguments))
+    return [(item, (scope.plus(item=item) if read.each else scope).build(read.arguments)) for item in items]
+
+
+def _record_key(facts: Facts) -> str:
+    arguments = facts.over().variables["args"]
+    return (shared_key(facts) or [digest([facts.tool.connector.name, facts.tool.name, arguments])])[0]
+
+
+def _test_ready(facts: Facts, checks: list[Check], *, final: bool = False) -> list[Check]:
+    """Test the checks that can be tested, and return the others."""
+    failed, later, errors = [], [], []
+    for check in checks:
+        if not final and not states_used(facts.contract, [check.that]) <= set(facts.state):
+            later.append(check)
+            continue
+        try:
+            if not facts.over(check.that).holds(check.that):
+                failed.append(facts.complaint(check))
+        except ExpressionError as error:
+            errors.append(error)  # A check that failed beside it usually says why, and more kindly.
+    if failed:
+        raise Denial(*dict.fromkeys(failed))
+    if errors:
+        raise errors[0]
+    return later
+
+
+def _refuse_blind_watch(facts: Facts, name: str, read: StateRead, found: list[Record]) -> None:
+    """A misspelt `watch` would never see a change."""
+    if not read.watch or not all(watches_path(entry, facts.contract) for entry in read.watch):
+        return
+    for record in found:
+        absent = [paths.follow(record.body, entry, paths.ABSENT) is paths.ABSENT for entry in read.watch]
+        if record.body is not None and all(absent):
+            raise Denial(f"The record `{name}` has none of the watched fields ({', '.join(read.watch)}).")
+
+
+def _refusal(facts: Facts, failure: CallFailed) -> Denial:
+    if failure.cause is Cause.NOT_FOUND:
+        return Missing(screening.not_found(facts))
+    unreadable = Unreadable(f"{facts.tool.name} could not be read. {failure}")
+    unreadable.retry_after = failure.retry_after
+    return unreadable

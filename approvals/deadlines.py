@@ -1,0 +1,73 @@
+"""Reminders, escalation and expiry. They are times on the action's row, which a sweeper looks at."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from agentdesk.core.specs import duration
+from approvals import lifecycle, reviewers
+from approvals.contract.spec import Contract
+from approvals.models import Action, Status
+from approvals.models.actions import UNSENT
+from approvals.policy.rules import Ruling
+
+BATCH = 200
+
+
+def fields_for(action: Action, ruling: Ruling, contract: Contract) -> dict[str, Any]:
+    """A reminder comes halfway to expiry. Escalation comes when asked for, or else three quarters of the way."""
+    now = timezone.now()
+    lengths = [ruling.expires_after, duration(contract.expires_after) if contract.expires_after else None]
+    life = min(filter(None, lengths), default=timedelta(seconds=settings.ACTION_EXPIRY_SECONDS))
+    escalates = bool(ruling.requirements) and bool(
+        contract.escalate_to or any(r.escalate_to for r in ruling.requirements)
+    )
+    wait = ruling.escalate_after or (duration(contract.escalate_after) if contract.escalate_after else life)
+    return {
+        "expires_at": now + life,
+        "remind_at": now + life / 2 if action.status != Status.APPROVED or ruling.requirements else None,
+        "escalate_at": now + (wait if wait < life else life * 0.75) if escalates and not action.escalated else None,
+    }
+
+
+def is_overdue(action: Action) -> bool:
+    return action.status in UNSENT and action.expires_at is not None and action.expires_at <= timezone.now()
+
+
+def expire(action: Action) -> None:
+    if action.status == Status.APPROVED:
+        why = f"It was approved, but could not be sent in time. {action.waiting_for}".strip()
+    else:
+        why = "Nobody acted on it in time."
+    lifecycle.move(action, Status.EXPIRED, reasons=[why])
+
+
+def sweep() -> None:
+    now = timezone.now()
+    _each(Q(status__in=UNSENT, expires_at__lte=now), expire)
+    _each(Q(status=Status.AWAITING_REVIEW, escalate_at__lte=now), _escalate)
+    _each(Q(remind_at__lte=now), _remind)
+
+
+def _each(due: Q, act: Callable[[Action], None]) -> None:
+    for action_id in Action.objects.filter(due).values_list("pk", flat=True)[:BATCH]:
+        with transaction.atomic():
+            rows = Action.objects.select_for_update(no_key=True, skip_locked=True)
+            if action := rows.filter(due, pk=action_id).first():
+                act(action)
+
+
+def _escalate(action: Action) -> None:
+    fields = reviewers.fields_for(reviewers.requirements_of(action), Contract(), escalated=True)
+    lifecycle.update(action, escalated=True, escalate_at=None, **fields)
+    lifecycle.report(action, "escalated", note={"groups": action.reviewer_groups})
+
+
+def _remind(action: Action) -> None:
+    lifecycle.update(action, remind_at=None)
+    lifecycle.report(action, "reminded")

@@ -1,0 +1,135 @@
+"""What people say about a waiting action: confirm, approve, reject, ask, answer and cancel."""
+
+from uuid import UUID
+
+from django.db import transaction
+
+from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
+from agentdesk.core.models import ApiToken, User
+from agentdesk.core.values import clean_text
+from approvals import deadlines, lifecycle, reviewers
+from approvals.masking import scrub
+from approvals.models import Action, Comment, Decision, Status, Verdict
+from approvals.models.actions import UNSENT
+from approvals.visibility import Viewer
+
+LONGEST_COMMENT = 5000
+
+
+def decide(
+    *,
+    action_id: UUID,
+    user: User,
+    verdict: Verdict | str,
+    digest: str,
+    comment: str = "",
+    token: ApiToken | None = None,
+) -> Action:
+    """The requester's confirmation or a reviewer's vote, on the digest that they were shown."""
+    if verdict not in Verdict.values:
+        raise InvalidInput("The verdict is `approve` or `reject`.")
+    with transaction.atomic():
+        viewer = Viewer(user)
+        action = viewer.lock(action_id)
+        _refuse_unless_theirs(action, viewer)
+        require_digest(action, digest)
+        earlier = action.decisions.filter(user=user).first()
+        if earlier and earlier.verdict != verdict:
+            raise Conflict(f"You have already chosen to {earlier.verdict} this action.")
+        if deadlines.is_overdue(action) and not earlier:
+            deadlines.expire(action)  # Committed before the refusal below is raised.
+        waiting = Status.AWAITING_CONFIRMATION if user.pk == action.requester_id else Status.AWAITING_REVIEW
+        if action.status == waiting:
+            _apply(action, user, earlier or _vote(action, user, verdict, comment, token))
+            return action
+    if not earlier:
+        raise already_decided(action)
+    return action
+
+
+@transaction.atomic
+def cancel(*, action_id: UUID, user: User) -> Action:
+    action = Viewer(user).lock(action_id)
+    if user.pk != action.requester_id and not user.is_admin:
+        raise Forbidden("Only the requester or an admin can cancel an action.")
+    if action.status in UNSENT:
+        lifecycle.move(action, Status.CANCELLED, actor=user, reasons=[f"Cancelled by {user.display_name}."])
+    elif action.status != Status.CANCELLED:
+        raise Conflict(f"It is too late to cancel: this action is {action.get_status_display().lower()}.")
+    return action
+
+
+@transaction.atomic
+def say(*, action_id: UUID, user: User, text: str) -> Comment:
+    """A reviewer's question or the requester's answer. The action keeps waiting, with its votes."""
+    viewer = Viewer(user)
+    action = viewer.lock(action_id)
+    is_question = user.pk != action.requester_id
+    if is_question and not viewer.standing.oversees(action):
+        raise Forbidden("Only this action's reviewers can ask its requester a question.")
+    if not action.is_open:
+        raise already_decided(action)
+    if not (text := tidy(action, text)):
+        raise InvalidInput("Write something first.", fields={"text": "Write something first."})
+    comment = Comment.objects.create(action=action, author=user, is_question=is_question, text=text)
+    lifecycle.report(action, "asked" if is_question else "answered", actor=user, note={"text": text})
+    return comment
+
+
+def require_digest(action: Action, digest: str) -> None:
+    if digest != action.digest:
+        raise Conflict("This is not the action that you were shown: its digest differs. Look at it again.")
+
+
+def already_decided(action: Action) -> Conflict:
+    return Conflict(f"This action no longer waits for that: it is {action.get_status_display().lower()}.")
+
+
+def tidy(action: Action, comment: str) -> str:
+    if len(comment) > LONGEST_COMMENT:
+        raise InvalidInput(f"A comment can be {LONGEST_COMMENT} characters at most.")
+    return str(scrub(clean_text(comment).strip(), action.secrets()))
+
+
+def _refuse_unless_theirs(action: Action, viewer: Viewer) -> None:
+    if viewer.user.pk == action.requester_id:
+        confirms = action.status == Status.AWAITING_CONFIRMATION or action.editor_id or not action.requirements
+        if action.status == Status.AWAITING_REVIEW or not (
+            confirms or action.decisions.filter(user=viewer.user).exists()
+        ):
+            raise Forbidden("Nobody reviews their own request. You can cancel it.")
+    elif action.status == Status.AWAITING_CONFIRMATION:
+        raise Forbidden("Only the requester can confirm this action.")
+    elif viewer.user.pk in action.barred:
+        raise Forbidden("You edited this action or set it going, so someone else must review it.")
+    elif not viewer.standing.may_review(action):
+        raise Forbidden("You are not one of this action's reviewers.")
+
+
+def _vote(action: Action, user: User, verdict: str, comment: str, token: ApiToken | None) -> Decision:
+    vote = Decision.objects.create(
+        action=action,
+        user=user,
+        is_confirmation=user.pk == action.requester_id,
+        verdict=verdict,
+        digest=action.digest,
+        comment=tidy(action, comment),
+    )
+    note = {"verdict": verdict, "comment": vote.comment, "is_confirmation": vote.is_confirmation}
+    refs = [f"apitoken:{token.pk}"] if token else []
+    lifecycle.record(action, "action.voted", actor=user, note={**note, "token": token and str(token)}, refs=refs)
+    return vote
+
+
+def _apply(action: Action, user: User, vote: Decision) -> None:
+    if vote.verdict == Verdict.REJECT:
+        why = f"{'Declined' if vote.is_confirmation else 'Rejected'} by {user.display_name}"
+        lifecycle.move(
+            action, Status.REJECTED, actor=user, reasons=[f"{why}: {vote.comment}" if vote.comment else f"{why}."]
+        )
+    elif vote.is_confirmation:
+        lifecycle.move(action, Status.AWAITING_REVIEW if action.requirements else Status.APPROVED, actor=user)
+    elif reviewers.shortfall(action, reviewers.requirements_of(action)):
+        lifecycle.announce(action, "voted", user)
+    else:
+        lifecycle.move(action, Status.APPROVED, actor=user)

@@ -1,0 +1,1 @@
+"""Carrying out an approved action. Start with `executor`."""

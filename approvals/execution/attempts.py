@@ -1,0 +1,108 @@
+"""One request to a target: commit it, send it, record what came back."""
+
+import logging
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from agentdesk.core.encryption import decrypt, encrypt
+from agentdesk.core.values import clean, clean_text
+from approvals import lifecycle
+from approvals.contract import screening
+from approvals.contract.spec import contract_of
+from approvals.execution.waking import wake_executor
+from approvals.masking import scrub
+from approvals.models import Action, Attempt, Outcome, Status
+from connectors import calls
+from connectors.outcomes import CallFailed, Cause, Reply
+
+logger = logging.getLogger(__name__)
+
+RECORDING_PATIENCE_SECONDS = 60
+LATE_REPLY = "The target answered, after this was resolved as not applied, that it had applied it. Check the record."
+
+_OUTCOMES = {
+    Cause.NOT_FOUND: Outcome.REFUSED,
+    Cause.REFUSED: Outcome.REFUSED,
+    Cause.NOT_CONNECTED: Outcome.REFUSED,
+    Cause.PRECONDITION: Outcome.OUTDATED,
+    Cause.UNAVAILABLE: Outcome.NOT_SENT,
+    Cause.UNCERTAIN: Outcome.UNCERTAIN,
+}
+
+
+def commit(action: Action, *, number: int, request: Mapping[str, Any], state: Any, changes: Any) -> Attempt:
+    """Call this inside `leases.fenced`."""
+    secrets = action.secrets()
+    attempt = Attempt.objects.create(
+        action=action,
+        number=number,
+        request=encrypt(request),
+        shown_request=scrub(clean(request), secrets),
+        state=scrub(state, secrets),
+        changes=scrub(changes, secrets),
+    )
+    note = {"attempt": number, "restricted": {"request": attempt.shown_request}}
+    if action.status == Status.APPROVED:
+        lifecycle.move(action, Status.EXECUTING, note=note, warnings=action.warnings)
+    else:
+        lifecycle.record(action, "action.attempted", actor=None, note=note)
+    return attempt
+
+
+def send(action: Action, attempt: Attempt, *, resend: bool) -> float | None:
+    """Send a committed attempt and record its outcome. Returns the target's Retry-After, if it gave one."""
+    assert action.tool is not None
+    reply: Reply | None
+    retry_after = None
+    try:
+        reply = calls.send(action.tool, decrypt(attempt.request), user=action.requester, resend=resend)
+        attempt.outcome = Outcome.APPLIED
+    except CallFailed as failure:
+        reply, retry_after = failure.reply, failure.retry_after
+        attempt.outcome, attempt.error = _OUTCOMES[failure.cause], scrub(clean_text(str(failure)), action.secrets())
+    attempt.finished_at = timezone.now()
+    if reply is not None:
+        attempt.status_code = reply.status
+        attempt.reply = scrub(screening.hide(contract_of(action.tool), clean(reply.body)), action.secrets())
+    _record_patiently(action, attempt)
+    return retry_after
+
+
+def _record_patiently(action: Action, attempt: Attempt) -> None:
+    """This process alone knows the outcome, so it waits out a database restart rather than drop it."""
+    deadline = time.monotonic() + RECORDING_PATIENCE_SECONDS
+    while True:
+        try:
+            return _record(action, attempt)
+        except (OperationalError, InterfaceError) as error:
+            if time.monotonic() > deadline:
+                raise
+            logger.warning("Could not record the reply to %s yet: %s", attempt, error)
+            connection.close()
+            time.sleep(0.5)
+
+
+@transaction.atomic
+def _record(action: Action, attempt: Attempt) -> None:
+    """Needs no lease: a late reply is still the truth about what the target did."""
+    rows = Action.objects.select_for_update(no_key=True).filter(pk=action.pk)
+    status, lease = rows.values_list("status", "lease").get()
+    attempt.save(update_fields=["outcome", "error", "finished_at", "status_code", "reply"])
+    is_late = lease != action.lease
+    note = {"attempt": attempt.number, "outcome": attempt.outcome, "status": attempt.status_code, "late": is_late}
+    restricted = {"reply": attempt.reply}
+    lifecycle.record(
+        action, "action.replied", actor=None, note={**note, "error": attempt.error, "restricted": restricted}
+    )
+    if is_late and status in (Status.EXECUTING, Status.UNKNOWN) and lease is None:
+        rows.update(due_at=Now())
+        wake_executor(action.pk)
+    elif is_late and status == Status.FAILED and attempt.outcome == Outcome.APPLIED:
+        current = rows.get()
+        lifecycle.update(current, warnings={**current.warnings, "late_reply": LATE_REPLY})
+        lifecycle.report(current, "flagged", note={"warning": LATE_REPLY})

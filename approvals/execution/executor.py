@@ -1,0 +1,146 @@
+"""Claim, re-check, commit the attempt, call, record the reply, read back.
+
+Each step starts from the action's rows alone, so a worker may die anywhere and the next one carries on.
+"""
+
+import logging
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError
+
+from agentdesk.core.expressions import ExpressionError
+from approvals import binding, drift, gate, lifecycle
+from approvals.assessment import broken_contract
+from approvals.contract.reading import Unreadable
+from approvals.execution import attempts, holds, leases, outcomes, recheck, resending
+from approvals.lines import Denial, Line
+from approvals.masking import scrub
+from approvals.models import Action, Attempt, Outcome, Status
+
+logger = logging.getLogger(__name__)
+
+
+def execute(action_id: UUID | str) -> None:
+    """Take the action as far as it can go now. Harmless for an action that is not due, or that another worker has."""
+    if (action := leases.claim(action_id)) is None:
+        return
+    try:
+        with leases.heartbeat(action):
+            _advance(action)
+    except leases.LeaseLost:
+        logger.info("Lost the lease on %s.", action)
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception:
+        _stop_a_crash_loop(action)
+        raise
+
+
+def _advance(action: Action) -> None:
+    history = [] if action.status == Status.APPROVED else list(action.attempts.all())
+    if history and _conclude(action, history):
+        return
+    in_doubt = any(attempt.is_in_doubt for attempt in history)
+    attempt = resending.commit_resend(action, history) if in_doubt else _recheck_and_commit(action, history)
+    if attempt is None:
+        return
+    retry_after = attempts.send(action, attempt, resend=in_doubt)
+    history.append(attempt)
+    if _conclude(action, history):
+        return
+    in_doubt = any(attempt.is_in_doubt for attempt in history)
+    obstacle = resending.obstacle(action, history) if in_doubt else ""
+    if not obstacle and outcomes.retry_later(action, history[0], attempt.error, retry_after):
+        return
+    if in_doubt:
+        outcomes.prove_or_hand_over(action, history, obstacle or "The target asked to wait past the time for retries.")
+    else:
+        outcomes.fail(action, "The target did not take the request in the time allowed for retries.", attempt.error)
+
+
+def _conclude(action: Action, history: list[Attempt]) -> bool:
+    """Close the action if its attempts settle what happened."""
+    if applied := next((attempt for attempt in history if attempt.outcome == Outcome.APPLIED), None):
+        outcomes.succeed(action, applied)
+    elif any(attempt.is_in_doubt for attempt in history):
+        return False
+    elif history[-1].outcome != Outcome.NOT_SENT or action.status == Status.UNKNOWN:
+        outcomes.refused(action, history[-1])
+    else:
+        return False
+    return True
+
+
+def _recheck_and_commit(action: Action, history: list[Attempt]) -> Attempt | None:
+    """No attempt so far can have been applied, so the whole re-check stands between the action and the target."""
+    try:
+        findings = recheck.examine(action)
+        request = binding.prepare(action, findings.facts, findings.snapshot.versions)
+        changes = findings.facts.changes()
+    except (Denial, drift.Stale, recheck.Stopped, ExpressionError) as objection:
+        with leases.fenced(action):
+            _object(action, history, objection)
+        return None
+    with leases.fenced(action):
+        found = recheck.rule(action, findings)
+        if isinstance(found, recheck.NeedsReview) and action.status == Status.APPROVED:
+            recheck.send_back(action, findings, found)
+        elif found is not None:
+            _object(action, history, found)
+        elif action.writes:
+            state = findings.snapshot.state
+            return attempts.commit(action, number=len(history) + 1, request=request, state=state, changes=changes)
+        elif action.status == Status.APPROVED:
+            lifecycle.move(action, Status.EXECUTING)
+    if found is None:
+        _finish_read(action, dict(gate.perform_read(action, findings)))
+    return None
+
+
+def _object(action: Action, history: list[Attempt], objection: Exception) -> None:
+    unsent = action.status == Status.APPROVED
+    if isinstance(objection, Unreadable | recheck.Stopped):
+        retry_after = getattr(objection, "retry_after", None)
+        if unsent or (history and outcomes.has_time(history[0], retry_after or 0)):
+            if unsent:
+                holds.release(action, wake=False)
+            return leases.postpone(action, str(objection), at_least=retry_after)
+    match objection:
+        case Denial() | drift.Stale():
+            reasons = [Line(**scrub(reason.stored(), action.secrets())) for reason in objection.reasons]
+        case ExpressionError():
+            reasons = [broken_contract(objection)]
+        case recheck.NeedsReview():
+            reasons = [Line("It now needs more approval than it has."), *objection.ruling.reasons]
+        case _:
+            reasons = [Line(str(objection))]
+    # Once it is executing, the only way to say "it did not happen" is `failed`.
+    status = (Status.STALE if isinstance(objection, drift.Stale) else Status.DENIED) if unsent else Status.FAILED
+    differences = getattr(objection, "differences", [])
+    note = {"restricted": {"differences": differences}}
+    return lifecycle.move(action, status, reasons=reasons, differences=differences, note=note)
+
+
+def _finish_read(action: Action, fields: dict[str, object]) -> None:
+    succeeded = fields.pop("status") == Status.SUCCEEDED
+    with leases.fenced(action):
+        lifecycle.update(action, **fields)
+        note = {"restricted": {"result": action.result}}
+        lifecycle.move(action, Status.SUCCEEDED if succeeded else Status.FAILED, note=note)
+
+
+def _stop_a_crash_loop(action: Action) -> None:
+    """A fault of our own is tried again with backoff, and goes to a person when the time for retries is up."""
+    why = "The worker failed while handling this. The cause is in its log."
+    lease = action.lease
+    action = Action.objects.get(pk=action.pk)  # What is in memory may have been rolled back.
+    if lease is None or action.lease != lease:
+        return
+    first = action.attempts.first()
+    with leases.fenced(action):
+        if first is None or outcomes.has_time(first):
+            leases.postpone(action, why)
+        elif action.status == Status.EXECUTING:
+            lifecycle.move(action, Status.UNKNOWN, reasons=[why])
+        else:
+            lifecycle.update(action, lease=None, due_at=None)

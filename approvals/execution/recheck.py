@@ -1,0 +1,123 @@
+"""The re-check, on fresh reads: lost rights, then a changed digest, then `requires` and the rules."""
+
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from agentdesk.core.expressions import ExpressionError, Scope
+from approvals import binding, deadlines, drift, gate, lifecycle, reviewers, rights, stops
+from approvals.assessment import Findings, findings_of
+from approvals.contract import reading
+from approvals.contract.reading import Reader
+from approvals.lines import Denial, Line
+from approvals.models import Action, Effect, Status, Verdict
+from approvals.policy import limits
+from approvals.policy.rules import Requirement, Ruling, load_rules, rule_on
+from connectors.models import Tool
+from retrieval.citations import Standing, standing
+
+DOCUMENT_CHANGED = "A cited document was changed, though the cited passages still stand."
+
+
+class Stopped(Exception):
+    """A stop switch is on."""
+
+
+@dataclass
+class NeedsReview(Exception):
+    ruling: Ruling
+    requirements: list[Requirement]
+
+
+def require_rights(action: Action) -> Tool:
+    if refusal := rights.missing_right(action.requester, action.agent, action.tool):
+        raise Denial(refusal)
+    assert action.tool is not None
+    if stopped := stops.reason(tool=action.tool, agent_name=action.agent_name):
+        raise Stopped(stopped)
+    return action.tool
+
+
+def require_same_tool(action: Action, tool: Tool) -> None:
+    if changed := binding.changed(action, binding.tool_parts(tool, action.requester)):
+        raise drift.Stale(changed)
+
+
+def examine(action: Action) -> Findings:
+    """Everything that needs the network. Raises Denial, Stale, Unreadable or Stopped."""
+    tool = require_rights(action)
+    if binding.digest_of(action) != action.digest:
+        raise drift.Stale(["The stored action no longer matches its digest."])
+    require_same_tool(action, tool)
+    base = binding.setting_of(action, timezone.now())
+    reading.bind(tool, base, action.real_arguments())
+    reader = Reader(action.requester, base)
+    _require_same_state(action, base, reader)
+    _require_same_passages(action)
+    if action.undoes:
+        drift.refuse_if_moved_on(action.undoes, reader)
+
+    facts = binding.facts_of(action, tool, base)
+    snapshot = reader.gather(facts)
+    if changed := binding.changed(action, binding.request_parts(action, tool, base, snapshot)):
+        raise drift.Stale(changed, drift.of_whole_state(action, snapshot.state))
+    return findings_of(action, facts, snapshot, reader)
+
+
+def rule(action: Action, findings: Findings) -> Exception | None:
+    """The rest, inside the transaction that commits the attempt. Returns the objection, so that the pass is kept."""
+    try:
+        require_rights(action)  # Again, since the reads took time.
+    except (Denial, Stopped) as objection:
+        return objection
+    floors = [*findings.floors, *limits.reserve(action, findings.shares)]
+    ruling = rule_on(findings.scope, load_rules(), floors, findings.facts.tool.parameters)
+    gate_pass = gate.pass_of(action, findings, floors, ruling)
+    gate_pass.is_recheck = True
+    gate_pass.save()
+    if ruling.effect in (Effect.DENY, Effect.DRAFT):
+        return Denial(*ruling.reasons)
+    requirements = list(ruling.requirements)
+    if ruling.effect == Effect.CONFIRM and not _is_confirmed(action):
+        # Confirmation cannot be asked for this late, and a review is the stricter of the two.
+        requirements = reviewers.requirements_of(action) or [Requirement()]
+    fields = reviewers.fields_for(requirements, findings.facts.contract, escalated=action.escalated)
+    whole = [Requirement(**each) for each in fields["requirements"]]
+    return NeedsReview(ruling, whole) if whole and reviewers.shortfall(action, whole) else None
+
+
+def send_back(action: Action, findings: Findings, needs: NeedsReview) -> None:
+    contract = findings.facts.contract
+    why = Line("It was approved, but now needs more: a rule changed, or a reviewer lost the right.")
+    lifecycle.move(
+        action,
+        Status.AWAITING_REVIEW,
+        reasons=[why, *needs.ruling.reasons],
+        effect=Effect.REVIEW,
+        risk=findings.facts.tool.risk,
+        **reviewers.fields_for(needs.requirements, contract, escalated=action.escalated),
+        **deadlines.fields_for(action, needs.ruling, contract),
+    )
+
+
+def _is_confirmed(action: Action) -> bool:
+    return action.decisions.filter(is_confirmation=True, verdict=Verdict.APPROVE, digest=action.digest).exists()
+
+
+def _require_same_state(action: Action, base: Scope, reader: Reader) -> None:
+    state = reader.again(action.lookups).state
+    reasons = [binding.CHANGED["watched"]]
+    try:
+        watched = drift.watched(action, base, state)
+    except ExpressionError:  # What a `watch` expression pointed at is gone.
+        raise drift.Stale(reasons, drift.of_whole_state(action, state)) from None
+    if binding.changed(action, binding.watched_part(watched)):
+        raise drift.Stale(reasons, drift.between(action.watched, watched))
+
+
+def _require_same_passages(action: Action) -> None:
+    found = standing(action.passage_ids) if action.passage_ids else {}
+    if any(found.get(passage_id, Standing.GONE) == Standing.GONE for passage_id in action.passage_ids):
+        raise drift.Stale(["A cited passage of the policy was changed or withdrawn after this was proposed."])
+    if Standing.DOCUMENT_CHANGED in found.values():
+        action.warnings = {**action.warnings, "document_changed": DOCUMENT_CHANGED}

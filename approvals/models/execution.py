@@ -1,0 +1,51 @@
+"""Attempts to call a target, and the holds that keep writes to one record in turn."""
+
+from django.db import models
+
+from agentdesk.core.encryption import CiphertextField
+from approvals.models.actions import Action
+
+
+class Outcome(models.TextChoices):
+    PENDING = "pending", "No reply recorded"
+    APPLIED = "applied"
+    NOT_SENT = "not_sent"
+    REFUSED = "refused"
+    OUTDATED = "outdated", "Refused: the record had changed"
+    UNCERTAIN = "uncertain", "May have been applied"
+
+
+class Attempt(models.Model):
+    """Committed before its request leaves, so a crash can never hide that it might have."""
+
+    action = models.ForeignKey(Action, models.CASCADE, related_name="attempts", db_index=False)
+    number = models.PositiveSmallIntegerField()
+    request = CiphertextField(help_text="The exact request, without credentials.")
+    shown_request = models.JSONField(help_text="The same, with secret arguments masked.")
+    state = models.JSONField(help_text="As the re-check read it.")
+    changes = models.JSONField(help_text="As predicted from that state.")
+    started_at = models.DateTimeField(auto_now_add=True)
+    outcome = models.CharField(max_length=10, choices=Outcome.choices, default=Outcome.PENDING)
+    status_code = models.IntegerField(null=True)
+    reply = models.JSONField(null=True)
+    error = models.TextField(blank=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["action", "number"], name="one_attempt_per_number")]
+
+    def __str__(self) -> str:
+        return f"attempt {self.number} of {self.action_id}"
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return self.outcome in (Outcome.PENDING, Outcome.UNCERTAIN)
+
+
+class Hold(models.Model):
+    record = models.CharField(max_length=64, primary_key=True)
+    action = models.ForeignKey(Action, models.CASCADE, related_name="holds")
+
+    def __str__(self) -> str:
+        return self.record

@@ -1,0 +1,1 @@
+"""Rules, floors and limits: what effect a call gets."""

@@ -1,0 +1,49 @@
+"""The effects that no rule can lower."""
+
+from collections.abc import Iterator
+
+from approvals.models import Action, Agent, Channel, Effect, Stage
+from approvals.policy.rules import Floor
+from connectors.models import Risk, Tool
+
+_ON_WRITES = {
+    Stage.OFF: (Effect.DENY, "is off"),
+    Stage.READ_ONLY: (Effect.DENY, "may only read"),
+    Stage.DRAFT: (Effect.DRAFT, "may only draft"),
+    Stage.WITH_APPROVAL: (Effect.CONFIRM, "acts only with a person's approval"),
+}
+UNCHECKED = "This is not checked against live state."
+NO_EVIDENCE = "The policy that should govern this was not found, so a reviewer must decide."
+
+
+def doubts(action: Action) -> Iterator[tuple[str, str]]:
+    """Each argument of doubtful origin, with a warning."""
+    for name, origin in action.origins.items():
+        if origin["doubtful"] and origin["source"] == "document":
+            yield (
+                name,
+                f"`{name}` was found only in a document or in a record's free text. The requester did not give it.",
+            )
+        elif origin["doubtful"]:
+            yield name, f"`{name}` was not found in the request, a live record or a document. It may be made up."
+
+
+def floors_for(action: Action, agent: Agent, tool: Tool) -> list[Floor]:
+    floors = []
+    for kind, holder in (("agent", agent), ("tool", tool)):
+        if holder.stage in _ON_WRITES and (tool.writes or holder.stage == Stage.OFF):
+            effect, words = _ON_WRITES[Stage(holder.stage)]
+            floors.append(Floor(effect, f"At its present stage, the {kind} {holder.name} {words}."))
+    if action.evidence and not action.evidence["sufficient"]:
+        floors.append(Floor(Effect.REVIEW, NO_EVIDENCE))
+    if not tool.writes:
+        return floors
+    if tool.risk == Risk.HIGH_STAKES:
+        floors.append(Floor(Effect.CONFIRM, "A person confirms every high-stakes action."))
+    if not action.lookups:
+        floors.append(Floor(Effect.CONFIRM, "A write that is not checked against live state needs confirmation."))
+    if action.channel == Channel.MCP:
+        floors.append(Floor(Effect.CONFIRM, "A write from an outside agent needs the requester's confirmation."))
+    if action.editor_id:
+        floors.append(Floor(Effect.CONFIRM, "A reviewer edited this, so the requester must confirm it."))
+    return floors + [Floor(Effect.REVIEW, warning) for _, warning in doubts(action)]

@@ -1,0 +1,214 @@
+"""An action as one person may see it. Pages, the API and notifications all show this, and never the row."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from django.utils import timezone
+
+from agentdesk.core.specs import duration
+from approvals import reviewers, wording
+from approvals.contract.spec import Undo, contract_of
+from approvals.lines import Line
+from approvals.models import Action, Status
+from approvals.models.actions import OPEN_OR_DONE, RETRIABLE, UNSENT
+from approvals.provenance import Origin, Source
+from retrieval.citations import Shown, show
+
+if TYPE_CHECKING:
+    from approvals.visibility import Viewer
+
+OUTCOMES: dict[str, tuple[str, str]] = {
+    Status.AWAITING_CONFIRMATION: ("info", "Waiting for the requester to confirm."),
+    Status.AWAITING_REVIEW: ("info", "Waiting for review."),
+    Status.DRAFTED: ("info", "Prepared as a draft, for a person to carry out."),
+    Status.APPROVED: ("info", "Approved, and about to run."),
+    Status.EXECUTING: ("info", "Running."),
+    Status.UNKNOWN: ("warning", "It is not known whether this was applied. A person must check."),
+    Status.SUCCEEDED: ("success", "Done."),
+    Status.FAILED: ("danger", "It failed, and nothing was changed."),
+    Status.DENIED: ("danger", "Denied. Nothing was changed."),
+    Status.STALE: ("warning", "Stopped as stale. Nothing was changed."),
+    Status.REJECTED: ("danger", "Rejected. Nothing was changed."),
+    Status.SUPERSEDED: ("", "Replaced by a reviewer's edit."),
+    Status.EXPIRED: ("", "Expired. Nothing was changed."),
+    Status.CANCELLED: ("", "Cancelled. Nothing was changed."),
+}
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    label: str
+    text: str
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    label: str
+    before: str
+    after: str
+
+    @classmethod
+    def of(cls, path: str, before: Any, after: Any) -> "Change":
+        return cls(path, wording.label(path), wording.show(path, before), wording.show(path, after))
+
+
+class ActionView:
+    """Each part is worked out when first used, so a list pays only for what it shows."""
+
+    def __init__(self, action: Action, viewer: "Viewer") -> None:
+        self.action = action
+        self.viewer = viewer
+        self.is_own = action.requester_id == viewer.user.pk
+        self.tone, self.outcome = OUTCOMES[action.status]
+
+    @cached_property
+    def state(self) -> dict[str, Any]:
+        readable = self.viewer.readable_state(self.action)
+        names = [lookup["name"] for lookup in self.action.lookups]
+        return {name: self.action.state[name] for name in names if name in readable}
+
+    @cached_property
+    def sees_state(self) -> bool:
+        return len(self.state) == len(self.action.lookups)
+
+    @cached_property
+    def sees_result(self) -> bool:
+        action = self.action
+        if self.is_own:
+            return True
+        if not action.writes:
+            return self.viewer.could_read(action, action.tool_name, action.arguments, action.result)
+        return self.viewer.standing.oversees(action) or (self.viewer.has_tool(action.tool_name) and self.sees_state)
+
+    @property
+    def result(self) -> Any:
+        return self.action.result if self.action.result is not None and self.sees_result else None
+
+    @property
+    def after(self) -> dict[str, Any]:
+        return {name: record for name, record in (self.action.after or {}).items() if name in self.state}
+
+    @property
+    def summary(self) -> str:
+        return self._say(self.action.summary)
+
+    @property
+    def reasons(self) -> list[str]:
+        return [self._say(reason) for reason in self.action.reasons]
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self.action.warnings.values())
+
+    @property
+    def is_unchecked(self) -> bool:
+        """A write that declares no state. Say "not checked against live state" wherever it is shown."""
+        return self.action.writes and not self.action.lookups and bool(self.action.binding)
+
+    @property
+    def arguments(self) -> list[Argument]:
+        action = self.action
+        parameters = action.tool.parameters if action.tool else {}
+        rows = []
+        for name in wording.in_schema_order(action.arguments, parameters):
+            schema = wording.field_schema(parameters, name)
+            origin = Origin(**action.origins[name]) if name in action.origins else Origin(Source.NONE)
+            rows.append(
+                Argument(name, wording.label(name, schema), wording.show(name, action.arguments[name], schema), origin)
+            )
+        return rows
+
+    @property
+    def raw_changes(self) -> dict[str, Any]:
+        # A predicted value may be worked out from any of the state, so it needs all of it.
+        return dict(self.action.changes) if self.action.changes and self.sees_state else {}
+
+    @property
+    def changes(self) -> list[Change]:
+        return [Change.of(path, change["before"], change["after"]) for path, change in self.raw_changes.items()]
+
+    @cached_property
+    def raw_differences(self) -> list[dict[str, Any]]:
+        original = self.action.undoes if self.action.differences else None
+        if self.action.differences and self.sees_state and (original is None or self.viewer.view(original).sees_state):
+            return list(self.action.differences)
+        return []
+
+    @property
+    def differences(self) -> list[Change]:
+        """Then and now, for a stale action. Predicted and found, for one that succeeded."""
+        return [Change.of(**difference) for difference in self.raw_differences]
+
+    @cached_property
+    def evidence(self) -> list[Shown]:
+        return show(viewer=self.viewer.user, passage_ids=self.action.passage_ids) if self.action.passage_ids else []
+
+    @cached_property
+    def waiting_for(self) -> str:
+        action = self.action
+        if action.status != Status.AWAITING_REVIEW:
+            return action.waiting_for
+        lacking = reviewers.shortfall(action, reviewers.requirements_of(action))
+        parts = [
+            f"{count} {'approval' if count == 1 else 'approvals'} from {' or '.join(each.groups) or 'its reviewers'}"
+            for each, count in lacking
+        ]
+        return f"It needs {' and '.join(dict.fromkeys(parts))}." if parts else ""
+
+    @cached_property
+    def declared_undo(self) -> Undo | None:
+        return contract_of(self.action.tool).undo if self.action.tool else None
+
+    @cached_property
+    def undo_obstacle(self) -> str:
+        """Why it cannot be undone now, or "" when an undo can be proposed."""
+        action, declared = self.action, self.declared_undo
+        if declared is None or action.agent_id is None:
+            return "This action declares no undo."
+        if action.status != Status.SUCCEEDED or action.finished_at is None:
+            return "Only an action that succeeded can be undone."
+        if declared.within and timezone.now() > action.finished_at + duration(declared.within):
+            return f"It could be undone for {declared.within}, and that time has passed."
+        return "This action already has an undo." if action.undos.filter(status__in=OPEN_OR_DONE).exists() else ""
+
+    @property
+    def may_undo(self) -> bool:
+        declared = self.declared_undo
+        return (
+            declared is not None and not self.undo_obstacle and self.viewer.has_tool(declared.tool) and self.sees_result
+        )
+
+    @property
+    def may_confirm(self) -> bool:
+        return self.is_own and self.action.status == Status.AWAITING_CONFIRMATION
+
+    @property
+    def may_review(self) -> bool:
+        """Approve, reject or edit."""
+        return self.action.status == Status.AWAITING_REVIEW and self.viewer.standing.may_review(self.action)
+
+    @property
+    def may_cancel(self) -> bool:
+        return self.action.status in UNSENT and (self.is_own or self.viewer.user.is_admin)
+
+    @property
+    def may_resolve(self) -> bool:
+        return self.action.status == Status.UNKNOWN and self.viewer.resolves(self.action)
+
+    @property
+    def may_mark_done(self) -> bool:
+        return self.action.status == Status.DRAFTED and (self.is_own or self.viewer.standing.oversees(self.action))
+
+    @property
+    def may_propose_again(self) -> bool:
+        if not self.is_own or self.action.status not in RETRIABLE or self.action.tool_id is None:
+            return False
+        return not self.action.replacements.filter(status__in=OPEN_OR_DONE).exists()
+
+    def _say(self, stored: dict[str, str]) -> str:
+        line = Line(**stored)
+        return line.text if not line.redacted or self.sees_state else line.redacted

@@ -1,0 +1,98 @@
+"""New actions made from old ones: a reviewer's edit, and proposing again."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from django.db import IntegrityError, transaction
+
+from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
+from agentdesk.core.models import User
+from approvals import decisions, gate, lifecycle
+from approvals.assessment import assess
+from approvals.contract.spec import contract_of
+from approvals.masking import MASK
+from approvals.models import Action, Status
+from approvals.models.actions import OPEN_OR_DONE, RETRIABLE
+from approvals.proposals import Proposal
+from approvals.provenance import Origin, Source
+from approvals.visibility import Viewer
+
+
+def edit(*, action_id: UUID, user: User, digest: str, arguments: Mapping[str, Any], comment: str = "") -> Action:
+    """Supersede an action by one with other arguments. Those not named stay, and null removes one.
+
+    If the gate denies the new arguments, this raises and the original keeps waiting.
+    """
+    viewer = Viewer(user)
+    original = viewer.get(action_id)
+    _refuse_unless_editable(original, viewer, digest)
+    again = _as_proposal(original)
+    changed = {name: value for name, value in arguments.items() if value not in (MASK, again.arguments.get(name))}
+    if not changed:
+        raise InvalidInput("Nothing was changed. To let it run as it is, approve it.")
+    merged = {
+        name: value
+        for name, value in {**again.arguments, **changed}.items()
+        if name not in changed or value is not None
+    }
+    origins = {**again.origins, **dict.fromkeys(changed, Origin(Source.USER, f"edited by {user.display_name}"))}
+    assessment = assess(replace(again, arguments=merged, origins=origins, editor=user, barred=again.barred | {user.pk}))
+
+    with transaction.atomic():
+        original = viewer.lock(action_id)
+        _refuse_unless_editable(original, Viewer(user), digest)
+        why = f"Edited by {user.display_name}. {decisions.tidy(assessment.action, decisions.tidy(original, comment))}"
+        lifecycle.move(
+            original, Status.SUPERSEDED, actor=user, reasons=[why.strip()], note={"by": assessment.action.pk}
+        )
+        edited = gate.store(assessment)
+        if not edited.is_open:
+            raise InvalidInput(f"The edit was not made. {' '.join(viewer.view(edited).reasons)}")
+    return edited
+
+
+def propose_again(*, action_id: UUID, user: User) -> Action:
+    """Put an action that certainly did not happen through the gate again, on today's state. It carries no votes."""
+    original = Viewer(user).get(action_id)
+    if user.pk != original.requester_id:
+        raise Forbidden("Only the requester can propose this again.")
+    if original.status not in RETRIABLE:
+        raise Conflict(f"An action that is {original.get_status_display().lower()} cannot be proposed again.")
+    successors = original.replacements.filter(status__in=OPEN_OR_DONE)
+    try:
+        return successors.first() or gate.propose(_as_proposal(original))
+    except IntegrityError:
+        if successor := successors.first():
+            return successor
+        raise Conflict("The original action already has another undo.") from None
+
+
+def _refuse_unless_editable(action: Action, viewer: Viewer, digest: str) -> None:
+    if not viewer.standing.may_review(action):
+        raise Forbidden("Only this action's reviewers can edit it.")
+    decisions.require_digest(action, digest)
+    if action.status != Status.AWAITING_REVIEW:
+        raise decisions.already_decided(action)
+
+
+def _as_proposal(action: Action) -> Proposal:
+    if action.agent is None or action.tool is None:
+        raise Conflict("This action's agent or tool no longer exists.")
+    bound = contract_of(action.tool).bind
+    return Proposal(
+        requester=action.requester,
+        agent=action.agent,
+        tool=action.tool,
+        arguments={name: value for name, value in action.real_arguments().items() if name not in bound},
+        channel=action.channel,
+        request_text=action.request_text,
+        run_id=action.run_id,
+        subject=action.subject,
+        routing_confidence=action.routing_confidence,
+        origins={name: Origin(**origin) for name, origin in action.origins.items()},
+        barred=frozenset(action.barred),
+        undoes=action.undoes,
+        replaces=action,
+    )

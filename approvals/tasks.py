@@ -1,0 +1,18 @@
+from agentdesk.core.work import Queue, job
+from approvals import deadlines
+from approvals.execution import executor, waking
+
+
+@job(waking.EXECUTE, Queue.EXECUTION)
+def execute(action_id: str) -> None:
+    executor.execute(action_id)
+
+
+@job("approvals.sweep", Queue.UPKEEP, every=1)
+def sweep() -> None:
+    waking.sweep()
+
+
+@job("approvals.deadlines", Queue.UPKEEP, every=2)
+def watch_deadlines() -> None:
+    deadlines.sweep()

@@ -1,0 +1,65 @@
+"""Undo: a new action through the same gate, linked to the original."""
+
+from uuid import UUID
+
+from django.db import IntegrityError
+
+from agentdesk.core import expressions
+from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
+from agentdesk.core.expressions import ExpressionError
+from agentdesk.core.models import User
+from approvals import binding, gate
+from approvals.contract.spec import contract_of
+from approvals.lines import Line
+from approvals.models import Action, Channel
+from approvals.proposals import Proposal
+from approvals.provenance import Origin, Source
+from approvals.visibility import Viewer
+from connectors.models import Tool
+
+
+def undo(
+    *, action_id: UUID, user: User, channel: Channel | str, key: str = "", barred: frozenset[int] = frozenset()
+) -> Action:
+    """Propose the undo that the original's tool declares, with the caller as its requester."""
+    if key and (earlier := Action.objects.filter(requester=user, request_key=key, undoes=action_id).first()):
+        return earlier
+    viewer = Viewer(user)
+    original = viewer.get(action_id)
+    view = viewer.view(original)
+    if view.undo_obstacle:
+        raise Conflict(view.undo_obstacle)
+    if not view.sees_result:
+        raise Forbidden("An undo is built from the action's result, which you may not see.")
+    assert original.tool is not None and original.agent is not None
+    declared = contract_of(original.tool).undo
+    assert declared is not None
+    tool = Tool.objects.select_related("connector").filter(name=declared.tool).first()
+    if tool is None:
+        raise Conflict(f"The undo tool {declared.tool} no longer exists.")
+
+    attempt = original.attempts.last()
+    facts = binding.facts_of(original, original.tool, binding.setting_of(original, original.created_at))
+    facts.learn(attempt.state if attempt else original.state)
+    try:
+        scope = facts.over(*expressions.sources(declared.arguments)).plus(result=original.result, after=original.after)
+        arguments = scope.build(declared.arguments)
+        proposal = Proposal(
+            requester=user,
+            agent=original.agent,
+            tool=tool,
+            arguments=arguments,
+            channel=channel,
+            request_text=f"Undo: {Line(**original.summary).public}",
+            key=key,
+            run_id=original.run_id if user.pk == original.requester_id else None,
+            subject=original.subject,
+            origins=dict.fromkeys(arguments, Origin(Source.COMPUTED, "the original action")),
+            barred=barred,
+            undoes=original,
+        )
+        return gate.propose(proposal)
+    except (ExpressionError, InvalidInput) as error:
+        raise Conflict(f"The undo cannot be built from what was recorded: {error}") from error
+    except IntegrityError:
+        raise Conflict("This action already has an undo.") from None
