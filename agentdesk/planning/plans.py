@@ -1,0 +1,123 @@
+"""What the runner tells a planner, and what it gets back. A planner keeps nothing between calls."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+from uuid import UUID
+
+from agentdesk.core.models import User
+from agentdesk.planning.steps import Step
+from approvals.models import Agent
+from retrieval.search.results import Results
+
+
+class Outcome(StrEnum):
+    DONE = "done"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+    DENIED = "denied"
+    REJECTED = "rejected"
+    STALE = "stale"
+    EXPIRED = "expired"
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Done:
+    """A step that has ended."""
+
+    step: Step
+    """As it ran: `step.filled(scope)`, with the arguments that were sent if a person edited them."""
+    outcome: Outcome = Outcome.DONE
+    result: Any = None
+    detail: str = ""
+    """Sentences that the user may see: the error, the gate's reasons, the reviewer's comment, what was edited."""
+    found: Results | None = None
+    """What a search returned."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reference:
+    """A call or a form of an earlier turn: what "it" may mean."""
+
+    tool: str
+    arguments: Mapping[str, Any]
+    result: Any = None
+    outcome: str = ""
+    """The action's status today, or "offered" for a form that was not submitted."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turn:
+    message: str
+    answer: str = ""
+    references: Sequence[Reference] = ()
+    remembered: Mapping[str, Any] = field(default_factory=dict)
+    """The `remember` of that run's last plan."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attachment:
+    name: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class OfferedPlaybook:
+    name: str
+    description: str = ""
+    examples: Sequence[str] = ()
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    """A JSON Schema of an object."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Situation:
+    user: User
+    agent: Agent
+    message: str
+    run_id: UUID | None = None
+    subject: Mapping[str, Any] | None = None
+    """The record that the conversation is fixed to."""
+    chosen: str = ""
+    """The `name` of the Choice that the user clicked, which sent its `message` again."""
+    attachments: Sequence[Attachment] = ()
+    """Those of this message come last."""
+    turns: Sequence[Turn] = ()
+    """Oldest first, without those that `memory` covers."""
+    memory: str = ""
+    playbooks: Sequence[OfferedPlaybook] = ()
+    steps: Sequence[Done] = ()
+    """This run's steps so far, in order."""
+    rejected: Sequence[Reference] = ()
+    """What a person has just rejected, which is never proposed again."""
+    stream: Callable[[str], None] | None = None
+    """Takes the whole draft of the answer so far, each time that it grows, and "" when it is withdrawn."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """A button under an answer. It starts a new run with this `message`, and `name` as `Situation.chosen`."""
+
+    name: str
+    label: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    steps: Sequence[Step]
+    """To add to the run. Their ids are new to it."""
+    goal: str = ""
+    """Empty keeps the run's goal."""
+    again: bool = False
+    """Plan again once these steps have ended, whatever their outcomes."""
+    candidates: Sequence[str] = ()
+    """Tool names, best first. Empty keeps the run's."""
+    confidence: float = 1.0
+    choices: Sequence[Choice] = ()
+    notices: Sequence[str] = ()
+    """Warnings to show with the answer. Show each once."""
+    remember: Mapping[str, Any] = field(default_factory=dict)
+    """JSON to store with the run, and to hand back as `Turn.remembered`."""
