@@ -5,7 +5,7 @@ import secrets
 import shutil
 import signal
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from agentdesk.stack.children import Program
@@ -67,14 +67,14 @@ def _initialise(supervisor: Supervisor, programs: Path, home: Path) -> None:
     draft.rename(home / DATA)
 
 
-def _program(name: str, arguments: list[str | Path] | list[Path], data: Path, *last: str, script: str = "") -> Program:
+def _program(name: str, arguments: Sequence[object], data: Path, *last: str, script: str = "") -> Program:
     account = service_account()
     # The account may not be allowed through the home's parents, such as /root. It starts inside the data folder,
     # and this path leads there without passing through them.
     path = "/proc/self/cwd" if account and sys.platform == "linux" else data
     return Program(
         name,
-        [*arguments, "-D", path, *last],
+        [*map(str, arguments), "-D", path, *last],
         stop_signal=signal.SIGINT,  # SIGTERM would wait for every client to leave.
         account=account,
         folder=data,

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+PORT ?= 8000
+UV = uv==0.13.15
+RUN = .venv/bin
+DEV = .venv-dev/bin
+
+.PHONY: demo test integration lint lock
+
+demo: .venv/installed
+	$(RUN)/agentdesk up --demo --port $(PORT)
+
+test: .venv-dev/installed
+	$(DEV)/pytest -n 2 --dist loadgroup $(ARGS)
+
+integration: .venv-dev/installed
+	$(DEV)/pytest -m integration $(ARGS)
+
+lint: export AGENTDESK_HOME = $(CURDIR)/.venv-dev/home
+lint: .venv-dev/installed
+	$(DEV)/ruff check .
+	$(DEV)/ruff format --check .
+	$(DEV)/mypy
+	$(DEV)/lint-imports
+	$(DEV)/python -W ignore::RuntimeWarning manage.py makemigrations --check --dry-run
+
+# Keeps the pinned versions that still fit; `make lock ARGS=--upgrade` moves them.
+COMPILE = $(DEV)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+lock: | .venv-dev/installed
+	$(COMPILE) --extra dev --output-file requirements/dev.txt $(ARGS)
+	$(COMPILE) --constraints requirements/dev.txt --output-file requirements/run.txt
+
+# uv is much faster, and pip knows the mirror and certificates that a company may have configured for it.
+define install
+	@$(PYTHON) -c 'import sys; sys.exit("agentdesk needs Python 3.11 or later: try make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check $(UV)
+	$(@D)/bin/uv pip install --system-certs --python $(@D) --compile-bytecode --no-deps -r $< -e . \
+		|| $(@D)/bin/pip install --no-deps -r $< -e .
+	touch $@
+endef
+
+.venv/installed: requirements/run.txt pyproject.toml
+	$(install)
+
+.venv-dev/installed: requirements/dev.txt pyproject.toml
+	$(install)

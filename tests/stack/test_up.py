@@ -1,0 +1,130 @@
+import os
+import pwd
+import signal
+import socket
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx2
+import psycopg
+import pytest
+
+from tests.support.stack import CHECKOUT, Stack, wait_for
+
+pytestmark = pytest.mark.xdist_group("up")
+
+
+def family(root):
+    """A process and all that it has started."""
+    listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid="], text=True)
+    parents = dict(map(int, line.split()) for line in listing.splitlines())
+    found = {root}
+    while more := {pid for pid, parent in parents.items() if parent in found} - found:
+        found |= more
+    return found
+
+
+def survivors(pids):
+    listing = subprocess.check_output(["ps", "-A", "-o", "pid=,stat="], text=True)
+    return {int(pid) for pid, state in map(str.split, listing.splitlines()) if not state.startswith("Z")} & pids
+
+
+def query(stack, sql):
+    with psycopg.connect(stack.services["database_url"]) as connection:
+        return connection.execute(sql).fetchone()[0]
+
+
+def test_the_home_keeps_its_secrets_private(stack):
+    for name in ("secrets.json", "services.json"):
+        assert stat.S_IMODE((stack.home / name).stat().st_mode) == 0o600
+    with pytest.raises(psycopg.OperationalError, match="password"):
+        psycopg.connect(stack.services["database_url"], password="wrong")
+
+
+@pytest.mark.parametrize("name", ["web", "worker-upkeep-1", "beat", "redis", "postgres"])
+def test_a_crashed_child_is_restarted_and_work_goes_on(stack, name):
+    crashed = stack.kill(name)
+    wait_for(lambda: stack.pids.get(name, crashed) != crashed)
+    wait_for(stack.is_healthy)
+
+    def seals_a_sign_in_attempt():
+        with httpx2.Client(base_url=stack.url, trust_env=False) as browser:
+            token = browser.get("/accounts/login/").cookies["csrftoken"]
+            browser.post("/accounts/login/", data={"csrfmiddlewaretoken": token, "username": name, "password": "x"})
+        event = query(stack, "SELECT max(id) FROM core_auditevent")
+        return wait_for(lambda: query(stack, f"SELECT count(*) FROM core_auditseal WHERE event_id = {event}"))
+
+    before = query(stack, "SELECT count(*) FROM core_auditseal")
+    assert seals_a_sign_in_attempt() and query(stack, "SELECT count(*) FROM core_auditseal") > before
+
+
+def test_health_names_a_worker_that_has_stopped_answering(stack):
+    stack.kill("worker-execution-1", signal.SIGSTOP)
+    try:
+        wait_for(lambda: not stack.is_healthy())
+        reply = httpx2.get(f"{stack.url}/healthz", trust_env=False)
+    finally:
+        stack.kill("worker-execution-1", signal.SIGCONT)
+    assert (reply.status_code, reply.json()["worker:execution"], reply.json()["database"]) == (503, False, True)
+    wait_for(stack.is_healthy)
+
+
+def test_a_second_up_on_one_home_is_refused(stack):
+    second = stack.run("up", "--port", 0, check=False)
+    assert second.returncode == 1
+    assert f"already running in {stack.home} at {stack.url}" in second.stderr
+    assert stack.is_healthy() and stack.services
+
+
+def test_urls_replace_the_embedded_services(stack):
+    external = {"DATABASE_URL": stack.services["database_url"], "REDIS_URL": stack.services["redis_url"][:-1] + "1"}
+    with Stack(env=external) as guest:
+        assert guest.is_healthy()
+        assert not {"postgres", "redis"} & set(guest.pids)
+        assert not (guest.home / "postgres").exists()
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_no_process_is_left_and_the_data_stays(stack, number):
+    events = query(stack, "SELECT count(*) FROM core_auditevent")
+    processes = family(stack.process.pid)
+    assert set(stack.pids.values()) <= processes
+    if number == signal.SIGTERM:
+        assert stack.stop(number) == 0
+    else:
+        stack.stop(number)
+        wait_for(lambda: not survivors(processes))
+    assert not survivors(processes)
+    assert not (stack.home / "services.json").exists()
+    stack.start()
+    assert query(stack, "SELECT count(*) FROM core_auditevent") == events
+
+
+def test_an_interrupted_first_run_is_finished_by_the_next(idle):
+    idle.start(wait=False)
+    wait_for((idle.home / "postgres.new/base").exists, seconds=280)
+    idle.stop(signal.SIGKILL)
+    idle.start(wait=False).wait_for_output("Preparing the database")
+    idle.stop(signal.SIGKILL)
+    assert idle.start().is_healthy()
+
+
+def test_a_busy_port_is_named(idle):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        done = idle.run("up", "--port", port, check=False)
+    assert (done.returncode, done.stderr) == (1, f"Port {port} is already in use. Choose another with --port.\n")
+
+
+@pytest.mark.integration
+@pytest.mark.skipif(os.geteuid() != 0, reason="Every other test here already runs as an ordinary user.")
+def test_it_runs_as_an_ordinary_user():
+    user = pwd.getpwnam("daemon")
+    needed = [Path(sys.executable).resolve(), Path(sys.prefix), CHECKOUT]
+    if closed := [folder for path in needed for folder in path.parents if not folder.stat().st_mode & stat.S_IXOTH]:
+        pytest.skip(f"No other user may enter {closed[0]}, which holds this Python or this checkout.")
+    with Stack(user=user) as stack:
+        assert stack.is_healthy()
+        assert (stack.home / "postgres").stat().st_uid == user.pw_uid
