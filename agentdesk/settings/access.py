@@ -1,8 +1,36 @@
 """Who may connect, and how people sign in."""
 
-from agentdesk.settings import environment
+from urllib.parse import urlsplit
 
-ALLOWED_HOSTS = environment.items("AGENTDESK_ALLOWED_HOSTS", "127.0.0.1,localhost")
+from django.core.exceptions import ImproperlyConfigured
+
+from agentdesk.settings import environment
+from agentdesk.settings.services import PUBLIC_URL
+
+
+def _pairs(name: str, items: list[str]) -> list[tuple[str, str]]:
+    """`a=b` maps a to b, and a bare `a` to itself. The last `=` divides, since a directory's names may hold one."""
+    pairs = [(item.rpartition("=")[0].strip() or item, item.rpartition("=")[2].strip()) for item in items]
+    if not all(ours for _, ours in pairs):
+        raise ImproperlyConfigured(f"{name} is a list of NAME or THEIRS=OURS, divided by commas.")
+    return pairs
+
+
+_public = urlsplit(PUBLIC_URL)
+ALLOWED_HOSTS = [*environment.items("AGENTDESK_ALLOWED_HOSTS", "127.0.0.1,localhost"), _public.hostname or ""]
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+TRUSTED_PROXIES = environment.items("AGENTDESK_TRUSTED_PROXIES", "127.0.0.1")
+
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _public.scheme == "https"
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+# Preloading commits a whole domain in every browser, which is for its owner to decide and not for one application.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
+SESSION_COOKIE_AGE = int(environment.number("AGENTDESK_SESSION_SECONDS", 7 * 24 * 3600))
+
+REQUESTS_PER_MINUTE = int(environment.number("AGENTDESK_REQUESTS_PER_MINUTE", 12_000))
+DATA_UPLOAD_MAX_MEMORY_SIZE = int(environment.number("AGENTDESK_MAX_BODY_MB", 2.5) * 2**20)
+MAX_UPLOAD_BYTES = int(environment.number("AGENTDESK_MAX_UPLOAD_MB", 200) * 2**20)
 
 AUTH_USER_MODEL = "core.User"
 AUTHENTICATION_BACKENDS = ["django.contrib.auth.backends.ModelBackend", "guardian.backends.ObjectPermissionBackend"]
@@ -15,6 +43,28 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
     {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
 ]
+PASSWORD_RESET_TIMEOUT = 24 * 3600
+PASSWORD_SIGN_IN = environment.flag("AGENTDESK_PASSWORD_SIGN_IN", True)
+REAUTHENTICATION_SECONDS = environment.number("AGENTDESK_REAUTHENTICATION_SECONDS", 0)
+
+OIDC_ISSUER = environment.text("AGENTDESK_OIDC_ISSUER")
+OIDC_CLIENT_ID = environment.text("AGENTDESK_OIDC_CLIENT_ID")
+OIDC_CLIENT_SECRET = environment.text("AGENTDESK_OIDC_CLIENT_SECRET")
+OIDC_NAME = environment.text("AGENTDESK_OIDC_NAME", "single sign-on")
+OIDC_SCOPES = environment.items("AGENTDESK_OIDC_SCOPES", "email,profile")
+OIDC_USERNAME_CLAIM = environment.text("AGENTDESK_OIDC_USERNAME_CLAIM", "preferred_username")
+OIDC_GROUPS_CLAIM = environment.text("AGENTDESK_OIDC_GROUPS_CLAIM", "groups")
+OIDC_GROUPS = _pairs("AGENTDESK_OIDC_GROUPS", environment.items("AGENTDESK_OIDC_GROUPS"))
+OIDC_ATTRIBUTES = _pairs("AGENTDESK_OIDC_ATTRIBUTES", environment.items("AGENTDESK_OIDC_ATTRIBUTES"))
+OIDC_REQUIRED_GROUP = environment.text("AGENTDESK_OIDC_REQUIRED_GROUP")
+OIDC_ADMIN_GROUP = environment.text("AGENTDESK_OIDC_ADMIN_GROUP")
+OIDC_AUDITOR_GROUP = environment.text("AGENTDESK_OIDC_AUDITOR_GROUP")
+OIDC_LINK_BY_EMAIL = environment.flag("AGENTDESK_OIDC_LINK_BY_EMAIL")
+
+if OIDC_ISSUER and not OIDC_CLIENT_ID:
+    raise ImproperlyConfigured("AGENTDESK_OIDC_ISSUER needs AGENTDESK_OIDC_CLIENT_ID.")
+if not (PASSWORD_SIGN_IN or OIDC_ISSUER):
+    raise ImproperlyConfigured("With AGENTDESK_PASSWORD_SIGN_IN off, nobody can sign in without AGENTDESK_OIDC_ISSUER.")
 
 MIDDLEWARE = [
     "agentdesk.stack.probes.ProbeMiddleware",
@@ -26,6 +76,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "agentdesk.core.pages.PageMiddleware",
 ]

@@ -1,0 +1,48 @@
+"""Setting a password, and the links that let a person do so."""
+
+from django.conf import settings
+from django.contrib.auth.tokens import default_token_generator
+from django.core.mail import send_mail
+from django.db import transaction
+from django.db.models import QuerySet
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.http import urlsafe_base64_encode
+
+from agentdesk.core import audit, work
+from agentdesk.core.models import User
+
+SEND_RESET = "accounts.send_reset"
+
+
+def with_passwords() -> QuerySet[User]:
+    """Someone whom the OIDC provider vouches for has no password here, or leaving the company would not end it."""
+    return User.objects.filter(is_active=True, external_identity=None)
+
+
+def reset_link(user: User) -> str:
+    """Works for a day, and only until the person next signs in or changes their password."""
+    parts = [urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]
+    return settings.PUBLIC_URL + reverse("accounts:reset-confirm", args=parts)
+
+
+@transaction.atomic
+def request_reset(*, email: str) -> None:
+    """A worker sends the mail, so the time that the page takes says nothing about who has an account."""
+    for user in with_passwords().filter(email__iexact=email):
+        audit.record("user.password_reset_requested", actor=None, refs=[audit.ref(user)])
+        work.wake(SEND_RESET, work.Queue.UPKEEP, user.pk)
+
+
+def send_reset(*, user_id: int) -> None:
+    if user := with_passwords().filter(pk=user_id).first():
+        body = render_to_string("accounts/reset_mail.txt", {"user": user, "link": reset_link(user)})
+        send_mail("Choose a new agentdesk password", body, None, [user.email])
+
+
+@transaction.atomic
+def set_password(*, user: User, password: str) -> None:
+    """Also ends the person's other sessions, which are tied to the old one."""
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    audit.record("user.password_changed", actor=user, refs=[audit.ref(user)])

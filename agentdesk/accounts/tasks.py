@@ -1,0 +1,15 @@
+from django.contrib.sessions.backends.db import SessionStore
+
+from agentdesk.accounts import passwords, throttling
+from agentdesk.core.work import Queue, job
+
+
+@job(passwords.SEND_RESET, Queue.UPKEEP)
+def send_reset(user_id: int) -> None:
+    passwords.send_reset(user_id=user_id)
+
+
+@job("accounts.forget", Queue.UPKEEP, every=3600)
+def forget() -> None:
+    throttling.forget_old_attempts()
+    SessionStore.clear_expired()

@@ -1,0 +1,52 @@
+"""A person's own account, and their authenticator."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from agentdesk.accounts import authenticators, passwords
+from agentdesk.accounts.forms import CodeForm
+from agentdesk.accounts.models import Authenticator
+from agentdesk.accounts.views.signing_in import needs_recent_sign_in
+from agentdesk.core import encryption
+from agentdesk.core.errors import InvalidInput
+from agentdesk.core.pages import viewer
+
+_DRAFT = "authenticator_draft"
+
+
+def account(request: HttpRequest) -> HttpResponse:
+    user = viewer(request)
+    context = {
+        "has_password": settings.PASSWORD_SIGN_IN and passwords.with_passwords().filter(pk=user.pk).exists(),
+        "authenticator": Authenticator.objects.filter(user=user).first(),
+        "groups": user.groups.order_by("name"),
+    }
+    return render(request, "accounts/account.html", context)
+
+
+@needs_recent_sign_in
+def authenticator(request: HttpRequest) -> HttpResponse:
+    import segno
+
+    user = viewer(request)
+    if "remove" in request.POST:
+        authenticators.remove(user=user, actor=user)
+        messages.success(request, "Two-step sign-in is off.")
+        return redirect("accounts:account")
+    if _DRAFT not in request.session:
+        request.session[_DRAFT] = encryption.encrypt(authenticators.new_secret())
+    secret = encryption.decrypt(request.session[_DRAFT])
+    form = CodeForm(request.POST or None)
+    if form.is_valid():
+        try:
+            codes = authenticators.enrol(user=user, secret=secret, code=form.cleaned_data["code"])
+        except InvalidInput as refusal:
+            form.add_error("code", str(refusal))
+        else:
+            del request.session[_DRAFT]
+            return render(request, "accounts/recovery_codes.html", {"codes": codes})
+    picture = segno.make(authenticators.setup_uri(user, secret)).svg_data_uri(scale=4, light="white")
+    context = {"form": form, "secret": secret, "picture": picture, "enrolled": authenticators.is_enrolled(user)}
+    return render(request, "accounts/authenticator.html", context)

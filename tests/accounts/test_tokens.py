@@ -1,0 +1,34 @@
+from agentdesk.core.models import ApiToken
+from agentdesk.core.tokens import find_token, issue_token
+
+
+def make(client, **fields):
+    return client.post("/accounts/tokens/new/", {"name": "script", "scopes": ["use"], "days": 7, **fields})
+
+
+def test_a_token_is_shown_once_expires_and_can_be_revoked(client, requester):
+    client.force_login(requester)
+    secret = make(client).context["secret"]
+    token = find_token(secret)
+    assert (token.scopes, round((token.expires_at - token.created_at).total_seconds() / 86400)) == (["use"], 7)
+    listing = client.get("/accounts/tokens/").text
+    assert "script" in listing and secret not in listing
+    client.post(f"/accounts/tokens/{token.pk}/revoke/")
+    assert find_token(secret) is None
+
+
+def test_only_an_admin_makes_an_admin_token(client, requester, admin):
+    for user in (requester, admin):
+        client.force_login(user)
+        make(client, scopes=["admin"])
+    assert [token.user for token in ApiToken.objects.all()] == [admin]
+
+
+def test_only_its_owner_and_admins_see_or_revoke_a_token(client, requester, outsider, admin):
+    token = find_token(issue_token(user=requester, actor=None, name="nightly"))
+    seen = []
+    for user in (outsider, admin):
+        client.force_login(user)
+        listed = "nightly" in client.get("/accounts/tokens/").text
+        seen.append((listed, client.post(f"/accounts/tokens/{token.pk}/revoke/").status_code))
+    assert seen == [(False, 404), (True, 302)]
