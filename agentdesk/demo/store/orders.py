@@ -1,0 +1,81 @@
+"""Orders and their refunds."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from agentdesk.demo.store.database import now
+from agentdesk.demo.store.operations import Call, Cents, Fields, Operations, Referenced, Text, add_part, require
+from agentdesk.demo.store.sample import Record
+
+operation = Operations()
+
+Status = Literal["processing", "on_hold", "shipped", "delivered", "cancelled"]
+_NOT_SHIPPED = ("processing", "on_hold")
+
+
+class OrderQuery(Fields):
+    customer_id: str | None = None
+    status: Status | None = None
+
+
+class OrderChange(Fields):
+    status: Literal["processing", "on_hold"] | None = None
+    address: Text | None = None
+
+
+class NewRefund(Referenced):
+    amount_cents: Annotated[Cents, Field(ge=1)]
+    reason: str = ""
+
+
+class Cancellation(Referenced):
+    reason: str = ""
+
+
+@operation("GET", "/orders")
+def list_orders(call: Call, fields: OrderQuery) -> list[Record]:
+    """List orders."""
+    return call.database.find("order", **fields.model_dump())
+
+
+@operation("GET", "/orders/{order_id}")
+def get_order(call: Call, fields: Fields) -> Record:
+    """Look up one order."""
+    return call.record
+
+
+@operation("PATCH", "/orders/{order_id}")
+def update_order(call: Call, fields: OrderChange) -> Record:
+    """Hold, release or redirect an order that has not shipped."""
+    require(call.record["status"] in _NOT_SHIPPED, f"The order is already {call.record['status']}.")
+    call.record.update(fields.model_dump(exclude_none=True))
+    return call.record
+
+
+@operation("GET", "/orders/{order_id}/refunds")
+def list_refunds(call: Call, fields: Fields) -> list[Record]:
+    """List an order's refunds."""
+    return list(call.record["refunds"])
+
+
+@operation("POST", "/orders/{order_id}/refunds", 201)
+def refund_order(call: Call, fields: NewRefund) -> Record:
+    """Refund part or all of an order."""
+    require(fields.amount_cents <= _left(call.record), "The refund is more than what is left on the order.")
+    call.record["refunded_cents"] += fields.amount_cents
+    return add_part(call.record, "refunds", "R", {**fields.model_dump(), "created_at": now()})
+
+
+@operation("POST", "/orders/{order_id}/cancellation")
+def cancel_order(call: Call, fields: Cancellation) -> Record:
+    """Cancel an order that has not shipped, and refund what is left on it."""
+    require(call.record["status"] in _NOT_SHIPPED, f"The order is already {call.record['status']}.")
+    if left := _left(call.record):
+        refund_order(call, NewRefund(amount_cents=left, **fields.model_dump()))
+    call.record["status"] = "cancelled"
+    return call.record
+
+
+def _left(order: Record) -> int:
+    return int(order["total_cents"] - order["refunded_cents"])
