@@ -22,6 +22,7 @@ from retrieval.index import spaces, vectors, versions
 from retrieval.index.splitting import split
 from retrieval.index.versions import NewVersion, Origin
 from retrieval.models import Collection, Document, Source, Space
+from retrieval.parsing.blocks import NO_TEXT
 
 _BATCH_PASSAGES = 128
 _LONGEST_NAME = 500
@@ -31,6 +32,7 @@ class Result(StrEnum):
     ADDED = "added"
     UPDATED = "updated"
     UNCHANGED = "unchanged"
+    EMPTY = "empty"
     FAILED = "failed"
 
 
@@ -61,7 +63,7 @@ _Batch = list[tuple[NewVersion, Outcome]]
 def add_document(*, collection: Collection, name: str, content: bytes, actor: User | None) -> Document:
     """Index one file, so that it can be searched on return. One that cannot be read raises InvalidInput."""
     [outcome] = ingest(collection=collection, files=[Incoming(name, lambda: content)], actor=actor)
-    if outcome.result is Result.FAILED:
+    if outcome.problem:
         raise InvalidInput(f"{outcome.name} cannot be read. {outcome.problem}")
     return collection.documents.get(name=outcome.name)
 
@@ -124,8 +126,8 @@ class _Run:
                 return None, Outcome(name, Result.UNCHANGED, passages=document.passage_count)
             parsed = parsing.parse(name + file.suffix, content)
         except Refusal as problem:
-            self._note_failure(name, clean_text(str(problem)))
-            return None, Outcome(name, Result.FAILED, clean_text(str(problem)))
+            self._note_failure(name, cause := clean_text(str(problem)))
+            return None, Outcome(name, Result.EMPTY if cause == NO_TEXT else Result.FAILED, cause)
         self._load_embedder()
         title = parsed.title[:500] or re.sub(r"[-_]+", " ", PurePosixPath(name).stem)
         stated = {"effective_on": parsed.effective_on, "expires_on": parsed.expires_on}

@@ -2,18 +2,31 @@
 
 from agentdesk.settings import environment
 
-# A model on the Hugging Face hub, a folder, a model's name at EMBEDDER_URL, or "none".
+# An ONNX model on the Hugging Face hub, a folder that holds one, a model's name at AGENTDESK_EMBEDDER_URL, or "none".
 EMBEDDER = environment.text("AGENTDESK_EMBEDDER", "Xenova/all-MiniLM-L6-v2")
+# The base of an OpenAI-compatible API that makes the embeddings, such as http://127.0.0.1:11434/v1.
 EMBEDDER_URL = environment.text("AGENTDESK_EMBEDDER_URL").rstrip("/")
+# That API's key.
 EMBEDDER_KEY = environment.text("AGENTDESK_EMBEDDER_KEY")
-EMBEDDER_TOKENS = int(environment.number("AGENTDESK_EMBEDDER_TOKENS", 256))
+# The most tokens that the embedder reads, and so the size of a passage.
+EMBEDDER_TOKENS = max(32, int(environment.number("AGENTDESK_EMBEDDER_TOKENS", 256)))
+# How an ONNX model's token vectors become one: mean or cls.
 EMBEDDER_POOLING = environment.text("AGENTDESK_EMBEDDER_POOLING", "mean").lower()
+# Put before each question, for models that expect it (E5: "query:").
 EMBEDDER_QUERY_PREFIX = environment.text("AGENTDESK_EMBEDDER_QUERY_PREFIX")
+# Put before each passage, for models that expect it (E5: "passage:").
 EMBEDDER_PASSAGE_PREFIX = environment.text("AGENTDESK_EMBEDDER_PASSAGE_PREFIX")
+# How many passages an ONNX model embeds at once.
 EMBEDDER_THREADS = max(1, int(environment.number("AGENTDESK_EMBEDDER_THREADS", 2)))
 
+# The largest document that is read.
 MAX_FILE_MEGABYTES = environment.number("AGENTDESK_MAX_FILE_MEGABYTES", 50)
+# The time that parsing one file may take.
 PARSE_SECONDS = environment.number("AGENTDESK_PARSE_SECONDS", 120)
+# The memory that parsing one file may take.
 PARSE_MEGABYTES = int(environment.number("AGENTDESK_PARSE_MEGABYTES", 1500))
+# Folders, and all below them, that a web form may name as a source. A workspace file may name any.
+SOURCE_FOLDERS = environment.items("AGENTDESK_SOURCE_FOLDERS")
 
+# The strength, from 0 to 1, at which a search counts as sufficient. Raise it to abstain more often.
 SUFFICIENT_STRENGTH = environment.number("AGENTDESK_SUFFICIENT_STRENGTH", 0.5)

@@ -11,6 +11,7 @@ from django.conf import settings
 
 from retrieval.embedding.base import Embedder, EmbedderConfig, EmbedderUnavailable, Vectors
 from retrieval.embedding.local import LocalEmbedder
+from retrieval.embedding.remote import RemoteEmbedder
 
 __all__ = ["EmbedderConfig", "EmbedderUnavailable", "Vectors", "configured", "embed", "embed_query", "load"]
 
@@ -45,7 +46,7 @@ def load(config: EmbedderConfig) -> Embedder:
             if time.monotonic() < retry_at:
                 raise EmbedderUnavailable(cause)
             try:
-                _loaded[key] = LocalEmbedder(config)
+                _loaded[key] = RemoteEmbedder(config) if config.url else LocalEmbedder(config)
             except EmbedderUnavailable as error:
                 _failed[config] = (time.monotonic() + RETRY_SECONDS, str(error))
                 raise

@@ -35,11 +35,11 @@ class Collection(models.Model):
         return duration(self.max_age) if self.max_age else None
 
 
-class CollectionUserGrant(UserObjectPermissionBase):  # type: ignore[misc]
+class CollectionUserGrant(UserObjectPermissionBase):
     content_object = models.ForeignKey(Collection, models.CASCADE)
 
 
-class CollectionGroupGrant(GroupObjectPermissionBase):  # type: ignore[misc]
+class CollectionGroupGrant(GroupObjectPermissionBase):
     content_object = models.ForeignKey(Collection, models.CASCADE)
 
 
@@ -49,9 +49,9 @@ class Source(models.Model):
     kind = models.CharField(max_length=30)
     options = models.JSONField(default=dict, help_text="The kind's own settings, without secrets.")
     secrets = CiphertextField(blank=True)
+    from_web = models.BooleanField(default=False, help_text="A form named it, so the operator has not vouched for it.")
     every = models.CharField(max_length=30, default="1h")
     webhook_id = models.UUIDField(default=uuid.uuid4, unique=True)
-    webhook_secret = CiphertextField(blank=True)
     due_at = models.DateTimeField(db_index=True)
     leased_until = models.DateTimeField(null=True, blank=True)
     checked_at = models.DateTimeField(null=True, blank=True, help_text="The last sync that listed the whole source.")

@@ -8,6 +8,7 @@ from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from agentdesk.core.models import User
 from retrieval.models.collections import Collection, Source
+from retrieval.parsing.blocks import NO_TEXT
 
 
 class Document(models.Model):
@@ -41,6 +42,10 @@ class Document(models.Model):
         return reverse("retrieval:document", args=[self.pk])
 
     @property
+    def is_empty(self) -> bool:
+        return self.problem == NO_TEXT
+
+    @property
     def lapse(self) -> str:
         """Why search leaves it out today, or nothing."""
         today, age = timezone.localdate(), self.collection.greatest_age
@@ -53,11 +58,11 @@ class Document(models.Model):
         return "Too old" if age and self.checked_at < timezone.now() - age else ""
 
 
-class DocumentUserGrant(UserObjectPermissionBase):  # type: ignore[misc]
+class DocumentUserGrant(UserObjectPermissionBase):
     content_object = models.ForeignKey(Document, models.CASCADE)
 
 
-class DocumentGroupGrant(GroupObjectPermissionBase):  # type: ignore[misc]
+class DocumentGroupGrant(GroupObjectPermissionBase):
     content_object = models.ForeignKey(Document, models.CASCADE)
 
 
@@ -106,6 +111,7 @@ class Upload(models.Model):
         ADDED = "added"
         UPDATED = "updated"
         UNCHANGED = "unchanged"
+        EMPTY = "empty"
         FAILED = "failed"
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="uploads")

@@ -25,8 +25,8 @@ def parse(name: str, content: bytes) -> Parsed:
     check_size(len(content))
     if not content or (parser_for(name, content) in TEXT_PARSERS and len(content) <= _HARMLESS_BYTES):
         return parse_here(name, content)
-    limits = {"seconds": settings.PARSE_SECONDS, "megabytes": settings.PARSE_MEGABYTES}
-    return parse_apart(f"file{suffix_of(name)}", content, **limits)
+    seconds, megabytes = settings.PARSE_SECONDS, settings.PARSE_MEGABYTES
+    return parse_apart(f"file{suffix_of(name)}", content, seconds=seconds, megabytes=megabytes)
 
 
 def extract_text(name: str, content: bytes) -> str:

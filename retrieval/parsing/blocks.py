@@ -8,6 +8,8 @@ from agentdesk.core.errors import InvalidInput
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\ufeff\ud800-\udfff]")
 _MOST_CHARACTERS = 20_000_000
 
+NO_TEXT = "It has no text."
+
 
 class Unreadable(InvalidInput):
     """The message gives the cause, as a sentence about "it"."""

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from retrieval.parsing.blocks import Parsed, Unreadable
 from retrieval.parsing.decoding import decode
@@ -14,17 +15,21 @@ _SAMPLE = 50_000
 
 
 def parse(content: bytes) -> Parsed:
-    text = decode(content).replace("\x00", "")
+    parsed = Parsed()
+    add_table(parsed, read_rows(decode(content)), alone=True)
+    return parsed
+
+
+def read_rows(text: str) -> Iterator[list[str]]:
+    text = text.replace("\x00", "")
     if hint := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
         text = text[hint.end() :]
     separator = hint[1] if hint else max(_SEPARATORS, key=lambda candidate: _fit(text[:_SAMPLE], candidate))
-    parsed = Parsed()
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
-        add_table(parsed, reader, alone=True)
+        yield from reader
     except csv.Error as error:
         raise Unreadable(f"Line {reader.line_num} cannot be read ({error}). Is a quote left open?") from error
-    return parsed
 
 
 def _fit(sample: str, separator: str) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import PurePosixPath
 
-from retrieval.parsing.blocks import Parsed, Unreadable
+from retrieval.parsing.blocks import NO_TEXT, Parsed, Unreadable
 
 _PARSERS = {
     "delimited": (".csv", ".tsv", ".tab"),
@@ -37,7 +37,7 @@ def parser_for(name: str, content: bytes) -> str:
 def parse_here(name: str, content: bytes) -> Parsed:
     """Parse in this process, with no limit on time or memory."""
     if not content:
-        raise Unreadable("It is empty.")
+        raise Unreadable(NO_TEXT)
     parser = import_module(f"retrieval.parsing.{parser_for(name, content)}")
     try:
         parsed: Parsed = parser.parse(content)
@@ -49,5 +49,5 @@ def parse_here(name: str, content: bytes) -> Parsed:
         ) from error
     parsed.close()
     if not parsed.blocks:
-        raise Unreadable("It has no text.")
+        raise Unreadable(NO_TEXT)
     return parsed

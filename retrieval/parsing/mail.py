@@ -28,7 +28,7 @@ def parse(content: bytes) -> Parsed:
         read = read_fragment if body.get_content_subtype() == "html" else read_text
         read(parsed, decode(_payload(body), body.get_content_charset()))
     parsed.close()
-    _add_attachments(parsed, cast(EmailMessage, message), body)
+    _add_attachments(parsed, message, body)
     return parsed
 
 

@@ -3,6 +3,7 @@
 import re
 from datetime import date
 from functools import cache
+from html import unescape
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -30,7 +31,7 @@ def parse(content: bytes) -> Parsed:
     parsed = Parsed()
     if (found := _FRONT_MATTER.match(text)) and (fields := _fields(found[1])):
         text = text[found.end() :]
-        parsed.title = squeeze(str(fields.get("title") or ""))
+        parsed.title = squeeze(unescape(re.sub(r"</?(?:em|b|i|strong|code)>", "", str(fields.get("title") or ""))))
         parsed.effective_on = _date(fields, "effective")
         parsed.expires_on = _date(fields, "expires") or _date(fields, "expiry")
     # Site generators' tags are noise, except that one with a single argument usually shows it.
@@ -42,7 +43,8 @@ def parse(content: bytes) -> Parsed:
 
 
 def _fields(source: str) -> dict[str, Any]:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         fields = YAML(typ="base").load(source)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from django.db import connection
 
@@ -40,7 +41,7 @@ def best(scope: Scope, weights: Mapping[str, float], *, limit: int, all_terms: b
     """The best passages and their scores."""
     if not weights or not scope.terms:
         return {}
-    parameters = {
+    parameters: dict[str, Any] = {
         "terms": list(weights),
         "weights": list(weights.values()),
         "base": K1 * (1 - B),

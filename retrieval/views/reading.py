@@ -74,7 +74,7 @@ def render_document(
 ) -> HttpResponse:
     may_read = rights.readable_documents(viewer(request)).filter(pk=found.pk).exists()
     passages = version.passages.order_by("position") if version and may_read else Passage.objects.none()
-    context = {
+    context: dict[str, Any] = {
         "document": found,
         "version": version,
         "may_read": may_read,

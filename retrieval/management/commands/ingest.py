@@ -25,7 +25,7 @@ class Command(BaseCommand):
         for number, outcome in enumerate(ingest(collection=collection, files=files, actor=None), 1):
             results[outcome.result] += 1
             keywords_only = keywords_only or outcome.keywords_only
-            if outcome.problem:
+            if outcome.result is Result.FAILED:
                 failures.append(f"{outcome.name}: {outcome.problem}")
             remarks = " ".join([outcome.problem, *outcome.warnings]).strip()
             self.stdout.write(

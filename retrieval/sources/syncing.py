@@ -1,0 +1,99 @@
+"""One sync: list the source, index what changed, and remove what is gone."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from django.db import transaction
+from django.db.models import DateTimeField, F, Value
+from django.db.models.functions import Least
+from django.utils import timezone
+
+from agentdesk.core import audit, live
+from agentdesk.core.errors import Refusal, Unavailable
+from agentdesk.core.specs import duration
+from agentdesk.core.values import clean_text
+from connectors.outcomes import CallFailed
+from retrieval.documents import delete_documents
+from retrieval.ingestion import Incoming, Result, document_name, ingest, tally
+from retrieval.models import Collection, Source
+from retrieval.sources import bucket, folder, web  # noqa: F401  Each registers its kind.
+from retrieval.sources.kinds import Listing, listers
+from retrieval.sources.saving import spec_of
+from retrieval.sources.scheduling import LEASE, due
+
+logger = logging.getLogger(__name__)
+
+
+def sync(source_id: int) -> bool:
+    """Sync a source if it is due and no other worker has it. Return whether this call did."""
+    started = timezone.now()
+    row = Source.objects.filter(pk=source_id)
+    if (source := row.select_related("collection").first()) is None:
+        return False
+    if not due().filter(pk=source_id).update(leased_until=started + LEASE, due_at=started + duration(source.every)):
+        return False
+    live.announce("knowledge")
+    results: Counter[str] = Counter()
+    problem = ""
+    try:
+        _Sync(source, results).run()
+    except (Refusal, CallFailed) as failure:
+        problem = clean_text(str(failure))
+    except Exception:
+        logger.exception("Syncing the source %s failed", source)
+        problem = "The sync failed unexpectedly. The server's log has the cause."
+    with transaction.atomic():
+        row.update(leased_until=None, summary=tally(results), problem=problem)
+        if problem:
+            row.update(due_at=Least(F("due_at"), Value(timezone.now() + LEASE, DateTimeField())))
+        else:
+            row.update(checked_at=started)
+        if problem != source.problem or results.keys() - {Result.UNCHANGED}:
+            payload = {"results": results, "problem": problem}
+            audit.record("source.synced", actor=None, payload=payload, refs=[audit.ref(source)])
+        Collection.objects.filter(pk=source.collection_id).update(changed_at=timezone.now())
+        live.announce("knowledge")
+    return True
+
+
+class _Sync:
+    def __init__(self, source: Source, results: Counter[str]) -> None:
+        self.source, self.results = source, results
+        self.documents = source.documents.filter(deleted_at=None)
+        self.markers = dict(self.documents.values_list("name", "marker"))
+        self.listed: set[str] = set()
+        self.unchanged: list[str] = []
+        self.renewed = self.started = timezone.now()
+
+    def run(self) -> None:
+        listing = Listing(trusted=not self.source.from_web, markers=self.markers)
+        changed = self._changed(listers[self.source.kind](spec_of(self.source), listing))
+        first_problem = ""
+        for outcome in ingest(collection=self.source.collection, files=changed, actor=None, source=self.source):
+            self.results[outcome.result] += 1
+            first_problem = first_problem or (outcome.problem and f"{outcome.name}: {outcome.problem}")
+        self.documents.filter(name__in=self.unchanged).update(checked_at=self.started)
+        # An unmounted disk, a lost permission and a broken site all look like a source with nothing readable in it.
+        if self.results.keys() <= {Result.FAILED, Result.EMPTY}:
+            cause = f"Nothing in it could be read. {first_problem}" if self.results else "It lists no documents."
+            raise Unavailable(f"{cause} What it held before is kept." if self.markers else cause)
+        if gone := self.markers.keys() - self.listed:
+            self.results["removed"] = delete_documents(documents=self.documents.filter(name__in=gone), actor=None)
+
+    def _changed(self, files: Iterable[Incoming]) -> Iterator[Incoming]:
+        for file in files:
+            self._renew_lease()
+            self.listed.add(name := document_name(file.name))
+            if file.marker and file.marker == self.markers.get(name):
+                self.unchanged.append(name)
+                self.results[Result.UNCHANGED] += 1
+            else:
+                yield file
+
+    def _renew_lease(self) -> None:
+        if timezone.now() - self.renewed > LEASE / 30:
+            self.renewed = timezone.now()
+            if not Source.objects.filter(pk=self.source.pk).update(leased_until=self.renewed + LEASE):
+                raise Unavailable("The source was deleted during its sync.")
+            live.announce("knowledge")

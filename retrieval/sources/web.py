@@ -1,0 +1,98 @@
+"""Web pages, named one by one or by a sitemap."""
+
+import codecs
+import mimetypes
+import re
+import zlib
+from collections.abc import Iterator
+from functools import partial
+from urllib.parse import urldefrag, urlsplit
+
+from defusedxml import ElementTree
+
+from agentdesk.core.errors import Refusal, Unavailable
+from connectors.outbound import Response, same_origin
+from connectors.specs.values import reveal
+from retrieval.ingestion import Incoming
+from retrieval.parsing import most_bytes
+from retrieval.parsing.decoding import decode
+from retrieval.parsing.formats import PARSER_OF, suffix_of
+from retrieval.sources.fetching import body_of, get
+from retrieval.sources.kinds import Listing, lists
+from retrieval.specs import WebSource
+
+_MOST_SITEMAPS = 100
+_MOST_PAGES = 50_000
+_GONE = (404, 410)
+_SUFFIXES = {"text/html": ".html", "application/xhtml+xml": ".html", "text/markdown": ".md"}
+
+
+@lists("web")
+def list_pages(spec: WebSource, listing: Listing) -> Iterator[Incoming]:
+    urls = [*map(reveal, spec.urls), *(_sitemap(reveal(spec.sitemap), listing.trusted) if spec.sitemap else ())]
+    for url in dict.fromkeys(urldefrag(url).url for url in urls):
+        marker = listing.markers.get(url, "")
+        condition, _, value = marker.partition(": ")
+        try:
+            reply = get(url, trusted=listing.trusted, headers={condition: value} if value else {}, may_leave=True)
+        except Refusal as failure:
+            yield Incoming(url, partial(_fail, failure))
+            continue
+        if reply.status == 304:
+            yield Incoming(url, partial(body_of, reply), marker)
+        elif reply.status not in _GONE or url not in listing.markers:
+            yield Incoming(url, partial(_content, reply), _marker(reply) if reply.ok else "", _suffix(reply))
+
+
+def _fail(failure: Refusal) -> bytes:
+    raise failure
+
+
+def _content(reply: Response) -> bytes:
+    """A charset that only the header names would be lost, so such text is passed on as marked UTF-8."""
+    charset = re.match(r"text/.*charset=\"?([\w-]+)", reply.headers.get("content-type", ""), re.IGNORECASE)
+    return codecs.BOM_UTF8 + decode(body_of(reply), charset[1]).encode() if charset else body_of(reply)
+
+
+def _marker(reply: Response) -> str:
+    """The header that asks whether the page has changed since this reply."""
+    for given, condition in (("etag", "If-None-Match"), ("last-modified", "If-Modified-Since")):
+        if value := reply.headers.get(given):
+            return f"{condition}: {value}"
+    return ""
+
+
+def _suffix(reply: Response) -> str:
+    media_type = reply.headers.get("content-type", "").partition(";")[0].strip().lower()
+    named = suffix_of(urlsplit(reply.url).path)
+    if media_type in _SUFFIXES or not named or named not in PARSER_OF:
+        return _SUFFIXES.get(media_type) or mimetypes.guess_extension(media_type) or ".html"
+    return named
+
+
+def _sitemap(root: str, trusted: bool) -> list[str]:
+    """A sitemap is the site's own word, so it can name only that site's pages."""
+    sitemaps, pages = [root], []
+    for url in sitemaps:
+        is_index, places = _read_sitemap(url, body_of(get(url, trusted=trusted, may_leave=True)))
+        own = [place for place in places if same_origin(place, root)]
+        if is_index:
+            sitemaps += [place for place in dict.fromkeys(own) if place not in sitemaps]
+        else:
+            pages += own
+        if places and not own:
+            raise Unavailable(f"The sitemap {url} lists only pages of another site, such as {places[0][:100]}.")
+        if len(sitemaps) > _MOST_SITEMAPS or len(pages) > _MOST_PAGES:
+            raise Unavailable(f"The sitemap leads to more than {_MOST_SITEMAPS} sitemaps or {_MOST_PAGES:,} pages.")
+    return pages
+
+
+def _read_sitemap(url: str, content: bytes) -> tuple[bool, list[str]]:
+    try:
+        if content.startswith(b"\x1f\x8b"):
+            content = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(content, most_bytes())
+        tree = ElementTree.fromstring(content.lstrip())
+    except (ElementTree.ParseError, ValueError, zlib.error) as error:
+        raise Unavailable(f"{url} is not a sitemap: it is not valid XML.") from error
+    places = [place.text.strip() for place in tree.findall("*/{*}loc") if place.text]
+    return tree.tag.endswith("sitemapindex"), places

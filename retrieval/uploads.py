@@ -1,0 +1,65 @@
+"""Files from the browser and the API, which a worker reads so that no request has to wait."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from agentdesk.core import live
+from agentdesk.core.models import User
+from agentdesk.core.work import Queue, wake
+from retrieval.ingestion import Incoming, document_name, ingest
+from retrieval.models import Collection, Upload
+from retrieval.parsing import Unreadable, check_size
+
+OPEN = (Upload.Status.WAITING, Upload.Status.READING)
+
+_MOST_ATTEMPTS = 3
+
+
+@transaction.atomic
+def queue_uploads(
+    *, collection: Collection, files: Iterable["UploadedFile[Any]"], actor: User, folder: str = ""
+) -> list[Upload]:
+    uploads = []
+    for file in files:
+        name = document_name(f"{folder.strip('/ ')}/{file.name}".lstrip("/"))[-500:]
+        upload = Upload(collection=collection, name=name, user=actor)
+        try:
+            check_size(file.size or 0)
+            upload.content = file.read()
+        except Unreadable as problem:
+            upload.status, upload.problem = Upload.Status.FAILED, str(problem)
+        upload.save()
+        upload.content = b""
+        wake("retrieval.read_upload", Queue.INGESTION, upload.pk)
+        uploads.append(upload)
+    return uploads
+
+
+def unclaimed() -> QuerySet[Upload]:
+    return Upload.objects.filter(Q(leased_until=None) | Q(leased_until__lt=timezone.now()), status__in=OPEN)
+
+
+def read_upload(upload_id: int) -> None:
+    lease = timezone.now() + timedelta(seconds=settings.PARSE_SECONDS + 600)
+    claim = {"status": Upload.Status.READING, "leased_until": lease, "attempts": F("attempts") + 1}
+    if not unclaimed().filter(pk=upload_id).update(**claim):
+        return
+    live.announce("knowledge")
+    upload = Upload.objects.select_related("collection", "user").get(pk=upload_id)
+    status, problem = str(Upload.Status.FAILED), f"Reading it stopped a worker {_MOST_ATTEMPTS} times."
+    newer = upload.collection.uploads.filter(name=upload.name, pk__gt=upload.pk)
+    if newer.exclude(status__in=[Upload.Status.FAILED, Upload.Status.EMPTY]).exists():
+        status, problem = Upload.Status.UNCHANGED, "A later upload of the same name takes its place."
+    elif upload.attempts <= _MOST_ATTEMPTS:
+        file = Incoming(upload.name, lambda: bytes(upload.content))
+        [outcome] = ingest(collection=upload.collection, files=[file], actor=upload.user)
+        status, problem = outcome.result, " ".join([outcome.problem, *outcome.warnings]).strip()
+    Upload.objects.filter(pk=upload_id).update(status=status, problem=problem, content=b"", leased_until=None)
+    live.announce("knowledge")
