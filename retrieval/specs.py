@@ -77,7 +77,7 @@ class WebSource(_Source):
 
 class BucketSource(_Source):
     kind: Literal["s3"]
-    bucket: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[\w.-]{1,255}$")]
+    bucket: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9_.-]{1,255}$")]
     prefix: str = ""
     endpoint: Url | None = None
     """For a store other than Amazon's."""
