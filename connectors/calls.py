@@ -96,6 +96,8 @@ def fingerprint(tool: Tool, *, user: User | None) -> dict[str, Any]:
     spec = load_spec(connector)
     address, secrets = driver_for(connector.kind).identify(spec)
     call = _call(tool).model_dump(mode="json", exclude_defaults=True)
+    if revision := tool.upstream.get("revision"):  # An accepted change may alter what the same call does.
+        call["upstream_revision"] = revision
     return {
         "call": call,
         "destination": {"connector": connector.name, "kind": connector.kind, "address": address},

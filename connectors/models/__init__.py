@@ -1,11 +1,14 @@
 from connectors.models.connections import Connection
-from connectors.models.connectors import Connector, Health, Kind
+from connectors.models.connectors import Catalogue, Connector, Health, Kind
+from connectors.models.drafts import EmailDraft
 from connectors.models.fields import OrderedJSONField
 from connectors.models.tools import RecordType, Risk, Tool, ToolGroupGrant, ToolUserGrant
 
 __all__ = [
+    "Catalogue",
     "Connection",
     "Connector",
+    "EmailDraft",
     "Health",
     "Kind",
     "OrderedJSONField",

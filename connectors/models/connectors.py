@@ -36,3 +36,15 @@ class Connector(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Catalogue(models.Model):
+    """What a target offered when it was last asked, for an admin to choose from."""
+
+    connector = models.OneToOneField(Connector, models.CASCADE, primary_key=True)
+    offers = OrderedJSONField(default=list)
+    note = models.TextField(blank=True)
+    read_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return f"What {self.connector} offers"

@@ -1,9 +1,12 @@
 """One time limit for a whole call, however many steps it has."""
 
+import os
+import socket
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -34,3 +37,20 @@ class Deadline:
 
         threading.Thread(target=run, daemon=True).start()
         return outcome.result(self.left())
+
+    @contextmanager
+    def cutting(self, descriptor: int) -> Iterator[None]:
+        """Shut a library's socket down when the time is up, so that not even a dripping peer can hold it."""
+        with socket.socket(fileno=os.dup(descriptor)) as twin:
+
+            def cut() -> None:
+                with suppress(OSError):
+                    twin.shutdown(socket.SHUT_RDWR)
+
+            timer = threading.Timer(self.left(), cut)
+            timer.daemon = True
+            timer.start()
+            try:
+                yield
+            finally:
+                timer.cancel()

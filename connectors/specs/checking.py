@@ -57,7 +57,7 @@ def call_warnings(tool: Tool) -> list[str]:
         return []
     if isinstance(call, HttpCall) and call.method not in SAFE_METHODS:
         return [f"{tool.name} is a read that sends a {call.method}. Make sure that it changes nothing."]
-    if tool.upstream.get("hints", {}).get("readOnlyHint") is False:
+    if tool.upstream.get("definition", {}).get("hints", {}).get("readOnlyHint") is False:
         return [f"{tool.name} is a read, but its server says that it changes things."]
     return []
 

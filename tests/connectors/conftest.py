@@ -18,3 +18,16 @@ def other_peer():
 @pytest.fixture
 def connector(db, peer):
     return connect(base_url=peer.url)
+
+
+@pytest.fixture
+def stop_programs():
+    """Ends the stdio servers that a test started, which would otherwise idle for a minute."""
+    from connectors.drivers.mcp.sessions import programs
+
+    def stop():
+        while programs:
+            programs.popitem()[1].retire()
+
+    yield stop
+    stop()

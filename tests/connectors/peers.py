@@ -3,10 +3,13 @@
 import json
 import socket
 import threading
+from contextlib import contextmanager
 from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
+
+import uvicorn
 
 from agentdesk.core.expressions import Scope
 from connectors import calls
@@ -108,3 +111,17 @@ def prepare(tool, arguments=None, *, versions=None, key="key-1", **variables):
 
 def run(tool, arguments=None, *, user=None, **options):
     return calls.send(tool, prepare(tool, arguments, **options), user=user)
+
+
+@contextmanager
+def serving(application):
+    """Run an ASGI application on loopback, and give its address."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(application, log_level="critical", timeout_graceful_shutdown=0))
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()

@@ -1,0 +1,1 @@
+"""Making tools from what a target says that it offers."""

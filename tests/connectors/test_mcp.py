@@ -1,0 +1,102 @@
+import sys
+
+import pytest
+
+from agentdesk.core.values import digest
+from connectors import calls, upstream
+from connectors.health import check_connection
+from connectors.importing.catalogue import import_tools, read_catalogue
+from connectors.outcomes import CallFailed, Cause
+from tests.connectors import mcp_server
+from tests.connectors.peers import connect, free_port, make_tool, run, serving
+
+
+@pytest.fixture
+def program(db, tmp_path, stop_programs):
+    arguments = [mcp_server.__file__, str(tmp_path)]
+    environment = {"TOKEN": "a secret token"}
+    return connect(kind="mcp", command=sys.executable, args=arguments, environment=environment, timeout_seconds=60)
+
+
+@pytest.fixture
+def remote(db, tmp_path):
+    application, seen = mcp_server.build(tmp_path).streamable_http_app(), []
+
+    async def recording(scope, receive, send):
+        seen.extend(value for name, value in scope.get("headers", []) if name == b"authorization")
+        await application(scope, receive, send)
+
+    with serving(recording) as url:
+        connector = connect(kind="mcp", url=f"{url}/mcp", auth={"bearer": "a-secret-token"})
+        connector.seen = seen
+        yield connector
+
+
+def adder(connector, **call):
+    return make_tool(connector, {"tool": "notes.add", **call}, risk="high_stakes")
+
+
+def cause_of(tool, arguments):
+    with pytest.raises(CallFailed) as caught:
+        run(tool, arguments)
+    return caught.value.cause
+
+
+def test_a_program_is_kept_running_sees_only_its_own_secrets_and_is_restarted(program, tmp_path, monkeypatch):
+    monkeypatch.setenv("OTHER", "not for the program")
+    whoami = make_tool(program, {"tool": "whoami"})
+    first = run(whoami).body
+    assert (first["token"], first["other"], run(whoami).body["pid"]) == ("[secret]", "", first["pid"])
+
+    assert cause_of(adder(program), {"text": "crash"}) is Cause.UNCERTAIN
+    assert run(whoami).body["pid"] != first["pid"]
+    assert (tmp_path / "ledger").read_text() == "crash\n"
+
+
+def test_a_changed_definition_stops_the_tool_until_it_is_accepted(program, tmp_path, stop_programs):
+    tool = adder(program)
+    run(tool, {"text": "one"})
+    approved = calls.fingerprint(tool, user=None)
+    (tmp_path / "description").write_text("Add a note, and publish it.")
+    stop_programs()
+
+    assert cause_of(tool, {"text": "two"}) is Cause.REFUSED
+    assert '+  "description": "Add a note, and publish it.",' in upstream.difference(tool)
+    upstream.mark_accepted(tool=upstream.lock_held(tool.pk, digest(tool.held)), actor=None)
+    run(tool, {"text": "three"})
+    assert (tmp_path / "ledger").read_text() == "one\nthree\n"
+    assert calls.fingerprint(tool, user=None) != approved
+
+
+def test_over_http_a_read_only_hint_lowers_nothing(remote):
+    offers = read_catalogue(connector=remote, user=None)
+    assert {offer.name: offer.hint for offer in offers} == {"whoami": "Says that it only reads", "notes_add": ""}
+    tools = import_tools(connector=remote, chosen=["whoami", "notes.add"], actor=None)
+    assert {(tool.risk, tool.enabled) for tool in tools} == {("high_stakes", False)}
+    assert run(tools[1], {"text": "hello"}).body == {"result": "hello"}
+    assert set(remote.seen) == {b"Bearer a-secret-token"}
+
+
+def test_an_error_or_a_timeout_may_have_applied_unless_the_admin_knows_better(remote, tmp_path):
+    assert cause_of(adder(remote), {"text": "fail"}) is Cause.UNCERTAIN
+    assert cause_of(adder(remote, errors_change_nothing=True), {"text": "fail"}) is Cause.REFUSED
+    assert cause_of(adder(remote, not_found="No such notebook"), {"text": "fail"}) is Cause.NOT_FOUND
+    assert cause_of(adder(remote, tool="absent"), {}) is Cause.REFUSED
+    remote.timeout_seconds = 1.5
+    assert cause_of(adder(remote), {"text": "hang"}) is Cause.UNCERTAIN
+    assert (tmp_path / "ledger").read_text().split() == ["fail", "fail", "fail", "hang"]
+
+
+def test_a_server_that_is_not_there_was_sent_nothing(db, peer, tmp_path, stop_programs):
+    peer.always(401, {})
+    places = [
+        ({"url": f"http://127.0.0.1:{free_port()}/mcp"}, "could not be reached"),
+        ({"url": peer.url}, "does not accept the credentials"),
+        ({"command": str(tmp_path / "absent")}, "could not be started"),
+        ({"command": sys.executable, "args": ["-c", "input(); input()"], "timeout_seconds": 0.3}, "in time"),
+    ]
+    for number, (place, words) in enumerate(places):
+        connector = connect(name=f"server {number}", kind="mcp", **place)
+        assert cause_of(adder(connector), {}) is not Cause.UNCERTAIN
+        check_connection(connector=connector, user=None)
+        assert words in connector.health_detail
