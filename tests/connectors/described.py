@@ -50,10 +50,14 @@ class Description:
         operation = item[request.method.lower()]
         parameters = [self.follow(one) for one in item.get("parameters", []) + operation.get("parameters", [])]
         query = {one["name"]: one for one in parameters if one["in"] == "query"}
+        for name in [name for name, one in query.items() if one["schema"].get("type") == "object"]:
+            exploded = query.pop(name)["schema"]
+            for part in (exploded, *exploded.get("oneOf", [])):
+                query |= {key: {"schema": item} for key, item in part.get("properties", {}).items()}
         problems = [f"{name} is missing" for name in query if query[name].get("required") and name not in request.query]
         problems += self._fields(request.query, {name: one["schema"] for name, one in query.items()})
         for one in parameters:
-            if one["in"] == "header" and one["name"] in request.headers:
+            if one["in"] == "header" and one["name"] in request.headers and one["name"] != "Accept":  # As OpenAPI says.
                 problems += self._errors(one["schema"], request.headers[one["name"]])
         return problems + self._body(request, self.follow(operation.get("requestBody", {})))
 

@@ -75,7 +75,7 @@ def _check_size(events: Iterator[Any]) -> None:
     total, sizes = 0, dict[str, int]()
     unfinished: list[tuple[str, int]] = []
     for event in events:
-        total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        total += sizes.get(str(event.anchor), 1) if isinstance(event, yaml.AliasEvent) else 1
         if isinstance(event, yaml.CollectionStartEvent):
             unfinished.append((str(event.anchor), total))
             sizes[str(event.anchor)] = _MOST_VALUES

@@ -141,7 +141,7 @@ class _Request:
                 style = _STYLES.get(declared.get("collectionFormat", "csv"))
             elif not declared.get("explode", declared.get("style", "form") == "form"):
                 style = _STYLES.get(declared.get("style", "form"), "comma")
-        elif schema.get("type", "object") == "object" and "anyOf" not in schema:
+        elif flattened(schema).get("type", "object") == "object":
             style = None if declared.get("style") == "deepObject" else for_objects
         if style:
             self.call.setdefault("styles", {})[name] = style
