@@ -1,0 +1,152 @@
+"""The bodies and replies of the action routes."""
+
+from typing import Any
+
+from django.conf import settings
+from rest_framework import serializers as s
+
+from approvals.decisions import LONGEST_COMMENT
+from approvals.models import Status, Verdict
+from approvals.presentation import ActionView
+from approvals.provenance import Source
+
+
+class ProposalBody(s.Serializer[Any]):
+    agent = s.CharField(max_length=150)
+    tool = s.CharField(max_length=150)
+    arguments = s.DictField(default=dict)
+    reason = s.CharField(default="", allow_blank=True, max_length=LONGEST_COMMENT, help_text="Shown to reviewers.")
+
+
+class CommentedBody(s.Serializer[Any]):
+    comment = s.CharField(default="", allow_blank=True, allow_null=True, max_length=LONGEST_COMMENT)
+
+    def validate_comment(self, comment: str | None) -> str:
+        return comment or ""
+
+
+class DecisionBody(CommentedBody):
+    verdict = s.ChoiceField(Verdict.values)
+    digest = s.CharField(help_text="The digest of the action as you read it.")
+
+
+class EditBody(CommentedBody):
+    digest = s.CharField()
+    arguments = s.DictField(help_text="The arguments to change. Null removes one.")
+
+
+class ResolutionBody(CommentedBody):
+    applied = s.BooleanField(help_text="Whether the target carried the action out.")
+
+
+class MessageBody(s.Serializer[Any]):
+    text = s.CharField(max_length=LONGEST_COMMENT)
+
+
+class ActionFilter(s.Serializer[Any]):
+    status = s.ChoiceField(Status.values, required=False)
+    tool = s.CharField(required=False)
+
+
+class ChangeReply(s.Serializer[Any]):
+    before = s.JSONField(allow_null=True)
+    after = s.JSONField(allow_null=True)
+
+
+class DifferenceReply(ChangeReply):
+    path = s.CharField()
+
+
+class EvidenceReply(s.Serializer[Any]):
+    withheld = s.BooleanField(required=False, help_text="Present, and alone, if you may not read the passage.")
+    document = s.CharField(required=False)
+    heading = s.CharField(required=False)
+    text = s.CharField(required=False)
+
+
+class VoteReply(s.Serializer[Any]):
+    user = s.CharField()
+    verdict = s.ChoiceField(Verdict.values)
+    is_confirmation = s.BooleanField()
+    comment = s.CharField()
+    created_at = s.DateTimeField()
+
+
+class CommentReply(s.Serializer[Any]):
+    user = s.CharField()
+    is_question = s.BooleanField()
+    text = s.CharField()
+    created_at = s.DateTimeField()
+
+
+class ActionReply(s.Serializer[Any]):
+    id = s.UUIDField()
+    url = s.URLField(help_text="Its page, where people decide.")
+    status = s.ChoiceField(Status.values)
+    digest = s.CharField()
+    requester = s.CharField()
+    agent = s.CharField()
+    tool = s.CharField()
+    risk = s.CharField()
+    summary = s.CharField()
+    arguments = s.DictField()
+    sources = s.DictField(child=s.ChoiceField([source.value for source in Source]))
+    state = s.DictField(help_text="Only the records that you may see.")
+    checked_against_live_state = s.BooleanField()
+    changes = s.DictField(child=ChangeReply())
+    differences = DifferenceReply(many=True)
+    evidence = EvidenceReply(many=True)
+    reasons = s.ListField(child=s.CharField())
+    warnings = s.ListField(child=s.CharField())
+    waiting_for = s.CharField()
+    decisions = VoteReply(many=True)
+    comments = CommentReply(many=True)
+    result = s.JSONField(allow_null=True)
+    undoes = s.UUIDField(allow_null=True)
+    replaces = s.UUIDField(allow_null=True)
+    created_at = s.DateTimeField()
+    expires_at = s.DateTimeField(allow_null=True)
+    finished_at = s.DateTimeField(allow_null=True)
+
+
+def reply_for(view: ActionView) -> dict[str, Any]:
+    """An `ActionReply`. It is built by hand, since a serializer would take longer than the gate does."""
+    action = view.action
+    copied = ("id", "status", "digest", "risk", "arguments", "created_at", "expires_at", "finished_at")
+    return {
+        **{name: getattr(action, name) for name in copied},
+        "url": f"{settings.PUBLIC_URL}/review/{action.pk}/",
+        "requester": action.requester.username,
+        "agent": action.agent_name,
+        "tool": action.tool_name,
+        "summary": view.summary,
+        "sources": {name: origin["source"] for name, origin in action.origins.items()},
+        "state": view.state,
+        "checked_against_live_state": bool(action.lookups),
+        "changes": view.raw_changes,
+        "differences": view.raw_differences,
+        "evidence": [
+            {"withheld": True}
+            if each.withheld
+            else {"document": each.document, "heading": each.heading, "text": each.text}
+            for each in view.evidence
+        ],
+        "reasons": view.reasons,
+        "warnings": view.warnings,
+        "waiting_for": view.waiting_for,
+        "decisions": [
+            {"user": vote.user.username, **_pick(vote, "verdict", "is_confirmation", "comment", "created_at")}
+            for vote in action.decisions.select_related("user")
+        ],
+        "comments": [
+            {"user": comment.author.username, **_pick(comment, "is_question", "text", "created_at")}
+            for comment in action.comments.select_related("author")
+        ],
+        "result": view.result,
+        "undoes": action.undoes_id,
+        "replaces": action.replaces_id,
+    }
+
+
+def _pick(row: object, *names: str) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in names}

@@ -1,0 +1,166 @@
+from functools import cached_property
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agentdesk.core.api.views import ApiView, idempotent
+from agentdesk.core.errors import Forbidden, InvalidInput, NotFound
+from agentdesk.core.models import Scope
+from approvals import decisions, gate, resolution, revisions, undo
+from approvals.api import shapes
+from approvals.api.shapes import ActionReply
+from approvals.models import Action, Agent, Channel
+from approvals.proposals import Proposal
+from approvals.visibility import Viewer
+from connectors.models import Tool
+
+
+class ActionRoute(ApiView):
+    # The scope is tested after the lookup, so that an action that the caller may not see is 404 to any token.
+    scopes = (Scope.USE, Scope.DECIDE)
+
+    @cached_property
+    def viewer(self) -> Viewer:
+        return Viewer(self.caller)
+
+    def find(self, action_id: UUID, scope: Scope | None = None) -> Action:
+        action = self.viewer.get(action_id)
+        if self.token.agent_id not in (None, action.agent_id):
+            raise NotFound("There is no such action.")
+        if scope:
+            self.require(scope)
+        return action
+
+    def require(self, scope: Scope) -> None:
+        if scope not in self.token.scopes:
+            raise Forbidden(f"This needs a token with the scope {scope}.")
+
+    def reply(self, action: Action, status: int = 200) -> Response:
+        return Response(shapes.reply_for(self.viewer.view(action)), status=status)
+
+
+class Actions(ActionRoute):
+    @extend_schema(operation_id="list_actions", parameters=[shapes.ActionFilter], responses=ActionReply(many=True))
+    def get(self, request: Request) -> Response:
+        """The actions that you may see, newest first."""
+        wanted = shapes.ActionFilter(data=request.query_params)
+        wanted.is_valid(raise_exception=True)
+        filters = {
+            "status": wanted.data.get("status"),
+            "tool_name": wanted.data.get("tool"),
+            "agent": self.token.agent_id,
+        }
+        rows = self.viewer.actions().filter(**{name: value for name, value in filters.items() if value})
+        page = self.paginate_queryset(rows) or []
+        return self.get_paginated_response([shapes.reply_for(self.viewer.view(action)) for action in page])
+
+    @extend_schema(operation_id="propose", request=shapes.ProposalBody, responses={201: ActionReply})
+    @idempotent
+    def post(self, request: Request) -> Response:
+        """Put a call through the gate."""
+        self.require(Scope.USE)
+        body = self.read_body(shapes.ProposalBody)
+        if (agent := Agent.objects.filter(name=body["agent"]).first()) is None:
+            raise InvalidInput(f"There is no agent named {body['agent']!r}.")
+        if self.token.agent_id not in (None, agent.pk):
+            raise Forbidden("This token is bound to another agent.")
+        if (tool := Tool.objects.select_related("connector").filter(name=body["tool"]).first()) is None:
+            raise InvalidInput(f"There is no tool named {body['tool']!r}.")
+        proposal = Proposal(
+            requester=self.caller,
+            agent=agent,
+            tool=tool,
+            arguments=body["arguments"],
+            channel=Channel.API,
+            request_text=body["reason"],
+            key=self.request_key,
+        )
+        return self.reply(gate.propose(proposal), 201)
+
+
+class OneAction(ActionRoute):
+    @extend_schema(operation_id="get_action", responses=ActionReply)
+    def get(self, request: Request, action_id: UUID) -> Response:
+        return self.reply(self.find(action_id))
+
+
+class Decisions(ActionRoute):
+    @extend_schema(operation_id="decide", request=shapes.DecisionBody, responses=ActionReply)
+    @idempotent
+    def post(self, request: Request, action_id: UUID) -> Response:
+        """Confirm your own action, or approve or reject someone else's."""
+        self.find(action_id, Scope.DECIDE)
+        body = self.read_body(shapes.DecisionBody)
+        return self.reply(decisions.decide(action_id=action_id, user=self.caller, token=self.token, **body))
+
+
+class Edits(ActionRoute):
+    @extend_schema(operation_id="edit_action", request=shapes.EditBody, responses={201: ActionReply})
+    @idempotent
+    def post(self, request: Request, action_id: UUID) -> Response:
+        """Supersede an action under review. The reply is the new action, which its requester must confirm."""
+        self.find(action_id, Scope.DECIDE)
+        return self.reply(revisions.edit(action_id=action_id, user=self.caller, **self.read_body(shapes.EditBody)), 201)
+
+
+class Resolution(ActionRoute):
+    @extend_schema(operation_id="resolve_action", request=shapes.ResolutionBody, responses=ActionReply)
+    @idempotent
+    def post(self, request: Request, action_id: UUID) -> Response:
+        """Say what became of an action whose outcome is unknown."""
+        self.find(action_id, Scope.DECIDE)
+        return self.reply(
+            resolution.resolve(action_id=action_id, user=self.caller, **self.read_body(shapes.ResolutionBody))
+        )
+
+
+class Done(ActionRoute):
+    @extend_schema(operation_id="mark_draft_done", request=shapes.CommentedBody, responses=ActionReply)
+    @idempotent
+    def post(self, request: Request, action_id: UUID) -> Response:
+        """Say that you carried out a draft."""
+        self.find(action_id, Scope.DECIDE)
+        return self.reply(
+            resolution.mark_done(action_id=action_id, user=self.caller, **self.read_body(shapes.CommentedBody))
+        )
+
+
+class Comments(ActionRoute):
+    @extend_schema(operation_id="comment_on_action", request=shapes.MessageBody, responses={201: ActionReply})
+    @idempotent
+    def post(self, request: Request, action_id: UUID) -> Response:
+        """Ask the requester a question, or answer one."""
+        action = self.find(action_id)
+        decisions.say(action_id=action_id, user=self.caller, **self.read_body(shapes.MessageBody))
+        return self.reply(action, 201)
+
+
+class Cancel(ActionRoute):
+    @extend_schema(operation_id="cancel_action", request=None, responses=ActionReply)
+    @idempotent
+    def post(self, request: Request, action_id: UUID) -> Response:
+        """Withdraw an action that has not been sent."""
+        self.find(action_id)
+        return self.reply(decisions.cancel(action_id=action_id, user=self.caller))
+
+
+class Again(ActionRoute):
+    @extend_schema(operation_id="propose_again", request=None, responses={201: ActionReply})
+    @idempotent
+    def post(self, request: Request, action_id: UUID) -> Response:
+        """Propose a stale, expired or failed action again, on the state as it is now."""
+        self.find(action_id, Scope.USE)
+        return self.reply(revisions.propose_again(action_id=action_id, user=self.caller), 201)
+
+
+class Undo(ActionRoute):
+    @extend_schema(operation_id="undo_action", request=None, responses={201: ActionReply})
+    @idempotent
+    def post(self, request: Request, action_id: UUID) -> Response:
+        """Propose the undo that the action's tool declares."""
+        self.find(action_id, Scope.USE)
+        return self.reply(
+            undo.undo(action_id=action_id, user=self.caller, channel=Channel.API, key=self.request_key), 201
+        )

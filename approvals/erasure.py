@@ -1,0 +1,26 @@
+"""Erasing what finished actions say, for retention or at a person's request. The audit chain is not touched."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from approvals.lines import Line
+from approvals.models import Action, Attempt, Comment, Decision, GatePass
+from approvals.models.actions import OPEN
+
+ERASED = Line("(erased)").stored()
+
+
+@transaction.atomic
+def erase(actions: QuerySet[Action]) -> int:
+    """Keep who, when, which tool and the outcome, and drop all content. Returns how many actions that changed."""
+    finished = actions.exclude(status__in=OPEN).exclude(summary=ERASED).values("pk")
+    for rows in (GatePass, Attempt, Comment):
+        rows.objects.filter(action__in=finished).delete()
+    Decision.objects.filter(action__in=finished).update(comment="")
+    return Action.objects.filter(pk__in=finished).update(
+        summary=ERASED,
+        **dict.fromkeys(["request_text", "secret_arguments", "intent", "waiting_for"], ""),
+        **{name: {} for name in ("arguments", "origins", "state", "watched", "changes", "warnings", "binding")},
+        **{name: [] for name in ("lookups", "reasons", "differences")},
+        **dict.fromkeys(["subject", "result", "after"]),
+    )

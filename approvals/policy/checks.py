@@ -1,0 +1,60 @@
+"""Mistakes in a rule or a limit that can be found when it is saved. At the gate they would deny every call."""
+
+from collections.abc import Iterator
+
+from django.contrib.auth.models import Group
+
+from agentdesk.core import expressions
+from approvals.contract.checks import Known, Problem, known_names, no_such, unknown_names
+from approvals.contract.facts import RULE_VARIABLES
+from approvals.models import Agent
+from approvals.policy.specs import LimitSpec, RuleSpec
+from connectors.models import Tool
+
+
+def problems(spec: RuleSpec | LimitSpec) -> list[Problem]:
+    tools = list(Tool.objects.all())
+    found = list(_references(spec, tools))
+    covered = [
+        tool
+        for tool in tools
+        if (spec.tool is None or tool.name in spec.tool) and spec.record_type in (None, tool.record_type)
+    ]
+    sources = {
+        "when": expressions.sources(spec.when),
+        "sum": expressions.sources(spec.sum) if isinstance(spec, LimitSpec) else [],
+        "message": expressions.placeholders(spec.message),
+    }
+    for key, each in sources.items():
+        for source in each:
+            found += _on_tools(key, source, covered, must_fit_all=spec.tool is not None)
+    return found
+
+
+def _on_tools(key: str, source: str, tools: list[Tool], *, must_fit_all: bool) -> list[Problem]:
+    """An expression must fit each tool that it names, unless it tells them apart itself by `has()` or `tool`."""
+    anything: Known = {**RULE_VARIABLES, "args": None, "state": None, "source": None}
+    by_tool = {
+        tool.name: list(unknown_names((key,), [source], {**known_names(tool), **RULE_VARIABLES})) for tool in tools
+    }
+    misfits = {name: found[0] for name, found in by_tool.items() if found}
+    is_guarded = "has(" in source or "tool" in expressions.variables(source)
+    if not tools or (is_guarded and not must_fit_all and len(misfits) == len(tools)):
+        return list(unknown_names((key,), [source], anything))
+    if not misfits or (len(misfits) < len(tools) and (is_guarded or not must_fit_all)):
+        return []
+    name, problem = next(iter(misfits.items()))
+    return [Problem(problem.path, f"For the tool {name}: {problem.message}" if len(tools) > 1 else problem.message)]
+
+
+def _references(spec: RuleSpec | LimitSpec, tools: list[Tool]) -> Iterator[Problem]:
+    groups = list(Group.objects.values_list("name", flat=True))
+    for key, kind, names in (
+        ("tool", "tool", [tool.name for tool in tools]),
+        ("agent", "agent", list(Agent.objects.values_list("name", flat=True))),
+        ("groups", "group", groups),
+        ("reviewed_by", "group", groups),
+        ("escalate_to", "group", groups),
+    ):
+        for name in getattr(spec, key, None) or []:
+            yield from no_such((key,), kind, name, names)

@@ -1,0 +1,92 @@
+"""A rule or a limit, said as a sentence."""
+
+import re
+from collections.abc import Sequence
+
+from agentdesk.core.money import format_cents
+from approvals.policy.specs import LimitSpec, RuleSpec
+
+_OPERATORS = {
+    "&&": "and",
+    "||": "or",
+    "==": "is",
+    "!=": "is not",
+    ">=": "is at least",
+    "<=": "is at most",
+    ">": "is over",
+    "<": "is under",
+}
+_OWNERS = {
+    "args": "the",
+    "state": "the live",
+    "user": "the requester's",
+    "source": "the origin of",
+    "subject": "the subject's",
+}
+_TERM = r"""[A-Za-z_][\w.]*|-?\d+(?:\.\d+)?|'[^']*'|"[^"]*\""""
+_COMPARISON = re.compile(rf"\s*({_TERM})\s*(==|!=|>=|<=|>|<|(?<=\s)in(?=\s))\s*({_TERM})\s*(&&|\|\||$)")
+_EFFECTS = {
+    "allow": "it runs without a person, unless it is high stakes or another rule is stricter",
+    "confirm": "the requester must confirm it",
+    "draft": "it is only drafted, for a person to carry out",
+    "deny": "it is denied",
+}
+
+
+def in_words(spec: RuleSpec | LimitSpec) -> str:
+    who = f"someone in {_either(spec.groups)}" if spec.groups else "anyone"
+    every = "any tool" if isinstance(spec, RuleSpec) else "any tool that writes"
+    what = _either(spec.tool) if spec.tool else f"any {spec.record_type} tool" if spec.record_type else every
+    call = f"When {who} uses {what}" + (f" through {_either(spec.agent)}" if spec.agent else "")
+    call += f" and {_condition(spec.when)}" if spec.when else ""
+    if isinstance(spec, LimitSpec):
+        total = f"{_term(spec.sum)} adds up to more than" if spec.sum else "the number of calls goes over"
+        per = f" per {' and '.join(spec.per)}" if spec.per else ""
+        call += f", and {total} {_term(f'{spec.max:.15g}', spec.sum or '')}{per} within {spec.window}"
+    sentence = f"{call}, {_effect(spec)}."
+    if getattr(spec, "shadow", False):
+        sentence += " It runs in shadow: this is only recorded."
+    return sentence if spec.enabled else f"{sentence} It is turned off."
+
+
+def _effect(spec: RuleSpec | LimitSpec) -> str:
+    if spec.effect != "review":
+        return _EFFECTS[spec.effect]
+    if isinstance(spec, LimitSpec):
+        return "it needs a review"
+    people = "one person" if spec.quorum == 1 else f"{spec.quorum} different people"
+    groups = _either(spec.reviewed_by) if spec.reviewed_by else "the tool's reviewers"
+    later = f", and after a while {_either(spec.escalate_to)} may too" if spec.escalate_to else ""
+    return f"{people} from {groups} must approve it{later}"
+
+
+def _condition(source: str) -> str:
+    """Plain comparisons are put in words. Anything else is quoted, since a loose paraphrase could mislead."""
+    comparisons = list(_COMPARISON.finditer(source))
+    if "".join(found[0] for found in comparisons) != source or ("&&" in source and "||" in source):
+        return f"`{source}` holds"
+    parts = []
+    for left, operator, right, joiner in (found.groups() for found in comparisons):
+        parts += [
+            _term(left, right),
+            _OPERATORS.get(operator, "is among"),
+            _term(right, left),
+            _OPERATORS.get(joiner, ""),
+        ]
+    return ("either " if "||" in source else "") + " ".join(parts).strip()
+
+
+def _term(term: str, other: str = "") -> str:
+    if re.fullmatch(r"-?\d+", term):
+        return format_cents(int(term)) if other.endswith("_cents") else term
+    if re.fullmatch(r"'[^']*'|\"[^\"]*\"", term):
+        return f"“{term[1:-1]}”"
+    if not re.fullmatch(r"[A-Za-z_][\w.]*", term) or term in ("true", "false", "null"):
+        return term if re.fullmatch(_TERM, term) else f"`{term}`"
+    owner, _, rest = term.partition(".")
+    words = f"{_OWNERS[owner]} {rest}" if owner in _OWNERS and rest else f"the {term}"
+    return words.removesuffix("_cents").replace("_", " ").replace(".", " ")
+
+
+def _either(names: Sequence[str]) -> str:
+    return " or ".join(names)
