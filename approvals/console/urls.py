@@ -1,4 +1,17 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from approvals.console import queues
+from approvals.console.views import acting, action, away, batch, editing, lists
 
 app_name = "console"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", lists.queue, {"queue": queues.INBOX}, name="inbox"),
+    *(path(f"{queue.name}/", lists.queue, {"queue": queue}, name=queue.name) for queue in queues.QUEUES[1:]),
+    path("count/", lists.count, name="count"),
+    path("away/", away.away, name="away"),
+    path("plans/<uuid:run_id>/", batch.batch, name="batch"),
+    path("<uuid:pk>/", acting.action, name="action"),
+    path("<uuid:pk>/look/", action.look, name="look"),
+    path("<uuid:pk>/passages/<int:passage_id>/wrong/", acting.wrong_evidence, name="wrong-evidence"),
+    path("<uuid:pk>/edit/", editing.edit, name="edit"),
+]

@@ -1,0 +1,168 @@
+"""All that an action's page shows beyond the action itself: votes, questions, related actions and the policy."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from django.db.models import QuerySet
+
+from agentdesk.core.errors import Refusal
+from agentdesk.core.models import User
+from agentdesk.core.values import digest
+from approvals.console import claims
+from approvals.models import Action, Decision, Status, Verdict
+from approvals.presentation import ActionView
+from approvals.reviewers import Standing
+from connectors import calls
+from retrieval import citations
+from retrieval.quoting import highlight
+
+MOST_RELATED = 8
+
+_ORIGINS = {
+    "user": "Given by a person",
+    "caller": "Given by the caller",
+    "record": "From a live record",
+    "computed": "Worked out",
+    "document": "Found only in a document",
+    "none": "Written by the agent",
+}
+_AGED = {
+    citations.Standing.DOCUMENT_CHANGED: "The document has changed elsewhere since. This passage has not.",
+    citations.Standing.GONE: "This passage has since been changed or removed.",
+}
+
+
+@dataclass(frozen=True)
+class Remark:
+    at: datetime
+    author: User
+    verb: str
+    tone: str
+    text: str
+    is_void: bool = False
+
+
+@dataclass(frozen=True)
+class Passage:
+    shown: citations.Shown
+    marked: str
+    note: str
+
+
+class Dossier:
+    def __init__(self, view: ActionView) -> None:
+        self.view, self.action, self.viewer = view, view.action, view.viewer
+
+    @property
+    def arguments(self) -> list[tuple[object, str]]:
+        return [(argument, _ORIGINS[argument.origin.source]) for argument in self.view.arguments]
+
+    @cached_property
+    def votes(self) -> list[Decision]:
+        return list(self.action.decisions.select_related("user"))
+
+    @cached_property
+    def remarks(self) -> list[Remark]:
+        said = [
+            Remark(each.created_at, each.author, "asked" if each.is_question else "answered", "", each.text)
+            for each in self.action.comments.select_related("author")
+        ]
+        return sorted([*said, *map(self._remark, self.votes)], key=lambda remark: remark.at)
+
+    @property
+    def has_voted(self) -> bool:
+        return any(vote.user_id == self.viewer.user.pk for vote in self.votes)
+
+    @property
+    def may_vote(self) -> bool:
+        return self.view.may_review and not self.has_voted
+
+    @property
+    def may_ask(self) -> bool:
+        return self.action.is_open and self.viewer.standing.oversees(self.action)
+
+    @property
+    def may_answer(self) -> bool:
+        return self.view.is_own and self.action.is_open and any(remark.verb == "asked" for remark in self.remarks)
+
+    @cached_property
+    def may_write(self) -> bool:
+        view = self.view
+        return self.may_ask or self.may_answer or view.may_confirm or view.may_resolve or view.may_mark_done
+
+    @property
+    def claimed_by(self) -> User | None:
+        return claims.holder(self.action)
+
+    @property
+    def may_claim(self) -> bool:
+        return claims.may_claim(self.view) and not (self.view.may_review and self.has_voted)
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        """Those that the viewer may read."""
+        readable = [shown for shown in self.view.evidence if not shown.withheld]
+        ages = citations.standing(shown.passage_id for shown in readable)
+        query = self.action.evidence.get("query", "")
+        return [Passage(each, highlight(each.text, query), _AGED.get(ages[each.passage_id], "")) for each in readable]
+
+    @property
+    def withheld(self) -> int:
+        return len(self.view.evidence) - len(self.passages)
+
+    @property
+    def has_window(self) -> bool:
+        """Whether the record could change between the re-check and the write, unnoticed by the target."""
+        tool = self.action.tool
+        try:
+            return bool(tool and self.action.writes and self.action.lookups and not calls.is_conditional(tool))
+        except Refusal:
+            return False
+
+    @cached_property
+    def plan(self) -> list[ActionView]:
+        if self.action.run_id is None:
+            return []
+        return self._views(self._others().filter(run_id=self.action.run_id).order_by("created_at"))
+
+    @property
+    def has_batch(self) -> bool:
+        return self.may_vote and any(other.may_review for other in self.plan)
+
+    @cached_property
+    def on_same_record(self) -> list[ActionView]:
+        if not self.action.records:
+            return []
+        return self._views(self._others().filter(records__overlap=self.action.records).order_by("-created_at"))
+
+    @cached_property
+    def links(self) -> list[tuple[str, ActionView]]:
+        action = self.action
+        found = [("Undoes", action.undoes), ("Replaces", action.replaces)]
+        if not action.is_open:
+            found += [("Undo", action.undos.order_by("created_at").last())]
+            found += [("Replaced by", action.replacements.order_by("created_at").last())]
+        return [(words, self.viewer.view(other)) for words, other in found if other and self.viewer.sees(other)]
+
+    @property
+    def marker(self) -> str:
+        """Changes whenever an open page should be drawn again."""
+        action, holder = self.action, self.claimed_by
+        parts = [action.status, action.waiting_for, action.warnings, action.escalated, holder and holder.pk]
+        return digest([*parts, len(self.remarks)])[:16]
+
+    def _others(self) -> QuerySet[Action]:
+        return self.viewer.actions().exclude(pk=self.action.pk).exclude(risk="read", requirements=[])
+
+    def _views(self, actions: QuerySet[Action]) -> list[ActionView]:
+        return [self.viewer.view(action) for action in actions[:MOST_RELATED]]
+
+    def _remark(self, vote: Decision) -> Remark:
+        if vote.verdict == Verdict.REJECT:
+            verb = "declined" if vote.is_confirmation else "rejected"
+            return Remark(vote.created_at, vote.user, verb, "danger", vote.comment)
+        if vote.is_confirmation:
+            return Remark(vote.created_at, vote.user, "confirmed", "info", vote.comment)
+        is_void = self.action.status == Status.AWAITING_REVIEW and not Standing.of(vote.user).may_review(self.action)
+        return Remark(vote.created_at, vote.user, "approved", "success", vote.comment, is_void)

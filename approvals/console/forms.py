@@ -1,0 +1,64 @@
+"""The console's small forms."""
+
+from typing import Any
+
+from django import forms
+
+from agentdesk.core.errors import InvalidInput, Refusal
+from agentdesk.core.models import User
+from approvals.console import cover, queues
+from approvals.models import Status
+from approvals.visibility import Viewer
+from connectors.models import Risk, Tool
+
+
+class Form(forms.Form):
+    def refuse(self, refusal: Refusal) -> None:
+        """Show a refusal beside the fields that it names, or else above them all."""
+        fields = refusal.fields if isinstance(refusal, InvalidInput) else {}
+        for name, problem in (fields or {"": str(refusal)}).items():
+            self.add_error(name if name in self.fields else None, problem)
+
+
+class DayField(forms.DateField):
+    widget = forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
+
+
+class FilterForm(forms.Form):
+    q = forms.CharField(
+        label="Search",
+        max_length=200,
+        required=False,
+        widget=forms.SearchInput(attrs={"placeholder": "Search requests, arguments and people", "data-key": "/"}),
+    )
+    tool_name = forms.CharField(label="Tool", required=False)
+    risk = forms.ChoiceField(choices=[("", "Any risk"), *Risk.choices], required=False)
+    status = forms.ChoiceField(choices=[("", "Any status"), *Status.choices], required=False)
+    whose = forms.ChoiceField(choices=[("", "Anyone’s"), ("mine", "Mine"), ("free", "Unclaimed")], required=False)
+
+    def __init__(self, data: Any, *, queue: queues.Queue, viewer: Viewer) -> None:
+        super().__init__(data)
+        tools = Tool.objects.all() if viewer.user.may_audit else Tool.objects.filter(pk__in=viewer.standing.tool_ids)
+        names = tools.values_list("name", flat=True)
+        self.fields["tool_name"].widget = forms.Select(choices=[("", "Any tool"), *((name, name) for name in names)])
+        if queue == queues.HISTORY:
+            choices = [("", "Anyone’s"), ("decided", "Decided by me")]
+            self.fields["whose"] = forms.ChoiceField(choices=choices, required=False)
+        else:
+            del self.fields["status"]
+
+
+class ColleagueField(forms.ModelChoiceField[User]):
+    def label_from_instance(self, obj: User) -> str:
+        return obj.display_name
+
+
+class AbsenceForm(Form):
+    first_day = DayField()
+    last_day = DayField(help_text="Days are counted in UTC.")
+
+    def __init__(self, data: Any, *, user: User, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial)
+        self.fields["cover"] = ColleagueField(
+            cover.candidates(user), label="Who covers for you", required=False, empty_label="Nobody in particular"
+        )

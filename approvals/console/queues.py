@@ -1,0 +1,90 @@
+"""The console's lists: what each holds for one person, in which order, and how it is narrowed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, When
+from django.db.models.functions import TruncHour
+from django.utils import timezone
+
+from approvals.console import cover
+from approvals.models import Action, Decision, Status
+from approvals.visibility import Viewer
+from connectors.models import Risk
+
+
+@dataclass(frozen=True)
+class Queue:
+    name: str
+    title: str
+    empty_title: str
+    empty_advice: str
+
+
+INBOX = Queue("inbox", "Waiting", "Nothing waits for you", "Requests that need your review appear here as they arrive.")
+UNKNOWN = Queue(
+    "unknown",
+    "Unknown outcomes",
+    "Every outcome is known",
+    "When a reply is lost and nothing proves what happened, the action waits here for a person to check.",
+)
+DRAFTS = Queue("drafts", "Drafts", "No drafts", "Actions that a person must carry out by hand appear here.")
+HISTORY = Queue("history", "History", "No history yet", "Every action that you may see is listed here, newest first.")
+QUEUES = (INBOX, UNKNOWN, DRAFTS, HISTORY)
+
+
+def rows(queue: Queue, viewer: Viewer) -> QuerySet[Action]:
+    if queue == HISTORY:
+        # A read that needed nobody is no business of the console's.
+        return viewer.actions().exclude(risk=Risk.READ, requirements=[]).order_by("-created_at")
+    risk = Case(When(risk=Risk.HIGH_STAKES, then=0), When(risk=Risk.REVERSIBLE, then=1), default=2)
+    waiting = Action.objects.filter(_members(viewer)[queue.name]).select_related("requester")
+    return waiting.order_by(TruncHour("expires_at"), risk, "expires_at", "pk")
+
+
+def counts(viewer: Viewer) -> dict[str, int]:
+    waiting = Action.objects.filter(status__in=[Status.AWAITING_REVIEW, Status.UNKNOWN, Status.DRAFTED])
+    return waiting.aggregate(**{name: Count("pk", filter=members) for name, members in _members(viewer).items()})
+
+
+def narrowed(actions: QuerySet[Action], viewer: Viewer, filters: Mapping[str, Any]) -> QuerySet[Action]:
+    for word in (filters.get("q") or "").split()[:8]:
+        # Never the summary or the reasons: they may hold state, which a match would give away.
+        named = Q(requester__username__icontains=word) | Q(requester__first_name__icontains=word)
+        asked = Q(request_text__icontains=word) | Q(arguments__icontains=word) | Q(tool_name__icontains=word)
+        actions = actions.filter(asked | named | Q(requester__last_name__icontains=word))
+    for field in ("tool_name", "risk", "status"):
+        if filters.get(field):
+            actions = actions.filter(**{field: filters[field]})
+    if filters.get("whose") == "decided":
+        return actions.filter(decisions__user=viewer.user)
+    if filters.get("whose"):
+        return actions.filter(_claimed_by_me(viewer) if filters["whose"] == "mine" else ~_claimed())
+    return actions
+
+
+def next_after(action: Action, viewer: Viewer) -> Action | None:
+    """The one that follows in the inbox, going round at its end, and passing over those that others have claimed."""
+    others = rows(INBOX, viewer).filter(~_claimed() | _claimed_by_me(viewer)).exclude(pk=action.pk).select_related(None)
+    later = others.filter(expires_at__gte=action.expires_at).only("pk").first() if action.expires_at else None
+    return later or others.only("pk").first()
+
+
+def _members(viewer: Viewer) -> dict[str, Q]:
+    user, standing = viewer.user, viewer.standing
+    voted = Exists(Decision.objects.filter(action=OuterRef("pk"), user=user))
+    return {
+        INBOX.name: Q(status=Status.AWAITING_REVIEW) & standing.reviewable() & ~Q(voted),
+        UNKNOWN.name: Q(status=Status.UNKNOWN) & (Q() if user.is_admin else standing.overseen()),
+        DRAFTS.name: Q(status=Status.DRAFTED) & (standing.overseen() | Q(requester=user)),
+    }
+
+
+def _claimed() -> Q:
+    return Q(claim__lapses_at__gt=timezone.now(), claim__isnull=False)
+
+
+def _claimed_by_me(viewer: Viewer) -> Q:
+    covered = cover.current().filter(cover=viewer.user).values("user")
+    return _claimed() & (Q(claim__user=viewer.user) | Q(claim__user__in=covered))

@@ -1,0 +1,57 @@
+"""A live record as rows that people can read, with what has changed marked."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from approvals import wording
+from approvals.contract import paths
+
+MOST_ROWS = 60
+
+
+@dataclass(frozen=True)
+class Field:
+    label: str
+    text: str
+    was: str = ""
+    """The earlier value, if it has changed."""
+
+
+@dataclass(frozen=True)
+class Record:
+    label: str
+    fields: list[Field]
+    left_out: int
+
+
+def compared(now: Mapping[str, Any], then: Mapping[str, Any]) -> list[Record]:
+    records = []
+    for name, record in now.items():
+        fields = fields_of(record, then.get(name, record))
+        shown = [field for place, field in enumerate(fields) if place < MOST_ROWS or field.was]
+        records.append(Record(wording.label(name), shown, len(fields) - len(shown)))
+    return records
+
+
+def fields_of(now: Any, then: Any) -> list[Field]:
+    new, old = dict(_leaves(now)), dict(_leaves(then))
+    return [
+        Field(
+            wording.label(path) or "Value",
+            wording.show(path, new.get(path)),
+            wording.show(path, old.get(path)) if any(paths.differences(old.get(path), new.get(path))) else "",
+        )
+        for path in {**new, **old}
+        if path in new or old[path] not in (None, [], {})
+    ]
+
+
+def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+        value = {str(place): item for place, item in enumerate(value, 1)}
+    if isinstance(value, dict) and value:
+        for name, item in value.items():
+            yield from _leaves(item, f"{path}.{name}" if path else name)
+    else:
+        yield path, value

@@ -1,0 +1,39 @@
+"""The inbox and its sister lists."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from agentdesk.core import pages
+from approvals.console import claims, cover, queues
+from approvals.console.forms import FilterForm
+from approvals.console.paging import page_of
+from approvals.visibility import Viewer
+
+
+@require_safe
+def queue(request: HttpRequest, queue: queues.Queue) -> HttpResponse:
+    viewer = Viewer(pages.viewer(request))
+    filters = FilterForm(request.GET, queue=queue, viewer=viewer)
+    filters.is_valid()  # A filter that makes no sense is shown as such, and left out.
+    actions = queues.narrowed(queues.rows(queue, viewer), viewer, filters.cleaned_data)
+    page = page_of(actions.prefetch_related("claim__user"), request)
+    counts = queues.counts(viewer)
+    absences = cover.current().select_related("user")
+    context = {
+        "queue": queue,
+        "count": counts.get(queue.name),
+        "tabs": [(each, f"console:{each.name}", counts.get(each.name)) for each in queues.QUEUES],
+        "filters": filters,
+        "is_filtered": any(filters.cleaned_data.values()),
+        "page": page,
+        "rows": [(viewer.view(action), claims.holder(action)) for action in page.rows],
+        "away": absences.filter(user=viewer.user).first(),
+        "covering": absences.filter(cover=viewer.user),
+    }
+    return render(request, "console/queue.html", context)
+
+
+@require_safe
+def count(request: HttpRequest) -> HttpResponse:
+    return render(request, "console/count.html")

@@ -1,0 +1,43 @@
+// The console by keyboard. No single key decides: A needs Enter after it, and R and Q need words and Ctrl+Enter.
+(() => {
+  const disarm = () => document.querySelector("[data-armed]")?.removeAttribute("data-armed");
+
+  function hint(text) {
+    const line = document.getElementById("key-hint");
+    if (line) line.textContent = text;
+  }
+
+  function moveThrough(rows, step) {
+    const place = rows.indexOf(document.activeElement);
+    rows[Math.min(Math.max(place + step, 0), rows.length - 1)].focus();
+  }
+
+  function use(control) {
+    disarm();
+    const verb = control.textContent.trim().toLowerCase();
+    if (control.dataset.then === "write") {
+      control.dataset.armed = "";
+      document.getElementById("comment").focus();
+      hint(`Write, then press Ctrl+Enter to ${verb}.`);
+    } else if (control.dataset.then === "enter") {
+      control.focus();
+      hint(`Press Enter to ${verb}.`);
+    } else if (control.matches("input")) control.focus();
+    else control.click();
+  }
+
+  document.addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    if (key === "Enter" && event.repeat && target.matches("button")) return event.preventDefault();
+    if (key === "Enter" && (event.ctrlKey || event.metaKey)) return document.querySelector("[data-armed]")?.click();
+    if (key === "Escape") return disarm(), target.blur();
+    if (event.ctrlKey || event.metaKey || event.altKey || target.matches("input, textarea, select")) return;
+    const rows = [...document.querySelectorAll("[data-row]")];
+    const step = { j: 1, k: -1 }[key];
+    const control = document.querySelector(`[data-key="${CSS.escape(key.toLowerCase())}"]`);
+    if (rows.length && step) moveThrough(rows, step);
+    else if (control) use(control);
+    else return;
+    event.preventDefault();
+  });
+})();
