@@ -4,4 +4,8 @@ from django.core.asgi import get_asgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentdesk.settings")
 
-application = get_asgi_application()
+_django = get_asgi_application()
+
+from agentdesk.stack.limits import Limits  # noqa: E402  Needs Django to be set up.
+
+application = Limits(_django)

@@ -14,6 +14,7 @@ from agentdesk.core.errors import Unavailable
 SECRETS = "secrets.json"
 SERVICES = "services.json"
 PIDS = "pids.json"
+UNFINISHED_RESTORE = "restore.unfinished"
 
 
 def home_folder() -> Path:
@@ -27,6 +28,11 @@ def create(home: Path) -> None:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise Unavailable(f"{home} cannot be the home folder ({error.strerror}). Set AGENTDESK_HOME.") from error
+
+
+def require_whole(home: Path) -> None:
+    if (home / UNFINISHED_RESTORE).exists():
+        raise Unavailable(f"A restore into {home} did not finish. Run `agentdesk restore` again.")
 
 
 def write_private(path: Path, values: Mapping[str, object], *, replace: bool = True) -> None:

@@ -5,6 +5,8 @@ from django.contrib.auth import password_validation
 from django.contrib.auth.forms import UserCreationForm, UsernameField
 
 from agentdesk.core.models import Scope, User
+from approvals import rights
+from approvals.models import Agent
 
 _ADVICE = "At least 10 characters, and not a common one."
 
@@ -67,6 +69,12 @@ class ChangePasswordForm(NewPasswordForm):
 class TokenForm(forms.Form):
     name = forms.CharField(max_length=100, help_text="What will use it, so that you know it later.")
     scopes = forms.MultipleChoiceField(label="What it may do", widget=forms.CheckboxSelectMultiple, initial=[Scope.USE])
+    agent = forms.ModelChoiceField(
+        Agent.objects.none(),
+        required=False,
+        empty_label="Any that you may use",
+        help_text="An MCP client needs a token that is bound to one agent.",
+    )
     days = forms.TypedChoiceField(
         label="Expires after",
         choices=[(7, "7 days"), (30, "30 days"), (90, "90 days"), (365, "A year")],
@@ -82,3 +90,4 @@ class TokenForm(forms.Form):
             *([(Scope.ADMIN.value, "Admin: change the configuration")] if user.is_admin else []),
         ]
         self.fields["scopes"].choices = scopes  # type: ignore[attr-defined]
+        self.fields["agent"].queryset = rights.usable_agents(user)  # type: ignore[attr-defined]

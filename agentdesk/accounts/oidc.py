@@ -36,6 +36,11 @@ def finish(request: HttpRequest) -> dict[str, Any]:
     return {**more, **claims} if more.get("sub") == claims["sub"] else dict(claims)
 
 
+def require_reachable() -> None:
+    with _explained():
+        _provider().load_server_metadata()
+
+
 def _provider() -> Any:
     if not settings.OIDC_ISSUER:
         raise NotFound("Single sign-on is not set up here.")

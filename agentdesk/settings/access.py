@@ -79,4 +79,5 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "agentdesk.core.pages.PageMiddleware",
+    "agentdesk.stack.observability.middleware.observe",
 ]

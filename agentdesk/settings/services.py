@@ -1,5 +1,7 @@
 """The home folder, keys, PostgreSQL, Redis, Celery and logs."""
 
+import re
+
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
@@ -14,6 +16,10 @@ AUDIT_KEY = environment.text("AGENTDESK_AUDIT_KEY") or home.load_secrets(HOME)["
 ENCRYPTION_KEYS = environment.items("AGENTDESK_ENCRYPTION_KEYS") or home.load_secrets(HOME)["encryption_keys"].split(
     ","
 )
+if not all(re.fullmatch(r"[\w+/-]{43}=", key, re.ASCII) for key in ENCRYPTION_KEYS):
+    raise ImproperlyConfigured(
+        "Each of AGENTDESK_ENCRYPTION_KEYS must be 32 bytes in base64: `openssl rand -base64 32`."
+    )
 
 PUBLIC_URL = environment.text("AGENTDESK_URL", _services.get("url", "http://127.0.0.1:8000")).rstrip("/")
 DEMO = environment.flag("AGENTDESK_DEMO")
@@ -44,6 +50,8 @@ WORKER_THREADS = {
     "ingestion": int(environment.number("AGENTDESK_INGESTION_THREADS", 2)),
     "upkeep": int(environment.number("AGENTDESK_UPKEEP_THREADS", 8)),
 }
+if min(*WORKER_THREADS.values(), WEB_CONNECTIONS - 1) < 1:
+    raise ImproperlyConfigured("A worker needs at least one thread, and AGENTDESK_WEB_CONNECTIONS must be at least 2.")
 
 CELERY_BROKER_URL = REDIS_URL
 CELERY_BROKER_TRANSPORT_OPTIONS = {
@@ -63,11 +71,28 @@ CELERY_WORKER_ENABLE_PREFETCH_COUNT_REDUCTION = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 
+METRICS_TOKEN = environment.text("AGENTDESK_METRICS_TOKEN")
+OTLP_ENDPOINT = environment.text("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") or environment.text(
+    "OTEL_EXPORTER_OTLP_ENDPOINT"
+)
+OTEL_SERVICE_NAME = environment.text("OTEL_SERVICE_NAME", "agentdesk")
+
+_log_format = environment.text("AGENTDESK_LOG_FORMAT", "text").lower()
+_log_level = environment.text("AGENTDESK_LOG_LEVEL", "warning").upper()
+if _log_format not in ("text", "json"):
+    raise ImproperlyConfigured(f"AGENTDESK_LOG_FORMAT must be text or json, not {_log_format!r}.")
+if _log_level not in ("DEBUG", "INFO", "WARNING", "ERROR"):
+    raise ImproperlyConfigured(f"AGENTDESK_LOG_LEVEL must be debug, info, warning or error, not {_log_level!r}.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"text": {"format": "{asctime} {levelname} {processName} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "text"}},
+    "formatters": {"ours": {"()": f"agentdesk.stack.observability.logs.{_log_format.title()}Formatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "ours"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "psycopg.pool": {"level": "ERROR"}},
+    "loggers": {
+        # The level is for our own packages. Libraries would log addresses and bodies.
+        **{package: {"level": _log_level} for package in ("agentdesk", "approvals", "retrieval", "connectors")},
+        "django": {"handlers": [], "level": "ERROR"},
+        "psycopg.pool": {"level": "ERROR"},
+    },
 }

@@ -31,8 +31,8 @@ def start(
     supervisor: Supervisor, home: Path, report: Callable[[str], None], postgres_settings: Mapping[str, str]
 ) -> Backing:
     database_url, redis_url = (os.environ.get(name, "").strip() for name in ("DATABASE_URL", "REDIS_URL"))
-    if database_url and (problem := database_problem(database_url)):
-        raise Unavailable(f"The database in DATABASE_URL cannot be used: {problem}")
+    if database_url:
+        require_database(database_url)
     if redis_url and (problem := redis_problem(redis_url)):
         raise Unavailable(f"The Redis in REDIS_URL cannot be used: {problem}")
     if not (database_url and redis_url):
@@ -40,6 +40,11 @@ def start(
         redis_url = redis_url or redis.start(supervisor, folder, home)
         database_url = database_url or postgres.start(supervisor, folder, home, postgres_settings)
     return Backing(database_url, redis_url)
+
+
+def require_database(url: str) -> None:
+    if problem := database_problem(url):
+        raise Unavailable(f"The database in DATABASE_URL cannot be used: {problem}")
 
 
 def database_problem(url: str) -> str:

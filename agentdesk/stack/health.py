@@ -1,5 +1,6 @@
 """Whether the database, the broker and a worker for every queue are alive."""
 
+import hashlib
 from contextlib import suppress
 from functools import lru_cache
 
@@ -26,7 +27,7 @@ def broker() -> Redis:
 
 def report_alive(queue: Queue) -> None:
     with suppress(RedisError):
-        broker().set(_key(queue), 1, ex=SILENCE_SECONDS)
+        broker().set(_key(queue), _fingerprint(), ex=SILENCE_SECONDS)
 
 
 def parts() -> dict[str, bool]:
@@ -35,6 +36,15 @@ def parts() -> dict[str, bool]:
     except RedisError:
         return {"database": _database_answers(), "broker": False}
     return {"database": _database_answers(), "broker": True, **workers}
+
+
+def workers_with_other_keys() -> list[Queue]:
+    return [queue for queue in Queue if broker().get(_key(queue)) not in (None, _fingerprint())]
+
+
+def _fingerprint() -> bytes:
+    keys = f"{settings.SECRET_KEY} {settings.AUDIT_KEY} {settings.ENCRYPTION_KEYS[0]}"
+    return hashlib.sha256(keys.encode()).digest()[:8]
 
 
 def _database_answers() -> bool:

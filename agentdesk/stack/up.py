@@ -20,6 +20,7 @@ from django.conf import settings
 from agentdesk import home
 from agentdesk.stack import backing, home_lock, ports
 from agentdesk.stack.children import Fork
+from agentdesk.stack.demo import install_workspace, start_store
 from agentdesk.stack.supervisor import Stopped, Supervisor
 
 _CONNECTIONS_PER_WORKER = 100
@@ -47,6 +48,7 @@ def up(*, demo: bool, port: int, workers: int) -> None:
 
 
 def _start(supervisor: Supervisor, folder: Path, listener: socket.socket, *, demo: bool, workers: int) -> None:
+    home.require_whole(folder)
     report(f"Starting agentdesk in {folder}")
     url = f"http://{ports.LOOPBACK}:{listener.getsockname()[1]}"
     services = backing.start(
@@ -54,6 +56,8 @@ def _start(supervisor: Supervisor, folder: Path, listener: socket.socket, *, dem
     )
     services.export()
     addresses = {"url": url, "database_url": services.database_url, "redis_url": services.redis_url}
+    if demo:
+        addresses["store_url"] = start_store(supervisor, folder)
     home.write_private(folder / home.SERVICES, addresses)
 
     _import_application()  # While the servers start.
@@ -63,6 +67,9 @@ def _start(supervisor: Supervisor, folder: Path, listener: socket.socket, *, dem
     services.wait(supervisor)
     supervisor.run(Fork("migrate", partial(schema.migrate, report)))
     _start_workers(supervisor, workers)
+    if demo:
+        supervisor.wait_until(partial(_is_healthy, addresses["store_url"]), "The sample store")
+        supervisor.run(Fork("Installing the demo", partial(install_workspace, addresses["store_url"], report)))
     ports.listen(listener)
     supervisor.start(Fork("web", partial(web.serve, listener)), tier=_APPLICATION_TIER)
     supervisor.wait_until(partial(_is_healthy, url), "agentdesk")

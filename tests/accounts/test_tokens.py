@@ -1,5 +1,7 @@
+from agentdesk.core import access
 from agentdesk.core.models import ApiToken
 from agentdesk.core.tokens import find_token, issue_token
+from approvals.models import Agent
 
 
 def make(client, **fields):
@@ -32,3 +34,12 @@ def test_only_its_owner_and_admins_see_or_revoke_a_token(client, requester, outs
         listed = "nightly" in client.get("/accounts/tokens/").text
         seen.append((listed, client.post(f"/accounts/tokens/{token.pk}/revoke/").status_code))
     assert seen == [(False, 404), (True, 302)]
+
+
+def test_a_token_can_be_bound_only_to_an_agent_that_one_may_use(client, requester):
+    mine, other = Agent.objects.create(name="mine"), Agent.objects.create(name="other")
+    access.set_grants("use_agent", mine, users=[requester])
+    client.force_login(requester)
+    for agent in (mine, other):
+        make(client, agent=agent.pk)
+    assert [token.agent_id for token in ApiToken.objects.all()] == [mine.pk]

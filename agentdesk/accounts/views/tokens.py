@@ -38,6 +38,7 @@ def create(request: HttpRequest) -> HttpResponse:
         actor=user,
         name=chosen["name"],
         scopes=chosen["scopes"],
+        agent_id=chosen["agent"].pk if chosen["agent"] else None,
         expires_at=timezone.now() + timedelta(days=chosen["days"]),
     )
     return render(request, "accounts/token_made.html", {"secret": secret, "name": chosen["name"]})

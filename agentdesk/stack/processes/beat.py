@@ -1,6 +1,7 @@
 """Celery beat: the clock that wakes periodic jobs. It keeps no state, and a second one does no harm."""
 
 import logging
+import signal
 from datetime import UTC, datetime
 from typing import Any
 
@@ -31,4 +32,5 @@ class Scheduler(beat.Scheduler):
 
 
 def tick() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A container's first process has no default.
     beat.Service(app, max_interval=5, scheduler_cls=Scheduler).start()

@@ -1,10 +1,13 @@
 """The web server."""
 
+import signal
 import socket
 
 import uvicorn
 from django.conf import settings
 from django.db import connections
+
+from agentdesk.stack.observability import tracing
 
 
 def serve(listener: socket.socket) -> None:
@@ -18,8 +21,13 @@ def serve(listener: socket.socket) -> None:
         ws="none",
         log_config=None,
         access_log=False,
+        forwarded_allow_ips=settings.TRUSTED_PROXIES,
         server_header=False,
         timeout_keep_alive=75,  # Longer than a proxy's, which would otherwise reuse a connection as it closes.
         timeout_graceful_shutdown=2,  # Live pages never hang up by themselves.
     )
-    uvicorn.Server(config).run([listener])
+    signal.signal(
+        signal.SIGTERM, lambda *_: None
+    )  # uvicorn raises it again once it has stopped, and traces are unsent.
+    with tracing.exporting():
+        uvicorn.Server(config).run([listener])

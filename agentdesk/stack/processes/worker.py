@@ -18,6 +18,7 @@ from django.conf import settings
 from agentdesk.celery import app
 from agentdesk.core.work import Queue
 from agentdesk.stack import health
+from agentdesk.stack.observability import metrics, tracing
 
 logger = logging.getLogger(__name__)
 
@@ -69,6 +70,7 @@ def work(queue: Queue) -> None:
         signal.signal(signal.SIGTERM, lambda *_: setattr(state, "should_stop", 0))
         health.report_alive(queue)
         sender.timer.call_repeatedly(health.HEARTBEAT_SECONDS, health.report_alive, (queue,))
+        sender.timer.call_repeatedly(metrics.SHARE_SECONDS, metrics.share_job_times)
 
     signals.worker_ready.connect(on_ready, weak=False)
     worker = app.Worker(
@@ -82,5 +84,6 @@ def work(queue: Queue) -> None:
         without_heartbeat=True,
         without_mingle=True,
     )
-    worker.start()
+    with tracing.exporting():
+        worker.start()
     raise SystemExit(worker.exitcode)

@@ -1,29 +1,17 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
+
+from agentdesk.stack import standalone
 
 
-class Command(BaseCommand):
+class Command(standalone.Command):
     help = "Start everything in the foreground: PostgreSQL, Redis, workers and the web server. Ctrl-C stops it all."
-    requires_system_checks: Any = []
-    suppressed_base_arguments = {
-        "--version",
-        "--verbosity",
-        "--settings",
-        "--pythonpath",
-        "--no-color",
-        "--force-color",
-    }
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--demo", action="store_true", help="Add a sample store, documents and accounts.")
         parser.add_argument("--port", type=int, default=8000, help="The port on 127.0.0.1 (default 8000; 0 picks one).")
         parser.add_argument("--workers", type=int, default=1, help="Processes for planning, and as many for execution.")
-
-    def run_from_argv(self, argv: list[str]) -> None:
-        # Django's own ends by closing database connections, which would load the settings after a failed start.
-        self._called_from_command_line = True
-        self.handle(**vars(self.create_parser(argv[0], argv[1]).parse_args(argv[2:])))
 
     def handle(self, *args: Any, demo: bool, port: int, workers: int, **options: Any) -> None:
         from agentdesk.stack.up import up

@@ -1,0 +1,1 @@
+"""Saving an installation to one file, and bringing it back."""

@@ -1,0 +1,1 @@
+"""Logs, metrics and traces. None of them carries what people wrote or what tools returned."""
