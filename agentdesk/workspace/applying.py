@@ -1,0 +1,156 @@
+"""Applying a workspace, all or nothing. Files, packs and the admin pages all come through here."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path as FilePath
+from typing import Any
+
+from django.db import transaction
+
+from agentdesk.core.errors import InvalidInput, Refusal
+from agentdesk.core.locks import lock
+from agentdesk.core.models import User
+from agentdesk.workspace import decoding, entries, reading
+from agentdesk.workspace.changes import Change, Report
+from agentdesk.workspace.consistency import LOCK, all_problems, problems_with
+from agentdesk.workspace.entries import Draft
+from agentdesk.workspace.problems import InvalidWorkspace, Path, Problem, problems_of, refuse
+from agentdesk.workspace.section import AnySection, Author
+from agentdesk.workspace.sections import all_sections
+from agentdesk.workspace.validation import unknown_key
+
+FREE_KEYS = ("x-", "$schema")
+"""Top-level keys that start like this are not read. They can hold anchors."""
+
+
+def apply_file(path: str | FilePath, *, actor: User | None = None, check: bool = False) -> Report:
+    """The path `-` is standard input."""
+    try:
+        with sys.stdin.buffer if path == "-" else FilePath(path).open("rb") as file:
+            content = file.read(decoding.LARGEST + 1)
+    except OSError as error:
+        raise InvalidInput(f"{path} cannot be read: {error.strerror}.") from None
+    try:
+        return apply_text(decoding.decode(content), actor=actor, check=check)
+    except InvalidWorkspace as error:
+        raise InvalidWorkspace(error.problems, source="" if path == "-" else str(path)) from None
+
+
+def apply_text(text: str, *, actor: User | None = None, check: bool = False, from_web: bool = False) -> Report:
+    document = reading.read(text)
+    try:
+        report = apply_data(document.data, actor=actor, check=check, from_web=from_web)
+    except InvalidWorkspace as error:
+        placed = [_placed(each, document) for each in error.problems]
+        raise InvalidWorkspace(sorted(placed, key=lambda each: each.line or sys.maxsize)) from None
+    return replace(report, warnings=[*document.warnings, *report.warnings])
+
+
+@transaction.atomic
+def apply_data(data: Any, *, actor: User | None = None, check: bool = False, from_web: bool = False) -> Report:
+    """With `check`, everything is done and then rolled back, so the answer is the one that applying would give."""
+    lock([LOCK])
+    drafts = _drafts(data)
+    old_problems = all_problems() if any(draft.may_break_others for draft in drafts) else None
+    changes = _save(drafts, Author(actor, from_web))
+    _check(drafts, changes, old_problems)
+    report = Report(list(changes.values()), list(_warnings(drafts)), is_applied=not check)
+    transaction.set_rollback(check)
+    return report
+
+
+def _placed(problem: Problem, document: reading.Document) -> Problem:
+    if problem.origin is None:
+        return problem
+    message = problem.message
+    # YAML takes off one pair of quotes, so `status: 'closed'` reaches the expression as a bare name.
+    if found := re.fullmatch(r"`(\w+)` uses `\1`, .*put it in quotes.*", message):
+        message = f"""{message} YAML takes off the outer pair, so write "'{found[1]}'"."""
+    return replace(problem, message=message, line=document.line_of((*problem.origin, *problem.path)))
+
+
+def _drafts(data: Any) -> list[Draft]:
+    if not isinstance(data, dict):
+        start = "The workspace is empty" if data is None else "A workspace is a mapping"
+        raise refuse(f"{start}. Its keys are: {', '.join(all_sections())}.")
+    problems = [
+        Problem((key,), unknown_key(key, all_sections()))
+        for key in data
+        if key not in all_sections() and not key.startswith(FREE_KEYS)
+    ]
+    drafts: list[Draft] = []
+    for key, section in all_sections().items():
+        if isinstance(data.get(key), list | None):
+            drafts += _section_drafts(section, data.get(key) or [], problems)
+        else:
+            problems.append(Problem((key,), f"This must be a list: start each {section.noun} with a dash."))
+    _raise_any(problems)
+    return drafts
+
+
+def _section_drafts(section: AnySection, written: list[Any], problems: list[Problem]) -> Iterable[Draft]:
+    drafts: dict[str, Draft] = {}
+    for index, given in enumerate(map(section.expand, written)):
+        origin = (section.key, index)
+        if not isinstance(given, dict):
+            problems.append(Problem(origin, f"Each {section.noun} is a mapping, with a `{section.identity}`."))
+            continue
+        name = given.get(section.identity)
+        with _collecting(problems, f"{section.noun} {name if isinstance(name, str) else index + 1}", origin):
+            draft = entries.draft(section, given, origin)
+            if not draft.name.isprintable():
+                raise refuse("A name is one line of visible characters.", section.identity)
+            if drafts.setdefault(draft.name, draft) is not draft:
+                raise refuse(f"An earlier {section.noun} in the file has this name too.", section.identity)
+    return drafts.values()
+
+
+def _save(drafts: list[Draft], author: Author) -> dict[Path, Change]:
+    changes: dict[Path, Change] = {}
+    problems: list[Problem] = []
+    for section in all_sections().values():
+        for draft in (draft for draft in drafts if draft.section is section):
+            with _collecting(problems, f"{section.noun} {draft.name}", draft.origin):
+                if change := entries.save(draft, author):
+                    changes[draft.origin] = change
+        _raise_any(problems)  # Later sections would only complain about what this one could not save.
+    return changes
+
+
+def _check(drafts: list[Draft], changes: dict[Path, Change], old_problems: list[Problem] | None) -> None:
+    problems: list[Problem] = []
+    for draft in drafts:
+        section = draft.section
+        with _collecting(problems, f"{section.noun} {draft.name}", draft.origin):
+            found = problems_with(section, section.find(draft.name))
+            _raise_any([*found, *(section.check_change(changes[draft.origin]) if draft.origin in changes else ())])
+    _raise_any(problems)
+    if old_problems is not None and changes:
+        broken = [problem for problem in all_problems() if problem not in old_problems]
+        _raise_any([replace(problem, entry=f"this would break the {problem.entry}") for problem in broken])
+
+
+def _warnings(drafts: list[Draft]) -> Iterator[str]:
+    for draft in drafts:
+        yield from draft.section.warnings(draft.section.find(draft.name))
+        if keys := draft.leftovers:
+            yield (
+                f"The {draft.section.noun} {draft.name} keeps its saved {', '.join(f'`{key}`' for key in keys)}. "
+                f"To remove a key, write `{keys[0]}: null`."
+            )
+
+
+@contextmanager
+def _collecting(problems: list[Problem], entry: str, origin: Path) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        problems += [replace(problem, entry=entry, origin=origin) for problem in problems_of(refusal)]
+
+
+def _raise_any(problems: list[Problem]) -> None:
+    if problems:
+        raise InvalidWorkspace(problems)

@@ -1,0 +1,29 @@
+"""Whether saved entries still fit together."""
+
+from dataclasses import replace
+
+from django.db.models import Model
+
+from agentdesk.core.errors import Refusal
+from agentdesk.workspace.problems import Problem, problems_of
+from agentdesk.workspace.section import AnySection
+from agentdesk.workspace.sections import all_sections
+
+LOCK = "workspace"
+"""Changes to the workspace run one at a time, since each is checked against all the rest."""
+
+
+def problems_with(section: AnySection, row: Model | None) -> list[Problem]:
+    try:
+        return [Problem(tuple(problem.path), problem.message) for problem in section.check(row)]
+    except Refusal as refusal:
+        return problems_of(refusal)
+
+
+def all_problems() -> list[Problem]:
+    return [
+        replace(problem, entry=f"{section.noun} {section.name_of(row)}", origin=None)
+        for section in all_sections().values()
+        for row in section.rows()
+        for problem in problems_with(section, row)
+    ]

@@ -1,0 +1,80 @@
+"""One entry: reading it from its row, merging what a file gives, and saving it with its audit event."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Model
+from pydantic import BaseModel
+
+from agentdesk.workspace import grants
+from agentdesk.workspace.changes import Change, Entry, same
+from agentdesk.workspace.problems import InvalidWorkspace, Path
+from agentdesk.workspace.references import unknown_references
+from agentdesk.workspace.section import AnySection, Author
+
+# Nothing else can come to depend on these, so changing one needs no new look at the rest of the workspace.
+_SELF_CONTAINED = {"description", "examples", "instructions", "used_by", "reviewed_by", "read_by"}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An entry that has the right shape, and is not saved yet."""
+
+    section: AnySection
+    origin: Path
+    given: Entry
+    spec: BaseModel
+    before: Entry | None
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.spec, self.section.identity))
+
+    @property
+    def may_break_others(self) -> bool:
+        if self.before is None:
+            return False
+        return any(self.given[key] != self.before.get(key) for key in self.given.keys() - _SELF_CONTAINED)
+
+    @property
+    def leftovers(self) -> list[str]:
+        """Saved keys that a seemingly complete entry leaves out. Its author may believe that they are gone."""
+        required = {name for name, field in type(self.spec).model_fields.items() if field.is_required()}
+        if len(required) < 2 or not required <= self.given.keys():
+            return []
+        return [key for key in self.section.inherited(self.before or {}, self.given) if key not in self.given]
+
+
+def entry_of(section: AnySection, row: Model) -> Entry:
+    held = {key: names for key, right in section.grants.items() if (names := grants.holders(right, row))}
+    entry, order = {**section.describe(row), **held}, section.keys()
+    return dict(sorted(entry.items(), key=lambda item: order.index(item[0])))
+
+
+def draft(section: AnySection, given: Entry, origin: Path) -> Draft:
+    name = given.get(section.identity)
+    row = section.find(name.strip()) if isinstance(name, str) else None
+    before = entry_of(section, row) if row else None
+    saved = section.inherited(before, given) if before else {}
+    clearable = {*saved, *section.keys()}
+    merged = {key: value for key, value in {**saved, **given}.items() if value is not None or key not in clearable}
+    return Draft(section, origin, given, section.parse(merged), before)
+
+
+@transaction.atomic
+def save(entry: Draft, author: Author) -> Change | None:
+    section = entry.section
+    if problems := list(unknown_references(section, entry.spec)):
+        raise InvalidWorkspace(problems)
+    secrets: Any = section.secrets(row) if (row := section.find(entry.name)) else None
+    row = section.save(entry.spec, author)
+    for key, right in section.grants.items():
+        grants.set_holders(right, row, getattr(entry.spec, key))
+    row = section.rows().get(pk=row.pk)
+    after, secret_changed = entry_of(section, row), entry.before is not None and section.secrets(row) != secrets
+    if same(entry.before, after) and not secret_changed:
+        transaction.set_rollback(True)
+        return None
+    section.record("saved", row, author, before=entry.before, after=after, secret_changed=secret_changed)
+    return Change(section.noun, entry.name, entry.before, after, secret_changed)

@@ -1,0 +1,24 @@
+"""The saved workspace as a file."""
+
+from typing import Any
+
+from django.db import transaction
+
+from agentdesk.core.locks import lock
+from agentdesk.workspace.consistency import LOCK
+from agentdesk.workspace.entries import entry_of
+from agentdesk.workspace.sections import all_sections
+from agentdesk.workspace.writing import dump
+
+
+@transaction.atomic
+def export_data() -> dict[str, list[Any]]:
+    lock([LOCK])
+    return {
+        key: [section.shorten(entry_of(section, row)) for row in section.rows()]
+        for key, section in all_sections().items()
+    }
+
+
+def export_text() -> str:
+    return "\n".join(dump({key: entries}) for key, entries in export_data().items() if entries) or "{}\n"

@@ -1,0 +1,104 @@
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from django.db.models import QuerySet
+from pydantic import Field
+
+from agentdesk.core.specs import AnyCase, Name, Names, Spec
+from agentdesk.workspace.changes import Entry
+from agentdesk.workspace.parameters import slips
+from agentdesk.workspace.problems import InvalidWorkspace, Problem, inside
+from agentdesk.workspace.reviewability import tool_warnings
+from agentdesk.workspace.section import Author, Section, without_defaults
+from agentdesk.workspace.validation import validate
+from approvals.contract import checks
+from approvals.contract.spec import Contract, Strings
+from connectors.arguments import check_schema
+from connectors.models import Connector, Tool
+from connectors.records import check_record_type
+from connectors.specs import call_warnings, check_call
+from connectors.specs.calls import CALL_SPECS
+
+StageName = Annotated[Literal["off", "read_only", "draft", "with_approval", "autonomous"], AnyCase]
+
+
+class ToolBasics(Spec):
+    name: Name
+    connector: Name
+    description: str = ""
+    """What it does. Planners choose a tool by this, and by its examples."""
+    examples: Strings = []
+    """Things that people say when they want it."""
+    risk: Annotated[Literal["read", "reversible", "high_stakes"], AnyCase] = "high_stakes"
+    """A read changes nothing. A reversible write is confirmed by its requester. High stakes are reviewed."""
+    call: dict[str, Any]
+    """What to send. Its keys depend on the connector's kind."""
+    parameters: dict[str, Any] = Field(default={"type": "object", "properties": {}})
+    """The arguments, as a JSON Schema."""
+    used_by: Names = []
+    """The groups that may use it, and people as `user:NAME`."""
+    reviewed_by: Names = []
+    """The groups that review its actions, and people as `user:NAME`."""
+    enabled: bool = True
+    stage: StageName | None = None
+    """The most that rules may let it do."""
+    record_type: Name | None = None
+    """The type of record that it handles, for rules that span systems."""
+
+
+class ToolSpec(Contract, ToolBasics):
+    def contract(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True, include=set(Contract.model_fields))
+
+
+class Tools(Section[Tool, ToolSpec]):
+    key = "tools"
+    noun = "tool"
+    order = 50
+    model = Tool
+    spec = ToolSpec
+    references = {"connector": "connectors"}
+    grants = {"used_by": "use_tool", "reviewed_by": "review_tool"}
+
+    def rows(self) -> QuerySet[Tool]:
+        return super().rows().select_related("connector")
+
+    def describe(self, row: Tool) -> Entry:
+        basics = {
+            "name": row.name,
+            "connector": row.connector.name,
+            **{key: getattr(row, key) for key in ("description", "examples", "risk", "call", "parameters", "enabled")},
+            "stage": row.stage or None,
+            "record_type": row.record_type or None,
+        }
+        return {**without_defaults(ToolSpec, basics), "risk": row.risk, **row.contract}
+
+    def save(self, spec: ToolSpec, author: Author) -> Tool:
+        connector = Connector.objects.get(name=spec.connector)
+        with inside("parameters"):
+            check_schema(spec.parameters)
+            if problems := list(slips(spec.parameters)):
+                raise InvalidWorkspace(problems)
+        with inside("call"):
+            validate(CALL_SPECS[connector.kind], spec.call)
+            call = check_call(connector.kind, spec.call, spec.parameters, risk=spec.risk)
+        columns = {
+            **{key: getattr(spec, key) for key in ("description", "examples", "risk", "parameters", "enabled")},
+            "connector": connector,
+            "call": call,
+            "contract": spec.contract(),
+            "stage": spec.stage or "",
+            "record_type": spec.record_type or "",
+        }
+        return Tool.objects.update_or_create(name=spec.name, defaults=columns)[0]
+
+    def check(self, row: Tool) -> list[Problem]:
+        check_record_type(row)
+        return [Problem(problem.path, problem.message) for problem in checks.problems(row)]
+
+    def warnings(self, row: Tool) -> Iterator[str]:
+        yield from call_warnings(row)
+        yield from tool_warnings(row)
+
+
+section = Tools()
