@@ -41,9 +41,9 @@ class Draft:
     def leftovers(self) -> list[str]:
         """Saved keys that a seemingly complete entry leaves out. Its author may believe that they are gone."""
         required = {name for name, field in type(self.spec).model_fields.items() if field.is_required()}
-        if len(required) < 2 or not required <= self.given.keys():
+        if self.before is None or len(required) < 2 or not required <= self.given.keys():
             return []
-        return [key for key in self.section.inherited(self.before or {}, self.given) if key not in self.given]
+        return [key for key in self.section.inherited(self.before, self.given) if key not in self.given]
 
 
 def entry_of(section: AnySection, row: Model) -> Entry:

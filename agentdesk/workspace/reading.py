@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
@@ -94,7 +94,7 @@ class _Builder:
             return {name: self.value(item, (*path, name), _line(key)) for name, (key, item) in pairs.items()}
         if isinstance(node, SequenceNode):
             return [self.value(item, (*path, str(index)), _line(item)) for index, item in enumerate(node.value)]
-        return self._scalar(node)
+        return self._scalar(cast(ScalarNode, node))
 
     def _pairs(self, node: Node, *, depth: int) -> dict[str, tuple[Node, Node]]:
         if not isinstance(node, MappingNode) or depth > _DEEPEST:
@@ -115,7 +115,7 @@ class _Builder:
             own[name], pairs[name] = _line(key), (key, item)
         return pairs
 
-    def _scalar(self, node: Node) -> Any:
+    def _scalar(self, node: ScalarNode) -> Any:
         kind, text = str(node.tag).removeprefix(_STANDARD), self._text(node)
         if kind == "null":
             return None

@@ -33,7 +33,7 @@ def unknown(key: str, name: str) -> str:
     hint = suggest(name, names) or suggest(name.lower(), names)
     if not hint and 0 < len(names) <= _MOST_LISTED:
         hint = f"There are: {', '.join(names)}."
-    return f"There is no {section.noun} `{name}`. {hint or f'Add it under `{key}`.'}"
+    return f"There is no {section.noun} `{name}`. {hint or f'Create the {section.noun} first.'}"
 
 
 def _unknown_holder(name: str) -> str:

@@ -51,7 +51,7 @@ def _styled(value: Any, *, depth: int, in_flow: bool = False) -> Any:
     return node
 
 
-def _styled_text(text: str, *, in_flow: bool) -> str:
+def _styled_text(text: str, *, in_flow: bool) -> Any:
     if "\n" in text and text.replace("\n", "").isprintable() and not text[0].isspace() and not text.endswith("\n\n"):
         return LiteralScalarString(text)
     if _AMBIGUOUS.fullmatch(text) or not text.isprintable() or (in_flow and re.search(r"[:?']", text)):

@@ -46,8 +46,7 @@ class Collections(Section[Collection, CollectionEntry]):
         return save_collection(spec=whole, actor=author.actor, from_web=author.from_web)
 
     def secrets(self, row: Collection) -> list[object]:
-        pairs = row.sources.values_list("secrets", "webhook_secret")
-        return [decrypt(ciphertext) for pair in pairs for ciphertext in pair if ciphertext]
+        return [decrypt(source.secrets) for source in row.sources.all() if source.secrets]
 
     def delete(self, row: Collection, author: Author) -> None:
         delete_collection(collection=row, actor=author.actor)

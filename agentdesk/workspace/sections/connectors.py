@@ -35,8 +35,7 @@ class Connectors(Section[Connector, AnyConnector]):
     def parse(self, entry: Entry) -> AnyConnector:
         if (kind := _kind(entry, "http")) not in CONNECTOR_SPECS:
             raise refuse(f"This must be one of {', '.join(CONNECTOR_SPECS)}. {suggest(kind, CONNECTOR_SPECS)}", "kind")
-        spec: AnyConnector = validate(CONNECTOR_SPECS[kind], {**entry, "kind": kind})  # type: ignore[arg-type]
-        return spec
+        return validate(CONNECTOR_SPECS[kind], {**entry, "kind": kind})
 
     def shape(self) -> Any:
         return AnyConnector

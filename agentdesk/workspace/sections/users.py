@@ -1,4 +1,5 @@
 import os
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -47,7 +48,7 @@ class UserSpec(Spec):
     @field_validator("username")
     @classmethod
     def _plain_username(cls, username: str) -> str:
-        if not User.username_validator.regex.search(username):
+        if not re.fullmatch(r"[\w.@+-]+", username):
             raise ValueError("a username holds only letters, digits and @ . + - _")
         return username
 
