@@ -1,7 +1,5 @@
 from collections.abc import Iterator
 
-from approvals.contract.checks import unknown_names
-
 from agentdesk.core import expressions
 from agentdesk.core.specs import Name, Names, Spec
 from agentdesk.planning.specs import AgentOptions
@@ -10,6 +8,7 @@ from agentdesk.workspace.problems import Problem
 from agentdesk.workspace.references import unknown
 from agentdesk.workspace.section import Author, Section, without_defaults
 from agentdesk.workspace.sections.tools import StageName
+from approvals.contract.checks import unknown_names
 from approvals.contract.facts import VARIABLES
 from approvals.models import Agent
 from connectors.models import Tool

@@ -1,10 +1,9 @@
-from approvals.policy.changes import delete_limit, save_limit
-
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.problems import Problem
 from agentdesk.workspace.section import Author, Section
 from approvals.models import Limit
 from approvals.policy import checks
+from approvals.policy.changes import delete_limit, save_limit
 from approvals.policy.specs import LimitSpec
 
 

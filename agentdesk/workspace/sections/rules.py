@@ -1,13 +1,12 @@
 from collections.abc import Iterable
 
-from approvals.policy.changes import delete_rule, save_rule
-
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.problems import Problem
 from agentdesk.workspace.reviewability import rule_warnings
 from agentdesk.workspace.section import Author, Section
 from approvals.models import Rule
 from approvals.policy import checks
+from approvals.policy.changes import delete_rule, save_rule
 from approvals.policy.specs import RuleSpec
 
 _REVIEW_KEYS = ("quorum", "reviewed_by", "escalate_to", "escalate_after")
