@@ -1,0 +1,71 @@
+"""What a planner may choose from: the tools and playbooks that this user may use through this agent."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from agentdesk.planning.plans import Situation
+from approvals import rights, wording
+from approvals.contract.spec import open_parameters
+from connectors.models import Tool
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Capability:
+    name: str
+    description: str = ""
+    examples: tuple[str, ...] = ()
+    parameters: Mapping[str, Any]
+    writes: bool = True
+    tool: Tool | None = None
+    """None for a playbook."""
+
+    @property
+    def label(self) -> str:
+        return wording.label(self.name.replace("-", "_"))
+
+    @property
+    def properties(self) -> dict[str, Mapping[str, Any]]:
+        listed = self.parameters.get("properties", {})
+        return {name: plain(schema, self.parameters) for name, schema in listed.items()}
+
+    def missing(self, arguments: Mapping[str, Any]) -> list[str]:
+        properties = self.properties
+        required = self.parameters.get("required", [])
+        return [name for name in required if name not in arguments and "default" not in properties.get(name, {})]
+
+
+def plain(schema: Any, root: Mapping[str, Any]) -> dict[str, Any]:
+    """A property's schema without the wrapping that generated ones have: a reference, or "this or null"."""
+    found = dict(schema) if isinstance(schema, Mapping) else {}
+    for _ in range(4):
+        if str(reference := found.pop("$ref", "")).count("/") == 2:
+            _, section, name = reference.split("/")
+            found = {**root.get(section, {}).get(name, {}), **found}
+        for keyword in ("anyOf", "oneOf", "allOf"):
+            parts = [part for part in found.pop(keyword, []) if isinstance(part, dict) and part.get("type") != "null"]
+            if parts and all("const" in part for part in parts):
+                found["enum"] = [part["const"] for part in parts]
+            elif parts:
+                found = {**parts[0], **found}
+    if isinstance(found.get("type"), list):
+        found["type"] = next((kind for kind in found["type"] if kind != "null"), "string")
+    return found
+
+
+def capabilities(situation: Situation) -> list[Capability]:
+    tools = [
+        Capability(
+            name=tool.name,
+            description=tool.description,
+            examples=tuple(tool.examples),
+            parameters=open_parameters(tool),
+            writes=tool.writes,
+            tool=tool,
+        )
+        for tool in rights.usable_tools(situation.user, situation.agent)
+    ]
+    return tools + [
+        Capability(name=each.name, description=each.description, examples=tuple(each.examples), parameters=each.inputs)
+        for each in situation.playbooks
+    ]

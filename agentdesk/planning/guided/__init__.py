@@ -1,0 +1,1 @@
+"""The planner that needs no model. It knows nothing of any particular tool."""

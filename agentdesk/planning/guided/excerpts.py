@@ -1,0 +1,53 @@
+"""Summarising, comparing and questioning whole texts with no model, by choosing among their own sentences."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from agentdesk.planning.plans import Attachment
+from agentdesk.planning.tables import escaped
+from agentdesk.planning.words import stems
+from retrieval.text.sentences import sentences
+
+_SHOWN = 5
+_READ = 200_000
+SUMMARISING = re.compile(r"\b(?:summar\w+|tl;?dr|key points|overview)\b", re.IGNORECASE)
+COMPARING = re.compile(r"\b(?:compare|differen\w+|differs?|diff)\b", re.IGNORECASE)
+ATTACHED = re.compile(r"\b(?:attach\w+|upload\w+|(?:this|these|the) (?:file|document|pdf)s?)\b", re.IGNORECASE)
+FILE_NAME = re.compile(r"(?<![\w./@-])[\w./-]+\.(?:md|txt|pdf|docx|pptx|xlsx|html?|csv|eml)\b", re.IGNORECASE)
+
+
+def about(request: str, texts: Sequence[Attachment]) -> str:
+    if COMPARING.search(request) and len(texts) > 1:
+        first, second = texts[-2:]
+        return f"{_only_in(first, second)}\n\n{_only_in(second, first)}"
+    asked = set() if SUMMARISING.search(request) else stems(FILE_NAME.sub("", ATTACHED.sub("", request)))
+    return "\n\n".join(_excerpt(text, asked) for text in texts)
+
+
+def _sentences(text: Attachment) -> list[str]:
+    lines = (line.strip(" -*") for line in text.text[:_READ].splitlines() if not line.startswith("#"))
+    return list(dict.fromkeys(sentence for line in lines for sentence in sentences(line) if sentence.strip()))
+
+
+def _excerpt(text: Attachment, asked: set[str]) -> str:
+    each = {sentence: stems(sentence) for sentence in _sentences(text)}
+    counts = Counter(stem for found in each.values() for stem in found)
+    scores = {sentence: sum(1 / counts[stem] for stem in found & asked) for sentence, found in each.items()}
+    heading, shown = f"**{escaped(text.name)}** says:", 2
+    if not any(scores.values()):
+        scores = {sentence: sum(counts[stem] for stem in found) / (len(found) + 8) for sentence, found in each.items()}
+        heading, shown = f"The main sentences of **{escaped(text.name)}**:", _SHOWN
+    best = sorted(filter(scores.__getitem__, scores), key=lambda sentence: -scores[sentence])[:shown]
+    return _listed(heading, [sentence for sentence in each if sentence in best])
+
+
+def _only_in(one: Attachment, other: Attachment) -> str:
+    theirs = set(_sentences(other))
+    own = [sentence for sentence in _sentences(one) if sentence not in theirs]
+    more = f"\n- and {len(own) - 2 * _SHOWN} more" if len(own) > 2 * _SHOWN else ""
+    return _listed(f"Only in **{escaped(one.name)}**:", own[: 2 * _SHOWN]) + more
+
+
+def _listed(heading: str, found: list[str]) -> str:
+    return "\n".join([heading, "", *(f"- {escaped(sentence[:600])}" for sentence in found or ["nothing"])])

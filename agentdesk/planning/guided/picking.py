@@ -1,0 +1,80 @@
+"""Preselecting the option that a message names: "return my keyboard" needs no ids."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from agentdesk.planning.capabilities import Capability
+from agentdesk.planning.plans import Situation
+from agentdesk.planning.words import respelled, spaced, stems, words
+from approvals.models import Channel
+from approvals.options import Option, Picker, pickers
+from approvals.proposals import Proposal
+
+_REPLACEMENT = re.compile(r"(?:new|replacement|target)\b")
+_INSTEAD = re.compile(r"\s(?:for|with|to|into)\s(?!.*\s(?:for|into)\s)", re.IGNORECASE)
+
+
+def picked(
+    capability: Capability, arguments: Mapping[str, Any], text: str, situation: Situation
+) -> tuple[dict[str, Any], dict[str, Picker]]:
+    """The arguments with the named options added, and the pickers as they then stand."""
+    filled, offered = dict(arguments), dict[str, Picker]()
+    if capability.tool is None:
+        return filled, offered
+    topic = stems(spaced(capability.name))
+    # One choice can fill the next picker: first the order, then its items.
+    for _ in capability.properties:
+        draft = Proposal(
+            requester=situation.user,
+            agent=situation.agent,
+            tool=capability.tool,
+            arguments=filled,
+            channel=Channel.CHAT,
+            run_id=situation.run_id,
+            subject=situation.subject,
+        )
+        offered, before = pickers(draft), dict(filled)
+        for name, picker in offered.items():
+            if name in filled and picker.options:
+                filled[name] = _as_listed(filled[name], picker.options)
+            elif chosen := named(picker.options, _part_for(name, text, list(offered)), ignoring=topic):
+                if picker.multiple or len(chosen) == 1:
+                    filled[name] = chosen if picker.multiple else chosen[0]
+        if filled == before or all(name in filled for name in offered):
+            break
+    return filled, offered
+
+
+def named(options: Sequence[Option], text: str, *, ignoring: set[str]) -> list[Any]:
+    """The options that the text names better than any other. Two that it names alike cancel out."""
+    said = stems(respelled(text, {word for option in options for word in words(option.label)})) - ignoring
+    matches = [stems(f"{option.label} {option.value}") & said for option in options]
+    if len(options) > 1 and (shared := set.intersection(*matches)):
+        matches = [match - shared for match in matches]
+    return [
+        option.value
+        for option, match in zip(options, matches, strict=True)
+        if any(not stem.isdigit() or len(stem) > 3 for stem in match)
+        if sum(match <= other for other in matches) == 1
+    ]
+
+
+def _part_for(name: str, text: str, names: list[str]) -> str:
+    """In "swap the blue one for the black one", each half belongs to its own picker."""
+    halves = _INSTEAD.split(text, maxsplit=1)
+    for other in names:
+        if len(halves) == 2 and _REPLACEMENT.match(spaced(other)):
+            if other == name:
+                return halves[1]
+            if spaced(other).endswith(spaced(name)) or spaced(name).startswith("old"):
+                return halves[0]
+    return text
+
+
+def _as_listed(value: Any, options: Sequence[Option]) -> Any:
+    """An id typed without its `#`, or in another case, as the live system writes it."""
+    if isinstance(value, list):
+        return [_as_listed(item, options) for item in value]
+    listed = {str(option.value).removeprefix("#").casefold(): option.value for option in options}
+    return listed.get(str(value).removeprefix("#").casefold(), value)

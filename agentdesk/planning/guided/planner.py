@@ -1,0 +1,184 @@
+"""The guided planner's turn: fetch what the message calls for, then reply. A write is only ever offered as a form.
+
+It is called again after each round of fetching, and routes the same way each time, so it needs no state.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from agentdesk.planning.capabilities import Capability, capabilities
+from agentdesk.planning.guided import excerpts
+from agentdesk.planning.guided.filling import fill
+from agentdesk.planning.guided.mentions import Kind
+from agentdesk.planning.guided.moods import Mood, utterances
+from agentdesk.planning.guided.picking import picked
+from agentdesk.planning.guided.replies import NOT_FOUND, Reply
+from agentdesk.planning.guided.routing import LIKELY, POSSIBLE, Match, Route, Way, route
+from agentdesk.planning.plans import Attachment, Done, Outcome, Plan, Situation
+from agentdesk.planning.steps import Answer, Call, HandOver, Read, Search, Step
+from agentdesk.planning.tables import escaped
+from agentdesk.planning.words import spaced, stems, without_values
+from retrieval.search import Results
+
+CANDIDATES = 5
+_LONGEST = 4000
+_MOST_RECORDS = 5
+
+
+def plan(situation: Situation) -> Plan:
+    available = capabilities(situation)
+    turn = _Turn(situation, available)
+    routes = [route(each, available, situation) for each in utterances(situation.message[:_LONGEST])]
+    if not turn.about_whole_texts():
+        for each in routes:
+            turn.follow(each)
+    reply = turn.reply
+    steps = list(turn.wanted)
+    if not steps:
+        text = "\n\n".join(dict.fromkeys(reply.paragraphs))
+        steps.append(Answer(id=turn.new_id(), title="Reply", text=text, citations=reply.citations, verbatim=True))
+        if reply.closing:
+            steps.append(reply.closing.model_copy(update={"id": f"{steps[0].id}_then", "after": [steps[0].id]}))
+    return Plan(
+        steps=steps,
+        again=bool(turn.wanted),
+        candidates=[match.capability.name for match in routes[0].matches[:CANDIDATES]],
+        confidence=routes[0].confidence,
+        choices=() if turn.wanted else reply.choices,
+        notices=() if turn.wanted else reply.notices,
+        remember=reply.remember,
+    )
+
+
+class _Turn:
+    def __init__(self, situation: Situation, available: Sequence[Capability]) -> None:
+        self.situation, self.available = situation, available
+        self.reply = Reply()
+        self.wanted: list[Step] = []
+
+    def new_id(self) -> str:
+        return f"step_{len(self.situation.steps) + len(self.wanted) + 1}"
+
+    def fetched(self, kind: type[Search | Call | Read], title: str, **what: Any) -> Done | None:
+        """The step's outcome if it has run. Otherwise it is planned."""
+        for done in self.situation.steps:
+            if isinstance(done.step, kind) and all(getattr(done.step, name) == value for name, value in what.items()):
+                return done
+        self.wanted.append(kind(id=self.new_id(), title=title, verbatim=True, **what))
+        return None
+
+    def about_whole_texts(self) -> bool:
+        message, attached = self.situation.message[:_LONGEST], list(self.situation.attachments)
+        whole = excerpts.SUMMARISING.search(message) or excerpts.COMPARING.search(message)
+        texts = [each for each in attached if each.name.lower() in message.lower()]
+        for name in excerpts.FILE_NAME.findall(message)[:_MOST_RECORDS] if whole else ():
+            if not any(name.lower() in each.name.lower() for each in texts):
+                done = self.fetched(Read, f"Read {name}", document=name)
+                if done and done.outcome is Outcome.DONE:
+                    texts.append(Attachment(name=name, text=str(done.result)))
+                elif done:
+                    self.reply.say(f"I could not read {escaped(name)}. {escaped(done.detail)}")
+        if not texts and not self.reply.paragraphs and (whole or excerpts.ATTACHED.search(message) or not message):
+            texts = attached[-2 if excerpts.COMPARING.search(message) else -1 :]
+        if texts:
+            self.reply.say(excerpts.about(message, texts))
+        return bool(self.wanted or self.reply.paragraphs)
+
+    def follow(self, route: Route) -> None:
+        if route.way is Way.USE:
+            self._use(route.best, route)
+        elif route.way is Way.MIX:
+            self._use(route.best, route)
+            self._cite(without_values(route.utterance.wanted))
+            self._offer_beside(route)
+        elif route.way is Way.SEARCH:
+            self._search(route)
+        elif route.way is Way.CHOOSE:
+            self._choose(route, "I am not sure what you would like.")
+        elif route.way is Way.HAND_OVER:
+            self.reply.say("I am passing this conversation to a person.")
+            self.reply.closing = HandOver(id="hand_over", reason=route.utterance.text, verbatim=True)
+        else:
+            self.reply.say(self._small_talk(route.utterance.mood))
+
+    def _use(self, match: Match, route: Route) -> None:
+        capability = match.capability
+        if capability.writes and self._was_proposed(capability):
+            return
+        arguments, pickers = picked(capability, match.arguments, route.utterance.wanted, self.situation)
+        if capability.writes:
+            self.reply.fill_in(capability, arguments)
+            return
+        if missing := capability.missing(arguments):
+            self.reply.ask_for(capability, arguments, pickers.get(missing[0]))
+            return
+        further = [fill(capability, "", found=[other]) for other in match.others if other.kind is Kind.CODE]
+        calls = [arguments, *({**arguments, **each.arguments} for each in further if each.evidence >= 1)]
+        for each in [call for place, call in enumerate(calls) if call not in calls[:place]][:_MOST_RECORDS]:
+            if done := self._called(capability, each):
+                self.reply.report(capability, done)
+
+    def _called(self, capability: Capability, arguments: dict[str, Any]) -> Done | None:
+        for done in self.situation.steps:  # The gate adds defaults and bound arguments to what was planned.
+            step = done.step
+            if isinstance(step, Call) and step.tool == capability.name:
+                if all(str(step.arguments.get(name)) == str(value) for name, value in arguments.items()):
+                    return done
+        return self.fetched(Call, capability.label, tool=capability.name, arguments=arguments)
+
+    def _was_proposed(self, capability: Capability) -> bool:
+        """A model that failed later in this run may already have done it. A second form would invite doing it twice."""
+        if any(isinstance(done.step, Call) and done.step.tool == capability.name for done in self.situation.steps):
+            self.reply.say(f"**{escaped(capability.label)}** was already proposed. Its outcome is shown with the action.")
+            return True
+        return False
+
+    def _cite(self, query: str) -> bool | None:
+        """Whether the documents answered, or None while the search is still to run."""
+        if (done := self.fetched(Search, "Search the documents", query=query)) is None:
+            return None
+        found = done.found or Results(notes=(done.detail,) if done.detail else ())
+        self.reply.notices += [note for note in found.notes if note not in self.reply.notices]
+        return self.reply.cite(query, found)
+
+    def _search(self, route: Route) -> None:
+        utterance = route.utterance
+        answered = self._cite(utterance.wanted)
+        if answered is False and len(stems(utterance.wanted)) <= 3 and utterance.points_back and self.situation.turns:
+            answered = self._cite(f"{without_values(self.situation.turns[-1].message[:300])} {utterance.wanted}")
+        if answered is None:
+            return
+        score = route.best.score if route.matches else 0.0
+        if answered:
+            self._offer_beside(route)
+        elif score >= LIKELY and not utterance.is_about_rules and not (utterance.asks and route.best.capability.writes):
+            self._use(route.best, route) if route.confidence > 0.7 else self._choose(route, NOT_FOUND)
+        elif score >= (LIKELY if utterance.asks else POSSIBLE):
+            self._choose(route, NOT_FOUND)
+        else:
+            self.reply.say(NOT_FOUND)
+
+    def _offer_beside(self, route: Route) -> None:
+        if route.utterance.mood in (Mood.HOW_TO, Mood.REQUEST):
+            said = stems(route.utterance.wanted)
+            named = [each for each in route.matches if stems(spaced(each.capability.name).split(" ")[0]) & said]
+            likely = [each for each in route.matches[:1] if each.score >= LIKELY and route.way is not Way.MIX]
+            self.reply.offer((likely or named)[:1], route.utterance.text)
+
+    def _choose(self, route: Route, lead: str) -> None:
+        self.reply.say(f"{lead} Did you mean one of these?")
+        self.reply.say("\n".join(f"- {_line(match.capability)}" for match in route.matches[:3]))
+        self.reply.offer(list(route.matches[:3]), route.utterance.text)
+
+    def _small_talk(self, mood: Mood) -> str:
+        if mood is Mood.FORBIDDING:
+            return "Understood: I have not started anything. An action that is already waiting can be cancelled on its card."
+        if mood is Mood.THANKS:
+            return "You are welcome."
+        lines = "".join(f"\n- {_line(each)}" for each in self.available[:10])
+        return "Hello. Ask me a question about your documents" + (f", or for one of these:\n{lines}" if lines else ".")
+
+
+def _line(capability: Capability) -> str:
+    description = escaped(capability.description.split("\n")[0][:160])
+    return f"**{escaped(capability.label)}**" + (f": {description}" if description else "")

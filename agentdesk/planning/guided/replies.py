@@ -1,0 +1,80 @@
+"""One reply, put together from what each part of a message led to."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from agentdesk.planning.capabilities import Capability
+from agentdesk.planning.guided.routing import Match
+from agentdesk.planning.plans import Choice, Done, Outcome
+from agentdesk.planning.steps import Call, Form, HandOver, Start
+from agentdesk.planning.tables import described, escaped
+from approvals import wording
+from approvals.options import Picker
+from retrieval.quoting import quote
+from retrieval.search import Results
+
+NOT_FOUND = "I could not find an answer to that in the documents that you can read."
+_MOST_BUTTONS = 8
+
+
+@dataclass
+class Reply:
+    paragraphs: list[str] = field(default_factory=list)
+    citations: list[int] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    remember: dict[str, Any] = field(default_factory=dict)
+    closing: Form | Start | HandOver | None = None
+
+    def say(self, text: str) -> None:
+        self.paragraphs.append(text)
+
+    def cite(self, query: str, found: Results) -> bool:
+        """Quote the passages, if they are good enough to answer with."""
+        quotes = quote(query=query, hits=found.hits) if found.sufficient else ()
+        for each in quotes:
+            if each.hit.passage_id not in self.citations:
+                self.citations.append(each.hit.passage_id)
+            lines = [f"- {escaped(line[2:])}" if line[:2] == "- " else escaped(line) for line in each.text.splitlines()]
+            self.say("> " + "\n> ".join(lines) + f" [{self.citations.index(each.hit.passage_id) + 1}]")
+        return bool(quotes)
+
+    def report(self, capability: Capability, done: Done) -> None:
+        arguments = done.step.arguments if isinstance(done.step, Call) else {}
+        what = escaped(wording.default_summary(capability.name, arguments, capability.parameters))
+        if done.outcome is Outcome.DONE:
+            self.say(f"**{what}**\n\n{described(done.result)}")
+        else:
+            self.say(f"I could not complete **{what}**. {escaped(done.detail)}".strip())
+
+    def offer(self, matches: list[Match], message: str) -> None:
+        self.choices += [Choice(name=each.capability.name, label=each.capability.label, message=message) for each in matches]
+
+    def ask_for(self, capability: Capability, arguments: dict[str, Any], picker: Picker | None) -> None:
+        name = capability.missing(arguments)[0]
+        schema = capability.properties.get(name, {})
+        options = [(str(each.value), each.label) for each in picker.options] if picker else []
+        options = options or [(str(value), wording.label(str(value))) for value in schema.get("enum", [])]
+        example = f" It looks like {escaped(str(schema['examples'][0]))}." if schema.get("examples") else ""
+        self.say(f"Which {_named(capability, [name])} do you mean?{example}")
+        self.choices += [Choice(name=capability.name, label=label, message=value) for value, label in options][
+            :_MOST_BUTTONS
+        ]
+        self.remember["pending"] = {"tool": capability.name, "arguments": arguments, "asked": name}
+
+    def fill_in(self, capability: Capability, arguments: dict[str, Any]) -> None:
+        if self.closing is not None:
+            return
+        missing = capability.missing(arguments)
+        task = f"Add the {_named(capability, missing)}, then" if missing else "Check it, then"
+        self.say(f"Here is the form for **{escaped(capability.label)}**. {task} submit it. Nothing happens until you do.")
+        common: dict[str, Any] = {"id": "offer", "title": capability.label, "verbatim": True}
+        if capability.tool is None:
+            self.closing = Start(playbook=capability.name, inputs=arguments, offer=True, **common)
+        else:
+            self.closing = Form(tool=capability.name, arguments=arguments, **common)
+
+
+def _named(capability: Capability, names: list[str]) -> str:
+    labels = [escaped(wording.label(name, capability.properties.get(name)).lower()) for name in names]
+    return " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))

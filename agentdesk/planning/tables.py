@@ -1,0 +1,81 @@
+"""A tool's reply as Markdown that people can read."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from approvals import wording
+
+_ROWS = 25
+_COLUMNS = 7
+_LONGEST = 600
+_MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^[#+-](?=\s|#)")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:\d\d)")
+
+
+def escaped(text: str) -> str:
+    """Other people's text stays text: no links, images or broken tables."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def described(value: Any) -> str:
+    if isinstance(value, Mapping) and value:
+        return _record(value)
+    if isinstance(value, list) and value:
+        return _list(value)
+    return "Nothing was found." if value in (None, "", [], {}) else escaped(str(value)[: 10 * _LONGEST])
+
+
+def _record(record: Mapping[str, Any]) -> str:
+    lists = {name: item for name, item in record.items() if _is_table(item)}
+    if len(record) == 1 and isinstance(inner := next(iter(record.values())), Mapping | list):
+        return described(inner)
+    rows = [[_label(name), _cell(name, item)] for name, item in record.items() if name not in lists]
+    parts = [_table(["Field", "Value"], rows)] if rows else []
+    for name, items in lists.items():
+        parts.append(f"**{_label(name)}**\n\n{_list(list(items.values()) if isinstance(items, Mapping) else items)}")
+    return "\n\n".join(parts)
+
+
+def _is_table(value: Any) -> bool:
+    items = list(value.values()) if isinstance(value, Mapping) else value
+    return isinstance(items, list) and bool(items) and all(isinstance(item, Mapping) and item for item in items)
+
+
+def _list(items: Sequence[Any]) -> str:
+    more = f"\n\nThese are the first {_ROWS} of {len(items)}." if len(items) > _ROWS else ""
+    if not _is_table(items):
+        return "\n".join(f"- {_cell('', item)}" for item in items[:_ROWS]) + more
+    names = list(dict.fromkeys(name for item in items[:_ROWS] for name in item))
+    names = sorted(names, key=lambda name: any(isinstance(item.get(name), Mapping | list) for item in items))[:_COLUMNS]
+    rows = [[_cell(name, item.get(name)) for name in names] for item in items[:_ROWS]]
+    return _table([_label(name) for name in names], rows) + more
+
+
+def _table(head: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))
+
+
+def _label(name: str) -> str:
+    return escaped(re.sub(r"(?i)\bid\b", "ID", wording.label(name)))
+
+
+def _cell(name: str, value: Any) -> str:
+    text = _text(name, value)
+    return escaped(text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…")
+
+
+def _text(name: str, value: Any) -> str:
+    if isinstance(value, Mapping) and value:
+        return ", ".join(f"{wording.label(key).lower()}: {_text(key, item)}" for key, item in value.items())
+    if isinstance(value, list) and value:
+        return "; ".join(_text(name, item) for item in value)
+    if isinstance(value, str) and _MOMENT.fullmatch(value):
+        try:
+            return f"{timezone.localtime(datetime.fromisoformat(value)):%Y-%m-%d %H:%M %Z}"
+        except (ValueError, OverflowError):
+            return value
+    return wording.show(name, value)
