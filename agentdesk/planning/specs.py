@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agentdesk.core.expressions import Shape, Template
-from agentdesk.core.specs import Name, Spec
+from agentdesk.core.specs import Name, Names, Spec
 
 
 class Budget(Spec):
@@ -30,6 +30,8 @@ class AgentOptions(Spec):
     """What models may use for this agent in one day."""
     step_limit: Annotated[int, Field(ge=1, le=200)] = 20
     """The most steps that a model may plan in one run."""
+    hand_over_to: Names = []
+    """Groups whose members take the conversations that are handed over to a person."""
     subject: Subject | None = None
     """Fixes each conversation to one record, which expressions see as `subject`."""
 

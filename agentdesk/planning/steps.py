@@ -31,6 +31,8 @@ class BaseStep(Spec):
     """The step is skipped unless this holds."""
     for_each: Expression | None = None
     """A list. The step repeats for each `item` of it, and its result is the list of results."""
+    optional: bool = False
+    """If it fails, is denied or is rejected, its result is null and the plan goes on."""
     verbatim: bool = False
     """Its texts and arguments are plain values, not templates and expressions."""
 
@@ -123,6 +125,18 @@ class Compute(BaseStep):
         return super().sources() + expressions.sources(self.value)
 
 
+class Require(BaseStep):
+    """Fail, with this message, unless a condition holds."""
+
+    templates = ("message",)
+    do: Literal["require"] = "require"
+    that: Expression
+    message: str = ""
+
+    def sources(self) -> list[str]:
+        return [*super().sources(), self.that]
+
+
 class Compose(BaseStep):
     """Write a text. The result is that text."""
 
@@ -185,7 +199,7 @@ class Answer(BaseStep):
 
 
 Step = Annotated[
-    Search | Read | Call | Form | Start | Compute | Compose | Extract | Ask | HandOver | Answer,
+    Search | Read | Call | Form | Start | Compute | Require | Compose | Extract | Ask | HandOver | Answer,
     Field(discriminator="do"),
 ]
 

@@ -25,7 +25,9 @@ _DATE = re.compile(
     r")(?=T\d|(?![\w/-]))",
     re.IGNORECASE,
 )
-TIME = re.compile(r"(?:\b|(?<=\dT))(\d\d?)(?::(\d\d))?(?::\d\d)? ?([ap]m)\b|(?:\b|(?<=\dT))(\d\d?):(\d\d)", re.IGNORECASE)
+TIME = re.compile(
+    r"(?:\b|(?<=\dT))(\d\d?)(?::(\d\d))?(?::\d\d)? ?([ap]m)\b|(?:\b|(?<=\dT))(\d\d?):(\d\d)", re.IGNORECASE
+)
 
 
 def dates(text: str, today: date) -> Iterator[tuple[re.Match[str], date | None]]:

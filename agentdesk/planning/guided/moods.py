@@ -8,7 +8,9 @@ from agentdesk.planning.words import respelled, without_values, words
 
 _MOST_PARTS = 3
 _ASKING = r"what|whats|where|wheres|when|why|who|whose|which|how"
-_HELPING = r"is|are|was|were|has|have|had|did|does|do|can|could|will|would|should|may|must|am|any|(?:is|has|was|did)n'?t"
+_HELPING = (
+    r"is|are|was|were|has|have|had|did|does|do|can|could|will|would|should|may|must|am|any|(?:is|has|was|did)n'?t"
+)
 _OPENING = re.compile(
     r"^(?:(?:hi|hello|hey|ok|okay|so|well|and|also|but|then|now|just|actually|please|pls|plz|kindly|yes|no(?=,)"
     r"|instead|thanks|go ahead and|don'?t forget to|do not forget to)\b[\s,.!]*)+",
@@ -38,6 +40,10 @@ _FORBIDDING = re.compile(
 )
 _RULES = re.compile(
     r"\b(?:polic(?:y|ies)|rules?|eligible|allowed|entitled|qualif\w+|\w+able)\b|^(?:can|could|may) .*\bbe\b"
+)
+_STATE = re.compile(
+    r"(?:has|have|is|are|was|were|did|where(?:'?s| is| are)|when (?:will|did|was)|what(?:'?s| is) the status of)"
+    r" (?:my|it(?! possible)|they)\b"
 )
 _POINTING = re.compile(r"\b(?:it|its|that|this|them|their|they|those|same|him|his|her)\b")
 _GREETING = re.compile(
@@ -90,6 +96,11 @@ class Utterance:
     @property
     def is_personal(self) -> bool:
         return bool(re.search(r"\b(?:my|mine)\b", self.core))
+
+    @property
+    def is_about_state(self) -> bool:
+        """ "Has my order been refunded?", "where is it?"."""
+        return bool(_STATE.match(self.core))
 
     @property
     def is_about_rules(self) -> bool:

@@ -17,6 +17,9 @@ _TOPIC = re.compile(
 )
 _PROPER = re.compile(r"(?<=\w[ ,:] |.\w )[A-Z][^\W\d]*(?:['-][^\W\d]+)*\b(?![-@\d])(?: (?:& )?[A-Z][\w']*\b(?![-@]))*")
 _SOUGHT = re.compile(r"\b(?:for|about|named|called|matching|mentioning|containing)\s+(.+)", re.IGNORECASE)
+_TARGET = re.compile(r"(?<!like)(?<!want)(?<!need)\s+to\s+(.+?)(?=,?\s+because\b|$)", re.IGNORECASE)
+_STATEMENT = re.compile(r"(?!don'?t|do not)\S+ \S+ \S", re.IGNORECASE)
+_VAGUE = stems("another different new other")
 _COURTESY = re.compile(r"[\s,]*\b(?:please|thanks|thank you)\b[\s.!?]*$", re.IGNORECASE)
 _NEGATION = r"\b(?:no|not|without|don'?t|never)\b(?: \w+){0,2} "
 
@@ -31,7 +34,7 @@ def values(field: Field, text: str, *, topic: set[str], asked: bool) -> list[Any
     found = _labelled(field, text) or _unlabelled(field, text, topic)
     if asked and not found and (not field.identifies or len(text.split()) == 1):
         found = text
-    found = _COURTESY.sub("", found).strip(" \n,;\"")
+    found = _COURTESY.sub("", found).strip(' \n,;"')
     if field.wants is not Wants.PROSE or not re.search(r"[.!?] ", found):
         found = found.rstrip(".")
     return [found] if found and field.fits(found) else []
@@ -61,8 +64,10 @@ def _unlabelled(field: Field, text: str, topic: set[str]) -> str:
         sought = _SOUGHT.search(text)
         rest = [word for word in text.split()[1:] if stems(word) - topic]
         return (quoted[0] if quoted else sought[1] if sought else " ".join(rest)).rstrip("?")
-    if field.wants is Wants.OTHER and field.required and quoted:
-        return quoted[0]
+    if field.wants is Wants.OTHER and field.required:
+        # "Change the address of A-1 to 5 High Street": the tool is named after what it sets.
+        target = _TARGET.search(text) if field.stems & topic else None
+        return quoted[0] if quoted else target[1] if target and stems(target[1]) - topic - _VAGUE else ""
     return ""
 
 
@@ -74,7 +79,7 @@ def _explanation(text: str, prose: re.Match[str] | None, topic: set[str]) -> str
     if topic & stems(head) and not re.match(r"(?i)(?:please|can you|could you)\b", prose[1]):
         return prose[1]
     if topic & stems(prose[1]):
-        return _explanation(prose[1], _PROSE.search(prose[1]), topic) or (head if len(head.split()) > 2 else "")
+        return _explanation(prose[1], _PROSE.search(prose[1]), topic) or (head if _STATEMENT.match(head) else "")
     return prose[1]
 
 

@@ -23,6 +23,11 @@ def picked(
     if capability.tool is None:
         return filled, offered
     topic = stems(spaced(capability.name))
+    if not capability.writes and not capability.missing(filled):
+        return filled, offered
+    # What has filled one argument names no option of another.
+    for value in arguments.values():
+        text = text.replace(value, " ") if isinstance(value, str) and " " not in value else text
     # One choice can fill the next picker: first the order, then its items.
     for _ in capability.properties:
         draft = Proposal(
@@ -38,9 +43,10 @@ def picked(
         for name, picker in offered.items():
             if name in filled and picker.options:
                 filled[name] = _as_listed(filled[name], picker.options)
-            elif chosen := named(picker.options, _part_for(name, text, list(offered)), ignoring=topic):
-                if picker.multiple or len(chosen) == 1:
-                    filled[name] = chosen if picker.multiple else chosen[0]
+                continue
+            chosen = named(picker.options, _part_for(name, text, list(offered)), ignoring=topic)
+            if chosen and (picker.multiple or len(chosen) == 1):
+                filled[name] = chosen if picker.multiple else chosen[0]
         if filled == before or all(name in filled for name in offered):
             break
     return filled, offered

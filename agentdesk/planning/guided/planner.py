@@ -13,7 +13,7 @@ from agentdesk.planning.guided.mentions import Kind
 from agentdesk.planning.guided.moods import Mood, utterances
 from agentdesk.planning.guided.picking import picked
 from agentdesk.planning.guided.replies import NOT_FOUND, Reply
-from agentdesk.planning.guided.routing import LIKELY, POSSIBLE, Match, Route, Way, route
+from agentdesk.planning.guided.routing import CLOSE, LIKELY, Match, Route, Way, route
 from agentdesk.planning.plans import Attachment, Done, Outcome, Plan, Situation
 from agentdesk.planning.steps import Answer, Call, HandOver, Read, Search, Step
 from agentdesk.planning.tables import escaped
@@ -95,6 +95,8 @@ class _Turn:
             self._search(route)
         elif route.way is Way.CHOOSE:
             self._choose(route, "I am not sure what you would like.")
+        elif route.way is Way.HAND_OVER and not self.situation.agent.options.get("hand_over_to"):
+            self.reply.say("I cannot pass this conversation on: nobody has been set up to take it.")
         elif route.way is Way.HAND_OVER:
             self.reply.say("I am passing this conversation to a person.")
             self.reply.closing = HandOver(id="hand_over", reason=route.utterance.text, verbatim=True)
@@ -121,15 +123,17 @@ class _Turn:
     def _called(self, capability: Capability, arguments: dict[str, Any]) -> Done | None:
         for done in self.situation.steps:  # The gate adds defaults and bound arguments to what was planned.
             step = done.step
-            if isinstance(step, Call) and step.tool == capability.name:
-                if all(str(step.arguments.get(name)) == str(value) for name, value in arguments.items()):
-                    return done
+            sent = step.arguments if isinstance(step, Call) and step.tool == capability.name else None
+            if sent is not None and all(sent.get(name) == value for name, value in arguments.items()):
+                return done
         return self.fetched(Call, capability.label, tool=capability.name, arguments=arguments)
 
     def _was_proposed(self, capability: Capability) -> bool:
         """A model that failed later in this run may already have done it. A second form would invite doing it twice."""
         if any(isinstance(done.step, Call) and done.step.tool == capability.name for done in self.situation.steps):
-            self.reply.say(f"**{escaped(capability.label)}** was already proposed. Its outcome is shown with the action.")
+            self.reply.say(
+                f"**{escaped(capability.label)}** was already proposed. Its outcome is shown with the action."
+            )
             return True
         return False
 
@@ -153,7 +157,7 @@ class _Turn:
             self._offer_beside(route)
         elif score >= LIKELY and not utterance.is_about_rules and not (utterance.asks and route.best.capability.writes):
             self._use(route.best, route) if route.confidence > 0.7 else self._choose(route, NOT_FOUND)
-        elif score >= (LIKELY if utterance.asks else POSSIBLE):
+        elif score >= LIKELY:
             self._choose(route, NOT_FOUND)
         else:
             self.reply.say(NOT_FOUND)
@@ -164,6 +168,10 @@ class _Turn:
             named = [each for each in route.matches if stems(spaced(each.capability.name).split(" ")[0]) & said]
             likely = [each for each in route.matches[:1] if each.score >= LIKELY and route.way is not Way.MIX]
             self.reply.offer((likely or named)[:1], route.utterance.text)
+        elif (
+            route.matches and route.best.score >= CLOSE and not route.best.capability.writes and route.way is Way.SEARCH
+        ):
+            self.reply.offer([route.best], route.utterance.text)
 
     def _choose(self, route: Route, lead: str) -> None:
         self.reply.say(f"{lead} Did you mean one of these?")
@@ -172,7 +180,7 @@ class _Turn:
 
     def _small_talk(self, mood: Mood) -> str:
         if mood is Mood.FORBIDDING:
-            return "Understood: I have not started anything. An action that is already waiting can be cancelled on its card."
+            return "Understood: I have not started anything. An action that is waiting can be cancelled on its card."
         if mood is Mood.THANKS:
             return "You are welcome."
         lines = "".join(f"\n- {_line(each)}" for each in self.available[:10])

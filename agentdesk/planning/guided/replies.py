@@ -48,7 +48,9 @@ class Reply:
             self.say(f"I could not complete **{what}**. {escaped(done.detail)}".strip())
 
     def offer(self, matches: list[Match], message: str) -> None:
-        self.choices += [Choice(name=each.capability.name, label=each.capability.label, message=message) for each in matches]
+        self.choices += [
+            Choice(name=each.capability.name, label=each.capability.label, message=message) for each in matches
+        ]
 
     def ask_for(self, capability: Capability, arguments: dict[str, Any], picker: Picker | None) -> None:
         name = capability.missing(arguments)[0]
@@ -67,7 +69,9 @@ class Reply:
             return
         missing = capability.missing(arguments)
         task = f"Add the {_named(capability, missing)}, then" if missing else "Check it, then"
-        self.say(f"Here is the form for **{escaped(capability.label)}**. {task} submit it. Nothing happens until you do.")
+        self.say(
+            f"Here is the form for **{escaped(capability.label)}**. {task} submit it. Nothing happens until you do."
+        )
         common: dict[str, Any] = {"id": "offer", "title": capability.label, "verbatim": True}
         if capability.tool is None:
             self.closing = Start(playbook=capability.name, inputs=arguments, offer=True, **common)

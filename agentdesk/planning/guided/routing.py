@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.guided import recall
+from agentdesk.planning.guided.fields import fields
 from agentdesk.planning.guided.filling import fill
 from agentdesk.planning.guided.mentions import Kind, Mention, mentions
 from agentdesk.planning.guided.moods import Mood, Utterance
@@ -19,6 +20,7 @@ from agentdesk.planning.ranking import rank
 from agentdesk.planning.words import respelled, spaced, stems, without_values, words
 from approvals.contract.spec import contract_of
 
+EXACT = 0.8
 CLOSE = 0.66
 LIKELY = 0.42
 POSSIBLE = 0.3
@@ -50,6 +52,8 @@ class Match:
     names_a_record: bool = False
     others: tuple[Mention, ...] = ()
     """Values in the message that it has no place for."""
+    nearness: float = 1.0
+    """The score by wording alone."""
 
 
 @dataclass(frozen=True)
@@ -97,13 +101,20 @@ def _matches(utterance: Utterance, available: Sequence[Capability], situation: S
         refers = utterance.points_back or (the_same and not utterance.is_about_rules)
         earlier = not has_code and (refers or (utterance.mood is Mood.REQUEST and not utterance.is_personal))
         known = recall.recalled(capability, situation, earlier=earlier)
-        recalls = utterance.points_back and bool(known.keys() - filled.arguments.keys())
+        open_ids = {each.name for each in fields(capability) if each.required and each.identifies} - set(
+            filled.arguments
+        )
+        recalls = utterance.points_back and bool(open_ids) and open_ids <= known.keys()
         score = ranked.score + _BY_VALUE * min(filled.evidence, 1.4) + _BY_RECALL * recalls
         if names_a_record := filled.evidence >= 0.6 or recalls:
             score += _BY_VERB * _has_verb(capability, utterance)
-        matches.append(Match(capability, score, {**known, **filled.arguments}, names_a_record, filled.spare))
+        matches.append(
+            Match(capability, score, {**known, **filled.arguments}, names_a_record, filled.spare, ranked.score)
+        )
     if any(match.names_a_record for match in matches):
         matches = _for_a_record(utterance, matches)
+    elif utterance.is_about_state:
+        matches = [replace(match, score=match.score - 0.4 * match.capability.writes) for match in matches]
     return sorted(matches, key=lambda match: -match.score)
 
 
@@ -137,9 +148,7 @@ def _for_a_record(utterance: Utterance, matches: list[Match]) -> list[Match]:
     return [replace(match, score=weighed(match)) for match in matches]
 
 
-def _settled(
-    utterance: Utterance, matches: list[Match], situation: Situation
-) -> Match | None:
+def _settled(utterance: Utterance, matches: list[Match], situation: Situation) -> Match | None:
     """The tool, where a click or the previous turn has already decided it."""
     by_name = {match.capability.name: match for match in matches}
     pending = situation.turns[-1].remembered.get("pending", {}) if situation.turns else {}
@@ -174,22 +183,32 @@ def _way(utterance: Utterance, matches: list[Match]) -> Way:
     best = matches[0]
     if utterance.asks:
         return _way_to_answer(utterance, best)
-    if score < LIKELY or (score < CLOSE and not best.names_a_record and not _is_order(utterance, best)):
-        return Way.CHOOSE if best.names_a_record else Way.SEARCH
-    return Way.CHOOSE if len(matches) > 1 and score - matches[1].score < _MARGIN else Way.USE
+    if not best.names_a_record and (score < LIKELY or not _is_order(utterance, best)):
+        return Way.SEARCH
+    # An id fits every tool of its kind, so alone it does not say which of them is wanted.
+    is_loose = best.nearness < LIKELY and not _has_verb(best.capability, utterance)
+    is_tied = len(matches) > 1 and score - matches[1].score < _MARGIN
+    return Way.CHOOSE if is_tied or (is_loose and best.capability.writes) else Way.USE
 
 
 def _way_to_answer(utterance: Utterance, best: Match) -> Way:
     if best.capability.writes:
         return Way.SEARCH
+    is_ready = not best.capability.missing(best.arguments)
     if best.names_a_record:
-        return Way.MIX if utterance.is_about_rules and not best.capability.missing(best.arguments) else Way.USE
-    is_for_a_tool = utterance.is_personal or utterance.mood is Mood.LOOKUP
-    return Way.USE if not utterance.is_about_rules and best.score >= (LIKELY if is_for_a_tool else CLOSE) else Way.SEARCH
+        return Way.MIX if utterance.is_about_rules and is_ready else Way.USE
+    if utterance.is_about_rules:
+        return Way.SEARCH
+    if utterance.is_about_state or (utterance.mood is Mood.LOOKUP and is_ready):
+        return Way.USE if best.score >= LIKELY else Way.SEARCH
+    return Way.USE if best.score >= (CLOSE if is_ready or utterance.mood is Mood.LOOKUP else EXACT) else Way.SEARCH
 
 
 def _is_order(utterance: Utterance, best: Match) -> bool:
-    """Whether it tells us to do something. A bare topic, such as "refund policy", is for the documents."""
-    if utterance.is_about_rules:
+    """Whether it tells us to do something. A bare topic, such as "refund window", is for the documents."""
+    said = words(utterance.text)
+    is_topic = len(said) <= 3 and len(stems(utterance.text)) == len(said) and said == utterance.text.lower().split()
+    if utterance.is_about_rules or (is_topic and best.score < EXACT):
         return False
-    return _has_verb(best.capability, utterance) or utterance.core != utterance.text.lower() or utterance.is_personal
+    is_polite = utterance.core != utterance.text.lower()
+    return best.score >= CLOSE or _has_verb(best.capability, utterance) or is_polite or utterance.is_personal
