@@ -1,12 +1,15 @@
 import pytest
 from celery import current_app
 from django.contrib.auth.models import Group
+from django.db import connection
 from django.db.backends.postgresql.operations import DatabaseOperations
 from rest_framework.test import APIClient
 
 from agentdesk.core import work
 from agentdesk.core.models import User
 from agentdesk.core.tokens import issue_token
+from tests.support.desk import Desk
+from tests.support.target import Target
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -56,6 +59,12 @@ def admin(make_user):
 
 
 @pytest.fixture
+def desk(requester, reviewer, second_reviewer):
+    with Target() as target:
+        yield Desk(target, requester, reviewer, second_reviewer)
+
+
+@pytest.fixture
 def api(db):
     """`api(user, "use", "decide")` is a JSON client that carries a new token with those scopes."""
 
@@ -72,8 +81,6 @@ def api(db):
 @pytest.fixture
 def drain(db, monkeypatch):
     """`drain()` runs every job woken so far, and those that they wake, in this process."""
-    from django.db import connection
-
     woken = []
     monkeypatch.setattr(work, "publish", lambda name, queue, arguments: woken.append((name, arguments)))
     current_app.loader.import_default_modules()

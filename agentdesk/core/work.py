@@ -29,7 +29,7 @@ def job(name: str, queue: Queue, *, every: float | None = None) -> Callable[[Fun
     """Register a Celery task, run every so many seconds if asked. It must be harmless to run twice, or at once."""
 
     def register(function: Function) -> Function:
-        shared_task(name=name, queue=queue.value)(function)
+        shared_task(name=name)(function)
         if every is not None:
             _periodic[name] = (queue, every)
         return function

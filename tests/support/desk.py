@@ -1,0 +1,182 @@
+"""A small workspace over a local target. It is the `desk` fixture.
+
+`requester` (support) may use get_order, refund_order (high stakes) and set_status (reversible, with an undo) on ORD-1
+and ORD-2, each of $1,000. `reviewer` and `second_reviewer` (finance) review the writes.
+"""
+
+import copy
+
+from django.contrib.auth.models import Group
+from django.db.models.functions import Now
+
+from agentdesk.core import access
+from approvals import decisions, gate
+from approvals.contract.spec import Contract
+from approvals.execution import executor
+from approvals.models import Action, Agent
+from approvals.policy.changes import save_limit, save_rule
+from approvals.policy.specs import LimitSpec, RuleSpec
+from approvals.proposals import Proposal
+from approvals.visibility import Viewer
+from connectors.models import Tool
+from connectors.specs import parse_connector, save_connector
+from retrieval.ingestion import add_document
+from retrieval.models import Collection
+
+POLICY = """# Refund policy
+
+## Refunds
+
+Under the refund policy, a delivered order can be refunded within 30 days.
+
+## Gardening
+
+{aside}
+"""
+ORDER_ID = {"order_id": {"type": "string"}}
+PROOF = "after.order.refunds.exists(r, r.reference == action.key)"
+
+
+def order_state(*watch):
+    return {"order": {"tool": "get_order", "arguments": {"order_id": "args.order_id"}, "watch": list(watch)}}
+
+
+TOOLS = {
+    "get_order": {
+        "risk": "read",
+        "description": "Look up one order.",
+        "call": {"method": "GET", "path": "/orders/{order_id}"},
+        "parameters": {"type": "object", "required": ["order_id"], "properties": ORDER_ID},
+    },
+    "refund_order": {
+        "risk": "high_stakes",
+        "description": "Refund part or all of an order.",
+        "call": {
+            "method": "POST",
+            "path": "/orders/{order_id}/refunds",
+            "idempotency_header": "Idempotency-Key",
+            "if_match": "order",
+            "body": {"amount_cents": "args.amount_cents", "reference": "action.key"},
+        },
+        "parameters": {
+            "type": "object",
+            "required": ["order_id", "amount_cents"],
+            "properties": {**ORDER_ID, "amount_cents": {"type": "integer", "minimum": 1, "format": "cents"}},
+        },
+        "state": order_state("status", "total_cents", "refunded_cents"),
+        "requires": [
+            {
+                "that": "args.amount_cents <= state.order.total_cents - state.order.refunded_cents",
+                "message": "The refund is more than what is left on the order.",
+            }
+        ],
+        "changes": {"order.refunded_cents": "state.order.refunded_cents + args.amount_cents"},
+    },
+    "set_status": {
+        "risk": "reversible",
+        "description": "Change an order's status.",
+        "call": {"method": "PATCH", "path": "/orders/{order_id}", "idempotency_header": "Idempotency-Key"},
+        "parameters": {
+            "type": "object",
+            "required": ["order_id", "status"],
+            "properties": {**ORDER_ID, "status": {"type": "string"}},
+        },
+        "state": order_state("status"),
+        "changes": {"order.status": "args.status"},
+        "undo": {"tool": "set_status", "arguments": {"order_id": "args.order_id", "status": "state.order.status"}},
+    },
+}
+BARE_CALL = {key: TOOLS["refund_order"]["call"][key] for key in ("method", "path", "body")}
+
+
+def groups(*names):
+    return [Group.objects.get_or_create(name=name)[0] for name in names]
+
+
+class Desk:
+    def __init__(self, target, requester, reviewer, second_reviewer):
+        self.target, self.requester, self.reviewer, self.second_reviewer = target, requester, reviewer, second_reviewer
+        target.add_order("ORD-1")
+        target.add_order("ORD-2")
+        self.connect(base_url=target.url)
+        self.agent = Agent.objects.create(name="desk")
+        access.set_grants("use_agent", self.agent, groups=groups("support"))
+        self.definitions = {}
+        for name, definition in TOOLS.items():
+            self.define(name, **copy.deepcopy(definition))
+
+    def connect(self, **keys):
+        spec = parse_connector({"name": "store", "kind": "http", "timeout_seconds": 10, **keys})
+        self.connector = save_connector(spec=spec, actor=None, from_web=False)
+
+    def define(self, name, **keys):
+        """Create a tool, or change some of its keys, written as in a workspace file."""
+        keys = self.definitions[name] = {**self.definitions.get(name, {}), **keys}
+        contract = Contract(**{key: value for key, value in keys.items() if key in Contract.model_fields})
+        own = {key: value for key, value in keys.items() if key not in Contract.model_fields}
+        fields = {**own, "connector": self.connector, "contract": contract.stored()}
+        tool, is_new = Tool.objects.update_or_create(name=name, defaults=fields)
+        if is_new:
+            self.agent.tools.add(tool)
+            self.grant("use_tool", name, "support")
+            self.grant("review_tool", name, *(["finance"] if tool.writes else []))
+        return tool
+
+    def without_headers(self, **keys):
+        """Make refund_order a tool whose target honours neither Idempotency-Key nor If-Match."""
+        self.target.honours = False
+        self.define("refund_order", call=BARE_CALL, **keys)
+
+    def with_policy(self, aside="Water the office plants on Mondays.", text=POLICY, read_by=("support", "finance")):
+        """Make refund_order cite a policy document. Call it again to save a new version."""
+        collection = Collection.objects.get_or_create(name="policies")[0]
+        access.set_grants("read_collection", collection, groups=groups(*read_by))
+        self.agent.collections.add(collection)
+        add_document(collection=collection, name="refunds.md", content=text.format(aside=aside).encode(), actor=None)
+        self.define("refund_order", evidence={"collection": "policies", "query": "refund policy"})
+
+    def tool(self, name):
+        return Tool.objects.select_related("connector").get(name=name)
+
+    def grant(self, right, tool, *group_names):
+        access.set_grants(right, self.tool(tool), groups=groups(*group_names))
+
+    def rule(self, name="the rule", **keys):
+        return save_rule(spec=RuleSpec(name=name, **keys), actor=None)
+
+    def limit(self, name="the limit", **keys):
+        return save_limit(spec=LimitSpec(name=name, **keys), actor=None)
+
+    def proposal(self, tool, arguments, *, user=None, channel="api", **more):
+        agent = Agent.objects.get(pk=self.agent.pk)
+        user = user or self.requester
+        return Proposal(requester=user, agent=agent, tool=self.tool(tool), arguments=arguments, channel=channel, **more)
+
+    def propose(self, tool, arguments, **more):
+        return gate.propose(self.proposal(tool, arguments, **more))
+
+    def refund(self, amount_cents=4550, order_id="ORD-1", **more):
+        return self.propose("refund_order", {"order_id": order_id, "amount_cents": amount_cents}, **more)
+
+    def set_status(self, status="on hold", order_id="ORD-1", **more):
+        return self.propose("set_status", {"order_id": order_id, "status": status}, **more)
+
+    def decide(self, action, user=None, verdict="approve", **more):
+        """As the requester if it awaits confirmation, else as the reviewer, unless someone is named."""
+        user = user or (action.requester if action.status == "awaiting_confirmation" else self.reviewer)
+        return decisions.decide(action_id=action.pk, user=user, verdict=verdict, **{"digest": action.digest, **more})
+
+    def execute(self, action):
+        """One turn of a worker, without waiting out any backoff or lease."""
+        Action.objects.filter(pk=action.pk, due_at__isnull=False).update(due_at=Now())
+        executor.execute(action.pk)
+        return Action.objects.get(pk=action.pk)
+
+    def run(self, action):
+        return self.execute(self.decide(action))
+
+    def view(self, action, user=None):
+        return Viewer(user or self.requester).view(Action.objects.get(pk=action.pk))
+
+    def said(self, action, user=None):
+        return " ".join(self.view(action, user).reasons)
