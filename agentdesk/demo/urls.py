@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from agentdesk.demo import switching
 
 app_name = "demo"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("switch/", switching.switch, name="switch")]
