@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from agentdesk import home
 from agentdesk.core.models import User
+from agentdesk.stack.demo import STORE_DATA
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ def generate_passwords() -> None:
         user.password = make_password(password)
         user.save(update_fields=["password"])
         kept[user.username] = {"password": password, "hash": user.password}
+    _file().parent.mkdir(parents=True, exist_ok=True)
     home.write_private(_file(), kept)
 
 
@@ -60,4 +62,5 @@ def describe() -> list[str]:
 
 
 def _file() -> Path:
-    return home.home_folder() / "demo-passwords.json"
+    """Beside the store's data, which backups include."""
+    return home.home_folder() / STORE_DATA / "passwords.json"
