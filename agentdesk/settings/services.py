@@ -11,20 +11,26 @@ from agentdesk.settings import environment
 HOME = home.home_folder()
 _services = home.load_services(HOME)
 
+# Signs sessions and links. Generated into the home folder when unset.
 SECRET_KEY = environment.text("AGENTDESK_SECRET_KEY") or home.load_secrets(HOME)["secret_key"]
+# Seals the audit chain, and can never be changed. Generated into the home folder when unset.
 AUDIT_KEY = environment.text("AGENTDESK_AUDIT_KEY") or home.load_secrets(HOME)["audit_key"]
-ENCRYPTION_KEYS = environment.items("AGENTDESK_ENCRYPTION_KEYS") or home.load_secrets(HOME)["encryption_keys"].split(
-    ","
-)
+# Keys for stored secrets: the first encrypts, and any decrypts. Generated into the home folder when unset.
+_keys = environment.items("AGENTDESK_ENCRYPTION_KEYS")
+ENCRYPTION_KEYS = _keys or home.load_secrets(HOME)["encryption_keys"].split(",")
 if not all(re.fullmatch(r"[\w+/-]{43}=", key, re.ASCII) for key in ENCRYPTION_KEYS):
     raise ImproperlyConfigured(
         "Each of AGENTDESK_ENCRYPTION_KEYS must be 32 bytes in base64: `openssl rand -base64 32`."
     )
 
+# The address that people use, for links. Defaults to that of `up`. With https, cookies are secure and HSTS is on.
 PUBLIC_URL = environment.text("AGENTDESK_URL", _services.get("url", "http://127.0.0.1:8000")).rstrip("/")
+# Lets anyone on this machine switch between the sample accounts. `up --demo` sets it; never set it yourself.
 DEMO = environment.flag("AGENTDESK_DEMO")
 
+# A PostgreSQL with pgvector 0.8 or later, in place of the embedded one.
 DATABASE_URL = environment.text("DATABASE_URL", _services.get("database_url", ""))
+# A Redis in place of the embedded one. It need not persist anything.
 REDIS_URL = environment.text("REDIS_URL", _services.get("redis_url", ""))
 
 if not PUBLIC_URL.startswith(("http://", "https://")):
@@ -41,13 +47,18 @@ _database["ENGINE"] = "agentdesk.stack.database"
 _database["CONN_HEALTH_CHECKS"] = True
 _database["OPTIONS"] = {"connect_timeout": 5, "keepalives_idle": 30, **(_database.get("OPTIONS") or {})}
 DATABASES = {"default": _database}
+# The most database connections that one web process holds.
 WEB_CONNECTIONS = int(environment.number("AGENTDESK_WEB_CONNECTIONS", 20))
 
 # Jobs mostly wait, on a model or on another system, so each worker is one process with many threads.
 WORKER_THREADS = {
+    # How many runs one planning worker moves at once.
     "planning": int(environment.number("AGENTDESK_PLANNING_THREADS", 64)),
+    # How many actions one execution worker carries out at once.
     "execution": int(environment.number("AGENTDESK_EXECUTION_THREADS", 16)),
+    # How many documents one ingestion worker reads at once.
     "ingestion": int(environment.number("AGENTDESK_INGESTION_THREADS", 2)),
+    # How many periodic jobs and deliveries one upkeep worker runs at once.
     "upkeep": int(environment.number("AGENTDESK_UPKEEP_THREADS", 8)),
 }
 if min(*WORKER_THREADS.values(), WEB_CONNECTIONS - 1) < 1:
@@ -71,13 +82,16 @@ CELERY_WORKER_ENABLE_PREFETCH_COUNT_REDUCTION = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 
+# The bearer token for `/metrics`, which is off without one.
 METRICS_TOKEN = environment.text("AGENTDESK_METRICS_TOKEN")
-OTLP_ENDPOINT = environment.text("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") or environment.text(
-    "OTEL_EXPORTER_OTLP_ENDPOINT"
-)
+# An OTLP/HTTP collector, which turns tracing on. OpenTelemetry's other variables work too.
+OTLP_ENDPOINT = environment.text("OTEL_EXPORTER_OTLP_ENDPOINT")
+# The service's name in traces.
 OTEL_SERVICE_NAME = environment.text("OTEL_SERVICE_NAME", "agentdesk")
 
+# text or json.
 _log_format = environment.text("AGENTDESK_LOG_FORMAT", "text").lower()
+# debug, info, warning or error. At info, each request and each job is a line.
 _log_level = environment.text("AGENTDESK_LOG_LEVEL", "warning").upper()
 if _log_format not in ("text", "json"):
     raise ImproperlyConfigured(f"AGENTDESK_LOG_FORMAT must be text or json, not {_log_format!r}.")
