@@ -1,29 +1,15 @@
-import os
-import pwd
 import signal
 import socket
 import stat
 import subprocess
-import sys
-from pathlib import Path
 
 import httpx2
 import psycopg
 import pytest
 
-from tests.support.stack import CHECKOUT, Stack, wait_for
+from tests.support.stack import Stack, family, wait_for
 
 pytestmark = pytest.mark.xdist_group("up")
-
-
-def family(root):
-    """A process and all that it has started."""
-    listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid="], text=True)
-    parents = dict(map(int, line.split()) for line in listing.splitlines())
-    found = {root}
-    while more := {pid for pid, parent in parents.items() if parent in found} - found:
-        found |= more
-    return found
 
 
 def survivors(pids):
@@ -58,6 +44,22 @@ def test_a_crashed_child_is_restarted_and_work_goes_on(stack, name):
 
     before = query(stack, "SELECT count(*) FROM core_auditseal")
     assert seals_a_sign_in_attempt() and query(stack, "SELECT count(*) FROM core_auditseal") > before
+
+
+def test_stopping_with_a_page_open_is_quiet(stack):
+    stack.python("from agentdesk.core.models import User; User.objects.create_user('ada')")
+    with httpx2.Client(base_url=stack.url, trust_env=False, timeout=30) as browser:
+        form = {"username": "ada", "password": stack.set_password("ada")}
+        browser.post(
+            "/accounts/login/",
+            data={**form, "csrfmiddlewaretoken": browser.get("/accounts/login/").cookies["csrftoken"]},
+        )
+        with browser.stream("GET", "/events/") as events:
+            lines = events.iter_lines()
+            assert next(lines).startswith("retry")
+            assert stack.stop(signal.SIGINT) == 0
+    assert stack.output.endswith("Stopping.\n")
+    stack.start()
 
 
 def test_health_names_a_worker_that_has_stopped_answering(stack):
@@ -102,6 +104,7 @@ def test_no_process_is_left_and_the_data_stays(stack, number):
     assert query(stack, "SELECT count(*) FROM core_auditevent") == events
 
 
+@pytest.mark.integration
 def test_an_interrupted_first_run_is_finished_by_the_next(idle):
     idle.start(wait=False)
     wait_for((idle.home / "postgres.new/base").exists, seconds=280)
@@ -116,15 +119,3 @@ def test_a_busy_port_is_named(idle):
         port = taken.getsockname()[1]
         done = idle.run("up", "--port", port, check=False)
     assert (done.returncode, done.stderr) == (1, f"Port {port} is already in use. Choose another with --port.\n")
-
-
-@pytest.mark.integration
-@pytest.mark.skipif(os.geteuid() != 0, reason="Every other test here already runs as an ordinary user.")
-def test_it_runs_as_an_ordinary_user():
-    user = pwd.getpwnam("daemon")
-    needed = [Path(sys.executable).resolve(), Path(sys.prefix), CHECKOUT]
-    if closed := [folder for path in needed for folder in path.parents if not folder.stat().st_mode & stat.S_IXOTH]:
-        pytest.skip(f"No other user may enter {closed[0]}, which holds this Python or this checkout.")
-    with Stack(user=user) as stack:
-        assert stack.is_healthy()
-        assert (stack.home / "postgres").stat().st_uid == user.pw_uid

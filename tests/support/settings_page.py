@@ -1,6 +1,7 @@
 """Writes docs/settings.md from the comment above each setting: `python -m tests.support.settings_page`."""
 
 import ast
+import re
 from itertools import takewhile
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def settings_in(path):
     calls = [
         node
         for node in ast.walk(ast.parse(source))
-        if isinstance(node, ast.Call) and ast.unparse(node.func).startswith("environment.")
+        if isinstance(node, ast.Call) and re.fullmatch(r"environment\.\w+", ast.unparse(node.func))
     ]
     found = {}
     for call in sorted(calls, key=lambda call: call.lineno):

@@ -29,6 +29,16 @@ def wait_for(condition, what="the condition", seconds=60):
     return value
 
 
+def family(root):
+    """A process and all that it has started."""
+    listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid="], text=True)
+    parents = dict(map(int, line.split()) for line in listing.splitlines())
+    found = {root}
+    while more := {pid for pid, parent in parents.items() if parent in found} - found:
+        found |= more
+    return found
+
+
 class Stack:
     """`with Stack(demo=True) as stack:` starts one with its own PostgreSQL and Redis, then stops and removes it."""
 
