@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
 
 from agentdesk import home
@@ -29,4 +28,6 @@ def start_store(supervisor: Supervisor, folder: Path) -> str:
 
 
 def install_workspace(store_url: str, report: Callable[[str], None]) -> None:
-    import_module("agentdesk.demo.install").install(store_url, report)
+    from agentdesk.demo.install import install
+
+    install(store_url, report)
