@@ -150,6 +150,8 @@ def as_text(value: Any) -> str:
         return ", ".join(map(as_text, value))
     if isinstance(value, dict):
         return ", ".join(f"{name}: {as_text(item)}" for name, item in value.items())
+    if isinstance(value, float):
+        return f"{value:.15g}"  # Without the noise of binary arithmetic.
     return "" if value is None else str(value)
 
 

@@ -91,7 +91,11 @@ class Reader:
         waiting = [check for check in facts.contract.requires if not uses_result(check)]
         for name, read in facts.contract.state.items():
             waiting = _test_ready(facts, waiting)
-            self.read_state(facts, name, read, snapshot)
+            try:
+                self.read_state(facts, name, read, snapshot)
+            except (Denial, ExpressionError):
+                _test_ready(facts, waiting, for_message=False)  # One that waited only for its message may say why.
+                raise
         _test_ready(facts, waiting, final=True)
         snapshot.records = list(dict.fromkeys([*shared_key(facts), *snapshot.records]))
         return snapshot
@@ -199,11 +203,12 @@ def _record_key(facts: Facts) -> str:
     return (shared_key(facts) or [digest([facts.tool.connector.name, facts.tool.name, arguments])])[0]
 
 
-def _test_ready(facts: Facts, checks: list[Check], *, final: bool = False) -> list[Check]:
+def _test_ready(facts: Facts, checks: list[Check], *, final: bool = False, for_message: bool = True) -> list[Check]:
     """Test the checks that can be tested, and return the others."""
     failed, later, errors = [], [], []
     for check in checks:
-        if not final and not states_used(facts.contract, [check.that]) <= set(facts.state):
+        sources = [check.that, *(expressions.placeholders(check.message) if for_message else [])]
+        if not final and not states_used(facts.contract, sources) <= set(facts.state):
             later.append(check)
             continue
         try:
