@@ -8,20 +8,28 @@ from dataclasses import dataclass
 
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
+from rapidfuzz.fuzz import partial_ratio
 
 from retrieval import embedding
+from retrieval.embedding.likeness import likeness
 from retrieval.search import Hit
+from retrieval.search.statements import Statement, statements
 from retrieval.text.identifiers import identifiers
-from retrieval.text.sentences import sentences
 from retrieval.text.terms import terms
 
-_PASSAGES = 4
+_PASSAGES = 5
 _EMBEDDED = 16
 _MOST_QUOTES = 2
 _ROOM = 420
 _LIST_ROOM = 700
-_RUNNER_UP = 0.92
+_RUNNER_UP = 0.94
+_REPEATS = 85
 _ITEM = re.compile(r"(?:-|\d+\.) ")
+_ASKS_FOR_A_FIGURE = re.compile(
+    r"\bhow (many|much|long|often|soon|far|fast|quickly)\b|\b(limit|deadline|window)\b", re.I
+)
+_FIGURE = re.compile(r"\d|\b(one|two|three|four|five|six|seven|eight|nine|ten|twelve|thirty)\b", re.I)
+_POINTS_ELSEWHERE = re.compile(r"\b(refer to|see the|for example|for (more|further) (information|details?))\b", re.I)
 _WORD = re.compile(r"(\w+(?:[.,]\d+)*)")
 
 
@@ -32,26 +40,17 @@ class Quote:
     """Always an unbroken stretch of the passage."""
 
 
-@dataclass(frozen=True)
-class _Sentence:
-    hit: Hit
-    start: int
-    end: int
-
-    @property
-    def text(self) -> str:
-        return self.hit.text[self.start : self.end]
-
-
 def quote(*, query: str, hits: Sequence[Hit]) -> tuple[Quote, ...]:
     """The best sentence with what completes it, and one from another passage if that is nearly as good."""
-    split = {hit: _sentences(hit) for hit in hits[:_PASSAGES]}
+    split = {hit: statements(hit) for hit in hits[:_PASSAGES]}
     scores = _scores(query, [sentence for found in split.values() for sentence in found])
     quotes: list[Quote] = []
     for sentence in sorted(scores, key=scores.__getitem__, reverse=True):
         if len(quotes) == _MOST_QUOTES or (quotes and scores[sentence] < max(scores.values()) * _RUNNER_UP):
             break
-        if not any(earlier.hit == sentence.hit or sentence.text in earlier.text for earlier in quotes):
+        if not any(
+            earlier.hit == sentence.hit or partial_ratio(sentence.text, earlier.text) > _REPEATS for earlier in quotes
+        ):
             quotes.append(Quote(sentence.hit, _completed(sentence, split[sentence.hit])))
     return tuple(quotes)
 
@@ -69,42 +68,46 @@ def highlight(text: str, query: str, language: str = "english") -> SafeString:
     )
 
 
-def _sentences(hit: Hit) -> list[_Sentence]:
-    found, end = [], 0
-    for line in hit.text.split("\n"):
-        for text in [line] if " | " in line else sentences(line):  # A table's row is one statement.
-            if (start := hit.text.find(text, end)) >= 0:
-                end = start + len(text)
-                found.append(_Sentence(hit, start, end))
-    return found
-
-
-def _scores(query: str, candidates: Sequence[_Sentence]) -> dict[_Sentence, float]:
+def _scores(query: str, candidates: Sequence[Statement]) -> dict[Statement, float]:
     named = identifiers(query)
     exact = [each for each in candidates if any(name.is_in(f"{each.hit.heading} {each.text}") for name in named)]
-    candidates = exact or candidates
+    scores = _by_words(query, exact or candidates)
+    likeliest = sorted(scores, key=scores.__getitem__, reverse=True)[:_EMBEDDED]
+    if len(likeliest) < 2:
+        return scores
+    texts = [
+        f"{each.hit.title[:80]}. {each.with_heading}" if each.hit.heading else each.with_heading for each in likeliest
+    ]
+    try:
+        nearness = likeness(embedding.configured(), query, texts)
+    except embedding.EmbedderUnavailable:
+        return scores
+    return {each: scores[each] + near for each, near in zip(likeliest, nearness, strict=True)}
+
+
+def _by_words(query: str, candidates: Sequence[Statement]) -> dict[Statement, float]:
     words = {each: set(terms(each.text, each.hit.language)) for each in candidates}
     frequencies = Counter(term for found in words.values() for term in found)
     best_hit = max((each.hit.score for each in candidates), default=0) or 1
+    wants_a_figure = bool(_ASKS_FOR_A_FIGURE.search(query))
     scores = {}
     for each in candidates:
         language = each.hit.language
         asked = {term: math.log(1 + len(words) / (1 + frequencies[term])) for term in terms(query, language)}
         above = set(terms(f"{each.hit.title} {each.hit.heading}", language))
-        matched = sum(weight * (1 if term in words[each] else 0.6 * (term in above)) for term, weight in asked.items())
-        says_little = len(words[each]) < 3 or each.text.endswith("?")
-        scores[each] = 0.5 * matched / (sum(asked.values()) or 1) + 0.4 * each.hit.score / best_hit - 0.2 * says_little
-    likeliest = sorted(scores, key=scores.__getitem__, reverse=True)[:_EMBEDDED]
-    if len(likeliest) < 2:
-        return scores
-    try:
-        vectors = embedding.embed([query, *(f"{each.hit.heading[-80:]} {each.text}" for each in likeliest)])
-    except embedding.EmbedderUnavailable:
-        return scores
-    return {each: scores[each] + float(near) for each, near in zip(likeliest, vectors[1:] @ vectors[0], strict=True)}
+        matched = sum(weight * (1 if term in words[each] else 0.85 * (term in above)) for term, weight in asked.items())
+        scores[each] = (
+            0.4 * matched / (sum(asked.values()) or 1)
+            + 0.3 * each.hit.score / best_hit
+            + 0.15 * (wants_a_figure and bool(_FIGURE.search(each.text, 3)))
+            + 0.04 * (each.start == 0)  # Writers put the rule first, and its exceptions after.
+            - 0.2 * (len(words[each]) < 3 or each.text.endswith("?"))
+            - 0.08 * bool(_POINTS_ELSEWHERE.search(each.text))
+        )
+    return scores
 
 
-def _completed(best: _Sentence, around: Sequence[_Sentence]) -> str:
+def _completed(best: Statement, around: Sequence[Statement]) -> str:
     """Grow a sentence by the rest of its paragraph, or by the list that it opens, as far as there is room."""
     text = best.hit.text
     first = last = around.index(best)
@@ -118,7 +121,7 @@ def _completed(best: _Sentence, around: Sequence[_Sentence]) -> str:
     while last + 1 < len(around):
         size = around[last + 1].end - best.start
         opens = around[last].text.endswith((":", "?"))
-        in_list = bool(_ITEM.match(line_of(last + 1))) and not _ITEM.match(line_of(first))
+        in_list = ":\n" in text[best.start : around[last + 1].start] and bool(_ITEM.match(line_of(last + 1)))
         fits = size <= (_LIST_ROOM if opens or in_list else _ROOM)
         if not fits or (breaks_before(last + 1) and not (opens or in_list)):
             break

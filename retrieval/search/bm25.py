@@ -10,6 +10,7 @@ from retrieval.search.scope import Scope
 
 K1 = 1.2
 B = 0.75
+_MOST_TERMS = 32
 
 _FREQUENCIES = """
     SELECT word, (SELECT count(*) FROM retrieval_posting WHERE term = word COLLATE "C" AND {scope})
@@ -33,8 +34,10 @@ def frequencies(scope: Scope, terms: Collection[str]) -> dict[str, int]:
         return dict(cursor.fetchall())
 
 
-def rarity(scope: Scope, frequency: int) -> float:
-    return math.log(1 + (max(scope.passages - frequency, 0) + 0.5) / (frequency + 0.5))
+def weights(scope: Scope, counts: Mapping[str, int]) -> dict[str, float]:
+    """The inverse document frequency of each term that occurs. Of a very long question, the rarest terms do."""
+    rarest = sorted(filter(counts.get, counts), key=counts.__getitem__)[:_MOST_TERMS]
+    return {term: math.log(1 + (max(scope.passages - counts[term], 0) + 0.5) / (counts[term] + 0.5)) for term in rarest}
 
 
 def best(scope: Scope, weights: Mapping[str, float], *, limit: int, all_terms: bool = False) -> dict[int, float]:

@@ -1,34 +1,76 @@
-"""How well the best passages support a question."""
+"""How well the best passages support a question.
+
+A passage on the right topic is easy to find, so the judge looks for more: the question's rare words, and one sentence
+that says nearly what was asked. The weights are a logistic fit to tests/benchmarks/retrieval/handbook_tuning.csv.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
+from retrieval.embedding import EmbedderConfig
+from retrieval.embedding.likeness import likeness, rescaled
 from retrieval.search.results import Hit
+from retrieval.search.statements import statements
 from retrieval.text.identifiers import identifiers
-from retrieval.text.terms import terms
+from retrieval.text.terms import WHOLE_CODE, terms
 
-JUDGED = 3
+_PASSAGES = 3
+_SENTENCES = 3
+_BY_WORDS, _BY_PASSAGE, _BY_SENTENCE, _NEEDED = 4.5, 6.0, 10.0, 10.7
+_BY_WORDS_ALONE, _NEEDED_ALONE = 8.0, 4.8
+_EXACT_MATCH = 0.75
+# These shape a question without naming its subject, so an answer need not repeat them.
+_FRAMING = frozenset(
+    terms(
+        "able allowed ask expected far fast find get give go happen kind know like long make mean need often ok okay "
+        "possible quickly say soon stand take thing use want way work",
+        "english",
+    )
+)
 
 
-def weights(passages: int, frequencies: Mapping[str, int]) -> dict[str, float]:
-    """Rare terms matter more. A handful of passages says little about what is rare, so there they count alike."""
-    return {term: math.log((passages + 200) / (frequency + 1)) for term, frequency in frequencies.items()}
+@dataclass(frozen=True)
+class Question:
+    text: str
+    frequencies: Mapping[str, int]
+    passages: int
+
+    def share_in(self, text: str, language: str) -> float:
+        """The share of the question's terms, by weight, that a text has."""
+        asked = {term: self._weight(term) for term in terms(self.text, language) if not term.startswith(WHOLE_CODE)}
+        present = set(terms(text, language))
+        return sum(weight for term, weight in asked.items() if term in present) / (sum(asked.values()) or 1)
+
+    def _weight(self, term: str) -> float:
+        # Rare terms matter more. A handful of passages says little about what is rare, so there they count alike.
+        return math.log((self.passages + 200) / (self.frequencies.get(term, 0) + 1)) * (0.3 if term in _FRAMING else 1)
 
 
-def coverage(query: str, hit: Hit, weights: Mapping[str, float]) -> float:
-    """The share of the question's terms, by weight, that the passage has. Its place counts: "policies/refunds.md"."""
-    asked = {term: weights.get(term, 1.0) for term in terms(query, hit.language) if not term.startswith("#")}
-    present = set(terms(f"{hit.collection} {hit.document} {hit.text_with_context}", hit.language))
-    return sum(weight for term, weight in asked.items() if term in present) / (sum(asked.values()) or 1)
+@dataclass(frozen=True)
+class Meaning:
+    config: EmbedderConfig
+    cosines: Mapping[int, float]
 
 
-def strength(query: str, hits: Sequence[Hit], weights: Mapping[str, float], similarity: Mapping[int, float]) -> float:
-    best = 0.0
-    named = [each for each in identifiers(query) if each.is_distinctive]
-    for hit in hits[:JUDGED]:
-        covered = coverage(query, hit, weights)
-        near = similarity.get(hit.passage_id, min(similarity.values(), default=0.4))
-        if named and all(each.is_in(hit.text_with_context) for each in named):
-            covered, near = (1 + covered) / 2, max(near, 0.4)
-        best = max(best, 1 / (1 + math.exp(-(5 * covered + 8 * near - 6))))
-    return best
+def strength(question: Question, hits: Sequence[Hit], meaning: Meaning | None) -> float:
+    return max((_support(question, hit, meaning) for hit in hits[:_PASSAGES]), default=0.0)
+
+
+def _support(question: Question, hit: Hit, meaning: Meaning | None) -> float:
+    # A passage's place counts among its words: policies/refunds.md is about the refund policy.
+    place = f"{hit.collection} {hit.document} {hit.title} {hit.heading}"
+    covered = question.share_in(f"{place} {hit.text}", hit.language)
+    shares = {each: question.share_in(f"{place} {each.text}", hit.language) for each in statements(hit)}
+    if meaning is None or not shares:
+        odds = _BY_WORDS_ALONE * covered - _NEEDED_ALONE
+    else:
+        likeliest = sorted(shares, key=shares.__getitem__, reverse=True)[:_SENTENCES]
+        sentence = max(likeness(meaning.config, question.text, [each.with_heading for each in likeliest]))
+        passage = rescaled(meaning.config, meaning.cosines.get(hit.passage_id, min(meaning.cosines.values())))
+        odds = _BY_WORDS * covered + _BY_PASSAGE * passage + _BY_SENTENCE * sentence - _NEEDED
+    # Names and codes mean little to an embedder, so an exact match stands by itself.
+    named = [each for each in identifiers(question.text) if each.is_distinctive]
+    is_named = bool(named) and covered >= 1 / 3 and all(each.is_in(hit.text_with_context) for each in named)
+    is_exact = is_named or max(shares.values(), default=0) > 0.999
+    return max(1 / (1 + math.exp(-odds)), _EXACT_MATCH * is_exact)

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from rapidfuzz.distance import OSA
 
-from retrieval.text.terms import code_term
 from retrieval.text.tokens import fold, has_digit, parts, tokens
 
 _LABELLED = re.compile(
@@ -33,13 +33,11 @@ class Identifier:
     @property
     def is_distinctive(self) -> bool:
         """`8472` names something without its prefix. The `9` of `I-9` does not."""
-        return len("".join(self.body)) >= _DISTINCTIVE
+        return sum(map(str.isdigit, body := "".join(self.body))) >= _DISTINCTIVE or "." in body
 
     @property
     def anchors(self) -> list[str]:
         """Terms that a passage must have to hold this identifier."""
-        if self.prefix and not self.is_distinctive:
-            return [code_term(self.pieces)]
         return sorted({piece for piece in self.body if has_digit(piece)})
 
     def is_in(self, text: str) -> bool:
@@ -65,7 +63,14 @@ def identifiers(text: str) -> list[Identifier]:
     """The identifiers in a text. Amounts, dates, years and small counts are not identifiers."""
     labelled = set(_LABELLED.findall(fold(text)))
     found = (token for token in tokens(_AMOUNT.sub(" ", text)) if token in labelled or _is_code(token))
-    return [Identifier(token.upper(), tuple(parts(token))) for token in dict.fromkeys(found)]
+    return [Identifier(token.upper(), _essential(parts(token))) for token in dict.fromkeys(found)]
+
+
+def _essential(pieces: list[str]) -> tuple[str, ...]:
+    """Without the words that grammar hangs on a code: "pre-SF-182" and "SF-182-approved" both name SF-182."""
+    numbered = [place for place, piece in enumerate(pieces) if has_digit(piece)]
+    suffixes = takewhile(lambda piece: len(piece) <= 3, pieces[numbered[-1] + 1 :])
+    return (*pieces[max(numbered[0] - 1, 0) : numbered[-1] + 1], *suffixes)
 
 
 def _is_code(token: str) -> bool:

@@ -10,6 +10,7 @@ import Stemmer
 from retrieval.text.stopwords import STOP_WORDS
 from retrieval.text.tokens import has_digit, is_unspaced, parts, tokens
 
+WHOLE_CODE = "#"
 NO_STEMMING = "other"
 LANGUAGES = (*(name for name in Stemmer.algorithms() if "porter" not in name), NO_STEMMING)
 
@@ -24,11 +25,6 @@ def terms(text: str, language: str) -> list[str]:
     return found + _ACRONYM.findall(text)
 
 
-def code_term(pieces: tuple[str, ...] | list[str]) -> str:
-    """One term for a whole code, however it was punctuated."""
-    return f"#{'-'.join(pieces)}"[:_LONGEST]
-
-
 @lru_cache(maxsize=50_000)
 def _terms_of(token: str, language: str) -> tuple[str, ...]:
     return tuple(term[:_LONGEST] for term in _expand(token, language))
@@ -40,7 +36,7 @@ def _expand(token: str, language: str) -> Iterator[str]:
         return
     pieces = parts(token)
     if len(pieces) > 1 and has_digit(token):
-        yield code_term(pieces)
+        yield WHOLE_CODE + "-".join(pieces)  # One term for a code, however it was punctuated.
     for piece in pieces:
         if has_digit(piece):
             yield piece

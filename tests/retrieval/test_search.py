@@ -27,8 +27,9 @@ def test_a_question_finds_its_passage_and_is_answered_by_a_quote(refunds, find, 
     query = "How long do I have to ask for a refund?"
     results = find(query, requester)
     assert results.sufficient
-    assert (results.hits[0].title, results.hits[0].heading) == ("Refund policy", "Window")
-    assert quote(query=query, hits=results.hits)[0].text.startswith("Refunds are allowed for 30 days")
+    best = quote(query=query, hits=results.hits)[0]
+    assert (best.hit.title, best.hit.heading) == ("Refund policy", "Window")
+    assert best.text == "Refunds are allowed for 30 days after delivery. After that, we offer store credit."
 
 
 @pytest.mark.parametrize(

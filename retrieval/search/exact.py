@@ -1,0 +1,41 @@
+"""Identifiers in a question: passages that hold them come first, and passages about their lookalikes not at all."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from retrieval.search import bm25
+from retrieval.search.results import Hit
+from retrieval.search.scope import Scope
+from retrieval.text.identifiers import Identifier, identifiers
+
+_CONSIDERED = 200
+
+
+def likely_holders(scope: Scope, named: Sequence[Identifier], scores: Mapping[int, float], *, limit: int) -> list[int]:
+    """Passages that have an identifier's numbers. Only their text can tell whether they have the identifier."""
+    found: list[int] = []
+    for identifier in (each for each in named if each.is_distinctive):
+        holders = bm25.best(scope, dict.fromkeys(identifier.anchors, 1.0), limit=_CONSIDERED, all_terms=True)
+        found += sorted(holders, key=lambda passage_id: -scores.get(passage_id, 0))[:limit]
+    return found
+
+
+def rerank(hits: list[Hit], named: Sequence[Identifier]) -> tuple[list[Hit], list[Identifier]]:
+    """The hits in their new order, and the identifiers that none of them holds."""
+    if not named:
+        return hits, []
+    held = {hit: [each for each in named if each.is_in(hit.text_with_context)] for hit in hits}
+    absent = [each for each in named if not any(each in some for some in held.values())]
+    if not (distinctive := [each for each in named if each.is_distinctive]):
+        return hits, absent
+    written = {hit: identifiers(hit.text_with_context) for hit in hits}
+    # Someone who asks for "#8472" learns from the documents that it belongs to the series INV.
+    bodies = {each.body for each in distinctive}
+    wanted = {*distinctive, *(each for hit in hits if held[hit] for each in written[hit] if each.body in bodies)}
+    ranked = []
+    for hit in hits:
+        lift = sum(each.is_distinctive for each in held[hit])
+        # Invoice 8473 is the nearest thing to invoice 8472, and the worst passage to offer for it.
+        if held[hit] or not any(one.is_like(other) for one in wanted for other in written[hit]):
+            ranked.append(replace(hit, score=round((hit.score + lift) / (1 + len(distinctive)), 4)))
+    return sorted(ranked, key=lambda hit: -hit.score), absent
