@@ -55,7 +55,7 @@ def describe() -> list[str]:
     lines = []
     for name, account in ACCOUNTS.items():
         if user := users.get(name):
-            first = kept.get(name)
+            first = kept.get(name, {})
             stands = first and (first["hash"] == user.password or user.check_password(first["password"]))
             lines.append(f"  {name:<10} {first['password'] if stands else '(changed)':<17} {account.role}")
     return lines

@@ -207,7 +207,7 @@ tools:
     call: {method: POST, path: "/orders/{order_id}/payment"}
     parameters: {type: object, required: [order_id, payment_method_id], properties: {order_id: *order_id, payment_method_id: *payment_method_id}}
     state: {order: *order, customer: *customer}
-    let: {<<: *paying, paid: "last(state.order.payment_history.filter(p, p.transaction_type == 'payment'))"}
+    let: {<<: *paying, paid: "reverse(state.order.payment_history.filter(p, p.transaction_type == 'payment'))[0]"}
     requires:
       - *pending
       - *not_modified
