@@ -1,6 +1,6 @@
 // The console by keyboard. No single key decides: A needs Enter after it, and R and Q need words and Ctrl+Enter.
 (() => {
-  const disarm = () => document.querySelector("[data-armed]")?.removeAttribute("data-armed");
+  let armed; // The id of the button that Ctrl+Enter presses. A live update replaces the button itself.
 
   function hint(text) {
     const line = document.getElementById("key-hint");
@@ -13,10 +13,10 @@
   }
 
   function use(control) {
-    disarm();
+    armed = undefined;
     const verb = control.textContent.trim().toLowerCase();
     if (control.dataset.then === "write") {
-      control.dataset.armed = "";
+      armed = control.id;
       document.getElementById("comment").focus();
       hint(`Write, then press Ctrl+Enter to ${verb}.`);
     } else if (control.dataset.then === "enter") {
@@ -29,8 +29,8 @@
   document.addEventListener("keydown", (event) => {
     const { key, target } = event;
     if (key === "Enter" && event.repeat && target.matches("button")) return event.preventDefault();
-    if (key === "Enter" && (event.ctrlKey || event.metaKey)) return document.querySelector("[data-armed]")?.click();
-    if (key === "Escape") return disarm(), target.blur();
+    if (key === "Enter" && (event.ctrlKey || event.metaKey)) return document.getElementById(armed)?.click();
+    if (key === "Escape") return target.blur();
     if (event.ctrlKey || event.metaKey || event.altKey || target.matches("input, textarea, select")) return;
     const rows = [...document.querySelectorAll("[data-row]")];
     const step = { j: 1, k: -1 }[key];
