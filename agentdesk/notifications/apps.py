@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class NotificationsConfig(AppConfig):
+    name = "agentdesk.notifications"
+
+    def ready(self) -> None:
+        from agentdesk.notifications import news
+        from approvals import lifecycle
+
+        lifecycle.action_changed.connect(news.on_action_event)

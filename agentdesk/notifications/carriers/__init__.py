@@ -1,0 +1,1 @@
+"""One small module for each way out. Each has `send(payload)`, which raises `Undelivered`."""

@@ -1,0 +1,78 @@
+"""A notification in words, for one reader, under the rights that they have at this moment."""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils.text import Truncator
+
+from agentdesk.core.models import User
+from agentdesk.notifications import audience
+from agentdesk.notifications.news import News
+from approvals.models import Action, Status
+from approvals.visibility import Viewer
+from approvals.wording import label
+
+_HEADLINES: dict[str, str] = {
+    Status.AWAITING_CONFIRMATION: "To confirm",
+    Status.AWAITING_REVIEW: "To review",
+    Status.DRAFTED: "To carry out",
+    "reminded": "Still waiting",
+    "asked": "A question",
+    Status.SUPERSEDED: "Edited",
+    Status.SUCCEEDED: "Done",
+    Status.STALE: "Stopped as stale",
+    "flagged": "Check the record",
+    Status.UNKNOWN: "Outcome unknown",
+}
+
+
+@dataclass(frozen=True)
+class Words:
+    title: str
+    """One line."""
+    text: str
+    path: str
+
+    @property
+    def url(self) -> str:
+        return f"{settings.PUBLIC_URL}{self.path}"
+
+
+def for_reader(news: News, action: Action | None, viewer: Viewer) -> Words | None:
+    """None when they may not see it."""
+    if action is None:
+        return _notice(news, news.text) if viewer.user.is_admin or news.event == "test" else None
+    if not viewer.sees(action):
+        return None
+    view = viewer.view(action)
+    lines = [] if view.is_own else [f"Requested by {action.requester.display_name}."]
+    if news.status == action.status:
+        lines += [*view.warnings, *view.reasons] if news.event not in ("asked", "answered") else []
+    else:
+        lines.append(f"Since then: {view.outcome}")
+    return _about(news, action, view.summary, Truncator(" ".join(lines)).chars(1000))
+
+
+def for_sending(news: News, user: User | None) -> tuple[Words, Action | None] | None:
+    """For a person, or else for a shared endpoint. Nobody knows who reads that, so it learns only the tool."""
+    action = Action.objects.select_related("requester").filter(pk=news.action_id).first() if news.action_id else None
+    if (news.action_id and action is None) or (action and audience.is_outdated(news, action)):
+        return None
+    if user is not None:
+        words = for_reader(news, action, Viewer(user))
+        return (words, action) if words else None
+    return _about(news, action, label(action.tool_name), "") if action else _notice(news, ""), action
+
+
+def _about(news: News, action: Action, subject: str, text: str) -> Words:
+    headline = _HEADLINES.get(news.event) or label(news.event)
+    return Words(_one_line(f"{headline}: {subject}"), text, reverse("console:action", args=[action.pk]))
+
+
+def _notice(news: News, text: str) -> Words:
+    return Words(_one_line(news.title), text, news.path or reverse("notifications:list"))
+
+
+def _one_line(text: str) -> str:
+    return Truncator(" ".join(text.split())).chars(200)
