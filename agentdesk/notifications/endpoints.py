@@ -97,4 +97,6 @@ def _described(endpoint: Endpoint) -> dict[str, Any]:
 
 
 def _record(verb: str, endpoint: Endpoint, actor: User, **payload: Any) -> None:
-    audit.record(f"endpoint.{verb}", actor=actor, payload={"name": endpoint.name, **payload}, refs=[audit.ref(endpoint)])
+    audit.record(
+        f"endpoint.{verb}", actor=actor, payload={"name": endpoint.name, **payload}, refs=[audit.ref(endpoint)]
+    )

@@ -147,7 +147,9 @@ def test_an_edit_is_typed_in_money_and_a_refused_one_keeps_the_original(desk):
     for amount, why in [("2000", "more than what is left"), ("45.50", "Nothing was changed"), ("", "is required")]:
         assert why in words(edit(amount))
     assert Action.objects.get().status == "awaiting_review"
-    assert edit("19.99").url == page_of(edited := action.replacements.get())
+    response = edit("19.99")
+    edited = action.replacements.get()
+    assert response.url == page_of(edited)
     assert edited.arguments == {"order_id": "ORD-1", "amount_cents": 1999}
     press(desk.requester, edited, "approve")
     assert (listed(desk.reviewer), listed(desk.second_reviewer)) == ([], [edited])

@@ -6,7 +6,9 @@ class OutboxMessage(models.Model):
     """Something to deliver, written in the transaction of the change that it reports."""
 
     channel = models.CharField(max_length=32)
-    destination = models.CharField(max_length=64, blank=True, help_text="Messages to one destination back off together.")
+    destination = models.CharField(
+        max_length=64, blank=True, help_text="Messages to one destination back off together."
+    )
     payload = models.JSONField()
     created_at = models.DateTimeField(auto_now_add=True)
     due_at = models.DateTimeField(null=True, default=timezone.now, help_text="Empty once delivered or given up.")

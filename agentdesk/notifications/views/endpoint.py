@@ -45,7 +45,9 @@ def _edit(request: HttpRequest, endpoint: Endpoint) -> HttpResponse:
             form.refuse(refusal)
         else:
             messages.success(request, "The endpoint was saved.")
-            return _show_secret(request, endpoint, secret) if secret else redirect("notifications:endpoint", endpoint.pk)
+            return (
+                _show_secret(request, endpoint, secret) if secret else redirect("notifications:endpoint", endpoint.pk)
+            )
     context = {"endpoint": endpoint, "form": form, "failures": endpoints.failures(endpoint)[:20] if endpoint.pk else []}
     return render(request, "notifications/endpoint.html", context, status=400 if form.errors else 200)
 
