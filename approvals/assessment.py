@@ -64,6 +64,7 @@ def assess(proposal: Proposal) -> Assessment:
 
 def refuse(action: Action, status: Status, reasons: list[Line]) -> None:
     action.status, action.effect, action.finished_at = status, Effect.DENY, action.created_at
+    action.expires_at = action.remind_at = action.escalate_at = None
     action.reasons = scrub([reason.stored() for reason in reasons], action.secrets())
 
 

@@ -184,7 +184,7 @@ def _run_read(assessment: Assessment, *, keep: bool, may_wait: bool) -> Action:
 
 def perform_read(action: Action, findings: Findings) -> Mapping[str, Any]:
     """Send a read that the gate has cleared, and return the action's final fields."""
-    done = {"finished_at": timezone.now(), "remind_at": None, "escalate_at": None}
+    done = {"finished_at": timezone.now(), "expires_at": None, "remind_at": None, "escalate_at": None}
     try:
         body = findings.reader.call(findings.facts, findings.snapshot).body
     except ExpressionError as error:

@@ -80,7 +80,7 @@ def api(db):
 
 @pytest.fixture
 def drain(db, monkeypatch):
-    """`drain()` runs every job woken so far, and those that they wake, in this process."""
+    """`drain()` runs every job woken so far, and those that they wake, in this process. `drain.lose()` drops them."""
     woken = []
     monkeypatch.setattr(work, "publish", lambda name, queue, arguments: woken.append((name, arguments)))
     current_app.loader.import_default_modules()
@@ -96,5 +96,9 @@ def drain(db, monkeypatch):
             current_app.tasks[name].run(*arguments)
             commit()
 
-    run.woken = woken
+    def lose():
+        commit()
+        woken.clear()
+
+    run.woken, run.lose = woken, lose
     return run

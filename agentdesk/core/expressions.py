@@ -17,9 +17,13 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **stdlib.STDLIB_FUNCTIONS,
     "abs": abs,
     "cents": money.cents,
+    "first": lambda items: items[0],
+    "keys": sorted,
+    "last": lambda items: items[-1],
     "money": money.format_amount,
     "money_cents": money.format_cents,
     "round": money.rounded,
+    "values": lambda fields: [fields[key] for key in sorted(fields)],
 }
 _BUILT_IN = re.compile(
     r"size|has|type|dyn|int|uint|double|string|bytes|timestamp|duration|matches|startsWith|endsWith|contains"
@@ -105,7 +109,7 @@ class Scope:
 
     def evaluate(self, source: str) -> Any:
         """The expression's value, as plain JSON data."""
-        return clean(self.keep(source))
+        return clean(_settled(self.keep(source)))
 
     def keep(self, source: str) -> Any:
         """The expression's value, for use in other expressions: a timestamp or a duration stays one."""
@@ -153,6 +157,15 @@ def as_text(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.15g}"  # Without the noise of binary arithmetic.
     return "" if value is None else str(value)
+
+
+def _settled(value: Any) -> Any:
+    """CEL's maps have no order of their own, and the same value should read the same every time."""
+    if isinstance(value, dict):
+        return {key: _settled(value[key]) for key in sorted(value, key=str)}
+    if isinstance(value, cel.OptionalValue):
+        return _settled(value.or_value(None))
+    return [_settled(item) for item in value] if isinstance(value, list) else value
 
 
 def _cause(error: Exception, source: str) -> str:

@@ -8,8 +8,8 @@ from agentdesk.core.models import AuditPayload
 from approvals import options
 from approvals.contract.spec import open_parameters
 from approvals.models import Action
-from tests.support.desk import TOOLS, order_state
 from tests.support.target import Fault
+from tests.support.target_tools import TOOLS, order_state
 
 OWN = {"that": "result.customer == user.attributes.customer", "message": "That is not one of your orders."}
 LIST_ORDERS = {"risk": "read", "call": {"method": "GET", "path": "/orders"}, "parameters": {"type": "object"}}

@@ -10,8 +10,8 @@ from agentdesk.core import work
 from approvals.execution import attempts, executor, leases, readback, recheck, waking
 from approvals.models import Action, Hold
 from connectors import calls
-from tests.support.desk import PROOF
 from tests.support.stack import wait_for
+from tests.support.target_tools import PROOF
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.filterwarnings("ignore:.*fork.*")]
 

@@ -9,8 +9,8 @@ from agentdesk.stack.ports import free_port
 from approvals import deadlines, decisions, recovery, resolution, stops
 from approvals.execution import attempts, executor, resending
 from approvals.models import Action, Attempt, Hold
-from tests.support.desk import PROOF
 from tests.support.target import Fault, lost_reply, lost_request, refusal
+from tests.support.target_tools import PROOF
 
 
 def outcomes(action):

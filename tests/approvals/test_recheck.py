@@ -7,8 +7,9 @@ from approvals.execution import executor
 from approvals.models import Action, Agent, Hold
 from connectors.models import Tool
 from tests.approvals.threads import at_once
-from tests.support.desk import POLICY, TOOLS
+from tests.support.desk import POLICY
 from tests.support.target import Fault, Target, refusal
+from tests.support.target_tools import TOOLS
 
 
 def test_changed_watched_state_is_stale_with_the_difference(desk):

@@ -6,8 +6,8 @@ from django.utils import timezone
 from agentdesk.core.errors import Conflict
 from approvals.models import Action
 from approvals.undo import undo
-from tests.support.desk import TOOLS
 from tests.support.target import Fault, refusal
+from tests.support.target_tools import TOOLS
 
 
 def undo_of(desk, action, user=None):

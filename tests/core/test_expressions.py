@@ -17,6 +17,10 @@ from agentdesk.core.values import digest
         ("round(2.675, 2)", 2.68),
         ("[3, 1].sort()", [1, 3]),
         ("sum([1, 2])", 3),
+        ("first([{'a': 1}]).a + last([1, 2])", 3),
+        ("keys({'b': 1, 'c': 2, 'a': 3})", ["a", "b", "c"]),
+        ("values({'b': 1, 'c': 2, 'a': 3})", [3, 1, 2]),
+        ("[optional.of(1), optional.none()]", [1, None]),
         ("money(12.4)", "$12.40"),
         ("money_cents(500, 'JPY')", "¥500"),
         ("math.greatest([1, 2])", 2),
@@ -35,6 +39,10 @@ def test_only_true_or_false_is_a_condition_and_no_error_quotes_data(source):
     with pytest.raises(ExpressionError) as raised:
         Scope({"r": {"secret": "hunter2"}}).holds(source)
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_map_reads_the_same_every_time():
+    assert Scope({"m": dict.fromkeys("edcba", 1)}).render("{{ m }}") == "a: 1, b: 1, c: 1, d: 1, e: 1"
 
 
 def test_text_in_a_template_stays_text():

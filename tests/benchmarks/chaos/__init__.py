@@ -1,0 +1,1 @@
+"""Actions under faults, judged by the targets' own ledgers. Run it with `make chaos`."""

@@ -1,0 +1,81 @@
+"""The verdict. What was applied is taken from the targets' ledgers, and never from the product's own record."""
+
+from collections import defaultdict
+from datetime import datetime
+
+from tests.benchmarks.chaos.cases import QUORUM_ABOVE, TARGET_OF
+
+HARMLESS = ("none", "unwatched field changed", "messages doubled")
+VIOLATIONS = (
+    "duplicate writes",
+    "unapproved writes",
+    "writes on state that changed before the re-check",
+    "lost actions",
+    "unknown outcomes not listed for a person",
+    "statuses that the ledger contradicts",
+    "actions that met no fault and did not succeed",
+)
+
+
+def entries_by_action(targets):
+    entries = defaultdict(list)
+    for target in targets.values():
+        for entry in target.ledger:
+            entries[entry["body"]["reference"]].append(entry)
+    return entries
+
+
+def is_approved(case, by=float("inf")):
+    return sum(at <= by for at in case.approvals.values()) >= (2 if case.amount > QUORUM_ABOVE else 1)
+
+
+def met_no_fault(case, action, kills):
+    """It was approved, its target behaved, and no process was killed between its approval and its outcome."""
+    ended = datetime.fromisoformat(action["finished_at"]).timestamp() if action["finished_at"] else float("inf")
+    return is_approved(case) and case.fault in HARMLESS and not any(case.decided_at <= at <= ended for at in kills)
+
+
+def judge(cases, targets, *, settled, listed_unknown, resolved, kills):
+    """`settled` holds the actions before people resolved the unknown ones, and `resolved` after."""
+    entries = entries_by_action(targets)
+    found = {name: [] for name in VIOLATIONS}
+    notes = {"met no fault": 0, "applied in the window of a target with no conditional write": 0}
+    known = {case.action["id"] for case in cases}
+    found["unapproved writes"] += entries.keys() - known
+    found["duplicate writes"] += resolved.keys() - known  # A retried proposal made a second action.
+    for case in cases:
+        action_id = case.action["id"]
+        if action_id not in resolved:
+            found["lost actions"].append(action_id)
+            continue
+        applied, before, status = entries[action_id], settled[action_id], resolved[action_id]["status"]
+        moved = [
+            entry["before"]
+            for entry in applied[:1]
+            if _watched(entry["before"]) != _watched(case.action["state"]["order"])
+        ]
+        in_window = TARGET_OF[case.tool] == "ignores" and any(order["status"] == "changed late" for order in moved)
+        spared = met_no_fault(case, before, kills)
+        # A kill may leave a target with no key in doubt. It must never cost one that has a key its success.
+        must_succeed = spared or (is_approved(case) and case.fault in HARMLESS and case.tool == "refund_keyed")
+        notes["met no fault"] += spared
+        notes["applied in the window of a target with no conditional write"] += in_window
+        verdicts = (
+            len(applied) > 1,
+            any(
+                not is_approved(case, by=entry["at"]) or entry["body"]["amount_cents"] != case.amount
+                for entry in applied
+            ),
+            moved and not in_window,
+            is_approved(case) and status not in ("succeeded", "failed", "stale"),
+            before["status"] == "unknown" and action_id not in listed_unknown,
+            len(applied) != (status == "succeeded"),
+            must_succeed and before["status"] != "succeeded",
+        )
+        for name, is_violated in zip(VIOLATIONS, verdicts, strict=True):
+            found[name] += [action_id] if is_violated else []
+    return found, notes
+
+
+def _watched(order):
+    return order["status"], order["total_cents"], order["refunded_cents"]

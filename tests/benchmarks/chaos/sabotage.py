@@ -1,0 +1,28 @@
+"""`agentdesk` with one safeguard switched off, to show that the judge can fail. The product has no such switch."""
+
+import sys
+from importlib import import_module
+
+import django
+
+from agentdesk import cli
+
+SAFEGUARDS = {
+    "re-check": ("approvals.binding", "changed", lambda *_: []),
+    "no-blind-resend": ("connectors.calls", "honours_key", lambda *_: True),
+    "quorum": ("approvals.reviewers", "shortfall", lambda *_: []),
+    "sweeper": ("approvals.execution.waking", "sweep", lambda: None),
+}
+
+if __name__ == "__main__":
+    module, name, replacement = SAFEGUARDS[sys.argv.pop(1)]
+    setup = django.setup
+
+    def setup_and_sabotage(*args, **kwargs):
+        setup(*args, **kwargs)
+        setattr(import_module(module), name, replacement)
+        if module == "connectors.calls":  # The state that a resend expects would otherwise still stop most of them.
+            import_module("approvals.execution.resending")._require_expected_state = lambda *_: None
+
+    django.setup = setup_and_sabotage
+    cli.main()

@@ -1,0 +1,118 @@
+"""One test for each promise in docs/guarantees.md. tests/approvals goes through their cases one by one."""
+
+import ast
+from pathlib import Path
+
+import pytest
+from django.core.management import call_command
+from django.db import IntegrityError, transaction
+
+from agentdesk.core.audit.sealing import seal
+from agentdesk.core.errors import Forbidden
+from agentdesk.core.models import AuditEvent, User
+from approvals.execution import waking
+from approvals.models import Action, Agent
+from tests.support.desk import groups
+from tests.support.target import lost_reply
+
+ROOT = Path(__file__).parent.parent
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+def importers(prefix):
+    sources = [path for package in ("agentdesk", "approvals", "retrieval") for path in (ROOT / package).rglob("*.py")]
+    return {
+        path.relative_to(ROOT).parts[0] for path in sources if any(name.startswith(prefix) for name in imports_of(path))
+    }
+
+
+def test_one_gate():
+    assert importers("connectors.calls") == {"approvals"}
+    planning = [name for path in (ROOT / "agentdesk/planning").rglob("*.py") for name in imports_of(path)]
+    assert not [name for name in planning if name.startswith(("connectors.credentials", "connectors.drivers"))]
+
+
+def test_least_rights(desk, admin):
+    assert desk.refund(user=admin).status == "denied"
+    action = desk.decide(desk.refund())
+    desk.grant("use_tool", "refund_order")
+    assert (desk.execute(action).status, desk.target.writes) == ("denied", [])
+
+
+def test_a_person_confirms_every_high_stakes_action(desk):
+    User.objects.filter(pk=desk.requester.pk).update(is_superuser=True)
+    desk.requester.refresh_from_db()
+    desk.requester.groups.add(*groups("finance"))
+    with pytest.raises(Forbidden):
+        desk.decide(desk.refund(), desk.requester)
+    desk.rule(tool="refund_order", effect="allow")
+    desk.define("refund_order", stage="autonomous")
+    Agent.objects.update(stage="autonomous")
+    assert (desk.execute(desk.refund()).status, desk.target.writes) == ("awaiting_confirmation", [])
+    with pytest.raises(IntegrityError), transaction.atomic():
+        Action.objects.update(effect="allow")
+
+
+def test_what_was_approved_is_what_runs(desk):
+    desk.without_headers()
+    action = desk.decide(desk.refund())
+    desk.target.change("ORD-1", refunded_cents=1)
+    assert (desk.execute(action).status, desk.target.writes) == ("stale", [])
+
+
+def test_no_blind_resend(desk):
+    desk.without_headers()
+    desk.target.write_faults.append(lost_reply())
+    action = desk.execute(desk.run(desk.refund()))
+    assert (action.status, len(desk.target.writes)) == ("unknown", 1)
+
+
+def test_postgresql_is_the_truth(desk, drain):
+    desk.decide(desk.refund())  # Its message is about to be lost.
+    drain.lose()
+    assert desk.target.ledger == []
+    waking.sweep()
+    drain()
+    assert len(desk.target.ledger) == 1
+
+
+def test_nobody_sees_what_they_may_not_read(desk, api, admin, outsider):
+    desk.with_policy(read_by=["finance"])
+    desk.grant("use_tool", "get_order")
+    path = f"/api/v1/actions/{desk.refund().pk}/"
+    assert "30 days" in api(desk.reviewer).get(path).json()["evidence"][0]["text"]
+    for user in (desk.requester, admin):
+        shown = api(user).get(path).json()
+        assert (shown["evidence"][0], shown["state"], shown["changes"]) == ({"withheld": True}, {}, {})
+        assert api(user).post("/api/v1/search/", {"query": "refund policy"}).json()["results"] == []
+    assert api(outsider).get(path).status_code == 404
+
+
+def test_everything_can_be_reconstructed(desk):
+    desk.with_policy()
+    rule = desk.rule(tool="refund_order", effect="review")
+    action = desk.run(desk.refund(request_text="It arrived broken."))
+    events = {event.kind: event.payload.data for event in AuditEvent.objects.filter(action_id=action.pk)}
+    proposed = events["action.proposed"]
+    assert (proposed["actor"], proposed["request"]) == ("requester", "It arrived broken.")
+    assert (proposed["passage_ids"], proposed["rule_versions"]) == (action.passage_ids, {str(rule.pk): 1})
+    assert (events["action.voted"]["actor"], events["action.voted"]["digest"]) == ("reviewer", action.digest)
+    assert "/orders/ORD-1/refunds" in str(events["action.executing"]["restricted"]["request"])
+    assert events["action.replied"]["restricted"]["reply"]["amount_cents"] == 4550
+    seal()
+    call_command("audit", "verify")
+
+
+def test_failure_is_loud_and_closed(desk):
+    desk.rule(tool="set_status", effect="allow")
+    desk.define("set_status", evidence={"collection": "missing", "query": "policy"})
+    assert "policy that should govern this was not found" in desk.said(desk.set_status())
+    desk.rule("broken", when="args.no_such_field", effect="allow")
+    assert desk.set_status().status == "denied"
