@@ -38,7 +38,7 @@ def in_words(spec: RuleSpec | LimitSpec) -> str:
     every = "any tool" if isinstance(spec, RuleSpec) else "any tool that writes"
     what = _either(spec.tool) if spec.tool else f"any {spec.record_type} tool" if spec.record_type else every
     call = f"When {who} uses {what}" + (f" through {_either(spec.agent)}" if spec.agent else "")
-    call += f" and {_condition(spec.when)}" if spec.when else ""
+    call += f" and {condition_in_words(spec.when)}" if spec.when else ""
     if isinstance(spec, LimitSpec):
         total = f"{_term(spec.sum)} adds up to more than" if spec.sum else "the number of calls goes over"
         per = f" per {' and '.join(spec.per)}" if spec.per else ""
@@ -60,7 +60,7 @@ def _effect(spec: RuleSpec | LimitSpec) -> str:
     return f"{people} from {groups} must approve it{later}"
 
 
-def _condition(source: str) -> str:
+def condition_in_words(source: str) -> str:
     """Plain comparisons are put in words. Anything else is quoted, since a loose paraphrase could mislead."""
     comparisons = list(_COMPARISON.finditer(source))
     if "".join(found[0] for found in comparisons) != source or ("&&" in source and "||" in source):

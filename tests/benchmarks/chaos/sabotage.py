@@ -21,8 +21,6 @@ if __name__ == "__main__":
     def setup_and_sabotage(*args, **kwargs):
         setup(*args, **kwargs)
         setattr(import_module(module), name, replacement)
-        if module == "connectors.calls":  # The state that a resend expects would otherwise still stop most of them.
-            import_module("approvals.execution.resending")._require_expected_state = lambda *_: None
 
     django.setup = setup_and_sabotage
     cli.main()
