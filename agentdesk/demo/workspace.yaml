@@ -80,7 +80,7 @@ tools:
         message: The refund is more than what is left on the order.
     changes:
       order.refunded_cents: state.order.refunded_cents + args.amount_cents
-    evidence: {collection: policies, query: refund policy}
+    evidence: {collection: policies, query: refund amounts and approval}
     proof: after.order.refunds.exists(r, r.reference == action.key)
     summary: Refund {{ args.amount_cents }} on {{ args.order_id }}
     options: {order_id: *an_order}
