@@ -75,11 +75,8 @@ def _scores(query: str, candidates: Sequence[Statement]) -> dict[Statement, floa
     likeliest = sorted(scores, key=scores.__getitem__, reverse=True)[:_EMBEDDED]
     if len(likeliest) < 2:
         return scores
-    texts = [
-        f"{each.hit.title[:80]}. {each.with_heading}" if each.hit.heading else each.with_heading for each in likeliest
-    ]
     try:
-        nearness = likeness(embedding.configured(), query, texts)
+        nearness = likeness(embedding.configured(), query, [each.with_heading for each in likeliest])
     except embedding.EmbedderUnavailable:
         return scores
     return {each: scores[each] + near for each, near in zip(likeliest, nearness, strict=True)}
@@ -95,7 +92,7 @@ def _by_words(query: str, candidates: Sequence[Statement]) -> dict[Statement, fl
         language = each.hit.language
         asked = {term: math.log(1 + len(words) / (1 + frequencies[term])) for term in terms(query, language)}
         above = set(terms(f"{each.hit.title} {each.hit.heading}", language))
-        matched = sum(weight * (1 if term in words[each] else 0.85 * (term in above)) for term, weight in asked.items())
+        matched = sum(weight * (1 if term in words[each] else 0.8 * (term in above)) for term, weight in asked.items())
         scores[each] = (
             0.4 * matched / (sum(asked.values()) or 1)
             + 0.3 * each.hit.score / best_hit

@@ -1,13 +1,16 @@
 """The reading order of words that are known only by their place on a page."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from functools import partial
+from itertools import groupby, pairwise, takewhile
 from statistics import median
 
 _GUTTER = 10
 _WORDS_IN_A_COLUMN = 4
 _FEWEST_ROWS = 3
+_MARKER = re.compile(r"\W|\(?\w{1,2}[.)]|\d{1,2}(\.\d+)*")  # Of a list item, a clause or a numbered line.
 
 
 @dataclass(frozen=True)
@@ -37,10 +40,11 @@ class Line:
 
     def follows(self, above: "Line") -> bool:
         """Whether it goes on with the paragraph of the line above, perhaps at the top of the next column."""
-        runs_on = self.text[0].islower() and not above.text.endswith(".")
-        return (self.size, self.bold) == (above.size, above.bold) and (
-            0 < self.top - above.top < self.size * 1.7 or runs_on
-        )
+        if (self.size, self.bold) != (above.size, above.bold):
+            return False
+        unfinished = not above.text.endswith((".", ":", "!", "?"))
+        widest_gap = self.size * (2.6 if unfinished and len(above.text) > 70 else 1.7)
+        return 0 < self.top - above.top < widest_gap or (unfinished and self.text[0].islower())
 
 
 @dataclass(frozen=True)
@@ -123,24 +127,32 @@ def _cells(row: Row) -> list[Row]:
 
 
 def _lines_and_tables(rows: list[Row]) -> list[Line | Grid]:
-    """Rows of several cells, one under another, are a table without borders."""
+    """A row of several cells, with rows that line up under it, is a table without borders."""
     items: list[Line | Grid] = []
-    for is_table, run in groupby(rows, lambda row: len(_cells(row)) >= 3):
-        band = list(run)
-        if is_table and len(band) >= _FEWEST_ROWS:
-            columns = max(map(_cells, band), key=len)
-            items.append(Grid(band[0][0].top, [_under(columns, row) for row in band]))
+    start = 0
+    while start < len(rows):
+        row, columns = rows[start], _cells(rows[start])
+        table = list(takewhile(bool, map(partial(_under, columns), rows[start:]))) if len(columns) > 1 else []
+        while table and sum(map(bool, table[-1])) < 2:  # A short line after a table is not one of its rows.
+            table.pop()
+        if len(table) >= _FEWEST_ROWS and not _MARKER.fullmatch(table[0][0]):
+            items.append(Grid(row[0].top, table))
+            start += len(table)
         else:
-            items += [
-                Line(_text(row), row[0].top, median(w.size for w in row), all(w.bold for w in row)) for row in band
-            ]
+            items.append(
+                Line(_text(row), row[0].top, median(word.size for word in row), all(word.bold for word in row))
+            )
+            start += 1
     return items
 
 
 def _under(columns: list[Row], row: Row) -> list[str]:
+    """The row's text in each column, or nothing if a cell reaches across columns."""
     texts = [""] * len(columns)
     for cell in _cells(row):
         overlaps = [min(cell[-1].right, column[-1].right) - max(cell[0].left, column[0].left) for column in columns]
+        if sum(overlap > 0 for overlap in overlaps) > 1:
+            return []
         texts[overlaps.index(max(overlaps))] += f" {_text(cell)}"
     return [text.strip() for text in texts]
 

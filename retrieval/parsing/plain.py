@@ -10,7 +10,7 @@ _NUMBERED = re.compile(
     r"(?:(?:section|article|chapter|§) *(\d+(?:\.\d+)*)|(\d+(?:\.\d+)+))[.:]? +(?-i:[^\Wa-z\d]|[-–—])", re.I
 )
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
-_ITEM = re.compile(r"(?:[-*•▪◦●]|\d+[.)]|\(\w\)|[\w ]{1,25}:)\s")
+_ITEM = re.compile(r"(?:[-*•▪◦●]|\d{1,2}[.)]|\(\w\)|[\w ]{1,25}:)\s")
 _WRAPPED_FROM = 50
 
 

@@ -8,6 +8,8 @@ from retrieval.parsing.blocks import Parsed, squeeze
 
 _NUMERIC = re.compile(r"[-+($€£]*\d[\d\s.,:/%)-]*")
 _LOOKAHEAD = 30
+_READ_AS_A_WHOLE = 15
+"""A longer table is a list of records, and each gets its own passage."""
 
 
 def row_text(names: Sequence[str], cells: Sequence[str]) -> str:
@@ -31,7 +33,7 @@ def add_table(parsed: Parsed, rows: Iterable[Sequence[str]], *, alone: bool = Fa
         parsed.add(row_text([], names))
     for cells in chain(body, filled):
         if cells != names:
-            parsed.add(row_text(names, cells), alone=alone)
+            parsed.add(row_text(names, cells), alone=alone or (bool(names) and len(body) > _READ_AS_A_WHOLE))
     return names
 
 

@@ -14,10 +14,10 @@ from retrieval.models import Collection
 from retrieval.search import bm25, exact
 from retrieval.search.fusion import fuse
 from retrieval.search.hits import hits_of, widened
-from retrieval.search.nearest import nearest
 from retrieval.search.results import Hit, Results
 from retrieval.search.scope import Scope, scope_for
 from retrieval.search.sufficiency import Meaning, Question, strength
+from retrieval.search.vectors import nearest
 from retrieval.text.identifiers import identifiers
 from retrieval.text.terms import terms
 
@@ -44,7 +44,7 @@ def search(
 
     asked = {term for language in {each.language for each in scope.collections} for term in terms(query, language)}
     question = Question(query, bm25.frequencies(scope, asked), scope.passages)
-    keywords = bm25.best(scope, bm25.weights(scope, question.frequencies), limit=max(CANDIDATES, limit))
+    keywords = bm25.best(scope, question.frequencies, limit=max(CANDIDATES, limit))
     meaning = _by_meaning(scope, query, max(CANDIDATES, limit), notes)
     scores = fuse([(KEYWORD_WEIGHT, keywords), (1 - KEYWORD_WEIGHT, meaning.cosines if meaning else {})])
 
@@ -79,8 +79,9 @@ def _by_meaning(scope: Scope, query: str, limit: int, notes: list[str]) -> Meani
 
 
 def _hits(scope: Scope, scores: Mapping[int, float]) -> list[Hit]:
-    # The scope's own filter again, as of now: a document may have been restricted or replaced since it was drawn up.
-    found = {hit.passage_id: hit for hit in hits_of(Q(pk__in=scores, version__in=scope.documents.values("current")))}
+    read = hits_of(Q(pk__in=scores))
+    current = scope.current_versions({hit.document_id for hit in read})
+    found = {hit.passage_id: hit for hit in read if hit.version_id in current}
     return [replace(found[pk], score=round(score, 4)) for pk, score in scores.items() if pk in found]
 
 

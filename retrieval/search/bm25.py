@@ -11,6 +11,8 @@ from retrieval.search.scope import Scope
 K1 = 1.2
 B = 0.75
 _MOST_TERMS = 32
+_POSTINGS_READ_WHOLE = 20_000
+_FINALISTS = 5
 
 _FREQUENCIES = """
     SELECT word, (SELECT count(*) FROM retrieval_posting WHERE term = word COLLATE "C" AND {scope})
@@ -34,14 +36,34 @@ def frequencies(scope: Scope, terms: Collection[str]) -> dict[str, int]:
         return dict(cursor.fetchall())
 
 
-def weights(scope: Scope, counts: Mapping[str, int]) -> dict[str, float]:
-    """The inverse document frequency of each term that occurs. Of a very long question, the rarest terms do."""
-    rarest = sorted(filter(counts.get, counts), key=counts.__getitem__)[:_MOST_TERMS]
-    return {term: math.log(1 + (max(scope.passages - counts[term], 0) + 0.5) / (counts[term] + 0.5)) for term in rarest}
+def best(scope: Scope, counts: Mapping[str, int], *, limit: int) -> dict[int, float]:
+    """The best passages and their scores, given each term's frequency.
+
+    Common terms have most of the postings and little of the weight. So the rarer ones choose the finalists, and the
+    rest are looked up for those alone.
+    """
+    ordered = sorted(filter(counts.get, counts), key=counts.__getitem__)[:_MOST_TERMS]
+    weights = {
+        term: math.log(1 + (max(scope.passages - counts[term], 0) + 0.5) / (counts[term] + 0.5)) for term in ordered
+    }
+    rare, postings = {}, 0
+    for term in ordered:
+        if postings >= limit and postings + counts[term] > _POSTINGS_READ_WHOLE:
+            break
+        rare[term], postings = weights.pop(term), postings + counts[term]
+    scores = _scores(scope, rare, limit=limit * _FINALISTS if weights else limit)
+    for passage_id, score in _scores(scope, weights, limit=len(scores), among=sorted(scores)).items():
+        scores[passage_id] += score
+    return dict(sorted(scores.items(), key=lambda item: -item[1])[:limit])
 
 
-def best(scope: Scope, weights: Mapping[str, float], *, limit: int, all_terms: bool = False) -> dict[int, float]:
-    """The best passages and their scores."""
+def having_all(scope: Scope, terms: Collection[str], *, limit: int) -> list[int]:
+    return list(_scores(scope, dict.fromkeys(terms, 1.0), limit=limit, needed=len(terms)))
+
+
+def _scores(
+    scope: Scope, weights: Mapping[str, float], *, limit: int, needed: int = 1, among: list[int] | None = None
+) -> dict[int, float]:
     if not weights or not scope.terms:
         return {}
     parameters: dict[str, Any] = {
@@ -49,9 +71,11 @@ def best(scope: Scope, weights: Mapping[str, float], *, limit: int, all_terms: b
         "weights": list(weights.values()),
         "base": K1 * (1 - B),
         "per_term": K1 * B * scope.passages / scope.terms,
-        "needed": len(weights) if all_terms else 1,
+        "needed": needed,
         "limit": limit,
+        "among": among,
     }
+    where = scope.where if among is None else f"{scope.where} AND passage_id = ANY(%(among)s::bigint[])"
     with connection.cursor() as cursor:
-        cursor.execute(_SCORES.format(scope=scope.where), scope.parameters | parameters)
+        cursor.execute(_SCORES.format(scope=where), scope.parameters | parameters)
         return dict(cursor.fetchall())

@@ -15,7 +15,7 @@ def likely_holders(scope: Scope, named: Sequence[Identifier], scores: Mapping[in
     """Passages that have an identifier's numbers. Only their text can tell whether they have the identifier."""
     found: list[int] = []
     for identifier in (each for each in named if each.is_distinctive):
-        holders = bm25.best(scope, dict.fromkeys(identifier.anchors, 1.0), limit=_CONSIDERED, all_terms=True)
+        holders = bm25.having_all(scope, identifier.anchors, limit=_CONSIDERED)
         found += sorted(holders, key=lambda passage_id: -scores.get(passage_id, 0))[:limit]
     return found
 

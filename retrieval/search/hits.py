@@ -10,7 +10,7 @@ from retrieval.search.results import Hit
 
 
 def hits_of(which: Q) -> list[Hit]:
-    """In reading order, and not yet scored. The caller's filter must apply the reader's rights."""
+    """In reading order, and not yet scored. The caller must apply the reader's rights."""
     rows = (
         Passage.objects.filter(which)
         .order_by("version", "position")

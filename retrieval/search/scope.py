@@ -1,51 +1,70 @@
 """The passages that one search may see, as a filter that goes inside each of its queries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db import connection
+from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from agentdesk.core import access
 from agentdesk.core.models import User
 from retrieval import rights
 from retrieval.models import Collection, Document
 
+# One pass over the documents gives the sizes that BM25 needs, and whichever list of ids is shorter.
+_SURVEY = """
+    SELECT
+        coalesce(sum(passage_count) FILTER (WHERE usable), 0),
+        coalesce(sum(term_count) FILTER (WHERE usable), 0),
+        count(*) FILTER (WHERE readable AND old),
+        count(*) FILTER (WHERE usable) * 2 < count(*),
+        CASE WHEN count(*) FILTER (WHERE usable) * 2 < count(*)
+            THEN array_agg(id) FILTER (WHERE usable) ELSE array_agg(id) FILTER (WHERE NOT usable) END::text
+    FROM (
+        SELECT *, readable AND NOT old AS usable
+        FROM ({documents} OFFSET 0) given (id, passage_count, term_count, readable, old)
+    ) documents
+"""
+
 
 @dataclass(frozen=True)
 class Scope:
     collections: Sequence[Collection]
-    documents: QuerySet[Document]
-    where: str
-    parameters: dict[str, Any]
+    reader: User | None
+    where: str = "false"
+    parameters: dict[str, Any] = field(default_factory=dict)
     # Counted over permitted documents only, so that not even a score depends on what the reader may not see.
-    passages: int
-    terms: int
-    too_old: int
+    passages: int = 0
+    terms: int = 0
+    too_old: int = 0
+
+    def current_versions(self, document_ids: set[int]) -> set[int]:
+        """Ask again for a few documents, since one may have been restricted or replaced during the search."""
+        documents = Document.objects.filter(rights.in_force(), pk__in=document_ids, collection__in=self.collections)
+        rows = list(documents.values_list("current", "restricted"))
+        if self.reader is None or not any(restricted for _, restricted in rows):
+            return {version for version, _ in rows}
+        granted = access.permitted(self.reader, rights.READ_DOCUMENT, documents).values_list("current", flat=True)
+        return {*granted, *(version for version, restricted in rows if not restricted)}
 
 
 def scope_for(collections: Sequence[Collection], reader: User | None) -> Scope:
     if reader is not None:
         granted = access.granted_ids(reader, rights.READ_COLLECTION, Collection)
         collections = [collection for collection in collections if collection.pk in granted]
-    indexed = Document.objects.filter(collection__in=collections, current__isnull=False)
-    readable = rights.in_force() & (rights.open_to(reader) if reader else Q())
-    old = rights.too_old(collections)
-    usable = readable & ~old
-    counts = indexed.aggregate(
-        indexed=Count("pk"),
-        usable=Count("pk", filter=usable),
-        old=Count("pk", filter=readable & old),
-        passages=Sum("passage_count", filter=usable, default=0),
-        terms=Sum("term_count", filter=usable, default=0),
+    if not collections:
+        return Scope((), reader)
+    documents = Document.objects.filter(collection__in=collections, current__isnull=False).annotate(
+        readable=ExpressionWrapper(rights.in_force() & (rights.open_to(reader) if reader else Q()), BooleanField()),
+        old=ExpressionWrapper(rights.too_old(collections), BooleanField()),
     )
+    sql, values = documents.values_list("pk", "passage_count", "term_count", "readable", "old").query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(_SURVEY.format(documents=sql), values)
+        passages, terms, too_old, lists_usable, ids = cursor.fetchone()
     where = "collection_id = ANY(%(collections)s::bigint[])"
-    parameters: dict[str, Any] = {"collections": [collection.pk for collection in collections]}
-    if 0 < counts["usable"] < counts["indexed"]:
-        few = counts["usable"] * 2 < counts["indexed"]
-        where += f" AND document_id {'= ANY' if few else '<> ALL'}(%(documents)s::bigint[])"
-        parameters["documents"] = list(
-            (indexed.filter if few else indexed.exclude)(usable).values_list("pk", flat=True)
-        )
-    documents = indexed.filter(usable)
-    return Scope(collections, documents, where, parameters, counts["passages"], counts["terms"], counts["old"])
+    if ids:
+        where += f" AND document_id {'= ANY' if lists_usable else '<> ALL'}(%(documents)s::bigint[])"
+    parameters = {"collections": [collection.pk for collection in collections], "documents": ids}
+    return Scope(collections, reader, where, parameters, passages, terms, too_old)

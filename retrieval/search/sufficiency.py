@@ -16,10 +16,11 @@ from retrieval.text.identifiers import identifiers
 from retrieval.text.terms import WHOLE_CODE, terms
 
 _PASSAGES = 3
-_SENTENCES = 3
+_SENTENCES = 2
 _BY_WORDS, _BY_PASSAGE, _BY_SENTENCE, _NEEDED = 4.5, 6.0, 10.0, 10.7
 _BY_WORDS_ALONE, _NEEDED_ALONE = 8.0, 4.8
-_EXACT_MATCH = 0.75
+_EXACT_MATCH, _CONVINCING, _HOPELESS = 0.75, 0.75, 0.3
+_SENTENCE_GAIN = 0.2
 # These shape a question without naming its subject, so an answer need not repeat them.
 _FRAMING = frozenset(
     terms(
@@ -54,10 +55,14 @@ class Meaning:
 
 
 def strength(question: Question, hits: Sequence[Hit], meaning: Meaning | None) -> float:
-    return max((_support(question, hit, meaning) for hit in hits[:_PASSAGES]), default=0.0)
+    best = 0.0
+    for hit in hits[:_PASSAGES]:
+        if best < _CONVINCING:
+            best = max(best, _support(question, hit, meaning, to_beat=best))
+    return best
 
 
-def _support(question: Question, hit: Hit, meaning: Meaning | None) -> float:
+def _support(question: Question, hit: Hit, meaning: Meaning | None, *, to_beat: float) -> float:
     # A passage's place counts among its words: policies/refunds.md is about the refund policy.
     place = f"{hit.collection} {hit.document} {hit.title} {hit.heading}"
     covered = question.share_in(f"{place} {hit.text}", hit.language)
@@ -65,12 +70,19 @@ def _support(question: Question, hit: Hit, meaning: Meaning | None) -> float:
     if meaning is None or not shares:
         odds = _BY_WORDS_ALONE * covered - _NEEDED_ALONE
     else:
-        likeliest = sorted(shares, key=shares.__getitem__, reverse=True)[:_SENTENCES]
-        sentence = max(likeness(meaning.config, question.text, [each.with_heading for each in likeliest]))
         passage = rescaled(meaning.config, meaning.cosines.get(hit.passage_id, min(meaning.cosines.values())))
-        odds = _BY_WORDS * covered + _BY_PASSAGE * passage + _BY_SENTENCE * sentence - _NEEDED
+        odds = _BY_WORDS * covered + _BY_PASSAGE * passage - _NEEDED
+        # Embedding sentences is most of a search's work, so it is skipped where it could hardly change the verdict.
+        hoped_for = _chance(odds + _BY_SENTENCE * (passage + _SENTENCE_GAIN)) > max(to_beat, _HOPELESS)
+        likeliest = sorted(shares, key=shares.__getitem__, reverse=True)[:_SENTENCES] if hoped_for else []
+        nearness = likeness(meaning.config, question.text, [each.with_heading for each in likeliest])
+        odds += _BY_SENTENCE * max(nearness, default=passage)
     # Names and codes mean little to an embedder, so an exact match stands by itself.
     named = [each for each in identifiers(question.text) if each.is_distinctive]
     is_named = bool(named) and covered >= 1 / 3 and all(each.is_in(hit.text_with_context) for each in named)
     is_exact = is_named or max(shares.values(), default=0) > 0.999
-    return max(1 / (1 + math.exp(-odds)), _EXACT_MATCH * is_exact)
+    return max(_chance(odds), _EXACT_MATCH * is_exact)
+
+
+def _chance(odds: float) -> float:
+    return 1 / (1 + math.exp(-max(odds, -50)))

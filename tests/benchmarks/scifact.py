@@ -25,8 +25,8 @@ def run(folder):
     from retrieval.ingestion import ingest
     from retrieval.models import Collection, Passage
     from retrieval.search import search
-    from retrieval.search.nearest import nearest
     from retrieval.search.scope import scope_for
+    from retrieval.search.vectors import nearest
 
     documents, claims = list(scifact_data.corpus(folder)), scifact_data.claims(folder)
     collection = Collection.objects.get_or_create(name="scifact")[0]

@@ -1,8 +1,8 @@
 """Search's latency, recall and rights at a given number of passages.
 
 Each passage joins sentences from two SciFact abstracts. Its vector is synthetic: a noisy blend of the real vectors of
-their titles. The questions are real claims, embedded by the real model within the measured time. Every document is
-restricted, which is the costliest way to hold rights.
+their titles. The questions are real claims, embedded by the real model within the measured time. The first reader has a
+grant on the collection. For the others, every document is restricted and granted one by one.
 """
 
 import random
@@ -49,7 +49,6 @@ def fill(collection, abstracts, passages):
     with patch("retrieval.index.vectors.embed_passages", blend):
         for _ in ingest(collection=collection, files=files(), actor=None):
             pass
-    collection.documents.update(restricted=True)
 
 
 def reader_of(collection, share):
@@ -77,26 +76,29 @@ def overlap(found, exact):
 
 def measure(collection, reader, permitted, queries):
     from retrieval import embedding
+    from retrieval.embedding import likeness
     from retrieval.index.spaces import active_space
     from retrieval.search import search
-    from retrieval.search.nearest import nearest
     from retrieval.search.scope import scope_for
+    from retrieval.search.vectors import nearest
 
     def ask(query):
-        return search(query=query, collections=[collection], reader=reader, limit=10).hits
+        hits = search(query=query, collections=[collection], reader=reader, limit=10).hits
+        return {hit.passage_id: hit.document_id for hit in hits}
 
     embedding._query_vector.cache_clear()
+    likeness._recent.clear()
     times, found = [], []
     for query in queries:
         started = time.perf_counter()
         found.append(ask(query))
         times.append((time.perf_counter() - started) * 1000)
-    forbidden = sum(hit.document_id not in permitted for hits in found for hit in hits)
+    forbidden = sum(document not in permitted for hits in found for document in hits.values())
 
     scope, space = scope_for([collection], reader), active_space()
     vectors = [embedding.embed_query(embedding.configured(), query) for query in queries]
     near = [nearest(scope, space, vector, limit=100) for vector in vectors]
-    with patch("retrieval.search.nearest.EXACT_UP_TO", float("inf")):
+    with patch("retrieval.search.vectors.EXACT_UP_TO", float("inf")):
         fused = fmean(overlap(hits, ask(query)) for hits, query in zip(found, queries, strict=True))
         alone = fmean(
             overlap(ids, nearest(scope, space, vector, limit=10)) for ids, vector in zip(near, vectors, strict=True)
@@ -109,17 +111,20 @@ def run(folder, options):
     from retrieval.search import search
 
     collection = Collection.objects.get_or_create(name="large")[0]
-    if not collection.documents.filter(restricted=True).exists():
+    if not collection.documents.exists():
         fill(collection, list(scifact_data.corpus(folder)), options.passages)
     readers = {share: reader_of(collection, share) for share in SHARES}
-    scratch.settle()
     claims = [query for query, _ in scifact_data.claims(folder)]
-    for query in claims[1:200:8]:
-        search(query=query, collections=[collection], reader=readers[1][0])
-    print("may read   passages  median ms  p95 ms  recall@10: vectors   fused  forbidden")
-    for share, (reader, permitted) in readers.items():
-        figures = measure(collection, reader, permitted, claims[::8][: options.queries])
-        print("{:>8.2%} {:>10,} {:>10.0f} {:>7.0f} {:>19.3f} {:>7.3f} {:>10}".format(share, *figures), flush=True)
+    print("granted by   may read   passages  median ms  p95 ms  recall@10: vectors   fused  forbidden")
+    for granted_by, shares in (("collection", [1]), ("document", SHARES)):
+        collection.documents.update(restricted=granted_by == "document")
+        scratch.settle()
+        for query in claims[1:200:8]:
+            search(query=query, collections=[collection], reader=readers[1][0])
+        for share in shares:
+            figures = measure(collection, *readers[share], claims[::8][: options.queries])
+            row = "{:<12} {:>8.2%} {:>10,} {:>10.0f} {:>7.0f} {:>19.3f} {:>7.3f} {:>10}"
+            print(row.format(granted_by, share, *figures), flush=True)
 
 
 if __name__ == "__main__":

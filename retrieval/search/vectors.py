@@ -19,11 +19,11 @@ _KEEP_GOING = """
 """
 
 
-def nearest(scope: Scope, space: Space, vector: Vectors, *, limit: int, exact: bool = False) -> dict[int, float]:
+def nearest(scope: Scope, space: Space, vector: Vectors, *, limit: int) -> dict[int, float]:
     """Passages and their cosine similarity."""
     parameters = {**scope.parameters, "vector": literal(vector), "limit": limit}
     rows = []
-    if not exact and scope.passages > EXACT_UP_TO:
+    if scope.passages > EXACT_UP_TO:
         indexed = f"vector::halfvec({space.dimensions})"
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute(_KEEP_GOING)
