@@ -1,8 +1,19 @@
-"""The one entry point to planning."""
+"""The one entry point to planning: the agent's model if it has one that works, and otherwise the guided planner."""
+
+from dataclasses import replace
 
 from agentdesk.planning.guided import planner as guided
+from agentdesk.planning.llm.asking import NoModel
+from agentdesk.planning.modelled import planner as modelled
 from agentdesk.planning.plans import Plan, Situation
 
 
 def plan(situation: Situation) -> Plan:
-    return guided.plan(situation)
+    """It may wait for a model and read live records, so never call it inside a transaction."""
+    if not situation.agent.model_name or situation.chosen:
+        return guided.plan(situation)
+    try:
+        return modelled.plan(situation)
+    except NoModel as failure:
+        planned = guided.plan(situation)
+        return replace(planned, notices=[f"{failure} This reply was made without a model.", *planned.notices])

@@ -46,7 +46,7 @@ def _labelled(field: Field, text: str) -> str:
     rest = r".+" if field.wants is Wants.PROSE else r"[^,;\n]+?(?=[,;\n]|\.\s| and |$)"
     joint = r"\s*[:=]" if field.identifies else r"(?:\s*[:=]|\s+(?:is|to)\b)"
     found = re.search(rf'\b{name}(?:{joint}?\s*"([^"]+)"|{joint}\s*({rest}))', text, re.IGNORECASE | re.DOTALL)
-    return (found[1] or found[2]) if found else ""
+    return str(found[1] or found[2]) if found else ""
 
 
 def _unlabelled(field: Field, text: str, topic: set[str]) -> str:

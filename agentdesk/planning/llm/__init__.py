@@ -1,0 +1,1 @@
+"""Language models. They are asked for text or calls, and run nothing."""

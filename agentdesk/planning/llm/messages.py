@@ -1,0 +1,92 @@
+"""What is said to a model and what it says back, the same for every provider."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """It has no id: a model's ids can be missing or doubled, so the history is sent back under our own."""
+
+    name: str
+    arguments: Any
+    """In a reply, whatever the model wrote."""
+
+
+@dataclass(frozen=True)
+class Said:
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A call together with its result, so that no call can be left without one."""
+
+    call: ToolCall
+    result: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    instructions: str
+    history: Sequence[Said | Exchange]
+    tools: Sequence[Offer] = ()
+    schema: Mapping[str, Any] | None = None
+    """The reply must be JSON that fits this."""
+
+    @property
+    def size(self) -> int:
+        """In characters."""
+        said = (each.text if isinstance(each, Said) else f"{each.call}{each.result}" for each in self.history)
+        offered = (f"{each.name}{each.description}{json.dumps(each.parameters)}" for each in self.tools)
+        return len(self.instructions) + sum(map(len, said)) + sum(map(len, offered))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reply:
+    text: str = ""
+    calls: Sequence[ToolCall] = ()
+    cut_short: bool = False
+    """It reached the limit on its length."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    list_price: Decimal | None = None
+
+
+class Unusable(Exception):
+    """The reply is wrong in a way that the model can put right. The message is written to the model."""
+
+    def __init__(self, message: str, *, fault: str = "gave a reply that could not be used") -> None:
+        super().__init__(message)
+        self.fault = fault
+
+
+class ModelFailed(Exception):
+    """The message completes "The model NAME …", and is safe to show to anyone."""
+
+    def __init__(
+        self, fault: str, *, retry: bool = False, wait: float | None = None, detail: str = "", billed: bool = False
+    ) -> None:
+        super().__init__(fault)
+        self.retry, self.wait, self.billed = retry, wait, billed
+        self.detail = detail
+        """The provider's own words, for an admin."""
+
+
+class ToolsRefused(ModelFailed):
+    pass
+
+
+class PromptTooLong(ModelFailed):
+    pass

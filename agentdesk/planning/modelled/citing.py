@@ -1,0 +1,43 @@
+"""Turning the numbers in a model's answer into citations of passages that the run retrieved."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agentdesk.planning.words import stems
+from retrieval.search import Hit
+
+_MARKER = re.compile(r"( ?)(?<!\w)\[(\d{1,3}(?:, ?\d{1,3})*)\](?!\()|()(?<=\w)\[(\d{1,3})\](?=[.,;]?(?:\s|$))")
+_DRAWN_FROM = 0.6
+
+
+@dataclass(frozen=True)
+class Cited:
+    text: str
+    passage_ids: list[int]
+    invented: bool
+    """It gave a number that no passage has."""
+
+
+def cited(text: str, hits: Sequence[Hit], *, infer: bool) -> Cited:
+    """Renumber from 1 in order of use. With `infer`, an answer without numbers cites the passage that it is made of."""
+    used: list[int] = []
+    invented: list[int] = []
+
+    def renumbered(found: re.Match[str]) -> str:
+        markers = ""
+        for number in map(int, (found[2] or found[4]).split(",")):
+            if not 1 <= number <= len(hits):
+                invented.append(number)
+                continue
+            if (passage_id := hits[number - 1].passage_id) not in used:
+                used.append(passage_id)
+            markers += f"[{used.index(passage_id) + 1}]"
+        return (found[1] or "") + markers if markers else ""
+
+    text = _MARKER.sub(renumbered, text).strip()
+    if infer and hits and not used and (said := stems(text)):
+        best = max(hits, key=lambda hit: len(said & stems(hit.text_with_context)))
+        if len(said & stems(best.text_with_context)) >= _DRAWN_FROM * len(said):
+            return Cited(f"{text} [1]", [best.passage_id], bool(invented))
+    return Cited(text, used, bool(invented))
