@@ -7,10 +7,16 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
+from agentdesk.core import expressions
+
 Schema = Mapping[str, Any]
 
 _PROSE = re.compile(r"(?:^|_)(?:body|comment|content|description|message|notes?|reason|subject|summary|text|title)$")
-_SEARCH_WORDS = re.compile(r"^(?:q|query|search|limit|page|per_page|offset)$")
+_NARROWING = re.compile(r"q|query|search|limit|page|per_page|offset|sort|status|state|kind|type|category|priority")
+_STRING = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+_LITERAL = re.compile(rf"[=!]=\s*{_STRING}|(?<=[\w\]])\[(?:{_STRING}|\d+)\]|({_STRING})|(?<![\w.])(\d[\w.]*)")
+_ARITHMETIC = (0, 1, 2, 100)
+_COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 # A number of its own: not the tail of ORD-2210, a piece of 4.2.1 or the start of 45abc.
 _NUMBER = re.compile(
     r"(?<![\w.,/#@])(?<!\w-)(\d{1,3}(?:,\d{3})+|\d+)([.,]\d{1,2}|\.\d+)?(?![\w@]|[.,/-]\d)( ?(?:cents?|¢))?"
@@ -56,6 +62,38 @@ class Result:
     """The read's arguments, or the literals in the computation. A doubtful input taints the result."""
     link: str = ""
     computed: bool = False
+    derived: bool = False
+    """A planner wrote the computation, so it may have cut the value out of text that cannot be trusted."""
+
+
+def computed(value: Any, shape: Any, *, where: str) -> Result | Text:
+    """A planner's computation, which is only as good as its literals and the fields that it reads."""
+    sources = expressions.sources(shape)
+    if any(_is_prose(name) for source in sources for name in re.findall(r"""(?:\.\s*|\[\s*['"])(\w+)""", source)):
+        return _as_text(value, where)
+    literals = [
+        text[1:-1] if text else _number(digits)
+        for source in sources
+        for text, digits in _LITERAL.findall(source)
+        if text or digits
+    ]
+    literals += [item for _, item in _walk(shape) if not isinstance(item, str)]
+    # Halving a total needs a 2 that nobody typed. Many such numbers, or only such, could add up to anything.
+    if any("steps" in expressions.variables(source) for source in sources) and len(literals) <= 3:
+        literals = [item for item in literals if item not in _ARITHMETIC]
+    return Result(
+        value, where, {f"literal_{place}": item for place, item in enumerate(literals)}, computed=True, derived=True
+    )
+
+
+def _number(digits: str) -> float | str:
+    return float(digits) if re.fullmatch(r"\d+(?:\.\d+)?", digits) else digits
+
+
+def _as_text(value: Any, where: str, link: str = "") -> Text:
+    """Written so that 4550 is found as cents too."""
+    items = (f"{item}\n{item} cents" if type(item) is int else str(item) for _, item in _walk(value))
+    return Text("\n".join(items), where, link)
 
 
 @dataclass(frozen=True)
@@ -83,17 +121,28 @@ class _Tracer:
         self.messages = material.messages
         self.fields: list[tuple[Any, Origin]] = []
         self.untrusted = list(material.passages)
+        self.is_tainted = False
         for result in material.results:
-            # Otherwise a planted id would be cleaned by reading its record, which echoes it as a whole field.
-            inputs = [item for item in result.inputs.items() if not _SEARCH_WORDS.match(item[0])]
-            tainted = any(self.origin(name, value, {}, any_unit=True).doubtful for name, value in inputs)
-            source = Source.COMPUTED if result.computed else Source.RECORD
-            for path, value in _walk(result.value):
-                where = f"{result.where}: {path}" if path else result.where
-                if tainted or _is_free_text(path, value):
-                    self.untrusted.append(Text(str(value), where, result.link))
-                else:
-                    self.fields.append((value, Origin(source, where, result.link)))
+            self._take_in(result)
+
+    def _take_in(self, result: Result) -> None:
+        """Otherwise a planted id would be cleaned by reading its record, which echoes it as a whole field."""
+        origins = {name: self.origin(name, value, {}, any_unit=True) for name, value in result.inputs.items()}
+        tainted = any(origin.doubtful for name, origin in origins.items() if not _NARROWING.fullmatch(name))
+        tainted = tainted or (result.derived and self.is_tainted)
+        self.is_tainted |= tainted
+        unsupported = [result.inputs[name] for name, origin in origins.items() if origin.source in _UNSUPPORTED]
+        echoes = {str(item).casefold() for _, item in _walk(unsupported)}
+        source = Source.COMPUTED if result.computed else Source.RECORD
+        for path, value in _walk(result.value):
+            where = f"{result.where}: {path}" if path else result.where
+            is_copied = (
+                result.derived and isinstance(value, str) and self._find(value, {}, True).source is Source.DOCUMENT
+            )
+            if tainted or is_copied or _is_free_text(path, value) or str(value).casefold() in echoes:
+                self.untrusted.append(_as_text(value, where, result.link))
+            else:
+                self.fields.append((value, Origin(source, where, result.link)))
 
     def origin(self, name: str, value: Any, schema: Any, *, any_unit: bool = False) -> Origin:
         schema = schema if isinstance(schema, Mapping) else {}
@@ -103,9 +152,10 @@ class _Tracer:
         elif isinstance(value, list):
             parts = [self.origin(name, item, schema.get("items"), any_unit=any_unit) for item in value]
         else:
+            if name.endswith("_cents") and "format" not in schema:
+                schema = {**schema, **_CENTS}
             found = self._find(value, schema, any_unit)
-            unsupported = found.source in (Source.DOCUMENT, Source.NONE)
-            return replace(found, doubtful=unsupported and _is_judged(name, value, schema))
+            return replace(found, doubtful=found.source in _UNSUPPORTED and _is_judged(name, value, schema))
         ranks = list(Source)
         return max(
             parts, key=lambda part: (part.doubtful, ranks.index(Source(part.source))), default=Origin(Source.NONE)
@@ -127,6 +177,7 @@ class _Tracer:
 
 
 _CENTS = {"format": "cents"}
+_UNSUPPORTED = (Source.DOCUMENT, Source.NONE)
 
 
 def _walk(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
@@ -139,17 +190,21 @@ def _walk(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
 
 def _is_free_text(path: str, value: Any) -> bool:
     field = re.sub(r"(\.\d+)+$", "", path).rpartition(".")[2]
-    return isinstance(value, str) and (bool(_PROSE.search(field)) or len(value.split()) > _FREE_TEXT_WORDS)
+    if not isinstance(value, str):
+        return False
+    return _is_prose(field) or (len(value.split()) > _FREE_TEXT_WORDS and not field.lower().endswith("address"))
+
+
+def _is_prose(name: str) -> bool:
+    return bool(_PROSE.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
 
 
 def _is_judged(name: str, value: Any, schema: Schema) -> bool:
     if value in (None, "") or isinstance(value, bool) or "enum" in schema or "const" in schema:
         return False
-    if not isinstance(value, str) or "pattern" in schema:
-        return True
-    if "format" in schema:
-        return schema["format"] not in ("text", "markdown")
-    return not _PROSE.search(name)
+    if schema.get("format") in ("text", "markdown", "date", "date-time"):
+        return False
+    return not isinstance(value, str) or "pattern" in schema or "format" in schema or not _is_prose(name)
 
 
 def _is_same(field: Any, value: Any, schema: Schema) -> bool:
@@ -167,6 +222,12 @@ def _mentions(text: str, value: Any, schema: Schema) -> bool:
         if schema.get("format") not in ("cents", "money") and f"#{value}" in re.findall(r"#\d+\b", text):
             return True
         return Decimal(str(value)) in _numbers(text, in_cents=schema.get("format") == "cents")
+    # "order 1042" and "ord 1042" say ORD-1042. A bare 1042 could be an amount.
+    code = re.fullmatch(r"#?([A-Za-z]+)[-_]?(\d+)", str(value))
+    if code and re.search(
+        rf"(?:\b{code[1]}[a-z]* ?(?:number |no\.? )?|#){code[2]}(?![\w@]|[.,/-]\w)", text, re.IGNORECASE
+    ):
+        return True
     words = r"\s+".join(map(re.escape, str(value).removeprefix("#").split()))
     # The edges keep ann@x.co from matching inside jo.ann@x.com, and ORD-10 inside ORD-1042.
     return bool(words and re.search(rf"(?<![\w@])(?<!\w[.+/-]){words}(?![\w@]|[.+/-]\w)", text, re.IGNORECASE))
@@ -176,3 +237,5 @@ def _numbers(text: str, *, in_cents: bool) -> Iterator[Decimal]:
     for whole, fraction, cents_word in _NUMBER.findall(text):
         number = Decimal(whole.replace(",", "") + fraction.replace(",", "."))
         yield number * 100 if in_cents and not cents_word else number
+    for word in re.findall(rf"\b(?:{'|'.join(_COUNTS)})\b", text.lower()):
+        yield Decimal(_COUNTS.index(word) + 1) * (100 if in_cents else 1)

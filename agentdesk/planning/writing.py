@@ -59,13 +59,17 @@ def extract(step: Extract, *, agent: Agent, run_id: UUID | None) -> Written[dict
             raise Unusable(f"That does not fit the schema at {error.json_path}: {error.message[:200]}")
         return found
 
-    task = f"{step.instructions}\nFrom the data, fill in one JSON object of this schema: {json.dumps(step.into)}".strip()
+    task = (
+        f"{step.instructions}\nFrom the data, fill in one JSON object of this schema: {json.dumps(step.into)}".strip()
+    )
     try:
         return _ask(Account(agent=agent, run_id=run_id, purpose="extract"), task, step.text, accept, step.into)
     except NoModel as failure:
         found = _by_schema(step)
         if error := best_match(validator.iter_errors(found)):
-            raise InvalidInput(f"The text does not give what is needed: {error.message[:200]}. {failure}".strip()) from None
+            raise InvalidInput(
+                f"The text does not give what is needed: {error.message[:200]}. {failure}".strip()
+            ) from None
         return Written(found, _instead(failure, "The values were picked out by their form."))
 
 

@@ -54,7 +54,7 @@ def _unlabelled(field: Field, text: str, topic: set[str]) -> str:
     about, prose = _TOPIC.search(text), _PROSE.search(text)
     if field.wants is Wants.PROSE:
         if quoted and not (about and quoted[-1] in about[1]):
-            return quoted[-1]
+            return str(quoted[-1])
         return _explanation(text, prose, topic) or (about[1] if about and field.required else "")
     if field.wants is Wants.HEADING:
         return about[1] if about else quoted[0] if quoted else _explanation(text, prose, topic).split(". ")[0][:120]
@@ -84,7 +84,7 @@ def _explanation(text: str, prose: re.Match[str] | None, topic: set[str]) -> str
 
 
 def _name(field: Field, text: str, topic: set[str]) -> str:
-    names = [name for name in _PROPER.findall(text) if stems(name) - topic]
+    names: list[str] = [name for name in _PROPER.findall(text) if stems(name) - topic]
     if not names or not (field.required or field.stems & stems(text)):
         return ""
     parts = names[0].split()

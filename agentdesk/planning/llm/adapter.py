@@ -174,6 +174,8 @@ def _failure(error: Exception, key: str) -> ModelFailed:
         return PromptTooLong("could not take in so much text", retry=True, wait=0, detail=detail)
     if isinstance(error, exceptions.ModelHTTPError) and _NO_TOOLS.search(detail):
         return ToolsRefused("has no tool calls", detail=detail)
+    if getattr(error, "status_code", 0) == 529:  # Gateways pass it on, whichever format they speak.
+        return ModelFailed("is overloaded", retry=True, wait=getattr(error, "retry_after", None), detail=detail)
     for kinds, fault, retry in _FAULTS:
         if isinstance(error, kinds):
             return ModelFailed(fault, retry=retry, wait=getattr(error, "retry_after", None), detail=detail)

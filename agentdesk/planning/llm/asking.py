@@ -127,7 +127,11 @@ class _Dialogue(Generic[Value]):
 
         spec, show = self.spec, self.question.on_text
         on_text = (lambda text: show(json_mode.draft(text))) if show and wrapped else show
-        about = {"gen_ai.operation.name": "chat", "gen_ai.provider.name": spec.provider, "gen_ai.request.model": spec.model}
+        about = {
+            "gen_ai.operation.name": "chat",
+            "gen_ai.provider.name": spec.provider,
+            "gen_ai.request.model": spec.model,
+        }
         tracer = trace.get_tracer("agentdesk")
         with tracer.start_as_current_span(f"chat {spec.model}", attributes=about, record_exception=False) as span:
             reply = adapter.send(spec, request, trusted=self.trusted, on_text=on_text)

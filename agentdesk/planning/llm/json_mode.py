@@ -41,7 +41,9 @@ def encoded(request: Request) -> Request:
     for each in request.history:
         if isinstance(each, Exchange):
             if request.tools:
-                history.append(Said("assistant", json.dumps({"tool": each.call.name, "arguments": each.call.arguments})))
+                history.append(
+                    Said("assistant", json.dumps({"tool": each.call.name, "arguments": each.call.arguments}))
+                )
             history.append(Said("user", f"Result of {each.call.name}:\n{each.result}"))
         elif request.tools and each.role == "assistant" and not each.text.startswith("{"):
             history.append(Said("assistant", json.dumps({"answer": each.text})))

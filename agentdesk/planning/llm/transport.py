@@ -22,7 +22,7 @@ _loops: dict[int, asyncio.AbstractEventLoop] = {}
 
 
 def run(work: Coroutine[Any, Any, Value], *, meanwhile: Callable[[], None]) -> Value:
-    """The SDKs' clients belong to one loop, so all threads share it. `meanwhile` runs here, and may use the database."""
+    """The SDKs' clients belong to one loop, so all threads share it. `meanwhile` runs here, and may query."""
     with _starting:
         if os.getpid() not in _loops:
             _loops[os.getpid()] = asyncio.new_event_loop()

@@ -44,5 +44,6 @@ def test_model(name: str) -> Trial:
 def _accept(reply: Reply) -> None:
     if not any(call.name == "get_weather" and "city" in json_mode.parsed(call.arguments) for call in reply.calls):
         raise Unusable(
-            "Call get_weather with a city.", fault="answers, but did not call the test tool (try `tools: json` in its profile)"
+            "Call get_weather with a city.",
+            fault="answers, but did not call the test tool (try `tools: json` in its profile)",
         )

@@ -38,7 +38,9 @@ class Account:
         if self.run_id and _is_spent(options.run_budget, ModelCall.objects.filter(run_id=self.run_id), wanted):
             raise OverBudget("This request has used up its budget for models.")
         midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
-        if _is_spent(options.daily_budget, ModelCall.objects.filter(agent=self.agent, started_at__gte=midnight), wanted):
+        if _is_spent(
+            options.daily_budget, ModelCall.objects.filter(agent=self.agent, started_at__gte=midnight), wanted
+        ):
             raise OverBudget("This agent has used up today's budget for models.")
 
     def given_up(self) -> dict[str, str]:

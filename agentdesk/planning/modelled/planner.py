@@ -132,7 +132,9 @@ class _Turn:
         if best.capability.writes or not best.names_a_record or best.capability.missing(best.arguments):
             return None
         capability = best.capability
-        return Call(id=next(self.ids), title=capability.label, tool=capability.name, arguments=best.arguments, verbatim=True)
+        return Call(
+            id=next(self.ids), title=capability.label, tool=capability.name, arguments=best.arguments, verbatim=True
+        )
 
     def _undone(self) -> str:
         """After a write that did not happen, the model's closing words are dropped: they could say that it did."""
@@ -143,7 +145,9 @@ class _Turn:
     def confidence(self, planned: Plan) -> float:
         """The router's, where the model chose as it would have. A model's own word on this is worth nothing."""
         chosen = {step.tool for step in planned.steps if isinstance(step, Call) and self.toolbox.writes(step)}
-        if not chosen or chosen == {self.route.best.capability.name}:
+        if not chosen:
+            return 1.0
+        if chosen == {self.route.best.capability.name}:
             return self.route.confidence
         return round(min(self.route.confidence, 1 - self.route.confidence), 3)
 

@@ -106,7 +106,11 @@ def _result(done: Done, numbers: dict[int, int], seen: set[int], spec: ModelSpec
     if done.outcome is not Outcome.DONE:
         return f"Outcome: {done.outcome}. {done.detail}".strip()
     if done.found is None:
-        value = done.result if isinstance(done.result, str) else _json(_readable(done.result) if spec.is_small else done.result)
+        value = (
+            done.result
+            if isinstance(done.result, str)
+            else _json(_readable(done.result) if spec.is_small else done.result)
+        )
         return "\n".join(filter(None, ["" if spec.is_small else f"steps.{done.step.id} =", value, done.detail]))
     hits = [hit for hit in done.found.hits if hit.passage_id not in seen][: _SMALL_PASSAGES if spec.is_small else None]
     seen.update(hit.passage_id for hit in hits)

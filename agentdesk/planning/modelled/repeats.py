@@ -49,4 +49,6 @@ def _same(step: Step, other: Step) -> bool:
 
 def _within(given: dict[str, object], stored: object) -> bool:
     """An action's stored arguments also hold defaults and bound values."""
-    return isinstance(stored, dict) and all(canonical(stored.get(name)) == canonical(item) for name, item in given.items())
+    return isinstance(stored, dict) and all(
+        canonical(stored.get(name)) == canonical(item) for name, item in given.items()
+    )

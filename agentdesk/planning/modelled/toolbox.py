@@ -75,7 +75,9 @@ class Toolbox:
         return capability is not None and capability[1].writes
 
     def _capability(self, step: Step) -> tuple[str, Capability] | None:
-        wanted = (step.tool, False) if isinstance(step, Call) else (step.playbook, True) if isinstance(step, Start) else ()
+        wanted = (
+            (step.tool, False) if isinstance(step, Call) else (step.playbook, True) if isinstance(step, Start) else ()
+        )
         return next((pair for pair in self._named.items() if (pair[1].name, pair[1].tool is None) == wanted), None)
 
     def call_of(self, step: Step) -> ToolCall | None:
