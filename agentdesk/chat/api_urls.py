@@ -1,3 +1,11 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from agentdesk.chat.api import conversations, runs
+
+urlpatterns = [
+    path("conversations/", conversations.ConversationsView.as_view()),
+    path("conversations/<uuid:pk>/", conversations.ConversationView.as_view()),
+    path("conversations/<uuid:pk>/messages/", conversations.MessagesView.as_view()),
+    path("runs/<uuid:pk>/", runs.RunView.as_view()),
+    path("runs/<uuid:pk>/stop/", runs.StopView.as_view()),
+]

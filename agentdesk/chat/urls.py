@@ -1,4 +1,29 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from agentdesk.chat.views import acting, forms, lists, staff, talking
 
 app_name = "chat"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", talking.home, name="home"),
+    path("chat/", lists.conversation_list, name="conversations"),
+    path("chat/new/", talking.start, name="start"),
+    path("chat/<uuid:pk>/", talking.conversation, name="conversation"),
+    path("chat/<uuid:pk>/messages/", talking.send, name="send"),
+    path("chat/<uuid:pk>/rename/", talking.rename, name="rename"),
+    path("chat/<uuid:pk>/delete/", talking.delete, name="delete"),
+    path("chat/<uuid:pk>/take-back/", talking.take_back, name="take-back"),
+    path("runs/<uuid:pk>/stop/", acting.stop, name="stop"),
+    path("runs/<uuid:pk>/resume/", acting.resume, name="resume"),
+    path("runs/<uuid:pk>/rate/", acting.rate, name="rate"),
+    path("runs/<uuid:pk>/reports/<int:step_id>/", acting.report, name="report"),
+    path("runs/<uuid:pk>/forms/<int:step_id>/", forms.form, name="form"),
+    path("runs/<uuid:pk>/forms/<int:step_id>/preview/", forms.preview, name="preview"),
+    path("runs/<uuid:pk>/forms/<int:step_id>/dismiss/", forms.dismiss, name="dismiss"),
+    path("requests/", lists.requests, name="requests"),
+    path("requests/<uuid:pk>/confirm/", acting.confirm, name="confirm"),
+    path("requests/<uuid:pk>/<slug:verb>/", acting.act, name="act"),
+    path("queue/", staff.queue, name="queue"),
+    path("queue/<int:pk>/", staff.conversation, name="handed-over"),
+    path("queue/<int:pk>/reply/", staff.reply, name="reply"),
+    path("queue/<int:pk>/close/", staff.close, name="close"),
+]

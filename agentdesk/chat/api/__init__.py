@@ -1,0 +1,1 @@
+"""Conversation, message, run and playbook routes."""

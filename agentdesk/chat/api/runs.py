@@ -1,0 +1,104 @@
+"""runs/."""
+
+from typing import Any
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agentdesk.chat import runs
+from agentdesk.chat.models import Run, RunStatus, Step
+from agentdesk.chat.showing.turns import turns_of
+from agentdesk.core.api.views import ApiView
+from approvals.masking import MASK
+
+
+class RunCitation(serializers.Serializer[Any]):
+    passage_id = serializers.IntegerField()
+    collection = serializers.CharField()
+    document = serializers.CharField()
+    title = serializers.CharField()
+    heading = serializers.CharField()
+    page = serializers.IntegerField(allow_null=True)
+    version = serializers.IntegerField()
+    text = serializers.CharField()
+
+
+class RunForm(serializers.Serializer[Any]):
+    tool = serializers.CharField(allow_null=True, help_text="Submit it through POST actions/.")
+    playbook = serializers.CharField(allow_null=True, help_text="Submit it through POST playbooks/NAME/runs/.")
+    arguments = serializers.DictField()
+
+
+class RunStep(serializers.Serializer[Any]):
+    id = serializers.CharField(source="name")
+    do = serializers.CharField(source="kind")
+    title = serializers.CharField()
+    status = serializers.CharField()
+    action = serializers.UUIDField(source="action_id", allow_null=True)
+
+
+class RunReport(serializers.Serializer[Any]):
+    filename = serializers.CharField(source="filled.filename")
+    text = serializers.CharField(source="value")
+
+
+class RunReply(serializers.Serializer[Any]):
+    id = serializers.UUIDField()
+    conversation = serializers.UUIDField()
+    status = serializers.ChoiceField(RunStatus.choices)
+    goal = serializers.CharField()
+    answer = serializers.CharField()
+    citations = RunCitation(many=True)
+    warnings = serializers.ListField(child=serializers.CharField())
+    actions = serializers.ListField(child=serializers.UUIDField())
+    form = RunForm(allow_null=True)
+    candidates = serializers.ListField(child=serializers.CharField())
+    choices = serializers.ListField(child=serializers.DictField())
+    steps = RunStep(many=True)
+    reports = RunReport(many=True)
+    undone = serializers.ListField(child=serializers.CharField())
+    not_undone = serializers.ListField(child=serializers.CharField())
+
+
+class _OfRun(ApiView):
+    def run(self, pk: UUID) -> Run:
+        return runs.find(user=self.caller, run_id=pk, agent_id=self.token.agent_id)
+
+    def reply(self, run: Run) -> Response:
+        [turn] = turns_of(self.caller, run.conversation, [run])
+        body = {
+            **{name: getattr(run, name) for name in ("id", "status", "goal", "candidates", "choices")},
+            **{name: getattr(turn, name) for name in ("answer", "warnings", "reports")},
+            **{
+                name: [line for step in turn.rollbacks for line in step.result.get(name, [])]
+                for name in ("undone", "not_undone")
+            },
+            "conversation": run.conversation_id,
+            "citations": [citation.shown for citation in turn.citations],
+            "actions": [view.action.pk for view in turn.actions],
+            "form": _form(turn.offers[0]) if turn.offers else None,
+            "steps": [step for step in turn.board.descendants(None) if not step.is_playbook],
+        }
+        return Response(RunReply(body).data)
+
+
+class RunView(_OfRun):
+    @extend_schema(responses=RunReply, summary="Read a run")
+    def get(self, request: Request, pk: UUID) -> Response:
+        return self.reply(self.run(pk))
+
+
+class StopView(_OfRun):
+    @extend_schema(request=None, responses=RunReply, summary="Stop a run, and cancel its waiting actions")
+    def post(self, request: Request, pk: UUID) -> Response:
+        runs.stop(run=self.run(pk))
+        return self.reply(self.run(pk))
+
+
+def _form(step: Step) -> dict[str, Any]:
+    filled = step.filled.get("arguments", step.filled.get("inputs", {}))
+    arguments = {name: value for name, value in filled.items() if value != MASK}
+    return {"tool": step.filled.get("tool"), "playbook": step.filled.get("playbook"), "arguments": arguments}

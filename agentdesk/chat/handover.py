@@ -1,0 +1,77 @@
+"""Handing a conversation to staff, and back."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agentdesk.chat import messages
+from agentdesk.chat.models import Conversation, Handover, Message, Run
+from agentdesk.chat.runner import progress
+from agentdesk.core import audit, live
+from agentdesk.core.errors import Conflict, NotFound
+from agentdesk.core.models import User
+from agentdesk.planning.specs import AgentOptions
+from approvals.models import Agent
+
+
+def staff_groups(agent: Agent) -> list[str]:
+    if not (groups := AgentOptions.model_validate(agent.options).hand_over_to):
+        raise Conflict(f"Nobody has been named to take over from {agent.name}. An admin can name a group.")
+    return groups
+
+
+def is_staff(user: User) -> bool:
+    named = Agent.objects.filter(options__hand_over_to__has_any_keys=_groups_of(user))
+    return named.exists() or queue(user).exists()
+
+
+def open_for(run: Run, *, reason: str, groups: Sequence[str]) -> None:
+    """The caller opens the transaction."""
+    fields = {"run": run, "reason": reason, "groups": list(groups)}
+    if Handover.objects.get_or_create(conversation=run.conversation, closed_at=None, defaults=fields)[1]:
+        progress.record(run, "run.handed_over", {"groups": list(groups), "restricted": {"reason": reason}})
+        live.announce("handovers")
+
+
+def queue(user: User) -> QuerySet[Handover]:
+    """Staff see a conversation only while it is handed to one of their groups."""
+    waiting = Handover.objects.filter(closed_at=None, groups__overlap=_groups_of(user))
+    return waiting.exclude(conversation__owner=user).select_related("conversation__owner", "taken_by")
+
+
+def find(*, user: User, handover_id: int) -> Handover:
+    if (handover := queue(user).filter(pk=handover_id).first()) is None:
+        raise NotFound("This conversation is not in your queue. It may have been handed back.")
+    return handover
+
+
+@transaction.atomic
+def reply(*, handover: Handover, user: User, text: str, key: str) -> None:
+    conversation, text = handover.conversation, messages.tidy(text)
+    Conversation.objects.filter(pk=conversation.pk).update(updated_at=timezone.now())
+    if key and conversation.messages.filter(key=key).exists():
+        return
+    Message.objects.create(
+        conversation=conversation, run_id=handover.run_id, author=user, from_staff=True, text=text, key=key
+    )
+    Handover.objects.filter(pk=handover.pk).update(taken_by=user)
+    _report(handover, "handover.replied", user)
+
+
+@transaction.atomic
+def close(*, handover: Handover, user: User) -> None:
+    """By staff, or by the conversation's owner. Messages go to the agent again."""
+    if Handover.objects.filter(pk=handover.pk, closed_at=None).update(closed_at=timezone.now()):
+        _report(handover, "handover.closed", user)
+
+
+def _report(handover: Handover, kind: str, user: User) -> None:
+    audit.record(kind, actor=user, run_id=handover.run_id, refs=[audit.ref(handover.conversation)])
+    live.announce("chat", user_id=handover.conversation.owner_id)
+    live.announce("handovers")
+
+
+def _groups_of(user: User) -> list[str]:
+    return list(user.groups.values_list("name", flat=True))

@@ -1,0 +1,96 @@
+"""Conversations and what people say in them. Everything in a conversation is deleted with it."""
+
+import uuid
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from agentdesk.core.models import User
+from approvals.models import Agent
+
+
+class Conversation(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    owner = models.ForeignKey(User, models.CASCADE, related_name="conversations", db_index=False)
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="conversations")
+    agent_name = models.CharField(max_length=150)
+    title = models.CharField(max_length=120, blank=True)
+    key = models.CharField(max_length=200, blank=True, help_text="Starting again under this key finds this one.")
+    subject = models.JSONField(null=True, help_text="The record that it is fixed to, as it was read at the start.")
+    subject_label = models.TextField(blank=True)
+    memory = models.TextField(blank=True, help_text="A summary of the turns up to `memory_until`.")
+    memory_until = models.DateTimeField(null=True)
+    memory_passage_ids = ArrayField(models.BigIntegerField(), default=list)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["owner", "key"], condition=~Q(key=""), name="one_conversation_per_key")
+        ]
+        indexes = [models.Index(fields=["owner", "-updated_at"], name="conversations_by_owner")]
+
+    def __str__(self) -> str:
+        return self.title or "New conversation"
+
+    def get_absolute_url(self) -> str:
+        return reverse("chat:conversation", args=[self.pk])
+
+
+class Message(models.Model):
+    """What a person wrote. What the agent says is in its run's steps."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages")
+    run = models.ForeignKey("Run", models.CASCADE, related_name="messages", help_text="The run it started or joined.")
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    from_staff = models.BooleanField(default=False)
+    text = models.TextField()
+    key = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "key"], condition=~Q(key=""), name="one_message_per_key")
+        ]
+
+    def __str__(self) -> str:
+        return self.text[:80]
+
+
+class Attachment(models.Model):
+    """The text of an attached file. The file itself is not kept."""
+
+    message = models.ForeignKey(Message, models.CASCADE, related_name="attachments")
+    name = models.CharField(max_length=255)
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Handover(models.Model):
+    """A conversation's stay in the staff queue. While it is open, messages go to staff and not to the agent."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="handovers")
+    run = models.ForeignKey("Run", models.CASCADE, related_name="handovers")
+    reason = models.TextField(blank=True)
+    groups = ArrayField(models.CharField(max_length=150))
+    taken_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    closed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["conversation"], condition=Q(closed_at=None), name="one_open_handover")
+        ]
+
+    def __str__(self) -> str:
+        return self.reason

@@ -1,0 +1,187 @@
+"""A filled-in form: what it shows as the user changes it, and what submitting it does."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.http import QueryDict
+from django.utils.crypto import salted_hmac
+
+from agentdesk.chat import secrets
+from agentdesk.chat.models import Step, StepStatus
+from agentdesk.chat.playbooks import starting
+from agentdesk.chat.runner import calls
+from agentdesk.chat.runner.board import Board
+from agentdesk.chat.runner.material import gather
+from agentdesk.core import live
+from agentdesk.core.errors import Conflict, InvalidInput, NotFound
+from agentdesk.core.models import User
+from agentdesk.core.values import canonical
+from approvals import decisions, gate, options, provenance, wording
+from approvals.contract.spec import open_parameters
+from approvals.forms.arguments import ArgumentsForm
+from approvals.masking import MASK
+from approvals.models import Action, Status, Verdict
+from approvals.options import Picker
+from approvals.presentation import ActionView
+from approvals.proposals import Proposal
+from approvals.provenance import Material, Origin, Source
+from approvals.visibility import Viewer
+
+_TYPED = Origin(Source.USER, "typed in the form")
+_LISTED = Origin(Source.RECORD, "the form's list of choices")
+
+
+@dataclass(frozen=True)
+class Preview:
+    view: ActionView | None = None
+    shown: str = ""
+    """A sign of all that the preview showed."""
+    hint: str = ""
+
+
+class Offer:
+    """The form of one step, as filled by the planner or as the user has it now."""
+
+    def __init__(self, step: Step, data: QueryDict | None = None) -> None:
+        self.step, self.board = step, Board(step.run)
+        self.pickers: dict[str, Picker] = {}
+        self._draft: Proposal | None = None
+        if step.kind == "form":
+            tool = calls.tool_named(step.filled["tool"])
+            self._draft = calls.proposal_for(self.board, step, tool, {})
+            self.name, self.schema, filled = tool.name, open_parameters(tool), step.filled["arguments"]
+        else:
+            self.playbook = starting.find(
+                user=self.board.user, name=step.filled["playbook"], agent_id=self.board.agent.pk
+            )
+            self.name, self.schema, filled = self.playbook.name, self.playbook.inputs, step.filled["inputs"]
+        listed = self.schema.get("properties", {})
+        self.filled = {name: value for name, value in filled.items() if value != MASK and name in listed}
+        self.arguments = dict(self.filled) if data is None else self._form(data, None).arguments()
+        if self._draft:
+            self._load_pickers(self._draft)
+        self.form = self._form(data and self._without_dropped(data), self.pickers)
+
+    def preview(self) -> Preview:
+        if self.form.errors:
+            return Preview(hint=" ".join(str(error) for errors in self.form.errors.values() for error in errors))
+        if missing := self.form.missing(self.arguments):
+            return Preview(hint=f"Still to fill in: {', '.join(wording.label(name) for name in missing)}.")
+        if self._draft is None or not self._draft.tool.writes:
+            return Preview()
+        try:
+            action = gate.preview(self._proposal(self._draft))
+        except InvalidInput as error:
+            return Preview(hint=str(error))
+        return Preview(Viewer(self.board.user).view(action), _sign(action))
+
+    def submit(self, *, shown: str, may_confirm: Callable[[Action], bool]) -> bool:
+        """False leaves the form open, with its errors. Submitting twice makes one action."""
+        if not self.form.is_valid():
+            return False
+        try:
+            if self._draft is None:
+                self._start_playbook()
+                return True
+            action = gate.propose(self._proposal(self._draft))
+        except InvalidInput as refusal:
+            self.form.blame(refusal)
+            return False
+        is_denied = action.status == Status.DENIED
+        with transaction.atomic():
+            rows = Step.objects.filter(pk=self.step.pk, tries=self.step.tries)
+            rows.update(**({"tries": self.step.tries + 1} if is_denied else {"action": action}))
+            secrets.forget(self.board.run, action.secrets())
+            live.announce("chat", user_id=self.board.user.pk)
+        # The submit is the confirmation only if the action is, in every part, what the preview showed.
+        if action.status == Status.AWAITING_CONFIRMATION and shown == _sign(action) and may_confirm(action):
+            decisions.decide(action_id=action.pk, user=self.board.user, verdict=Verdict.APPROVE, digest=action.digest)
+        return not is_denied
+
+    @transaction.atomic
+    def _start_playbook(self) -> None:
+        run = starting.start(
+            playbook=self.playbook,
+            user=self.board.user,
+            inputs=self.arguments,
+            origins=self._origins(gather(self.board)),
+            conversation=self.board.run.conversation,
+            key=f"offer:{self.step.pk}",
+        )
+        Step.objects.filter(pk=self.step.pk).update(result={"started": str(run.pk)})
+
+    def _form(self, data: QueryDict | None, pickers: Mapping[str, Picker] | None) -> ArgumentsForm:
+        values = self.filled if pickers is None else self.arguments
+        return ArgumentsForm(data, schema=self.schema, prefix=f"f{self.step.pk}", values=values, pickers=pickers)
+
+    def _load_pickers(self, draft: Proposal) -> None:
+        """When one choice changes, what was picked from the lists that depend on it goes, and so on down."""
+        while True:
+            before = dict(self.arguments)
+            self.pickers = options.pickers(replace(draft, arguments=before))
+            for name, picker in self.pickers.items():
+                others_changed = any(before.get(each) != self.filled.get(each) for each in self.pickers if each != name)
+                if name in before and others_changed and not picker.error and not _is_listed(before[name], picker):
+                    listed = [option.value for option in picker.options]
+                    kept = [each for each in before[name] if each in listed] if picker.multiple else None
+                    self.arguments.pop(name)
+                    self.arguments |= {name: kept} if kept else {}
+            if self.arguments == before:
+                return
+
+    def _without_dropped(self, data: QueryDict) -> QueryDict:
+        kept = data.copy()
+        drawn = self._form(None, self.pickers)
+        for name in self.pickers:
+            value = drawn.fields[name].prepare_value(self.arguments.get(name))
+            kept.setlist(drawn.add_prefix(name), value if name in drawn.picked else [str(value or "")])
+        return kept
+
+    def _proposal(self, draft: Proposal) -> Proposal:
+        return replace(draft, arguments=self.arguments, origins=self._origins(draft.material or Material()))
+
+    def _origins(self, material: Material) -> dict[str, Origin]:
+        """Fields left as filled keep their origin."""
+        origins = provenance.trace(self.arguments, schema=self.schema, material=material)
+        known = {}
+        for name, value in self.arguments.items():
+            if value != self.filled.get(name):
+                known[name] = _TYPED
+            elif origins[name].source != Source.USER and _is_listed(value, self.pickers.get(name, Picker())):
+                known[name] = _LISTED
+            elif self._draft is None:
+                known[name] = origins[name]
+        return known
+
+
+def find(*, user: User, run_id: UUID, step_id: int) -> Step:
+    rows = Step.objects.filter(pk=step_id, run=run_id, run__conversation__owner=user)
+    step = rows.select_related("run__conversation__owner", "run__conversation__agent").first()
+    if step is None or not step.is_offer or not step.filled:
+        raise NotFound("There is no such form.")
+    return step
+
+
+def is_open(step: Step) -> bool:
+    return step.is_offer and step.status == StepStatus.DONE and not step.action_id and "started" not in step.result
+
+
+def dismiss(*, step: Step) -> None:
+    if step.action_id or "started" in step.result:
+        raise Conflict("This form has already been submitted.")
+    Step.objects.filter(pk=step.pk, action=None).update(status=StepStatus.SKIPPED, detail="You dismissed this form.")
+
+
+def _is_listed(value: Any, picker: Picker) -> bool:
+    listed = [option.value for option in picker.options]
+    return all(each in listed for each in (value if picker.multiple and isinstance(value, list) else [value]))
+
+
+def _sign(action: Action) -> str:
+    # The digest itself names the action's id, which a preview does not have yet; nor does the request that carries it.
+    bound = {name: part for name, part in action.binding.items() if name != "request"}
+    seen = [action.arguments, bound, action.changes, action.summary, action.passage_ids, action.warnings]
+    return salted_hmac("chat.offers", canonical(seen), algorithm="sha256").hexdigest()

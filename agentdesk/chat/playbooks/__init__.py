@@ -1,0 +1,1 @@
+"""Starting playbooks: by a person, a planner, a schedule or a webhook."""

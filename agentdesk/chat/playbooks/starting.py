@@ -1,0 +1,79 @@
+"""Who may start a playbook, and the run that doing so makes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from agentdesk.chat import runs
+from agentdesk.chat.models import Conversation, Playbook, Run
+from agentdesk.chat.runner import progress
+from agentdesk.core import live, locks
+from agentdesk.core.errors import NotFound
+from agentdesk.core.models import User
+from agentdesk.planning.steps import Start
+from approvals import rights, wording
+from approvals.models import Agent, Channel
+from approvals.provenance import Origin
+from connectors import arguments
+from connectors.models import Tool
+
+
+def usable_playbooks(user: User, agent: Agent) -> list[Playbook]:
+    """Those whose every tool the user holds. The gate still decides each call."""
+    playbooks = list(Playbook.objects.filter(agent=agent, enabled=True, agent__in=rights.usable_agents(user)))
+    held = set(rights.usable_tools(user, agent).values_list("name", flat=True)) if playbooks else set()
+    return [each for each in playbooks if {step["tool"] for step in each.steps if "tool" in step} <= held]
+
+
+def find(*, user: User, name: str, agent_id: int | None = None) -> Playbook:
+    playbook = Playbook.objects.select_related("agent").filter(name=name).first()
+    if (
+        not playbook
+        or agent_id not in (None, playbook.agent_id)
+        or playbook not in usable_playbooks(user, playbook.agent)
+    ):
+        raise NotFound(f"There is no playbook called {name} that {user.username} may run.")
+    return playbook
+
+
+def checked_inputs(playbook: Playbook, inputs: Any) -> dict[str, Any]:
+    """With their defaults. Inputs are typed exactly as a tool's arguments are."""
+    return arguments.validate(Tool(name=playbook.name, parameters=playbook.inputs), inputs)
+
+
+@transaction.atomic
+def start(
+    *,
+    playbook: Playbook,
+    user: User,
+    inputs: Any,
+    origins: Mapping[str, Origin] | Origin,
+    conversation: Conversation | None = None,
+    key: str = "",
+    started_by: str = "",
+    barred: Iterable[int] = (),
+) -> Run:
+    """On behalf of `user`, in a conversation of its own unless given one. The same key gives the first run."""
+    if key:
+        locks.lock([f"playbook:{user.pk}:{key}"])
+        if earlier := runs.own_runs(user).filter(key=key).first():
+            return earlier
+    checked_inputs(playbook, inputs)
+    title = wording.label(playbook.name)
+    if conversation is None:
+        conversation = Conversation.objects.create(
+            owner=user, agent=playbook.agent, agent_name=playbook.agent.name, title=title[:120]
+        )
+    text = f"Run the playbook “{title}”{f', started by {started_by}' if started_by else ''}."
+    run = runs.start(conversation, text=text, channel=Channel.PLAYBOOK, barred=barred)
+    run.key, run.round, run.plans_again, run.goal = key, 1, False, playbook.description
+    run.save(update_fields=["key", "round", "plans_again", "goal"])
+    spec = Start(id="playbook", playbook=playbook.name, inputs=dict(inputs), verbatim=True)
+    progress.new_step(
+        run, spec, origins=dict.fromkeys(inputs, origins) if isinstance(origins, Origin) else origins
+    ).save()
+    Conversation.objects.filter(pk=conversation.pk).update(updated_at=timezone.now())
+    live.announce("chat", user_id=user.pk)
+    return run

@@ -1,0 +1,1 @@
+"""The one runner of every plan. Start reading at `loop`."""

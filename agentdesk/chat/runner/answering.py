@@ -1,0 +1,51 @@
+"""The step that replies to the user."""
+
+from agentdesk.chat.models import Step, StepStatus
+from agentdesk.chat.runner import checking, knowledge, lease, material, progress
+from agentdesk.chat.runner.board import Board
+from agentdesk.chat.runner.progress import Progress
+from agentdesk.core.expressions import as_text
+from agentdesk.planning import steps
+from approvals.models import Action, Status
+from retrieval.gaps import note_gap
+
+
+def answer_step(board: Board, step: Step, spec: steps.Answer) -> Progress:
+    run = board.run
+    seen = material.history(board)
+    retrieved = {pk for each in seen if each.kind in ("search", "read") for pk in each.passage_ids}
+    if board.playbook_of(step):
+        used = [board.peers(step)[name] for name in sorted(step.spec.needs())]
+        cited = [pk for each in used for pk in each.result.get("quoted", [])]
+        hits = knowledge.readable_hits(board.user, cited)
+        checked = checking.Checked(spec.text, [pk for pk in cited if pk in hits], [])
+    else:
+        hits = knowledge.readable_hits(board.user, [pk for pk in spec.citations if pk in retrieved])
+        known = [run.text, *(as_text(each.value) for each in seen if each.kind in ("call", "compute", "ask"))]
+        passages = {pk: hit.text_with_context for pk, hit in hits.items()}
+        checked = checking.check(spec.text, spec.citations, passages=passages, known=known)
+        if board.agent.model_name and checking.claims_an_action(spec.text) and not _only_succeeded(board):
+            checked.flags.append("Not everything that this answer says was done has been done. Go by the action cards.")
+
+    def record() -> None:
+        lease.ours(run).update(draft="")
+        note = {"passage_ids": checked.citations, "restricted": {"text": step.value, "flags": checked.flags}}
+        progress.record(run, "run.answered", note, knowledge.version_refs(hits.values()))
+        if not checked.citations and _found_nothing(board):
+            note_gap(question=run.text, user=board.user, collections=knowledge.collections_of(board))
+
+    return Progress(value=checked.text, fields={"passage_ids": checked.citations, "notes": checked.flags}, also=record)
+
+
+def _only_succeeded(board: Board) -> bool:
+    writes = Action.objects.filter(run_id=board.run.pk).exclude(risk="read").exclude(status=Status.SUPERSEDED)
+    return set(writes.values_list("status", flat=True)) == {Status.SUCCEEDED}
+
+
+def _found_nothing(board: Board) -> bool:
+    """A question that only the documents could have answered, and did not."""
+    done = [step for step in board.steps if step.kind != "answer"]
+    return bool(done) and all(
+        step.kind == "search" and step.status == StepStatus.DONE and not step.repeats and not step.value["sufficient"]
+        for step in done
+    )

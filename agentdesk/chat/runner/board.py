@@ -1,0 +1,92 @@
+"""A run's steps as they stand: which belong together, which can start, and what their expressions see."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from django.utils import timezone
+
+from agentdesk.chat.models import Run, Step, StepStatus
+from agentdesk.core import expressions
+from agentdesk.core.errors import Forbidden
+from agentdesk.core.expressions import Scope
+from approvals.contract.facts import setting
+from approvals.models import Agent, Status
+
+
+class Board:
+    def __init__(self, run: Run, steps: Iterable[Step] | None = None) -> None:
+        self.run = run
+        self.user = run.conversation.owner
+        self.steps = list(run.steps.select_related("action") if steps is None else steps)
+        self._by_id = {step.pk: step for step in self.steps}
+        self._children: dict[int | None, list[Step]] = defaultdict(list)
+        for step in self.steps:
+            self._children[step.parent_id].append(step)
+
+    @property
+    def agent(self) -> Agent:
+        if self.run.conversation.agent is None:
+            raise Forbidden(f"The agent {self.run.conversation.agent_name} no longer exists.")
+        return self.run.conversation.agent
+
+    @property
+    def is_paused(self) -> bool:
+        """Nothing new starts while it is not known what an earlier write did."""
+        return any(step.action and step.action.status == Status.UNKNOWN for step in self.steps)
+
+    def parent(self, step: Step) -> Step | None:
+        return self._by_id[step.parent_id] if step.parent_id else None
+
+    def children(self, step: Step | None) -> list[Step]:
+        return self._children.get(step.pk if step else None, [])
+
+    def descendants(self, step: Step | None) -> list[Step]:
+        return [each for child in self.children(step) for each in (child, *self.descendants(child))]
+
+    def written_as(self, step: Step) -> Step:
+        """The step itself, or for one turn of a `for_each`, the step that repeats."""
+        return step if step.index is None else self._by_id[step.parent_id or 0]
+
+    def playbook_of(self, step: Step) -> Step | None:
+        return self.parent(self.written_as(step))
+
+    def peers(self, step: Step) -> dict[str, Step]:
+        """The steps that its expressions can name."""
+        return {peer.name: peer for peer in self.children(self.playbook_of(step))}
+
+    def ready(self) -> list[Step]:
+        now = timezone.now()
+        pending = [step for step in self.steps if step.status == StepStatus.PENDING]
+        return [step for step in pending if (step.not_before or now) <= now and self._has_what_it_needs(step)]
+
+    def scope(self, step: Step) -> Scope:
+        playbook, peers = self.playbook_of(step), self.peers(step)
+        inputs = {**playbook.filled["inputs"], **playbook.secrets()} if playbook else {}
+        named = {name for source in step.spec.sources() for name in expressions.fields(source, "steps")}
+        results = {name: peers[name].value for name in named & peers.keys()}
+        return self._setting.plus(inputs=inputs, steps=results, item=step.item)
+
+    def secrets(self) -> dict[str, Any]:
+        return {str(step.pk): step.secrets() for step in self.steps if step.sealed}
+
+    def _has_what_it_needs(self, step: Step) -> bool:
+        if step.index is not None:
+            return True
+        peers, needs = self.peers(step), step.spec.needs()
+        if step.kind == "answer":  # It speaks of what came before it.
+            needs |= {name for name, peer in peers.items() if peer.pk < step.pk}
+        return all(name in peers and not peers[name].is_open for name in needs)
+
+    @cached_property
+    def _setting(self) -> Scope:
+        conversation = self.run.conversation
+        return setting(
+            user=self.user,
+            agent_name=conversation.agent_name,
+            channel=self.run.channel,
+            subject=conversation.subject,
+            now=timezone.now(),
+            key="",
+        )

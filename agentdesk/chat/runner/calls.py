@@ -1,0 +1,121 @@
+"""Steps that call a tool, always through the gate."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import QuerySet
+
+from agentdesk.chat.models import Run, Step, StepStatus
+from agentdesk.chat.runner import material, progress
+from agentdesk.chat.runner.board import Board
+from agentdesk.chat.runner.progress import Progress
+from agentdesk.core.errors import Conflict, NotFound
+from agentdesk.planning import steps
+from approvals import gate
+from approvals.models import Action, Channel, Status
+from approvals.models.actions import RETRIABLE
+from approvals.proposals import Proposal
+from approvals.visibility import Viewer
+from connectors.models import Tool
+
+_EXCUSE = re.compile(r"(?:^|_)(?:reason|notes?|comment)$")
+
+
+def tool_named(name: str) -> Tool:
+    if (tool := Tool.objects.select_related("connector").filter(name=name).first()) is None:
+        raise NotFound(f"There is no tool called {name}.")
+    return tool
+
+
+def proposal_for(board: Board, step: Step, tool: Tool, arguments: Mapping[str, Any]) -> Proposal:
+    run = board.run
+    replies = [each.value for each in board.steps if each.kind == "ask" and isinstance(each.value, str)]
+    return Proposal(
+        requester=board.user,
+        agent=board.agent,
+        tool=tool,
+        arguments=arguments,
+        channel=Channel.PLAYBOOK if board.playbook_of(step) else run.channel,
+        request_text="\n".join([run.text, *replies]),
+        key=f"step:{run.pk}:{step.pk}:{step.tries}",
+        run_id=run.pk,
+        subject=run.conversation.subject,
+        routing_confidence=run.confidence,
+        material=material.gather(board),
+        origins=material.known_origins(board, step),
+        barred=frozenset(run.barred),
+    )
+
+
+def call_step(board: Board, step: Step, spec: steps.Call) -> Progress:
+    tool = tool_named(spec.tool)
+    proposal = proposal_for(board, step, tool, {**spec.arguments, **step.secrets()})
+    if not board.playbook_of(step) and any(_is_repeat(proposal, action) for action in turned_down(board.run)):
+        raise Conflict("A person has just turned this down, so it is not proposed again.")
+    if not tool.writes:
+        reading = gate.read(proposal)
+        if reading.action:
+            return _progress_of(board, step, reading.action)
+        status = StepStatus.DONE if reading.ok else StepStatus(reading.status)
+        return Progress(status, reading.body, " ".join(reading.reasons))
+    if step.records is None and _busy_records(board):
+        step.records = gate.preview(proposal).records
+        if waits_its_turn(board, step):
+            why = "It waits for the earlier change to the same record."
+            return Progress(StepStatus.PENDING, detail=why, fields={"records": step.records})
+    return _progress_of(board, step, gate.propose(proposal))
+
+
+def waits_its_turn(board: Board, step: Step) -> bool:
+    """Two waiting writes to one record would make each other stale."""
+    return not _busy_records(board).isdisjoint(step.records or ())
+
+
+def settle(board: Board) -> bool:
+    """Carry the outcomes of actions over to their steps. True if any step changed."""
+    changed = False
+    for step in board.steps:
+        if step.status == StepStatus.WAITING and step.action and not step.action.is_open:
+            progress.save(board, step, _progress_of(board, step, step.action))
+            changed = True
+    return changed
+
+
+def latest(action: Action) -> Action:
+    """Follow a reviewer's edits, and the requester's proposing again."""
+    while action.status in (Status.SUPERSEDED, *RETRIABLE):
+        if (successor := action.replacements.order_by("created_at").last()) is None:
+            break
+        action = successor
+    return action
+
+
+def turned_down(run: Run) -> QuerySet[Action]:
+    return Action.objects.filter(run_id=run.pk, status__in=[Status.REJECTED, Status.CANCELLED, Status.SUPERSEDED])
+
+
+def _is_repeat(proposal: Proposal, earlier: Action) -> bool:
+    """Giving another reason does not make it another request."""
+    before = earlier.real_arguments()
+    same = (before.get(name) == value for name, value in proposal.arguments.items() if not _EXCUSE.search(name))
+    return earlier.tool_name == proposal.tool.name and all(same)
+
+
+def _busy_records(board: Board) -> set[str]:
+    waiting = [step.action for step in board.steps if step.action and step.status == StepStatus.WAITING]
+    return {record for action in waiting if action.writes for record in action.records}
+
+
+def _progress_of(board: Board, step: Step, action: Action) -> Progress:
+    action = latest(action)
+    fields: dict[str, Any] = {"action": action}
+    if action.is_open:
+        return Progress(StepStatus.WAITING, fields=fields)
+    view = Viewer(board.user).view(action)
+    said = [view.outcome] if action.status == Status.SUCCEEDED else [view.outcome, *view.reasons]
+    if action.editor_id:
+        fields["filled"] = {**step.filled, "arguments": action.arguments}
+        said.append(f"A reviewer edited it to: {view.summary}")
+    status = StepStatus.DONE if action.status == Status.SUCCEEDED else StepStatus(action.status)
+    return Progress(status, action.result if status == StepStatus.DONE else None, " ".join(said), fields)

@@ -1,0 +1,81 @@
+"""Holding an answer to its sources: its citations, and the quotes and figures that it attributes to them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+_MARKER = re.compile(r" ?\[(\d{1,3})\](?!\()")
+# A claim is a sentence or a line, with the markers that follow it.
+_CLAIM = re.compile(r"(?:[^.!?\n“\"]|“[^”\n]*”|\"[^\"\n]*\"|[“\"]|[.!?](?![\s\[]|$))+[.!?]*(?: ?\[\d{1,3}\])*")
+_QUOTE = re.compile(r"“([^”\n]+)”|\"([^\"\n]+)\"")
+_FIGURE = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")
+_LIST_NUMBER = re.compile(r"^[\s>]*\d+[.)]\s", re.MULTILINE)
+_DEED = re.compile(
+    r"\b(?:I|we)(?:['’]ve| have)?(?: now| just| already| successfully)* "
+    r"(?!(?:search|look|check|us|fetch|retriev|review|ask|need|compar|summari[sz]|notic|tri|calculat|comput)ed\b)"
+    r"(?:\w{3,}ed|sent|paid)\b"
+    r"|\b(?:has|have) (?:now )?been (?:successfully \w+|processed|issued|completed|carried out)\b",
+    re.IGNORECASE,
+)
+_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
+_SHORTEST_QUOTE = 3
+
+
+@dataclass(frozen=True)
+class Checked:
+    text: str
+    citations: list[int]
+    flags: list[str]
+
+
+def check(text: str, citations: Sequence[int], *, passages: Mapping[int, str], known: Sequence[str]) -> Checked:
+    """`passages` is what was really retrieved. `known` is where else a figure may come from, such as a live read."""
+    kept = list(dict.fromkeys(pk for pk in citations if pk in passages))
+    flags = []
+    if any(pk not in passages for pk in citations):
+        flags.append("This answer cited a source that was never retrieved. That citation was removed.")
+
+    def renumber(marker: re.Match[str]) -> str:
+        if not 0 < int(marker[1]) <= len(citations):
+            return marker[0]
+        cited = citations[int(marker[1]) - 1]
+        return marker[0].replace(marker[1], str(kept.index(cited) + 1)) if cited in kept else ""
+
+    text = _MARKER.sub(renumber, text)
+    elsewhere = {scaled for each in known for figure in _figures(each) for scaled in (figure, figure / 100)}
+    everything = _plain(" ".join(passages[pk] for pk in kept))
+    for claim in _CLAIM.findall(_LIST_NUMBER.sub("", text)):
+        sources = [passages[kept[int(n) - 1]] for n in _MARKER.findall(claim) if 0 < int(n) <= len(kept)]
+        claim = _MARKER.sub("", claim)
+        if sources and _plain(claim) not in everything:
+            flags += _unsupported(claim, " ".join(sources), elsewhere)
+    return Checked(text, kept, list(dict.fromkeys(flags)))
+
+
+def claims_an_action(text: str) -> bool:
+    return bool(_DEED.search(text))
+
+
+def _unsupported(claim: str, source: str, elsewhere: set[Decimal]) -> list[str]:
+    flags = []
+    for quoted in map("".join, _QUOTE.findall(claim)):
+        pieces = [_plain(piece) for piece in re.split(r"…|\.\.\.", quoted)]
+        if len(quoted.split()) >= _SHORTEST_QUOTE and not all(piece in _plain(source) for piece in pieces):
+            flags.append(f"The cited passage does not say “{quoted}”.")
+    words = _plain(source).split()
+    spelled = {Decimal(number) for number, word in enumerate(_NUMBER_WORDS.split()) if word in words}
+    supported = _figures(source) | spelled | elsewhere
+    for figure in _FIGURE.findall(claim):
+        if Decimal(figure.replace(",", "")) not in supported:
+            flags.append(f"The figure {figure} is not in the cited passage.")
+    return flags
+
+
+def _figures(text: str) -> set[Decimal]:
+    return {Decimal(figure.replace(",", "")) for figure in _FIGURE.findall(text)}
+
+
+def _plain(text: str) -> str:
+    """Only the words, so that case, punctuation and Markdown make no difference."""
+    return " ".join(["", *re.findall(r"[^\W_]+", text.casefold()), ""])

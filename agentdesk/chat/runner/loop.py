@@ -1,0 +1,119 @@
+"""Take a run as far as it can go now, then let go of it."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connections
+from django.utils import timezone
+
+from agentdesk.chat import runs
+from agentdesk.chat.models import Run, RunStatus, Step, StepStatus
+from agentdesk.chat.runner import calls, groups, lease, performing, planning, progress
+from agentdesk.chat.runner.board import Board
+from agentdesk.core.errors import Forbidden, Refusal
+from approvals import rights
+from connectors.models import Risk, Tool
+
+logger = logging.getLogger(__name__)
+
+MOST_TAKEOVERS = 5
+
+
+def advance(run_id: UUID | str) -> None:
+    if (run := lease.claim(run_id)) is None:
+        return
+    look_at = None
+    try:
+        if run.is_unfinished:
+            with lease.heartbeat(run):
+                look_at = _work_or_fail(run)
+    except lease.LeaseLost:
+        run.status = Run.objects.filter(pk=run.pk).values_list("status", flat=True).first() or RunStatus.CANCELLED
+    if run.status in (RunStatus.CANCELLED, RunStatus.FAILED):
+        runs.withdraw(run)
+    lease.release(run, look_at=look_at)
+
+
+def _work_or_fail(run: Run) -> datetime | None:
+    try:
+        return _work(run)
+    except (lease.LeaseLost, OperationalError, InterfaceError):
+        raise  # With the database gone, the lease runs out and the run is resumed.
+    except Refusal as refusal:
+        _finish(run, RunStatus.FAILED, str(refusal))
+    except Exception:
+        logger.exception("Run %s failed", run.pk)
+        _finish(run, RunStatus.FAILED, "Something went wrong on our side, so this stopped here. It is in the log.")
+    return None
+
+
+def _work(run: Run) -> datetime | None:
+    """Returns when to look again, if nothing else would wake the run."""
+    if run.takeovers > MOST_TAKEOVERS:
+        raise Refusal("This stopped, because every worker that took it on was lost.")
+    if not rights.usable_agents(run.conversation.owner).filter(pk=run.conversation.agent_id or 0).exists():
+        raise Forbidden(f"You can no longer use the agent {run.conversation.agent_name}. An admin can grant it.")
+    if not run.round and _is_queued(run):
+        return timezone.now() + timedelta(seconds=1)
+    while True:
+        board = Board(run)
+        if calls.settle(board) or groups.settle(board):
+            continue
+        if board.is_paused:
+            return None
+        if _start(board, board.ready()):
+            continue
+        if later := [step.not_before for step in board.steps if step.status == StepStatus.PENDING and step.not_before]:
+            return min(later)
+        if any(step.is_open and step.status != StepStatus.PENDING for step in board.steps):
+            return None
+        if progress.skip(board, board.steps, "It waits for a step that never ends."):
+            continue
+        if not run.plans_again:
+            failed = any(step.is_playbook and step.went_wrong and step.round == run.round for step in board.steps)
+            _finish(run, RunStatus.FAILED if failed else RunStatus.FINISHED)
+            return None
+        planning.plan_more(board)
+
+
+def _is_queued(run: Run) -> bool:
+    """A follow-up is planned only once the message before it has been dealt with."""
+    return run.conversation.runs.filter(status=RunStatus.RUNNING, created_at__lt=run.created_at).exists()
+
+
+def _start(board: Board, ready: list[Step]) -> bool:
+    """Reads and the like go first, side by side. Writes are proposed one by one, so a failure stops the next."""
+    named = {step.written["tool"] for step in ready if step.kind == "call"}
+    writing = set(Tool.objects.filter(name__in=named).exclude(risk=Risk.READ).values_list("name", flat=True))
+    others = [step for step in ready if step.kind != "call" or step.written["tool"] not in writing]
+    if len(others) > 1 and settings.RUN_PARALLEL_STEPS > 1:
+        with ThreadPoolExecutor(settings.RUN_PARALLEL_STEPS, thread_name_prefix="step") as pool:
+            list(pool.map(lambda step: _perform_in_thread(board, step), others))
+        return True
+    for step in others:
+        performing.perform(board, step)
+    if others:
+        return True
+    moved = False
+    for step in ready:
+        if not calls.waits_its_turn(board, step):
+            performing.perform(board, step)
+            moved = True
+            if step.went_wrong:
+                break
+    return moved
+
+
+def _perform_in_thread(board: Board, step: Step) -> None:
+    try:
+        performing.perform(board, step)
+    finally:
+        connections.close_all()
+
+
+def _finish(run: Run, status: RunStatus, error: str = "") -> None:
+    with lease.fenced(run, status=status, error=error, draft="", finished_at=timezone.now()):
+        progress.record(run, f"run.{status}", {"error": error} if error else {})

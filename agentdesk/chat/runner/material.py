@@ -1,0 +1,140 @@
+"""What a run has seen, sorted by how far it can be trusted, for the gate to trace arguments to."""
+
+import re
+from typing import Any
+
+from django.urls import reverse
+
+from agentdesk.chat.models import Attachment, Message, Step, StepStatus
+from agentdesk.chat.runner.board import Board
+from agentdesk.core import expressions
+from agentdesk.core.expressions import as_text
+from agentdesk.planning import steps
+from approvals.provenance import Material, Origin, Result, Source, Text
+
+FROM_THE_PLAYBOOK = Origin(Source.COMPUTED, "the playbook")
+
+_EARLIER_STEPS = 60
+_EARLIER_MESSAGES = 40
+_PLAIN_FIELD = re.compile(r"(?:steps|item)(?:\.\w+|\[\d+\])*")
+_LITERAL = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|(?<![\w.\[])(\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)""")
+# Halving, and turning a percentage into a share, need numbers that nobody says.
+_ORDINARY_NUMBERS = (0, 1, 2, 100)
+_FREE_TEXT_KINDS = ("search", "read", "extract", "compose")
+
+
+def history(board: Board) -> list[Step]:
+    """The finished steps of this turn and the ones before it, oldest first."""
+    earlier = Step.objects.filter(
+        run__conversation=board.run.conversation_id, run__created_at__lt=board.run.created_at
+    ).select_related("action")
+    found = [*reversed(earlier.order_by("-pk")[:_EARLIER_STEPS]), *board.steps]
+    done = [step for step in found if not step.repeats and (step.status == StepStatus.DONE or step.is_playbook)]
+    return sorted(done, key=lambda step: (step.started_at or board.run.created_at, step.pk))
+
+
+def gather(board: Board) -> Material:
+    run, conversation = board.run, board.run.conversation
+    own = Message.objects.filter(conversation=conversation, from_staff=False).order_by("-pk")[:_EARLIER_MESSAGES]
+    messages = [Text(each.text, "the message" if each.run_id == run.pk else "an earlier message") for each in own]
+    results = [Result(conversation.subject, "the conversation's subject", {})] if conversation.subject else []
+    files = Attachment.objects.filter(message__conversation=conversation)
+    passages = [Text(file.text, f"the attachment {file.name}") for file in files]
+    for step in history(board):
+        for found in _yield_of(board, step):
+            (results.append(found) if isinstance(found, Result) else passages.append(found))
+    return Material(messages, results, passages)
+
+
+def known_origins(board: Board, step: Step) -> dict[str, Origin]:
+    """A playbook's expressions are an admin's, so what they make of trusted values needs no tracing."""
+    known = {name: Origin(**origin) for name, origin in step.origins.items()}
+    if (playbook := board.playbook_of(step)) is None:
+        return known
+    for name, shape in step.written.get("arguments", {}).items():
+        sources = [] if step.spec.verbatim else expressions.sources(shape)
+        if (isinstance(shape, str) and _PLAIN_FIELD.fullmatch(shape)) or _is_tainted(board, step, sources):
+            continue
+        given = playbook.origins.get(shape.removeprefix("inputs.")) if str(shape).startswith("inputs.") else None
+        known[name] = Origin(**given) if given else FROM_THE_PLAYBOOK
+    return known
+
+
+def _yield_of(board: Board, step: Step) -> list[Result | Text]:
+    if step.kind == "search":
+        return [
+            Text(passage["text"], passage["document"], reverse("retrieval:passage", args=[pk]) + "#cited")
+            for pk, passage in zip(step.passage_ids, step.value["passages"], strict=True)
+        ]
+    if step.kind in _FREE_TEXT_KINDS:
+        return [Text(_with_amounts(step.value), step.filled.get("document") or f"the step “{step.title}”")]
+    if step.is_playbook:
+        inputs = step.filled.get("inputs", {})
+        trusted = {name: value for name, value in inputs.items() if _is_trusted(step, name)}
+        doubted = [name for name in inputs.keys() - trusted.keys() if name in step.origins]
+        return [
+            Result(trusted, "the playbook's inputs", {}, computed=True),
+            *(Text(_with_amounts({name: inputs[name]}), step.origins[name]["where"] or name) for name in doubted),
+        ]
+    in_playbook = step.run_id == board.run.pk and board.playbook_of(step) is not None
+    vouched = in_playbook and not _is_tainted(board, step, _data_sources(step))
+    if isinstance(step.spec, steps.Compute):
+        where = f"the step “{step.title}”"
+        if vouched:
+            return [Result(step.value, where, {}, computed=True)]
+        return [Text(_with_amounts(step.value), where) if in_playbook else _computed(board, step, where)]
+    if step.kind in ("call", "form"):
+        value = step.action.result if step.action else step.value
+        arguments = step.action.arguments if step.action else step.filled["arguments"]
+        return [Result(value, step.filled["tool"], {} if vouched or step.kind == "form" else arguments)]
+    return []
+
+
+def _computed(board: Board, step: Step, where: str) -> Result | Text:
+    """A planner's sum is only as good as its literals, and as the steps that it draws on."""
+    assert isinstance(step.spec, steps.Compute)
+    if step.run_id == board.run.pk and _is_tainted(board, step, _data_sources(step)):
+        return Text(_with_amounts(step.value), where)
+    literals = {f"literal_{place}": value for place, value in enumerate(_literals(step.spec.value))}
+    return Result(step.value, where, literals, computed=True)
+
+
+def _literals(shape: Any) -> list[Any]:
+    if isinstance(shape, dict | list):
+        return [each for part in (shape.values() if isinstance(shape, dict) else shape) for each in _literals(part)]
+    if not isinstance(shape, str):
+        return [shape]
+    found = [float(number) if number else single or double for single, double, number in _LITERAL.findall(shape)]
+    is_arithmetic = "steps" in expressions.variables(shape)
+    return [each for each in found if not (is_arithmetic and each in _ORDINARY_NUMBERS)]
+
+
+def _is_tainted(board: Board, step: Step, sources: list[str]) -> bool:
+    """Whether these expressions draw on a document, a webhook's body, or anything worked out from those."""
+    playbook, peers = board.playbook_of(step), board.peers(step)
+    if any("item" in expressions.variables(source) for source in sources):
+        sources = [*sources, board.written_as(step).spec.for_each or "null"]
+    for source in sources:
+        if playbook and "inputs" in expressions.variables(source):
+            named = expressions.fields(source, "inputs") or playbook.origins
+            if not all(_is_trusted(playbook, name) for name in named if name in playbook.origins):
+                return True
+        for peer in (peers[name] for name in expressions.fields(source, "steps") if name in peers):
+            if peer.kind in _FREE_TEXT_KINDS or (peer.pk < step.pk and _is_tainted(board, peer, _data_sources(peer))):
+                return True
+    return False
+
+
+def _data_sources(step: Step) -> list[str]:
+    return [source for source in step.spec.sources() if source != step.spec.when]
+
+
+def _is_trusted(playbook: Step, name: str) -> bool:
+    return playbook.origins.get(name, {}).get("source", Source.NONE) not in (Source.DOCUMENT, Source.NONE)
+
+
+def _with_amounts(value: Any) -> str:
+    """As text in which the tracer recognises 4550 as cents too."""
+    if isinstance(value, dict | list):
+        return "\n".join(map(_with_amounts, value.values() if isinstance(value, dict) else value))
+    return f"{value}\n{value} cents" if type(value) is int else as_text(value)

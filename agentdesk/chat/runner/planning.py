@@ -1,0 +1,118 @@
+"""Asking the planner for a run's next steps."""
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict, replace
+
+from agentdesk.chat import secrets
+from agentdesk.chat.models import Run, Step, StepStatus
+from agentdesk.chat.models.conversations import Attachment as AttachedFile
+from agentdesk.chat.playbooks.starting import usable_playbooks
+from agentdesk.chat.runner import calls, knowledge, lease, memory, progress
+from agentdesk.chat.runner.board import Board
+from agentdesk.core import live
+from agentdesk.core.errors import Refusal
+from agentdesk.core.values import clean, clean_text
+from agentdesk.planning import planner
+from agentdesk.planning.plans import Attachment, Done, OfferedPlaybook, Outcome, Plan, Reference, Situation
+from agentdesk.planning.specs import AgentOptions
+from agentdesk.planning.steps import STEP
+from approvals.masking import scrub
+from approvals.provenance import Origin, Source
+
+_DRAFT_SECONDS = 0.15
+# Whatever the limit, the guided planner can look something up and answer.
+_LEAST_STEPS = 4
+
+
+def plan_more(board: Board) -> None:
+    run = board.run
+    plan = planner.plan(_situation(board))
+    limit = AgentOptions.model_validate(board.agent.options).step_limit
+    planned = [step.kind for step in board.children(None)] + [step.do for step in plan.steps]
+    if sum(kind != "answer" for kind in planned) > limit or run.round > limit + _LEAST_STEPS:
+        raise Refusal(f"This stopped at the agent's limit of {limit} steps. Try asking for less at once.")
+    _adopt(run, plan)
+
+
+def _situation(board: Board) -> Situation:
+    run, conversation = board.run, board.run.conversation
+    summary, turns = memory.recall(board)
+    files = AttachedFile.objects.filter(
+        message__conversation=conversation, message__run__created_at__lte=run.created_at
+    )
+    return Situation(
+        user=board.user,
+        agent=board.agent,
+        message=run.text,
+        run_id=run.pk,
+        subject=conversation.subject,
+        chosen=run.chosen,
+        attachments=[Attachment(name=file.name, text=file.text) for file in files],
+        turns=turns,
+        memory=summary,
+        playbooks=[
+            OfferedPlaybook(name=each.name, description=each.description, examples=each.examples, inputs=each.inputs)
+            for each in usable_playbooks(board.user, board.agent)
+        ],
+        steps=[_done(board, step) for step in board.children(None)],
+        rejected=[
+            Reference(tool=action.tool_name, arguments=action.arguments, outcome=action.status)
+            for action in (calls.turned_down(run) if run.round else ())
+        ],
+        stream=_streamer(run),
+    )
+
+
+def _done(board: Board, step: Step) -> Done:
+    spec = STEP.validate_python(step.filled) if step.filled else step.spec
+    done = Done(step=spec, outcome=Outcome(step.status), result=step.value, detail=step.detail)
+    if step.kind == "search" and step.status == StepStatus.DONE and not step.repeats:
+        return replace(done, result=None, found=knowledge.results_of(board.user, step))
+    return done
+
+
+def _streamer(run: Run) -> Callable[[str], None]:
+    sent_at = 0.0
+
+    def stream(draft: str) -> None:
+        nonlocal sent_at
+        if not draft or time.monotonic() - sent_at >= _DRAFT_SECONDS:
+            sent_at = time.monotonic()
+            lease.ours(run).filter(finished_at=None).update(draft=clean_text(draft))
+            live.announce("draft", user_id=run.conversation.owner_id)
+
+    return stream
+
+
+def _adopt(run: Run, plan: Plan) -> None:
+    found = {spec.id: progress.secrets_in(spec) if spec.verbatim else {} for spec in plan.steps}
+    hidden = {name: values for name, values in found.items() if values}
+    said = {
+        "goal": plan.goal or run.goal,
+        "candidates": list(plan.candidates) or run.candidates,
+        "choices": [asdict(choice) for choice in plan.choices],
+        "notices": list(dict.fromkeys([*run.notices, *plan.notices])),
+        "remembered": dict(plan.remember) or run.remembered,
+    }
+    fields = {**scrub(clean(said), hidden), "confidence": min(run.confidence, plan.confidence)}
+    if not any(spec.do == "answer" for spec in plan.steps):
+        fields["draft"] = ""
+    with lease.fenced(run, round=run.round + 1, plans_again=plan.again and bool(plan.steps), **fields):
+        typed = Origin(Source.USER, "the message")
+        rows = Step.objects.bulk_create(
+            progress.new_step(
+                run, spec, origins={name: typed for name, value in found[spec.id].items() if str(value) in run.text}
+            )
+            for spec in plan.steps
+        )
+        secrets.forget(run, hidden)
+        note = {
+            "request": run.text,
+            "agent": run.conversation.agent_name,
+            "candidates": run.candidates[:5],
+            "confidence": plan.confidence,
+            "steps": [{"id": row.name, "do": row.kind, "tool": row.written.get("tool")} for row in rows],
+            "notices": list(plan.notices),
+        }
+        progress.record(run, "run.planned", note)

@@ -1,0 +1,125 @@
+"""Adding steps to a run, and saving what became of one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from django.utils import timezone
+
+from agentdesk.chat.models import Playbook, Run, Step, StepStatus
+from agentdesk.chat.runner import lease
+from agentdesk.chat.runner.board import Board
+from agentdesk.core import audit
+from agentdesk.core.encryption import encrypt
+from agentdesk.core.values import clean, clean_text
+from agentdesk.planning import steps
+from approvals import wording
+from approvals.masking import MASK, scrub
+from approvals.provenance import Origin
+from connectors import schemas
+from connectors.models import Tool
+
+_TITLES = {
+    "search": "Search the documents",
+    "read": "Read a document",
+    "compute": "Work it out",
+    "require": "Check a condition",
+    "compose": "Write a text",
+    "extract": "Pick out the details",
+    "ask": "Ask you",
+    "hand_over": "Hand over to a person",
+    "answer": "Answer",
+}
+
+
+@dataclass(frozen=True)
+class Progress:
+    status: StepStatus = StepStatus.DONE
+    value: Any = None
+    detail: str = ""
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    extras: Mapping[str, Any] = field(default_factory=dict)
+    """Stored beside the value, out of expressions' sight."""
+    also: Callable[[], object] | None = None
+    """More to write in the same transaction."""
+
+
+def new_step(
+    run: Run, spec: steps.Step, *, parent: Step | None = None, origins: Mapping[str, Origin] | None = None
+) -> Step:
+    """An unsaved row. Secret values are taken out of it and encrypted; an offered form simply loses them."""
+    written = clean(spec.model_dump(mode="json"))
+    secrets = secrets_in(spec) if spec.verbatim else {}
+    step = Step(
+        run=run,
+        parent=parent,
+        round=run.round,
+        name=spec.id,
+        kind=spec.do,
+        title=scrub(written["title"], secrets)
+        or _TITLES.get(spec.do)
+        or wording.label(written.get("tool") or written["playbook"]),
+        written=masked(written, secrets),
+        origins={name: asdict(origin) for name, origin in (origins or {}).items()},
+    )
+    step.sealed = encrypt(secrets) if secrets and not step.is_offer else ""
+    return step
+
+
+def secrets_in(spec: steps.Step) -> dict[str, Any]:
+    if isinstance(spec, steps.Call | steps.Form):
+        given, schema = spec.arguments, Tool.objects.filter(name=spec.tool).values_list("parameters", flat=True)
+    elif isinstance(spec, steps.Start):
+        given, schema = spec.inputs, Playbook.objects.filter(name=spec.playbook).values_list("inputs", flat=True)
+    else:
+        return {}
+    root = (schema.first() or {}) if given else {}
+    listed = schemas.properties(schemas.parts(root, root))
+    return {name: value for name, value in given.items() if schemas.holds_secret(listed.get(name), root)}
+
+
+def masked(dumped: Mapping[str, Any], secrets: Mapping[str, Any]) -> dict[str, Any]:
+    found = dict(dumped)
+    for key in ("arguments", "inputs") if secrets else ():
+        if key in found:
+            found[key] = {**scrub(found[key], secrets), **dict.fromkeys(secrets, MASK)}
+    return found
+
+
+def save(board: Board, step: Step, progress: Progress) -> None:
+    secrets, now = board.secrets(), timezone.now()
+    fields = {
+        "status": progress.status,
+        "result": scrub(clean({"value": progress.value, **progress.extras}), secrets),
+        "detail": scrub(clean_text(progress.detail), secrets),
+        "filled": step.filled,
+        "started_at": step.started_at or now,
+        **progress.fields,
+    }
+    for name, value in fields.items():
+        setattr(step, name, value)
+    step.finished_at = None if step.is_open else now
+    with lease.fenced(board.run):
+        step.save(update_fields=[*fields, "finished_at"])
+        if step.went_wrong and step.action_id is None:
+            note = {"step": step.name, "status": step.status, "restricted": {"detail": step.detail}}
+            record(board.run, "run.step_failed", note)
+        if progress.also:
+            progress.also()
+
+
+def skip(board: Board, among: Sequence[Step], why: str) -> bool:
+    """Drop those that have not started. True if there were any."""
+    if pending := [step for step in among if step.status == StepStatus.PENDING]:
+        with lease.fenced(board.run):
+            rows = Step.objects.filter(pk__in=[step.pk for step in pending])
+            rows.update(status=StepStatus.SKIPPED, detail=why, finished_at=timezone.now())
+        for step in pending:
+            step.status, step.detail = StepStatus.SKIPPED, why
+    return bool(pending)
+
+
+def record(run: Run, kind: str, payload: Mapping[str, Any] | None = None, refs: Sequence[str] = ()) -> None:
+    conversation = run.conversation
+    about = [f"user:{conversation.owner_id}", f"agent:{conversation.agent_id}", audit.ref(conversation), *refs]
+    audit.record(kind, actor=conversation.owner, payload=payload, run_id=run.pk, refs=about)

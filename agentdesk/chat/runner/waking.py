@@ -1,0 +1,42 @@
+"""Asking a worker to look at a run. `due_at` is the request; the message only makes it quick."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.db.models import Q
+from django.db.models.functions import Now
+
+from agentdesk.chat.models import Run
+from agentdesk.chat.models.runs import UNFINISHED
+from agentdesk.core import work
+from approvals.lifecycle import ActionEvent
+from approvals.models import Status
+
+JOB = "chat.advance"
+_GRACE = timedelta(seconds=1)
+
+
+def wake(run_id: UUID) -> None:
+    Run.objects.filter(pk=run_id).update(due_at=Now())
+    send(run_id)
+
+
+def send(run_id: UUID) -> None:
+    work.wake(JOB, work.Queue.PLANNING, str(run_id))
+
+
+def wake_for_action(event: ActionEvent) -> None:
+    action = event.action
+    moves_the_run = event.kind == action.status and (not action.is_open or action.status == Status.UNKNOWN)
+    if action.run_id and moves_the_run:
+        waiting = Run.objects.filter(pk=action.run_id, status__in=UNFINISHED, held=False)
+        if waiting.update(due_at=Now()):
+            send(action.run_id)
+
+
+def sweep() -> None:
+    """Find the runs whose message was lost, or whose worker died."""
+    unclaimed = Q(due_at__lt=Now() - _GRACE, lease=None)
+    lost = Run.objects.filter(unclaimed | Q(leased_until__lt=Now()), held=False)
+    for run_id in lost.order_by("due_at").values_list("pk", flat=True)[:500]:
+        send(run_id)

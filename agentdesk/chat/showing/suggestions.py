@@ -1,0 +1,41 @@
+"""Things to try, drawn from what this user may really do through this agent."""
+
+from dataclasses import dataclass
+
+from agentdesk.chat.playbooks.starting import usable_playbooks
+from agentdesk.core.models import User
+from approvals import rights, stops, wording
+from approvals.models import Agent
+from retrieval.rights import in_force, readable_documents
+
+_TOOLS = 6
+_PLAYBOOKS = 3
+_DOCUMENTS = 3
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    kind: str
+    text: str
+
+
+def suggestions(user: User, agent: Agent) -> list[Suggestion]:
+    documents = readable_documents(user).filter(in_force(), collection__agents=agent).order_by("-passage_count")
+    titles = documents.values_list("current__title", flat=True)[:_DOCUMENTS]
+    tools = list(rights.usable_tools(user, agent).exclude(examples=[]).order_by("pk")[:50])
+    chosen = [
+        *[tool for tool in tools if not tool.writes][: _TOOLS // 2],
+        *[tool for tool in tools if tool.writes][: _TOOLS // 2],
+    ]
+    return [
+        *(Suggestion("Ask", f"What does “{title}” say?") for title in titles),
+        *(
+            Suggestion("Do" if tool.writes else "Look up", wording.label(tool.examples[0]))
+            for tool in chosen
+            if not stops.reason(tool=tool, agent_name=agent.name)
+        ),
+        *(
+            Suggestion("Playbook", wording.label((playbook.examples or [playbook.name])[0]))
+            for playbook in usable_playbooks(user, agent)[:_PLAYBOOKS]
+        ),
+    ]

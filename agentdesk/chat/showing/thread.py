@@ -1,0 +1,58 @@
+"""A conversation's page, as pieces in the order in which they happened. The browser swaps those that change."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from agentdesk.chat.models import Conversation, Handover, Message
+from agentdesk.chat.showing.turns import TurnView, turns_of
+from agentdesk.core.models import User
+
+
+@dataclass(frozen=True)
+class Piece:
+    kind: str
+    at: datetime
+    thing: Any
+
+    @property
+    def template(self) -> str:
+        return f"chat/pieces/{self.kind}.html"
+
+
+@dataclass(frozen=True)
+class Section:
+    turn: TurnView
+    pieces: list[Piece]
+
+
+def sections(user: User, conversation: Conversation, *, last: int | None = None) -> list[Section]:
+    runs = list(conversation.runs.order_by("-created_at")[:last])[::-1]
+    said: dict[Any, list[Piece]] = defaultdict(list)
+    for message in Message.objects.filter(run__in=runs).select_related("author").prefetch_related("attachments"):
+        said[message.run_id].append(Piece("message", message.created_at, message))
+    for handover in Handover.objects.filter(run__in=runs).select_related("taken_by"):
+        said[handover.run_id].append(Piece("handover", handover.created_at, handover))
+    return [Section(turn, _pieces(turn, said[turn.run.pk])) for turn in turns_of(user, conversation, runs)]
+
+
+def _pieces(turn: TurnView, said: list[Piece]) -> list[Piece]:
+    run, start = turn.run, turn.run.created_at
+    opening = Piece("started", start, run) if run.channel == "playbook" or not said else said.pop(0)
+    asked = [step for step in turn.board.steps if step.kind == "ask" and step.filled and not turn.withheld]
+    happened = [
+        *said,
+        *(Piece("record", record.step.started_at or start, record) for record in turn.records),
+        *(Piece("question", step.started_at or start, step) for step in asked),
+        *(Piece("action", view.action.created_at, view) for view in turn.actions),
+        *(Piece("report", step.started_at or start, step) for step in turn.reports),
+        *(Piece("answer", answer.step.started_at or start, answer) for answer in turn.answers_beside_cards),
+    ]
+    return [
+        opening,
+        *([Piece("plan", start, turn.checklist)] if turn.checklist else []),
+        *sorted(happened, key=lambda piece: piece.at),
+        *(Piece("offer", start, step) for step in turn.offers),
+        *(Piece("rollback", start, step) for step in turn.rollbacks),
+    ]

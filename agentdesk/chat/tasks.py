@@ -1,0 +1,12 @@
+from agentdesk.chat.runner import loop, waking
+from agentdesk.core.work import Queue, job
+
+
+@job(waking.JOB, Queue.PLANNING)
+def advance(run_id: str) -> None:
+    loop.advance(run_id)
+
+
+@job("chat.sweep", Queue.UPKEEP, every=2)
+def sweep() -> None:
+    waking.sweep()

@@ -1,0 +1,57 @@
+"""What the chat's templates look up for themselves."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import template
+
+from agentdesk.chat import conversations, handover
+from agentdesk.chat.models import Conversation, Run, Step
+from agentdesk.chat.runner.board import Board
+from agentdesk.core.models import User
+from agentdesk.planning.tables import described
+from approvals.models import Action, Comment
+from approvals.wording import label
+
+register = template.Library()
+
+_RECENT = 15
+
+
+@register.simple_tag
+def recent_conversations(user: User) -> Iterable[Conversation]:
+    return conversations.owned(user).only("title")[:_RECENT]
+
+
+@register.simple_tag
+def handover_count(user: User) -> int | None:
+    """None for someone who takes no conversations over."""
+    return handover.queue(user).count() if user.is_authenticated and handover.is_staff(user) else None
+
+
+@register.simple_tag
+def plan_around(action: Action) -> list[dict[str, Any]]:
+    """For reviewers. A planner's titles may quote live state, so only a playbook's are shown."""
+    run = Run.objects.select_related("conversation__owner").filter(pk=action.run_id).first() if action.run_id else None
+    if run is None:
+        return []
+    board = Board(run)
+    steps = [step for step in board.descendants(None) if step.kind != "answer" and not step.is_playbook]
+    lines = [
+        {"step": step, "title": _plain_title(board, step), "is_this": step.action_id == action.pk} for step in steps
+    ]
+    return lines if len(lines) > 1 else []
+
+
+@register.simple_tag
+def comments_on(action: Action) -> list[Comment]:
+    return list(action.comments.select_related("author")) if action.requirements else []
+
+
+@register.filter
+def as_table(value: Any) -> str:
+    return described(value)
+
+
+def _plain_title(board: Board, step: Step) -> str:
+    return step.title if board.playbook_of(step) else label(step.written.get("tool") or step.kind)

@@ -1,0 +1,45 @@
+"""A filled-in form in the chat."""
+
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from agentdesk.chat import offers
+from agentdesk.chat.views.replies import changed
+from agentdesk.core.errors import Refusal
+from agentdesk.core.pages import viewer
+from approvals.console.reauthentication import confirm_url
+
+
+@require_http_methods(["GET", "POST"])
+def form(request: HttpRequest, pk: UUID, step_id: int) -> HttpResponse:
+    step = offers.find(user=viewer(request), run_id=pk, step_id=step_id)
+    if not offers.is_open(step):
+        return changed()
+    try:
+        offer = offers.Offer(step, request.POST if request.method == "POST" else None)
+    except Refusal as refusal:
+        return render(request, "chat/form.html", {"step": step, "refusal": refusal})
+    if request.method == "POST":
+        shown = request.POST.get("shown", "")
+        if offer.submit(shown=shown, may_confirm=lambda action: not confirm_url(request, action, "/")):
+            return changed()
+    response = render(request, "chat/form.html", {"step": step, "offer": offer, "preview": offer.preview()})
+    response["HX-Trigger"] = "live:chat"
+    return response
+
+
+@require_POST
+def preview(request: HttpRequest, pk: UUID, step_id: int) -> HttpResponse:
+    """The before and after, and the pickers, for what is filled in now. Fields that are typed in are left alone."""
+    step = offers.find(user=viewer(request), run_id=pk, step_id=step_id)
+    offer = offers.Offer(step, request.POST)
+    return render(request, "chat/form_update.html", {"step": step, "offer": offer, "preview": offer.preview()})
+
+
+@require_POST
+def dismiss(request: HttpRequest, pk: UUID, step_id: int) -> HttpResponse:
+    offers.dismiss(step=offers.find(user=viewer(request), run_id=pk, step_id=step_id))
+    return changed()

@@ -1,0 +1,32 @@
+"""A person's conversations, and their requests."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_GET
+
+from agentdesk.chat import conversations, runs
+from agentdesk.chat.views.replies import page_of
+from agentdesk.core.pages import viewer
+from approvals.models import Action
+from approvals.models.actions import OPEN
+from approvals.visibility import Viewer
+
+
+@require_GET
+def conversation_list(request: HttpRequest) -> HttpResponse:
+    words = request.GET.get("q", "")
+    page = page_of(request, conversations.owned(viewer(request), matching=words))
+    return render(request, "chat/conversations.html", {"page": page, "q": words})
+
+
+@require_GET
+def requests(request: HttpRequest) -> HttpResponse:
+    user, only_open = viewer(request), "open" in request.GET
+    own = Action.objects.filter(requester=user).exclude(risk="read", effect__in=["allow", "deny"])
+    own = own.select_related("requester", "tool__connector").order_by("-created_at")
+    page = page_of(request, own.filter(status__in=OPEN) if only_open else own)
+    started = runs.own_runs(user).filter(pk__in=[action.run_id for action in page if action.run_id])
+    homes, sight = {run.pk: run.conversation for run in started}, Viewer(user)
+    rows = [(sight.view(action), homes.get(action.run_id) if action.run_id else None) for action in page]
+    template = "chat/request_cards.html" if request.headers.get("HX-Request") else "chat/requests.html"
+    return render(request, template, {"page": page, "rows": rows, "only_open": only_open})

@@ -1,0 +1,112 @@
+"""Starting a conversation, reading it, and sending messages."""
+
+import uuid
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET, require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from agentdesk.chat import conversations, handover, messages, subjects
+from agentdesk.chat.models import Attachment, Conversation
+from agentdesk.chat.showing import thread
+from agentdesk.chat.showing.suggestions import suggestions
+from agentdesk.chat.views.replies import changed, request_key
+from agentdesk.core.errors import InvalidInput
+from agentdesk.core.pages import viewer
+from approvals import rights
+from approvals.forms.arguments import ArgumentsForm
+from approvals.models import Agent, Channel
+from retrieval.parsing import check_size
+
+SHOWN_TURNS = 30
+
+
+@require_GET
+def home(request: HttpRequest) -> HttpResponse:
+    user = viewer(request)
+    agents = list(rights.usable_agents(user))
+    wanted = request.GET.get("agent") or conversations.owned(user).values_list("agent_name", flat=True).first()
+    context: dict[str, Any] = {"agents": agents, "key": uuid.uuid4()}
+    if agent := next((each for each in agents if each.name == wanted), agents[0] if agents else None):
+        context |= {"agent": agent, "suggestions": suggestions(user, agent), "subject_form": _subject_form(agent)}
+    return render(request, "chat/home.html", context)
+
+
+@require_POST
+def start(request: HttpRequest) -> HttpResponse:
+    user = viewer(request)
+    agent = conversations.usable_agent(user=user, name=request.POST.get("agent", ""))
+    text, attachments = messages.tidy(request.POST.get("text", "")), _attachments(request)
+    form = _subject_form(agent, request)
+    if form and not form.is_valid():
+        raise InvalidInput(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
+    key = request_key(request)
+    conversation = conversations.start(
+        user=user, agent=agent, channel=Channel.CHAT, key=key, subject=form.arguments() if form else None
+    )
+    messages.send(conversation=conversation, text=text, channel=Channel.CHAT, key=key, attachments=attachments)
+    return HttpResponseClientRedirect(conversation.get_absolute_url())
+
+
+@require_GET
+def conversation(request: HttpRequest, pk: UUID) -> HttpResponse:
+    user, found = viewer(request), _own(request, pk)
+    last = None if "all" in request.GET else 1 if "latest" in request.GET else SHOWN_TURNS
+    context = {"conversation": found, "sections": thread.sections(user, found, last=last)}
+    if request.headers.get("HX-Request"):
+        return render(request, "chat/thread.html", context)
+    has_earlier = last is not None and found.runs.count() > last
+    return render(request, "chat/conversation.html", {**context, "has_earlier": has_earlier, "key": uuid.uuid4()})
+
+
+@require_POST
+def send(request: HttpRequest, pk: UUID) -> HttpResponse:
+    messages.send(
+        conversation=_own(request, pk),
+        text=request.POST.get("text", ""),
+        channel=Channel.CHAT,
+        key=request_key(request),
+        chosen=request.POST.get("chosen", ""),
+        attachments=_attachments(request),
+    )
+    return changed()
+
+
+@require_POST
+def rename(request: HttpRequest, pk: UUID) -> HttpResponse:
+    found = _own(request, pk)
+    conversations.rename(conversation=found, title=request.POST.get("title", ""))
+    return HttpResponseClientRedirect(found.get_absolute_url())
+
+
+@require_POST
+def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
+    conversations.delete(conversation=_own(request, pk), actor=viewer(request))
+    return redirect("chat:conversations")
+
+
+@require_POST
+def take_back(request: HttpRequest, pk: UUID) -> HttpResponse:
+    for each in _own(request, pk).handovers.filter(closed_at=None):
+        handover.close(handover=each, user=viewer(request))
+    return changed()
+
+
+def _own(request: HttpRequest, pk: UUID) -> Conversation:
+    return conversations.find(user=viewer(request), conversation_id=pk)
+
+
+def _attachments(request: HttpRequest) -> list[Attachment]:
+    files = request.FILES.getlist("files")
+    check_size(sum(file.size or 0 for file in files))
+    return messages.read_files([(file.name or "file", file.read()) for file in files])
+
+
+def _subject_form(agent: Agent, request: HttpRequest | None = None) -> ArgumentsForm | None:
+    schema = subjects.questions(agent)
+    if not schema or not schema["properties"]:
+        return None
+    return ArgumentsForm(request.POST if request else None, schema=schema, prefix="subject")

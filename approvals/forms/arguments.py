@@ -1,0 +1,89 @@
+"""A form made from a JSON Schema."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from agentdesk.core.errors import InvalidInput
+from agentdesk.core.expressions import as_text
+from approvals import wording
+from approvals.forms.fields import Choice, Text, common_options, field_for, flattened
+from approvals.options import Option, Picker
+from connectors import schemas
+
+PICKED = "picked"
+"""The name under which a page lists the fields that it drew as pickers."""
+
+
+class ArgumentsForm(forms.Form):
+    def __init__(
+        self,
+        data: QueryDict | None = None,
+        *,
+        schema: Mapping[str, Any],
+        prefix: str,
+        values: Mapping[str, Any] | None = None,
+        pickers: Mapping[str, Picker] | None = None,
+    ) -> None:
+        """Without `pickers`, it reads `data` as the page that sent it drew it."""
+        super().__init__(data, prefix=prefix, initial=dict(values or {}), use_required_attribute=False, label_suffix="")
+        self.required_names = list(schema.get("required", []))
+        self.picked: list[str] = []
+        drawn = data.getlist(PICKED) if data else []
+        for name, declared in schema.get("properties", {}).items():
+            flat = flattened(declared, schema)
+            picker = (pickers or {}).get(name)
+            if pickers is None and name in drawn:
+                picker = Picker(multiple=flat["type"] == "array")
+            if schemas.holds_secret(declared, schema):
+                field = _secret(name, flat)
+            elif picker and not picker.error:
+                field = self._picker(name, flat, picker)
+                self.picked.append(name)
+            else:
+                field = field_for(name, flat, schema)
+                field.help_text = f"{field.help_text} {picker.error if picker else ''}".strip()
+            if "default" in flat:
+                self.initial.setdefault(name, flat["default"])
+            if name not in self.required_names:
+                field.label = f"{field.label} (optional)"
+            self.fields[name] = field
+
+    def arguments(self) -> dict[str, Any]:
+        """Those that are filled in and readable. The others have their errors."""
+        self.is_valid()
+        return {name: value for name, value in self.cleaned_data.items() if value is not None}
+
+    def missing(self, arguments: Mapping[str, Any]) -> list[str]:
+        return [name for name in self.required_names if name not in arguments and name in self.fields]
+
+    def blame(self, refusal: InvalidInput) -> None:
+        for name, text in (refusal.fields or {"": str(refusal)}).items():
+            if name not in self.fields:
+                self.add_error(None, text)
+            elif name not in self.errors:
+                self.add_error(name, text.replace(name, wording.label(name), 1))
+
+    def _picker(self, name: str, schema: Mapping[str, Any], picker: Picker) -> Choice:
+        # A value that the list lacks is still shown, so that the gate can say what is wrong with it.
+        value = self.initial.get(name)
+        chosen = value if isinstance(value, list) else [] if value is None else [value]
+        listed = [option.value for option in picker.options]
+        choices = [*picker.options, *(Option(each, as_text(each)) for each in chosen if each not in listed)]
+        field = Choice(choices, multiple=picker.multiple, **common_options(name, schema))
+        if picker.waiting_for:
+            field.help_text = f"First fill in: {', '.join(wording.label(each) for each in picker.waiting_for)}."
+        elif not choices:
+            field.help_text = "There is nothing to choose from."
+        return field
+
+
+def _secret(name: str, schema: Mapping[str, Any]) -> forms.Field:
+    widget = forms.PasswordInput({"autocomplete": "off"})
+    if schema["type"] in ("object", "array"):
+        return forms.JSONField(widget=widget, **common_options(name, schema))
+    if schema["type"] == "integer":
+        return forms.IntegerField(widget=widget, **common_options(name, schema))
+    return Text(widget=widget, strip=False, **common_options(name, schema))

@@ -1,0 +1,120 @@
+// The chat's pages: pieces that keep themselves current, and a composer that loses nothing.
+const live = document.querySelector("[data-live]");
+const composer = document.querySelector("[data-composer]");
+
+// Each piece is compared with what the server last sent for it, so a form that is being filled in is left alone.
+const sent = new Map();
+const remember = (section) => [...section.children].forEach((piece) => sent.set(piece.id, piece.outerHTML));
+let following = Boolean(live?.hasAttribute("data-follow")) && !location.hash;
+
+function show(element) {
+  htmx.process(element);
+  htmx.trigger(element, "htmx:load");
+  return element;
+}
+
+function merge(fresh) {
+  const section = document.getElementById(fresh.id);
+  if (!section) {
+    remember(fresh);
+    live.append(fresh);
+    return show(fresh);
+  }
+  Object.assign(section.dataset, fresh.dataset);
+  const pieces = [...fresh.children];
+  for (const old of [...section.children]) if (!pieces.some(({ id }) => id === old.id)) old.remove();
+  let previous = null;
+  for (const piece of pieces) {
+    let current = document.getElementById(piece.id);
+    if (!current || sent.get(piece.id) !== piece.outerHTML) {
+      sent.set(piece.id, piece.outerHTML);
+      const hadFocus = current?.contains(document.activeElement);
+      if (current) current.replaceWith(piece);
+      else if (previous) previous.after(piece);
+      else section.prepend(piece);
+      current = show(piece);
+      if (hadFocus) Object.assign(piece, { tabIndex: -1 }).focus({ preventScroll: true });
+    }
+    previous = current;
+  }
+}
+
+let busy = false;
+let wanted = null;
+async function refresh(part) {
+  wanted = wanted === "all" ? wanted : part;
+  if (busy) return;
+  busy = true;
+  while (wanted) {
+    const address = location.pathname + (wanted === "latest" ? "?latest" : location.search);
+    wanted = null;
+    try {
+      const reply = await fetch(address, { headers: { "HX-Request": "true" } });
+      if (reply.redirected || reply.status === 404) return location.reload();
+      if (!reply.ok) throw new Error(reply.statusText);
+      const holder = Object.assign(document.createElement("template"), { innerHTML: await reply.text() });
+      [...holder.content.children].forEach(merge);
+    } catch {
+      setTimeout(refresh, 3000, "all");
+    }
+  }
+  busy = false;
+}
+
+if (live) {
+  [...live.children].forEach(remember);
+  for (const topic of ["chat", "actions", "handovers", "all"]) {
+    document.body.addEventListener(`live:${topic}`, () => refresh("all"));
+  }
+  document.body.addEventListener("live:draft", () => live.hasAttribute("data-follow") && refresh("latest"));
+}
+
+if (live?.hasAttribute("data-follow")) {
+  const page = document.documentElement;
+  let top = scrollY;
+  addEventListener("scroll", () => {
+    const atEnd = page.scrollHeight - innerHeight - scrollY < 40;
+    following = atEnd || (following && scrollY >= top);
+    top = scrollY;
+  });
+  const isFillingIn = () => document.activeElement.matches(".offer :is(input, select, textarea)");
+  new ResizeObserver(() => following && !isFillingIn() && scrollTo(0, page.scrollHeight)).observe(live);
+}
+
+if (composer) {
+  const { text, key, files } = composer.elements;
+  const slot = `draft:${location.pathname}`;
+  const keep = () => sessionStorage.setItem(slot, text.value);
+  const listFiles = () => {
+    if (files) composer.querySelector("[data-file-names]").textContent = [...files.files].map(({ name }) => name).join(", ");
+  };
+  let sending = "";
+
+  text.value ||= sessionStorage.getItem(slot) ?? "";
+  text.addEventListener("input", keep);
+  files?.addEventListener("change", listFiles);
+  text.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    composer.requestSubmit();
+  });
+  composer.addEventListener("htmx:beforeRequest", () => (sending = text.value));
+  // The key changes only once a message has arrived, so sending it again after a lost reply makes no second one.
+  composer.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+    if (detail.xhr.status >= 300) return;
+    if (text.value.startsWith(sending)) text.value = text.value.slice(sending.length);
+    if (files) files.value = "";
+    key.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
+    following = true;
+    keep();
+    listFiles();
+    text.focus();
+  });
+  for (const button of document.querySelectorAll("[data-suggest]")) {
+    button.addEventListener("click", () => {
+      text.value = button.dataset.suggest;
+      text.focus();
+      keep();
+    });
+  }
+}
