@@ -1,11 +1,13 @@
-import agentdesk.core.encryption
-import connectors.models.fields
+import uuid
+
 import django.contrib.postgres.fields
 import django.db.models.deletion
 import django.utils.timezone
-import uuid
 from django.conf import settings
 from django.db import migrations, models
+
+import agentdesk.core.encryption
+import connectors.models.fields
 
 
 class Migration(migrations.Migration):
