@@ -11,7 +11,8 @@ from agentdesk.core.models import User
 from agentdesk.core.values import digest
 from approvals.console import claims
 from approvals.models import Action, Decision, Status, Verdict
-from approvals.presentation import ActionView
+from approvals.presentation import ActionView, Argument
+from approvals.provenance import Origin, Source
 from approvals.reviewers import Standing
 from connectors import calls
 from retrieval import citations
@@ -55,8 +56,8 @@ class Dossier:
         self.view, self.action, self.viewer = view, view.action, view.viewer
 
     @property
-    def arguments(self) -> list[tuple[object, str]]:
-        return [(argument, _ORIGINS[argument.origin.source]) for argument in self.view.arguments]
+    def arguments(self) -> list[tuple[Argument, str]]:
+        return [(argument, _origin_in_words(argument.origin)) for argument in self.view.arguments]
 
     @cached_property
     def votes(self) -> list[Decision]:
@@ -166,3 +167,9 @@ class Dossier:
             return Remark(vote.created_at, vote.user, "confirmed", "info", vote.comment)
         is_void = self.action.status == Status.AWAITING_REVIEW and not Standing.of(vote.user).may_review(self.action)
         return Remark(vote.created_at, vote.user, "approved", "success", vote.comment, is_void)
+
+
+def _origin_in_words(origin: Origin) -> str:
+    # A document is not named, since the viewer may have no right to know of it.
+    is_named = origin.where and origin.source != Source.DOCUMENT
+    return f"{_ORIGINS[origin.source]} ({origin.where})" if is_named else _ORIGINS[origin.source]

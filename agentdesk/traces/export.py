@@ -1,0 +1,74 @@
+"""Audit events as CSV or JSON Lines, with only what the person exporting may see."""
+
+import csv
+import io
+import json
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from agentdesk.core.models import User
+from agentdesk.traces.search import Search
+from agentdesk.traces.sight import Seen, seen_by
+from agentdesk.traces.wording import Told
+from approvals.visibility import Viewer
+
+BATCH = 1000
+COLUMNS = ("id", "at", "kind", "actor", "subject", "action", "run", "refs", "withheld", "erased", "payload")
+
+
+@dataclass(frozen=True)
+class Format:
+    content_type: str
+    head: str
+    write: Callable[[Sequence[dict[str, Any]]], str]
+
+
+def chunks(search: Search, user: User, format: Format) -> Iterator[str]:
+    yield format.head
+    for events in search.batches(BATCH):
+        yield format.write([_row(seen) for seen in seen_by(Viewer(user), events)])
+
+
+def _row(seen: Seen) -> dict[str, Any]:
+    event = seen.event
+    values = (
+        event.pk,
+        event.at.isoformat(),
+        event.kind,
+        seen.actor,
+        Told(seen).subject,
+        event.action_id and str(event.action_id),
+        event.run_id and str(event.run_id),
+        event.refs,
+        seen.has_withheld,
+        seen.is_erased,
+        seen.payload,
+    )
+    return dict(zip(COLUMNS, values, strict=True))
+
+
+def _as_json_lines(rows: Sequence[dict[str, Any]]) -> str:
+    return "".join(f"{json.dumps(row)}\n" for row in rows)
+
+
+def _as_csv(rows: Sequence[dict[str, Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([_cell(value) for value in row.values()] for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> str:
+    """A leading apostrophe keeps a spreadsheet from reading text as a formula."""
+    if not isinstance(value, str):
+        return "" if value is None else json.dumps(value, ensure_ascii=False)
+    looks_like_a_formula = unicodedata.normalize("NFKC", value).lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if looks_like_a_formula or value.startswith(("\t", "\r", "\n")) else value
+
+
+FORMATS = {
+    # Without the byte order mark, Excel reads UTF-8 as a local code page.
+    "csv": Format("text/csv; charset=utf-8", f"\ufeff{','.join(COLUMNS)}\r\n", _as_csv),
+    "jsonl": Format("application/jsonl", "", _as_json_lines),
+}

@@ -1,0 +1,76 @@
+"""The dashboard's figures. They are counts and sums, and say nothing of any one record."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+
+from django.db.models import Aggregate, Count, F, FloatField
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+
+from agentdesk.traces.charts import Chart, chart, in_words
+from approvals.models import Action, Decision, Status
+from approvals.presentation import OUTCOMES
+from approvals.wording import label
+from connectors.models import Risk
+
+
+class MedianSeconds(Aggregate):
+    template = "percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM %(expressions)s))"
+    output_field = FloatField()
+
+
+@dataclass(frozen=True)
+class Dashboard:
+    totals: dict[str, str]
+    by_day: list[Chart]
+    outcomes: Chart
+
+
+def dashboard(length: int) -> Dashboard:
+    days = [timezone.localdate() - timedelta(days=back) for back in reversed(range(length))]
+    start = datetime.combine(days[0], time.min, UTC)
+
+    def daily(title: str, values: Mapping[date, float], say: Callable[[float], str], absent: float | None = 0) -> Chart:
+        return chart(title, {f"{day.day} {day:%b}": values.get(day, absent) for day in days}, say)
+
+    volume: Counter[date] = Counter()
+    stale: Counter[date] = Counter()
+    outcomes: Counter[str] = Counter()
+    writes = Action.objects.filter(created_at__gte=start).exclude(risk=Risk.READ)
+    for day, status, count in writes.values_list(TruncDate("created_at"), "status").annotate(count=Count("*")):
+        volume[day] += count
+        outcomes[label(status)] += count
+        stale[day] += count if status == Status.STALE else 0
+
+    votes = Decision.objects.filter(created_at__gte=start, is_confirmation=False).order_by()
+    wait = MedianSeconds(F("created_at") - F("action__created_at"))
+    median = votes.aggregate(wait=wait)["wait"]
+    return Dashboard(
+        totals={
+            "Writes proposed": _whole(volume.total()),
+            "Median time to a vote": "—" if median is None else in_words(median),
+            "Stale actions caught": _whole(stale.total()),
+        },
+        by_day=[
+            daily("Writes proposed", volume, _whole),
+            daily(
+                "Median time to a vote",
+                dict(votes.values_list(TruncDate("created_at")).annotate(wait=wait)),
+                in_words,
+                None,
+            ),
+            daily("Stale actions caught", stale, _whole),
+        ],
+        outcomes=chart(
+            "Outcomes",
+            dict(outcomes.most_common()),
+            _whole,
+            {label(status): tone for status, (tone, _) in OUTCOMES.items()},
+        ),
+    )
+
+
+def _whole(number: float) -> str:
+    return f"{number:,.0f}"

@@ -1,0 +1,46 @@
+"""What happened in a run, or to an action, in order. It is built from the audit record, which outlives a chat."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import QuerySet
+
+from agentdesk.core.models import AuditEvent
+from agentdesk.traces.sight import Seen, seen_by
+from agentdesk.traces.wording import Told
+from approvals.visibility import Viewer
+from retrieval import citations
+
+MOST_EVENTS = 1000
+
+
+@dataclass(frozen=True)
+class Moment:
+    told: Told
+    offset: timedelta
+    passages: list[citations.Shown]
+
+
+@dataclass(frozen=True)
+class Timeline:
+    moments: list[Moment]
+    is_cut: bool
+
+    @property
+    def length(self) -> timedelta:
+        return self.moments[-1].offset if self.moments else timedelta(0)
+
+
+def timeline_of(viewer: Viewer, events: QuerySet[AuditEvent]) -> Timeline:
+    rows = list(events.select_related("payload").order_by("at", "pk")[: MOST_EVENTS + 1])
+    seen = seen_by(viewer, rows[:MOST_EVENTS])
+    cited = {pk for each in seen for pk in _passage_ids(each)}
+    passages = {shown.passage_id: shown for shown in citations.show(viewer=viewer.user, passage_ids=cited)}
+    moments = [
+        Moment(Told(each), each.event.at - rows[0].at, [passages[pk] for pk in _passage_ids(each)]) for each in seen
+    ]
+    return Timeline(moments, len(rows) > MOST_EVENTS)
+
+
+def _passage_ids(seen: Seen) -> list[int]:
+    return list(seen.payload.get("passage_ids") or [])

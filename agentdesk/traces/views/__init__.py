@@ -1,0 +1,1 @@
+"""The pages for traces, the audit search and the dashboard."""

@@ -1,0 +1,78 @@
+"""Audit events in words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from agentdesk.traces.sight import Seen
+from approvals import wording
+from approvals.console import records
+from approvals.presentation import OUTCOMES
+
+_TITLES = {
+    "read": "Live read",
+    "action.proposed": "Through the gate",
+    "action.executing": "Re-checked and sent",
+    "action.attempted": "Sent again",
+    "action.replied": "The target replied",
+    "action.waiting": "Waiting to run",
+    "action.asked": "Question",
+    "action.answered": "Answer",
+    "action.stale": "Stopped as stale",
+    "action.unknown": "Outcome unknown",
+    "run.started": "Started",
+    "run.planned": "Routed and planned",
+    "run.searched": "Searched the documents",
+    "run.read": "Read a document",
+    "run.answered": "Answered",
+    "run.finished": "Finished",
+}
+# Shown in another way, or of use only in the raw form.
+_NOT_LISTED = {"digest", "tool", "from", "reasons", "passage_ids", "origins", "rule_versions", "restricted"}
+_NOT_LISTED |= {"verdict", "is_confirmation", "late", "steps", "undoes", "replaces", "by"}
+_GISTS = ("request", "comment", "text", "name", "reason", "error", "warning")
+
+
+@dataclass(frozen=True)
+class Told:
+    seen: Seen
+
+    @property
+    def title(self) -> str:
+        kind, payload = self.seen.event.kind, self.seen.payload
+        if kind == "action.voted" and payload:
+            words = ("Confirmed", "Declined") if payload["is_confirmation"] else ("Voted to approve", "Voted to reject")
+            return words[payload["verdict"] != "approve"]
+        if kind == "action.replied" and payload and not payload["status"] and payload["error"]:
+            return "No reply"
+        return _TITLES.get(kind) or wording.label(kind.removeprefix("action."))
+
+    @property
+    def tone(self) -> str:
+        status = self.seen.payload.get("status") if self.seen.event.kind in ("read", "action.proposed") else None
+        return OUTCOMES.get(status or self.seen.event.kind.rpartition(".")[2], ("", ""))[0]
+
+    @property
+    def subject(self) -> str:
+        payload = self.seen.payload
+        if self.seen.action:
+            return self.seen.action.summary
+        if isinstance(payload.get("arguments"), dict) and payload.get("tool"):
+            return wording.default_summary(payload["tool"], payload["arguments"], {})
+        return next((payload[key] for key in _GISTS if payload.get(key) and isinstance(payload[key], str)), "")
+
+    @property
+    def reasons(self) -> list[str]:
+        return list(self.seen.payload.get("reasons") or [])
+
+    @property
+    def fields(self) -> list[records.Field]:
+        return _fields({key: value for key, value in self.seen.payload.items() if key not in _NOT_LISTED})
+
+    @property
+    def state(self) -> list[records.Field]:
+        return _fields(self.seen.payload.get("restricted") or {})
+
+
+def _fields(values: dict[str, Any]) -> list[records.Field]:
+    filled = [field for field in records.fields_of(values, values) if field.text != wording.show("", None)]
+    return filled[: records.MOST_ROWS]
