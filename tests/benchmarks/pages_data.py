@@ -1,0 +1,67 @@
+"""Fills a demo's database with synthetic history, by copying one of its real waiting actions."""
+
+# Setting fields through jsonb keeps this independent of the table's other columns.
+_ACTIONS = """
+    INSERT INTO approvals_action
+    SELECT copy.* FROM (SELECT * FROM approvals_action WHERE tool_name = 'refund_order' LIMIT 1) original,
+        generate_series(1, %(actions)s) n,
+        LATERAL (SELECT n %% 50 = 0 AS waits, now() - (%(actions)s - n) * interval '5 minutes' AS at) made,
+        LATERAL (SELECT 'ORD-' || 100000 + n %% 20000 AS record) about,
+        LATERAL jsonb_populate_record(original, jsonb_build_object(
+            'id', md5(n::text)::uuid, 'run_id', md5('run' || n / 3)::uuid, 'created_at', at, 'request_key', '',
+            'status', CASE WHEN waits THEN 'awaiting_review'
+                ELSE (ARRAY['succeeded', 'succeeded', 'succeeded', 'succeeded', 'rejected', 'stale', 'expired'])[1 + n %% 7] END,
+            'requester_id', (%(people)s::bigint[])[1 + n %% 199], 'intent', md5(n::text),
+            'records', ARRAY[md5(record)], 'remind_at', NULL, 'escalate_at', NULL,
+            'expires_at', CASE WHEN waits THEN now() + interval '1 day' + n * interval '1 second' ELSE at END,
+            'arguments', original.arguments || jsonb_build_object('order_id', record)
+        )) copy
+"""
+_VOTES = """
+    INSERT INTO approvals_decision (action_id, user_id, is_confirmation, verdict, digest, comment, created_at)
+    SELECT id, %(reviewer)s, false, 'approve', digest, '', created_at + random() * interval '2 hours'
+    FROM approvals_action WHERE status IN ('succeeded', 'stale')
+"""
+_EVENTS = """
+    WITH made AS (
+        INSERT INTO core_auditevent (at, kind, actor_id, action_id, run_id, refs, payload_hash)
+        SELECT created_at + place * interval '1 second', kind,
+            CASE WHEN kind = 'action.voted' THEN %(reviewer)s WHEN place < 5 THEN requester_id END,
+            CASE WHEN place > 3 THEN id END, run_id,
+            ARRAY['user:' || requester_id, 'agent:' || agent_id] || CASE WHEN place > 3
+                THEN ARRAY['tool:' || tool_id, 'record:' || records[1]] END || CASE WHEN place = 4 AND random() < 0.1
+                THEN ARRAY['rule:' || %(rule)s] END, ''
+        FROM approvals_action, unnest(%(kinds)s::text[]) WITH ORDINALITY kinds (kind, place)
+        WHERE request_key = '' ORDER BY 1 RETURNING id, kind, action_id
+    )
+    INSERT INTO core_auditpayload (event_id, salt, text)
+    SELECT made.id, '', CASE WHEN kind = 'action.proposed'
+        THEN replace(%(proposed)s, %(order)s, arguments ->> 'order_id')
+        ELSE '{"tool":"refund_order","verdict":"approve","is_confirmation":false,"status":201,"restricted":{}}' END
+    FROM made LEFT JOIN approvals_action ON approvals_action.id = action_id AND kind = 'action.proposed'
+"""
+KINDS = ["run.started", "run.planned", "run.searched", "action.proposed", "action.claimed", "action.voted"]
+KINDS += ["action.approved", "action.executing", "action.replied", "action.succeeded"]
+
+
+def fill(actions):
+    from django.db import connection
+
+    from agentdesk.core.models import AuditPayload, User
+    from approvals.models import Rule
+
+    people = User.objects.bulk_create(User(username=f"person{number}") for number in range(200))
+    proposed = AuditPayload.objects.filter(event__kind="action.proposed").earliest("pk")
+    values = {
+        "actions": actions,
+        "people": [person.pk for person in people],
+        "reviewer": User.objects.get(username="reviewer").pk,
+        "rule": Rule.objects.first().pk,
+        "kinds": KINDS,
+        "proposed": proposed.text,
+        "order": proposed.data["arguments"]["order_id"],
+    }
+    with connection.cursor() as cursor:
+        for statement in (_ACTIONS, _VOTES, _EVENTS):
+            cursor.execute(statement, values)
+        cursor.execute("VACUUM ANALYZE")
