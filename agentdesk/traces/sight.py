@@ -9,8 +9,6 @@ from approvals.models import Action
 from approvals.presentation import ActionView
 from approvals.provenance import Source
 from approvals.visibility import Viewer
-from retrieval.models import Document
-from retrieval.rights import readable_documents
 
 
 @dataclass(frozen=True)
@@ -30,14 +28,13 @@ def seen_by(viewer: Viewer, events: Sequence[AuditEvent]) -> list[Seen]:
     views = {action.pk: viewer.view(action) for action in rows if viewer.sees(action)}
     people = User.objects.filter(pk__in={event.actor_id for event in events if event.actor_id})
     names = dict(people.values_list("pk", "username"))
-    readable = _readable_documents(viewer.user, events)
     found = []
     for event in events:
         stored = event.payload.data if hasattr(event, "payload") else None
         whole = dict(stored or {})
         actor = whole.pop("actor", None) or names.get(event.actor_id or 0, "")
         view = views.get(event.action_id) if event.action_id else None
-        payload = _filtered(whole, view) if readable.issuperset(_documents(event)) else {}
+        payload = _filtered(whole, view)
         found.append(Seen(event, actor, payload, view, stored is None, payload != whole))
     return found
 
@@ -57,17 +54,3 @@ def _filtered(whole: dict[str, Any], view: ActionView | None) -> dict[str, Any]:
 def _sees_everything(view: ActionView) -> bool:
     # A stale undo's differences are in the original's records, which the view filters for itself.
     return view.sees_state and view.sees_result and bool(view.raw_differences) == bool(view.action.differences)
-
-
-def _documents(event: AuditEvent) -> set[int]:
-    """The documents that an event is about. Even their names are for their readers only."""
-    refs = event.refs if event.kind.startswith("document.") else []
-    return {int(ref.removeprefix("document:")) for ref in refs if ref.startswith("document:")}
-
-
-def _readable_documents(user: User, events: Sequence[AuditEvent]) -> set[int]:
-    if not (wanted := {pk for event in events for pk in _documents(event)}):
-        return set()
-    return set(
-        Document.objects.filter(pk__in=wanted).filter(pk__in=readable_documents(user)).values_list("pk", flat=True)
-    )

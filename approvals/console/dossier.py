@@ -11,6 +11,7 @@ from agentdesk.core.models import User
 from agentdesk.core.values import digest
 from approvals.console import claims
 from approvals.models import Action, Decision, Status, Verdict
+from approvals.policy.words import condition_in_words
 from approvals.presentation import ActionView, Argument
 from approvals.provenance import Origin, Source
 from approvals.reviewers import Standing
@@ -58,6 +59,12 @@ class Dossier:
     @property
     def arguments(self) -> list[tuple[Argument, str]]:
         return [(argument, _origin_in_words(argument.origin)) for argument in self.view.arguments]
+
+    @property
+    def checks(self) -> list[tuple[str, str]]:
+        """Each condition that held, with its words if it is plain enough to have any."""
+        worded = [(check, condition_in_words(check)) for check in self.action.checks]
+        return [(check, "" if "`" in words else words) for check, words in worded]
 
     @cached_property
     def votes(self) -> list[Decision]:

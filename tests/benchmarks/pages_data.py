@@ -1,22 +1,26 @@
 """Fills a demo's database with synthetic history, by copying one of its real waiting actions."""
 
-# Setting fields through jsonb keeps this independent of the table's other columns.
 _ACTIONS = """
-    INSERT INTO approvals_action
-    SELECT copy.* FROM (SELECT * FROM approvals_action WHERE tool_name = 'refund_order' LIMIT 1) original,
+    INSERT INTO approvals_action ({columns}) SELECT {values}
+    FROM (SELECT * FROM approvals_action WHERE tool_name = 'refund_order' ORDER BY created_at LIMIT 1) original,
         generate_series(1, %(actions)s) n,
         LATERAL (SELECT n %% 50 = 0 AS waits, now() - (%(actions)s - n) * interval '5 minutes' AS at) made,
-        LATERAL (SELECT 'ORD-' || 100000 + n %% 20000 AS record) about,
-        LATERAL jsonb_populate_record(original, jsonb_build_object(
-            'id', md5(n::text)::uuid, 'run_id', md5('run' || n / 3)::uuid, 'created_at', at, 'request_key', '',
-            'status', CASE WHEN waits THEN 'awaiting_review'
-                ELSE (ARRAY['succeeded', 'succeeded', 'succeeded', 'succeeded', 'rejected', 'stale', 'expired'])[1 + n %% 7] END,
-            'requester_id', (%(people)s::bigint[])[1 + n %% 199], 'intent', md5(n::text),
-            'records', ARRAY[md5(record)], 'remind_at', NULL, 'escalate_at', NULL,
-            'expires_at', CASE WHEN waits THEN now() + interval '1 day' + n * interval '1 second' ELSE at END,
-            'arguments', original.arguments || jsonb_build_object('order_id', record)
-        )) copy
+        LATERAL (SELECT 'ORD-' || 100000 + n %% 20000 AS record) about
 """
+_DIFFERENT = {
+    "id": "md5(n::text)::uuid",
+    "run_id": "md5('run' || n / 3)::uuid",
+    "created_at": "at",
+    "request_key": "''",
+    "status": "CASE WHEN waits THEN 'awaiting_review' WHEN n %% 9 = 0 THEN 'stale' ELSE 'succeeded' END",
+    "requester_id": "(%(people)s::bigint[])[1 + n %% 199]",
+    "intent": "md5(n::text)",
+    "records": "ARRAY[md5(record)]",
+    "remind_at": "NULL",
+    "escalate_at": "NULL",
+    "expires_at": "CASE WHEN waits THEN now() + interval '2 days' + n * interval '1 second' ELSE at END",
+    "arguments": "arguments || jsonb_build_object('order_id', record)",
+}
 _VOTES = """
     INSERT INTO approvals_decision (action_id, user_id, is_confirmation, verdict, digest, comment, created_at)
     SELECT id, %(reviewer)s, false, 'approve', digest, '', created_at + random() * interval '2 hours'
@@ -48,7 +52,7 @@ def fill(actions):
     from django.db import connection
 
     from agentdesk.core.models import AuditPayload, User
-    from approvals.models import Rule
+    from approvals.models import Action, Rule
 
     people = User.objects.bulk_create(User(username=f"person{number}") for number in range(200))
     proposed = AuditPayload.objects.filter(event__kind="action.proposed").earliest("pk")
@@ -61,7 +65,9 @@ def fill(actions):
         "proposed": proposed.text,
         "order": proposed.data["arguments"]["order_id"],
     }
+    columns = {field.column: f'"{field.column}"' for field in Action._meta.concrete_fields} | _DIFFERENT
+    copies = _ACTIONS.format(columns=", ".join(f'"{name}"' for name in columns), values=", ".join(columns.values()))
     with connection.cursor() as cursor:
-        for statement in (_ACTIONS, _VOTES, _EVENTS):
+        for statement in (copies, _VOTES, _EVENTS):
             cursor.execute(statement, values)
         cursor.execute("VACUUM ANALYZE")

@@ -13,6 +13,7 @@ from agentdesk.core import audit
 from agentdesk.core.models import AuditEvent
 from agentdesk.traces import export, search
 from approvals import gate
+from approvals.provenance import Origin
 from tests.console.pages import read, signed_in, words
 
 
@@ -92,11 +93,10 @@ def test_live_state_is_neither_shown_nor_searchable_without_the_right(desk, audi
     assert json.loads(exported(auditor, "jsonl", kind="action.succeeded"))["withheld"] is True
 
 
-def test_a_documents_name_is_for_its_readers(desk, auditor):
-    desk.with_policy()
-    assert "refunds.md" not in exported(auditor, "jsonl")
-    auditor.groups.set(desk.reviewer.groups.all())
-    assert "refunds.md" in exported(auditor, "jsonl")
+def test_a_document_that_suggested_an_argument_is_not_named(desk, auditor):
+    action = desk.refund(origins={"order_id": Origin("document", "layoffs.md", doubtful=True)})
+    assert action.origins["order_id"]["where"] == "layoffs.md"
+    assert "layoffs" not in exported(auditor, "jsonl") + read(auditor, f"/review/{action.pk}/")
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@A1", "\t=1", " =1", "\r=1", "＝1+1"])
