@@ -1,4 +1,22 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from agentdesk.admin.views import entries, file, grants, home, listing, people, stops, trial
 
 app_name = "admin"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("file/", file.apply, name="file"),
+    path("file/export/", file.export, name="export"),
+    path("grants/", grants.matrix, name="grants"),
+    path("grants/<int:tool_id>/<slug:key>/<int:group_id>/", grants.toggle, name="grant"),
+    path("groups/<int:pk>/members/", people.members, name="members"),
+    path("stops/", stops.switches, name="stops"),
+    path("stops/<int:pk>/resume/", stops.resume, name="resume"),
+    path("try/", trial.trial, name="trial"),
+    path("users/invite/", people.invite, name="invite"),
+    path("users/<int:pk>/invite/", people.invite_again, name="invite-again"),
+    path("<slug:key>/", listing.listing, name="list"),
+    path("<slug:key>/new/", entries.add, name="add"),
+    path("<slug:key>/<int:pk>/", entries.edit, name="edit"),
+    path("<slug:key>/<int:pk>/delete/", entries.delete, name="delete"),
+]

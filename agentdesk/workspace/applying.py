@@ -15,7 +15,7 @@ from agentdesk.core.locks import lock
 from agentdesk.core.models import User
 from agentdesk.workspace import decoding, entries, reading
 from agentdesk.workspace.changes import Change, Report
-from agentdesk.workspace.consistency import LOCK, all_problems, problems_with
+from agentdesk.workspace.consistency import LOCK, problems_around, problems_with
 from agentdesk.workspace.entries import Draft
 from agentdesk.workspace.problems import InvalidWorkspace, Path, Problem, problems_of, refuse
 from agentdesk.workspace.section import AnySection, Author
@@ -54,9 +54,12 @@ def apply_data(data: Any, *, actor: User | None = None, check: bool = False, fro
     """With `check`, everything is done and then rolled back, so the answer is the one that applying would give."""
     lock([LOCK])
     drafts = _drafts(data)
-    old_problems = all_problems() if any(draft.may_break_others for draft in drafts) else None
+    reworked = [draft.name for draft in drafts if draft.is_reworked]
+    old_problems = problems_around(reworked)
     changes = _save(drafts, Author(actor, from_web))
-    _check(drafts, changes, old_problems)
+    _check([draft for draft in drafts if draft.before is None or draft.is_reworked], changes)
+    broken = [problem for problem in problems_around(reworked) if problem not in old_problems]
+    _raise_any([replace(problem, entry=f"this would break the {problem.entry}") for problem in broken])
     report = Report(list(changes.values()), list(_warnings(drafts)), is_applied=not check)
     transaction.set_rollback(check)
     return report
@@ -120,7 +123,7 @@ def _save(drafts: list[Draft], author: Author) -> dict[Path, Change]:
     return changes
 
 
-def _check(drafts: list[Draft], changes: dict[Path, Change], old_problems: list[Problem] | None) -> None:
+def _check(drafts: list[Draft], changes: dict[Path, Change]) -> None:
     problems: list[Problem] = []
     for draft in drafts:
         section = draft.section
@@ -128,9 +131,6 @@ def _check(drafts: list[Draft], changes: dict[Path, Change], old_problems: list[
             found = problems_with(section, section.find(draft.name))
             _raise_any([*found, *(section.check_change(changes[draft.origin]) if draft.origin in changes else ())])
     _raise_any(problems)
-    if old_problems is not None and changes:
-        broken = [problem for problem in all_problems() if problem not in old_problems]
-        _raise_any([replace(problem, entry=f"this would break the {problem.entry}") for problem in broken])
 
 
 def _warnings(drafts: list[Draft]) -> Iterator[str]:

@@ -1,12 +1,13 @@
 """Whether saved entries still fit together."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from django.db.models import Model
 
 from agentdesk.core.errors import Refusal
 from agentdesk.workspace.problems import Problem, problems_of
-from agentdesk.workspace.section import AnySection
+from agentdesk.workspace.section import AnySection, Section
 from agentdesk.workspace.sections import all_sections
 
 LOCK = "workspace"
@@ -20,10 +21,13 @@ def problems_with(section: AnySection, row: Model | None) -> list[Problem]:
         return problems_of(refusal)
 
 
-def all_problems() -> list[Problem]:
+def problems_around(names: Collection[str]) -> list[Problem]:
+    """What is wrong with the entries that may rely on these names."""
     return [
         replace(problem, entry=f"{section.noun} {section.name_of(row)}", origin=None)
         for section in all_sections().values()
+        if names and type(section).check is not Section.check
         for row in section.rows()
+        if section.may_rely_on(row, names)
         for problem in problems_with(section, row)
     ]

@@ -13,8 +13,8 @@ from agentdesk.workspace.problems import InvalidWorkspace, Path
 from agentdesk.workspace.references import unknown_references
 from agentdesk.workspace.section import AnySection, Author
 
-# Nothing else can come to depend on these, so changing one needs no new look at the rest of the workspace.
-_SELF_CONTAINED = {"description", "examples", "instructions", "used_by", "reviewed_by", "read_by"}
+# No check depends on these, so a right can be taken away even from an entry that has something wrong with it.
+_WORDING = {"description", "examples", "instructions"}
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,12 @@ class Draft:
         return str(getattr(self.spec, self.section.identity))
 
     @property
-    def may_break_others(self) -> bool:
+    def is_reworked(self) -> bool:
+        """It exists, and more changes than its wording and its grants."""
         if self.before is None:
             return False
-        return any(self.given[key] != self.before.get(key) for key in self.given.keys() - _SELF_CONTAINED)
+        keys = self.given.keys() - _WORDING - self.section.grants.keys()
+        return any(not same(self.given[key], self.before.get(key)) for key in keys)
 
     @property
     def leftovers(self) -> list[str]:

@@ -1,7 +1,8 @@
 """The shape that every top-level key of a workspace file has. Each module in `sections/` gives one."""
 
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -93,6 +94,11 @@ class Section(ABC, Generic[Row, Parsed]):
     def check(self, row: Row) -> Iterable[Problem]:
         """What is wrong with the row once everything is saved. It runs again when what it may rely on changes."""
         return ()
+
+    def may_rely_on(self, row: Row, names: Collection[str]) -> bool:
+        """Whether the entry mentions one of these names anywhere. A false yes costs only a needless check."""
+        text = json.dumps(self.describe(row))
+        return any(json.dumps(name)[1:-1] in text for name in names)
 
     def check_change(self, change: Change) -> Iterable[Problem]:
         """Why this change must not be made, judged once everything is saved."""

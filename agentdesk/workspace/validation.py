@@ -79,6 +79,11 @@ def _message(detail: ErrorDetails, path: Path, schema: dict[str, Any]) -> str:
 
 
 def _keys_at(path: Path, root: dict[str, Any]) -> list[str]:
+    return list(dict.fromkeys(key for each in schemas_at(path, root) for key in each.get("properties", {})))
+
+
+def schemas_at(path: Path, root: dict[str, Any]) -> list[dict[str, Any]]:
+    """The alternatives that a spec's JSON Schema allows at this place."""
     schemas = list(branches(root, root))
     for step in path:
         inner = [
@@ -88,7 +93,7 @@ def _keys_at(path: Path, root: dict[str, Any]) -> list[str]:
             for each in schemas
         ]
         schemas = [branch for each in inner if isinstance(each, dict) for branch in branches(each, root)]
-    return list(dict.fromkeys(key for each in schemas for key in each.get("properties", {})))
+    return schemas
 
 
 def branches(schema: dict[str, Any], root: dict[str, Any]) -> Iterator[dict[str, Any]]:

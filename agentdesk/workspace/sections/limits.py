@@ -1,3 +1,5 @@
+from collections.abc import Collection
+
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.problems import Problem
 from agentdesk.workspace.section import Author, Section
@@ -22,6 +24,9 @@ class Limits(Section[Limit, LimitSpec]):
 
     def save(self, spec: LimitSpec, author: Author) -> Limit:
         return save_limit(spec=spec, actor=author.actor)
+
+    def may_rely_on(self, row: Limit, names: Collection[str]) -> bool:
+        return "tool" not in row.definition or super().may_rely_on(row, names)
 
     def check(self, row: Limit) -> list[Problem]:
         return [Problem(each.path, each.message) for each in checks.problems(LimitSpec.model_validate(row.definition))]

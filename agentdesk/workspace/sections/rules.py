@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.problems import Problem
@@ -37,6 +37,9 @@ class Rules(Section[Rule, RuleSpec]):
 
     def save(self, spec: RuleSpec, author: Author) -> Rule:
         return save_rule(spec=spec, actor=author.actor)
+
+    def may_rely_on(self, row: Rule, names: Collection[str]) -> bool:
+        return "tool" not in row.definition or super().may_rely_on(row, names)
 
     def check(self, row: Rule) -> list[Problem]:
         return [Problem(each.path, each.message) for each in checks.problems(RuleSpec.model_validate(row.definition))]

@@ -77,7 +77,8 @@ class Tools(Section[Tool, ToolSpec]):
         connector = Connector.objects.get(name=spec.connector)
         with inside("parameters"):
             check_schema(spec.parameters)
-            if problems := list(slips(spec.parameters)):
+            is_new = all(tool.parameters != spec.parameters for tool in Tool.objects.filter(name=spec.name))
+            if is_new and (problems := list(slips(spec.parameters))):
                 raise InvalidWorkspace(problems)
         with inside("call"):
             validate(CALL_SPECS[connector.kind], spec.call)

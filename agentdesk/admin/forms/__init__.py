@@ -1,0 +1,1 @@
+"""Forms made from the specs that check a workspace file."""

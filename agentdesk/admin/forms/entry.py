@@ -1,0 +1,122 @@
+"""The form of one entry. It has a field for every key of the spec, so nothing needs a file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from agentdesk.admin.forms.choosing import field_for
+from agentdesk.admin.forms.fields import EntryField, Secret
+from agentdesk.admin.forms.layout import Key, Part
+from agentdesk.admin.marking import with_code
+from agentdesk.core.errors import Conflict, Refusal
+from agentdesk.core.templatetags.ui import label
+from agentdesk.core.values import digest
+from agentdesk.workspace.changes import Entry, same
+from agentdesk.workspace.problems import Problem, problems_of, sentence
+from agentdesk.workspace.section import AnySection
+from agentdesk.workspace.validation import schemas_at
+
+
+@dataclass(frozen=True)
+class DrawnPart:
+    part: Part
+    fields: list[forms.BoundField]
+    is_open: bool
+
+
+class EntryForm(forms.Form):
+    def __init__(
+        self,
+        data: QueryDict | None,
+        *,
+        section: AnySection,
+        schema: dict[str, Any],
+        parts: Sequence[Part],
+        saved: Entry | None,
+        start: Entry,
+    ) -> None:
+        """`saved` is None for a new entry. `start` is what the fields hold at first."""
+        super().__init__(data, use_required_attribute=False)
+        self.section, self.saved, self.start, self.parts = section, saved, start, parts
+        self.seen = data.get("seen", "") if data else digest(saved)
+        self.inputs: dict[str, EntryField] = {}
+        for key in (key for part in parts for key in part.keys):
+            if saved is None or key.path != section.identity:
+                self._add(key, schema)
+
+    def _add(self, key: Key, schema: dict[str, Any]) -> None:
+        *outer, last = key.path.split(".")
+        holder = next(each for each in schemas_at(tuple(outer), schema) if last in each.get("properties", {}))
+        declared, value = holder["properties"][last], _value_at(self.start, key.path)
+        if value is None and "$ref" not in declared:
+            value = declared.get("default")
+        if declared.get("default") or (not outer and last in holder.get("required", [])):
+            key = replace(key, empty="" if value else "Choose…")
+        field = field_for(key, section=self.section, schema=schema, value=value)
+        field.required, field.label = False, key.label or label(last)
+        hint = key.hint or declared.get("description", "")
+        if isinstance(field, Secret) and value:
+            hint = f"One is saved. Leave this empty to keep it. {hint}"
+        field.help_text = with_code(hint)
+        if key.example:
+            field.widget.attrs["placeholder"] = key.example
+        self.initial[key.path] = field.shown(value)
+        self.fields[key.path] = self.inputs[key.path] = field
+
+    def entry(self) -> Entry:
+        """The name, and the keys that were edited. The rest stay exactly as they are saved."""
+        entry: Entry = {}
+        for path, field in self.inputs.items():
+            value, (key, _, inner) = self.cleaned_data[path], path.partition(".")
+            is_edited = not same(value, field.clean(self.initial[path]))
+            if not is_edited and (self.saved is not None or _value_at(self.start, path) is None):
+                continue
+            if inner:
+                whole = {**(entry.get(key, self.start.get(key)) or {}), inner: value}
+                value = {name: item for name, item in whole.items() if item is not None} or None
+            entry[key] = value
+        if self.saved is None:
+            return {key: value for key, value in entry.items() if value is not None}
+        return {self.section.identity: self.saved[self.section.identity], **entry}
+
+    def blame(self, refusal: Refusal) -> None:
+        """Put each problem beside the field that it is about."""
+        if isinstance(refusal, Conflict):
+            self.seen = digest(self.saved)
+        for problem in problems_of(refusal):
+            if problem.origin is None:
+                self.add_error(None, with_code(sentence(str(problem))))
+            elif path := self._field_of(problem):
+                inside = replace(problem, path=problem.path[path.count(".") + 1 :])
+                self.add_error(path, with_code(self.inputs[path].explain(inside, self[path].data)))
+            else:
+                self.add_error(None, with_code(replace(problem, entry="")))
+
+    def _field_of(self, problem: Problem) -> str:
+        steps = list(map(str, problem.path))
+        exact = (path for path in (".".join(steps[:2]), ".".join(steps[:1])) if path in self.inputs)
+        within = (path for path in self.inputs if len(steps) == 1 and path.startswith(f"{steps[0]}."))
+        return next(exact, "") or next(within, "")
+
+    def drawn_parts(self) -> Iterator[DrawnPart]:
+        for part in self.parts:
+            if fields := [self[key.path] for key in part.keys if key.path in self.fields]:
+                is_used = any(
+                    field.errors or _value_at(self.start, field.name) is not None or self._is_typed_in(field)
+                    for field in fields
+                )
+                yield DrawnPart(part, fields, is_open=is_used or not part.is_folded)
+
+    def _is_typed_in(self, field: forms.BoundField) -> bool:
+        return self.is_bound and self.cleaned_data[field.name] != self.inputs[field.name].clean(field.initial)
+
+    def faulty_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.errors]
+
+
+def _value_at(entry: Entry, path: str) -> Any:
+    key, _, inner = path.partition(".")
+    return (entry.get(key) or {}).get(inner) if inner else entry.get(key)

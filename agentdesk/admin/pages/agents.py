@@ -1,0 +1,52 @@
+from typing import Any
+
+from agentdesk.admin.forms.layout import Key, Part
+from agentdesk.admin.pages.base import Page, listed
+from agentdesk.workspace.changes import Entry
+from approvals.models import Agent
+from connectors.models import Risk, Tool
+
+
+class Agents(Page):
+    intro = "What people chat with: a set of tools and collections, and a planner to use them."
+    headings = ("Planner", "Tools", "Used by")
+    searched = ("description",)
+    panel = "admin/panels/agent.html"
+
+    def cells(self, row: Agent, entry: Entry) -> list[str]:
+        return [row.model_name or "Guided", listed(entry.get("tools"), empty="None"), listed(entry.get("used_by"))]
+
+    def parts(self, entry: Entry) -> list[Part]:
+        reads = list(Tool.objects.filter(risk=Risk.READ).values_list("name", flat=True))
+        planner = [Key("model", empty="None: the guided planner"), Key("instructions", is_long=True)]
+        subject = [
+            Key("subject.tool", "Found by", choices=reads),
+            Key("subject.arguments", "Fixed arguments"),
+            Key("subject.label", "Called"),
+        ]
+        budgets = [
+            Key("run_budget", example="tokens: 200000"),
+            Key("daily_budget", example="tokens: 5000000\ncost: 20"),
+            Key("step_limit"),
+        ]
+        return [
+            Part("Agent", [Key("name"), Key("description"), *planner]),
+            Part("What it can reach", [Key("tools"), Key("collections")]),
+            Part("Who may use it", [Key("used_by"), Key("stage", empty="No ceiling"), Key("enabled")]),
+            Part("Subject", subject, "Fixes each conversation to one record, such as a customer.", is_folded=True),
+            Part("Budgets", budgets, is_folded=True),
+        ]
+
+
+class Models(Page):
+    intro = "Language models that agents can plan with. An agent without one uses the guided planner."
+    headings = ("Provider", "Model", "Agents")
+    panel = "admin/panels/model.html"
+
+    def cells(self, row: Any, entry: Entry) -> list[str]:
+        agents = list(Agent.objects.filter(model_name=row.name).values_list("name", flat=True))
+        return [entry.get("provider", ""), entry.get("model", ""), listed(agents, empty="None")]
+
+
+class Playbooks(Page):
+    intro = "Stored plans: the steps of a routine job, each of which still goes through the gate."

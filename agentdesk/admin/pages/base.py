@@ -1,0 +1,99 @@
+"""What the list and the form of a section show. A section that has no page of its own gets this one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from django.db.models import QuerySet
+from django.http import QueryDict
+from django.urls import reverse
+
+from agentdesk.admin.forms.entry import EntryForm
+from agentdesk.admin.forms.layout import Key, Part
+from agentdesk.core.templatetags.ui import label
+from agentdesk.workspace.changes import Entry
+from agentdesk.workspace.section import AnySection
+
+
+@dataclass(frozen=True)
+class Badge:
+    text: str
+    tone: str = ""
+
+
+class Page:
+    intro: ClassVar[str] = ""
+    headings: ClassVar[Sequence[str]] = ("Description",)
+    searched: ClassVar[Sequence[str]] = ()
+    """Columns that the list's search looks in, besides the name."""
+    panel: ClassVar[str] = ""
+    """A template that stands beside the form."""
+    left_out: ClassVar[Sequence[str]] = ()
+    checks_as_typed: ClassVar[bool] = False
+    has_tab: ClassVar[bool] = True
+    may_delete: ClassVar[bool] = True
+
+    def __init__(self, section: AnySection) -> None:
+        self.section = section
+
+    @property
+    def title(self) -> str:
+        return label(self.section.key)
+
+    @property
+    def url(self) -> str:
+        return reverse("admin:list", args=[self.section.key])
+
+    def url_of(self, row: Any) -> str:
+        return reverse("admin:edit", args=[self.section.key, row.pk])
+
+    def rows(self) -> QuerySet[Any]:
+        return self.section.rows()
+
+    def cells(self, row: Any, entry: Entry) -> list[str]:
+        return [entry.get("description", "")]
+
+    def badges(self, row: Any, entry: Entry) -> list[Badge]:
+        return [] if entry.get("enabled", True) else [Badge("Off")]
+
+    def start(self, query: Mapping[str, str]) -> Entry:
+        """What the form for a new entry holds at first."""
+        return {}
+
+    def parts(self, entry: Entry) -> list[Part]:
+        return []
+
+    def schema(self, entry: Entry) -> dict[str, Any]:
+        schema: dict[str, Any] = self.section.spec.model_json_schema()
+        return schema
+
+    def in_words(self, entry: Entry) -> str:
+        """What an entry means, said while it is typed."""
+        return ""
+
+    def panel_context(self, row: Any) -> dict[str, Any]:
+        return {}
+
+    def form(self, data: QueryDict | None, *, saved: Entry | None, start: Entry) -> EntryForm:
+        parts, schema = self.parts(start), self.schema(start)
+        placed = {key.path.partition(".")[0] for part in parts for key in part.keys}
+        if rest := [Key(name) for name in schema["properties"] if name not in {*placed, *self.left_out}]:
+            parts.append(Part("More", rest, is_folded=True) if parts else Part(label(self.section.noun), rest))
+        return EntryForm(data, section=self.section, schema=schema, parts=parts, saved=saved, start=start)
+
+
+class Elsewhere(Page):
+    """A section whose package has pages of its own."""
+
+    has_tab = False
+    view_name: ClassVar[str]
+
+    @property
+    def url(self) -> str:
+        return reverse(self.view_name)
+
+
+def listed(names: Sequence[str] | None, *, empty: str = "Nobody", most: int = 4) -> str:
+    names = names or []
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more or empty

@@ -1,0 +1,83 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django.template import TemplateDoesNotExist
+from django.template.loader import get_template
+
+from agentdesk.admin.forms.layout import Key, Part
+from agentdesk.admin.pages.base import Badge, Page
+from agentdesk.workspace.changes import Entry
+from approvals.policy.words import in_words
+from connectors.records import record_types
+
+_EDITOR_SLOT = "autonomy/rule_editor.html"
+_VARIABLES = "`args`, `state`, `user`, `agent`, `source`, `evidence`, `routing` and `now`"
+
+
+class _Policy(Page):
+    headings = ("What it says",)
+    panel = "admin/panels/policy.html"
+    checks_as_typed = True
+
+    def cells(self, row: Any, entry: Entry) -> list[str]:
+        return [self.in_words(entry)]
+
+    def in_words(self, entry: Entry) -> str:
+        return in_words(self.section.parse(entry))
+
+    def start(self, query: Mapping[str, str]) -> Entry:
+        return {"tool": [query["tool"]]} if "tool" in query else {}
+
+    def narrowing(self) -> Part:
+        keys = [
+            Key("agent", "Agents", "With none ticked, every agent."),
+            Key("groups", "Requester's groups", "With none ticked, everyone."),
+            Key("record_type", choices=list(record_types()), empty="Any"),
+        ]
+        return Part("Narrow it further", keys, is_folded=True)
+
+    def when(self) -> Key:
+        hint = f"An expression over {_VARIABLES}. Left empty, it always holds."
+        return Key("when", "Only when", hint, example="args.amount_cents > 50000")
+
+
+class Rules(_Policy):
+    intro = "The strictest matching rule decides. With none, reads run, writes are confirmed, high stakes are reviewed."
+
+    def badges(self, row: Any, entry: Entry) -> list[Badge]:
+        return [*super().badges(row, entry), *([Badge("Shadow", "info")] if entry.get("shadow") else [])]
+
+    def parts(self, entry: Entry) -> list[Part]:
+        tools = Key("tool", "Tools", "With none ticked, every tool.")
+        review = [Key("quorum"), Key("reviewed_by"), Key("escalate_to"), Key("escalate_after", example="4h")]
+        return [
+            Part("Rule", [Key("name"), tools, self.when(), Key("effect"), Key("message")]),
+            Part("Who reviews", review, "For the effect Review.", is_folded=entry.get("effect") != "review"),
+            self.narrowing(),
+            Part("In force", [Key("expires_after", "Requests expire after", example="2d"), Key("enabled"), Key("shadow")]),
+        ]
+
+    def panel_context(self, row: Any) -> dict[str, Any]:
+        try:
+            return {"rule": row, "editor_slot": get_template(_EDITOR_SLOT).template}  # type: ignore[attr-defined]
+        except TemplateDoesNotExist:
+            return {}
+
+
+class Limits(_Policy):
+    intro = "Totals over a window of time. A call that goes over one gets a stricter effect, whatever the rules say."
+
+    def parts(self, entry: Entry) -> list[Part]:
+        tools = Key("tool", "Tools", "With none ticked, every tool that writes.")
+        total = [
+            Key("sum", "Adds up", example="args.amount_cents"),
+            Key("max", "At most"),
+            Key("window", "Within", example="1d"),
+            Key("per", "For each"),
+        ]
+        return [
+            Part("Limit", [Key("name"), tools, self.when()]),
+            Part("Total", total),
+            Part("Over the limit", [Key("effect"), Key("message"), Key("enabled")]),
+            self.narrowing(),
+        ]

@@ -1,0 +1,1 @@
+"""The admin pages. Every change goes through `agentdesk.workspace`."""

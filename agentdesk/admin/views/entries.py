@@ -1,0 +1,93 @@
+"""Adding, editing, checking and deleting one entry of any section."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from agentdesk.admin import history
+from agentdesk.admin.forms.entry import EntryForm
+from agentdesk.admin.pages import page_for
+from agentdesk.admin.pages.base import Page
+from agentdesk.core.errors import Conflict, Refusal
+from agentdesk.core.pages import admins_only, viewer
+from agentdesk.workspace import editing, entries
+from agentdesk.workspace.changes import Report
+from agentdesk.workspace.removal import remove
+from connectors.models import Connector
+
+
+@admins_only
+def add(request: HttpRequest, key: str) -> HttpResponse:
+    kind = page_for(key)
+    start = kind.start(request.GET.dict())
+    if key == "tools" and not start:
+        return render(request, "admin/choose_connector.html", {"kind": kind, "connectors": Connector.objects.all()})
+    return _answer(request, kind, kind.form(request.POST or None, saved=None, start=start), None)
+
+
+@admins_only
+def edit(request: HttpRequest, key: str, pk: int) -> HttpResponse:
+    kind = page_for(key)
+    row = get_object_or_404(kind.rows(), pk=pk)
+    saved = entries.entry_of(kind.section, row)
+    return _answer(request, kind, kind.form(request.POST or None, saved=saved, start=saved), row)
+
+
+@admins_only
+@require_POST
+def delete(request: HttpRequest, key: str, pk: int) -> HttpResponse:
+    kind = page_for(key)
+    row = get_object_or_404(kind.rows(), pk=pk)
+    name = kind.section.name_of(row)
+    try:
+        remove(section=kind.section, name=name, actor=viewer(request))
+    except Conflict as refusal:
+        messages.error(request, str(refusal))
+        return redirect(kind.url_of(row))
+    messages.success(request, f"The {kind.section.noun} {name} is deleted.")
+    return redirect(kind.url)
+
+
+def _answer(request: HttpRequest, kind: Page, form: EntryForm, row: Any) -> HttpResponse:
+    if request.headers.get("HX-Request") and form.is_bound:
+        return _check(request, kind, form)
+    section = kind.section
+    if form.is_valid() and (report := _save(request, form, check=False)):
+        name = form.entry()[section.identity]
+        saved = f"The {section.noun} {name} is saved, and holds from the next call."
+        messages.success(request, saved if report.changes else "Nothing was changed.")
+        return redirect(kind.url_of(section.find(name)))
+    context: dict[str, Any] = {"kind": kind, "form": form}
+    if form.saved:
+        context |= {
+            "row": row,
+            "name": section.name_of(row),
+            "warnings": list(section.warnings(row)),
+            "words": kind.in_words(form.saved),
+            "history": history.of(row),
+            **kind.panel_context(row),
+        }
+    return render(request, "admin/entry.html", context, status=400 if form.errors else 200)
+
+
+def _check(request: HttpRequest, kind: Page, form: EntryForm) -> HttpResponse:
+    """What saving would say, while the entry is being typed."""
+    context: dict[str, Any] = {"form": form}
+    if form.is_valid() and (report := _save(request, form, check=True)):
+        entry = report.changes[0].after if report.changes else form.start
+        context |= {"words": kind.in_words(entry), "warnings": report.warnings}
+    return render(request, "admin/panels/meaning.html", context)
+
+
+def _save(request: HttpRequest, form: EntryForm, *, check: bool) -> Report | None:
+    section, actor = form.section, viewer(request)
+    try:
+        if form.saved is None:
+            return editing.create_entry(section=section, entry=form.entry(), actor=actor, check=check)
+        return editing.update_entry(section=section, entry=form.entry(), seen=form.seen, actor=actor, check=check)
+    except Refusal as refusal:
+        form.blame(refusal)
+        return None

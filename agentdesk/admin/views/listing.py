@@ -1,0 +1,39 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from agentdesk.admin.pages import page_for
+from agentdesk.core.pages import admins_only
+from agentdesk.core.values import clean_text
+from agentdesk.workspace.entries import entry_of
+
+_PER_PAGE = 50
+
+
+def searched_page(request: HttpRequest, rows: QuerySet[Any], columns: Sequence[str]) -> Page[Any]:
+    for word in clean_text(request.GET.get("q", "")).split():
+        rows = rows.filter(Q(*((f"{column}__icontains", word) for column in columns), _connector=Q.OR))
+    return Paginator(rows, _PER_PAGE).get_page(request.GET.get("page"))
+
+
+@admins_only
+def listing(request: HttpRequest, key: str) -> HttpResponse:
+    kind = page_for(key)
+    page = searched_page(request, kind.rows(), [kind.section.identity, *kind.searched])
+    lines = []
+    for row in page:
+        entry = entry_of(kind.section, row)
+        lines.append(
+            {
+                "name": kind.section.name_of(row),
+                "url": kind.url_of(row),
+                "badges": kind.badges(row, entry),
+                "cells": zip(kind.headings, kind.cells(row, entry), strict=True),
+                "warnings": list(kind.section.warnings(row)),
+            }
+        )
+    return render(request, "admin/list.html", {"kind": kind, "page": page, "lines": lines})
