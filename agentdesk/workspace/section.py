@@ -110,12 +110,13 @@ class Section(ABC, Generic[Row, Parsed]):
     def delete(self, row: Row, author: Author) -> None:
         row.delete()
 
+    def event_kind(self, verb: str) -> str:
+        return f"{self.noun.replace(' ', '_')}.{verb}"
+
     def record(self, verb: str, row: Row, author: Author, **payload: Any) -> None:
         if not self.audits_itself:
-            kind = f"{self.noun.replace(' ', '_')}.{verb}"
-            audit.record(
-                kind, actor=author.actor, payload={"name": self.name_of(row), **payload}, refs=[audit.ref(row)]
-            )
+            payload = {"name": self.name_of(row), **payload}
+            audit.record(self.event_kind(verb), actor=author.actor, payload=payload, refs=[audit.ref(row)])
 
 
 AnySection = Section[Any, Any]

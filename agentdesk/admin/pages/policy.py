@@ -54,7 +54,9 @@ class Rules(_Policy):
             Part("Rule", [Key("name"), tools, self.when(), Key("effect"), Key("message")]),
             Part("Who reviews", review, "For the effect Review.", is_folded=entry.get("effect") != "review"),
             self.narrowing(),
-            Part("In force", [Key("expires_after", "Requests expire after", example="2d"), Key("enabled"), Key("shadow")]),
+            Part(
+                "In force", [Key("expires_after", "Requests expire after", example="2d"), Key("enabled"), Key("shadow")]
+            ),
         ]
 
     def panel_context(self, row: Any) -> dict[str, Any]:

@@ -67,7 +67,7 @@ def _answer(request: HttpRequest, kind: Page, form: EntryForm, row: Any) -> Http
             "name": section.name_of(row),
             "warnings": list(section.warnings(row)),
             "words": kind.in_words(form.saved),
-            "history": history.of(row),
+            "history": history.of(section, row),
             **kind.panel_context(row),
         }
     return render(request, "admin/entry.html", context, status=400 if form.errors else 200)

@@ -18,7 +18,9 @@ from agentdesk.workspace.problems import problems_of, sentence
 
 class FileForm(forms.Form):
     upload = forms.FileField(label="Choose a file", required=False)
-    text = forms.CharField(label="Or paste it", required=False, strip=False, widget=forms.Textarea({**CODE, "rows": 18}))
+    text = forms.CharField(
+        label="Or paste it", required=False, strip=False, widget=forms.Textarea({**CODE, "rows": 18})
+    )
 
 
 @admins_only

@@ -36,7 +36,9 @@ def toggle(request: HttpRequest, tool_id: int, key: str, group_id: int) -> HttpR
     tool, group = get_object_or_404(Tool, pk=tool_id), get_object_or_404(Group, pk=group_id)
     is_on = "on" in request.POST
     section = all_sections()["tools"]
-    report = set_listed(section=section, name=tool.name, key=key, item=group.name, is_listed=is_on, actor=viewer(request))
+    report = set_listed(
+        section=section, name=tool.name, key=key, item=group.name, is_listed=is_on, actor=viewer(request)
+    )
     said = f"Saved: {group.name} may {'now' if is_on else 'no longer'} {_VERBS[key]} {tool.name}."
     return render(request, "admin/grant_saved.html", {"warnings": report.warnings, "said": said})
 

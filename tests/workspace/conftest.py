@@ -1,0 +1,15 @@
+from pathlib import Path
+
+import pytest
+
+from agentdesk.workspace.applying import apply_text
+
+
+@pytest.fixture
+def example_text():
+    return Path(__file__).with_name("example.yaml").read_text()
+
+
+@pytest.fixture
+def example(db, example_text):
+    return apply_text(example_text)
