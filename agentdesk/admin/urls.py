@@ -1,6 +1,6 @@
 from django.urls import path
 
-from agentdesk.admin.views import entries, file, grants, home, listing, people, stops, trial
+from agentdesk.admin.views import entries, file, grants, home, listing, models, people, stops, trial
 
 app_name = "admin"
 urlpatterns = [
@@ -10,6 +10,7 @@ urlpatterns = [
     path("grants/", grants.matrix, name="grants"),
     path("grants/<int:tool_id>/<slug:key>/<int:group_id>/", grants.toggle, name="grant"),
     path("groups/<int:pk>/members/", people.members, name="members"),
+    path("models/<int:pk>/test/", models.test, name="test-model"),
     path("stops/", stops.switches, name="stops"),
     path("stops/<int:pk>/resume/", stops.resume, name="resume"),
     path("try/", trial.trial, name="trial"),

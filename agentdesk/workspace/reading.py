@@ -45,7 +45,8 @@ class Document:
 
 
 def read(text: str) -> Document:
-    text = tidy(text)
+    # Under the rules of 1.1, `no` would be false and 12:30 a number. Every file is read as 1.2.
+    text = re.sub(r"(?m)^%YAML 1\.1$", "%YAML 1.2", tidy(text))
     builder = _Builder(text.split("\n"))
     try:
         if root := YAML(typ="safe", pure=True).compose(text):

@@ -1,6 +1,7 @@
 """Checking data against a spec, in words for the person who wrote it. No message repeats a value: it may be secret."""
 
 from collections.abc import Collection, Iterator
+from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -33,7 +34,7 @@ def validate(spec: type[Model], data: Any) -> Model:
     try:
         return spec.model_validate(data)
     except ValidationError as error:
-        schema = spec.model_json_schema()
+        schema = schema_of(spec)
         found: dict[Path, Problem] = {}
         # Each branch of a union complains. One complaint for each place is enough, and the deepest is the most exact.
         for detail in error.errors():
@@ -42,6 +43,11 @@ def validate(spec: type[Model], data: Any) -> Model:
         holders = {path[:length] for path in found for length in range(len(path))}
         problems = [problem for path, problem in found.items() if path not in holders]
         raise InvalidWorkspace(_without_echoes(problems)) from None
+
+
+@cache
+def schema_of(spec: type[BaseModel]) -> dict[str, Any]:
+    return spec.model_json_schema()
 
 
 def unknown_key(key: str, known: Collection[str], *, value: Any = "") -> str:

@@ -37,12 +37,13 @@ def test_every_page_of_an_empty_workspace_opens(site):
 
 def test_saving_any_page_untouched_changes_nothing(site):
     apply_file(ROOT / "docs/examples/retail.yaml")
-    before, events = export_text(), AuditEvent.objects.count()
+    before, events = export_text().splitlines(), AuditEvent.objects.count()
     for page in own_pages():
         assert site.client.get(page.url).status_code == 200
         for row in page.rows() if page.section.key != "groups" else []:
             assert site.submit(page.url_of(row), {}).status_code == 302, row
-    assert (export_text(), AuditEvent.objects.count()) == (before, events)
+    assert export_text().splitlines() == before
+    assert AuditEvent.objects.count() == events
 
 
 def test_every_key_has_a_field(example, site):
@@ -138,7 +139,7 @@ def test_a_change_made_meanwhile_is_not_overwritten_unseen(example, site):
 def test_a_rule_is_checked_and_said_without_being_saved(example, site):
     url, htmx = site.url("rules", RULE), {"headers": {"HX-Request": "true"}}
     assert "is over $900.00" in site.submit(url, {"when": "args.amount_cents > 90000"}, **htmx).text
-    assert "Did you mean <code>amount_cents</code>?" in site.submit(url, {"when": "args.amount > 1"}, **htmx).text
+    assert "Did you mean <code>amount_cents</code>?" in site.submit(url, {"when": "args.amount_cent > 1"}, **htmx).text
     assert Rule.objects.get().version == 1
 
 

@@ -59,9 +59,13 @@ tools:
     # proof: after.order.refunds.exists(r, r.reference == action.key)
     # undo: {tool: NAME, arguments: {NAME: EXPRESSION}}
 
+models:                              # optional
+  - {name: main, provider: openai-compatible, model: NAME, base_url: "http://127.0.0.1:11434/v1"}   # api_key: {env: X}
+
 agents:
   - name: desk
     instructions: Help the support team.     # optional
+    model: main                      # left out: the guided planner
     tools: [get_order, refund_order]
     collections: [policies]
     used_by: [support]

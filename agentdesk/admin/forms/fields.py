@@ -54,7 +54,7 @@ class Several(EntryField):
     widget = Checkboxes
 
     def to_python(self, value: Any) -> Any:
-        return list(value or []) or None
+        return sorted(value or []) or None
 
 
 class Lines(EntryField):

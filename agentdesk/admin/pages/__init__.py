@@ -10,12 +10,12 @@ from agentdesk.workspace.sections import all_sections
 
 class _Collections(Elsewhere):
     intro = "Documents that agents answer from, and who may read them."
-    view_name = "retrieval:home"
+    address = "/knowledge/"
 
 
 class _Connectors(Elsewhere):
     intro = "The systems that tools call, and their credentials."
-    view_name = "connectors:list"
+    address = "/connections/connectors/"
 
 
 _PAGES: dict[str, type[Page]] = {

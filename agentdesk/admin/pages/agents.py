@@ -2,6 +2,7 @@ from typing import Any
 
 from agentdesk.admin.forms.layout import Key, Part
 from agentdesk.admin.pages.base import Page, listed
+from agentdesk.planning.llm.specs import Profile
 from agentdesk.workspace.changes import Entry
 from approvals.models import Agent
 from connectors.models import Risk, Tool
@@ -46,6 +47,23 @@ class Models(Page):
     def cells(self, row: Any, entry: Entry) -> list[str]:
         agents = list(Agent.objects.filter(model_name=row.name).values_list("name", flat=True))
         return [entry.get("provider", ""), entry.get("model", ""), listed(agents, empty="None")]
+
+    def parts(self, entry: Entry) -> list[Part]:
+        model = [
+            Key("name", hint="What agents call it."),
+            Key("provider"),
+            Key("model", is_code=True),
+            Key("base_url", "Base URL", "Needed for an OpenAI-compatible server.", is_code=True),
+            Key("api_key", "API key"),
+        ]
+        failing = [Key("fallback", empty="The guided planner"), Key("timeout_seconds", "Timeout, in seconds")]
+        profile = [Key(f"profile.{name}") for name in Profile.model_fields]
+        return [
+            Part("Model", model),
+            Part("When it fails", failing),
+            Part("What it can do", profile, is_folded=True),
+            Part("Price", [Key("price.input"), Key("price.output")], "Default: the list price.", is_folded=True),
+        ]
 
 
 class Playbooks(Page):

@@ -13,6 +13,7 @@ from agentdesk.admin.forms.layout import Key, Part
 from agentdesk.core.templatetags.ui import label
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.section import AnySection
+from agentdesk.workspace.validation import schema_of
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,7 @@ class Page:
         return []
 
     def schema(self, entry: Entry) -> dict[str, Any]:
-        schema: dict[str, Any] = self.section.spec.model_json_schema()
-        return schema
+        return schema_of(self.section.spec)
 
     def in_words(self, entry: Entry) -> str:
         """What an entry means, said while it is typed."""
@@ -86,11 +86,11 @@ class Elsewhere(Page):
     """A section whose package has pages of its own."""
 
     has_tab = False
-    view_name: ClassVar[str]
+    address: ClassVar[str]
 
     @property
     def url(self) -> str:
-        return reverse(self.view_name)
+        return self.address
 
 
 def listed(names: Sequence[str] | None, *, empty: str = "Nobody", most: int = 4) -> str:

@@ -5,6 +5,7 @@ from agentdesk.admin.forms.layout import Key, Part
 from agentdesk.admin.pages.base import Badge, Page, listed
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.sections import all_sections
+from agentdesk.workspace.validation import schema_of
 from approvals.policy.rules import load_rules
 from approvals.policy.words import in_words
 from connectors.models import Connector, Risk, Tool
@@ -52,7 +53,7 @@ class Tools(Page):
         return {"connector": chosen} if chosen in names else {}
 
     def schema(self, entry: Entry) -> dict[str, Any]:
-        schema, call = super().schema(entry), CALL_SPECS[_kind(entry)].model_json_schema()
+        schema, call = super().schema(entry), schema_of(CALL_SPECS[_kind(entry)])
         definitions = {**schema["$defs"], **call.get("$defs", {})}
         return {**schema, "$defs": definitions, "properties": {**schema["properties"], "call": call}}
 
