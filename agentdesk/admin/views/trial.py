@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from approvals.forms.arguments import ArgumentsForm
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -13,6 +12,7 @@ from agentdesk.core.models import User
 from agentdesk.core.pages import admins_only, viewer
 from approvals import rights
 from approvals.contract.spec import open_parameters
+from approvals.forms.arguments import ArgumentsForm
 from approvals.models import Agent
 from connectors.models import Tool
 
