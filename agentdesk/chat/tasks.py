@@ -1,3 +1,4 @@
+from agentdesk.chat.playbooks import schedules
 from agentdesk.chat.runner import loop, waking
 from agentdesk.core.work import Queue, job
 
@@ -10,3 +11,8 @@ def advance(run_id: str) -> None:
 @job("chat.sweep", Queue.UPKEEP, every=2)
 def sweep() -> None:
     waking.sweep()
+
+
+@job("chat.start_scheduled", Queue.UPKEEP, every=10)
+def start_scheduled() -> None:
+    schedules.start_due()

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from agentdesk.chat.views import acting, forms, lists, staff, talking
+from agentdesk.chat.views import acting, forms, lists, playbooks, staff, talking
 
 app_name = "chat"
 urlpatterns = [
@@ -22,6 +22,9 @@ urlpatterns = [
     path("requests/", lists.requests, name="requests"),
     path("requests/<uuid:pk>/confirm/", acting.confirm, name="confirm"),
     path("requests/<uuid:pk>/<slug:verb>/", acting.act, name="act"),
+    path("playbooks/", playbooks.playbook_list, name="playbooks"),
+    path("playbooks/<str:name>/offer/", playbooks.offer, name="offer-playbook"),
+    path("schedules/resume/", playbooks.resume_schedules, name="resume-schedules"),
     path("queue/", staff.queue, name="queue"),
     path("queue/<int:pk>/", staff.conversation, name="handed-over"),
     path("queue/<int:pk>/reply/", staff.reply, name="reply"),

@@ -12,6 +12,7 @@ from agentdesk.chat.runner import progress
 from agentdesk.core import live, locks
 from agentdesk.core.errors import NotFound
 from agentdesk.core.models import User
+from agentdesk.core.values import clean_text
 from agentdesk.planning.steps import Start
 from approvals import rights, wording
 from approvals.models import Agent, Channel
@@ -28,7 +29,7 @@ def usable_playbooks(user: User, agent: Agent) -> list[Playbook]:
 
 
 def find(*, user: User, name: str, agent_id: int | None = None) -> Playbook:
-    playbook = Playbook.objects.select_related("agent").filter(name=name).first()
+    playbook = Playbook.objects.select_related("agent").filter(name=clean_text(name)).first()
     if (
         not playbook
         or agent_id not in (None, playbook.agent_id)
@@ -54,23 +55,25 @@ def start(
     key: str = "",
     started_by: str = "",
     barred: Iterable[int] = (),
+    as_form: bool = False,
 ) -> Run:
     """On behalf of `user`, in a conversation of its own unless given one. The same key gives the first run."""
     if key:
         locks.lock([f"playbook:{user.pk}:{key}"])
         if earlier := runs.own_runs(user).filter(key=key).first():
             return earlier
-    checked_inputs(playbook, inputs)
+    if not as_form:
+        checked_inputs(playbook, inputs)
     title = wording.label(playbook.name)
     if conversation is None:
         conversation = Conversation.objects.create(
             owner=user, agent=playbook.agent, agent_name=playbook.agent.name, title=title[:120]
         )
-    text = f"Run the playbook “{title}”{f', started by {started_by}' if started_by else ''}."
+    text = f"{'Fill in' if as_form else 'Run'} the playbook “{title}”{started_by and f', started by {started_by}'}."
     run = runs.start(conversation, text=text, channel=Channel.PLAYBOOK, barred=barred)
     run.key, run.round, run.plans_again, run.goal = key, 1, False, playbook.description
     run.save(update_fields=["key", "round", "plans_again", "goal"])
-    spec = Start(id="playbook", playbook=playbook.name, inputs=dict(inputs), verbatim=True)
+    spec = Start(id="playbook", playbook=playbook.name, inputs=dict(inputs), offer=as_form, verbatim=True)
     progress.new_step(
         run, spec, origins=dict.fromkeys(inputs, origins) if isinstance(origins, Origin) else origins
     ).save()

@@ -6,10 +6,11 @@ from typing import Any
 from django import template
 
 from agentdesk.chat import conversations, handover
-from agentdesk.chat.models import Conversation, Run, Step
+from agentdesk.chat.models import Conversation, Playbook, Run, Step
 from agentdesk.chat.runner.board import Board
 from agentdesk.core.models import User
 from agentdesk.planning.tables import described
+from approvals import rights
 from approvals.models import Action, Comment
 from approvals.wording import label
 
@@ -27,6 +28,12 @@ def recent_conversations(user: User) -> Iterable[Conversation]:
 def handover_count(user: User) -> int | None:
     """None for someone who takes no conversations over."""
     return handover.queue(user).count() if user.is_authenticated and handover.is_staff(user) else None
+
+
+@register.simple_tag
+def has_playbooks(user: User) -> bool:
+    enabled = Playbook.objects.filter(enabled=True)
+    return (enabled if user.is_admin else enabled.filter(agent__in=rights.usable_agents(user))).exists()
 
 
 @register.simple_tag
