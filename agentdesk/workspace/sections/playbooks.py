@@ -47,7 +47,7 @@ class Playbooks(Section[Playbook, PlaybookSpec]):
     def warnings(self, row: Playbook) -> Iterator[str]:
         for user in dict.fromkeys([row.webhook_user, *(schedule.user for schedule in row.schedules.all())]):
             if user and row.enabled and row not in starting.usable_playbooks(user, row.agent):
-                yield f"The playbook {row.name} is set to run as {user.username}, who lacks its agent or one of its tools."
+                yield f"The playbook {row.name} runs as {user.username}, who lacks its agent or one of its tools."
 
 
 section = Playbooks()
