@@ -5,6 +5,7 @@ from agentdesk.chat.runner import calls
 from agentdesk.chat.runner.board import Board
 from agentdesk.chat.showing.turns import TurnView, turns_of
 from agentdesk.core.values import clean_text
+from agentdesk.planning import writing
 from agentdesk.planning.plans import Reference, Turn
 from retrieval.citations import show
 
@@ -30,7 +31,7 @@ def recall(board: Board) -> tuple[str, list[Turn]]:
 
 def _fold(board: Board, old: list[TurnView]) -> None:
     conversation, turns = board.run.conversation, [_turn(view) for view in old]
-    summary = " ".join([conversation.memory, *(turn.message for turn in turns)])[-2000:]
+    summary = writing.summarise(agent=board.agent, run_id=board.run.pk, memory=conversation.memory, turns=turns)
     drawn_on = {pk for view in old if not view.withheld for step in view.board.steps for pk in step.passage_ids}
     fields = {
         "memory": clean_text(summary),

@@ -14,7 +14,7 @@ from agentdesk.core import expressions
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.values import clean
-from agentdesk.planning import steps
+from agentdesk.planning import steps, writing
 from approvals.masking import scrub
 
 
@@ -68,9 +68,11 @@ def _by_kind(board: Board, step: Step, spec: steps.Step, scope: Scope) -> Progre
 
 
 def _write(board: Board, spec: steps.Compose | steps.Extract) -> Progress:
-    if isinstance(spec, steps.Compose) and spec.template:
-        return Progress(value=spec.template)
-    raise InvalidInput(f"This step needs a model, and {board.agent.name} has none.")
+    if isinstance(spec, steps.Compose):
+        text = writing.compose(spec, agent=board.agent, run_id=board.run.pk)
+        return Progress(value=text.value, fields={"notes": list(text.notices)})
+    details = writing.extract(spec, agent=board.agent, run_id=board.run.pk)
+    return Progress(value=details.value, fields={"notes": list(details.notices)})
 
 
 def _repeat(step: Step, items: Any) -> Progress:
