@@ -28,5 +28,12 @@ PARSE_MEGABYTES = int(environment.number("AGENTDESK_PARSE_MEGABYTES", 1500))
 # Folders, and all below them, that a web form may name as a source. A workspace file may name any.
 SOURCE_FOLDERS = environment.items("AGENTDESK_SOURCE_FOLDERS")
 
+SOURCE_KINDS = {
+    "folder": "retrieval.sources.folder.list_folder",
+    "web": "retrieval.sources.web.list_pages",
+    "s3": "retrieval.sources.bucket.list_objects",
+    "records": "agentdesk.workspace.record_source.list_records",
+}
+
 # The strength, from 0 to 1, at which a search counts as sufficient. Raise it to abstain more often.
 SUFFICIENT_STRENGTH = environment.number("AGENTDESK_SUFFICIENT_STRENGTH", 0.5)

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from agentdesk.core import audit, live
 from agentdesk.core.models import User
+from agentdesk.core.work import Queue, wake
 from retrieval import rights
 from retrieval.audit import metrics
 from retrieval.audit.findings import Finding, findings
@@ -58,6 +59,11 @@ def awaiting_audit() -> QuerySet[Collection]:
     audited = Collection.objects.annotate(audited_at=Max("audit_reports__started_at"))
     outdated = Q(audited_at=None) | Q(audited_at__lt=F("changed_at")) | Q(audited_at__lt=timezone.now() - _RERUN_AFTER)
     return audited.filter(outdated, changed_at__isnull=False)
+
+
+def request_audit(collection: Collection) -> None:
+    Collection.objects.filter(pk=collection.pk).update(changed_at=timezone.now())
+    wake("retrieval.audit", Queue.INGESTION)
 
 
 def run_audit(*, collection: Collection, actor: User | None = None) -> AuditReport:

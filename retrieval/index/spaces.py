@@ -12,7 +12,7 @@ from retrieval import embedding
 from retrieval.index import vectors
 from retrieval.index.postings import Entry
 from retrieval.index.splitting import with_context
-from retrieval.models import Collection, IndexedPassage, Space
+from retrieval.models import Collection, Embedding, IndexedPassage, Space
 
 EXACT_UP_TO = 5000
 """Up to this many passages, comparing with every one is as fast as HNSW, and misses nothing."""
@@ -39,6 +39,12 @@ def configured_space() -> Space:
 
 def unembedded(space: Space) -> QuerySet[IndexedPassage]:
     return IndexedPassage.objects.exclude(embeddings__space=space)
+
+
+def progress() -> tuple[int, int]:
+    """How many passages have a vector from the configured embedder, and how many there are."""
+    made = Embedding.objects.filter(space__embedder=asdict(embedding.configured()))
+    return made.count(), IndexedPassage.objects.count()
 
 
 def fill(space: Space, *, after: int = 0) -> int | None:

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from agentdesk.core.encryption import CiphertextField
@@ -64,3 +65,7 @@ class Source(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_busy(self) -> bool:
+        return self.leased_until is not None or self.due_at <= timezone.now()

@@ -21,8 +21,12 @@ def parse(content: bytes) -> Parsed:
     if parsed.warnings and not records:
         raise Unreadable("It is not JSON Lines: no line is valid JSON.")
     for record in records:
-        parsed.add(" | ".join(_fields(record, "")), alone=True)
+        parsed.add(record_text(record), alone=True)
     return parsed
+
+
+def record_text(record: Any) -> str:
+    return " | ".join(_fields(record, ""))
 
 
 def _load(text: str) -> Any:
@@ -46,5 +50,5 @@ def _fields(value: Any, path: str) -> Iterator[str]:
     elif isinstance(value, list):
         for item in value:
             yield from _fields(item, path)
-    elif value is not None and (text := squeeze(str(value).lower() if isinstance(value, bool) else value)):
+    elif value is not None and (text := squeeze(str(value).lower() if isinstance(value, bool) else str(value))):
         yield f"{path}: {text}" if path else text

@@ -12,11 +12,10 @@ from connectors.specs.values import reveal
 from retrieval.files import is_document
 from retrieval.ingestion import Incoming
 from retrieval.sources.fetching import body_of, get
-from retrieval.sources.kinds import Listing, lists
+from retrieval.sources.listing import Listing
 from retrieval.specs import BucketSource
 
 
-@lists("s3")
 def list_objects(spec: BucketSource, listing: Listing) -> Iterator[Incoming]:
     query = {"list-type": "2", "prefix": spec.prefix}
     folder = spec.prefix[: spec.prefix.rfind("/") + 1]

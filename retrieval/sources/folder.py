@@ -5,12 +5,11 @@ from pathlib import Path
 
 from retrieval.files import files_in, is_document
 from retrieval.ingestion import Incoming
-from retrieval.sources.kinds import Listing, lists
+from retrieval.sources.listing import Listing
 from retrieval.sources.saving import check_folder
 from retrieval.specs import FolderSource
 
 
-@lists("folder")
 def list_folder(spec: FolderSource, listing: Listing) -> Iterator[Incoming]:
     if not listing.trusted:
         check_folder(spec.path)

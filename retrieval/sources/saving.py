@@ -16,7 +16,7 @@ from connectors.specs.values import Stored
 from retrieval.documents import delete_documents
 from retrieval.models import Collection, Source
 from retrieval.sources.scheduling import request_sync
-from retrieval.specs import AnySource, FolderSource, source_specs
+from retrieval.specs import AnySource, FolderSource, RecordsSource, source_specs
 
 _STORED = {"stored": True}
 _PLACES = ("path", "urls", "sitemap", "endpoint")
@@ -34,6 +34,7 @@ def save_source(*, collection: Collection, spec: AnySource, actor: User | None, 
     moves = not known or any(known.options.get(place) != options.get(place) for place in _PLACES)
     if from_web:
         _check_web_limits(spec, options, source.options, moves)
+        _check_borrowed_rights(spec, options, source.options, actor)
     if known and {**known.options, "webhook_secret": None} != {**options, "webhook_secret": None}:
         known.documents.update(marker="")  # The same marker may now stand for another file.
     source.from_web = from_web if moves else source.from_web
@@ -103,3 +104,14 @@ def _check_web_limits(spec: AnySource, options: dict[str, Any], before: dict[str
         if sent_elsewhere and isinstance(getattr(spec, key), Stored):
             problem = "The address changed, so enter the secret again."
             raise InvalidInput(problem, fields={key: problem})
+
+
+def _check_borrowed_rights(
+    spec: AnySource, options: dict[str, Any], before: dict[str, Any], actor: User | None
+) -> None:
+    """Being an admin gives no tool, so an admin cannot read as someone else by indexing the result."""
+    changed = any(
+        options.get(key) != before.get(key) for key in options.keys() | before.keys() if key != "webhook_secret"
+    )
+    if isinstance(spec, RecordsSource) and changed and spec.user != getattr(actor, "username", None):
+        raise InvalidInput(f"Only {spec.user}, or the operator's workspace file, can say what is read as {spec.user}.")

@@ -4,10 +4,12 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import DateTimeField, F, Value
 from django.db.models.functions import Least
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from agentdesk.core import audit, live
 from agentdesk.core.errors import Refusal, Unavailable
@@ -17,8 +19,7 @@ from connectors.outcomes import CallFailed
 from retrieval.documents import delete_documents
 from retrieval.ingestion import Incoming, Result, document_name, ingest, tally
 from retrieval.models import Collection, Source
-from retrieval.sources import bucket, folder, web  # noqa: F401  Each registers its kind.
-from retrieval.sources.kinds import Listing, listers
+from retrieval.sources.listing import Listing
 from retrieval.sources.saving import spec_of
 from retrieval.sources.scheduling import LEASE, due
 
@@ -68,7 +69,7 @@ class _Sync:
 
     def run(self) -> None:
         listing = Listing(trusted=not self.source.from_web, markers=self.markers)
-        changed = self._changed(listers[self.source.kind](spec_of(self.source), listing))
+        changed = self._changed(import_string(settings.SOURCE_KINDS[self.source.kind])(spec_of(self.source), listing))
         first_problem = ""
         for outcome in ingest(collection=self.source.collection, files=changed, actor=None, source=self.source):
             self.results[outcome.result] += 1

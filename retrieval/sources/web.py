@@ -18,7 +18,7 @@ from retrieval.parsing import most_bytes
 from retrieval.parsing.decoding import decode
 from retrieval.parsing.formats import PARSER_OF, suffix_of
 from retrieval.sources.fetching import body_of, get
-from retrieval.sources.kinds import Listing, lists
+from retrieval.sources.listing import Listing
 from retrieval.specs import WebSource
 
 _MOST_SITEMAPS = 100
@@ -27,7 +27,6 @@ _GONE = (404, 410)
 _SUFFIXES = {"text/html": ".html", "application/xhtml+xml": ".html", "text/markdown": ".md"}
 
 
-@lists("web")
 def list_pages(spec: WebSource, listing: Listing) -> Iterator[Incoming]:
     urls = [*map(reveal, spec.urls), *(_sitemap(reveal(spec.sitemap), listing.trusted) if spec.sitemap else ())]
     for url in dict.fromkeys(urldefrag(url).url for url in urls):

@@ -14,7 +14,8 @@ from agentdesk.core.pages import viewer
 from agentdesk.core.values import clean_text
 from retrieval import rights
 from retrieval.citations import standing
-from retrieval.models import Collection, Document, DocumentVersion, Passage
+from retrieval.index import spaces
+from retrieval.models import Collection, Document, DocumentVersion, Gap, Passage
 from retrieval.quoting import highlight
 from retrieval.search import search
 
@@ -33,6 +34,8 @@ def home(request: HttpRequest) -> HttpResponse:
         "may_search": bool(readable),
         "query": (query := _typed(request)),
     }
+    if user.is_admin:
+        context |= {"gaps": Gap.objects.filter(closed_at=None).count(), "embedding": spaces.progress()}
     if query:
         results = search(query=query, collections=readable, reader=user, limit=10)
         context |= {
@@ -50,13 +53,13 @@ def collection(request: HttpRequest, pk: int) -> HttpResponse:
         documents = documents.exclude(problem="")
     rows = documents.select_related("current", "source", "collection").order_by("name")
     context = {"collection": found, "page": Paginator(rows, _DOCUMENTS_A_PAGE).get_page(request.GET.get("page"))}
-    return render(request, "retrieval/collection.html", context | {"query": _typed(request)})
+    return render(request, "retrieval/collection.html", context | {"query": _typed(request), "tab": "documents"})
 
 
 def document(request: HttpRequest, pk: int, number: int | None = None) -> HttpResponse:
     found = get_object_or_404(_listed_documents(viewer(request)), pk=pk)
     version = get_object_or_404(found.versions, number=number) if number else found.current
-    return render_document(request, found, version)
+    return _render_document(request, found, version)
 
 
 def passage(request: HttpRequest, pk: int) -> HttpResponse:
@@ -64,12 +67,12 @@ def passage(request: HttpRequest, pk: int) -> HttpResponse:
     if (cited := readable.select_related("version__document").filter(pk=pk).first()) is None:
         raise NotFound("This passage does not exist, or you may not read it.")
     page = request.GET.get("page") or cited.position // _PASSAGES_A_PAGE + 1
-    return render_document(
+    return _render_document(
         request, cited.version.document, cited.version, page, cited=cited, standing=standing([pk])[pk]
     )
 
 
-def render_document(
+def _render_document(
     request: HttpRequest, found: Document, version: DocumentVersion | None, page: str | int | None = None, **more: Any
 ) -> HttpResponse:
     may_read = rights.readable_documents(viewer(request)).filter(pk=found.pk).exists()

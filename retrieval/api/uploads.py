@@ -1,0 +1,64 @@
+"""Adding and removing documents, for tokens with the admin scope."""
+
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agentdesk.core.api.views import ApiView
+from agentdesk.core.errors import NotFound
+from agentdesk.core.models import Scope
+from retrieval.documents import delete_documents
+from retrieval.ingestion import document_name
+from retrieval.models import Upload
+from retrieval.naming import collection_named
+from retrieval.uploads import queue_uploads
+
+
+class UploadRequest(serializers.Serializer[Any]):
+    file = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1)
+    folder = serializers.CharField(default="", allow_blank=True, max_length=200, help_text="Put before each name.")
+
+
+class UploadReply(serializers.ModelSerializer[Upload]):
+    class Meta:
+        model = Upload
+        fields = ["id", "name", "status", "problem", "created_at"]
+
+
+class UploadsReply(serializers.Serializer[Any]):
+    results = UploadReply(many=True)
+
+
+class UploadsView(ApiView):
+    scopes = (Scope.ADMIN,)
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=UploadRequest, responses={201: UploadsReply}, summary="Queue files for indexing")
+    def post(self, request: Request, collection: str) -> Response:
+        found, body = collection_named(collection), self.read_body(UploadRequest)
+        uploads = queue_uploads(collection=found, files=body["file"], folder=body["folder"], actor=self.caller)
+        return Response(UploadsReply({"results": uploads}).data, status=201)
+
+
+class UploadView(ApiView):
+    scopes = (Scope.ADMIN,)
+
+    @extend_schema(responses=UploadReply, summary="What became of an uploaded file")
+    def get(self, request: Request, pk: int) -> Response:
+        return Response(UploadReply(get_object_or_404(Upload.objects.defer("content"), pk=pk)).data)
+
+
+class DocumentView(ApiView):
+    scopes = (Scope.ADMIN,)
+
+    @extend_schema(responses={204: None}, summary="Take a document out of search")
+    def delete(self, request: Request, collection: str, name: str) -> Response:
+        documents = collection_named(collection).documents.filter(name=document_name(name))
+        if not delete_documents(documents=documents, actor=self.caller):
+            raise NotFound("There is no such document.")
+        return Response(status=204)

@@ -1,0 +1,1 @@
+"""The admin forms under /knowledge/."""

@@ -1,0 +1,12 @@
+"""What a kind of source is given. Its function yields all the source's files, or raises a refusal if it cannot."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Listing:
+    trusted: bool
+    """The operator named this source, so it may be an internal address or any folder."""
+    markers: Mapping[str, str]
+    """Each known document's marker. A file listed with the same one is not read again."""

@@ -1,0 +1,104 @@
+"""Admins' pages for collections, uploads and single documents."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Model
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from agentdesk.core import access
+from agentdesk.core.errors import InvalidInput
+from agentdesk.core.pages import admins_only, viewer
+from retrieval import documents, rights, uploads
+from retrieval.collections import delete_collection, save_collection
+from retrieval.forms.checking import saved
+from retrieval.forms.collections import CollectionForm, DocumentForm
+from retrieval.models import Collection, Document
+from retrieval.parsing import most_bytes
+from retrieval.parsing.formats import KINDS
+
+_UPLOADS_SHOWN = 100
+
+
+@admins_only
+def edit_collection(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    collection = get_object_or_404(Collection, pk=pk) if pk else None
+    initial = {}
+    if collection:
+        initial = vars(collection) | _readers(rights.READ_COLLECTION, collection)
+        initial["pass_mark"] = round(collection.pass_mark * 100)
+    form = CollectionForm(request.POST or None, initial=initial)
+    form.fields["name"].disabled = collection is not None
+    if saved(form, lambda: save_collection(spec=form.spec(), actor=viewer(request), from_web=True)):
+        messages.success(request, "Saved.")
+        return redirect(Collection.objects.get(name=form.cleaned_data["name"]))
+    template = "retrieval/collection_settings.html" if collection else "retrieval/collection_new.html"
+    return render(request, template, {"collection": collection, "form": form, "tab": "settings"})
+
+
+@admins_only
+@require_POST
+def remove_collection(request: HttpRequest, pk: int) -> HttpResponse:
+    delete_collection(collection=get_object_or_404(Collection, pk=pk), actor=viewer(request))
+    messages.success(request, "The collection was deleted.")
+    return redirect("retrieval:home")
+
+
+@admins_only
+def upload(request: HttpRequest, pk: int) -> HttpResponse:
+    collection = get_object_or_404(Collection, pk=pk)
+    if request.method == "POST":
+        if not (files := request.FILES.getlist("file")):
+            raise InvalidInput("Choose at least one file.")
+        folder = request.POST.get("folder", "")
+        uploads.queue_uploads(collection=collection, files=files, folder=folder, actor=viewer(request))
+        return HttpResponse(status=204) if "HX-Request" in request.headers else redirect(request.path)
+    context = {
+        "collection": collection,
+        "tab": "upload",
+        "uploads": collection.uploads.defer("content").order_by("-pk")[:_UPLOADS_SHOWN],
+        "open": collection.uploads.filter(status__in=uploads.OPEN).count(),
+        "kinds": KINDS,
+        "most_bytes": most_bytes(),
+        "megabytes": f"{most_bytes() / 10**6:g}",
+    }
+    return render(request, "retrieval/upload.html", context)
+
+
+@admins_only
+def edit_document(request: HttpRequest, pk: int) -> HttpResponse:
+    document = get_object_or_404(Document, pk=pk)
+    form = DocumentForm(request.POST or None, initial=vars(document) | _readers(rights.READ_DOCUMENT, document))
+
+    @transaction.atomic
+    def save() -> None:
+        typed, changed, who = form.cleaned_data, set(form.changed_data), viewer(request)
+        if changed & {"effective_on", "expires_on"}:
+            documents.set_dates(
+                document=document, effective_on=typed["effective_on"], expires_on=typed["expires_on"], actor=who
+            )
+        if changed & {"restricted", "groups", "people"}:
+            readers = {"groups": typed["groups"], "users": typed["people"]}
+            documents.set_readers(document=document, restricted=typed["restricted"], actor=who, **readers)
+
+    if saved(form, save):
+        messages.success(request, "Saved.")
+        return redirect(document)
+    return render(request, "retrieval/document_settings.html", {"document": document, "form": form})
+
+
+@admins_only
+@require_POST
+def remove_document(request: HttpRequest, pk: int) -> HttpResponse:
+    document = get_object_or_404(Document, pk=pk)
+    documents.delete_documents(documents=Document.objects.filter(pk=pk), actor=viewer(request))
+    messages.success(request, f"{document} has left search.")
+    return redirect(document.collection)
+
+
+def _readers(right: str, target: Model) -> dict[str, Any]:
+    people = ", ".join(user.username for user in access.granted_users(right, target))
+    return {"groups": list(access.granted_groups(right, target)), "people": people}

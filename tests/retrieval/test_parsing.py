@@ -1,0 +1,198 @@
+import io
+import zipfile
+from datetime import datetime
+from email.message import EmailMessage
+
+import docx
+import openpyxl
+import pptx
+import pytest
+
+from retrieval.index.splitting import split
+from retrieval.parsing import Unreadable, extract_text, parse
+from retrieval.parsing.formats import parse_here
+from tests.retrieval.files import pdf, saved, text
+
+ROWS = ["Name: Zoë | City: Köln | Total: 1,50", "Name: Ann | City: Leeds | Total: 20"]
+TABLE = "Name;City;Total\nZoë;Köln;1,50\nAnn;Leeds;20\n"
+
+
+def texts(name, content):
+    return [block.text for block in parse_here(name, content).blocks]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(TABLE.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")),
+        *(TABLE.replace(";", separator).encode() for separator in "\t|"),
+        *(TABLE.replace("\n", ending).encode() for ending in ("\r\n", "\r", "\n\n", "\n;;\n")),
+        'Name,City,Total\nZoë, Köln,"1,50"\nAnn,Leeds,20'.encode(),
+        f"sep=;\n{TABLE}".encode(),
+        f"Sales, by customer\nExported today;;\n\n{TABLE}".encode(),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(content):
+    assert texts("sales.csv", content)[-2:] == ROWS
+
+
+def test_a_first_row_of_values_is_not_taken_for_column_names():
+    assert texts("a.csv", b"Ann,20\nBob,30\n") == ["Ann | 20", "Bob | 30"]
+
+
+def test_text_in_a_legacy_encoding_of_another_script():
+    sentence = "Возврат товара возможен в течение тридцати дней после доставки заказа покупателю."
+    assert texts("a.txt", sentence.encode("cp1251")) == [sentence]
+
+
+def test_markdown_has_front_matter_headings_and_tables():
+    source = (
+        "---\ntitle: Refunds: a guide\nexpires: 2031-01-31\n---\n## Limits\n### Agents\n"
+        'Ask <your lead> in {% channel "help" %}, [here](https://example.com). Up to ~~50~~ 80.\n\n'
+        "| Role | Limit |\n|---|---|\n| Agent | 80 |\n"
+    )
+    parsed = parse("a.md", source.encode())
+    assert (parsed.title, parsed.expires_on) == ("Refunds: a guide", "2031-01-31")
+    assert [(block.headings, block.text) for block in parsed.blocks] == [
+        (("Limits", "Agents"), "Ask <your lead> in help, here. Up to [struck out: 50] 80."),
+        (("Limits", "Agents"), "Role: Agent | Limit: 80"),
+    ]
+
+
+def test_html_loses_its_navigation_and_keeps_spanned_cells():
+    page = (
+        b'<meta charset="windows-1252"><nav>Home</nav><div class="sidebar">Links</div><script>run()</script>'
+        b"<h1>Fees</h1><p>Caf\xe9 <b>rules</b></p><table><tr><th>Zone<th>Kind<th>Fee"
+        b'<tr><td rowspan="2">EU<td>Post<td>5<tr><td>Air<td>9</table><footer>Imprint</footer>'
+    )
+    assert texts("a.html", page) == ["Café rules", "Zone: EU | Kind: Post | Fee: 5", "Zone: EU | Kind: Air | Fee: 9"]
+
+
+def test_json_lines_keep_their_numbers_and_report_a_bad_line():
+    parsed = parse("a.jsonl", b'{"id": 7, "cost": {"usd": 1.50}, "tags": ["a"], "x": null}\n{broken\n\n{"id": 8}\n')
+    assert [block.text for block in parsed.blocks] == ["id: 7 | cost.usd: 1.50 | tags: a", "id: 8"]
+    assert parsed.warnings == ["Line 2 is not valid JSON, and was left out."]
+
+
+def test_docx_has_headings_numbers_tables_and_page_headers():
+    document = docx.Document()
+    document.sections[0].header.paragraphs[0].text = "Internal only"
+    document.add_heading("Fees", 1)
+    for step in ("Ask first.", "Then pay."):
+        document.add_paragraph(step, style="List Number")
+    for row, cells in zip(document.add_table(2, 2).rows, [("Zone", "Fee"), ("EU", "5")], strict=True):
+        row.cells[0].text, row.cells[1].text = cells
+    assert [(block.headings, block.text) for block in parse_here("a.docx", saved(document)).blocks] == [
+        (("Fees",), "1. Ask first."),
+        (("Fees",), "2. Then pay."),
+        (("Fees",), "Zone: EU | Fee: 5"),
+        ((), "Internal only"),
+    ]
+
+
+def test_xlsx_cells_read_as_they_are_shown():
+    workbook = openpyxl.Workbook()
+    for row in (["Rates"], [], ["Code", "Rate", "From"], [42, 0.15, datetime.fromisoformat("2027-01-31")]):
+        workbook.active.append(row)
+    workbook.active["A4"].number_format, workbook.active["B4"].number_format = "00000", "0%"
+    workbook.create_sheet("Secret").sheet_state = "hidden"
+    parsed = parse("a.xlsx", saved(workbook))
+    assert [block.text for block in parsed.blocks] == ["Rates", "Code: 00042 | Rate: 15% | From: 2027-01-31"]
+    assert parsed.warnings == ["The hidden sheet “Secret” was left out."]
+
+
+def test_a_slide_is_a_page_with_its_notes():
+    deck = pptx.Presentation()
+    for title in ("Welcome", "Returns"):
+        slide = deck.slides.add_slide(deck.slide_layouts[1])
+        slide.shapes.title.text, slide.placeholders[1].text = title, f"About {title}"
+    slide.notes_slide.notes_text_frame.text = "Say thirty days."
+    blocks = parse_here("a.pptx", saved(deck)).blocks
+    assert [(block.page, block.headings, block.text) for block in blocks[1:]] == [
+        (2, ("Returns",), "About Returns"),
+        (2, ("Returns",), "Say thirty days."),
+    ]
+
+
+def test_an_email_brings_its_attachments_and_names_those_it_cannot_read():
+    message = EmailMessage()
+    message["Subject"] = "Prüfung"
+    message.set_content("<p>See the <b>sales</b>.</p>", subtype="html")
+    message.add_attachment(TABLE.encode(), maintype="text", subtype="csv", filename="sales.csv")
+    message.add_attachment(b"PK", maintype="application", subtype="zip", filename="all.zip")
+    parsed = parse_here("a.eml", message.as_bytes())
+    assert [block.text for block in parsed.blocks] == ["Subject: Prüfung", "See the sales.", *ROWS]
+    assert parsed.blocks[-1].headings == ("Attachment sales.csv",)
+    assert parsed.warnings[0].startswith("The attachment all.zip was left out.")
+
+
+def test_pdf_columns_are_read_one_after_the_other():
+    left = ["Refunds are allowed for thirty days", "after the parcel was delivered to", "the address on the order."]
+    right = ["Exchanges are free of charge when", "the item is still sealed and in", "its box from the shop."]
+    lines = [text(x, 650 - 12 * row, line) for row in range(3) for x, line in ((72, left[row]), (320, right[row]))]
+    parsed = parse("a.pdf", pdf([text(72, 690, "Returns", 18), *lines, text(300, 30, "1")]))
+    assert (parsed.title, [block.text for block in parsed.blocks]) == ("Returns", [" ".join(left), " ".join(right)])
+
+
+def test_a_pdf_table_keeps_its_column_names_on_the_next_page():
+    def table(rows):
+        return [text(72 + 150 * x, 650 - 14 * y, cell) for y, row in enumerate(rows) for x, cell in enumerate(row)]
+
+    first = table([("Zone", "Fee", "Days"), ("EU", "5", "2"), ("US", "9", "4")])
+    second = table([("Asia", "12", "6"), ("Africa", "14", "7"), ("Moon", "99", "8")])
+    blocks = parse_here("a.pdf", pdf(first, second)).blocks
+    assert [(block.page, block.text) for block in blocks[1:3]] == [
+        (1, "Zone: US | Fee: 9 | Days: 4"),
+        (2, "Zone: Asia | Fee: 12 | Days: 6"),
+    ]
+
+
+def bomb():
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/document.xml", bytes(30_000_000))
+    return buffer.getvalue()
+
+
+LOCK = f"/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'11' * 32}> /U <{'22' * 32}> >>"
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "cause"),
+    [
+        ("scan.pdf", lambda: pdf(["0 0 100 100 re f"]), "looks like a scan"),
+        ("locked.pdf", lambda: pdf([text(72, 700, "Secret")], trailer=LOCK), "encrypted"),
+        ("cut.pdf", lambda: pdf([text(72, 700, "Cut")])[:60], "corrupt"),
+        ("locked.docx", lambda: b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
+        ("fake.xlsx", lambda: b"just text", "corrupt"),
+        ("bomb.docx", bomb, "archive bomb"),
+        ("binary.txt", lambda: bytes(range(256)) * 4, "binary data"),
+        ("photo.png", lambda: b"\x89PNG", "Files ending in .png"),
+        ("date.md", lambda: b"---\nexpires: 01/02/2030\n---\nText", "Write the date like"),
+    ],
+)
+def test_an_unreadable_file_is_reported_with_its_cause(name, make, cause):
+    with pytest.raises(Unreadable, match=cause):
+        parse_here(name, make())
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "cause"),
+    [
+        ("MAX_FILE_MEGABYTES", 1, "too large"),
+        ("PARSE_SECONDS", 0.01, "took more than"),
+        ("PARSE_MEGABYTES", 20, "memory"),
+    ],
+)
+def test_a_file_gets_only_so_much_room_and_time(settings, limit, value, cause):
+    setattr(settings, limit, value)
+    with pytest.raises(Unreadable, match=rf"big\.txt cannot be read.*{cause}"):
+        extract_text("big.txt", b"A line of text.\n\n" * 1_000_000)
+
+
+def test_splitting_loses_nothing_and_stays_within_the_limit():
+    words = " ".join(f"Sentence number {number} is here." for number in range(60)) + " " + "long " * 150 + "end"
+    parsed = parse("a.md", f"# Guide\n## One\n{words}\n## Two\nShort.".encode())
+    drafts = split(parsed, title="Guide", limit=64, count=lambda some: len(some.split()))
+    assert " ".join(draft.text for draft in drafts if draft.heading == "One") == words
+    assert max(len(draft.text.split()) for draft in drafts) <= 64 - len(["Guide", "›", "One"])
+    assert (drafts[-1].heading, drafts[-1].text) == ("Two", "Short.")

@@ -1,0 +1,178 @@
+import json
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+from standardwebhooks import Webhook
+
+from agentdesk.core.errors import InvalidInput
+from retrieval import tasks
+from retrieval.collections import describe_collection, save_collection
+from retrieval.models import Document, Source
+from retrieval.sources.scheduling import request_sync
+from retrieval.specs import CollectionSpec
+from tests.connectors.peers import Peer
+
+SECRET = "whsec_" + "c2VjcmV0" * 4
+HTML = {"Content-Type": "text/html; charset=iso-8859-2"}
+
+
+@pytest.fixture
+def site():
+    with Peer() as peer:
+        yield peer
+
+
+@pytest.fixture
+def connect(policies, drain):
+    def save(from_web=False, **source):
+        spec = CollectionSpec(name="policies", sources=[{"name": "main", **source}])
+        save_collection(spec=spec, actor=None, from_web=from_web)
+        drain()
+        return Source.objects.get()
+
+    return save
+
+
+@pytest.fixture
+def resync(drain):
+    def run():
+        request_sync(Source.objects.get())
+        drain()
+        return Source.objects.get()
+
+    return run
+
+
+def held():
+    return dict(Document.objects.exclude(current=None).values_list("name", "current__passages__text"))
+
+
+def test_a_folder_is_synced_incrementally_and_audited(connect, resync, tmp_path, embedded, policies):
+    for name in "abc":
+        (tmp_path / f"{name}.txt").write_text(f"Rule {name}.")
+    assert connect(kind="folder", path=str(tmp_path)).summary == "3 added"
+    checked = Document.objects.get(name="a.txt").checked_at
+    (tmp_path / "b.txt").write_text("Rule b, amended.")
+    (tmp_path / "c.txt").unlink()
+    assert resync().summary == "1 unchanged, 1 updated, 1 removed"
+    assert held() == {"a.txt": "Rule a.", "b.txt": "Rule b, amended."}
+    assert len(embedded) == 4
+    assert Document.objects.get(name="a.txt").checked_at > checked
+    assert policies.audit_reports.count() == 2
+
+
+def test_a_source_that_is_empty_or_gone_keeps_its_documents(connect, resync, tmp_path):
+    (folder := tmp_path / "share").mkdir()
+    (folder / "a.txt").write_text("Rule a.")
+    checked = connect(kind="folder", path=str(folder)).checked_at
+    (folder / "a.txt").unlink()
+    assert resync().problem == "It lists no documents. What it held before is kept."
+    folder.rmdir()
+    source = resync()
+    assert ("cannot be read" in source.problem, source.checked_at, held()) == (True, checked, {"a.txt": "Rule a."})
+
+
+def test_the_sweeper_syncs_what_is_due_or_abandoned_and_nothing_else(connect, drain, tmp_path):
+    (tmp_path / "a.txt").write_text("0")
+    connect(kind="folder", path=str(tmp_path))
+    now, later = timezone.now(), timezone.now() + timedelta(minutes=1)
+    for number, (due_at, leased_until, expected) in enumerate(
+        [(later, None, "0"), (now, later, "0"), (now, None, "3"), (later, now, "4")], 1
+    ):
+        (tmp_path / "a.txt").write_text(str(number))
+        Source.objects.update(due_at=due_at, leased_until=leased_until)
+        tasks.sweep()
+        drain()
+        assert held() == {"a.txt": expected}
+
+
+def test_a_sitemap_is_followed_with_conditional_requests(connect, resync, site):
+    pages = {"/a": "<nav>Menu</nav><p>Łódź office.</p>", "/b": "<p>Rule b.</p>", "/c": "<p>Rule c.</p>"}
+
+    def listing(tag, entry, urls):
+        entries = "".join(f"<{entry}><loc>{url}</loc></{entry}>" for url in urls)
+        return 200, f'<{tag} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</{tag}>'.encode()
+
+    def answer(request):
+        if request.path == "/sitemap.xml":
+            return listing("sitemapindex", "sitemap", [f"{site.url}/pages.xml"])
+        if request.path == "/pages.xml":
+            return listing("urlset", "url", [*(site.url + path for path in pages), f"{other.url}/x"])
+        if isinstance(page := pages[request.path], int):
+            return page, b""
+        return (
+            (304, b"") if request.headers["If-None-Match"] else (200, page.encode("iso-8859-2"), HTML | {"ETag": '"1"'})
+        )
+
+    site.answer = answer
+    with Peer() as other:
+        connect(kind="web", sitemap=f"{site.url}/sitemap.xml")
+        pages |= {"/b": 500, "/c": 404}
+        assert resync().summary == "1 unchanged, 1 failed, 1 removed"
+    assert held() == {f"{site.url}/a": "Łódź office.", f"{site.url}/b": "Rule b."}
+    assert other.received == []
+
+
+def test_a_bucket_is_listed_page_by_page_with_signed_requests(connect, resync, site, policies):
+    def answer(request):
+        if request.path != "/docs":
+            return 200, f"Text of {request.path}".encode()
+        last = "continuation-token" in request.query
+        more = "" if last else "<IsTruncated>true</IsTruncated><NextContinuationToken>n=</NextContinuationToken>"
+        entry = f"<Contents><Key>hr/{'b b' if last else 'a'}.txt</Key><ETag>1</ETag></Contents>"
+        return (
+            200,
+            f'<ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/">{more}{entry}</ListBucketResult>'.encode(),
+        )
+
+    site.answer = answer
+    keys = {"access_key_id": "AKID", "secret_access_key": "hunter2"}
+    connect(kind="s3", bucket="docs", prefix="hr/", endpoint=site.url, **keys)
+    assert held() == {"a.txt": "Text of /docs/hr/a.txt", "b b.txt": "Text of /docs/hr/b%20b.txt"}
+    assert site.received[0].headers["Authorization"].startswith("AWS4-HMAC-SHA256 Credential=AKID/")
+    assert "hunter2" not in json.dumps([describe_collection(policies), Source.objects.values("options", "secrets")[0]])
+    assert (resync().summary, len(site.received)) == ("2 unchanged", 6)
+    site.always(403, b"<Error><Code>AccessDenied</Code></Error>")
+    assert (resync().problem, len(held())) == ("The bucket docs refused the request: AccessDenied.", 2)
+
+
+def test_only_a_signed_webhook_starts_a_sync(connect, drain, client, tmp_path):
+    source = connect(kind="folder", path=str(tmp_path), webhook_secret=SECRET)
+    (tmp_path / "a.txt").write_text("Rule a.")
+
+    def announce(at, body="{}"):
+        signature = Webhook(SECRET).sign("1", at, "{}")
+        headers = {"webhook-id": "1", "webhook-timestamp": str(int(at.timestamp())), "webhook-signature": signature}
+        reply = client.post(f"/api/v1/sources/{source.webhook_id}/changed/", body, "application/json", headers=headers)
+        drain()
+        return reply.status_code, len(held())
+
+    assert announce(timezone.now(), body='{"a": 1}') == announce(timezone.now() - timedelta(hours=1)) == (403, 0)
+    assert announce(timezone.now()) == (202, 1)
+
+
+def test_a_form_reaches_only_what_the_operator_allows(connect, settings, site, tmp_path):
+    with pytest.raises(InvalidInput, match="AGENTDESK_SOURCE_FOLDERS"):
+        connect(from_web=True, kind="folder", path=str(tmp_path))
+    with pytest.raises(InvalidInput, match="environment variable"):
+        connect(from_web=True, kind="web", urls=[{"env": "WIKI_URL"}])
+    with pytest.raises(InvalidInput, match="Only reviewer"):
+        connect(from_web=True, kind="records", user="reviewer", agent="desk", tool="list_tickets")
+    assert "internal address" in connect(from_web=True, kind="web", urls=site.url).problem
+    assert site.received == []
+
+    settings.SOURCE_FOLDERS = [str(inside := tmp_path / "inside")]
+    inside.mkdir()
+    (tmp_path / "outside.txt").write_text("Private.")
+    (inside / "link.txt").symlink_to(tmp_path / "outside.txt")
+    (inside / "a.txt").write_text("Rule a.")
+    connect(from_web=True, kind="folder", path=str(inside))
+    assert held() == {"a.txt": "Rule a."}
+
+
+def test_a_sources_document_cannot_be_overwritten_by_hand(connect, add, tmp_path):
+    (tmp_path / "a.txt").write_text("Rule a.")
+    connect(kind="folder", path=str(tmp_path))
+    with pytest.raises(InvalidInput, match="The source “main” keeps"):
+        add("a.txt", "Another rule.")
