@@ -30,4 +30,5 @@ def pdf(*pages, trailer=""):
     for number, content in enumerate(objects, 1):
         index += f"{len(body):010} 00000 n \n"
         body += f"{number} 0 obj\n{content}\nendobj\n"
-    return f"{body}{index}trailer\n<< /Size {len(objects) + 1} /Root 1 0 R {trailer} >>\nstartxref\n{len(body)}\n%%EOF".encode()
+    ending = f"trailer\n<< /Size {len(objects) + 1} /Root 1 0 R {trailer} >>"
+    return f"{body}{index}{ending}\nstartxref\n{len(body)}\n%%EOF".encode()

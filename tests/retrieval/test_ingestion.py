@@ -112,7 +112,7 @@ def test_the_command_names_files_by_their_folder_and_goes_on_after_a_failure(pol
 
 
 def test_the_command_refuses_what_does_not_exist(policies, tmp_path):
-    with pytest.raises(CommandError, match="no collection called “polices”. There are: policies"):
+    with pytest.raises(CommandError, match=r"no collection called “polices”\. There are: policies"):
         ingest(tmp_path, collection="polices")
     with pytest.raises(CommandError, match="no file or folder"):
         ingest(tmp_path / "missing")
