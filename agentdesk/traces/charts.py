@@ -47,5 +47,10 @@ def in_words(length: timedelta | float) -> str:
     return f"{seconds * 1000:.0f} ms"
 
 
+def as_cost(dollars: float) -> str:
+    """A model call often costs less than a cent."""
+    return f"${dollars:.4f}" if 0 < dollars < 1 else f"${dollars:,.2f}"
+
+
 def _size(value: float | None, largest: float) -> float:
     return max(1, round(100 * value / largest, 2)) if value else 0  # Never so small that it looks like nothing.

@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
-from django.db.models import Aggregate, Count, F, FloatField
+from django.db.models import Aggregate, Count, F, FloatField, Sum
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
-from agentdesk.traces.charts import Chart, chart, in_words
+from agentdesk.planning.models import ModelCall
+from agentdesk.traces.charts import Chart, as_cost, chart, in_words
 from approvals.models import Action, Decision, Status
 from approvals.presentation import OUTCOMES
 from approvals.wording import label
@@ -47,11 +48,14 @@ def dashboard(length: int) -> Dashboard:
     votes = Decision.objects.filter(created_at__gte=start, is_confirmation=False).order_by()
     wait = MedianSeconds(F("created_at") - F("action__created_at"))
     median = votes.aggregate(wait=wait)["wait"]
+    priced = ModelCall.objects.filter(started_at__gte=start, cost__isnull=False).order_by()
+    cost = {day: float(spent) for day, spent in priced.values_list(TruncDate("started_at")).annotate(spent=Sum("cost"))}
     return Dashboard(
         totals={
             "Writes proposed": _whole(volume.total()),
             "Median time to a vote": "—" if median is None else in_words(median),
             "Stale actions caught": _whole(stale.total()),
+            "Cost of model calls": as_cost(sum(cost.values())),
         },
         by_day=[
             daily("Writes proposed", volume, _whole),
@@ -62,6 +66,7 @@ def dashboard(length: int) -> Dashboard:
                 None,
             ),
             daily("Stale actions caught", stale, _whole),
+            daily("Cost of model calls", cost, as_cost),
         ],
         outcomes=chart(
             "Outcomes",

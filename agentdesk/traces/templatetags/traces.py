@@ -1,6 +1,7 @@
 from django import template
 
-from agentdesk.traces.charts import in_words
+from agentdesk.traces.charts import as_cost, in_words
 
 register = template.Library()
 register.filter("duration", in_words)
+register.filter("cost", as_cost)

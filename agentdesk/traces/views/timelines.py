@@ -9,6 +9,8 @@ from django.views.decorators.http import require_safe
 from agentdesk.core import pages
 from agentdesk.core.errors import NotFound
 from agentdesk.core.models import AuditEvent, User
+from agentdesk.planning.models import ModelCall
+from agentdesk.traces.runs import steps_of, usage_of
 from agentdesk.traces.timeline import timeline_of
 from approvals.visibility import Viewer
 
@@ -18,8 +20,14 @@ def run(request: HttpRequest, pk: UUID) -> HttpResponse:
     viewer = Viewer(pages.viewer(request))
     if not _may_trace(viewer.user, pk):
         raise NotFound("There is no such run.")
-    context = {"title": "Trace of a run", "timeline": timeline_of(viewer, AuditEvent.objects.filter(run_id=pk))}
-    return render(request, "traces/timeline.html", context)
+    calls = list(ModelCall.objects.filter(run_id=pk))
+    context = {
+        "title": "Trace of a run",
+        "timeline": timeline_of(viewer, AuditEvent.objects.filter(run_id=pk), calls),
+        "steps": steps_of(pk, viewer.user),
+        "usage": usage_of(calls),
+    }
+    return render(request, "traces/run.html", context)
 
 
 @require_safe

@@ -1,6 +1,8 @@
 """A reviewer's edit of the arguments."""
 
+from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -8,9 +10,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from agentdesk.core import pages
-from agentdesk.core.errors import Conflict, Refusal
+from agentdesk.core.errors import Conflict, InvalidInput, Refusal
 from approvals import revisions
-from approvals.console.argument_form import ArgumentForm
+from approvals.contract.spec import open_parameters
+from approvals.forms.arguments import ArgumentsForm
+from approvals.masking import MASK
 from approvals.visibility import Viewer
 
 
@@ -22,14 +26,16 @@ def edit(request: HttpRequest, pk: UUID) -> HttpResponse:
         raise Conflict("This action's tool no longer exists.")
     if request.method != "POST" and not view.may_review:
         return redirect("console:action", pk)
-    form = ArgumentForm(request.POST or None, tool=action.tool, arguments=action.arguments)
+    form = ArgumentsForm(
+        request.POST or None, schema=open_parameters(action.tool), prefix="edit", values=action.arguments
+    )
     comment, digest = request.POST.get("comment", ""), request.POST.get("digest", "")
     if form.is_valid():
         try:
-            changed = form.changed_arguments()
+            changed = _changed(form.cleaned_data, action.arguments)
             edited = revisions.edit(action_id=pk, user=viewer.user, digest=digest, arguments=changed, comment=comment)
         except Refusal as refusal:
-            form.refuse(refusal)
+            form.blame(refusal if isinstance(refusal, InvalidInput) else InvalidInput(str(refusal)))
         else:
             messages.success(request, f"Your edit went to {action.requester.display_name} to confirm.")
             return redirect("console:action", edited.pk if viewer.sees(edited) else pk)
@@ -37,3 +43,14 @@ def edit(request: HttpRequest, pk: UUID) -> HttpResponse:
     return render(
         request, "console/edit.html", context, status=HTTPStatus.BAD_REQUEST if form.errors else HTTPStatus.OK
     )
+
+
+def _changed(typed: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in typed.items() if not _is_untouched(value, given.get(name))}
+
+
+def _is_untouched(typed: Any, given: Any) -> bool:
+    """A form shows no secret, cannot tell empty from missing, and tidies spaces and line breaks."""
+    if typed is None:
+        return given in (None, MASK, "", [], {})
+    return typed in (given, given.replace("\r\n", "\n").strip() if isinstance(given, str) else given)
