@@ -4,7 +4,7 @@ UV = uv==0.13.15
 RUN = .venv/bin
 DEV = .venv-dev/bin
 
-.PHONY: demo test integration lint lock
+.PHONY: demo test integration lint chaos lock
 
 demo: .venv/installed
 	$(RUN)/agentdesk up --demo --port $(PORT)
@@ -22,6 +22,9 @@ lint: .venv-dev/installed
 	$(DEV)/mypy
 	$(DEV)/lint-imports
 	$(DEV)/python -W ignore::RuntimeWarning manage.py makemigrations --check --dry-run
+
+chaos: .venv-dev/installed
+	$(DEV)/python -m tests.benchmarks.chaos $(ARGS)
 
 # Keeps the pinned versions that still fit; `make lock ARGS=--upgrade` moves them.
 COMPILE = $(DEV)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate

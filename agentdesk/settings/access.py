@@ -35,7 +35,7 @@ SESSION_COOKIE_AGE = int(environment.number("AGENTDESK_SESSION_SECONDS", 7 * 24 
 REQUESTS_PER_MINUTE = int(environment.number("AGENTDESK_REQUESTS_PER_MINUTE", 12_000))
 # The largest request body.
 DATA_UPLOAD_MAX_MEMORY_SIZE = int(environment.number("AGENTDESK_MAX_BODY_MEGABYTES", 2.5) * 2**20)
-# The largest upload from a browser, all its files together.
+# The largest upload, all its files together.
 MAX_UPLOAD_BYTES = int(environment.number("AGENTDESK_MAX_UPLOAD_MEGABYTES", 200) * 2**20)
 
 AUTH_USER_MODEL = "core.User"

@@ -1,4 +1,4 @@
-"""The home folder, keys, PostgreSQL, Redis, Celery and logs."""
+"""The home folder, keys, PostgreSQL, Redis, workers, retention and monitoring."""
 
 import re
 
@@ -81,6 +81,11 @@ CELERY_WORKER_CONSUMER = "agentdesk.stack.processes.worker:Consumer"
 CELERY_WORKER_ENABLE_PREFETCH_COUNT_REDUCTION = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+
+# After this many days the content of conversations, finished actions and audit events is erased. 0 keeps it.
+RETENTION_DAYS = environment.number("AGENTDESK_RETENTION_DAYS", 0)
+if not (RETENTION_DAYS == 0 or 1 <= RETENTION_DAYS <= 36500):
+    raise ImproperlyConfigured("AGENTDESK_RETENTION_DAYS must be between 1 and 36500, or 0 to keep everything.")
 
 # The bearer token for `/metrics`, which is off without one.
 METRICS_TOKEN = environment.text("AGENTDESK_METRICS_TOKEN")

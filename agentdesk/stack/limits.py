@@ -32,10 +32,7 @@ class Limits:
             detail = f"The limit is {settings.REQUESTS_PER_MINUTE} requests a minute. Try again in {wait} seconds."
             return await _refuse(send, 429, detail, [(b"retry-after", str(wait).encode())])
 
-        is_upload = headers.get(b"content-type", b"").startswith(b"multipart/") and b"sessionid=" in headers.get(
-            b"cookie", b""
-        )
-        limit = settings.MAX_UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        limit = settings.MAX_UPLOAD_BYTES if _is_upload(scope, headers) else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         too_large = f"The body is larger than the limit of {limit / 2**20:g} MB."
         if int(headers.get(b"content-length", 0)) > limit:
             return await _refuse(send, 413, too_large, [])
@@ -65,6 +62,12 @@ class Limits:
             return 60 - second
         self._counts.update(allowances.keys())
         return 0
+
+
+def _is_upload(scope: Message, headers: Mapping[bytes, bytes]) -> bool:
+    by_program = b"authorization" in headers and scope["path"].endswith("/uploads/")
+    by_browser = b"sessionid=" in headers.get(b"cookie", b"")
+    return headers.get(b"content-type", b"").startswith(b"multipart/") and (by_program or by_browser)
 
 
 async def _refuse(send: Send, status: int, detail: str, headers: list[tuple[bytes, bytes]]) -> None:

@@ -14,7 +14,7 @@ from typing import Self
 from agentdesk import home
 from agentdesk.core.errors import Unavailable
 from agentdesk.stack import watchdog
-from agentdesk.stack.children import Child, Process
+from agentdesk.stack.children import Child, Fork, Process
 
 GRACE_SECONDS = 6
 STEADY_SECONDS = 3
@@ -29,7 +29,8 @@ class ChildFailed(Unavailable):
     def __init__(self, child: Child, status: int) -> None:
         said = child.log.read_text(errors="replace").strip().splitlines()[-4:] if child.log else []
         super().__init__("\n  ".join([f"{child.name} {_ending(status)}.", *said]))
-        self.status = status
+        # A fork of ours says why it failed.
+        self.is_explained = isinstance(child, Fork) and status == 1
 
 
 @dataclass

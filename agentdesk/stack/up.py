@@ -21,7 +21,7 @@ from agentdesk import home
 from agentdesk.stack import backing, home_lock, ports
 from agentdesk.stack.children import Fork
 from agentdesk.stack.demo import install_workspace, start_store
-from agentdesk.stack.supervisor import Stopped, Supervisor
+from agentdesk.stack.supervisor import ChildFailed, Stopped, Supervisor
 
 _CONNECTIONS_PER_WORKER = 100
 _APPLICATION_TIER = 1
@@ -45,6 +45,10 @@ def up(*, demo: bool, port: int, workers: int) -> None:
             supervisor.keep_alive(report)
         except Stopped:
             report("Stopping.")
+        except ChildFailed as failure:
+            if failure.is_explained:
+                raise SystemExit(1) from failure
+            raise
 
 
 def _start(supervisor: Supervisor, folder: Path, listener: socket.socket, *, demo: bool, workers: int) -> None:
@@ -69,7 +73,7 @@ def _start(supervisor: Supervisor, folder: Path, listener: socket.socket, *, dem
     _start_workers(supervisor, workers)
     if demo:
         supervisor.wait_until(partial(_is_healthy, addresses["store_url"]), "The sample store")
-        supervisor.run(Fork("Installing the demo", partial(install_workspace, addresses["store_url"], report)))
+        supervisor.run(Fork("demo", partial(install_workspace, addresses["store_url"], report)))
     ports.listen(listener)
     supervisor.start(Fork("web", partial(web.serve, listener)), tier=_APPLICATION_TIER)
     supervisor.wait_until(partial(_is_healthy, url), "agentdesk")

@@ -53,6 +53,7 @@ def test_a_large_body_is_refused_whether_or_not_its_length_is_declared(post):
     assert post(content=b"1" * 11).status_code == post(token="b", content=chunks()).status_code == 413
 
 
-def test_only_a_browser_may_upload_more(post):
+def test_only_an_upload_may_be_larger(post):
     upload = {"files": {"file": b"1" * 100}}
     assert (post(**upload).status_code, post(**upload, headers={"Cookie": "sessionid=1"}).status_code) == (413, 200)
+    assert post("/api/v1/collections/a/uploads/", token="b", **upload).status_code == 200

@@ -9,8 +9,6 @@ import pytest
 
 from tests.support.stack import Stack, family, wait_for
 
-pytestmark = pytest.mark.xdist_group("up")
-
 
 def survivors(pids):
     listing = subprocess.check_output(["ps", "-A", "-o", "pid=,stat="], text=True)

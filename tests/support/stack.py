@@ -170,6 +170,8 @@ def demo_stack():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    """Keeps each module, and all that use the demo, on one xdist worker, so that nothing is started twice."""
+    demo_modules = {item.path for item in items if "demo_stack" in item.fixturenames}
     for item in items:
-        if "demo_stack" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("demo_stack"))
+        group = "demo" if item.path in demo_modules else f"{item.path.parent.name}.{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(group))

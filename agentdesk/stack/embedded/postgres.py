@@ -39,6 +39,8 @@ def start(supervisor: Supervisor, programs: Path, home: Path, settings: Mapping[
     if not data.exists():
         _initialise(supervisor, programs, home)
     _hand_over(data)
+    # We hold the home's lock, so this is a crash's. After a reboot its process id may be some other program's.
+    (data / "postmaster.pid").unlink(missing_ok=True)
     port = free_port()
     options = [f"--{name}={value}" for name, value in {**_SETTINGS, **settings, "port": port}.items()]
     supervisor.start(_program("postgres", [programs / "postgres", *options], data))

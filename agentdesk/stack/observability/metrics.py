@@ -7,15 +7,16 @@ import socket
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from django.apps import apps
 from django.db.models import Count
 from prometheus_client import CollectorRegistry, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from redis import RedisError
 
+from agentdesk.chat.models import Run
 from agentdesk.core.models import OutboxMessage, UnsealedEvent
 from agentdesk.core.work import Queue
 from agentdesk.stack import health
+from approvals.models import Action
 
 SHARE_SECONDS = 5
 _BUCKETS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 120)
@@ -55,8 +56,8 @@ class _Everything:
             lengths = [(queue.value, redis.llen(queue.value)) for queue in Queue]
             yield _gauge("agentdesk_queue_messages", "Messages that no worker has taken yet.", "queue", lengths)
         if parts["database"]:
-            for name, model in {"actions": "approvals.Action"}.items():
-                counts = apps.get_model(model).objects.order_by().values_list("status").annotate(Count("pk"))
+            for name, model in (("actions", Action), ("runs", Run)):
+                counts = model.objects.order_by().values_list("status").annotate(Count("pk"))
                 yield _gauge(f"agentdesk_{name}", f"How many {name} have each status.", "status", counts)
             yield GaugeMetricFamily(
                 "agentdesk_unsealed_events", "Audit events not yet chained.", UnsealedEvent.objects.count()

@@ -1,0 +1,1 @@
+"""Forgetting: one person, or whatever is old. The audit chain stays verifiable, since it seals only hashes."""

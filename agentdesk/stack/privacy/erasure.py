@@ -1,0 +1,70 @@
+"""Erasing a person. Their row stays, nameless, so that actions and events still say that someone did them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import CASCADE, Q
+
+from agentdesk.chat import conversations
+from agentdesk.chat.models import Message, Run, RunStatus
+from agentdesk.core import audit
+from agentdesk.core.errors import Conflict
+from agentdesk.core.models import AuditEvent, OutboxMessage, User
+from agentdesk.notifications.models import Notification
+from approvals import erasure
+from approvals.models import Action, Comment, Decision
+from approvals.models.actions import OPEN
+from retrieval.models import Gap
+
+
+@dataclass(frozen=True)
+class Erased:
+    conversations: int
+    actions: int
+    events: int
+
+
+@transaction.atomic
+def erase_person(*, user: User, actor: User | None) -> Erased:
+    user = User.objects.select_for_update().get(pk=user.pk)  # Also keeps out new rows that would refer to them.
+    actions = Action.objects.filter(requester=user)
+    runs = Run.objects.filter(conversation__owner=user)
+    if waiting := actions.filter(status__in=OPEN).count() + runs.filter(status=RunStatus.RUNNING).count():
+        raise Conflict(f"{user.username} has unfinished actions or runs ({waiting}). Finish or cancel them first.")
+    if user.is_admin and not User.objects.filter(is_superuser=True, is_active=True).exclude(pk=user.pk).exists():
+        raise Conflict(f"{user.username} is the only admin. Make another first.")
+
+    theirs = Q(actor_id=user.pk) | Q(refs__contains=[audit.ref(user)])
+    about_their_work = Q(action_id__in=actions.values("pk")) | Q(run_id__in=list(runs.values_list("pk", flat=True)))
+    events = AuditEvent.objects.filter(theirs | about_their_work)
+    erased = Erased(
+        conversations=conversations.erase(user.conversations.all(), actor=actor),
+        actions=erasure.erase(actions),
+        events=audit.erase(events, actor=actor, reason="a person was erased"),
+    )
+    _erase_what_they_told_others(user)
+    _delete_belongings(user)
+    nameless = User(pk=user.pk, username=f"erased-{user.pk}", is_active=False, date_joined=user.date_joined)
+    nameless.set_unusable_password()
+    nameless.save()
+    audit.record("user.erased", actor=actor, refs=[audit.ref(user)])
+    return erased
+
+
+def _erase_what_they_told_others(user: User) -> None:
+    involved = Q(action__requester=user) | Q(action__decisions__user=user) | Q(action__comments__author=user)
+    Notification.objects.filter(involved).delete()
+    OutboxMessage.objects.filter(due_at=None).delete()  # Copies of what was sent. None says whom it is about.
+    Decision.objects.filter(user=user).update(comment="")
+    Comment.objects.filter(author=user).delete()
+    Message.objects.filter(author=user).update(text="(erased)")
+    Gap.objects.filter(user=user).delete()
+
+
+def _delete_belongings(user: User) -> None:
+    """Whatever would be deleted with the person: tokens, grants, connections, and any added later."""
+    relations: list[Any] = [field for field in User._meta.get_fields(include_hidden=True) if field.auto_created]
+    for relation in relations:
+        if getattr(relation, "on_delete", None) is CASCADE:
+            relation.related_model._base_manager.filter(**{relation.field.name: user}).delete()

@@ -1,0 +1,46 @@
+"""Forgetting the content of finished work once it is older than the retention period."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+
+from agentdesk.chat import conversations
+from agentdesk.chat.models import Conversation
+from agentdesk.chat.models.runs import UNFINISHED
+from agentdesk.core import audit
+from agentdesk.core.audit.events import ERASURE
+from agentdesk.core.models import AuditEvent, OutboxMessage
+from agentdesk.notifications.models import Notification
+from approvals import erasure
+from approvals.models import Action
+from approvals.models.actions import OPEN
+from retrieval.models import Gap
+
+BATCH = 1000
+
+
+def forget_before(cutoff: datetime) -> None:
+    kept = Action.objects.filter(status__in=OPEN) | Action.objects.filter(finished_at__gte=cutoff)
+    idle = Conversation.objects.filter(updated_at__lt=cutoff).exclude(runs__status__in=UNFINISHED)
+    _in_batches(idle, lambda rows: conversations.erase(rows, actor=None))
+    old_actions = Action.objects.filter(created_at__lt=cutoff).exclude(pk__in=kept).exclude(summary=erasure.ERASED)
+    _in_batches(old_actions, erasure.erase)
+    events = AuditEvent.objects.filter(at__lt=cutoff, payload__isnull=False).exclude(kind=ERASURE)
+    _in_batches(
+        events.exclude(action_id__in=kept.values("pk")), lambda rows: audit.erase(rows, actor=None, reason="retention")
+    )
+    _in_batches(Notification.objects.filter(created_at__lt=cutoff), _delete)
+    _in_batches(OutboxMessage.objects.filter(created_at__lt=cutoff, due_at=None), _delete)
+    _in_batches(Gap.objects.filter(asked_at__lt=cutoff), _delete)
+
+
+def _in_batches(rows: QuerySet[Any], forget: Callable[[QuerySet[Any]], int]) -> None:
+    """Short transactions, so that the first run on years of history blocks nobody."""
+    while forget(rows.filter(pk__in=list(rows.values_list("pk", flat=True)[:BATCH]))):
+        pass
+
+
+def _delete(rows: QuerySet[Any]) -> int:
+    return rows.delete()[0]
