@@ -17,7 +17,7 @@ from approvals.models import Agent, Status
 
 class Board:
     def __init__(self, run: Run, steps: Iterable[Step] | None = None) -> None:
-        self.run = run
+        self.run, self.now = run, timezone.now()
         self.user = run.conversation.owner
         self.steps = list(run.steps.select_related("action") if steps is None else steps)
         self._by_id = {step.pk: step for step in self.steps}
@@ -57,9 +57,11 @@ class Board:
         return {peer.name: peer for peer in self.children(self.playbook_of(step))}
 
     def ready(self) -> list[Step]:
-        now = timezone.now()
         pending = [step for step in self.steps if step.status == StepStatus.PENDING]
-        return [step for step in pending if (step.not_before or now) <= now and self._has_what_it_needs(step)]
+        return [step for step in pending if not self.is_postponed(step) and self._has_what_it_needs(step)]
+
+    def is_postponed(self, step: Step) -> bool:
+        return step.status == StepStatus.PENDING and step.not_before is not None and step.not_before > self.now
 
     def scope(self, step: Step) -> Scope:
         playbook, peers = self.playbook_of(step), self.peers(step)
@@ -87,6 +89,6 @@ class Board:
             agent_name=conversation.agent_name,
             channel=self.run.channel,
             subject=conversation.subject,
-            now=timezone.now(),
+            now=self.now,
             key="",
         )

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from agentdesk.chat.models import Run, Step, StepStatus
 from agentdesk.chat.runner import material, progress
@@ -19,6 +21,8 @@ from approvals.proposals import Proposal
 from approvals.visibility import Viewer
 from connectors.models import Tool
 
+MOST_TRIES = 6
+_UNREADABLE = " could not be read. "
 _EXCUSE = re.compile(r"(?:^|_)(?:reason|notes?|comment)$")
 
 
@@ -53,18 +57,36 @@ def call_step(board: Board, step: Step, spec: steps.Call) -> Progress:
     proposal = proposal_for(board, step, tool, {**spec.arguments, **step.secrets()})
     if not board.playbook_of(step) and any(_is_repeat(proposal, action) for action in turned_down(board.run)):
         raise Conflict("A person has just turned this down, so it is not proposed again.")
-    if not tool.writes:
-        reading = gate.read(proposal)
-        if reading.action:
-            return _progress_of(board, step, reading.action)
-        status = StepStatus.DONE if reading.ok else StepStatus(reading.status)
-        return Progress(status, reading.body, " ".join(reading.reasons))
-    if step.records is None and _busy_records(board):
-        step.records = gate.preview(proposal).records
+    return _write(board, step, proposal) if tool.writes else _read(board, step, proposal)
+
+
+def _read(board: Board, step: Step, proposal: Proposal) -> Progress:
+    reading = gate.read(proposal)
+    if reading.action:
+        return _progress_of(board, step, reading.action)
+    status = StepStatus.DONE if reading.ok else StepStatus(reading.status)
+    return _later(board, step, reading.reasons) or Progress(status, reading.body, " ".join(reading.reasons))
+
+
+def _write(board: Board, step: Step, proposal: Proposal) -> Progress:
+    was_proposed = Action.objects.filter(requester=board.user, request_key=proposal.key).exists()
+    if not was_proposed and (board.playbook_of(step) or (step.records is None and _busy_records(board))):
+        preview = gate.preview(proposal)
+        if later := _later(board, step, Viewer(board.user).view(preview).reasons):
+            return later
+        step.records = preview.records
         if waits_its_turn(board, step):
             why = "It waits for the earlier change to the same record."
             return Progress(StepStatus.PENDING, detail=why, fields={"records": step.records})
     return _progress_of(board, step, gate.propose(proposal))
+
+
+def _later(board: Board, step: Step, reasons: list[str]) -> Progress | None:
+    """A planner hears of a failure at once. A playbook would roll back, so it first waits out a target that is down."""
+    if not board.playbook_of(step) or step.tries >= MOST_TRIES or not any(_UNREADABLE in each for each in reasons):
+        return None
+    fields = {"tries": step.tries + 1, "not_before": timezone.now() + timedelta(seconds=2**step.tries)}
+    return Progress(StepStatus.PENDING, detail=f"{' '.join(reasons)} It will be tried again.", fields=fields)
 
 
 def waits_its_turn(board: Board, step: Step) -> bool:

@@ -44,11 +44,10 @@ def check(text: str, citations: Sequence[int], *, passages: Mapping[int, str], k
 
     text = _MARKER.sub(renumber, text)
     elsewhere = {scaled for each in known for figure in _figures(each) for scaled in (figure, figure / 100)}
-    everything = _plain(" ".join(passages[pk] for pk in kept))
     for claim in _CLAIM.findall(_LIST_NUMBER.sub("", text)):
         sources = [passages[kept[int(n) - 1]] for n in _MARKER.findall(claim) if 0 < int(n) <= len(kept)]
-        claim = _MARKER.sub("", claim)
-        if sources and _plain(claim) not in everything:
+        claim = _MARKER.sub("", claim).replace("\\", "")
+        if sources and _plain(claim) not in _plain(" ".join(sources)):
             flags += _unsupported(claim, " ".join(sources), elsewhere)
     return Checked(text, kept, list(dict.fromkeys(flags)))
 

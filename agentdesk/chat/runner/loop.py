@@ -66,7 +66,7 @@ def _work(run: Run) -> datetime | None:
             return None
         if _start(board, board.ready()):
             continue
-        if later := [step.not_before for step in board.steps if step.status == StepStatus.PENDING and step.not_before]:
+        if later := [step.not_before for step in board.steps if step.not_before and board.is_postponed(step)]:
             return min(later)
         if any(step.is_open and step.status != StepStatus.PENDING for step in board.steps):
             return None

@@ -10,6 +10,7 @@ from agentdesk.chat.runner.board import Board
 from agentdesk.core import expressions
 from agentdesk.core.expressions import as_text
 from agentdesk.planning import steps
+from approvals import provenance
 from approvals.provenance import Material, Origin, Result, Source, Text
 
 FROM_THE_PLAYBOOK = Origin(Source.COMPUTED, "the playbook")
@@ -17,9 +18,6 @@ FROM_THE_PLAYBOOK = Origin(Source.COMPUTED, "the playbook")
 _EARLIER_STEPS = 60
 _EARLIER_MESSAGES = 40
 _PLAIN_FIELD = re.compile(r"(?:steps|item)(?:\.\w+|\[\d+\])*")
-_LITERAL = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|(?<![\w.\[])(\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)""")
-# Halving, and turning a percentage into a share, need numbers that nobody says.
-_ORDINARY_NUMBERS = (0, 1, 2, 100)
 _FREE_TEXT_KINDS = ("search", "read", "extract", "compose")
 
 
@@ -82,31 +80,14 @@ def _yield_of(board: Board, step: Step) -> list[Result | Text]:
         where = f"the step “{step.title}”"
         if vouched:
             return [Result(step.value, where, {}, computed=True)]
-        return [Text(_with_amounts(step.value), where) if in_playbook else _computed(board, step, where)]
+        if step.run_id == board.run.pk and _is_tainted(board, step, _data_sources(step)):
+            return [Text(_with_amounts(step.value), where)]
+        return [provenance.computed(step.value, step.spec.value, where=where)]
     if step.kind in ("call", "form"):
         value = step.action.result if step.action else step.value
         arguments = step.action.arguments if step.action else step.filled["arguments"]
         return [Result(value, step.filled["tool"], {} if vouched or step.kind == "form" else arguments)]
     return []
-
-
-def _computed(board: Board, step: Step, where: str) -> Result | Text:
-    """A planner's sum is only as good as its literals, and as the steps that it draws on."""
-    assert isinstance(step.spec, steps.Compute)
-    if step.run_id == board.run.pk and _is_tainted(board, step, _data_sources(step)):
-        return Text(_with_amounts(step.value), where)
-    literals = {f"literal_{place}": value for place, value in enumerate(_literals(step.spec.value))}
-    return Result(step.value, where, literals, computed=True)
-
-
-def _literals(shape: Any) -> list[Any]:
-    if isinstance(shape, dict | list):
-        return [each for part in (shape.values() if isinstance(shape, dict) else shape) for each in _literals(part)]
-    if not isinstance(shape, str):
-        return [shape]
-    found = [float(number) if number else single or double for single, double, number in _LITERAL.findall(shape)]
-    is_arithmetic = "steps" in expressions.variables(shape)
-    return [each for each in found if not (is_arithmetic and each in _ORDINARY_NUMBERS)]
 
 
 def _is_tainted(board: Board, step: Step, sources: list[str]) -> bool:

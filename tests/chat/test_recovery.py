@@ -1,0 +1,111 @@
+"""Lost messages, doubled messages and dead workers."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from agentdesk.chat import conversations, runs
+from agentdesk.chat.models import Conversation, Run
+from agentdesk.chat.runner import lease, loop, progress, waking
+from agentdesk.core import access
+from approvals import gate
+from approvals.models import Action
+from tests.chat.steps import answer, hold, look, refund
+
+
+class Killed(BaseException):
+    pass
+
+
+def a_minute_passes():
+    past = timezone.now() - timedelta(minutes=1)
+    Run.objects.exclude(due_at=None).update(due_at=past)
+    Run.objects.exclude(leased_until=None).update(leased_until=past)
+    waking.sweep()
+
+
+def test_the_sweeper_finds_a_lost_wake_up(chat, monkeypatch):
+    chat.script([answer()])
+    with monkeypatch.context() as patch:
+        patch.setattr(waking, "send", lambda run_id: None)
+        run = chat.say("hello")
+    assert run.status == "running"
+    a_minute_passes()
+    assert chat.settle(run).status == "finished"
+
+
+def test_a_worker_killed_after_proposing_makes_no_second_action(chat, monkeypatch):
+    def die(*_):
+        raise Killed
+
+    chat.desk.rule(tool="set_status", effect="allow")
+    chat.script([hold()], [answer()])
+    run = chat.send("put ORD-1 on hold")
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(progress, "save", die)
+        chat.drain()
+    assert chat.settle(run).status == "running"  # Its lease still keeps others off.
+    a_minute_passes()
+    assert chat.settle(run).status == "finished"
+    assert (Action.objects.count(), len(chat.desk.target.ledger), len(chat.situations)) == (1, 1, 2)
+
+
+def test_a_worker_that_lost_its_lease_saves_nothing(chat):
+    run = chat.send("hello")
+    slow = lease.claim(run.pk)
+    assert lease.claim(run.pk) is None
+    a_minute_passes()
+    assert lease.claim(run.pk).takeovers == 1
+    with pytest.raises(lease.LeaseLost), lease.fenced(slow, goal="late"):
+        pass
+
+
+def test_an_outcome_that_arrives_while_the_worker_lets_go_is_not_lost(chat, monkeypatch):
+    chat.script([refund()], [answer()])
+    release = lease.release
+
+    def decide_first(run, **options):
+        monkeypatch.setattr(lease, "release", release)
+        chat.desk.decide(Action.objects.get(), verdict="reject")
+        loop.advance(run.pk)  # Its message reaches a worker that finds the run taken.
+        release(run, **options)
+
+    monkeypatch.setattr(lease, "release", decide_first)
+    assert chat.say("refund").status == "finished"
+
+
+def test_a_proposal_under_way_when_the_run_is_stopped_is_cancelled(chat, monkeypatch):
+    propose = gate.propose
+    monkeypatch.setattr(gate, "propose", lambda proposal: runs.stop(run=Run.objects.get()) or propose(proposal))
+    chat.script([refund()])
+    assert [action.status for action in chat.actions(chat.say("refund"))] == ["cancelled"]
+
+
+def test_a_follow_up_is_planned_after_the_message_before_it(chat):
+    chat.script([look()], [answer()], [answer()])
+    first, second = chat.send("one"), chat.send("two")
+    loop.advance(second.pk)
+    assert chat.situations == []
+    assert (chat.settle(first).status, chat.settle(second).status) == ("finished", "finished")
+    assert chat.situations[-1].turns[0].references[0].tool == "get_order"
+
+
+def test_a_planner_that_breaks_fails_the_run_loudly(chat):
+    chat.script(lambda situation: 1 / 0)
+    assert chat.say("hello").status == "failed"
+    assert "went wrong" in chat.page()
+
+
+def test_a_run_ends_when_its_user_loses_the_agent(chat):
+    run = chat.send("hello")
+    access.set_grants("use_agent", chat.desk.agent)
+    assert "no longer use the agent" in chat.settle(run).error
+
+
+def test_erasing_conversations_cancels_their_requests_and_keeps_the_actions(chat, admin):
+    chat.script([refund()])
+    chat.say("refund")
+    assert conversations.erase(Conversation.objects.filter(owner=chat.user), actor=admin) == 1
+    chat.drain()
+    assert (Run.objects.count(), Action.objects.get().status) == (0, "cancelled")
