@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from opentelemetry import trace
+
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
@@ -46,10 +48,16 @@ def send(tool: Tool, request: dict[str, Any], *, user: User | None, resend: bool
         call, target = _call(tool), target_of(tool.connector, user, resend=resend)
     except (Refusal, ValueError) as error:
         raise CallFailed(f"{tool.name} is not set up properly. {error}", cause=Cause.UNAVAILABLE) from None
-    with bulkhead.admitted(tool.connector, writes=tool.writes):
+    span = trace.get_tracer("agentdesk").start_as_current_span(
+        f"execute_tool {tool.name}",
+        attributes={"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tool.name},
+        record_exception=False,
+        set_status_on_exception=False,
+    )
+    with span, bulkhead.admitted(tool.connector, writes=tool.writes):
         reply = _attempt(target, tool, call, request)
     try:
-        return replace(reply, body=shaping.shaped(call, reply.body))
+        return replace(reply, body=shaping.shaped(call, reply.body, request))
     except ExpressionError as error:
         if tool.writes:  # The write happened, whatever its reply looks like.
             return reply

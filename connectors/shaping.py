@@ -29,17 +29,18 @@ def scrubbed(value: Any, secrets: Collection[str]) -> Any:
     return scrub(value) if spellings else value
 
 
-def shaped(call: Call, body: Any) -> Any:
+def shaped(call: Call, body: Any, request: dict[str, Any]) -> Any:
     """Apply `select`, `map` and `keep`, in that order. Raises ExpressionError."""
+    scope = Scope({"request": request})
     if call.select:
-        body = Scope({"result": body}).evaluate(call.select)
+        body = scope.plus(result=body).evaluate(call.select)
     if call.map:
-        body = [_record(call.map, item) for item in body] if isinstance(body, list) else _record(call.map, body)
+        records = [_record(call.map, scope.plus(result=item)) for item in (body if isinstance(body, list) else [body])]
+        body = records if isinstance(body, list) else records[0]
     return _kept(body, [path.split(".") for path in call.keep]) if call.keep else body
 
 
-def _record(fields: dict[str, str], item: Any) -> dict[str, Any]:
-    scope = Scope({"result": item})
+def _record(fields: dict[str, str], scope: Scope) -> dict[str, Any]:
     record, missing = {}, []
     for name, source in fields.items():
         try:

@@ -3,6 +3,7 @@
 import ipaddress
 import socket
 from contextlib import suppress
+from functools import lru_cache
 
 import httpx2
 from django.conf import settings
@@ -17,6 +18,7 @@ _PORTS = {"http": 80, "https": 443}
 _CARRIES_IPV4 = [ipaddress.ip_network(prefix) for prefix in ("::ffff:0:0/96", "64:ff9b::/96")]
 
 
+@lru_cache(maxsize=256)
 def parse_url(url: str) -> httpx2.URL:
     try:
         parsed = httpx2.URL(url)

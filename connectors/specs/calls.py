@@ -23,7 +23,7 @@ Statement = Annotated[str, AfterValidator(statements.checked)]
 
 class Call(Spec):
     select: Expression | None = None
-    """The part of the reply to go on with, as an expression over `result`."""
+    """The part of the reply to go on with, as an expression over `result` and `request`."""
     map: dict[str, Expression] = {}
     """Builds a record from `result`, or one from each item if it is a list."""
     keep: Names = []
@@ -129,7 +129,7 @@ class ShapedCall(Call):
 class McpCall(ShapedCall):
     tool: Name
     """Its name on the server."""
-    not_found: str = ""
+    not_found: Names = []
     """Words in an error result that mean "there is no such record"."""
     errors_change_nothing: bool = False
     """Say so if the server reports an error only when it has done nothing. Otherwise a person has to look."""

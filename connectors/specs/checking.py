@@ -26,7 +26,7 @@ def check_call(kind: str, call: Any, parameters: dict[str, Any], *, risk: str | 
             raise InvalidInput(message.strip(), fields={"path" if kind == "http" else "statement": message.strip()})
     for source in filter(None, [parsed.select, *parsed.map.values()]):
         try:
-            expressions.check(source, {"result": None})
+            expressions.check(source, {"result": None, "request": None})
         except expressions.ExpressionError as error:
             raise InvalidInput(
                 str(error), fields={"select" if source == parsed.select else "map": str(error)}

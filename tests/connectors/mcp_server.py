@@ -26,7 +26,7 @@ def build(folder):
         if text == "crash":
             os._exit(1)
         if text == "hang":
-            await anyio.sleep(30)
+            await anyio.sleep(2)
         if text == "fail":
             raise ToolError("No such notebook.")
         return text

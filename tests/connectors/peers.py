@@ -1,15 +1,11 @@
 """A loopback HTTP server that records what it gets, and answers as each test says."""
 
 import json
-import socket
 import threading
-from contextlib import contextmanager
 from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
-
-import uvicorn
 
 from agentdesk.core.expressions import Scope
 from connectors import calls
@@ -88,11 +84,6 @@ class Peer(ThreadingHTTPServer):
         self.server_close()
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
 def connect(*, from_web=False, **spec):
     return save_connector(spec=parse_connector({"name": "target", **spec}), actor=None, from_web=from_web)
 
@@ -111,17 +102,3 @@ def prepare(tool, arguments=None, *, versions=None, key="key-1", **variables):
 
 def run(tool, arguments=None, *, user=None, **options):
     return calls.send(tool, prepare(tool, arguments, **options), user=user)
-
-
-@contextmanager
-def serving(application):
-    """Run an ASGI application on loopback, and give its address."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(application, log_level="critical", timeout_graceful_shutdown=0))
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        finally:
-            server.should_exit = True
-            thread.join()

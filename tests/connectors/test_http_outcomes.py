@@ -9,7 +9,8 @@ from connectors import bulkhead, calls
 from connectors.health import check_connection
 from connectors.models import Connector
 from connectors.outcomes import CallFailed, Cause
-from tests.connectors.peers import connect, free_port, make_tool, prepare, run
+from tests.connectors.peers import connect, make_tool, prepare, run
+from tests.support.stack import free_port
 
 
 def reader(connector):

@@ -8,7 +8,9 @@ from connectors.health import check_connection
 from connectors.importing.catalogue import import_tools, read_catalogue
 from connectors.outcomes import CallFailed, Cause
 from tests.connectors import mcp_server
-from tests.connectors.peers import connect, free_port, make_tool, run, serving
+from tests.connectors.peers import connect, make_tool, run
+from tests.support.serving import serving
+from tests.support.stack import free_port
 
 
 @pytest.fixture
@@ -20,11 +22,14 @@ def program(db, tmp_path, stop_programs):
 
 @pytest.fixture
 def remote(db, tmp_path):
-    application, seen = mcp_server.build(tmp_path).streamable_http_app(), []
+    seen = []
 
     async def recording(scope, receive, send):
         seen.extend(value for name, value in scope.get("headers", []) if name == b"authorization")
-        await application(scope, receive, send)
+        server = mcp_server.build(tmp_path)
+        application = server.streamable_http_app(stateless_http=True)
+        async with server.session_manager.run():
+            await application(scope, receive, send)
 
     with serving(recording) as url:
         connector = connect(kind="mcp", url=f"{url}/mcp", auth={"bearer": "a-secret-token"})

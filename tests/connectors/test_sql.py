@@ -10,7 +10,8 @@ from agentdesk.core.errors import InvalidInput
 from connectors import calls, statements
 from connectors.health import check_connection
 from connectors.outcomes import CallFailed, Cause
-from tests.connectors.peers import connect, free_port, make_tool, run
+from tests.connectors.peers import connect, make_tool, run
+from tests.support.stack import free_port
 
 PAY = "UPDATE accounts SET balance = balance - :amount WHERE id = :id"
 

@@ -130,7 +130,7 @@ def _failure(target: Target[McpConnector], server: _Server, error: Exception, *,
 
 
 def _reported(name: str, call: McpCall, reply: Reply, *, writes: bool) -> CallFailed:
-    if call.not_found and call.not_found in canonical(reply.body):
+    if any(words in canonical(reply.body) for words in call.not_found):
         return CallFailed(f"{name} has no such record.", cause=Cause.NOT_FOUND, reply=reply)
     # An error result does not say how far the tool got.
     cause = Cause.UNCERTAIN if writes and not call.errors_change_nothing else Cause.REFUSED

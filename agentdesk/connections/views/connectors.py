@@ -1,0 +1,97 @@
+"""An admin adds, edits and tests connectors."""
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from agentdesk.connections.connector_form import SIGN_INS, ConnectorForm
+from agentdesk.connections.views.accounts import callback_url
+from agentdesk.core.errors import InvalidInput, NotFound
+from agentdesk.core.expressions import as_text
+from agentdesk.core.pages import admins_only, viewer
+from connectors.drivers import driver_for
+from connectors.health import check_connection
+from connectors.importing.catalogue import IMPORTING_KINDS
+from connectors.models import Connector, Kind, Tool
+from connectors.specs import call_warnings, delete_connector, save_connector
+from connectors.specs.saving import load_spec
+
+
+@admins_only
+def index(request: HttpRequest) -> HttpResponse:
+    context = {
+        "connectors": Connector.objects.annotate(tool_count=Count("tools")).order_by("name"),
+        "held": Tool.objects.exclude(held={}),
+        "kinds": Kind.choices,
+        "tab": "connectors",
+    }
+    return render(request, "connections/connectors.html", context)
+
+
+@admins_only
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    connector = get_object_or_404(Connector, pk=pk)
+    tools = list(connector.tools.all())
+    address = driver_for(connector.kind).identify(load_spec(connector))[0]
+    context = {
+        "connector": connector,
+        "address": " ".join(address) if isinstance(address, list) else as_text(address),
+        "sign_in": SIGN_INS[next(iter(connector.settings["auth"]))] if "auth" in connector.settings else "",
+        "callback": callback_url() if "oauth" in connector.settings.get("auth", {}) else "",
+        "tools": tools,
+        "held": [tool for tool in tools if tool.held],
+        "disabled": sum(not tool.enabled for tool in tools),
+        "warnings": [warning for tool in tools for warning in call_warnings(tool)],
+        "imports": connector.kind in IMPORTING_KINDS,
+        "tab": "connectors",
+    }
+    return render(request, "connections/connector.html", context)
+
+
+@admins_only
+@sensitive_post_parameters()
+def add(request: HttpRequest, kind: str) -> HttpResponse:
+    if kind not in Kind.values:
+        raise NotFound("There is no such kind of connector.")
+    return _form_page(request, ConnectorForm(request.POST or None, kind=kind), f"Add a connector: {Kind(kind).label}")
+
+
+@admins_only
+@sensitive_post_parameters()
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    connector = get_object_or_404(Connector, pk=pk)
+    form = ConnectorForm(request.POST or None, kind=connector.kind, connector=connector)
+    return _form_page(request, form, f"Edit {connector.name}")
+
+
+def _form_page(request: HttpRequest, form: ConnectorForm, title: str) -> HttpResponse:
+    if form.is_valid():
+        try:
+            connector = save_connector(spec=form.spec(), actor=viewer(request), from_web=True)
+        except InvalidInput as refusal:
+            form.refuse(refusal)
+        else:
+            check_connection(connector=connector, user=viewer(request))
+            messages.success(request, f"{connector.name} is saved.")
+            return redirect("connectors:detail", connector.pk)
+    context = {"form": form, "title": title, "callback": callback_url(), "tab": "connectors"}
+    return render(request, "connections/connector_form.html", context, status=400 if form.errors else 200)
+
+
+@admins_only
+@require_POST
+def test(request: HttpRequest, pk: int) -> HttpResponse:
+    check_connection(connector=get_object_or_404(Connector, pk=pk), user=viewer(request))
+    return redirect("connectors:detail", pk)
+
+
+@admins_only
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    connector = get_object_or_404(Connector, pk=pk)
+    delete_connector(connector=connector, actor=viewer(request))
+    messages.success(request, f"{connector.name} is deleted.")
+    return redirect("connectors:list")
