@@ -23,7 +23,7 @@ class Seen:
 
 def seen_by(viewer: Viewer, events: Sequence[AuditEvent]) -> list[Seen]:
     """The caller decides which events they may see at all, and fetches them with their payloads."""
-    actions = Action.objects.select_related("requester", "tool__connector", "undoes__requester")
+    actions = Action.objects.select_related("requester")
     rows = actions.filter(pk__in={event.action_id for event in events if event.action_id})
     views = {action.pk: viewer.view(action) for action in rows if viewer.sees(action)}
     people = User.objects.filter(pk__in={event.actor_id for event in events if event.actor_id})

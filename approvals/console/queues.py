@@ -34,6 +34,9 @@ HISTORY = Queue("history", "History", "No history yet", "Every action that you m
 QUEUES = (INBOX, UNKNOWN, DRAFTS, HISTORY)
 
 
+_NEVER_LISTED = ("origins", "watched", "changes", "checks", "evidence", "reasons", "result", "after", "differences")
+
+
 def rows(queue: Queue, viewer: Viewer) -> QuerySet[Action]:
     if queue == HISTORY:
         # A read that needed nobody is no business of the console's.
@@ -41,6 +44,13 @@ def rows(queue: Queue, viewer: Viewer) -> QuerySet[Action]:
     risk = Case(When(risk=Risk.HIGH_STAKES, then=0), When(risk=Risk.REVERSIBLE, then=1), default=2)
     waiting = Action.objects.filter(_members(viewer)[queue.name]).select_related("requester")
     return waiting.order_by(TruncHour("expires_at"), risk, "expires_at", "pk")
+
+
+def slimmed(actions: QuerySet[Action]) -> QuerySet[Action]:
+    """With what a row of a list shows, and without the bulky rest."""
+    return (
+        actions.select_related(None).select_related("requester").defer(*_NEVER_LISTED).prefetch_related("claim__user")
+    )
 
 
 def counts(viewer: Viewer) -> dict[str, int]:
@@ -67,8 +77,8 @@ def narrowed(actions: QuerySet[Action], viewer: Viewer, filters: Mapping[str, An
 def next_after(action: Action, viewer: Viewer) -> Action | None:
     """The one that follows in the inbox, going round at its end, and passing over those that others have claimed."""
     others = rows(INBOX, viewer).filter(~_claimed() | _claimed_by_me(viewer)).exclude(pk=action.pk).select_related(None)
-    later = others.filter(expires_at__gte=action.expires_at).only("pk").first() if action.expires_at else None
-    return later or others.only("pk").first()
+    comes_later = Case(When(expires_at__gte=action.expires_at or timezone.now(), then=0), default=1)
+    return others.order_by(comes_later, *others.query.order_by).only("pk").first()
 
 
 def _members(viewer: Viewer) -> dict[str, Q]:

@@ -1,13 +1,13 @@
 from django import template
 
-from agentdesk.core.models import User
 from approvals.console import queues
 from approvals.visibility import Viewer
 
 register = template.Library()
 
 
-@register.simple_tag
-def waiting_for(user: User) -> int:
-    """Everything that needs this person: reviews, unknown outcomes and drafts."""
-    return sum(queues.counts(Viewer(user)).values()) if user.is_authenticated else 0
+@register.simple_tag(takes_context=True)
+def count_waiting(context: template.Context) -> int:
+    """Everything that needs this person: reviews, unknown outcomes and drafts. A list has counted them already."""
+    user = context["user"]
+    return sum((context.get("queue_counts") or queues.counts(Viewer(user))).values()) if user.is_authenticated else 0

@@ -17,11 +17,12 @@ def queue(request: HttpRequest, queue: queues.Queue) -> HttpResponse:
     filters = FilterForm(request.GET, queue=queue, viewer=viewer)
     filters.is_valid()  # A filter that makes no sense is shown as such, and left out.
     actions = queues.narrowed(queues.rows(queue, viewer), viewer, filters.cleaned_data)
-    page = page_of(actions.prefetch_related("claim__user"), request)
+    page = page_of(queues.slimmed(actions), request)
     counts = queues.counts(viewer)
     absences = cover.current().select_related("user")
     context = {
         "queue": queue,
+        "queue_counts": counts,
         "count": counts.get(queue.name),
         "tabs": [(each, f"console:{each.name}", counts.get(each.name)) for each in queues.QUEUES],
         "filters": filters,
