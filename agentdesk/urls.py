@@ -6,7 +6,6 @@ from agentdesk.core.api.problems import no_such_route
 
 api: list[URLPattern | URLResolver] = [
     path("", include("agentdesk.chat.api_urls")),
-    path("", include("agentdesk.planning.api_urls")),
     path("", include("approvals.api_urls")),
     path("", include("retrieval.api_urls")),
     path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
@@ -21,6 +20,7 @@ urlpatterns = [
     path("autonomy/", include("approvals.autonomy.urls")),
     path("connections/", include("agentdesk.connections.urls")),
     path("demo/", include("agentdesk.demo.urls")),
+    path("evaluation/", include("agentdesk.evaluation.urls")),
     path("knowledge/", include("retrieval.urls")),
     path("notifications/", include("agentdesk.notifications.urls")),
     path("review/", include("approvals.console.urls")),

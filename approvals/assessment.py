@@ -52,6 +52,7 @@ def assess(proposal: Proposal) -> Assessment:
         findings = _examine(proposal, action, snapshot)
     except Denial as denial:
         refuse(action, Status.DENIED, denial.reasons)
+        action.is_unreadable = isinstance(denial, reading.Unreadable)
     except ExpressionError as error:
         refuse(action, Status.DENIED, [broken_contract(error)])
     except drift.Stale as stale:

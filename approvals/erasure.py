@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
+from approvals.autonomy.models import Incident
 from approvals.lines import Line
 from approvals.models import Action, Attempt, Comment, Decision, GatePass
 from approvals.models.actions import OPEN
@@ -16,6 +17,7 @@ def erase(actions: QuerySet[Action]) -> int:
     finished = actions.exclude(status__in=OPEN).exclude(summary=ERASED).values("pk")
     for rows in (GatePass, Attempt, Comment):
         rows.objects.filter(action__in=finished).delete()
+    Incident.objects.filter(action__in=finished).update(description="")
     Decision.objects.filter(action__in=finished).update(comment="")
     return Action.objects.filter(pk__in=finished).update(
         summary=ERASED,

@@ -48,6 +48,9 @@ class Reading:
     action: Action | None
     """Only when it waits for a person. Its `result` is the body, once it has succeeded."""
 
+    unreadable: bool = False
+    """The target gave no answer, so asking again later may work."""
+
     @property
     def ok(self) -> bool:
         return self.status == Status.SUCCEEDED
@@ -70,7 +73,14 @@ def read(proposal: Proposal, *, may_wait: bool = True) -> Reading:
         raise InvalidInput(f"{proposal.tool.name} changes things, so it must be proposed.")
     action = _pass(proposal, keep_reads=False, may_wait=may_wait)
     reasons = [] if action.status == Status.SUCCEEDED else Viewer(proposal.requester).view(action).reasons
-    return Reading(action.status, action.result, reasons, timezone.now(), None if action._state.adding else action)
+    return Reading(
+        action.status,
+        action.result,
+        reasons,
+        timezone.now(),
+        None if action._state.adding else action,
+        action.is_unreadable,
+    )
 
 
 def preview(proposal: Proposal) -> Action:
@@ -195,6 +205,7 @@ def perform_read(action: Action, findings: Findings) -> Mapping[str, Any]:
         return {
             **done,
             "status": status,
+            "is_unreadable": isinstance(denial, Unreadable),
             "reasons": scrub([line.stored() for line in denial.reasons], action.secrets()),
         }
     return {**done, "status": Status.SUCCEEDED, "result": scrub(body, action.secrets())}

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
+from agentdesk.core import access
 from agentdesk.core.specs import duration
 from approvals import reviewers, wording
 from approvals.contract.spec import Undo, contract_of
@@ -153,8 +155,9 @@ class ActionView:
         if action.status != Status.AWAITING_REVIEW:
             return action.waiting_for
         lacking = reviewers.shortfall(action, reviewers.requirements_of(action))
+        usual = [group.name for group in access.granted_groups("review_tool", action.tool)] if action.tool else []
         parts = [
-            f"{count} {'approval' if count == 1 else 'approvals'} from {' or '.join(each.groups) or 'its reviewers'}"
+            f"{count} approval{pluralize(count)} from {' or '.join(each.groups or usual) or 'its reviewers'}"
             for each, count in lacking
         ]
         return f"It needs {' and '.join(dict.fromkeys(parts))}." if parts else ""

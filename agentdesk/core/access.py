@@ -53,7 +53,12 @@ def may(user: User, right: str, target: Model) -> bool:
 
 
 def permitted(user: User, right: str, rows: QuerySet[Row]) -> QuerySet[Row]:
-    return rows.filter(pk__in=RawSQL(_granted_sql(rows.model), [right, user.pk]))
+    return rows.filter(granted(user, right, rows.model))
+
+
+def granted(user: User, right: str, model: type[Model]) -> Q:
+    """`permitted`, as a condition to combine with others."""
+    return Q(pk__in=RawSQL(_granted_sql(model), [right, user.pk]))
 
 
 def holders(right: str, target: Model) -> QuerySet[User]:

@@ -13,6 +13,8 @@ from agentdesk.core.expressions import ExpressionError, suggest
 from approvals.contract import paths
 from approvals.contract.facts import RULE_VARIABLES, VARIABLES, expand, states_used, uses_result, watches_path
 from approvals.contract.spec import Contract, StateRead, contract_of, open_parameters
+from approvals.models import Stage
+from approvals.policy.ladder import unfit_by_design
 from connectors.arguments import secret_names
 from connectors.models import Tool
 from connectors.specs import call_expressions, call_state_names
@@ -66,6 +68,8 @@ def problems(tool: Tool) -> list[Problem]:
 
 
 def _placement(tool: Tool, contract: Contract) -> Iterator[Problem]:
+    if tool.stage == Stage.AUTONOMOUS and (why := unfit_by_design(tool)):
+        yield Problem(("stage",), why)
     for key in _READS_ONLY if tool.writes else _WRITES_ONLY:
         if getattr(contract, key):
             yield Problem((key,), f"`{key}` belongs on a tool that {'only reads' if tool.writes else 'writes'}.")

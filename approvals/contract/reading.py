@@ -97,7 +97,8 @@ class Reader:
                 _test_ready(facts, waiting, for_message=False)  # One that waited only for its message may say why.
                 raise
         _test_ready(facts, waiting, final=True)
-        snapshot.records = list(dict.fromkeys([*shared_key(facts), *snapshot.records]))
+        own = shared_key(facts) if facts.tool.writes else [_record_key(facts)]
+        snapshot.records = list(dict.fromkeys([*own, *snapshot.records]))
         return snapshot
 
     def read_state(self, facts: Facts, name: str, read: StateRead, snapshot: Snapshot) -> None:

@@ -90,6 +90,7 @@ class Action(models.Model):
     digest = models.CharField(max_length=64)
     effect = models.CharField(max_length=10, choices=Effect.choices)
     reasons = models.JSONField(default=list, help_text="Lines.")
+    is_unreadable = models.BooleanField(default=False, help_text="Refused only because the target could not be read.")
     warnings = models.JSONField(default=dict, help_text="Code to sentence. Never holds state.")
 
     # Who must agree, and by when.

@@ -15,7 +15,10 @@ class Effect(models.TextChoices):
 
     @property
     def strictness(self) -> int:
-        return list(Effect).index(self)
+        return _STRICTNESS[self]
+
+
+_STRICTNESS = {effect: rank for rank, effect in enumerate(Effect)}
 
 
 class Rule(models.Model):

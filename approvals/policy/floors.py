@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from approvals.models import Action, Agent, Channel, Effect, Stage
+from approvals.policy import ladder
 from approvals.policy.rules import Floor
 from connectors.models import Risk, Tool
 
@@ -33,13 +34,15 @@ def floors_for(action: Action, agent: Agent, tool: Tool) -> list[Floor]:
     for kind, holder in (("agent", agent), ("tool", tool)):
         if holder.stage in _ON_WRITES and (tool.writes or holder.stage == Stage.OFF):
             effect, words = _ON_WRITES[Stage(holder.stage)]
-            floors.append(Floor(effect, f"At its present stage, the {kind} {holder.name} {words}."))
+            floors.append(Floor(effect, f"At its present stage, the {kind} {holder.name} {words}.", f"{kind} stage"))
     if action.evidence and not action.evidence["sufficient"]:
         floors.append(Floor(Effect.REVIEW, NO_EVIDENCE))
     if not tool.writes:
         return floors
     if tool.risk == Risk.HIGH_STAKES:
         floors.append(Floor(Effect.CONFIRM, "A person confirms every high-stakes action."))
+    if tool.stage == Stage.AUTONOMOUS and (why := ladder.unfit(tool)):
+        floors.append(Floor(Effect.CONFIRM, f"It cannot run alone for now. {why}"))
     if not action.lookups:
         floors.append(Floor(Effect.CONFIRM, "A write that is not checked against live state needs confirmation."))
     if action.channel == Channel.MCP:

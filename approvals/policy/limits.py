@@ -53,7 +53,7 @@ def exceeded(action: Action, shares: list[Share]) -> list[Floor]:
             counted = counted.exclude(action_id=action.replaces_id)
         used = counted.aggregate(total=Sum("amount"))["total"] or 0
         if used + share.amount > Decimal(str(share.spec.max)):
-            floors.append(Floor(Effect(share.spec.effect), share.complaint, is_limit=True))
+            floors.append(Floor(Effect(share.spec.effect), share.complaint))
     return floors
 
 

@@ -11,7 +11,7 @@ from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.specs import duration
 from approvals.contract.facts import describe
 from approvals.lines import Line
-from approvals.models import Effect, GatePass, Rule
+from approvals.models import Effect, Rule
 from approvals.policy.specs import RuleSpec
 
 DEFAULTS = {
@@ -41,7 +41,7 @@ class Floor:
 
     effect: Effect
     reason: str
-    is_limit: bool = False
+    kind: str = ""
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,7 @@ class Ruling:
     expires_after: timedelta | None = None
     escalate_after: timedelta | None = None
     shadow_effect: str = ""
+    is_broken: bool = False
 
 
 def load_rules() -> list[LiveRule]:
@@ -88,21 +89,23 @@ def rule_on(
     return replace(ruling, shadow_effect=shadow.effect.value, rule_versions=shadow.rule_versions)
 
 
-def replay(past: GatePass, rules: Iterable[LiveRule]) -> Ruling:
-    """What these rules would have said on a past pass. It calls nothing."""
-    scope = Scope({**past.context, "now": datetime.fromisoformat(past.context["now"])})
-    return rule_on(scope, rules, [Floor(**{**floor, "effect": Effect(floor["effect"])}) for floor in past.floors])
+def restored(context: Mapping[str, Any], floors: Iterable[Mapping[str, Any]]) -> tuple[Scope, list[Floor]]:
+    """What a stored pass gave to `rule_on`, so that other rules can be tried on it."""
+    scope = Scope({**context, "now": datetime.fromisoformat(context["now"])})
+    return scope, [Floor(Effect(floor["effect"]), floor["reason"], floor.get("kind", "")) for floor in floors]
 
 
 def _rule_on(scope: Scope, rules: list[LiveRule], floors: Sequence[Floor], schema: Mapping[str, Any]) -> Ruling:
     findings: list[tuple[Effect, Line]] = []
     matched: list[LiveRule] = []
+    is_broken = False
     for rule in rules:
         try:
             if rule.spec.when is None or scope.holds(rule.spec.when):
                 matched.append(rule)
                 findings.append((Effect(rule.spec.effect), _reason(rule.spec, scope, schema)))
         except ExpressionError as error:
+            is_broken = True
             findings.append((Effect.DENY, Line(f"The rule “{rule.spec.name}” is broken, so it denies: {error}")))
 
     reviews = [rule.spec for rule in matched if rule.spec.effect == "review"]
@@ -123,6 +126,7 @@ def _rule_on(scope: Scope, rules: list[LiveRule], floors: Sequence[Floor], schem
         matched=tuple(rule.id for rule in matched),
         expires_after=_shortest(rule.spec.expires_after for rule in matched),
         escalate_after=_shortest(spec.escalate_after for spec in reviews),
+        is_broken=is_broken,
     )
 
 

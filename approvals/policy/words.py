@@ -24,7 +24,8 @@ _OWNERS = {
     "subject": "the subject's",
 }
 _TERM = r"""[A-Za-z_][\w.]*|-?\d+(?:\.\d+)?|'[^']*'|"[^"]*\""""
-_COMPARISON = re.compile(rf"\s*({_TERM})\s*(==|!=|>=|<=|>|<|(?<=\s)in(?=\s))\s*({_TERM})\s*(&&|\|\||$)")
+_SUM = rf"(?:{_TERM})(?: [-+] (?:{_TERM}))*"
+_COMPARISON = re.compile(rf"\s*({_SUM})\s*(==|!=|>=|<=|>|<|(?<=\s)in(?=\s))\s*({_SUM})\s*(&&|\|\||$)")
 _EFFECTS = {
     "allow": "it runs without a person, unless it is high stakes or another rule is stricter",
     "confirm": "the requester must confirm it",
@@ -77,6 +78,9 @@ def condition_in_words(source: str) -> str:
 
 
 def _term(term: str, other: str = "") -> str:
+    if re.fullmatch(_SUM, term) and not re.fullmatch(_TERM, term):
+        signs = {"+": "plus", "-": "minus"}
+        return " ".join(signs.get(part) or _term(part, other) for part in re.findall(rf"{_TERM}|[-+]", term))
     if re.fullmatch(r"-?\d+", term):
         return format_cents(int(term)) if other.endswith("_cents") else term
     if re.fullmatch(r"'[^']*'|\"[^\"]*\"", term):

@@ -5,7 +5,7 @@ from approvals.models import RuleVersion
 from approvals.policy import checks as policy_checks
 from approvals.policy.changes import roll_back_rule
 from approvals.policy.specs import LimitSpec, RuleSpec
-from approvals.policy.words import in_words
+from approvals.policy.words import condition_in_words, in_words
 
 ORDER = {"tool": "get_order", "arguments": {"order_id": "args.order_id"}}
 
@@ -102,3 +102,8 @@ def test_a_rule_keeps_its_versions_and_can_be_rolled_back(desk):
 )
 def test_a_rule_in_words(spec, sentence):
     assert in_words(spec) == sentence
+
+
+def test_a_sum_in_words():
+    words = condition_in_words("args.amount_cents <= state.order.total_cents - 500")
+    assert words == "the amount is at most the live order total minus $5.00"

@@ -33,7 +33,7 @@ def test_a_quorum_takes_distinct_people(desk):
     desk.rule(tool="refund_order", effect="review", quorum=2)
     action = desk.refund()
     assert [desk.decide(action).status, desk.decide(action).status] == ["awaiting_review"] * 2
-    assert desk.view(action).waiting_for == "It needs 1 approval from its reviewers."
+    assert desk.view(action).waiting_for == "It needs 1 approval from finance."
     assert desk.decide(action, desk.second_reviewer).status == "approved"
 
 

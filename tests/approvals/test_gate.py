@@ -5,7 +5,7 @@ from agentdesk.core.errors import InvalidInput
 from agentdesk.core.models import AuditEvent
 from approvals import gate, stops
 from approvals.models import Action, Agent, Reservation
-from approvals.policy.rules import load_rules, replay
+from approvals.policy.rules import load_rules, restored, rule_on
 from approvals.provenance import Material, Text
 from connectors.models import Tool
 from retrieval.models import Collection
@@ -86,7 +86,8 @@ def test_a_failed_check_gives_its_message(desk):
 @pytest.mark.parametrize("fault", [refusal(500), refusal(401), Fault(drop=True), Fault(body=b"<html>Back soon</html>")])
 def test_unreadable_state_denies(desk, fault):
     desk.target.read_faults.extend([fault] * 3)
-    assert desk.refund().status == "denied"
+    assert (action := desk.refund()).status == "denied"
+    assert action.is_unreadable == (fault.status is not None or fault.drop)
 
 
 def test_an_unknown_record_is_named(desk):
@@ -235,5 +236,6 @@ def test_a_pass_can_be_replayed_under_other_rules_with_no_call(desk):
     past = desk.refund().passes.get()
     assert (past.rule_versions, past.matched) == ({str(rule.pk): 1}, [rule.pk])
     desk.target.requests.clear()
-    assert (replay(past, load_rules()).effect, replay(past, []).effect) == ("confirm", "review")
+    scope, floors = restored(past.context, past.floors)
+    assert [rule_on(scope, rules, floors).effect for rules in (load_rules(), [])] == ["confirm", "review"]
     assert desk.target.requests == []

@@ -46,6 +46,11 @@ def label(name: object) -> str:
     return words[:1].upper() + words[1:]
 
 
+@register.filter
+def percent(share: float) -> str:
+    return f"{share:.1%}".replace(".0%", "%")
+
+
 @register.simple_tag
 def demo_mode() -> bool:
     return bool(settings.DEMO)

@@ -1,3 +1,4 @@
 from django.urls import URLPattern
 
+app_name = "evaluation"
 urlpatterns: list[URLPattern] = []

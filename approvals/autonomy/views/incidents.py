@@ -1,0 +1,46 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from agentdesk.core import pages
+from agentdesk.core.errors import Refusal
+from approvals.autonomy import incidents
+from approvals.autonomy.forms import IncidentForm
+from approvals.autonomy.models import Incident
+from approvals.visibility import Viewer
+
+
+@require_safe
+def listing(request: HttpRequest) -> HttpResponse:
+    viewer = Viewer(pages.viewer(request))
+    ordered = incidents.visible(viewer).order_by(F("closed_at").desc(nulls_first=True), "-pk")
+    page = Paginator(ordered, 25).get_page(request.GET.get("page"))
+    rows = [(incident, viewer.view(incident.action)) for incident in page]
+    return render(request, "autonomy/incidents.html", {"tab": "incidents", "page": page, "rows": rows})
+
+
+def report(request: HttpRequest, pk: UUID) -> HttpResponse:
+    viewer = Viewer(pages.viewer(request))
+    view = viewer.view(viewer.get(pk))
+    form = IncidentForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            incident = incidents.report(action_id=pk, user=viewer.user, **form.cleaned_data)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, f"Reported, and the admins have been told. {incident.consequence}")
+            return redirect("console:action", pk)
+    return render(request, "autonomy/report.html", {"view": view, "form": form})
+
+
+@pages.admins_only
+@require_POST
+def close(request: HttpRequest, pk: int) -> HttpResponse:
+    incidents.close(incident=get_object_or_404(Incident, pk=pk), user=pages.viewer(request))
+    return redirect("autonomy:incidents")
