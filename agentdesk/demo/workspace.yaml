@@ -25,7 +25,7 @@ tools:
   - name: get_order
     connector: store
     description: Look up one order.
-    examples: [where is my order, has it shipped, what is the status of this order, has the order been refunded, track the delivery]
+    examples: ["has ORD-3003 shipped?", where is my order, has it shipped, what is the status of this order, has the order been refunded, track the delivery]
     risk: read
     call: {method: GET, path: "/orders/{order_id}"}
     parameters:
@@ -45,7 +45,7 @@ tools:
   - name: list_orders
     connector: store
     description: List orders, by customer or by status.
-    examples: [list all orders, which orders are on hold, show the orders of this customer, what orders are still processing]
+    examples: ["what orders are still processing?", list all orders, which orders are on hold, show the orders of this customer]
     risk: read
     call: {method: GET, path: /orders, keep: [id, status, customer, total_cents, refunded_cents, placed_on]}
     parameters:
@@ -58,7 +58,7 @@ tools:
   - name: refund_order
     connector: store
     description: Refund part or all of an order.
-    examples: [refund this order, "refund $20, it arrived broken", give the customer their money back, issue a partial refund, reimburse the damaged item]
+    examples: ["refund $20 on ORD-3012, a part is missing", refund this order, give the customer their money back, issue a partial refund, reimburse the damaged item]
     risk: high_stakes
     call: {method: POST, path: "/orders/{order_id}/refunds", idempotency_header: Idempotency-Key, if_match: order}
     parameters:
@@ -88,7 +88,7 @@ tools:
   - name: cancel_order
     connector: store
     description: Cancel an order that has not shipped, and refund it in full.
-    examples: [cancel this order, the customer no longer wants the order, call off the purchase, it was ordered by mistake]
+    examples: [cancel ORD-3014, cancel this order, the customer no longer wants the order, call off the purchase, it was ordered by mistake]
     risk: high_stakes
     call: {method: POST, path: "/orders/{order_id}/cancellation", idempotency_header: Idempotency-Key, if_match: order}
     parameters:
@@ -112,7 +112,7 @@ tools:
   - name: change_address
     connector: store
     description: Change the delivery address of an order that has not shipped.
-    examples: [change the delivery address, ship the order to another address, the customer has moved, redirect the parcel]
+    examples: [change the address of ORD-3018 to 9 Example Lane, change the delivery address, ship the order to another address, the customer has moved, redirect the parcel]
     risk: reversible
     call: {method: PATCH, path: "/orders/{order_id}", idempotency_header: Idempotency-Key, if_match: order}
     parameters:
@@ -175,7 +175,7 @@ tools:
   - name: get_customer
     connector: store
     description: Look up one customer.
-    examples: [who is this customer, show the customer's details, what payment terms does this customer have, look up the customer]
+    examples: ["who is Sample Garden?", who is this customer, show the customer's details, what payment terms does this customer have, look up the customer]
     risk: read
     call: {method: GET, path: "/customers/{customer_id}"}
     parameters: &one_customer
@@ -705,6 +705,7 @@ agents:
        get_invoice, list_invoices, get_purchase_order, match_invoice, unmatch_invoice, pay_invoice, cancel_payment]
     collections: [policies, finance]
     used_by: [support, finance]
+    hand_over_to: [finance]
 
 rules:
   - name: large refunds need two reviewers
