@@ -8,7 +8,7 @@ from django.db import transaction
 from agentdesk.core import audit
 from agentdesk.core.errors import Conflict, Unavailable
 from agentdesk.core.models import AuditEvent
-from agentdesk.demo import accounts, inbox
+from agentdesk.demo import accounts, inbox, model
 from agentdesk.workspace.applying import apply_file
 from retrieval.files import files_in
 from retrieval.ingestion import ingest
@@ -34,6 +34,8 @@ def install(store_url: str, report: Callable[[str], None]) -> None:
     if _SEEDED not in done:
         inbox.seed()
         audit.record(_SEEDED, actor=None)
+    if chosen := model.follow_environment():
+        report(f"The agent uses the model {chosen}")
     for line in ["Sample accounts (the sign-in page also enters them with one click):", *accounts.describe()]:
         report(line)
     report(f"The sample store is at {store_url}")

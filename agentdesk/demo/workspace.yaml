@@ -751,3 +751,119 @@ limits:
     sum: args.amount_cents
     max: 1000000
     message: One person may ask for at most $10,000 of refunds in a day.
+
+playbooks:
+  - name: onboard_customer
+    description: Onboard a prospect as a new customer, from the credit check to the dashboard.
+    examples: [onboard this customer, set up a new customer, start onboarding for the prospect, bring the new client on board]
+    agent: desk
+    inputs: *one_customer
+    steps:
+      - {id: customer, title: Look up the prospect, do: call, tool: get_customer, arguments: &the_customer {customer_id: inputs.customer_id}}
+      - id: eligible
+        title: Check that they are eligible
+        do: require
+        that: steps.customer.status == 'prospect' && steps.customer.country in ['US', 'CA', 'GB']
+        message: "{{ steps.customer.name }} is not eligible: only a prospect in the US, Canada or the UK can be onboarded."
+      - {id: credit, title: Run a credit check, do: call, after: eligible, tool: check_credit, arguments: *the_customer}
+      - id: creditworthy
+        title: Check the score
+        do: require
+        that: steps.credit.score >= 40
+        message: "{{ steps.customer.name }} has a credit score of {{ steps.credit.score }}, and needs 40."
+      - id: terms
+        title: Set the payment terms
+        do: call
+        after: creditworthy
+        tool: set_terms
+        arguments:
+          customer_id: inputs.customer_id
+          terms_days: "steps.credit.score >= 70 ? 30 : 14"
+          credit_limit_cents: steps.credit.suggested_limit_cents
+      - id: accounts
+        title: Open the accounts
+        do: call
+        after: terms
+        for_each: "['billing', 'portal']"
+        tool: open_account
+        arguments: {customer_id: inputs.customer_id, kind: item}
+      - id: task
+        title: Add the follow-up task
+        do: call
+        after: accounts
+        tool: create_task
+        arguments: {customer_id: inputs.customer_id, title: "'Make the welcome call'"}
+      - {id: dashboard, title: Publish the dashboard, do: call, after: task, tool: create_dashboard, arguments: *the_customer}
+      - id: done
+        do: answer
+        text: >-
+          {{ steps.customer.name }} is onboarded, with {{ steps.terms.terms_days }} days to pay and a credit limit of
+          {{ money_cents(steps.terms.credit_limit_cents) }}. Their dashboard is at {{ steps.dashboard.dashboard }}
+
+  - name: churn_outreach
+    description: Write to the customers who have stopped ordering, with an offer that fits each.
+    examples: [run the churn outreach, win back inactive customers, reach out to customers who stopped ordering, contact customers at risk of leaving]
+    agent: desk
+    inputs:
+      type: object
+      properties:
+        idle_days: {type: integer, title: Days without an order, minimum: 30, default: 120}
+    steps:
+      - id: idle
+        title: Find the customers who have stopped ordering
+        do: call
+        tool: list_customers
+        arguments: {status: "'active'", idle_days: inputs.idle_days}
+      - id: segments
+        title: Choose an offer for each who accepts marketing
+        do: compute
+        value: >-
+          steps.idle.filter(c, c.accepts_marketing)
+          .map(c, {'id': c.id, 'name': c.name, 'percent': c.lifetime_cents >= 500000 ? '15' : '5'})
+      - id: drafts
+        title: Draft an email for each
+        do: call
+        for_each: steps.segments
+        tool: draft_email
+        arguments:
+          customer_id: item.id
+          subject: "item.percent + '% off your next order'"
+          body: "'Hello ' + item.name + ', it has been a while. Reply to this email for ' + item.percent + '% off your next order.'"
+      - {id: sent, title: Send each after review, do: call, for_each: steps.drafts, tool: send_email, arguments: {draft_id: item.id}}
+      - id: report
+        title: Write the report
+        do: compose
+        after: sent
+        filename: churn-outreach.md
+        template: |
+          # Churn outreach (sample)
+
+          {{ join(steps.segments.map(c, '- ' + c.name + ': ' + c.percent + '% off'), '\n') }}
+      - id: done
+        do: answer
+        after: report
+        text: >-
+          Customers with no order for {{ inputs.idle_days }} days: {{ size(steps.idle) }}.
+          Offers sent to those who accept marketing: {{ size(steps.sent) }}.
+
+  - name: handle_invoice
+    description: Handle a supplier's invoice, from matching it to its purchase order to paying it.
+    examples: [handle this invoice, process the invoice, pay this invoice, check the invoice and pay it]
+    agent: desk
+    inputs: *one_invoice
+    steps:
+      - {id: invoice, title: Look up the invoice, do: call, tool: get_invoice, arguments: &the_invoice {invoice_id: inputs.invoice_id}}
+      - {id: match, title: Match it to its purchase order, do: call, after: invoice, tool: match_invoice, arguments: *the_invoice}
+      - {id: policy, title: Find the payment policy, do: search, query: paying a supplier's invoice, collections: [policies]}
+      - {id: governed, title: Check that a policy applies, do: require, that: steps.policy.sufficient, message: No policy on paying invoices was found.}
+      - id: payment
+        title: Pay it after review
+        do: call
+        after: [match, governed]
+        tool: pay_invoice
+        arguments: {invoice_id: inputs.invoice_id, amount_cents: steps.invoice.amount_cents}
+      - id: done
+        do: answer
+        text: >-
+          {{ inputs.invoice_id }} matches {{ steps.invoice.purchase_order_id }}. A payment of
+          {{ money_cents(steps.payment.amount_cents) }} to {{ steps.invoice.supplier }} is scheduled.
