@@ -234,7 +234,7 @@ tools:
   - <<: *swap
     name: exchange_delivered_order_items
     description: Exchange items of a delivered order for other options of the same products.
-    examples: [exchange an item I received, swap it for another size, I want to exchange these for different ones]
+    examples: [exchange an item I received, exchange the lamp for a black one, swap it for another size, I want to exchange these for different ones]
     call: {method: POST, path: "/orders/{order_id}/exchange"}
     requires: [*delivered, *own_method, *items_in_order, *one_for_one, *same_product, *other_option, *available, *covers_difference]
     changes: {order.status: "'exchange requested'", order.exchange_price_difference: double(due_cents) / 100.0}

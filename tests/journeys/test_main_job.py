@@ -91,7 +91,7 @@ def test_an_approved_refund_is_written_reported_and_audited(ask_for_refund, stor
         f"events = AuditEvent.objects.filter(action_id={card.get_attribute('id').removeprefix('action-')!r})\n"
         "print(json.dumps([[event.kind, event.payload.data] for event in events.order_by('id')]))"
     )
-    steps = {kind: payload for kind, payload in json.loads(events)}
+    steps = dict(json.loads(events))
     assert (steps["action.proposed"]["actor"], steps["action.proposed"]["request"]) == ("requester", request)
     assert steps["action.proposed"]["passage_ids"]
     assert {"action.approved", "action.executing", "action.succeeded"} <= steps.keys()
