@@ -21,7 +21,7 @@ def shoot(page, name):
     page.mouse.move(0, 0)
     expect(page.locator(".htmx-request")).to_have_count(0)
     picture = Image.open(io.BytesIO(page.screenshot(animations="disabled"))).convert("RGB")
-    picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(IMAGES / name, optimize=True)
+    picture.quantize(256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE).save(IMAGES / name, optimize=True)
     print(f"{name}: {(IMAGES / name).stat().st_size // 1000} kB")
 
 
@@ -32,12 +32,14 @@ def send(page, text):
 
 
 def ask(page):
+    page.set_viewport_size({**LAPTOP, "height": 1150})
     page.goto("/")
     send(page, "How long do customers have to ask for a refund?")
     expect(page.locator(".citations li").first).to_be_visible()
     send(page, "Where is ORD-1042?")
     expect(page.locator(".record-card")).to_be_visible()
     shoot(page, "chat.png")
+    page.set_viewport_size(LAPTOP)
     page.goto("/")
     send(page, "Refund $45.50 on ORD-2210, it arrived broken")
     expect(page.locator("form.offer .changes")).to_be_visible()
@@ -74,7 +76,7 @@ def administer(page):
         "/admin/": "admin.png",
         "/admin/grants/": "admin-rights.png",
         "/traces/?person=requester": "audit.png",
-        "/traces/dashboard/?days=7": "dashboard.png",
+        "/traces/dashboard/": "dashboard.png",
     }.items():
         assert page.goto(path).ok, path
         shoot(page, name)

@@ -19,12 +19,10 @@ _TITLES = {
     "action.answered": "Answer",
     "action.stale": "Stopped as stale",
     "action.unknown": "Outcome unknown",
-    "run.started": "Started",
     "run.planned": "Routed and planned",
     "run.searched": "Searched the documents",
     "run.read": "Read a document",
     "run.answered": "Answered",
-    "run.finished": "Finished",
 }
 # Shown in another way, or of use only in the raw form.
 _NOT_LISTED = {"digest", "tool", "from", "reasons", "passage_ids", "origins", "rule_versions", "restricted"}
@@ -66,7 +64,10 @@ class Told:
 
     @property
     def fields(self) -> list[records.Field]:
-        return _fields({key: value for key, value in self.seen.payload.items() if key not in _NOT_LISTED})
+        payload = {key: value for key, value in self.seen.payload.items() if key not in _NOT_LISTED}
+        if self.seen.event.run_id and self.seen.event.kind not in ("run.started", "action.proposed"):
+            payload = {key: value for key, value in payload.items() if key not in ("agent", "channel")}
+        return _fields(payload)
 
     @property
     def state(self) -> list[records.Field]:

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cached_property
 
 from django.db.models import QuerySet
+from django.utils.text import capfirst
 
 from agentdesk.core.errors import Refusal
 from agentdesk.core.models import User
@@ -178,5 +179,8 @@ class Dossier:
 
 def _origin_in_words(origin: Origin) -> str:
     # A document is not named, since the viewer may have no right to know of it.
-    is_named = origin.where and origin.source != Source.DOCUMENT
-    return f"{_ORIGINS[origin.source]} ({origin.where})" if is_named else _ORIGINS[origin.source]
+    if not origin.where or origin.source == Source.DOCUMENT:
+        return _ORIGINS[origin.source]
+    if origin.source == Source.USER:
+        return f"From {origin.where}" if origin.where.startswith("the ") else capfirst(origin.where)
+    return f"{_ORIGINS[origin.source]} ({origin.where})"

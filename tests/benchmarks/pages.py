@@ -131,7 +131,7 @@ def measure(stack, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--actions", type=int, default=100_000, help="each has ten events")
-    parser.add_argument("--requests", type=int, default=60)
+    parser.add_argument("--requests", type=int, default=40)
     parser.add_argument("--home", help="keep the filled demo in this folder, and use it again on the next run")
     options = parser.parse_args()
     with Stack(demo=True, home=options.home) as stack:
