@@ -9,7 +9,8 @@ from agentdesk.core import outbox
 from agentdesk.core.models import OutboxMessage, User
 from agentdesk.notifications import endpoints, tasks
 from agentdesk.notifications.models import Endpoint, Kind
-from tests.connectors.peers import Peer, free_port
+from agentdesk.stack.ports import free_port
+from tests.connectors.peers import Peer
 
 
 class Mailbox(list):
