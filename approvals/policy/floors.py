@@ -47,6 +47,8 @@ def floors_for(action: Action, agent: Agent, tool: Tool) -> list[Floor]:
         floors.append(Floor(Effect.CONFIRM, "A write that is not checked against live state needs confirmation."))
     if action.channel == Channel.MCP:
         floors.append(Floor(Effect.CONFIRM, "A write from an outside agent needs the requester's confirmation."))
+    if action.routing_confidence == 0:
+        floors.append(Floor(Effect.CONFIRM, "The request did not seem to ask for a change, so it needs confirmation."))
     if action.editor_id:
         floors.append(Floor(Effect.CONFIRM, "A reviewer edited this, so the requester must confirm it."))
     return floors + [Floor(Effect.REVIEW, warning) for _, warning in doubts(action)]

@@ -149,6 +149,7 @@ def test_floors_hold_under_an_allow_rule(desk):
     desk.rule(tool=["refund_order", "set_status"], effect="allow")
     assert desk.set_status().status == "approved"
     assert desk.refund().status == "awaiting_confirmation"
+    assert desk.set_status(routing_confidence=0).status == "awaiting_confirmation"
     assert desk.set_status(channel="mcp").status == "awaiting_confirmation"
     invented = desk.set_status("lost", material=Material(messages=[Text("mark it lost", "the message")]))
     assert invented.status == "awaiting_review"
