@@ -735,6 +735,7 @@ rules:
     record_type: ticket
     when: has(state.ticket) && 'legal' in state.ticket.labels
     effect: review
+    reviewed_by: [finance]
     message: The ticket is labelled legal.
 
   - name: routine steps run without asking
