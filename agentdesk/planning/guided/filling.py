@@ -89,7 +89,7 @@ class _Filler:
             return None
         if field.schema.get("format") != "date-time":
             return str(mention.value.isoformat())
-        at = dates.clock(self.text[mention.start :]) or dates.clock(self.text) or time()
+        at = dates.clock(self.text.partition(mention.text)[2]) or dates.clock(self.text) or time()
         return datetime.combine(mention.value, at, timezone.get_current_timezone()).isoformat()
 
     def _patterned(self, field: Field, mention: Mention) -> str | None:
@@ -135,7 +135,11 @@ class _Filler:
         currency = str(field.schema.get("currency", mention.currency or "USD")).upper()
         if mention.kind is Kind.NUMBER:
             counts_things = mention.after.isalpha() and stems(mention.after) and not self._is_labelled(field, mention)
-            if (counts_things and mention.value % 1 == 0) or not mention.text[0].isdigit():
+            if (
+                (counts_things and mention.value % 1 == 0)
+                or not mention.text[0].isdigit()
+                or mention.after.startswith(("%", "percent"))
+            ):
                 return None
         elif mention.kind is not Kind.AMOUNT or mention.currency not in ("", currency):
             return None

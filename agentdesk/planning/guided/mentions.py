@@ -19,8 +19,8 @@ _AMOUNT = re.compile(
 )
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _LINK = re.compile(r"https?://\S*[^\s.,;!?)\"']")
-_NUMBER = re.compile(rf"(?<![\w#/.,-])(?:{_DIGITS})(?!\w|[/.,-]\w)")
-_CODE = re.compile(r"(?<!\w)#?(?=[\w/.-]*\d)\w+(?:[/.-]\w+)*")
+_NUMBER = re.compile(rf"(?<![\w#/.,$€£¥-])(?:{_DIGITS})(?!\w|[/.,-]\w)")
+_CODE = re.compile(r"(?<![\w$€£¥])#?(?=[\w/.-]*\d)\w+(?:[/.-]\w+)*")
 _COUNTS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _COUNT = re.compile(rf"\b(?:{'|'.join(_COUNTS)})\b", re.IGNORECASE)
 

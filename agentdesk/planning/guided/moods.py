@@ -28,10 +28,12 @@ _HOW_TO = re.compile(
     r"|^(?:can|may|should) (?:i|we) (?!get|have|see)|\bwhat (?:happens|do i do|should i do)\b|^what if\b"
 )
 _QUESTION = re.compile(
-    rf"^(?:{_ASKING}|(?!do (?:a|an|the|it)\b)(?:{_HELPING})|explain|tell me|know|i wonder|i was wondering)\b"
+    rf"^(?:{_ASKING}|(?!do (?:a|an|the|it|not)\b)(?:{_HELPING})|explain|tell me|know|i wonder|i was wondering)\b"
     r"|^(?:check|see|confirm|find out) (?:if|whether)\b"
 )
-_LOOKING = re.compile(r"^(?:show|check|find|look|lookup|list|track|see|view|display|search|fetch|pull up|status)\b")
+_LOOKING = re.compile(
+    r"^(?:show|check|find|look|lookup|list|track|see|view|display|search|fetch|pull up|status|read|summari[sz]e|describe)\b"
+)
 _FORBIDDING = re.compile(
     r"^(?:don'?t|do not|never|no need|not?\b|hold off|forget (?:it|that|about))"
     r"|\b(?:don'?t|do not|doesn'?t|does not|no longer) (?:want|need|wish)\b"
@@ -105,6 +107,11 @@ class Utterance:
     @property
     def is_about_rules(self) -> bool:
         return self.mood is Mood.HOW_TO or bool(_RULES.search(self.core.replace("available", "")))
+
+    @property
+    def wants_no_change(self) -> bool:
+        goes_on = re.search(r"\b(?:and|then|if so|please)\b,? (?!what|wh[eoy]|how)[a-z]+\b(?![-\d])", self.text[1:])
+        return self.mood is not Mood.REQUEST and not (self.asks and goes_on)
 
     @property
     def wants_a_person(self) -> bool:

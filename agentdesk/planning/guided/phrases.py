@@ -103,7 +103,7 @@ def _choices(field: Field, text: str, topic: set[str]) -> list[Any]:
         if re.search(rf"\b(?:not|from) {re.escape(label)}\b", said):
             continue
         if whole and (own or (not stems(label) and str(value) in text.split()) or len(labels) == 1):
-            scores.append((1 + len(label) / 100, value))
+            scores.append((1.1 + label.count(" ") / 100, value))
         elif own and 2 * len(own & heard) >= len(own):
             scores.append((len(own & heard) / len(own), value))
     best = max((score for score, _ in scores), default=0)

@@ -9,11 +9,12 @@ from typing import Any
 from agentdesk.planning.capabilities import Capability, capabilities
 from agentdesk.planning.guided import excerpts
 from agentdesk.planning.guided.filling import fill
+from agentdesk.planning.guided.matching import Match
 from agentdesk.planning.guided.mentions import Kind
 from agentdesk.planning.guided.moods import Mood, utterances
 from agentdesk.planning.guided.picking import picked
 from agentdesk.planning.guided.replies import NOT_FOUND, Reply
-from agentdesk.planning.guided.routing import CLOSE, LIKELY, Match, Route, Way, route
+from agentdesk.planning.guided.routing import CLOSE, LIKELY, Route, Way, route
 from agentdesk.planning.plans import Attachment, Done, Outcome, Plan, Situation
 from agentdesk.planning.steps import Answer, Call, HandOver, Read, Search, Step
 from agentdesk.planning.tables import escaped

@@ -1,10 +1,11 @@
 """One reply, put together from what each part of a message led to."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from agentdesk.planning.capabilities import Capability
-from agentdesk.planning.guided.routing import Match
+from agentdesk.planning.guided.matching import Match
 from agentdesk.planning.plans import Choice, Done, Outcome
 from agentdesk.planning.steps import Call, Form, HandOver, Start
 from agentdesk.planning.tables import described, escaped
@@ -81,4 +82,4 @@ class Reply:
 
 def _named(capability: Capability, names: list[str]) -> str:
     labels = [escaped(wording.label(name, capability.properties.get(name)).lower()) for name in names]
-    return " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
+    return re.sub(r"\bid\b", "ID", " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]])))

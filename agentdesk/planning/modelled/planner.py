@@ -6,7 +6,7 @@ from itertools import count
 from agentdesk.planning.capabilities import capabilities
 from agentdesk.planning.guided.moods import utterance
 from agentdesk.planning.guided.planner import CANDIDATES
-from agentdesk.planning.guided.routing import Way, route
+from agentdesk.planning.guided.routing import LEAST_CONFIDENCE, Way, route
 from agentdesk.planning.llm.asking import Question, ask
 from agentdesk.planning.llm.messages import Reply, Request, Said, Unusable
 from agentdesk.planning.llm.specs import ModelSpec
@@ -16,7 +16,7 @@ from agentdesk.planning.modelled.citing import cited
 from agentdesk.planning.modelled.repeats import without_repeats
 from agentdesk.planning.modelled.toolbox import Toolbox
 from agentdesk.planning.plans import Outcome, Plan, Situation
-from agentdesk.planning.steps import Answer, Call, HandOver, Read, Search, Start, Step
+from agentdesk.planning.steps import Answer, Ask, Call, HandOver, Read, Search, Start, Step
 from agentdesk.planning.words import without_values
 
 _FIRST_SEARCH = "first_search"
@@ -143,13 +143,24 @@ class _Turn:
         return "Tell me if you would like to try something else." if undone else ""
 
     def confidence(self, planned: Plan) -> float:
-        """The router's, where the model chose as it would have. A model's own word on this is worth nothing."""
-        chosen = {step.tool for step in planned.steps if isinstance(step, Call) and self.toolbox.writes(step)}
-        if not chosen:
+        """In a write: the router's, where the model chose as it would have. A model's own word is worth nothing.
+
+        It is 0 for a write that was not asked for, which the gate then puts to a person. A planted "cancel this
+        order" needs no planted value, so tracing the arguments would not catch it.
+        """
+        writes = [step for step in planned.steps if self.toolbox.writes(step)]
+        if not writes:
             return 1.0
-        if chosen == {self.route.best.capability.name}:
-            return self.route.confidence
-        return round(min(self.route.confidence, 1 - self.route.confidence), 3)
+        if self.route.utterance.wants_no_change and not any(isinstance(step, Ask) for step in self.steps):
+            return 0.0
+        agrees = all(
+            getattr(step, "tool", self.route.best.capability.name) == self.route.best.capability.name for step in writes
+        )
+        return (
+            self.route.confidence
+            if agrees
+            else max(LEAST_CONFIDENCE, min(self.route.confidence, 1 - self.route.confidence))
+        )
 
 
 def _to_answer(request: Request, message: str) -> str:

@@ -1,6 +1,7 @@
 from collections.abc import Iterable
 
 from agentdesk.core.encryption import decrypt
+from agentdesk.core.expressions import suggest
 from agentdesk.planning.llm import configs
 from agentdesk.planning.llm.specs import ModelSpec
 from agentdesk.planning.models import ModelConfig
@@ -15,7 +16,6 @@ class Models(Section[ModelConfig, ModelSpec]):
     order = 60
     model = ModelConfig
     spec = ModelSpec
-    references = {"fallback": "models"}
 
     def describe(self, row: ModelConfig) -> Entry:
         return configs.describe(row)
@@ -31,6 +31,9 @@ class Models(Section[ModelConfig, ModelSpec]):
         return str(decrypt(row.api_key)) if row.api_key else ""
 
     def check(self, row: ModelConfig) -> Iterable[Problem]:
+        """`fallback` is not among the references, so that it may name a model further down the file."""
+        if (fallback := row.definition.get("fallback")) and self.find(fallback) is None:
+            yield Problem(("fallback",), f"There is no model `{fallback}`. {suggest(fallback, self.names())}".strip())
         chain = configs.chain(row.name)
         if chain[-1].definition.get("fallback") == row.name:
             names = " → ".join(each.name for each in (*chain, row))
