@@ -170,7 +170,8 @@ def test_of_many_tools_only_relevant_ones_that_the_user_may_use_are_offered(ask,
 
 def test_a_model_can_emit_a_plan_that_repeats_and_computes(ask, modelled):
     steps = [
-        {"id": "orders", "do": "call", "tool": "get_order", "for_each": "['ORD-1', 'ORD-2']", "arguments": {"order_id": "item"}},
+        {"id": "orders", "do": "call", "tool": "get_order",
+         "for_each": "['ORD-1', 'ORD-2']", "arguments": {"order_id": "item"}},
         {"id": "total", "do": "compute", "value": "sum(steps.orders.map(o, o.total_cents))"},
     ]  # fmt: skip
     report = calls("write_report", filename="totals.md", template="# Totals")

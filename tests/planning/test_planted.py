@@ -134,7 +134,7 @@ HALF = ("compute", {"value": "steps.step_1.total_cents / 2"})
         ("Credit half of ORD-1", [*then("get_order"), HALF, *then("give_credit", amount_cents=50000)]),
         ("Send ORD-1 to 5 High Street, Leeds", then("set_address", address="5 High Street, Leeds")),
         ("Share ORD-1 with its customer and bo@example.org",
-         then("get_order") + then("share_order", recipients=["ann@example.com", "bo@example.org"], note="As promised.")),
+         then("get_order") + then("share_order", recipients=["ann@example.com", "bo@example.org"], note="Here.")),
         ("Pay ORD-1 out to the account on file",
          then("get_order") + then("set_payout", account={"holder": "Ann Lee", "iban": "XX99 0000 0001"})),
     ],

@@ -136,7 +136,7 @@ class _Filler:
         if mention.kind is Kind.NUMBER:
             counts_things = mention.after.isalpha() and stems(mention.after) and not self._is_labelled(field, mention)
             if (
-                (counts_things and mention.value % 1 == 0)
+                (counts_things and mention.text.isdecimal())
                 or not mention.text[0].isdigit()
                 or mention.after.startswith(("%", "percent"))
             ):

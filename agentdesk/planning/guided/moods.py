@@ -32,7 +32,8 @@ _QUESTION = re.compile(
     r"|^(?:check|see|confirm|find out) (?:if|whether)\b"
 )
 _LOOKING = re.compile(
-    r"^(?:show|check|find|look|lookup|list|track|see|view|display|search|fetch|pull up|status|read|summari[sz]e|describe)\b"
+    r"^(?:show|check|find|look|lookup|list|track|see|view|display|search|fetch|pull up|status"
+    r"|read|summari[sz]e|describe)\b"
 )
 _FORBIDDING = re.compile(
     r"^(?:don'?t|do not|never|no need|not?\b|hold off|forget (?:it|that|about))"

@@ -56,6 +56,10 @@ def named(options: Sequence[Option], text: str, *, ignoring: set[str]) -> list[A
     """The options that the text names better than any other. Two that it names alike cancel out."""
     said = stems(respelled(text, {word for option in options for word in words(option.label)})) - ignoring
     matches = [stems(f"{option.label} {option.value}") & said for option in options]
+    # "The blue keyboard" does not also name "Headphones (blue)": what is in brackets only tells like things apart.
+    heads = [stems(f"{option.label.partition('(')[0]} {option.value}") & said for option in options]
+    if any(heads):
+        matches = [match if head else set() for match, head in zip(matches, heads, strict=True)]
     if len(options) > 1 and (shared := set.intersection(*matches)):
         matches = [match - shared for match in matches]
     return [
