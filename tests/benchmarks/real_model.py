@@ -4,6 +4,7 @@ import argparse
 import re
 import time
 from collections import Counter
+from itertools import groupby, zip_longest
 from statistics import median
 
 from tests.benchmarks.planning.requests import CASES
@@ -12,7 +13,7 @@ from tests.support.stack import Stack, wait_for
 
 def settled(api, path, busy):
     def poll():
-        time.sleep(0.3)
+        time.sleep(1)
         found = api.get(path).json()
         return found["status"] not in busy and found
 
@@ -47,24 +48,29 @@ def review(stack, api, action):
     print("  The store now has refunded_cents:", api.post("actions/", json=read).json()["result"]["refunded_cents"])
 
 
+def in_turns(cases):
+    """One of each kind after another, so that a slow run shows all of them early."""
+    kinds = [list(group) for _, group in groupby(cases, lambda case: case.kind)]
+    return [case for row in zip_longest(*kinds) for case in row if case]
+
+
 def measure(stack, cases):
     api = stack.api("requester")
-    right, fell_back, wrong, seconds, to_review = Counter(), 0, Counter(), [], []
+    right, fell_back, wrong, seconds = Counter(), 0, Counter(), []
     for case in cases:
         started = time.monotonic()
         run, actions = send(api, case.text)
         seconds.append(time.monotonic() - started)
-        without_model = "without a model" in str(run)
+        without_model = "without a model" in str(run["warnings"])
         verdict = is_right(case, run, actions) and not without_model
         right[case.kind] += verdict
         fell_back += without_model
         wrong.update(each["status"] for each in actions if not is_wanted(case, each))
-        to_review += [each for each in actions if is_wanted(case, each) and case.tool == "refund_order"]
         proposed = [(each["tool"], each["arguments"], each["status"]) for each in actions] or run["form"] or ""
         label = "fell back" if without_model else "right" if verdict else "WRONG"
         print(f"{label:9} {seconds[-1]:4.0f} s  {case.text} -> {run['answer'][:160]!r} {proposed}", flush=True)
-    if to_review:
-        review(stack, api, to_review[0])
+        if verdict and actions and case.tool == "refund_order":
+            review(stack, api, actions[0])
     kinds = Counter(case.kind for case in cases)
     shares = ", ".join(f"{kind} {right[kind]}/{count}" for kind, count in kinds.items())
     print(f"Right: {right.total()} of {len(cases)} ({shares})")
@@ -81,6 +87,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with Stack(demo=True, env={"AGENTDESK_DEMO_MODEL": options.model}) as running:
         if options.model:  # A slow machine should cost time, and not answers.
-            (patience := running.folder / "patience.yaml").write_text("models: [{name: main, timeout_seconds: 900}]")
+            (patience := running.folder / "patience.yaml").write_text("models: [{name: demo, timeout_seconds: 900}]")
             running.run("apply", patience)
-        raise SystemExit(bool(measure(running, CASES)))
+        raise SystemExit(bool(measure(running, in_turns(CASES))))

@@ -104,6 +104,6 @@ def _line(offer: Offer) -> str:
         kind = "|".join(map(str, schema.get("enum", []))) or schema.get("type", "any")
         if kind in ("array", "object"):
             kind = json.dumps(_shape(schema, offer))
-        note = f" ({schema['description']})" if "description" in schema else ""
+        note = f" ({schema['description'][:120]})" if "description" in schema else ""
         parts.append(f"{name}{'' if name in required else '?'}: {kind}{note}")
     return f"- {offer.name}({', '.join(parts)}): {offer.description}"

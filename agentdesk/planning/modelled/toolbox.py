@@ -22,7 +22,7 @@ from connectors import arguments as tool_arguments
 from connectors.models import Tool
 
 MOST_TOOLS = 24
-MOST_TOOLS_WHEN_SMALL = 4
+MOST_TOOLS_WHEN_SMALL = 3
 FINDING = "find_"
 _IN_PLANS = ("call", "search", "read", "compute", "extract", "compose")
 _WIRE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
