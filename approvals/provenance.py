@@ -70,7 +70,7 @@ def computed(value: Any, shape: Any, *, where: str) -> Result | Text:
     """A planner's computation, which is only as good as its literals and the fields that it reads."""
     sources = expressions.sources(shape)
     if any(_is_prose(name) for source in sources for name in re.findall(r"""(?:\.\s*|\[\s*['"])(\w+)""", source)):
-        return _as_text(value, where)
+        return untrusted(value, where)
     literals = [
         text[1:-1] if text else _number(digits)
         for source in sources
@@ -90,7 +90,7 @@ def _number(digits: str) -> float | str:
     return float(digits) if re.fullmatch(r"\d+(?:\.\d+)?", digits) else digits
 
 
-def _as_text(value: Any, where: str, link: str = "") -> Text:
+def untrusted(value: Any, where: str, link: str = "") -> Text:
     """Written so that 4550 is found as cents too."""
     items = (f"{item}\n{item} cents" if type(item) is int else str(item) for _, item in _walk(value))
     return Text("\n".join(items), where, link)
@@ -140,7 +140,7 @@ class _Tracer:
                 result.derived and isinstance(value, str) and self._find(value, {}, True).source is Source.DOCUMENT
             )
             if tainted or is_copied or _is_free_text(path, value) or str(value).casefold() in echoes:
-                self.untrusted.append(_as_text(value, where, result.link))
+                self.untrusted.append(untrusted(value, where, result.link))
             else:
                 self.fields.append((value, Origin(source, where, result.link)))
 

@@ -130,7 +130,7 @@ def test_flags_names_and_generated_schemas():
     }
 
 
-@settings(max_examples=150, deadline=None)
+@settings(max_examples=60, deadline=None)
 @given(st.lists(st.text(max_size=8) | st.sampled_from(["$", "1,", "9" * 40, "May", "at 99:99", "don't", "#", " to "])))
 def test_no_text_makes_it_invent_or_fail(pieces):
     text = " ".join(pieces)

@@ -174,3 +174,12 @@ def test_the_option_that_the_message_names_is_preselected(ask, store):
     assert form(ask("return the lamp"))[1] == {"order_id": "ORD-1", "item_ids": ["10"]}
     assert form(ask("return the mouse"))[1] == {"order_id": "ORD-2", "item_ids": ["13"]}
     assert form(ask("return my toaster"))[1] == {}
+
+
+def test_a_record_can_be_asked_for_by_its_name(ask, store):
+    store.target.change("ORD-2", customer="Acme Ltd")
+    store.define("list_orders", risk="read", description="List orders.", call={"method": "GET", "path": "/orders"})
+    by_customer = {"tool": "list_orders", "value": "item.id", "label": "{{ item.customer }}"}
+    store.define("get_order", options={"order_id": by_customer})
+
+    assert reads(ask("What about Acme?")) == ["ORD-2"]

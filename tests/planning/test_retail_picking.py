@@ -33,6 +33,12 @@ KEYBOARD = {"order_id": "#W2378156", "item_ids": ["1151293680"]}
             "cancel_pending_order",
             {"order_id": "#W4776164", "reason": "ordered by mistake"},
         ),
+        (
+            "I want to exchange my mechanical keyboard and my smart thermostat",
+            "exchange_delivered_order_items",
+            {**KEYBOARD, "item_ids": ["1151293680", "4983901480"]},
+        ),
+        ("exchange the keyboard for a clicky one with no backlight", "exchange_delivered_order_items", KEYBOARD),
         ("cancel w6247578", "cancel_pending_order", {"order_id": "#W6247578"}),
         ("cancel my t-shirt order", "cancel_pending_order", {}),
     ],

@@ -20,6 +20,7 @@ from approvals.contract.spec import contract_of
 _FILLED = 40
 _BY_VALUE = 0.3
 _BY_VERB = 0.2
+_BY_BARE_VERB = 0.3
 _BY_CHOICE = 0.3
 _BY_RECALL = 0.15
 
@@ -79,7 +80,7 @@ def _match(ranked: Ranked, utterance: Utterance, found: list[Mention], situation
         score += _BY_VERB * has_verb(capability, utterance)
     elif capability.tool and capability.writes and capability.tool.contract.get("options") and not utterance.asks:
         # In "return my blue keyboard" only the verb is about the tool. The rest names an option.
-        score += _BY_VERB * (respelled(utterance.verb, {verb}) == verb)
+        score += _BY_BARE_VERB * (respelled(utterance.verb, {verb}) == verb)
     return Match(capability, score, {**known, **filled.arguments}, names_a_record, filled.spare, nearness)
 
 

@@ -12,7 +12,10 @@ from approvals.options import Option, Picker, pickers
 from approvals.proposals import Proposal
 
 _REPLACEMENT = re.compile(r"(?:new|replacement|target)\b")
-_INSTEAD = re.compile(r"\s(?:for|with|to|into)\s(?!.*\s(?:for|into)\s)", re.IGNORECASE)
+# The "to" of "want to" or "like to" divides nothing.
+_INSTEAD = [
+    re.compile(rf"(?<!want|like|need|have|wish)\s{word}\s", re.IGNORECASE) for word in ("for", "(?:in)?to", "with")
+]
 
 
 def picked(
@@ -43,7 +46,10 @@ def picked(
         for name, picker in offered.items():
             if name in filled and picker.options:
                 filled[name] = _as_listed(filled[name], picker.options)
-                continue
+                is_prose = isinstance(filled[name], str) and " " in filled[name]
+                if not is_prose or any(option.value == filled[name] for option in picker.options):
+                    continue
+                del filled[name]
             chosen = named(picker.options, _part_for(name, text, list(offered)), ignoring=topic)
             if chosen and (picker.multiple or len(chosen) == 1):
                 filled[name] = chosen if picker.multiple else chosen[0]
@@ -72,11 +78,11 @@ def named(options: Sequence[Option], text: str, *, ignoring: set[str]) -> list[A
 
 def _part_for(name: str, text: str, names: list[str]) -> str:
     """In "swap the blue one for the black one", each half belongs to its own picker."""
-    halves = _INSTEAD.split(text, maxsplit=1)
+    halves = next((word.split(text, maxsplit=1) for word in _INSTEAD if word.search(text)), [text])
     for other in names:
-        if len(halves) == 2 and _REPLACEMENT.match(spaced(other)):
+        if _REPLACEMENT.match(spaced(other)):
             if other == name:
-                return halves[1]
+                return "".join(halves[1:])
             if spaced(other).endswith(spaced(name)) or spaced(name).startswith("old"):
                 return halves[0]
     return text

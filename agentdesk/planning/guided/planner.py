@@ -3,7 +3,9 @@
 It is called again after each round of fetching, and routes the same way each time, so it needs no state.
 """
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from agentdesk.planning.capabilities import Capability, capabilities
@@ -156,12 +158,24 @@ class _Turn:
         score = route.best.score if route.matches else 0.0
         if answered:
             self._offer_beside(route)
+        elif named := self._named_record(route):
+            self._use(named, route)
         elif score >= LIKELY and not utterance.is_about_rules and not (utterance.asks and route.best.capability.writes):
             self._use(route.best, route) if route.confidence > 0.7 else self._choose(route, NOT_FOUND)
         elif score >= LIKELY:
             self._choose(route, NOT_FOUND)
         else:
             self.reply.say(NOT_FOUND)
+
+    def _named_record(self, route: Route) -> Match | None:
+        """ "Who is Acme Ltd?" gives no id, but its name may be among the options of a read."""
+        reads = [each for each in route.matches if not each.capability.writes and each.capability.missing({})]
+        names = " ".join(re.findall(r"(?<=\s)[A-Z]\w+", route.utterance.wanted))
+        for match in reads[:3] if names and route.utterance.asks and not route.utterance.is_about_rules else ():
+            arguments, _ = picked(match.capability, match.arguments, names, self.situation)
+            if not match.capability.missing(arguments):
+                return replace(match, arguments=arguments)
+        return None
 
     def _offer_beside(self, route: Route) -> None:
         if route.utterance.mood in (Mood.HOW_TO, Mood.REQUEST):
@@ -184,8 +198,11 @@ class _Turn:
             return "Understood: I have not started anything. An action that is waiting can be cancelled on its card."
         if mood is Mood.THANKS:
             return "You are welcome."
-        lines = "".join(f"\n- {_line(each)}" for each in self.available[:10])
-        return "Hello. Ask me a question about your documents" + (f", or for one of these:\n{lines}" if lines else ".")
+        first = sorted(self.available, key=lambda each: each.tool.pk if each.tool else 0)[:6]
+        lines = "".join(f"\n- {_line(each)}" for each in first)
+        return "Hello. Ask me a question about your documents" + (
+            f", or for something like:\n{lines}" if lines else "."
+        )
 
 
 def _line(capability: Capability) -> str:
