@@ -9,7 +9,7 @@ from agentdesk.planning.llm.asking import NoModel, Question, ask
 from agentdesk.planning.llm.messages import Exchange, Offer, Request, Said, ToolCall
 from agentdesk.planning.llm.usage import Account
 from agentdesk.planning.models import ModelCall, ModelConfig
-from tests.connectors.peers import free_port
+from agentdesk.stack.ports import free_port
 from tests.support.scripted_model import Move, ScriptedModel, calls, fails, says
 
 LOOK_UP = Offer("look_up", "Look one up.", {"type": "object", "properties": {"id": {"type": "string"}}})
