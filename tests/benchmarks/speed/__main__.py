@@ -1,0 +1,118 @@
+import argparse
+import os
+import statistics
+import sys
+import threading
+import time
+
+from tests.benchmarks.speed.arena import Arena
+from tests.support.scripted_model import says
+from tests.support.stack import wait_for
+
+# Copies of an action that went through the gate, each on a record of its own, waiting for review.
+WAITING = """
+    INSERT INTO approvals_action SELECT copy.* FROM generate_series(1, 100000) n,
+        (SELECT * FROM approvals_action WHERE tool_name = 'refund_order' LIMIT 1) original,
+        jsonb_populate_record(original, jsonb_build_object(
+            'id', gen_random_uuid(), 'status', 'awaiting_review', 'request_key', '', 'run_id', null,
+            'finished_at', null,
+            'intent', md5(n::text), 'records', array[md5(n::text)], 'remind_at', now() + '1 day')) copy
+"""
+
+
+def measure(contender, cycles):
+    with contender as run:
+        run(24, 8)
+        return run(cycles, 8)[0], run(max(cycles // 5, 10), 1)[1]
+
+
+def cycle(arena, options):
+    contenders = {
+        "agentdesk, Python entry points": arena.ours("python"),
+        "agentdesk, over HTTP": arena.ours("http"),
+        "agentdesk, gate alone (no model, no run)": arena.ours("gate"),
+    }
+    for over_http, where in ((True, "the same model server"), (False, "model in process")):
+        for name, title in (("langgraph", "LangGraph"), ("dbos", "DBOS"), ("bare", "Bare SQL and HTTP")):
+            contenders[f"{title}, {where}"] = arena.peer(name, model_over_http=over_http)
+    print("| Contender | Cycles a second, 8 at a time | Approval to write, median |\n|---|---|---|")
+    for name, contender in contenders.items():
+        print("| {} | {:.1f} | {:.1f} ms |".format(name, *measure(contender, options.cycles)), flush=True)
+
+
+def where(arena, options):
+    with arena.ours("python") as run:
+        run(24, 8)
+        before = arena.cpu_seconds()
+        run(options.cycles, 8)
+        spent = {name: (total - before[name]) / options.cycles * 1000 for name, total in arena.cpu_seconds().items()}
+    print("CPU per cycle:", ", ".join(f"{name} {ms:.0f} ms" for name, ms in spent.items() if ms >= 1))
+
+
+def ask(api, agent, text):
+    conversation = api.post("conversations/", json={"agent": agent}).json()["id"]
+    return f"runs/{api.post(f'conversations/{conversation}/messages/', json={'text': text}).json()['run']}/"
+
+
+def guided_answer(arena):
+    api, times = arena.stack.api("requester0"), []
+    for days in range(25):
+        started, run = time.perf_counter(), ask(api, "guided", f"Can a delivered order be refunded after {days} days?")
+        while (reply := api.get(run).json())["status"] == "running":
+            time.sleep(0.01)
+        assert reply["citations"], reply
+        times.append(time.perf_counter() - started)
+    return statistics.median(times[5:]) * 1000
+
+
+def guided(arena, options):
+    print(f"A guided answer over HTTP: {guided_answer(arena):.0f} ms at the median.")
+
+
+def slow(arena, options):
+    go_on, api = threading.Event(), arena.stack.api("requester0")
+    arena.slow_model.respond = lambda heard: go_on.wait(100) and says("Hello.")
+    with arena.ours("gate") as run:
+        run(16, 8)
+        idle = run(30, 1)[1]
+        runs = [ask(api, "slow", f"Refund $1.00 on ORD-{number}") for number in range(50)]
+        wait_for(lambda: len(arena.slow_model.heard) >= 50, "all 50 runs to be inside the model at once")
+        print(f"With 50 runs inside a slow model, approval to write is {run(30, 1)[1]:.1f} ms; idle, {idle:.1f} ms.")
+    go_on.set()
+    wait_for(lambda: all(api.get(run).json()["status"] == "finished" for run in runs), "the slow runs")
+
+
+def waiting(arena, options):
+    for state in ("no", "100,000"):
+        if state != "no":
+            arena.database.execute(WAITING)
+            arena.database.execute("VACUUM ANALYZE")
+            arena.database.execute("CHECKPOINT")
+        rate, wait = measure(arena.ours("python"), options.cycles)
+        print(
+            f"With {state} waiting actions: {rate:.1f} cycles a second, approval to write {wait:.1f} ms, "
+            f"a guided answer {guided_answer(arena):.0f} ms."
+        )
+
+
+def memory(arena, options):
+    with arena.ours("python") as run:
+        for done in range(1, 11):
+            run(options.soak // 10, 8)
+            print(f"After {done * options.soak // 10} cycles: {arena.megabytes():.0f} MB", flush=True)
+
+
+PARTS = {part.__name__: part for part in (cycle, where, guided, slow, waiting, memory)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmarks.speed")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=[name for name in PARTS if name != "memory"])
+    parser.add_argument("--peers-python", default=sys.executable, help="A Python that has requirements/peers.txt.")
+    parser.add_argument("--cycles", type=int, default=200)
+    parser.add_argument("--soak", type=int, default=10_000, help="Cycles in the memory part.")
+    parser.add_argument("--workers", type=int, default=1)
+    options = parser.parse_args()
+    with Arena(workers=options.workers, peers_python=options.peers_python) as arena:
+        print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}. The idle stack: {arena.megabytes():.0f} MB.")
+        for name in options.parts:
+            PARTS[name](arena, options)

@@ -1,0 +1,136 @@
+"""The stack, the store and the scripted model that all contenders share."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+from itertools import count
+from pathlib import Path
+
+import psycopg
+
+from tests.benchmarks.speed.measuring import AMOUNT
+from tests.support.scripted_model import ScriptedModel, calls, says
+from tests.support.stack import CHECKOUT, Stack
+from tests.support.target import Target
+from tests.support.target_tools import TOOLS
+
+POLICY = "# Refund policy\n\nUnder the refund policy, a delivered order can be refunded within 30 days of delivery.\n"
+
+
+def respond(heard):
+    order, turn = heard.message.split()[-1], len(heard.results)
+    moves = [calls("get_order", order_id=order), calls("refund_order", order_id=order, amount_cents=AMOUNT)]
+    return moves[turn] if turn < 2 else says("It is refunded.")
+
+
+def workspace(store, model, slow_model):
+    grants = {"connector": "store", "used_by": ["support"]}
+    contract = {"reviewed_by": ["finance"], "evidence": {"collection": "policies", "query": "refund policy"}}
+    agent = {"tools": ["get_order", "refund_order"], "collections": ["policies"], "used_by": ["support"]}
+    return {
+        "groups": ["support", "finance"],
+        "users": [{"username": "reviewer", "groups": ["finance"]}]
+        + [{"username": f"requester{n}", "groups": ["support"]} for n in range(9)],
+        "collections": [{"name": "policies", "read_by": ["support", "finance"]}],
+        "connectors": [{"name": "store", "kind": "http", "base_url": store.url}],
+        "tools": [
+            {"name": "get_order", **TOOLS["get_order"], **grants},
+            {"name": "refund_order", **TOOLS["refund_order"], **grants, **contract},
+        ],
+        "models": [model.entry("main"), slow_model.entry("slow")],
+        "agents": [
+            {"name": "desk", "model": "main", **agent},
+            {"name": "slow", "model": "slow", **agent},
+            {"name": "guided", **agent},
+        ],
+        "rules": [
+            {
+                "name": "large",
+                "tool": "refund_order",
+                "when": "args.amount_cents > 50000",
+                "effect": "review",
+                "quorum": 2,
+            }
+        ],
+    }
+
+
+class Arena(ExitStack):
+    def __init__(self, *, workers, peers_python):
+        super().__init__()
+        self.workers, self.peers_python, self._orders = workers, peers_python, count()
+
+    def __enter__(self):
+        self.store, self.model, self.slow_model = (
+            self.enter_context(each) for each in (Target(), ScriptedModel(), ScriptedModel())
+        )
+        self.model.respond = respond
+        self.stack = self.enter_context(Stack(workers=self.workers))
+        for name, text in {
+            "workspace.yaml": json.dumps(workspace(self.store, self.model, self.slow_model)),
+            "refunds.md": POLICY,
+        }.items():
+            (self.stack.folder / name).write_text(text)
+        self.stack.run("apply", "workspace.yaml")
+        self.stack.run("ingest", "refunds.md", "--collection", "policies")
+        self.database = self.enter_context(psycopg.connect(self.stack.services["database_url"], autocommit=True))
+        durability = self.database.execute("SELECT current_setting('fsync'), current_setting('synchronous_commit')")
+        assert durability.fetchone() == ("on", "on")
+        self.database.execute("CREATE DATABASE peers")
+        return self
+
+    def ours(self, way):
+        return self._contender([sys.executable, "-m", "tests.benchmarks.speed.ours", way])
+
+    def peer(self, name, *, model_over_http):
+        start, slash, rest = self.stack.services["database_url"].partition("?")
+        url = f"{start.rpartition('/')[0]}/peers{slash}{rest}"
+        command = [self.peers_python, "-m", "tests.benchmarks.speed.peers", name, url, self.store.url]
+        return self._contender(command + [self.model.url] * model_over_http)
+
+    def processes(self):
+        """Each process of the stack, with those that they started, by name."""
+        found = dict(self.stack.pids)
+        children = Path(f"/proc/{found['postgres']}/task/{found['postgres']}/children").read_text().split()
+        return [*found.items(), *(("postgres", int(pid)) for pid in children)]
+
+    def cpu_seconds(self):
+        totals = {}
+        for name, pid in self.processes():
+            if (stat := Path(f"/proc/{pid}/stat")).exists():
+                ticks = sum(map(int, stat.read_text().rpartition(")")[2].split()[11:15]))
+                totals[name] = totals.get(name, 0) + ticks / os.sysconf("SC_CLK_TCK")
+        return totals
+
+    def megabytes(self):
+        """Proportional set size, so that pages which forked processes share count once."""
+        rollups = [
+            path.read_text() for _, pid in self.processes() if (path := Path(f"/proc/{pid}/smaps_rollup")).exists()
+        ]
+        return sum(int(text.partition("\nPss:")[2].split()[0]) for text in rollups if text) / 1024
+
+    @contextmanager
+    def _contender(self, command):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, env=self.stack.env, cwd=CHECKOUT, **pipes) as process:
+            try:
+                yield lambda cycles, lanes: self._run(process, cycles, lanes)
+            finally:
+                process.kill()
+
+    def _run(self, process, cycles, lanes):
+        """Cycles a second, and the median time in ms from an approval to its write arriving at the store."""
+        orders = [f"ORD-{next(self._orders)}" for _ in range(cycles)]
+        for record in (self.store.ledger, self.store.requests, self.store.orders, self.model.heard):
+            record.clear()
+        for order in orders:
+            self.store.add_order(order)
+        print(json.dumps({"orders": orders, "lanes": lanes}), file=process.stdin, flush=True)
+        result = json.loads(next(line for line in process.stdout if line.startswith("RESULT")).split(maxsplit=1)[1])
+        assert sorted(entry["order"] for entry in self.store.ledger) == sorted(orders), "Each cycle must write once."
+        written = {entry["order"]: entry["at"] for entry in self.store.ledger}
+        waits = [written[order] - approved for order, approved in zip(orders, result["approvals"], strict=True)]
+        return cycles / result["seconds"], statistics.median(waits) * 1000
