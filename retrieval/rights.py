@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Q, QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, F, Func, Q, QuerySet, Value
 from django.utils import timezone
 
 from agentdesk.core import access
@@ -24,7 +24,10 @@ def readable_documents(reader: User) -> QuerySet[Document]:
 
 def open_to(reader: User) -> Q:
     """Within a collection that the reader may read, the documents that they may."""
-    return Q(restricted=False) | Q(pk__in=access.permitted(reader, READ_DOCUMENT, Document.objects.all()).values("pk"))
+    # As one array, which PostgreSQL hashes. A subquery would cost an index probe for each of the reader's grants.
+    granted = f"{{{','.join(map(str, access.granted_ids(reader, READ_DOCUMENT, Document)))}}}"
+    is_granted = Func(F("pk"), Value(granted), arg_joiner=" = ANY(", template="%(expressions)s::bigint[])")
+    return Q(restricted=False) | Q(ExpressionWrapper(is_granted, BooleanField()))
 
 
 def in_force() -> Q:

@@ -77,7 +77,7 @@ class BucketForm(SourceForm):
     kind, label = "s3", "S3 bucket"
 
     bucket = forms.CharField()
-    prefix = forms.CharField(required=False, help_text="Such as policies/.")
+    prefix = forms.CharField(required=False, help_text="Such as policies/.")  # type: ignore[assignment]
     endpoint = forms.CharField(required=False, help_text="Leave it empty for Amazon S3.")
     region = forms.CharField(initial="us-east-1")
     access_key_id = forms.CharField(required=False, label="Access key ID", help_text="Empty for a public bucket.")

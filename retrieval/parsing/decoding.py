@@ -14,14 +14,15 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
+_COLOUR_CODE = re.compile("\x1b\\[[0-9;]*m")
 _NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0]{3}|[A-Za-z][³¹¾¿¡¥£¯¼½ˆ˜‡†‰ƒ¬¶][a-z]|[a-z][ŽŠŸŒ]")
 
 
 def decode(content: bytes, declared: str | None = None) -> str:
-    text = _decoded(content, declared)
+    text = _COLOUR_CODE.sub("", _decoded(content, declared))
     if len(_CONTROL.findall(text[:4000])) > max(2, len(text[:4000]) // 50):
         raise Unreadable("It holds binary data, not text.")
-    return unicodedata.normalize("NFC", re.sub(r"\r+\n|\r", "\n", text))
+    return unicodedata.normalize("NFC", re.sub(r"\r+\n|\r", "\n", text.replace("\x00", "")))
 
 
 def _decoded(content: bytes, declared: str | None) -> str:

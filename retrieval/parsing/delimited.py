@@ -21,7 +21,6 @@ def parse(content: bytes) -> Parsed:
 
 
 def read_rows(text: str) -> Iterator[list[str]]:
-    text = text.replace("\x00", "")
     if hint := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
         text = text[hint.end() :]
     separator = hint[1] if hint else max(_SEPARATORS, key=lambda candidate: _fit(text[:_SAMPLE], candidate))

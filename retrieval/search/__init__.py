@@ -11,7 +11,7 @@ from agentdesk.core.values import clean_text
 from retrieval.embedding import EmbedderConfig, EmbedderUnavailable, configured, embed_query, load
 from retrieval.index.spaces import active_space
 from retrieval.models import Collection
-from retrieval.search import bm25, exact
+from retrieval.search import bm25, exact, spelling
 from retrieval.search.fusion import fuse
 from retrieval.search.hits import hits_of, widened
 from retrieval.search.results import Hit, Results
@@ -42,8 +42,10 @@ def search(
     if not scope.passages:
         return Results(notes=tuple(notes or ["There are no documents to search."]))
 
-    asked = {term for language in {each.language for each in scope.collections} for term in terms(query, language)}
-    question = Question(query, bm25.frequencies(scope, asked), scope.passages)
+    question = _question(scope, query)
+    if typos := spelling.corrections(scope, query, question.frequencies):
+        question = _question(scope, query := spelling.corrected(query, typos))
+        notes += [f"Read “{typed}” as “{meant}”." for typed, meant in typos.items()]
     keywords = bm25.best(scope, question.frequencies, limit=max(CANDIDATES, limit))
     meaning = _by_meaning(scope, query, max(CANDIDATES, limit), notes)
     scores = fuse([(KEYWORD_WEIGHT, keywords), (1 - KEYWORD_WEIGHT, meaning.cosines if meaning else {})])
@@ -56,6 +58,11 @@ def search(
     support = 0.0 if absent else _judged(question, hits, meaning)
     shown = widened(hits[:limit], neighbours) if neighbours else hits[:limit]
     return Results(tuple(shown), support > 0 and support >= settings.SUFFICIENT_STRENGTH, support, tuple(notes))
+
+
+def _question(scope: Scope, query: str) -> Question:
+    asked = {term for language in {each.language for each in scope.collections} for term in terms(query, language)}
+    return Question(query, bm25.frequencies(scope, asked), scope.passages)
 
 
 def _age_note(scope: Scope) -> str:

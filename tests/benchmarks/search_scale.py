@@ -5,6 +5,7 @@ their titles. The questions are real claims, embedded by the real model within t
 grant on the collection. For the others, every document is restricted and granted one by one.
 """
 
+import os
 import random
 import time
 from statistics import fmean, median, quantiles
@@ -16,6 +17,7 @@ from tests.benchmarks.retrieval import scifact_data, scratch
 
 SHARES = (1, 0.2, 0.01, 0.0003)
 PASSAGES_EACH = 3
+COMPARED = 40
 
 
 def fill(collection, abstracts, passages):
@@ -95,6 +97,7 @@ def measure(collection, reader, permitted, queries):
         times.append((time.perf_counter() - started) * 1000)
     forbidden = sum(document not in permitted for hits in found for document in hits.values())
 
+    queries, found = queries[:COMPARED], found[:COMPARED]
     scope, space = scope_for([collection], reader), active_space()
     vectors = [embedding.embed_query(embedding.configured(), query) for query in queries]
     near = [nearest(scope, space, vector, limit=100) for vector in vectors]
@@ -115,11 +118,12 @@ def run(folder, options):
         fill(collection, list(scifact_data.corpus(folder)), options.passages)
     readers = {share: reader_of(collection, share) for share in SHARES}
     claims = [query for query, _ in scifact_data.claims(folder)]
+    print(f"Load average: {os.getloadavg()[0]:.1f}")
     print("granted by   may read   passages  median ms  p95 ms  recall@10: vectors   fused  forbidden")
     for granted_by, shares in (("collection", [1]), ("document", SHARES)):
         collection.documents.update(restricted=granted_by == "document")
         scratch.settle()
-        for query in claims[1:200:8]:
+        for query in claims[1:100:8]:
             search(query=query, collections=[collection], reader=readers[1][0])
         for share in shares:
             figures = measure(collection, *readers[share], claims[::8][: options.queries])

@@ -28,6 +28,7 @@ def texts(name, content):
         *(TABLE.replace(";", separator).encode() for separator in "\t|"),
         *(TABLE.replace("\n", ending).encode() for ending in ("\r\n", "\r", "\n\n", "\n;;\n")),
         'Name,City,Total\nZoë, Köln,"1,50"\nAnn,Leeds,20'.encode(),
+        TABLE.replace("Leeds", "\x1b[32mLeeds\x1b[0m\x00").encode(),
         f"sep=;\n{TABLE}".encode(),
         f"Sales, by customer\nExported today;;\n\n{TABLE}".encode(),
     ],

@@ -77,6 +77,13 @@ def test_an_absent_identifier_is_never_sufficient(add, find, query):
     assert results.notes[0].startswith("No document mentions")
 
 
+def test_a_typo_is_corrected_and_a_real_word_is_not(refunds, add, find):
+    add("glue.md", "Stick the label on the box.")
+    results = find("refnd polcy")
+    assert (results.sufficient, results.notes) == (True, ("Read “refnd” as “refund”.", "Read “polcy” as “policy”."))
+    assert find("stock").notes == ()
+
+
 def test_an_amount_is_not_an_identifier(refunds, find):
     assert find("Is an item that arrived broken refunded in full if it cost $1,245.50?").notes == ()
 
