@@ -31,7 +31,9 @@ def run(folder, options):
             pass
         ingesting += time.perf_counter() - started
 
-        rows = list(Passage.objects.filter(pk__gt=newest).order_by("pk").values_list("pk", "version__title", "heading", "text"))
+        rows = list(
+            Passage.objects.filter(pk__gt=newest).order_by("pk").values_list("pk", "version__title", "heading", "text")
+        )
         texts = [with_context(*row[1:]) for row in rows]
         started = time.perf_counter()
         embedding.embed(texts)
