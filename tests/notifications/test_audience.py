@@ -4,6 +4,8 @@ from agentdesk.core.models import OutboxMessage
 from agentdesk.notifications.models import Notification, Preference
 from agentdesk.notifications.news import notify_admins
 from approvals import deadlines, decisions
+from approvals.autonomy import incidents
+from approvals.autonomy.models import Cause, Severity
 from approvals.console import cover
 from approvals.models import Action
 from tests.console.pages import page_of, read, signed_in
@@ -100,3 +102,10 @@ def test_a_notice_reaches_admins_only(desk, admin, deliver):
     deliver()
     assert Notification.objects.get().user == admin
     assert "Since noon." in read(admin, "/notifications/")
+
+
+def test_an_incident_reaches_the_admins(desk, admin, deliver):
+    action = desk.run(desk.refund())
+    told(deliver)
+    incidents.report(action_id=action.pk, user=desk.reviewer, severity=Severity.values[0], cause=Cause.values[0])
+    assert set(told(deliver)["notice"]) == {"admin"}
