@@ -7,7 +7,8 @@ from django.db.models import Model
 
 from agentdesk.core.errors import Refusal
 from agentdesk.workspace.problems import Problem, problems_of
-from agentdesk.workspace.section import AnySection, Section
+from agentdesk.workspace.references import unknown_references
+from agentdesk.workspace.section import AnySection
 from agentdesk.workspace.sections import all_sections
 
 LOCK = "workspace"
@@ -16,7 +17,7 @@ LOCK = "workspace"
 
 def problems_with(section: AnySection, row: Model | None) -> list[Problem]:
     try:
-        return [Problem(tuple(problem.path), problem.message) for problem in section.check(row)]
+        return list(unknown_references(section, section.describe(row), is_saved=True)) or list(section.check(row))
     except Refusal as refusal:
         return problems_of(refusal)
 
@@ -26,7 +27,7 @@ def problems_around(names: Collection[str]) -> list[Problem]:
     return [
         replace(problem, entry=f"{section.noun} {section.name_of(row)}", origin=None)
         for section in all_sections().values()
-        if names and type(section).check is not Section.check
+        if names
         for row in section.rows()
         if section.may_rely_on(row, names)
         for problem in problems_with(section, row)

@@ -67,7 +67,7 @@ def draft(section: AnySection, given: Entry, origin: Path) -> Draft:
 @transaction.atomic
 def save(entry: Draft, author: Author) -> Change | None:
     section = entry.section
-    if problems := list(unknown_references(section, entry.spec)):
+    if problems := list(unknown_references(section, dict(entry.spec), is_saved=False)):
         raise InvalidWorkspace(problems)
     secrets: Any = section.secrets(row) if (row := section.find(entry.name)) else None
     row = section.save(entry.spec, author)

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from pydantic import BaseModel
-
 from agentdesk.core.expressions import suggest
 from agentdesk.workspace import grants
+from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.problems import Path, Problem
 from agentdesk.workspace.section import AnySection
 from agentdesk.workspace.sections import all_sections
@@ -13,9 +12,10 @@ from agentdesk.workspace.sections import all_sections
 _MOST_LISTED = 8
 
 
-def unknown_references(section: AnySection, spec: BaseModel) -> Iterator[Problem]:
+def unknown_references(section: AnySection, entry: Entry, *, is_saved: bool) -> Iterator[Problem]:
+    """Until everything is saved, a name in the entry's own section may still be to come."""
     for key, target in {**section.references, **dict.fromkeys(section.grants, "groups")}.items():
-        value = getattr(spec, key)
+        value = entry.get(key) if is_saved or target != section.key else None
         named: dict[Path, str] = {(key,): value} if isinstance(value, str) and value else {}
         if isinstance(value, list):
             named = {(key, index): name for index, name in enumerate(value)}

@@ -54,8 +54,7 @@ def _choices(key: Key, section: AnySection, shapes: list[dict[str, Any]]) -> dic
     if key.choices is not None:
         return {name: name for name in key.choices}
     if key.path in section.references:
-        target = all_sections().get(section.references[key.path])
-        return {name: name for name in (target.names() if target else [])}
+        return {name: name for name in all_sections()[section.references[key.path]].names()}
     return {str(name): label(name) for shape in shapes for name in shape.get("enum", [])} or None
 
 

@@ -1,6 +1,6 @@
 """The form of one entry. It has a field for every key of the spec, so nothing needs a file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -68,19 +68,26 @@ class EntryForm(forms.Form):
 
     def entry(self) -> Entry:
         """The name, and the keys that were edited. The rest stay exactly as they are saved."""
+        edited = self._values(path for path in self.inputs if self._is_edited(path))
+        name = {self.section.identity: self.saved[self.section.identity]} if self.saved else {}
+        if self.saved and self.section.inherited(self.saved, edited):
+            return {**name, **edited}
+        # Nothing saved will stay, so what the form shows is the whole entry.
+        whole = {**self._values(path for path in self.inputs if _value_at(self.start, path) is not None), **edited}
+        return {**name, **{key: value for key, value in whole.items() if value is not None}}
+
+    def _is_edited(self, path: str) -> bool:
+        return path in self.errors or not same(self.cleaned_data[path], self.inputs[path].clean(self.initial[path]))
+
+    def _values(self, paths: Iterable[str]) -> Entry:
         entry: Entry = {}
-        for path, field in self.inputs.items():
+        for path in paths:
             value, (key, _, inner) = self.cleaned_data[path], path.partition(".")
-            is_edited = not same(value, field.clean(self.initial[path]))
-            if not is_edited and (self.saved is not None or _value_at(self.start, path) is None):
-                continue
             if inner:
                 whole = {**(entry.get(key, self.start.get(key)) or {}), inner: value}
                 value = {name: item for name, item in whole.items() if item is not None} or None
             entry[key] = value
-        if self.saved is None:
-            return {key: value for key, value in entry.items() if value is not None}
-        return {self.section.identity: self.saved[self.section.identity], **entry}
+        return entry
 
     def blame(self, refusal: Refusal) -> None:
         """Put each problem beside the field that it is about."""
@@ -104,14 +111,11 @@ class EntryForm(forms.Form):
     def drawn_parts(self) -> Iterator[DrawnPart]:
         for part in self.parts:
             if fields := [self[key.path] for key in part.keys if key.path in self.fields]:
-                is_used = any(
-                    field.errors or _value_at(self.start, field.name) is not None or self._is_typed_in(field)
-                    for field in fields
-                )
+                is_used = any(self._is_used(field.name) for field in fields)
                 yield DrawnPart(part, fields, is_open=is_used or not part.is_folded)
 
-    def _is_typed_in(self, field: forms.BoundField) -> bool:
-        return self.is_bound and self.cleaned_data[field.name] != self.inputs[field.name].clean(field.initial)
+    def _is_used(self, path: str) -> bool:
+        return _value_at(self.start, path) is not None or (self.is_bound and self._is_edited(path))
 
     def faulty_fields(self) -> list[forms.BoundField]:
         return [field for field in self if field.errors]

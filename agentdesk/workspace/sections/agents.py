@@ -71,8 +71,6 @@ class Agents(Section[Agent, AgentSpec]):
         return agent
 
     def check(self, row: Agent) -> Iterator[Problem]:
-        if row.model_name and (message := unknown("models", row.model_name)):
-            yield Problem(("model",), message)
         if (subject := AgentOptions.model_validate(row.options).subject) is None:
             return
         tool = row.tools.filter(name=subject.tool).first()

@@ -1,6 +1,6 @@
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Annotated, Any
 
 from django.contrib.auth.models import Group
@@ -96,6 +96,9 @@ class Users(Section[User, UserSpec]):
 
     def secrets(self, row: User) -> str:
         return row.password
+
+    def may_rely_on(self, row: User, names: Collection[str]) -> bool:
+        return False  # A membership goes with its group.
 
     def check_change(self, change: Change) -> Iterator[Problem]:
         was_admin = change.before and change.before.get("admin") and change.before.get("active", True)
