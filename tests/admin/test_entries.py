@@ -166,3 +166,19 @@ def test_the_last_admin_cannot_step_down(site):
 def test_search_finds_by_any_column(example, site):
     text = site.text(site.client.get("/admin/tools/?q=PART+store"))
     assert ("refund_order" in text, "get_order" in text) == (True, False)
+
+
+def test_a_models_key_is_kept_unseen_and_never_passed_on(site):
+    site.submit("/admin/models/new/", {"name": "main", "provider": "openai", "model": "a", "api_key": "sample-key"})
+    url = site.url("models", "main")
+    assert "sample-key" not in site.submit(url, {"model": "b", "profile.stream": []}, follow=True).text
+    assert site.saved("models", "main") == {
+        "name": "main",
+        "provider": "openai",
+        "model": "b",
+        "api_key": {"stored": True},
+        "profile": {"stream": False},
+    }
+    assert "needs an api_key" in site.text(site.submit(url, {"provider": "anthropic"}))
+    site.submit(url, {"provider": "anthropic", "api_key": "another-sample-key"})
+    assert [site.saved("models", "main")[key] for key in ("provider", "model")] == ["anthropic", "b"]

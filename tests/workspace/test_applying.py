@@ -173,3 +173,13 @@ def test_a_group_goes_with_its_grants_once_no_rule_names_it(example):
     remove(section=all_sections()["groups"], name="finance", actor=None)
     assert [group.name for group in Group.objects.all()] == ["support"]
     assert AuditEvent.objects.filter(kind="group.deleted").count() == 1
+
+
+def test_a_model_may_fall_back_on_a_later_one_which_then_cannot_go(example):
+    spare = "{name: spare, provider: openai, model: sample, api_key: {env: KEY}}"
+    apply_text(f"models: [{{name: main, fallback: spare}}, {spare}]")
+    for name, needed_by in {"spare": "model main", "main": "agent desk"}.items():
+        with pytest.raises(Conflict, match=needed_by):
+            remove(section=all_sections()["models"], name=name, actor=None)
+    with pytest.raises(InvalidInput, match="no model `spar`"):
+        apply_text("models: [{name: main, fallback: spar}]")

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,9 @@ from django.core.management import CommandError, call_command
 from jsonschema import Draft202012Validator
 
 from agentdesk.core.tokens import find_token
+from agentdesk.workspace.applying import apply_text
 from agentdesk.workspace.reading import read
+from agentdesk.workspace.sections import all_sections
 from approvals.models import Agent, Rule
 
 ROOT = Path(__file__).parents[2]
@@ -66,3 +69,16 @@ def test_the_schema_takes_what_apply_takes(example, example_text, run):
     for text in (example_text, run("export"), "tools: [{name: a, evidence: null}]", *shipped):
         validator.validate(read(text).data)
     assert not validator.is_valid({"tools": [{"name": "a", "rsik": "read"}]})
+
+
+def test_the_published_schema_is_current(run):
+    published = json.loads((ROOT / "docs/workspace.schema.json").read_text())
+    assert published == json.loads(run("schema")), "Run: agentdesk schema > docs/workspace.schema.json"
+
+
+def test_the_manual_names_every_key_and_its_examples_apply(db):
+    manual = (ROOT / "docs/workspace.md").read_text()
+    keys = {key for section in all_sections().values() for key in section.keys()} - {"read_by_users"}
+    assert {key for key in keys if f"`{key}`" not in manual} == set()
+    for text in re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL):
+        assert apply_text(text).changes
