@@ -69,8 +69,11 @@ def _syntax_error(error: MarkedYAMLError, source: list[str]) -> InvalidWorkspace
     number = min(mark.line, len(source) - 1)
     if "\\t" in said or re.match(r" *\t", source[number]):
         return refuse("There is a tab here. YAML takes spaces only.", line=number + 1)
-    if re.match(r" *\u00a0", source[number]):
-        return refuse("This line is indented with no-break spaces. Use plain ones.", line=number + 1)
+    for near in (number, max(number - 1, 0)):
+        if re.match(r"[ -]*([\w-]+:)?\u00a0", source[near]):
+            return refuse("There is a no-break space here, as web pages have. Use a plain one.", line=near + 1)
+    if source[number].startswith("```"):
+        return refuse("Remove the lines of backticks that were copied with the text.", line=number + 1)
     hint = next(hint for sign, hint in _SYNTAX_HINTS if sign in said)
     return refuse(f"This is not valid YAML. {hint}", line=number + 1)
 

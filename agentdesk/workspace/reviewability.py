@@ -44,11 +44,12 @@ def _may_need_its_reviewers(tool: Tool) -> bool:
     if tool.risk == Risk.HIGH_STAKES or (tool.writes and contract_of(tool).evidence):
         return True
     rules = (rule.spec for rule in load_rules())
+    # A condition in a rule that names no tool is rarely meant for reads, and warnings must stay rare to be read.
     return any(
         rule.enabled
         and rule.effect == "review"
         and not rule.reviewed_by
-        and (rule.tool is None or tool.name in rule.tool)
+        and (tool.name in rule.tool if rule.tool else tool.writes or not rule.when)
         and rule.record_type in (None, tool.record_type)
         for rule in rules
     )

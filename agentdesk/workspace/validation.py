@@ -46,8 +46,8 @@ def validate(spec: type[Model], data: Any) -> Model:
 
 
 @cache
-def schema_of(spec: type[BaseModel]) -> dict[str, Any]:
-    return spec.model_json_schema()
+def schema_of(spec: Any) -> dict[str, Any]:
+    return dict(spec.model_json_schema())
 
 
 def unknown_key(key: str, known: Collection[str], *, value: Any = "") -> str:

@@ -6,7 +6,7 @@ from agentdesk.admin.pages import all_pages
 from agentdesk.admin.pages.base import Elsewhere
 from agentdesk.admin.urls import urlpatterns
 from agentdesk.core.models import AuditEvent
-from agentdesk.workspace.applying import apply_file, apply_text
+from agentdesk.workspace.applying import apply_data, apply_file, apply_text
 from agentdesk.workspace.exporting import export_text
 from approvals.models import Rule
 
@@ -44,6 +44,21 @@ def test_saving_any_page_untouched_changes_nothing(site):
             assert site.submit(page.url_of(row), {}).status_code == 302, row
     assert export_text().splitlines() == before
     assert AuditEvent.objects.count() == events
+
+
+def test_text_of_several_lines_is_no_edit(example, site):
+    check = {"that": "args.amount_cents > 0\n  && args.amount_cents < 9\n", "message": "Too much.\nAsk for less.\n"}
+    apply_data({"tools": [{"name": "refund_order", "requires": [check], "let": {"one": "0 +\n1\n"}}]})
+    assert "Nothing was changed" in site.submit(site.url("tools", "refund_order"), {}, follow=True).text
+
+
+def test_a_playbook_needs_no_file(example, site):
+    steps = "- {id: order, do: call, tool: get_ordr, arguments: {order_id: \"'ORD-1'\"}}"
+    typed = {"name": "look", "agent": "desk", "steps": steps}
+    assert "Line 1" in site.text(site.submit("/admin/playbooks/new/", typed), "field-steps")
+    site.submit("/admin/playbooks/new/", {**typed, "steps": steps.replace("ordr", "order")})
+    assert site.saved("playbooks", "look")["steps"][0]["tool"] == "get_order"
+    assert "Nothing was changed" in site.submit(site.url("playbooks", "look"), {}, follow=True).text
 
 
 def test_every_key_has_a_field(example, site):

@@ -107,8 +107,8 @@ def test_secrets_are_kept_and_never_shown(example, monkeypatch):
 
 def test_a_connector_that_changes_kind_leaves_its_old_settings(db):
     apply_text("connectors: [{name: spare, base_url: 'http://127.0.0.1:9000'}]")
-    apply_text("connectors: [{name: spare, kind: Python}]")
-    assert entry("connectors", "spare") == {"name": "spare", "kind": "python", "timeout_seconds": 10}
+    apply_text("connectors: [{name: spare, kind: Python, timeout_seconds: 3}]")
+    assert entry("connectors", "spare") == {"name": "spare", "kind": "python", "timeout_seconds": 3}
 
 
 def test_a_change_that_breaks_another_entry_is_refused(example):

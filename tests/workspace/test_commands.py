@@ -78,7 +78,7 @@ def test_the_published_schema_is_current(run):
 
 def test_the_manual_names_every_key_and_its_examples_apply(db):
     manual = (ROOT / "docs/workspace.md").read_text()
-    keys = {key for section in all_sections().values() for key in section.keys()} - {"read_by_users"}
+    keys = set().union(*(section.keys() for section in all_sections().values())) - {"read_by_users"}
     assert {key for key in keys if f"`{key}`" not in manual} == set()
     for text in re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL):
         assert apply_text(text).changes

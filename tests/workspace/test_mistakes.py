@@ -25,6 +25,8 @@ MISTAKES = [
     ("    reviewed_by: [finance]", "    let: {a: money(1, 'USD')}", "quotes"),
     ("    reviewed_by: [finance]", "    reviewed_by: *finance", "anchor"),
     ("    reviewed_by: [finance]", "    enabled: maybe", "true or false"),
+    ("    kind: http ", "    kind:\u00a0http ", "no-break space"),
+    ("groups: [support, finance]", "```yaml", "backticks"),
     ("    risk: high_stakes", "    risk: high_stake", "Did you mean `high_stakes`?"),
     ("      method: POST", "      metod: POST", "Did you mean `method`?"),
     ("      if_match: order ", "      if_matches: order ", "Did you mean `if_match`?"),

@@ -63,5 +63,7 @@ def _picker(key: Key, choices: dict[str, str], *, is_list: bool, value: Any) -> 
     saved = (value or []) if is_list else [value] if value else []
     options = list({**choices, **{name: name for name in saved if name not in choices}}.items())
     if is_list:
+        if len(options) > Checkboxes.most_in_view:
+            options.sort(key=lambda option: option[0] not in saved)
         return fields.Several(widget=Checkboxes(choices=options))
     return fields.EntryField(widget=forms.Select(choices=[("", key.empty), *options] if key.empty else options))

@@ -16,6 +16,11 @@ from agentdesk.workspace.problems import InvalidWorkspace, Problem
 CODE = {"class": "code", "spellcheck": "false", "autocapitalize": "off", "autocomplete": "off"}
 
 
+def _text(value: Any) -> str:
+    """A browser sends every line end as CRLF, which must not count as an edit."""
+    return decoding.tidy(str(value or "")).strip()
+
+
 class EntryField(forms.Field):
     def shown(self, value: Any) -> Any:
         """A saved value as the widget takes it."""
@@ -25,7 +30,7 @@ class EntryField(forms.Field):
         return self.to_python(clean(value))
 
     def to_python(self, value: Any) -> Any:
-        return decoding.tidy(str(value or "")).strip() or None
+        return _text(value) or None
 
     def explain(self, problem: Problem, typed: Any) -> str:
         """The message for a problem whose path is inside this field's value."""
@@ -105,10 +110,10 @@ class Named(EntryField):
         return list((value or {}).items())
 
     def to_python(self, value: Any) -> Any:
-        names = [name for name, _ in value or []]
+        names = [_text(name) for name, _ in value or []]
         if "" in names or len(set(names)) < len(names):
             raise ValidationError("Each row needs a name, and one that no other row has.")
-        return dict(value or []) or None
+        return {_text(name): _text(source) for name, source in value or []} or None
 
     def explain(self, problem: Problem, typed: Any) -> str:
         return f"`{problem.path[0]}`: {problem.message}" if problem.path else problem.message
@@ -121,7 +126,7 @@ class Conditions(EntryField):
         return [(check["that"], check.get("message", "")) for check in value or []]
 
     def to_python(self, value: Any) -> Any:
-        return [{"that": that, "message": message} for that, message in value or []] or None
+        return [{"that": _text(that), "message": _text(message)} for that, message in value or []] or None
 
     def explain(self, problem: Problem, typed: Any) -> str:
         return f"Row {int(problem.path[0]) + 1}: {problem.message}" if problem.path else problem.message

@@ -16,12 +16,17 @@ class Area(forms.Textarea):
 
     def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
         text = str(value or self.attrs.get("placeholder", ""))
-        rows = sum(1 + len(line) // 90 for line in text.split("\n"))
+        rows = sum(1 + len(line) // 64 for line in text.split("\n"))
         return super().get_context(name, value, {**(attrs or {}), "rows": min(max(rows, 2), 24)})
 
 
 class Checkboxes(forms.CheckboxSelectMultiple):
     template_name = "admin/widgets/checkboxes.html"
+    most_in_view = 12
+
+    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
+        context = super().get_context(name, value, attrs)
+        return {**context, "is_long": len(context["widget"]["optgroups"]) > self.most_in_view}
 
 
 class Holders(Checkboxes):
@@ -53,4 +58,4 @@ class Pairs(forms.Widget):
 
     def value_from_datadict(self, data: Mapping[str, Any], files: Any, name: str) -> list[tuple[str, str]]:
         rows = zip(_all(data, f"{name}-left"), _all(data, f"{name}-right"), strict=False)
-        return [(left.strip(), right.strip()) for left, right in rows if left.strip() or right.strip()]
+        return [(left, right) for left, right in rows if left.strip() or right.strip()]

@@ -10,12 +10,12 @@ from agentdesk.workspace.sections import all_sections
 
 class _Collections(Elsewhere):
     intro = "Documents that agents answer from, and who may read them."
-    address = "/knowledge/"
+    view_name = "retrieval:home"
 
 
 class _Connectors(Elsewhere):
     intro = "The systems that tools call, and their credentials."
-    address = "/connections/connectors/"
+    view_name = "connectors:list"
 
 
 _PAGES: dict[str, type[Page]] = {

@@ -7,6 +7,9 @@ from agentdesk.workspace.changes import Entry
 from approvals.models import Agent
 from connectors.models import Risk, Tool
 
+_INPUTS = "required: [ticket_id]\nproperties:\n  ticket_id: {type: string}"
+_STEPS = "- id: ticket\n  do: call\n  tool: get_ticket\n  arguments: {ticket_id: inputs.ticket_id}"
+
 
 class Agents(Page):
     intro = "What people chat with: a set of tools and collections, and a planner to use them."
@@ -31,7 +34,7 @@ class Agents(Page):
             Key("step_limit"),
         ]
         return [
-            Part("Agent", [Key("name"), Key("description"), *planner]),
+            Part("Agent", [Key("name"), Key("description", is_long=True), *planner]),
             Part("What it can reach", [Key("tools"), Key("collections")]),
             Part("Who may use it", [Key("used_by"), Key("stage", empty="No ceiling"), Key("enabled")]),
             Part("Subject", subject, "Fixes each conversation to one record, such as a customer.", is_folded=True),
@@ -68,3 +71,21 @@ class Models(Page):
 
 class Playbooks(Page):
     intro = "Stored plans: the steps of a routine job, each of which still goes through the gate."
+    headings = ("Agent", "Description")
+    searched = ("description",)
+
+    def cells(self, row: Any, entry: Entry) -> list[str]:
+        return [entry["agent"], entry.get("description", "")]
+
+    def parts(self, entry: Entry) -> list[Part]:
+        basics = [Key("name"), Key("agent"), Key("description", is_long=True), Key("examples"), Key("enabled")]
+        plan = [Key("inputs", example=_INPUTS), Key("steps", hint="A list in YAML.", example=_STEPS)]
+        triggers = [
+            Key("schedules", example='- {cron: "0 9 * * 1", timezone: UTC, as: USERNAME}'),
+            Key("webhook", example="as: USERNAME\nsecret: whsec_…"),
+        ]
+        return [
+            Part("Playbook", basics),
+            Part("Plan", plan),
+            Part("Starting by itself", triggers, is_folded=True),
+        ]

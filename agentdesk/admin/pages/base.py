@@ -86,11 +86,11 @@ class Elsewhere(Page):
     """A section whose package has pages of its own."""
 
     has_tab = False
-    address: ClassVar[str]
+    view_name: ClassVar[str]
 
     @property
     def url(self) -> str:
-        return self.address
+        return reverse(self.view_name)
 
 
 def listed(names: Sequence[str] | None, *, empty: str = "Nobody", most: int = 4) -> str:
