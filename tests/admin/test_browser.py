@@ -94,6 +94,8 @@ def test_an_admins_day(page_for):
     expect(page.locator("#meaning")).to_contain_text("Did you mean order_id?")
     page.get_by_label("Only when").fill("args.order_id != ''")
     expect(page.locator("#meaning")).to_contain_text("it is denied")
+    page.get_by_role("button", name="Backtest").click()
+    expect(page.get_by_text("There are no past actions to try it on.")).to_be_visible()
     check_page(page)
     save(page)
     expect(ask_the_gate(page)).to_contain_text("no recalls this week")

@@ -10,7 +10,7 @@ from django.test import Client
 from agentdesk.core.models import User
 from agentdesk.workspace.applying import apply_data, apply_text
 from agentdesk.workspace.exporting import export_text
-from approvals.models import Action, Reservation, Stop
+from approvals.models import Action, Reservation, Rule, Stop
 from tests.support.scripted_model import ScriptedModel, calls, fails
 
 TRIAL = "/admin/try/?user=requester&agent=desk&tool=refund_order"
@@ -45,6 +45,16 @@ def test_a_rule_holds_for_the_next_call(site, desk):
     rule = {"name": "small only", "tool": ["refund_order"], "when": "args.amount_cents > 100", "effect": "deny"}
     site.submit("/admin/rules/new/", rule)
     assert (desk.refund(101).status, desk.refund(100).status) == ("denied", "awaiting_review")
+
+
+def test_a_rule_is_backtested_as_typed_and_not_saved(site, desk, drain):
+    desk.refund(101), desk.refund(100)
+    rule = {"name": "small only", "tool": ["refund_order"], "when": "args.amount_cents > 100", "effect": "deny"}
+    waiting = site.submit("/admin/rules/new/", {**rule, "backtest": "yes"}, headers={"HX-Request": "true"})
+    drain()
+    result = site.client.get(re.search(r'hx-get="([^"]+)"', waiting.text)[1], headers={"HX-Request": "true"})
+    assert "Of 2 past actions, 1 would be decided differently" in result.text
+    assert not Rule.objects.exists()
 
 
 def test_a_stop_and_its_end(site, desk):

@@ -87,7 +87,9 @@ def test_no_message_repeats_a_secret(db, text):
     assert "sample-secret" not in str(refused.value)
 
 
-@pytest.mark.parametrize("text", ["", "# nothing\n", "- a list", "groups: &a [*a]", "a: 1\n---\nb: 2", "[" * 5000])
+@pytest.mark.parametrize(
+    "text", ["", "# nothing\n", "- a list", "groups: &a [*a]", "a: 1\n---\nb: 2", "- " * 1000 + "a"]
+)
 def test_what_is_no_workspace_is_refused(db, text):
     with pytest.raises(InvalidWorkspace):
         apply_text(text)

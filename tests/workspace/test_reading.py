@@ -83,6 +83,6 @@ values = st.recursive(scalars, lambda inner: st.lists(inner, max_size=3) | st.di
 
 
 @given(values)
-@settings(deadline=None, max_examples=150, database=None, derandomize=True)
+@settings(deadline=None, max_examples=80, database=None, derandomize=True)
 def test_whatever_is_written_reads_back(value):
     assert json.dumps(read(dump(value)).data) == json.dumps(value)

@@ -37,6 +37,7 @@ class Agents(Page):
             Part("Agent", [Key("name"), Key("description", is_long=True), *planner]),
             Part("What it can reach", [Key("tools"), Key("collections")]),
             Part("Who may use it", [Key("used_by"), Key("stage", empty="No ceiling"), Key("enabled")]),
+            Part("Handing over", [Key("hand_over_to")], is_folded=True),
             Part("Subject", subject, "Fixes each conversation to one record, such as a customer.", is_folded=True),
             Part("Budgets", budgets, is_folded=True),
         ]

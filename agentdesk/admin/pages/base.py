@@ -28,7 +28,9 @@ class Page:
     searched: ClassVar[Sequence[str]] = ()
     """Columns that the list's search looks in, besides the name."""
     panel: ClassVar[str] = ""
-    """A template that stands beside the form."""
+    """A template that stands beside the form of a saved entry."""
+    live_panel: ClassVar[str] = ""
+    """One that works on what is typed, so a new entry has it too."""
     left_out: ClassVar[Sequence[str]] = ()
     checks_as_typed: ClassVar[bool] = False
     has_tab: ClassVar[bool] = True

@@ -1,22 +1,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.template import TemplateDoesNotExist
-from django.template.loader import get_template
-
 from agentdesk.admin.forms.layout import Key, Part
 from agentdesk.admin.pages.base import Badge, Page
 from agentdesk.workspace.changes import Entry
 from approvals.policy.words import in_words
 from connectors.records import record_types
 
-_EDITOR_SLOT = "autonomy/rule_editor.html"
 _VARIABLES = "`args`, `state`, `user`, `agent`, `source`, `evidence`, `routing` and `now`"
 
 
 class _Policy(Page):
     headings = ("What it says",)
-    panel = "admin/panels/policy.html"
     checks_as_typed = True
 
     def cells(self, row: Any, entry: Entry) -> list[str]:
@@ -43,6 +38,7 @@ class _Policy(Page):
 
 class Rules(_Policy):
     intro = "The strictest matching rule decides. With none, reads run, writes are confirmed, high stakes are reviewed."
+    live_panel = "admin/panels/rule.html"
 
     def badges(self, row: Any, entry: Entry) -> list[Badge]:
         return [*super().badges(row, entry), *([Badge("Shadow", "info")] if entry.get("shadow") else [])]
@@ -58,12 +54,6 @@ class Rules(_Policy):
                 "In force", [Key("expires_after", "Requests expire after", example="2d"), Key("enabled"), Key("shadow")]
             ),
         ]
-
-    def panel_context(self, row: Any) -> dict[str, Any]:
-        try:
-            return {"rule": row, "editor_slot": get_template(_EDITOR_SLOT).template}  # type: ignore[attr-defined]
-        except TemplateDoesNotExist:
-            return {}
 
 
 class Limits(_Policy):

@@ -16,6 +16,8 @@ from agentdesk.core.pages import admins_only, viewer
 from agentdesk.workspace import editing, entries
 from agentdesk.workspace.changes import Report
 from agentdesk.workspace.removal import remove
+from approvals.autonomy import backtests
+from approvals.policy.specs import RuleSpec
 from connectors.models import Connector
 
 
@@ -74,10 +76,13 @@ def _answer(request: HttpRequest, kind: Page, form: EntryForm, row: Any) -> Http
 
 
 def _check(request: HttpRequest, kind: Page, form: EntryForm) -> HttpResponse:
-    """What saving would say, while the entry is being typed."""
+    """What saving would say, while the entry is being typed. A rule that would be accepted can be backtested."""
     context: dict[str, Any] = {"form": form}
     if form.is_valid() and (report := _save(request, form, check=True)):
         entry = report.changes[0].after if report.changes else form.start
+        if "backtest" in request.POST and isinstance(spec := kind.section.parse(entry), RuleSpec):
+            backtest = backtests.start(changes={spec.name: spec}, actor=viewer(request))
+            return render(request, "autonomy/backtest_result.html", {"backtest": backtest})
         context |= {"words": kind.in_words(entry), "warnings": report.warnings}
     return render(request, "admin/panels/meaning.html", context)
 

@@ -44,7 +44,7 @@ class Agents(Section[Agent, AgentSpec]):
     order = 70
     model = Agent
     spec = AgentSpec
-    references = {"model": "models", "tools": "tools", "collections": "collections"}
+    references = {"model": "models", "tools": "tools", "collections": "collections", "hand_over_to": "groups"}
     grants = {"used_by": "use_agent"}
 
     def describe(self, row: Agent) -> Entry:
