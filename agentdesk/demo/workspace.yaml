@@ -756,7 +756,7 @@ limits:
 playbooks:
   - name: onboard_customer
     description: Onboard a prospect as a new customer, from the credit check to the dashboard.
-    examples: [onboard this customer, set up a new customer, start onboarding for the prospect, bring the new client on board]
+    examples: [onboard CUS-202, onboard this customer, set up a new customer, start onboarding for the prospect, bring the new client on board]
     agent: desk
     inputs: *one_customer
     steps:
@@ -849,7 +849,7 @@ playbooks:
 
   - name: handle_invoice
     description: Handle a supplier's invoice, from matching it to its purchase order to paying it.
-    examples: [handle this invoice, process the invoice, pay this invoice, check the invoice and pay it]
+    examples: [handle INV-8477, pay INV-8475, handle this invoice, process the invoice, pay this invoice, check the invoice and pay it]
     agent: desk
     inputs: *one_invoice
     steps:
