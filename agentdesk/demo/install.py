@@ -8,7 +8,7 @@ from django.db import transaction
 from agentdesk.core import audit
 from agentdesk.core.errors import Conflict, Unavailable
 from agentdesk.core.models import AuditEvent
-from agentdesk.demo import accounts, inbox, model
+from agentdesk.demo import accounts, inbox, model, questions
 from agentdesk.workspace.applying import apply_file
 from retrieval.files import files_in
 from retrieval.ingestion import ingest
@@ -48,6 +48,7 @@ def index_documents(report: Callable[[str], None]) -> None:
             if outcome.problem:
                 raise Unavailable(f"The sample document {outcome.name} cannot be indexed. {outcome.problem}")
             remarks.add(outcome.keywords_only)
+        questions.add_to(collection)
     for remark in filter(None, remarks):
         report(f"Indexed for keyword search only. {remark}")
 

@@ -3,6 +3,7 @@
 import pytest
 
 from agentdesk.core.models import User
+from agentdesk.demo.questions import QUESTIONS
 from approvals import options, undo
 from approvals.contract.spec import contract_of
 from connectors.models import Tool
@@ -103,3 +104,11 @@ def test_one_document_is_for_finance_only(records, username, is_found):
     found = search(query="goodwill budget", collections=list(Collection.objects.all()), reader=reader)
 
     assert any("$12,000" in hit.text for hit in found.hits) == is_found
+
+
+def test_the_golden_questions_find_their_documents(records):
+    for collection in Collection.objects.all():
+        for question, expected in QUESTIONS[collection.name].items():
+            found = search(query=question, collections=[collection], reader=None)
+
+            assert [hit.document for hit in found.hits[:1] if found.sufficient] == expected, question
