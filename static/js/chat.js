@@ -32,6 +32,7 @@ function merge(fresh) {
       if (current) current.replaceWith(piece);
       else if (previous) previous.after(piece);
       else section.prepend(piece);
+      if (!current && section.contains(document.activeElement)) piece.scrollIntoView({ block: "nearest" });
       current = show(piece);
       if (hadFocus) Object.assign(piece, { tabIndex: -1 }).focus({ preventScroll: true });
     }
@@ -78,6 +79,9 @@ if (live?.hasAttribute("data-follow")) {
     top = scrollY;
   });
   const isFillingIn = () => document.activeElement.matches(".offer :is(input, select, textarea)");
+  live.addEventListener("htmx:afterRequest", ({ detail }) => {
+    if (detail.xhr.status === 204 && live.lastElementChild.contains(detail.elt)) following = true;
+  });
   new ResizeObserver(() => following && !isFillingIn() && scrollTo(0, page.scrollHeight)).observe(live);
 }
 

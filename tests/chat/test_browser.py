@@ -1,8 +1,12 @@
 """An end user's day, in Chromium, against the demo with real workers."""
 
+import json
+import threading
+
 from playwright.sync_api import expect
 
 from tests.support.axe import check_page
+from tests.support.scripted_model import ScriptedModel, calls, says
 
 
 def send(page, text):
@@ -68,3 +72,33 @@ def test_an_end_users_day(page_for, demo_stack):
     page.get_by_role("button", name="Delete").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Conversations")
     expect(page.get_by_role("link", name="Broken lamp")).to_have_count(0)
+
+
+def test_a_models_answer_streams_and_its_plan_fills_in(page_for, demo_stack, tmp_path):
+    finish = threading.Event()
+    words = "It has shipped, and the carrier expects to deliver it to the customer's address early next week."
+
+    def respond(heard):
+        if not heard.results:
+            return calls("get_order", order_id="ORD-3031") + calls("get_order", order_id="ORD-3032")
+        assert finish.wait(30)
+        return says(words).but(pause=0.5)
+
+    with ScriptedModel() as model:
+        model.respond = respond
+        workspace = {
+            "users": [{"username": "streamer", "groups": ["support"]}],
+            "models": [model.entry("streams")],
+            "agents": [{"name": "writer", "model": "streams", "tools": ["get_order"], "used_by": ["user:streamer"]}],
+        }
+        (tmp_path / "workspace.yaml").write_text(json.dumps(workspace))
+        demo_stack.run("apply", str(tmp_path / "workspace.yaml"))
+        page = page_for("streamer")
+        page.get_by_role("link", name="Writer").click()
+        send(page, "Where are ORD-3031 and ORD-3032?")
+        expect(page.locator(".plan li[data-status=done]")).to_have_count(2)
+        check_page(page)
+        finish.set()
+        expect(page.locator(".draft")).to_contain_text("It has")
+        expect(page.locator(".answer:not(.draft)")).to_contain_text(words)
+        expect(page.locator(".draft")).to_have_count(0)

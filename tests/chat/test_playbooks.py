@@ -1,6 +1,7 @@
 import base64
 import json
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.db.models.functions import Now
@@ -213,3 +214,10 @@ def test_a_mistake_names_its_line(desk):
     text = "playbooks:\n- name: p\n  agent: desk\n  steps:\n  - id: a\n    do: call\n    tool: get_order\n"
     with pytest.raises(InvalidWorkspace, match=r"line 9.*put it in quotes"):
         apply_text(text + "    arguments:\n      order_id: first\n")
+
+
+def test_the_example_in_the_docs_runs(chat, start):
+    page = (Path(__file__).parents[2] / "docs" / "playbooks.md").read_text()
+    apply_text(page.split("```yaml")[1].split("```")[0].replace("late_order_credit", "tidy_up"))
+    run = start(order_id="ORD-1")
+    assert "The credit is $100.00." in start.read(chat.decide(chat.actions(run)[0]))["answer"]

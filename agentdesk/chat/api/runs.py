@@ -70,8 +70,8 @@ class _OfRun(ApiView):
     def reply(self, run: Run) -> Response:
         [turn] = turns_of(self.caller, run.conversation, [run])
         body = {
-            **{name: getattr(run, name) for name in ("id", "status", "goal", "candidates", "choices")},
-            **{name: getattr(turn, name) for name in ("answer", "warnings", "reports")},
+            **{name: getattr(run, name) for name in ("id", "goal", "candidates", "choices")},
+            **{name: getattr(turn, name) for name in ("status", "answer", "warnings", "reports")},
             **{
                 name: [line for step in turn.rollbacks for line in step.result.get(name, [])]
                 for name in ("undone", "not_undone")

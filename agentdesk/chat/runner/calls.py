@@ -22,7 +22,6 @@ from approvals.visibility import Viewer
 from connectors.models import Tool
 
 MOST_TRIES = 6
-_UNREADABLE = " could not be read. "
 _EXCUSE = re.compile(r"(?:^|_)(?:reason|notes?|comment)$")
 
 
@@ -65,14 +64,16 @@ def _read(board: Board, step: Step, proposal: Proposal) -> Progress:
     if reading.action:
         return _progress_of(board, step, reading.action)
     status = StepStatus.DONE if reading.ok else StepStatus(reading.status)
-    return _later(board, step, reading.reasons) or Progress(status, reading.body, " ".join(reading.reasons))
+    if reading.unreadable and (later := _later(board, step, reading.reasons)):
+        return later
+    return Progress(status, reading.body, " ".join(reading.reasons))
 
 
 def _write(board: Board, step: Step, proposal: Proposal) -> Progress:
     was_proposed = Action.objects.filter(requester=board.user, request_key=proposal.key).exists()
     if not was_proposed and (board.playbook_of(step) or (step.records is None and _busy_records(board))):
         preview = gate.preview(proposal)
-        if later := _later(board, step, Viewer(board.user).view(preview).reasons):
+        if preview.is_unreadable and (later := _later(board, step, Viewer(board.user).view(preview).reasons)):
             return later
         step.records = preview.records
         if waits_its_turn(board, step):
@@ -83,7 +84,7 @@ def _write(board: Board, step: Step, proposal: Proposal) -> Progress:
 
 def _later(board: Board, step: Step, reasons: list[str]) -> Progress | None:
     """A planner hears of a failure at once. A playbook would roll back, so it first waits out a target that is down."""
-    if not board.playbook_of(step) or step.tries >= MOST_TRIES or not any(_UNREADABLE in each for each in reasons):
+    if not board.playbook_of(step) or step.tries >= MOST_TRIES:
         return None
     fields = {"tries": step.tries + 1, "not_before": timezone.now() + timedelta(seconds=2**step.tries)}
     return Progress(StepStatus.PENDING, detail=f"{' '.join(reasons)} It will be tried again.", fields=fields)

@@ -46,7 +46,7 @@ def _work_or_fail(run: Run) -> datetime | None:
         _finish(run, RunStatus.FAILED, str(refusal))
     except Exception:
         logger.exception("Run %s failed", run.pk)
-        _finish(run, RunStatus.FAILED, "Something went wrong on our side, so this stopped here. It is in the log.")
+        _finish(run, RunStatus.FAILED, performing.BROKE)
     return None
 
 
@@ -81,7 +81,7 @@ def _work(run: Run) -> datetime | None:
 
 def _is_queued(run: Run) -> bool:
     """A follow-up is planned only once the message before it has been dealt with."""
-    return run.conversation.runs.filter(status=RunStatus.RUNNING, created_at__lt=run.created_at).exists()
+    return run.conversation.runs.filter(status=RunStatus.RUNNING, held=False, created_at__lt=run.created_at).exists()
 
 
 def _start(board: Board, ready: list[Step]) -> bool:

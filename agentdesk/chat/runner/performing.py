@@ -1,8 +1,10 @@
 """Carrying out one step, of whatever kind."""
 
+import logging
 from typing import Any
 
 from django.conf import settings
+from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from agentdesk.chat import handover
@@ -17,6 +19,10 @@ from agentdesk.core.values import clean
 from agentdesk.planning import steps, writing
 from approvals.masking import scrub
 
+logger = logging.getLogger(__name__)
+
+BROKE = "Something went wrong on our side, so this stopped here. The cause is in the server's log."
+
 
 def perform(board: Board, step: Step) -> None:
     step.started_at = timezone.now()
@@ -24,6 +30,11 @@ def perform(board: Board, step: Step) -> None:
         outcome = _attempt(board, step)
     except (Refusal, ExpressionError) as error:
         outcome = Progress(StepStatus.FAILED, detail=str(error))
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception:  # As a failed step, and not a failed run, a playbook still rolls back.
+        logger.exception("Step %s of run %s failed", step.name, step.run_id)
+        outcome = Progress(StepStatus.FAILED, detail=BROKE)
     progress.save(board, step, outcome)
 
 

@@ -21,14 +21,14 @@ class Suggestion:
 
 def suggestions(user: User, agent: Agent) -> list[Suggestion]:
     documents = readable_documents(user).filter(in_force(), collection__agents=agent).order_by("-passage_count")
-    titles = documents.values_list("current__title", flat=True)[:_DOCUMENTS]
+    names = documents.values_list("name", flat=True)[:_DOCUMENTS]
     tools = list(rights.usable_tools(user, agent).exclude(examples=[]).order_by("pk")[:50])
     chosen = [
         *[tool for tool in tools if not tool.writes][: _TOOLS // 2],
         *[tool for tool in tools if tool.writes][: _TOOLS // 2],
     ]
     return [
-        *(Suggestion("Ask", f"What does “{title}” say?") for title in titles),
+        *(Suggestion("Read", f"Summarise {name}") for name in names),
         *(
             Suggestion("Do" if tool.writes else "Look up", wording.label(tool.examples[0]))
             for tool in chosen

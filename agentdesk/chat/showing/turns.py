@@ -12,6 +12,7 @@ from agentdesk.chat import offers
 from agentdesk.chat.models import Conversation, Run, RunStatus, Step, StepStatus
 from agentdesk.chat.runner.board import Board
 from agentdesk.core.models import User
+from agentdesk.planning.specs import AgentOptions
 from agentdesk.planning.tables import described
 from approvals import wording
 from approvals.models import Action, Status
@@ -21,6 +22,7 @@ from retrieval import citations
 from retrieval.models import Passage
 
 WITHHELD = "This answer is withheld: it drew on something that you may not read."
+_CAPTION = re.compile(r"\n\*\*.*\*\*\Z")
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Sight:
     def sees(self, step: Step) -> bool:
         if any(self._shown[pk].withheld for pk in step.passage_ids):
             return False
-        if self.is_owner or not (step.is_live_read or step.action):
+        if self.is_owner or not (step.action or (step.kind == "call" and step.filled)):
             return True
         if step.action:
             view = self.viewer.view(step.action)
@@ -67,6 +69,13 @@ class Sight:
         context = Action(requester=conversation.owner, agent_name=conversation.agent_name, subject=conversation.subject)
         context.channel = step.run.channel
         return self.viewer.could_read(context, step.filled["tool"], step.filled["arguments"], step.value)
+
+    def sees_subject(self) -> bool:
+        agent = self.conversation.agent
+        if self.is_owner or self.conversation.subject is None:
+            return True
+        lookup = AgentOptions.model_validate(agent.options).subject if agent else None
+        return lookup is not None and self.viewer.has_tool(lookup.tool)
 
     def citation(self, passage_id: int) -> Citation:
         is_outdated = self._standing[passage_id] == citations.Standing.GONE
@@ -94,14 +103,25 @@ class TurnView:
         return [Answer(step, step.value, list(map(self.sight.citation, step.passage_ids))) for step in steps]
 
     @property
+    def status(self) -> str:
+        """`waiting` is kept for waiting on a person, so that a program that polls knows when to stop."""
+        executing = any(view.action.status in (Status.APPROVED, Status.EXECUTING) for view in self.actions)
+        moves = self.run.status == RunStatus.WAITING and not self.run.held and (executing or self.run.due_at)
+        return RunStatus.RUNNING if moves else self.run.status
+
+    @property
     def answers_beside_cards(self) -> list[Answer]:
-        """Without the tables that the record cards already show."""
+        """Without the tables that record cards show, or the words that led to a form that is gone."""
+        forms = [step for step in self.board.children(None) if step.is_offer]
+        if forms and not any(step.is_open or offers.is_open(step) for step in forms) and not self.citations:
+            return []
         found = []
         for answer in self.answers:
             text = answer.text
             for record in self.records:
-                text = re.sub(rf"(?m)(?:^\*\*.*\*\*\n\n)?^{re.escape(record.table)}$", "", text)
-            found += [Answer(answer.step, text, answer.citations)] if text.strip() else []
+                before, table, after = f"\n\n{text}\n\n".partition(f"\n\n{record.table}\n\n")
+                text = f"{_CAPTION.sub('', before)}\n\n{after}".strip() if table else text
+            found += [Answer(answer.step, text, answer.citations)] if text else []
         return found
 
     @property
@@ -193,7 +213,7 @@ def turns_of(user: User, conversation: Conversation, runs: Sequence[Run]) -> lis
     for action in rows.order_by("created_at"):
         actions[action.run_id].append(action)
     sight = Sight(user, conversation, [step for found in steps.values() for step in found])
-    views, withheld = [], False
+    views, withheld = [], not sight.sees_subject()
     for run in runs:
         run.conversation = conversation
         withheld = (withheld and not sight.is_owner) or not all(map(sight.sees, steps[run.pk]))

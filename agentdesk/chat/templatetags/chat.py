@@ -27,7 +27,7 @@ def recent_conversations(user: User) -> Iterable[Conversation]:
 @register.simple_tag
 def handover_count(user: User) -> int | None:
     """None for someone who takes no conversations over."""
-    return handover.queue(user).count() if user.is_authenticated and handover.is_staff(user) else None
+    return handover.queue(user).count() if handover.is_staff(user) else None
 
 
 @register.simple_tag
