@@ -22,6 +22,7 @@ def test_confirm_and_undo_from_a_card(chat):
     assert f"/requests/{reversal.pk}/confirm/" in chat.page()
     chat.post(f"/requests/{reversal.pk}/confirm/", digest=reversal.digest)
     assert chat.desk.target.orders["ORD-1"]["status"] == "delivered"
+    assert "It has since been undone." in chat.page()
 
 
 def test_answer_a_reviewer_propose_again_and_cancel_from_a_card(chat):

@@ -1,17 +1,14 @@
 """What a run has seen, sorted by how far it can be trusted, for the gate to trace arguments to."""
 
 import re
-from typing import Any
 
 from django.urls import reverse
 
 from agentdesk.chat.models import Attachment, Message, Step, StepStatus
 from agentdesk.chat.runner.board import Board
 from agentdesk.core import expressions
-from agentdesk.core.expressions import as_text
 from agentdesk.planning import steps
-from approvals import provenance
-from approvals.provenance import Material, Origin, Result, Source, Text
+from approvals.provenance import Material, Origin, Result, Source, Text, computed, untrusted
 
 FROM_THE_PLAYBOOK = Origin(Source.COMPUTED, "the playbook")
 
@@ -65,14 +62,14 @@ def _yield_of(board: Board, step: Step) -> list[Result | Text]:
             for pk, passage in zip(step.passage_ids, step.value["passages"], strict=True)
         ]
     if step.kind in _FREE_TEXT_KINDS:
-        return [Text(_with_amounts(step.value), step.filled.get("document") or f"the step “{step.title}”")]
+        return [untrusted(step.value, step.filled.get("document") or f"the step “{step.title}”")]
     if step.is_playbook:
         inputs = step.filled.get("inputs", {})
         trusted = {name: value for name, value in inputs.items() if _is_trusted(step, name)}
         doubted = [name for name in inputs.keys() - trusted.keys() if name in step.origins]
         return [
             Result(trusted, "the playbook's inputs", {}, computed=True),
-            *(Text(_with_amounts({name: inputs[name]}), step.origins[name]["where"] or name) for name in doubted),
+            *(untrusted({name: inputs[name]}, step.origins[name]["where"] or name) for name in doubted),
         ]
     in_playbook = step.run_id == board.run.pk and board.playbook_of(step) is not None
     vouched = in_playbook and not _is_tainted(board, step, _data_sources(step))
@@ -81,8 +78,8 @@ def _yield_of(board: Board, step: Step) -> list[Result | Text]:
         if vouched:
             return [Result(step.value, where, {}, computed=True)]
         if step.run_id == board.run.pk and _is_tainted(board, step, _data_sources(step)):
-            return [Text(_with_amounts(step.value), where)]
-        return [provenance.computed(step.value, step.spec.value, where=where)]
+            return [untrusted(step.value, where)]
+        return [computed(step.value, step.spec.value, where=where)]
     if step.kind in ("call", "form"):
         value = step.action.result if step.action else step.value
         arguments = step.action.arguments if step.action else step.filled["arguments"]
@@ -112,10 +109,3 @@ def _data_sources(step: Step) -> list[str]:
 
 def _is_trusted(playbook: Step, name: str) -> bool:
     return playbook.origins.get(name, {}).get("source", Source.NONE) not in (Source.DOCUMENT, Source.NONE)
-
-
-def _with_amounts(value: Any) -> str:
-    """As text in which the tracer recognises 4550 as cents too."""
-    if isinstance(value, dict | list):
-        return "\n".join(map(_with_amounts, value.values() if isinstance(value, dict) else value))
-    return f"{value}\n{value} cents" if type(value) is int else as_text(value)

@@ -67,13 +67,12 @@ def new_step(
 
 
 def secrets_in(spec: steps.Step) -> dict[str, Any]:
-    if isinstance(spec, steps.Call | steps.Form):
-        given, schema = spec.arguments, Tool.objects.filter(name=spec.tool).values_list("parameters", flat=True)
-    elif isinstance(spec, steps.Start):
-        given, schema = spec.inputs, Playbook.objects.filter(name=spec.playbook).values_list("inputs", flat=True)
+    if isinstance(spec, steps.Call | steps.Form) and (given := spec.arguments):
+        root = Tool.objects.filter(name=spec.tool).values_list("parameters", flat=True).first() or {}
+    elif isinstance(spec, steps.Start) and (given := spec.inputs):
+        root = Playbook.objects.filter(name=spec.playbook).values_list("inputs", flat=True).first() or {}
     else:
         return {}
-    root = (schema.first() or {}) if given else {}
     listed = schemas.properties(schemas.parts(root, root))
     return {name: value for name, value in given.items() if schemas.holds_secret(listed.get(name), root)}
 

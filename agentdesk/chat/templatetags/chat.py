@@ -11,7 +11,8 @@ from agentdesk.chat.runner.board import Board
 from agentdesk.core.models import User
 from agentdesk.planning.tables import described
 from approvals import rights
-from approvals.models import Action, Comment
+from approvals.models import Action, Comment, Status
+from approvals.presentation import ActionView
 from approvals.wording import label
 
 register = template.Library()
@@ -53,6 +54,11 @@ def plan_around(action: Action) -> list[dict[str, Any]]:
 @register.simple_tag
 def comments_on(action: Action) -> list[Comment]:
     return list(action.comments.select_related("author")) if action.requirements else []
+
+
+@register.filter
+def was_undone(view: ActionView) -> bool:
+    return view.declared_undo is not None and view.action.undos.filter(status=Status.SUCCEEDED).exists()
 
 
 @register.filter
