@@ -4,7 +4,7 @@ UV = uv==0.13.15
 RUN = .venv/bin
 DEV = .venv-dev/bin
 
-.PHONY: demo test integration lint chaos lock
+.PHONY: demo test integration lint chaos bench lock
 
 demo: .venv/installed
 	$(RUN)/agentdesk up --demo --port $(PORT)
@@ -26,24 +26,31 @@ lint: .venv-dev/installed
 chaos: .venv-dev/installed
 	$(DEV)/python -m tests.benchmarks.chaos $(ARGS)
 
+bench: .venv-dev/installed .venv-peers/installed
+	$(DEV)/python -m tests.benchmarks.speed --peers-python .venv-peers/bin/python $(ARGS)
+
 # Keeps the pinned versions that still fit; `make lock ARGS=--upgrade` moves them.
-COMPILE = $(DEV)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+COMPILE = $(DEV)/uv pip compile --system-certs --quiet --universal --python-version 3.11 --no-header --no-annotate
 lock: | .venv-dev/installed
-	$(COMPILE) --extra dev --output-file requirements/dev.txt $(ARGS)
-	$(COMPILE) --constraints requirements/dev.txt --output-file requirements/run.txt
+	$(COMPILE) pyproject.toml --extra dev --output-file requirements/dev.txt $(ARGS)
+	$(COMPILE) pyproject.toml --constraints requirements/dev.txt --output-file requirements/run.txt
+	$(COMPILE) --group peers --output-file requirements/peers.txt $(ARGS)
 
 # uv is much faster, and pip knows the mirror and certificates that a company may have configured for it.
 define install
 	@$(PYTHON) -c 'import sys; sys.exit("agentdesk needs Python 3.11 or later: try make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
 	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check $(UV)
-	$(@D)/bin/uv pip install --system-certs --python $(@D) --compile-bytecode --no-deps -r $< -e . \
-		|| $(@D)/bin/pip install --no-deps -r $< -e .
+	$(@D)/bin/uv pip install --system-certs --python $(@D) --compile-bytecode --no-deps -r $< $(1) \
+		|| $(@D)/bin/pip install --no-deps -r $< $(1)
 	touch $@
 endef
 
 .venv/installed: requirements/run.txt pyproject.toml
-	$(install)
+	$(call install,-e .)
 
 .venv-dev/installed: requirements/dev.txt pyproject.toml
-	$(install)
+	$(call install,-e .)
+
+.venv-peers/installed: requirements/peers.txt
+	$(call install)
