@@ -67,8 +67,15 @@ def _suggested(tool: Tool, read: Tool | None, risks: Mapping[Tool, str]) -> dict
         return {"call": {key: value for key, value in call.items() if key != "if_match"}}
     if risks.get(read, read.risk if read.enabled else "") != Risk.READ:
         raise InvalidInput(f"The contract of {tool.name} reads its state with {read.name}. Enable that as a read too.")
-    state = {suggestion["state"]: {"tool": read.name, "arguments": suggestion["arguments"]}}
-    return {"call": call, "state": {**state, **tool.contract.get("state", {})}}
+    name, lookup = suggestion["state"], {"tool": read.name, "arguments": suggestion["arguments"]}
+    contract: dict[str, Any] = {"state": {name: lookup}}
+    if suggestion.get("deletes"):  # The read-back is then meant to find nothing.
+        lookup["optional"] = True
+        exists = {"that": f"state.{name} != null", "message": f"There is no such {name.replace('_', ' ')}."}
+        contract |= {"requires": [exists], "verify": f"after.{name} == null"}
+    if taken := [key for key in contract if key in tool.contract]:
+        raise InvalidInput(f"{tool.name} already has its own `{taken[0]}`. Untick its suggested contract.")
+    return {"call": call, **contract}
 
 
 @transaction.atomic

@@ -11,4 +11,4 @@ OUTBOUND_SLOW_SECONDS = environment.number("AGENTDESK_SLOW_SECONDS", 2)
 # How many threads of one process a slow connector's writes may hold.
 OUTBOUND_SLOW_WRITES = int(environment.number("AGENTDESK_SLOW_WRITES", 6))
 # How many threads of one process a slow connector's reads may hold.
-OUTBOUND_SLOW_READS = int(environment.number("AGENTDESK_SLOW_READS", 24))
+OUTBOUND_SLOW_READS = int(environment.number("AGENTDESK_SLOW_READS", 12))

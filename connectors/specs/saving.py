@@ -14,7 +14,7 @@ from agentdesk.core.errors import Conflict, InvalidInput
 from agentdesk.core.models import User
 from connectors.models import Connector, Health
 from connectors.outbound.addresses import check_host, check_url, origin, parse_url, same_origin
-from connectors.specs.kinds import AnyConnector, EmailConnector, parse_connector
+from connectors.specs.kinds import AnyConnector, BaseConnector, EmailConnector, parse_connector
 from connectors.specs.values import peek
 
 STORED = {"stored": True}
@@ -26,12 +26,10 @@ _PROGRAM = ("command", "args", "environment")
 def describe_connector(connector: Connector) -> dict[str, Any]:
     """Its spec as plain data. A saved secret reads `{stored: true}`, which keeps it when it is saved again."""
     timeout = float(connector.timeout_seconds)
-    return {
-        "name": connector.name,
-        "kind": connector.kind,
-        **connector.settings,
-        "timeout_seconds": int(timeout) if timeout.is_integer() else timeout,
-    }
+    described = {"name": connector.name, "kind": connector.kind, **connector.settings}
+    if timeout != BaseConnector.model_fields["timeout_seconds"].default:
+        described["timeout_seconds"] = int(timeout) if timeout.is_integer() else timeout
+    return described
 
 
 def load_spec(connector: Connector) -> AnyConnector:

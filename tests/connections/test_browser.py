@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from agentdesk.workspace.applying import apply_data
@@ -11,12 +12,16 @@ from tests.support.axe import check_page
 from tests.support.browser import sign_in
 
 
-def test_an_admin_goes_from_an_address_to_a_governed_tool(
-    live_server, open_page, settings, peer, admin, requester, reviewer, api
-):
+@pytest.fixture
+def page(live_server, open_page, admin):
+    page = open_page(live_server.url)
+    page.route("**/events/", lambda route: route.fulfill(status=204))  # This server would buffer the stream for ever.
+    return sign_in(page, "admin", "correct horse")
+
+
+def test_an_admin_goes_from_an_address_to_a_governed_tool(page, settings, peer, requester, reviewer, api):
     settings.OUTBOUND_ALLOW = [peer.address]
     apply_data({"agents": [{"name": "desk", "used_by": ["support"]}]})
-    page = sign_in(open_page(live_server.url), "admin", "correct horse")
     page.goto("/connections/connectors/")
     page.get_by_role("link", name="HTTP").click()
     page.get_by_label("Name", exact=True).fill("notes")
@@ -51,11 +56,10 @@ def test_an_admin_goes_from_an_address_to_a_governed_tool(
     assert (action["status"], action["state"]) == ("awaiting_review", {"note": {"title": "Old"}})
 
 
-def test_a_person_signs_in_to_the_target_and_comes_back(live_server, open_page, settings, peer, admin):
+def test_a_person_signs_in_to_the_target_and_comes_back(page, live_server, settings, peer, admin):
     settings.PUBLIC_URL = live_server.url
     provider = Provider(peer)
     connect(base_url=peer.url, auth={"oauth": {**provider.client, "authorize_url": f"{peer.url}/authorize"}})
-    page = sign_in(open_page(live_server.url), "admin", "correct horse")
     page.goto("/connections/")
     page.get_by_role("link", name="Connect", exact=True).click()
     expect(page.get_by_text("Your target account is connected.")).to_be_visible()

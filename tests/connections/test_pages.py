@@ -6,6 +6,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
+from agentdesk.connections.adoption import enable_tools
 from agentdesk.connections.urls import urlpatterns
 from agentdesk.core.values import digest
 from connectors.importing.catalogue import import_tools
@@ -127,3 +128,18 @@ def test_the_command_tests_lists_and_imports(connector, peer, tmp_path):
     peer.always(500, {})
     with pytest.raises(CommandError, match="HTTP 500"):
         command("test", "target")
+
+
+def test_the_contract_suggested_for_a_delete_expects_the_record_to_be_gone(desk, peer, admin):
+    connector = connect(base_url=peer.url)
+    read(connector, {"openapi": "3.0.0", "paths": {"/notes/{id}": {"get": {}, "delete": {}}}})
+    delete, get = import_tools(connector=connector, chosen=["DELETE /notes/{id}"], actor=admin)
+    grants = {"used_by": ["support"], "reviewed_by": ["finance"], "agents": ["desk"]}
+    enable_tools(risks={delete: "high_stakes", get: "read"}, with_suggestion=[delete], actor=admin, **grants)
+    peer.answer = lambda request: (
+        404 if any(seen.method == "DELETE" for seen in peer.received[:-1]) else 200,
+        {"a": 1},
+    )
+    done = desk.run(desk.propose(delete.name, {"id": "4"}))
+    assert (done.status, done.warnings) == ("succeeded", {})
+    assert desk.said(desk.propose(delete.name, {"id": "4"})) == "There is no such note."

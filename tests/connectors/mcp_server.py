@@ -4,7 +4,6 @@ import os
 import sys
 from pathlib import Path
 
-import anyio
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
@@ -25,8 +24,6 @@ def build(folder):
             ledger.write(f"{text}\n")
         if text == "crash":
             os._exit(1)
-        if text == "hang":
-            await anyio.sleep(2)
         if text == "fail":
             raise ToolError("No such notebook.")
         return text

@@ -1,3 +1,4 @@
+import json
 import sys
 
 import pytest
@@ -82,14 +83,12 @@ def test_over_http_a_read_only_hint_lowers_nothing(remote):
     assert set(remote.seen) == {b"Bearer a-secret-token"}
 
 
-def test_an_error_or_a_timeout_may_have_applied_unless_the_admin_knows_better(remote, tmp_path):
+def test_an_error_may_have_applied_unless_the_admin_knows_better(remote, tmp_path):
     assert cause_of(adder(remote), {"text": "fail"}) is Cause.UNCERTAIN
     assert cause_of(adder(remote, errors_change_nothing=True), {"text": "fail"}) is Cause.REFUSED
     assert cause_of(adder(remote, not_found="No such notebook"), {"text": "fail"}) is Cause.NOT_FOUND
     assert cause_of(adder(remote, tool="absent"), {}) is Cause.REFUSED
-    remote.timeout_seconds = 1.5
-    assert cause_of(adder(remote), {"text": "hang"}) is Cause.UNCERTAIN
-    assert (tmp_path / "ledger").read_text().split() == ["fail", "fail", "fail", "hang"]
+    assert (tmp_path / "ledger").read_text().split() == ["fail"] * 3
 
 
 def test_a_server_that_is_not_there_was_sent_nothing(db, peer, tmp_path, stop_programs):
@@ -105,3 +104,43 @@ def test_a_server_that_is_not_there_was_sent_nothing(db, peer, tmp_path, stop_pr
         assert cause_of(adder(connector), {}) is not Cause.UNCERTAIN
         check_connection(connector=connector, user=None)
         assert words in connector.health_detail
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (None, None),
+        (lambda connection: None, Cause.UNCERTAIN),
+        (lambda connection: connection.recv(1), Cause.UNCERTAIN),
+        ((500, {}), Cause.UNCERTAIN),
+        ((429, {}), Cause.UNAVAILABLE),
+        ((404, {}), Cause.UNAVAILABLE),
+    ],
+    ids=["answered", "hung up", "silent", "broken", "busy", "session lost"],
+)
+def test_an_older_server_with_sessions_and_streams_gets_a_write_once(db, peer, answer, cause):
+    results = {
+        "initialize": {
+            "protocolVersion": "2025-06-18",
+            "capabilities": {"tools": {}},
+            "serverInfo": {"name": "a", "version": "1"},
+        },
+        "tools/list": {"tools": [{"name": "notes.add", "inputSchema": {"type": "object"}}]},
+        "tools/call": {"content": [{"type": "text", "text": '{"id": 7}'}]},
+    }
+
+    def serve(request):
+        message = request.json if request.body else {}
+        if message.get("method") != "initialize" and request.headers["Mcp-Session-Id"] != "one":
+            return 400, b"No session."
+        if "id" not in message:
+            return 202, b""
+        if answer and message["method"] == "tools/call":
+            return answer
+        event = json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": results[message["method"]]})
+        return 200, f"data: {event}\n\n".encode(), {"Content-Type": "text/event-stream", "Mcp-Session-Id": "one"}
+
+    peer.answer = serve
+    tool = adder(connect(kind="mcp", url=peer.url, timeout_seconds=2))
+    assert cause_of(tool, {}) is cause if cause else run(tool).body == {"id": 7}
+    assert sum(b"tools/call" in request.body for request in peer.received) == 1

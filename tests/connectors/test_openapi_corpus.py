@@ -49,8 +49,8 @@ def sample(schema):
     ("file", "operations", "refused"),
     [
         ("petstore/openapi.yaml", 19, ["POST /pet/{petId}/uploadImage"]),
-        ("twilio/twilio_verify_v2.json", 57, []),
-        ("intercom/api.intercom.io.yaml", 150, []),
+        pytest.param("twilio/twilio_verify_v2.json", 57, [], marks=pytest.mark.integration),
+        pytest.param("intercom/api.intercom.io.yaml", 150, [], marks=pytest.mark.integration),
     ],
 )
 def test_every_operation_is_imported_and_called_or_refused(shared_data, peer, connector, file, operations, refused):

@@ -85,6 +85,7 @@ def test_what_the_description_promises_is_only_suggested(edit_note):
         "state": "note",
         "arguments": {"note_id": "args.note_id"},
         "call": {"idempotency_header": "Idempotency-Key", "if_match": "note"},
+        "deletes": False,
     }
     assert Tool.objects.filter(name="get_note", risk="high_stakes", enabled=False).exists()
 

@@ -26,6 +26,9 @@ def test_a_secret_is_encrypted_hidden_and_kept_when_saved_again(db, peer):
 
 def test_an_environment_variable_is_read_at_each_call(db, peer, monkeypatch):
     tool = make_tool(connect(base_url={"env": "SHOP_URL"}, auth={"bearer": {"env": "SHOP_TOKEN"}}), READ)
+    monkeypatch.setenv("SHOP_URL", "shop")
+    with pytest.raises(CallFailed, match="not an http or https address"):
+        run(tool)
     monkeypatch.setenv("SHOP_URL", peer.url)
     with pytest.raises(CallFailed, match="has no SHOP_TOKEN"):
         run(tool)

@@ -25,7 +25,7 @@ def test_one_command_installs_a_pack_and_a_second_run_changes_nothing(office):
     command(*arguments)
     assert Connector.objects.get().settings["base_url"] == "https://git.example/api/v1/repos/acme/support"
     assert Agent.objects.get().tools.count() == len(find_pack("gitea").tools)
-    assert command(*arguments).startswith("Nothing to change.")
+    assert command(*arguments) == "Nothing to change.\n"
 
 
 def test_under_another_name_its_tools_refer_to_each_other(office):

@@ -70,7 +70,10 @@ def exchange(
 
 
 def _url(target: Target[HttpConnector], path: str) -> str:
-    return reveal(target.spec.base_url).rstrip("/") + path
+    base = reveal(target.spec.base_url)
+    if not outbound.same_origin(base, base):  # One from the environment could not be checked when it was saved.
+        raise CallFailed(f"The base URL of {target.name} is not an http or https address.", cause=Cause.UNAVAILABLE)
+    return base.rstrip("/") + path
 
 
 def _with_query(url: str, pairs: list[Any]) -> str:

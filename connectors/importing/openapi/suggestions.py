@@ -21,7 +21,8 @@ def suggest_contract(write: Offer, usable: dict[str, Offer]) -> dict[str, Any]:
             state = _noun(candidate)
             call |= {"if_match": state} if "if_match" in write.suggestion else {}
             arguments = {their: f"args.{our}" for their, our in zip(theirs, ours, strict=False)}
-            return {"read": read.id, "state": state, "arguments": arguments, "call": call}
+            deletes = method == "DELETE" and candidate == path
+            return {"read": read.id, "state": state, "arguments": arguments, "call": call, "deletes": deletes}
     return {"call": call} if call else {}
 
 
