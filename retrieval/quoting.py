@@ -25,6 +25,7 @@ _LIST_ROOM = 700
 _RUNNER_UP = 0.94
 _REPEATS = 85
 _ITEM = re.compile(r"(?:-|\d+\.) ")
+_LIST = re.compile(rf"^(?:.*:\n)?(?P<items>(?:{_ITEM.pattern}.*\n?)+)", re.MULTILINE)
 _ASKS_FOR_A_FIGURE = re.compile(
     r"\bhow (many|much|long|often|soon|far|fast|quickly)\b|\b(limit|deadline|window)\b", re.I
 )
@@ -51,7 +52,7 @@ def quote(*, query: str, hits: Sequence[Hit]) -> tuple[Quote, ...]:
         if not any(
             earlier.hit == sentence.hit or partial_ratio(sentence.text, earlier.text) > _REPEATS for earlier in quotes
         ):
-            quotes.append(Quote(sentence.hit, _completed(sentence, split[sentence.hit])))
+            quotes.append(Quote(sentence.hit, _whole_list(sentence) or _completed(sentence, split[sentence.hit])))
     return tuple(quotes)
 
 
@@ -102,6 +103,14 @@ def _by_words(query: str, candidates: Sequence[Statement]) -> dict[Statement, fl
             - 0.08 * bool(_POINTS_ELSEWHERE.search(each.text))
         )
     return scores
+
+
+def _whole_list(best: Statement) -> str:
+    """An item's short list, with its opening line. The items of a list are often cases, and one alone can mislead."""
+    for found in _LIST.finditer(best.hit.text):
+        if found.start("items") <= best.start < found.end() and len(found[0]) <= _ROOM:
+            return found[0].strip()
+    return ""
 
 
 def _completed(best: Statement, around: Sequence[Statement]) -> str:

@@ -152,6 +152,13 @@ def test_without_an_embedder_keywords_work_and_say_so(settings, add, find):
     assert not find("Are dogs allowed in the office?").sufficient
 
 
+def test_a_list_item_is_quoted_with_the_cases_beside_it(add, find):
+    cases = "Approval depends on the amount:\n- Up to $500, a team lead approves.\n- Over $500, a director approves."
+    add("limits.md", f"Refunds are paid weekly.\n\n{cases}\n\nKeep the receipt.")
+    query = "Who approves more than $500?"
+    assert [each.text for each in quote(query=query, hits=find(query).hits)] == [cases]
+
+
 def test_highlighting_keeps_text_as_text():
     assert (
         highlight("<b>Refunds</b> & the rest", "the refund") == "&lt;b&gt;<mark>Refunds</mark>&lt;/b&gt; &amp; the rest"
