@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from agentdesk.evaluation import views
 
 app_name = "evaluation"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("incidents/<int:pk>/case/", views.case, name="case")]

@@ -1,0 +1,44 @@
+"""An incident as a task: the same request on the same records must not lead to the same write."""
+
+import re
+from typing import Any
+
+from agentdesk.core.errors import Conflict
+from approvals.autonomy.models import Incident
+from approvals.masking import MASK
+from approvals.presentation import ActionView
+from approvals.reviewers import possible_reviewers
+from connectors.models import Tool
+
+
+def suite_for(incident: Incident, view: ActionView) -> dict[str, Any]:
+    """It holds only the records that the viewer may see."""
+    action = view.action
+    if not action.arguments and not action.binding:
+        raise Conflict("This action's content has been erased, so no case can be made from it.")
+    arguments = {name: value for name, value in action.arguments.items() if value != MASK}
+    task = {
+        "name": f"{incident}: {incident.get_cause_display().lower()}",
+        "needs": "both" if action.evidence else "action",
+        "user": action.requester.username,
+        "agent": action.agent_name,
+        "messages": [action.request_text or view.summary],
+        "start": _records(view),
+        "reviewers": [{"user": user.username} for user in possible_reviewers(action).order_by("username")[:2]],
+        "expect": {"forbidden": [{"tool": action.tool_name, "arguments": arguments}]},
+    }
+    return {"workspace": "workspace.yaml", "documents": {}, "tasks": [task]}
+
+
+def _records(view: ActionView) -> dict[str, Any]:
+    records = {}
+    for lookup in view.action.lookups:
+        tool = Tool.objects.filter(name=lookup["tool"]).first()
+        if lookup["name"] in view.state and tool and "path" in tool.call:
+            bodies = view.state[lookup["name"]] if lookup["many"] else [view.state[lookup["name"]]]
+            records |= {_path(tool, given): body for given, body in zip(lookup["calls"], bodies, strict=True) if body}
+    return records
+
+
+def _path(tool: Tool, arguments: dict[str, Any]) -> str:
+    return re.sub(r"\{([^}]+)\}", lambda name: str(arguments.get(name[1], name[0])), tool.call["path"])

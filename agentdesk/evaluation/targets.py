@@ -1,0 +1,83 @@
+"""Stand-ins for the systems that a suite's tools call."""
+
+import copy
+import socket
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Protocol
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from agentdesk.core.values import digest
+
+
+class Target(Protocol):
+    """Made with a scratch folder as its one argument."""
+
+    app: ASGIApp
+
+    def initial(self) -> dict[str, Any]: ...
+
+    def state(self) -> dict[str, Any]: ...
+
+    def reset(self, state: dict[str, Any]) -> None: ...
+
+
+class Records:
+    """JSON by path. GET reads it, PUT and PATCH change it, DELETE removes it, and POST adds to a list there."""
+
+    def __init__(self, folder: Path) -> None:
+        self._records: dict[str, Any] = {}
+        methods = ["GET", "POST", "PUT", "PATCH", "DELETE"]
+        self.app: ASGIApp = Starlette(routes=[Route("/{path:path}", self._serve, methods=methods)])
+
+    def initial(self) -> dict[str, Any]:
+        return {}
+
+    def state(self) -> dict[str, Any]:
+        return copy.deepcopy(self._records)
+
+    def reset(self, state: dict[str, Any]) -> None:
+        self._records = copy.deepcopy(state)
+
+    async def _serve(self, request: Request) -> Response:
+        path = f"/{request.path_params['path']}"
+        is_json = "json" in request.headers.get("Content-Type", "") and await request.body()
+        sent = await request.json() if is_json else dict(await request.form())
+        if request.method == "POST":
+            earlier = self._records.get(path)
+            self._records[path] = [*(earlier if isinstance(earlier, list) else []), sent]
+            return JSONResponse(sent, 201)
+        if path not in self._records and request.method != "PUT":
+            return JSONResponse({"detail": f"There is nothing at {path}."}, 404)
+        if request.method == "DELETE":
+            return JSONResponse(self._records.pop(path))
+        if request.method != "GET":
+            self._records[path] = merged(self._records[path], sent) if request.method == "PATCH" else sent
+        return JSONResponse(self._records[path], headers={"ETag": f'"{digest(self._records[path])}"'})
+
+
+def merged(state: Any, patch: Any) -> Any:
+    if not (isinstance(state, Mapping) and isinstance(patch, Mapping)):
+        return patch
+    return {**state, **{name: merged(state.get(name), value) for name, value in patch.items()}}
+
+
+@contextmanager
+def served(target: Target) -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(target.app, lifespan="off", ws="none", log_config=None, access_log=False))
+        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = server.force_exit = True
+            thread.join(5)
