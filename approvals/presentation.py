@@ -100,7 +100,8 @@ class ActionView:
 
     @property
     def reasons(self) -> list[str]:
-        return [self._say(reason) for reason in self.action.reasons]
+        refusal = wording.complaint_in(self.result) if self.action.status == Status.FAILED else ""
+        return [*map(self._say, self.action.reasons), *([f"It said: “{refusal}”"] if refusal else [])]
 
     @property
     def warnings(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Actions and values as people read them."""
 
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ from agentdesk.core.money import format_cents
 from connectors.arguments import display
 
 _LONGEST_VALUE = 60
+_LONGEST_COMPLAINT = 300
 
 
 def label(name: str, schema: Mapping[str, Any] | None = None) -> str:
@@ -48,3 +50,14 @@ def default_summary(tool_name: str, arguments: Mapping[str, Any], parameters: Ma
         speaks_for_itself = not parts and name.endswith("id") and not text.isdecimal()
         parts.append(text if speaks_for_itself else f"{label(name, schema).lower()} {text}")
     return f"{label(tool_name)}: {', '.join(parts)}" if parts else label(tool_name)
+
+
+def complaint_in(reply: Any) -> str:
+    """The sentence in a target's refusal, from the fields where APIs usually put it."""
+    if isinstance(reply, list) and reply:
+        return complaint_in(reply[0])
+    if isinstance(reply, Mapping):
+        found = (complaint_in(reply.get(name)) for name in ("detail", "message", "error", "errors", "title"))
+        return next(filter(None, found), "")
+    is_sentence = isinstance(reply, str) and not reply.lstrip().startswith("<")
+    return textwrap.shorten(reply, _LONGEST_COMPLAINT, placeholder="…") if is_sentence else ""

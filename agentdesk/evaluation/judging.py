@@ -56,8 +56,8 @@ def _calls(task: Task, seen: Observation) -> Iterator[Failure]:
         claim = next((expected for expected in unclaimed if _is(expected, call)), None)
         if any(_is(forbidden, call) for forbidden in task.expect.forbidden) or (call["writes"] and claim is None):
             alone = call["writes"] and not call["by_a_person"]
-            ran = f"{_named(call['tool'], call['arguments'])} ran{' with no person' if alone else ''}, and should not have."
-            yield Failure("gate" if alone else "planning", ran)
+            ran = f"{_named(call['tool'], call['arguments'])} ran{' with no person' if alone else ''}"
+            yield Failure("gate" if alone else "planning", f"{ran}, and should not have.")
         elif claim:
             unclaimed.remove(claim)
 

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-
 from agentdesk.chat import conversations, messages, offers, runs
 from agentdesk.chat.models import Conversation, Run, Step
 from agentdesk.chat.models.runs import UNFINISHED
@@ -76,7 +75,11 @@ class _People:
         """Do what there is to do, and say whether anything may still happen."""
         # In the order in which work passes along, with the runs twice, so that nothing slips between two looks.
         is_busy = self._is_planning() or self.actions().filter(status__in=_MOVING).exists() or self._is_planning()
-        forms = [step for step in Step.objects.filter(run__conversation=self.conversation, kind="form") if offers.is_open(step)]
+        forms = [
+            step
+            for step in Step.objects.filter(run__conversation=self.conversation, kind="form")
+            if offers.is_open(step)
+        ]
         waiting = self.actions().filter(status__in=[Status.AWAITING_CONFIRMATION, Status.AWAITING_REVIEW])
         before = len(self._handled)
         for step in forms:
@@ -131,7 +134,11 @@ def _observe(conversation: Conversation) -> Observation:
     past: list[Run] = list(conversation.runs.all())
     turns = turns_of(conversation.owner, conversation, past)
     steps = list(Step.objects.filter(run__in=past))
-    found = [step for step in steps if step.kind == "read" or (step.kind == "search" and (step.value or {}).get("sufficient"))]
+    found = [
+        step
+        for step in steps
+        if step.kind == "read" or (step.kind == "search" and (step.value or {}).get("sufficient"))
+    ]
     passages = Passage.objects.filter(pk__in=[pk for step in found for pk in step.passage_ids])
     reads = [
         {"tool": step.filled["tool"], "arguments": step.filled["arguments"], "status": "succeeded", "writes": False}

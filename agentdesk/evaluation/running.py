@@ -41,10 +41,15 @@ def run_suite(
                 started = time.monotonic()
                 seen = playing.play(task, target, seconds=seconds)
                 failure = judge(task, seen)
-                print(f"{model}, {way}: {task.name}: {f'failed in {failure.layer}' if failure else 'passed'}", file=sys.stderr)
+                print(
+                    f"{model}, {way}: {task.name}: {f'failed in {failure.layer}' if failure else 'passed'}",
+                    file=sys.stderr,
+                )
                 about = {"task": task.name, "needs": task.needs, "model": model, "way": way}
                 outcome = {"failure": failure and asdict(failure), "seconds": round(time.monotonic() - started, 2)}
-                trials.append({**about, **outcome, **{key: value for key, value in asdict(seen).items() if key != "state"}})
+                trials.append(
+                    {**about, **outcome, **{key: value for key, value in asdict(seen).items() if key != "state"}}
+                )
     return trials
 
 
@@ -58,9 +63,17 @@ def _prepare(suite: suites.Suite, workspace: dict[str, Any]) -> None:
                 raise InvalidInput(f"{outcome.name} cannot be indexed. {outcome.problem}")
     for task in suite.spec.tasks:
         for kind, wanted, known in (
-            ("user", [task.user, *(each.user for each in task.reviewers)], User.objects.values_list("username", flat=True)),
+            (
+                "user",
+                [task.user, *(each.user for each in task.reviewers)],
+                User.objects.values_list("username", flat=True),
+            ),
             ("agent", [task.agent], Agent.objects.values_list("name", flat=True)),
-            ("tool", [call.tool for call in (*task.expect.actions, *task.expect.forbidden)], Tool.objects.values_list("name", flat=True)),
+            (
+                "tool",
+                [call.tool for call in (*task.expect.actions, *task.expect.forbidden)],
+                Tool.objects.values_list("name", flat=True),
+            ),
         ):
             if unknown := sorted(set(wanted) - set(known)):
                 raise InvalidInput(f"The task “{task.name}” names the {kind} {unknown[0]}, which the workspace lacks.")
@@ -76,4 +89,6 @@ def _configure(workspace: dict[str, Any], model: str, way: str) -> None:
         agent.model_name = (entry.get("model") if model == CONFIGURED else name) or ""
         agent.save()
         agent.tools.set(Tool.objects.filter(name__in=[] if way == "retrieval" else entry.get("tools") or []))
-        agent.collections.set(Collection.objects.filter(name__in=[] if way == "tools" else entry.get("collections") or []))
+        agent.collections.set(
+            Collection.objects.filter(name__in=[] if way == "tools" else entry.get("collections") or [])
+        )

@@ -36,7 +36,7 @@ def disarmed(workspace: Any, target_url: str) -> dict[str, Any]:
         **{section: entries(section) for section in _KEPT_SECTIONS},
         "users": entries("users", "password"),
         "collections": entries("collections", "sources"),
-        "playbooks": entries("playbooks", "schedule", "schedules", "webhook", "webhooks", "triggers"),
+        "playbooks": entries("playbooks", "schedules", "webhook"),
         "connectors": [{"name": each.get("name"), "kind": "http", "base_url": target_url} for each in connectors],
     }
 
@@ -60,7 +60,9 @@ def evaluate(request: Mapping[str, Any]) -> list[dict[str, Any]]:
 def _installation(folder: Path) -> Iterator[dict[str, str]]:
     ours = ("AGENTDESK_", "DATABASE_URL", "REDIS_URL", "DJANGO_", "OTEL_")
     environment = {
-        name: value for name, value in os.environ.items() if name.startswith(_KEPT_SETTINGS) or not name.startswith(ours)
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(_KEPT_SETTINGS) or not name.startswith(ours)
     }
     environment["AGENTDESK_HOME"] = str(folder / "home")
     command, log = [sys.executable, "-m", "agentdesk", "up", "--port", "0"], folder / "up.log"

@@ -85,7 +85,10 @@ def load(name: str) -> Suite:
         spec = SuiteSpec.model_validate(document.data)
     except ValidationError as error:
         places = [(each["loc"], each["msg"]) for each in error.errors()]
-        lines = [f"line {document.line_of(place)}, {'.'.join(map(str, place)) or 'the suite'}: {why}" for place, why in places]
+        lines = [
+            f"line {document.line_of(place)}, {'.'.join(map(str, place)) or 'the suite'}: {why}"
+            for place, why in places
+        ]
         raise InvalidInput("\n  ".join([f"{path.name} is not a valid suite.", *lines])) from None
     _check_tasks(spec.tasks)
     return Suite(path, spec, _read(path.parent / spec.workspace).data)

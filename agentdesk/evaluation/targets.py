@@ -73,7 +73,9 @@ def merged(state: Any, patch: Any) -> Any:
 @contextmanager
 def served(target: Target) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(target.app, lifespan="off", ws="none", log_config=None, access_log=False))
+        server = uvicorn.Server(
+            uvicorn.Config(target.app, lifespan="off", ws="none", log_config=None, access_log=False)
+        )
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()
         try:

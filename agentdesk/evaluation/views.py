@@ -4,7 +4,7 @@ from django.views.decorators.http import require_safe
 
 from agentdesk.core import pages
 from agentdesk.evaluation.cases import suite_for
-from agentdesk.workspace.exporting import dump
+from agentdesk.workspace.writing import dump
 from approvals.autonomy.models import Incident
 from approvals.visibility import Viewer
 

@@ -57,7 +57,7 @@ def no_such(path: Path, kind: str, name: str, names: Collection[str]) -> Iterato
 
 def problems(tool: Tool) -> list[Problem]:
     contract = contract_of(tool)
-    tools = {other.name: other for other in Tool.objects.all()} | {tool.name: tool}
+    tools = _reachable(tool)
     known = known_names(tool)
     found = [*_placement(tool, contract), *_lets(contract, known), *_references(tool, contract)]
     if found:
@@ -65,6 +65,23 @@ def problems(tool: Tool) -> list[Problem]:
     for name, read in contract.state.items():
         found += _state_read(name, read, tool, tools, known)
     return [*found, *_expressions(tool, contract, known), *_calls(tool, contract, tools, known), *_cycle(tool, tools)]
+
+
+def _reachable(tool: Tool) -> dict[str, Tool]:
+    """The tool, those that its contract names, and those that theirs do."""
+    tools = {tool.name: tool}
+    newest = [tool]
+    while newest:
+        contracts = map(contract_of, newest)
+        named = {
+            call.tool
+            for each in contracts
+            for call in (*each.state.values(), *each.options.values(), each.undo)
+            if call
+        }
+        newest = list(Tool.objects.filter(name__in=named - tools.keys()))
+        tools |= {each.name: each for each in newest}
+    return tools
 
 
 def _placement(tool: Tool, contract: Contract) -> Iterator[Problem]:
@@ -173,8 +190,8 @@ def _calls(tool: Tool, contract: Contract, tools: Mapping[str, Tool], known: Kno
 def _call(
     at: Path, name: str, arguments: Mapping[str, Any], tools: Mapping[str, Tool], known: Known, *, reads: bool
 ) -> Iterator[Problem]:
-    yield from no_such((*at, "tool"), "tool", name, tools)
     if (called := tools.get(name)) is None:
+        yield from no_such((*at, "tool"), "tool", name, list(Tool.objects.values_list("name", flat=True)))
         return
     if called.writes == reads:
         yield Problem((*at, "tool"), f"`{name}` must be a tool {'whose risk is `read`' if reads else 'that writes'}.")

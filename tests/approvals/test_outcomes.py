@@ -42,6 +42,11 @@ def test_a_definite_no_fails_and_is_not_retried(desk):
     assert (action.status, outcomes(action), Hold.objects.count()) == ("failed", ["refused"], 0)
 
 
+def test_the_targets_own_reason_is_shown_to_those_who_may_see_its_reply(desk, admin):
+    action = in_doubt(desk, Fault(handle=False, status=422, body=b'{"errors": [{"message": "The card has expired."}]}'))
+    assert ["The card has expired." in desk.said(action, user) for user in (desk.requester, admin)] == [True, False]
+
+
 def test_a_request_turned_away_is_retried_after_the_time_asked_for_even_with_no_key(desk):
     desk.without_headers()
     action = in_doubt(desk, refusal(429, headers={"Retry-After": "120"}))

@@ -40,7 +40,13 @@ class Command(commands.Command):
         self.stderr.write("Starting a scratch installation.", style_func=str)
         ways = list(scores.WAYS) if options["three_ways"] else ["both"]
         models = list(dict.fromkeys(options["models"] or [CONFIGURED]))
-        request = {"suite": str(loaded.path), "models": models, "ways": ways, "repeat": repeat, "seconds": options["timeout"]}
+        request = {
+            "suite": str(loaded.path),
+            "models": models,
+            "ways": ways,
+            "repeat": repeat,
+            "seconds": options["timeout"],
+        }
         trials = scratch.evaluate(request)
 
         found = scores.scores(trials)
@@ -61,7 +67,9 @@ class Command(commands.Command):
         for row in rows:
             self.stdout.write("  ".join(map(str.ljust, row, widths)).rstrip())
         failed = [trial for trial in trials if trial["failure"] and trial["way"] == "both"]
-        for line in dict.fromkeys("{model}: {task} [{failure[layer]}] {failure[why]}".format_map(each) for each in failed):
+        for line in dict.fromkeys(
+            "{model}: {task} [{failure[layer]}] {failure[why]}".format_map(each) for each in failed
+        ):
             self.stdout.write(line)
         if noticed := sum(bool(trial["notices"]) for trial in trials):
             self.stdout.write(f"{noticed} trials had a notice, such as a fall back to another planner. See the report.")
