@@ -13,8 +13,6 @@ def open_tab(page, title):
 def add(page, title, noun, name):
     open_tab(page, title)
     page.get_by_role("link", name=f"New {noun}").click()
-    if noun == "tool":
-        page.get_by_role("link", name="store", exact=True).click()
     page.get_by_label("Name", exact=True).fill(name)
 
 
@@ -28,7 +26,8 @@ def tick(page, group, choice):
 
 
 def add_a_tool(page):
-    add(page, "Tools", "tool", "recall_order")
+    page.goto("/admin/tools/new/?connector=store")
+    page.get_by_label("Name", exact=True).fill("recall_order")
     page.get_by_label("Method").select_option("POST")
     page.get_by_label("Path", exact=True).fill("/orders/{order_id}/recall")
     page.get_by_label("Parameters").fill("required: [order_id]\nproperties:\n  order_id: {type: string}")
