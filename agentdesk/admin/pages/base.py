@@ -67,7 +67,8 @@ class Page:
         return []
 
     def schema(self, entry: Entry) -> dict[str, Any]:
-        return schema_of(self.section.spec)
+        spec: Any = self.section.spec
+        return schema_of(spec)
 
     def in_words(self, entry: Entry) -> str:
         """What an entry means, said while it is typed."""
