@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from django.conf import settings
+from django.db import connection
 
 from connectors.models import Connector
 from connectors.outcomes import CallFailed, Cause
@@ -49,6 +50,7 @@ def admitted(connector: Connector, *, writes: bool) -> Iterator[None]:
             raise CallFailed(message, cause=Cause.UNAVAILABLE, retry_after=max(load.rest_until - start, 1))
         load.running.append((start, writes))
     try:
+        _give_back_the_database()
         yield
     finally:
         with _lock:
@@ -59,3 +61,9 @@ def admitted(connector: Connector, *, writes: bool) -> Iterator[None]:
             timed_out = load.last_took >= max(connector.timeout_seconds * 0.95, settings.OUTBOUND_SLOW_SECONDS)
             load.timeouts = load.timeouts + 1 if timed_out else 0
             load.rest_until = now + REST_SECONDS if load.timeouts >= TIMEOUTS_BEFORE_A_REST else 0
+
+
+def _give_back_the_database() -> None:
+    """The web process has few connections, and a request that waits for a target has no use for its own."""
+    if connection.settings_dict["OPTIONS"].get("pool") and not connection.in_atomic_block:
+        connection.close()
