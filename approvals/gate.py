@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError
+from agentdesk.core.sql import rows_of
 from agentdesk.core.values import clean
 from approvals import deadlines, lifecycle, reviewers
 from approvals.assessment import Assessment, Findings, assess, broken_contract, refuse
@@ -124,9 +125,9 @@ def _pass(proposal: Proposal, *, keep_reads: bool, may_wait: bool = True) -> Act
 
 
 def _earlier(proposal: Proposal) -> Action | None:
-    return (
-        Action.objects.filter(requester=proposal.requester, request_key=proposal.key).first() if proposal.key else None
-    )
+    query = "SELECT id FROM approvals_action WHERE requester_id = %s AND request_key = %s"
+    found = rows_of(query, proposal.requester.pk, proposal.key) if proposal.key else []
+    return Action.objects.get(pk=found[0][0]) if found else None
 
 
 def _reserve_and_rule(assessment: Assessment) -> GatePass | None:

@@ -24,8 +24,7 @@ class Standing:
 
     @classmethod
     def of(cls, user: User) -> "Standing":
-        memberships = User.groups.through.objects.filter(user=user, user__is_active=True)
-        groups = memberships.values_list("group__name", flat=True)
+        groups = access.group_names(user)
         return cls(user.pk, frozenset(groups), frozenset(access.granted_ids(user, "review_tool", Tool)))
 
     def oversees(self, action: Action) -> bool:

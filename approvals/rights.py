@@ -4,6 +4,7 @@ from django.db.models import QuerySet
 
 from agentdesk.core import access
 from agentdesk.core.models import User
+from agentdesk.core.sql import rows_of
 from approvals.models import Agent
 from connectors.models import Tool
 
@@ -28,7 +29,7 @@ def missing_right(user: User, agent: Agent | None, tool: Tool | None) -> str:
         return f"The agent {agent.name} is turned off."
     if not access.may(user, "use_agent", agent):
         return f"{user.username} may not use the agent {agent.name}. An admin can grant it."
-    if not Agent.tools.through.objects.filter(agent=agent, tool=tool).exists():
+    if not rows_of("SELECT 1 FROM approvals_agent_tools WHERE agent_id = %s AND tool_id = %s", agent.pk, tool.pk):
         return f"The agent {agent.name} does not have the tool {tool.name}."
     if not tool.enabled:
         return f"The tool {tool.name} is turned off."

@@ -6,6 +6,7 @@ from django.db.models.functions import Now
 from agentdesk.core import audit
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.models import User
+from agentdesk.core.sql import rows_of
 from approvals.models import Action, Agent, Status, Stop, StopScope
 from connectors.models import Connector, Tool
 
@@ -15,9 +16,9 @@ _TARGETS: dict[str, type[Agent | Connector | Tool]] = {"agent": Agent, "connecto
 def reason(*, tool: Tool, agent_name: str = "") -> str:
     """Why this call is stopped, or "" when it is not."""
     names = {"everything": "", "agent": agent_name, "connector": tool.connector.name, "tool": tool.name}
-    for stop in Stop.objects.all():
-        if names[stop.scope] == stop.name:
-            return f"An admin has stopped {stop}. {stop.reason}".strip()
+    for scope, name, why in rows_of("SELECT scope, name, reason FROM approvals_stop"):
+        if names[scope] == name:
+            return f"An admin has stopped {Stop(scope=scope, name=name)}. {why}".strip()
     return ""
 
 

@@ -10,14 +10,19 @@ from typing import Any, TypeVar
 
 from django.contrib.auth.models import Group, Permission
 from django.contrib.contenttypes.models import ContentType
-from django.db import connection
 from django.db.models import Model, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from guardian.utils import get_group_obj_perms_model, get_user_obj_perms_model
 
 from agentdesk.core.models import User
+from agentdesk.core.sql import rows_of
 
 Row = TypeVar("Row", bound=Model)
+
+_GROUP_NAMES = """
+    SELECT name FROM auth_group JOIN core_user_groups ON group_id = auth_group.id
+    JOIN core_user ON core_user.id = user_id AND is_active WHERE user_id = %s
+"""
 
 
 @cache
@@ -41,15 +46,16 @@ def _granted_sql(model: type[Model]) -> str:
 
 
 def granted_ids(user: User, right: str, model: type[Model]) -> set[Any]:
-    with connection.cursor() as cursor:
-        cursor.execute(_granted_sql(model), [right, user.pk])
-        return {row[0] for row in cursor.fetchall()}
+    return {pk for (pk,) in rows_of(_granted_sql(model), right, user.pk)}
 
 
 def may(user: User, right: str, target: Model) -> bool:
-    with connection.cursor() as cursor:
-        cursor.execute(f"{_granted_sql(type(target))} AND content_object_id = %s LIMIT 1", [right, user.pk, target.pk])
-        return cursor.fetchone() is not None
+    return bool(rows_of(f"{_granted_sql(type(target))} AND content_object_id = %s LIMIT 1", right, user.pk, target.pk))
+
+
+def group_names(user: User) -> list[str]:
+    """In order. An inactive user is in no group."""
+    return sorted(name for (name,) in rows_of(_GROUP_NAMES, user.pk))
 
 
 def permitted(user: User, right: str, rows: QuerySet[Row]) -> QuerySet[Row]:

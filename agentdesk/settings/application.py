@@ -77,5 +77,6 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "agentdesk.core.api.paging.Paging",
     "EXCEPTION_HANDLER": "agentdesk.core.api.problems.handle",
     "URL_FORMAT_OVERRIDE": None,
+    "DEFAULT_METADATA_CLASS": None,
 }
 SPECTACULAR_SETTINGS = {"TITLE": "agentdesk", "VERSION": "1", "SERVE_INCLUDE_SCHEMA": False}

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from agentdesk.core import expressions
+from agentdesk.core import access, expressions
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
 from approvals.contract import paths
@@ -33,7 +33,7 @@ def setting(
     *, user: User, agent_name: str, channel: str, subject: Mapping[str, Any] | None, now: datetime, key: str
 ) -> Scope:
     """Who is asking, and when: the variables that a call shares with the reads made for it."""
-    groups = sorted(User.groups.through.objects.filter(user=user).values_list("group__name", flat=True))
+    groups = access.group_names(user)
     person = {"username": user.username, "email": user.email, "groups": groups, "attributes": user.attributes}
     action = {"key": key}
     return Scope(

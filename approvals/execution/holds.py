@@ -1,21 +1,21 @@
 """Holds make writes to one record run in turn. They are rows, so they outlast a crash, until the outcome is known."""
 
-from django.db import connection
 from django.db.models.functions import Now
 
+from agentdesk.core.sql import rows_of
 from approvals.execution.waking import wake_executor
 from approvals.models import Action, Hold, Status
 
 _TAKE = """
     INSERT INTO approvals_hold (record, action_id) SELECT record, %s FROM unnest(%s::text[]) record
-    ON CONFLICT DO NOTHING
+    ON CONFLICT DO NOTHING RETURNING record
 """
+_RELEASE = "DELETE FROM approvals_hold WHERE action_id = %s RETURNING record"
+_WAITING = "SELECT 1 FROM approvals_action WHERE records && %s::varchar[] AND status IN ('approved', 'unknown') LIMIT 1"
 
 
 def take_free(action: Action) -> int:
-    with connection.cursor() as cursor:
-        cursor.execute(_TAKE, [action.pk, sorted(action.records)])
-        return int(cursor.rowcount)
+    return len(rows_of(_TAKE, action.pk, sorted(action.records)))
 
 
 def take(action: Action) -> bool:
@@ -33,7 +33,7 @@ def is_behind_unknown(action: Action) -> bool:
 
 def release(action: Action, *, wake: bool = True) -> None:
     """Free the action's records, and wake whatever waits for them."""
-    if not action.records or not action.holds.all().delete()[0] or not wake:
+    if not action.records or not rows_of(_RELEASE, action.pk) or not wake or not rows_of(_WAITING, action.records):
         return
     others = Action.objects.filter(records__overlap=action.records, lease=None).exclude(pk=action.pk)
     # A locked row is being claimed at this moment, and waiting for it could deadlock.

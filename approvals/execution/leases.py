@@ -15,6 +15,7 @@ from django.conf import settings
 from django.db import Error, connection, transaction
 from django.db.models.functions import Now
 
+from agentdesk.core.sql import rows_of
 from approvals import deadlines, lifecycle
 from approvals.execution import holds
 from approvals.models import Action, Status
@@ -22,6 +23,10 @@ from approvals.models import Action, Status
 logger = logging.getLogger(__name__)
 
 LONGEST_BACKOFF = 60.0
+_RENEW = """
+    UPDATE approvals_action SET due_at = statement_timestamp() + make_interval(secs => %s)
+    WHERE id = %s AND lease = %s RETURNING id
+"""
 
 _held: set[UUID] = set()
 _heart: threading.Thread | None = None
@@ -63,8 +68,7 @@ def claim(action_id: UUID | str) -> Action | None:
 def fenced(action: Action) -> Iterator[None]:
     """A transaction with the action locked, entered only while this worker still has the lease."""
     with transaction.atomic():
-        renewed = in_seconds(settings.ACTION_LEASE_SECONDS)
-        if action.lease is None or not Action.objects.filter(pk=action.pk, lease=action.lease).update(due_at=renewed):
+        if not rows_of(_RENEW, settings.ACTION_LEASE_SECONDS, action.pk, action.lease):
             raise LeaseLost
         yield
 

@@ -10,17 +10,18 @@ from django.utils import timezone
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.locks import lock
 from agentdesk.core.specs import duration
+from agentdesk.core.sql import rows_of
 from agentdesk.core.values import digest
 from approvals.contract.facts import describe
 from approvals.lines import Denial
-from approvals.models import Action, Effect, Limit, Reservation
+from approvals.models import Action, Effect, Reservation
 from approvals.policy.rules import Floor
 from approvals.policy.specs import LimitSpec
 
 
 @dataclass(frozen=True)
 class Share:
-    limit: Limit
+    limit_id: int
     spec: LimitSpec
     bucket: str
     amount: Decimal
@@ -29,12 +30,14 @@ class Share:
 
 def shares_of(action: Action, scope: Scope) -> list[Share]:
     shares = []
-    for limit in Limit.objects.all():
-        spec = LimitSpec.model_validate(limit.definition)
+    for limit_id, definition in rows_of("SELECT id, definition::text FROM approvals_limit ORDER BY name"):
+        spec = LimitSpec.model_validate_json(definition)
         try:
             if spec.applies(scope.variables) and (spec.when is None or scope.holds(spec.when)):
                 shares.append(
-                    Share(limit, spec, _bucket(limit, spec, action), _amount(spec, scope), _complaint(spec, scope))
+                    Share(
+                        limit_id, spec, _bucket(limit_id, spec, action), _amount(spec, scope), _complaint(spec, scope)
+                    )
                 )
         except ExpressionError as error:
             raise Denial(f"The limit “{spec.name}” is broken, so it denies: {error}") from error
@@ -62,10 +65,12 @@ def reserve(action: Action, shares: list[Share]) -> list[Floor]:
     lock(f"limit {share.bucket}" for share in shares)
     for share in shares:
         # A share that has moved to another total, or changed its size, goes to the back of the queue.
-        own = Reservation.objects.filter(action_id=action.pk, limit=share.limit)
+        own = Reservation.objects.filter(action_id=action.pk, limit_id=share.limit_id)
         if not own.filter(bucket=share.bucket, amount=share.amount).exists():
             own.delete()
-            Reservation.objects.create(limit=share.limit, bucket=share.bucket, action_id=action.pk, amount=share.amount)
+            Reservation.objects.create(
+                limit_id=share.limit_id, bucket=share.bucket, action_id=action.pk, amount=share.amount
+            )
     return exceeded(action, shares)
 
 
@@ -78,14 +83,14 @@ def release(action_id: UUID) -> None:
     Reservation.objects.filter(action_id=action_id).delete()
 
 
-def _bucket(limit: Limit, spec: LimitSpec, action: Action) -> str:
+def _bucket(limit_id: int, spec: LimitSpec, action: Action) -> str:
     owners = {
         "user": action.requester_id,
         "agent": action.agent_name,
         "tool": action.tool_name,
         "record": action.records[:1],
     }
-    return digest([limit.pk, {per: owners[per] for per in spec.per}])
+    return digest([limit_id, {per: owners[per] for per in spec.per}])
 
 
 def _amount(spec: LimitSpec, scope: Scope) -> Decimal:

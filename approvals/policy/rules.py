@@ -1,6 +1,5 @@
 """Applying rules. This is a pure function of a stored context, so any past pass can be run again."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -9,9 +8,10 @@ from typing import Any
 
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.specs import duration
+from agentdesk.core.sql import rows_of
 from approvals.contract.facts import describe
 from approvals.lines import Line
-from approvals.models import Effect, Rule
+from approvals.models import Effect
 from approvals.policy.specs import RuleSpec
 
 DEFAULTS = {
@@ -68,8 +68,8 @@ class Ruling:
 
 
 def load_rules() -> list[LiveRule]:
-    rows = Rule.objects.values_list("pk", "version", "definition")
-    return [LiveRule(pk, version, _parse(json.dumps(definition))) for pk, version, definition in rows]
+    rows = rows_of("SELECT id, version, definition::text FROM approvals_rule ORDER BY name")
+    return [LiveRule(pk, version, _parse(definition)) for pk, version, definition in rows]
 
 
 @lru_cache(maxsize=2048)
