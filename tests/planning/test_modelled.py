@@ -30,6 +30,15 @@ def test_a_plain_question_costs_one_search_and_one_call(ask, modelled):
     assert ModelCall.objects.get().run_id == turn.run.pk
 
 
+def test_a_sentence_that_restates_a_passage_cites_it_even_without_a_number(ask, modelled):
+    modelled.script(says("Delivered orders are refunded within 30 days. Have a lovely afternoon."))
+
+    turn = ask("What is the refund policy?")
+
+    assert turn.answer == "Delivered orders are refunded within 30 days. [1] Have a lovely afternoon."
+    assert turn.citations[0].shown.document == "refunds.md"
+
+
 def test_a_made_up_citation_is_removed_and_flagged(ask, modelled):
     modelled.script(says("Unicorns approve everything [7]."))
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from agentdesk.planning.words import stems
 from retrieval.search import Hit
+from retrieval.text.sentences import sentences
 
 _MARKER = re.compile(r"( ?)(?<!\w)\[(\d{1,3}(?:, ?\d{1,3})*)\](?!\()|()(?<=\w)\[(\d{1,3})\](?=[.,;]?(?:\s|$))")
-_DRAWN_FROM = 0.6
+_DRAWN_FROM = 0.5
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Cited:
 
 
 def cited(text: str, hits: Sequence[Hit], *, infer: bool) -> Cited:
-    """Renumber from 1 in order of use. With `infer`, an answer without numbers cites the passage that it is made of."""
+    """Renumber from 1 in order of use. With `infer`, an answer without numbers cites the passages that it is made of."""
     used: list[int] = []
     invented: list[int] = []
 
@@ -36,8 +37,17 @@ def cited(text: str, hits: Sequence[Hit], *, infer: bool) -> Cited:
         return (found[1] or "") + markers if markers else ""
 
     text = _MARKER.sub(renumbered, text).strip()
-    if infer and hits and not used and (said := stems(text)):
-        best = max(hits, key=lambda hit: len(said & stems(hit.text_with_context)))
-        if len(said & stems(best.text_with_context)) >= _DRAWN_FROM * len(said):
-            return Cited(f"{text} [1]", [best.passage_id], bool(invented))
+    if infer and hits and not used:
+        text = _MARKER.sub(renumbered, _attributed(text, hits))
     return Cited(text, used, bool(invented))
+
+
+def _attributed(text: str, hits: Sequence[Hit]) -> str:
+    """Small models leave the numbers out. A sentence that is mostly one passage's words gets that passage's."""
+    passages = [stems(hit.text_with_context) for hit in hits]
+    for sentence in dict.fromkeys(sentence for line in text.splitlines() for sentence in sentences(line)):
+        said = stems(sentence)
+        shared = [len(said & passage) for passage in passages]
+        if max(shared) >= max(_DRAWN_FROM * len(said), 2):
+            text = text.replace(sentence, f"{sentence} [{shared.index(max(shared)) + 1}]", 1)
+    return text

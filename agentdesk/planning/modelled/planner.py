@@ -166,4 +166,4 @@ class _Turn:
 def _to_answer(request: Request, message: str) -> str:
     last = request.history[-1]
     text = last.text if isinstance(last, Said) else message
-    return f"{text}\n\nAnswer in one or two sentences, using only the data above." if text != message else text
+    return f"{text}\n\nAnswer in one short sentence, using only the data above." if text != message else text
