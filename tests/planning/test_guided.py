@@ -35,6 +35,7 @@ def test_a_question_about_a_record_is_a_live_read(ask, text):
         ("refnud 20 dollars on ord-2 because it was late", {"amount_cents": 2000, "reason": "it was late"}),
         ("The lid is missing, can you refund $3 on ORD-2?", {"amount_cents": 300, "reason": "The lid is missing"}),
         ("Don't refund ORD-1, refund $5 on ORD-2", {"amount_cents": 500}),
+        ("Refund $5 on ORD-2, was broken on arrival", {"amount_cents": 500, "reason": "was broken on arrival"}),
         ("Refund ORD-2", {}),
     ],
 )
@@ -116,6 +117,14 @@ def test_an_unknown_record_is_said_to_be_so(ask):
 
     assert turn.answer.count("could not complete") == 1
     assert reads(turn) == []
+
+
+def test_a_code_that_is_no_record_is_looked_up_in_the_documents(ask, store):
+    store.define("get_order", parameters={"required": ["order_id"], "properties": {"order_id": {"type": "string"}}})
+    store.with_policy(aside="Error E-4012 means that the sprinkler is blocked.")
+
+    assert "sprinkler is blocked" in ask("What does error E-4012 mean?").answer
+    assert reads(ask("Where is ORD-1?")) == ["ORD-1"]
 
 
 def test_a_tool_that_the_user_lacks_is_not_even_a_candidate(ask, store):

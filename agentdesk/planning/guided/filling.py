@@ -16,6 +16,7 @@ from agentdesk.planning.guided.fields import Field, Wants, fields
 from agentdesk.planning.guided.mentions import Kind, Mention, mentions
 from agentdesk.planning.words import spaced, stems
 
+_LONG_NUMBER = re.compile(r"(?!(?:19|20)\d\d$)\d{4,}")
 _PREFIX = re.compile(r"\^?((?:[A-Za-z#_-]|\\[#-])+)(?![?*{])")
 
 
@@ -112,7 +113,7 @@ class _Filler:
         bare = mention.text.removeprefix("#")
         labelled = self._is_labelled(field, mention)
         if mention.kind is Kind.NUMBER:
-            if not bare.isdecimal() or not (labelled or (field.required and len(bare) > 3)):
+            if not bare.isdecimal() or not (labelled or (field.required and _LONG_NUMBER.fullmatch(bare))):
                 return None
         elif mention.kind is not Kind.CODE or not (labelled or field.required or self._is_of_series(field, bare)):
             return None

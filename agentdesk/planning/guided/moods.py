@@ -62,6 +62,7 @@ _CLAUSE = re.compile(r"[,;.!]\s+|\s+[-–—]\s+|\s+(?=but\b|just\b|because\b)")
 _PART = re.compile(
     rf"(?<=\?)\s+(?=\w)|(?:[.,;]?\s+and(?: also)?|\.(?:\s+also,?)?)\s+(?=(?:{_ASKING})\b[^?]*\?)", re.IGNORECASE
 )
+_AFTERTHOUGHT = re.compile(r"\b(?:ok|okay|alright|right|possible)\?$", re.IGNORECASE)
 _SPELLINGS = frozenset({"where", "what", "when", "which", "please", "show", "check", "status"})
 
 
@@ -136,13 +137,24 @@ def utterance(message: str) -> Utterance:
     allowed = [clause for clause in clauses if _QUESTION.match(_core(clause)) or not _forbids(clause)]
     if not allowed:
         return Utterance(text, text, _core(clauses[0]), Mood.FORBIDDING)
-    # "It arrived broken, can you refund it?" and "It is late. Where is it?" are what their last clause makes them.
-    explicit = [clause for clause in allowed if _POLITE.match(_opened(clause)) or "please" in clause.lower()]
-    lead = (explicit or [clause for clause in allowed if _mood(clause) is not Mood.REQUEST] or allowed)[0]
+    lead = _lead(allowed)
     mood = _mood(lead)
     if len(allowed) < len(clauses) and _forbids(clauses[0]) and mood is Mood.REQUEST and _only_explains(lead):
         mood = Mood.FORBIDDING
     return Utterance(text, text if allowed == clauses else ", ".join(allowed), _core(lead), mood)
+
+
+def _lead(clauses: list[str]) -> str:
+    """The clause that says what is wanted: the last in "It is late. Where is it?", the first in "Do it, was late"."""
+    explicit = [clause for clause in clauses if _POLITE.match(_opened(clause)) or "please" in clause.lower()]
+    sets_the_scene = _only_explains(clauses[0]) or not words(without_values(clauses[0]))
+    asking = [
+        clause
+        for clause in clauses
+        if _mood(clause) is not Mood.REQUEST and not _AFTERTHOUGHT.search(clause)
+        if sets_the_scene or clause.endswith("?")
+    ]
+    return (explicit or asking or clauses)[0]
 
 
 def _opened(clause: str) -> str:

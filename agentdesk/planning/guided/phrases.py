@@ -79,7 +79,8 @@ def _explanation(text: str, prose: re.Match[str] | None, topic: set[str]) -> str
     if topic & stems(head) and not re.match(r"(?i)(?:please|can you|could you)\b", prose[1]):
         return prose[1]
     if topic & stems(prose[1]):
-        return _explanation(prose[1], _PROSE.search(prose[1]), topic) or (head if _STATEMENT.match(head) else "")
+        further = _PROSE.search(prose[1])
+        return further[1] if further else head if _STATEMENT.match(head) else ""
     return prose[1]
 
 

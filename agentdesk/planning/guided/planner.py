@@ -16,7 +16,7 @@ from agentdesk.planning.guided.mentions import Kind
 from agentdesk.planning.guided.moods import Mood, utterances
 from agentdesk.planning.guided.picking import picked
 from agentdesk.planning.guided.replies import NOT_FOUND, Reply
-from agentdesk.planning.guided.routing import CLOSE, LIKELY, Route, Way, route
+from agentdesk.planning.guided.routing import CLOSE, LIKELY, POSSIBLE, Route, Way, route
 from agentdesk.planning.plans import Attachment, Done, Outcome, Plan, Situation
 from agentdesk.planning.steps import Answer, Call, HandOver, Read, Search, Step
 from agentdesk.planning.tables import escaped
@@ -120,8 +120,18 @@ class _Turn:
         further = [fill(capability, "", found=[other]) for other in match.others if other.kind is Kind.CODE]
         calls = [arguments, *({**arguments, **each.arguments} for each in further if each.evidence >= 1)]
         for each in [call for place, call in enumerate(calls) if call not in calls[:place]][:_MOST_RECORDS]:
-            if done := self._called(capability, each):
+            done = self._called(capability, each)
+            if done and not self._answered_instead(done, capability, route):
                 self.reply.report(capability, done)
+
+    def _answered_instead(self, done: Done, capability: Capability, route: Route) -> bool:
+        """Any code fits an id that has no pattern, so "what is error E-42?" may be for the documents after all."""
+        has_pattern = any("pattern" in schema for schema in capability.properties.values())
+        if done.outcome is Outcome.DONE or has_pattern or route.best.nearness >= POSSIBLE:
+            return False
+        query = route.utterance.wanted
+        searched = self.fetched(Search, "Search the documents", query=query)
+        return bool(searched and searched.found and self.reply.cite(query, searched.found))
 
     def _called(self, capability: Capability, arguments: dict[str, Any]) -> Done | None:
         for done in self.situation.steps:  # The gate adds defaults and bound arguments to what was planned.
