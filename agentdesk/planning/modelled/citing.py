@@ -21,7 +21,7 @@ class Cited:
 
 
 def cited(text: str, hits: Sequence[Hit], *, infer: bool) -> Cited:
-    """Renumber from 1 in order of use. With `infer`, an answer without numbers cites the passages that it is made of."""
+    """Renumber from 1 in order of use. With `infer`, an answer without numbers is given them."""
     used: list[int] = []
     invented: list[int] = []
 
