@@ -3,16 +3,21 @@ PORT ?= 8000
 UV = uv==0.13.15
 RUN = .venv/bin
 DEV = .venv-dev/bin
+# Where PYTHONDONTWRITEBYTECODE is set, every process would otherwise compile all of our modules again.
+COMPILE_OURS = -m compileall -q agentdesk approvals connectors retrieval
 
 .PHONY: demo test integration lint chaos bench lock
 
 demo: .venv/installed
+	@$(RUN)/python $(COMPILE_OURS)
 	$(RUN)/agentdesk up --demo --port $(PORT)
 
 test: .venv-dev/installed
+	@$(DEV)/python $(COMPILE_OURS)
 	$(DEV)/pytest -n 2 --dist loadgroup $(ARGS)
 
 integration: .venv-dev/installed
+	@$(DEV)/python $(COMPILE_OURS)
 	$(DEV)/pytest -m integration $(ARGS)
 
 lint: export AGENTDESK_HOME = $(CURDIR)/.venv-dev/home
@@ -24,9 +29,11 @@ lint: .venv-dev/installed
 	$(DEV)/python -W ignore::RuntimeWarning manage.py makemigrations --check --dry-run
 
 chaos: .venv-dev/installed
+	@$(DEV)/python $(COMPILE_OURS)
 	$(DEV)/python -m tests.benchmarks.chaos $(ARGS)
 
 bench: .venv-dev/installed .venv-peers/installed
+	@$(DEV)/python $(COMPILE_OURS)
 	$(DEV)/python -m tests.benchmarks.speed --peers-python .venv-peers/bin/python $(ARGS)
 
 # Keeps the pinned versions that still fit; `make lock ARGS=--upgrade` moves them.

@@ -17,7 +17,7 @@ from tests.support.furnished import furnish
 
 ROLES = ("anonymous", "outsider", "requester", "reviewer", "auditor", "admin")
 SHORTHAND = {"anyone": ROLES, "signed-in": ROLES[1:], "nobody": ()}
-METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 REFUSALS = (401, 403, 404, 405)
 POLICY_TEXT = "can be refunded within 30 days"
 
