@@ -1,11 +1,11 @@
 """Sending a message: it answers a waiting question, goes to staff, or starts a run."""
 
-import textwrap
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.text import Truncator
 
 from agentdesk.chat import runs
 from agentdesk.chat.models import Attachment, Conversation, Message, Run, RunStatus, Step, StepStatus
@@ -75,14 +75,10 @@ def send(
     for attachment in attachments:
         attachment.message = message
     Attachment.objects.bulk_create(attachments)
-    title = current.title or _title(text)
+    title = current.title or Truncator(" ".join(text.split())).chars(80)
     Conversation.objects.filter(pk=conversation.pk).update(title=title, updated_at=timezone.now())
     live.announce("chat", user_id=owner.pk)
     return message
-
-
-def _title(text: str) -> str:
-    return textwrap.wrap(" ".join(text[:200].split()), 80, max_lines=1, placeholder="…", break_on_hyphens=False)[0]
 
 
 def _answer_question(conversation: Conversation, text: str) -> Run | None:

@@ -61,8 +61,10 @@ class Offer:
         listed = self.schema.get("properties", {})
         self.filled = {name: value for name, value in filled.items() if value != MASK and name in listed}
         self.arguments = dict(self.filled) if data is None else self._form(data, None).arguments()
+        entered = dict(self.arguments)
         if self._draft:
             self._load_pickers(self._draft)
+        self._lost_a_pick = self.arguments != entered
         self.form = self._form(data and self._without_dropped(data), self.pickers)
 
     def preview(self) -> Preview:
@@ -81,6 +83,9 @@ class Offer:
     def submit(self, *, shown: str, may_confirm: Callable[[Action], bool]) -> bool:
         """False leaves the form open, with its errors. Submitting twice makes one action."""
         if not self.form.is_valid():
+            return False
+        if self._lost_a_pick:
+            self.form.add_error(None, "Something that you picked is no longer on its list. Check the form again.")
             return False
         try:
             if self._draft is None:

@@ -37,8 +37,9 @@ def start(
     conversation: Conversation, *, text: str, channel: Channel | str, chosen: str = "", barred: Iterable[int] = ()
 ) -> Run:
     """The caller opens the transaction."""
+    chosen = clean_text(chosen)[:200]
     run = Run.objects.create(
-        conversation=conversation, text=text, channel=channel, chosen=chosen[:200], barred=sorted(barred), due_at=Now()
+        conversation=conversation, text=text, channel=channel, chosen=chosen, barred=sorted(barred), due_at=Now()
     )
     # Its text is recorded with its first plan, by when any secret in it is known.
     progress.record(run, "run.started", {"agent": conversation.agent_name, "channel": str(channel)})

@@ -76,6 +76,7 @@ def test_a_dependent_picker_follows_the_choice_before_it(chat):
     fields = {"picked": ["order_id", "returned"], "status": "back", "returned": ['"lamp"', '"lamp" ']}
     other = offer.post("preview/", order_id='"ORD-2"', **fields).text
     assert ("desk" in other, "lamp" in other, " checked" in other) == (True, False, False)
+    assert "no longer on its list" in offer.post(order_id='"ORD-2"', **fields).text
     offer.post(order_id='"ORD-1"', **fields)
     assert Action.objects.get().arguments["returned"] == ["lamp", "lamp"]
     assert sources()["order_id"] == "record"

@@ -55,6 +55,11 @@ def test_a_double_click_starts_one_conversation_and_one_run(chat):
     assert Run.objects.count() == 1
 
 
+def test_odd_text_is_stored_and_names_its_conversation(chat):
+    chat.post(f"/chat/{chat.conversation.pk}/messages/", text="注" * 200 + "\x00", chosen="\x00")
+    assert Conversation.objects.get().title == "注" * 79 + "…"
+
+
 @pytest.mark.parametrize("content", [b"", b"%PDF-1.4 broken"])
 def test_a_file_that_cannot_be_read_is_named_and_nothing_is_sent(chat, content):
     reply = chat.post("/chat/new/", agent="desk", text="sum this up", files=SimpleUploadedFile("a.pdf", content))
