@@ -12,14 +12,14 @@ from retrieval.gaps import note_gap
 
 def answer_step(board: Board, step: Step, spec: steps.Answer) -> Progress:
     run = board.run
-    seen = material.history(board)
-    retrieved = {pk for each in seen if each.kind in ("search", "read") for pk in each.passage_ids}
     if board.playbook_of(step):
         used = [board.peers(step)[name] for name in sorted(step.spec.needs())]
         cited = [pk for each in used for pk in each.result.get("quoted", [])]
         hits = knowledge.readable_hits(board.user, cited)
         checked = checking.Checked(spec.text, [pk for pk in cited if pk in hits], [])
     else:
+        seen = material.history(board) if spec.citations else []
+        retrieved = {pk for each in seen if each.kind in ("search", "read") for pk in each.passage_ids}
         hits = knowledge.readable_hits(board.user, [pk for pk in spec.citations if pk in retrieved])
         known = [run.text, *(as_text(each.value) for each in seen if each.kind in ("call", "compute", "ask"))]
         passages = {pk: hit.text_with_context for pk, hit in hits.items()}

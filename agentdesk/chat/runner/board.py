@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+from django.db.models import prefetch_related_objects
 from django.utils import timezone
 
 from agentdesk.chat.models import Run, Step, StepStatus
@@ -15,11 +16,18 @@ from approvals.contract.facts import setting
 from approvals.models import Agent, Status
 
 
+def with_actions(rows: Iterable[Step]) -> list[Step]:
+    """Most steps have no action, and a join with that wide table would cost more than all the rest."""
+    steps = list(rows)
+    prefetch_related_objects([step for step in steps if step.action_id], "action")
+    return steps
+
+
 class Board:
     def __init__(self, run: Run, steps: Iterable[Step] | None = None) -> None:
         self.run, self.now = run, timezone.now()
         self.user = run.conversation.owner
-        self.steps = list(run.steps.select_related("action") if steps is None else steps)
+        self.steps = with_actions(run.steps.all()) if steps is None else list(steps)
         self._by_id = {step.pk: step for step in self.steps}
         self._children: dict[int | None, list[Step]] = defaultdict(list)
         for step in self.steps:

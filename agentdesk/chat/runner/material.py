@@ -5,7 +5,7 @@ import re
 from django.urls import reverse
 
 from agentdesk.chat.models import Attachment, Message, Step, StepStatus
-from agentdesk.chat.runner.board import Board
+from agentdesk.chat.runner.board import Board, with_actions
 from agentdesk.core import expressions
 from agentdesk.planning import steps
 from approvals.provenance import Material, Origin, Result, Source, Text, computed, untrusted
@@ -20,10 +20,8 @@ _FREE_TEXT_KINDS = ("search", "read", "extract", "compose")
 
 def history(board: Board) -> list[Step]:
     """The finished steps of this turn and the ones before it, oldest first."""
-    earlier = Step.objects.filter(
-        run__conversation=board.run.conversation_id, run__created_at__lt=board.run.created_at
-    ).select_related("action")
-    found = [*reversed(earlier.order_by("-pk")[:_EARLIER_STEPS]), *board.steps]
+    earlier = Step.objects.filter(run__conversation=board.run.conversation_id, run__created_at__lt=board.run.created_at)
+    found = [*reversed(with_actions(earlier.order_by("-pk")[:_EARLIER_STEPS])), *board.steps]
     done = [step for step in found if not step.repeats and (step.status == StepStatus.DONE or step.is_playbook)]
     return sorted(done, key=lambda step: (step.started_at or board.run.created_at, step.pk))
 

@@ -49,7 +49,8 @@ def _attempt(board: Board, step: Step) -> Progress:
         return Progress(value=True)  # Its message may speak of things that only exist when it fails.
     spec = spec.filled(scope)
     dumped = clean(spec.model_dump(mode="json"))
-    step.filled = progress.masked(scrub(dumped, board.secrets()), progress.secrets_in(spec))
+    secrets = {} if step.spec.verbatim else progress.secrets_in(spec)  # Plain values were masked when planned.
+    step.filled = progress.masked(scrub(dumped, board.secrets()), secrets)
     return Progress() if step.is_offer else _by_kind(board, step, spec, scope)
 
 

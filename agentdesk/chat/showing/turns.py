@@ -10,7 +10,7 @@ from typing import Any
 
 from agentdesk.chat import offers
 from agentdesk.chat.models import Conversation, Run, RunStatus, Step, StepStatus
-from agentdesk.chat.runner.board import Board
+from agentdesk.chat.runner.board import Board, with_actions
 from agentdesk.core.models import User
 from agentdesk.planning.specs import AgentOptions
 from agentdesk.planning.tables import described
@@ -203,10 +203,12 @@ class TurnView:
 
 def turns_of(user: User, conversation: Conversation, runs: Sequence[Run]) -> list[TurnView]:
     """`runs` are oldest first. For anyone but the owner, pass all of them: an answer may draw on earlier turns."""
+    if not runs:
+        return []
     by_id = {run.pk: run for run in runs}
     steps: dict[Any, list[Step]] = defaultdict(list)
     actions: dict[Any, list[Action]] = defaultdict(list)
-    for step in Step.objects.filter(run__in=list(by_id)).select_related("action"):
+    for step in with_actions(Step.objects.filter(run__in=list(by_id))):
         step.run = by_id[step.run_id]
         steps[step.run_id].append(step)
     rows = Action.objects.filter(run_id__in=list(by_id)).select_related("requester", "tool__connector")
