@@ -66,7 +66,8 @@ def _read(board: Board, step: Step, proposal: Proposal) -> Progress:
     status = StepStatus.DONE if reading.ok else StepStatus(reading.status)
     if reading.unreadable and (later := _later(board, step, reading.reasons)):
         return later
-    return Progress(status, reading.body, " ".join(reading.reasons))
+    warnings = reading.reasons if reading.ok else []
+    return Progress(status, reading.body, " ".join(reading.reasons), {"notes": warnings})
 
 
 def _write(board: Board, step: Step, proposal: Proposal) -> Progress:
