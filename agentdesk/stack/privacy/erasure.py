@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import CASCADE, Q
 
 from agentdesk.chat import conversations
-from agentdesk.chat.models import Message, Run, RunStatus
+from agentdesk.chat.models import Conversation, Message, Run, RunStatus
 from agentdesk.core import audit
 from agentdesk.core.errors import Conflict
 from agentdesk.core.models import AuditEvent, OutboxMessage, User
@@ -39,7 +39,7 @@ def erase_person(*, user: User, actor: User | None) -> Erased:
     about_their_work = Q(action_id__in=actions.values("pk")) | Q(run_id__in=list(runs.values_list("pk", flat=True)))
     events = AuditEvent.objects.filter(theirs | about_their_work)
     erased = Erased(
-        conversations=conversations.erase(user.conversations.all(), actor=actor),
+        conversations=conversations.erase(Conversation.objects.filter(owner=user), actor=actor),
         actions=erasure.erase(actions),
         events=audit.erase(events, actor=actor, reason="a person was erased"),
     )
