@@ -83,7 +83,7 @@ def findings_of(action: Action, facts: Facts, snapshot: Snapshot, reader: Reader
         routing={"confidence": action.routing_confidence},
     )
     floors = floors_for(action, action.agent, facts.tool)
-    return Findings(facts, snapshot, reader, scope, floors, limits.shares_of(action, scope))
+    return Findings(facts, snapshot, reader, scope, floors, limits.shares_of(action, scope, snapshot.main_record))
 
 
 def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings:

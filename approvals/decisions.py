@@ -69,7 +69,7 @@ def say(*, action_id: UUID, user: User, text: str) -> Comment:
         raise Forbidden("Only this action's reviewers can ask its requester a question.")
     if not action.is_open:
         raise already_decided(action)
-    if not (text := tidy(action, text)):
+    if not (text := tidy(action, text, user)):
         raise InvalidInput("Write something first.", fields={"text": "Write something first."})
     comment = Comment.objects.create(action=action, author=user, is_question=is_question, text=text)
     lifecycle.report(action, "asked" if is_question else "answered", actor=user, note={"text": text})
@@ -85,10 +85,11 @@ def already_decided(action: Action) -> Conflict:
     return Conflict(f"This action no longer waits for that: it is {action.get_status_display().lower()}.")
 
 
-def tidy(action: Action, comment: str) -> str:
+def tidy(action: Action, comment: str, author: User) -> str:
+    """Only the requester's words are masked. Masking anyone else's would let them guess a secret by what vanishes."""
     if len(comment) > LONGEST_COMMENT:
         raise InvalidInput(f"A comment can be {LONGEST_COMMENT} characters at most.")
-    return str(scrub(clean_text(comment).strip(), action.secrets()))
+    return str(scrub(clean_text(comment).strip(), action.secrets() if author.pk == action.requester_id else {}))
 
 
 def _refuse_unless_theirs(action: Action, viewer: Viewer) -> None:
@@ -113,7 +114,7 @@ def _vote(action: Action, user: User, verdict: str, comment: str, token: ApiToke
         is_confirmation=user.pk == action.requester_id,
         verdict=verdict,
         digest=action.digest,
-        comment=tidy(action, comment),
+        comment=tidy(action, comment, user),
     )
     note = {"verdict": verdict, "comment": vote.comment, "is_confirmation": vote.is_confirmation}
     refs = [f"apitoken:{token.pk}"] if token else []

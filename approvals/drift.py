@@ -1,6 +1,7 @@
 """Comparing live state with what an action saw, predicted or left behind."""
 
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from typing import Any
 
 from agentdesk.core.expressions import Scope
@@ -9,9 +10,10 @@ from approvals.contract import paths
 from approvals.contract.reading import Reader, Snapshot
 from approvals.lines import Line
 from approvals.masking import scrub
-from approvals.models import Action
+from approvals.models import Action, Outcome
 
 MOST_DIFFERENCES = 50
+PROMPTLY = timedelta(seconds=2)
 
 
 class Stale(Exception):
@@ -45,12 +47,19 @@ def changed_fields(changes: Iterable[str], state: Any) -> dict[str, Any]:
     return {path: paths.follow(state, path) for path in changes}
 
 
+def _was_read_back_in_time(action: Action) -> bool:
+    """A read-back that came late and disagrees with `changes` may show someone else's work, not ours."""
+    if action.after is None or action.finished_at is None or "readback" not in action.warnings:
+        return action.after is not None
+    return action.attempts.filter(outcome=Outcome.APPLIED, finished_at__gt=action.finished_at - PROMPTLY).exists()
+
+
 def refuse_if_moved_on(original: Action, reader: Reader, keep: Snapshot | None = None) -> None:
     """An undo is stale once the fields that the original changed, or else watched, differ from its read-back."""
     if original.tool is None:
         raise Stale(["The tool of the original action no longer exists."])
-    left = original.after if original.after is not None else predicted(original.state, original.changes)
-    fresh = reader.again(original.lookups)
+    left = original.after if _was_read_back_in_time(original) else predicted(original.state, original.changes)
+    fresh = reader.again(original.lookups, original.state)
     now = scrub(fresh.state, original.secrets())
     if original.changes:
         found = between(changed_fields(original.changes, left), changed_fields(original.changes, now))

@@ -11,7 +11,7 @@ from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from agentdesk.core.errors import InvalidInput
+from agentdesk.core.errors import Conflict, InvalidInput
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.sql import rows_of
 from agentdesk.core.values import clean
@@ -127,7 +127,10 @@ def _pass(proposal: Proposal, *, keep_reads: bool, may_wait: bool = True) -> Act
 def _earlier(proposal: Proposal) -> Action | None:
     query = "SELECT id FROM approvals_action WHERE requester_id = %s AND request_key = %s"
     found = rows_of(query, proposal.requester.pk, proposal.key) if proposal.key else []
-    return Action.objects.get(pk=found[0][0]) if found else None
+    earlier = Action.objects.get(pk=found[0][0]) if found else None
+    if earlier and (earlier.agent_name, earlier.tool_name) != (proposal.agent.name, proposal.tool.name):
+        raise Conflict("This key was already used for a call to another tool, or through another agent.")
+    return earlier
 
 
 def _reserve_and_rule(assessment: Assessment) -> GatePass | None:
@@ -164,7 +167,8 @@ def _warnings(action: Action) -> dict[str, str]:
     if action.evidence and not action.evidence["sufficient"]:
         warnings["evidence"] = NO_EVIDENCE
     recent = timezone.now() - timedelta(seconds=settings.ACTION_DUPLICATE_SECONDS)
-    twins = Action.objects.filter(Q(status__in=OPEN) | Q(status=Status.SUCCEEDED, finished_at__gt=recent))
+    applied = Q(status=Status.SUCCEEDED) | Q(warnings__has_key="late_reply")
+    twins = Action.objects.filter(Q(status__in=OPEN) | (applied & Q(finished_at__gt=recent)))
     if twins.filter(intent=action.intent).exists():
         warnings["duplicate"] = "Possible duplicate: the same request is already waiting, or has just run."
     return warnings
@@ -201,7 +205,7 @@ def perform_read(action: Action, findings: Findings) -> Mapping[str, Any]:
     except ExpressionError as error:
         return {**done, "status": Status.DENIED, "reasons": [broken_contract(error).stored()]}
     except Denial as denial:
-        is_plainly_missing = isinstance(denial, Missing) and not screening.guards_existence(findings.facts)
+        is_plainly_missing = isinstance(denial, Missing) and not screening.ownership_check(findings.facts.contract)
         status = Status.FAILED if is_plainly_missing or isinstance(denial, Unreadable) else Status.DENIED
         return {
             **done,

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from agentdesk.core import access
+from agentdesk.core import access, expressions
 from agentdesk.core.specs import duration
 from approvals import reviewers, wording
+from approvals.contract.facts import expand
 from approvals.contract.spec import Undo, contract_of
 from approvals.lines import Line
 from approvals.models import Action, Status
@@ -66,6 +67,8 @@ class ActionView:
         self.viewer = viewer
         self.is_own = action.requester_id == viewer.user.pk
         self.tone, self.outcome = OUTCOMES[action.status]
+        if "late_reply" in action.warnings:
+            self.outcome = "It was recorded as failed, but the target has since said that it applied it."
 
     @cached_property
     def state(self) -> dict[str, Any]:
@@ -180,11 +183,19 @@ class ActionView:
         return "This action already has an undo." if action.undos.filter(status__in=OPEN_OR_DONE).exists() else ""
 
     @property
+    def sees_undo_arguments(self) -> bool:
+        """They are built from the result and often from the state, and would show both to whoever undoes it."""
+        if self.action.tool is None or self.declared_undo is None:
+            return False
+        sources = expand(contract_of(self.action.tool), expressions.sources(self.declared_undo.arguments))
+        uses_state = any({"state", "after"} & expressions.variables(source) for source in sources)
+        return self.sees_result and (self.sees_state or not uses_state)
+
+    @property
     def may_undo(self) -> bool:
         declared = self.declared_undo
-        return (
-            declared is not None and not self.undo_obstacle and self.viewer.has_tool(declared.tool) and self.sees_result
-        )
+        can_call = declared is not None and not self.undo_obstacle and self.viewer.has_tool(declared.tool)
+        return can_call and self.sees_undo_arguments
 
     @property
     def may_confirm(self) -> bool:
@@ -207,11 +218,21 @@ class ActionView:
     def may_mark_done(self) -> bool:
         return self.action.status == Status.DRAFTED and (self.is_own or self.viewer.standing.oversees(self.action))
 
+    @cached_property
+    def retry_obstacle(self) -> str:
+        """Why it cannot be proposed again, or "" when it can."""
+        action = self.action
+        if action.status not in RETRIABLE:
+            return f"An action that is {action.get_status_display().lower()} cannot be proposed again."
+        if "late_reply" in action.warnings:
+            return action.warnings["late_reply"]
+        if action.successor():
+            return "It has already been proposed again. Go on from the newer action."
+        return self.viewer.view(action.undoes).undo_obstacle if action.undoes else ""
+
     @property
     def may_propose_again(self) -> bool:
-        if not self.is_own or self.action.status not in RETRIABLE or self.action.tool_id is None:
-            return False
-        return not self.action.replacements.filter(status__in=OPEN_OR_DONE).exists()
+        return self.is_own and self.action.tool_id is not None and not self.retry_obstacle
 
     def _say(self, stored: dict[str, str]) -> str:
         line = Line(**stored)

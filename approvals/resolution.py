@@ -67,7 +67,7 @@ def mark_done(*, action_id: UUID, user: User, comment: str = "") -> Action:
 
 
 def _conclude(action: Action, viewer: Viewer, waiting: Status, outcome: Status, said: str, comment: str) -> Action:
-    reason = f"{said} {decisions.tidy(action, comment)}".strip()
+    reason = f"{said} {decisions.tidy(action, comment, viewer.user)}".strip()
     fields = {}
     if action.status == waiting and outcome == Status.SUCCEEDED:
         fields = readback.check(action, action.attempts.last())

@@ -12,9 +12,9 @@ from agentdesk.core.models import User
 from approvals import decisions, gate, lifecycle
 from approvals.assessment import assess
 from approvals.contract.spec import contract_of
-from approvals.masking import MASK
+from approvals.masking import MASK, scrub
 from approvals.models import Action, Status
-from approvals.models.actions import OPEN_OR_DONE, RETRIABLE
+from approvals.models.actions import OPEN_OR_DONE
 from approvals.proposals import Proposal
 from approvals.provenance import Origin, Source
 from approvals.visibility import Viewer
@@ -29,7 +29,7 @@ def edit(*, action_id: UUID, user: User, digest: str, arguments: Mapping[str, An
     original = viewer.get(action_id)
     _refuse_unless_editable(original, viewer, digest)
     again = _as_proposal(original)
-    changed = {name: value for name, value in arguments.items() if value not in (MASK, again.arguments.get(name))}
+    changed = {name: value for name, value in arguments.items() if value not in (MASK, original.arguments.get(name))}
     if not changed:
         raise InvalidInput("Nothing was changed. To let it run as it is, approve it.")
     merged = {
@@ -40,10 +40,11 @@ def edit(*, action_id: UUID, user: User, digest: str, arguments: Mapping[str, An
     origins = {**again.origins, **dict.fromkeys(changed, Origin(Source.USER, f"edited by {user.display_name}"))}
     assessment = assess(replace(again, arguments=merged, origins=origins, editor=user, barred=again.barred | {user.pk}))
 
+    typed = {name: secret for name, secret in assessment.action.secrets().items() if name in changed}
     with transaction.atomic():
         original = viewer.lock(action_id)
         _refuse_unless_editable(original, Viewer(user), digest)
-        why = f"Edited by {user.display_name}. {decisions.tidy(assessment.action, decisions.tidy(original, comment))}"
+        why = f"Edited by {user.display_name}. {scrub(decisions.tidy(original, comment, user), typed)}"
         lifecycle.move(
             original, Status.SUPERSEDED, actor=user, reasons=[why.strip()], note={"by": assessment.action.pk}
         )
@@ -55,16 +56,18 @@ def edit(*, action_id: UUID, user: User, digest: str, arguments: Mapping[str, An
 
 def propose_again(*, action_id: UUID, user: User) -> Action:
     """Put an action that certainly did not happen through the gate again, on today's state. It carries no votes."""
-    original = Viewer(user).get(action_id)
+    viewer = Viewer(user)
+    original = viewer.get(action_id)
     if user.pk != original.requester_id:
         raise Forbidden("Only the requester can propose this again.")
-    if original.status not in RETRIABLE:
-        raise Conflict(f"An action that is {original.get_status_display().lower()} cannot be proposed again.")
-    successors = original.replacements.filter(status__in=OPEN_OR_DONE)
+    if (successor := original.successor()) and successor.status in OPEN_OR_DONE:
+        return successor
+    if obstacle := viewer.view(original).retry_obstacle:
+        raise Conflict(obstacle)
     try:
-        return successors.first() or gate.propose(_as_proposal(original))
+        return gate.propose(_as_proposal(original))
     except IntegrityError:
-        if successor := successors.first():
+        if successor := original.successor():
             return successor
         raise Conflict("The original action already has another undo.") from None
 

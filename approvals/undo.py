@@ -8,9 +8,11 @@ from agentdesk.core import expressions
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.models import User
+from agentdesk.core.values import canonical
 from approvals import binding, gate
 from approvals.contract.spec import contract_of
 from approvals.lines import Line
+from approvals.masking import MASK
 from approvals.models import Action, Channel
 from approvals.proposals import Proposal
 from approvals.provenance import Origin, Source
@@ -29,8 +31,8 @@ def undo(
     view = viewer.view(original)
     if view.undo_obstacle:
         raise Conflict(view.undo_obstacle)
-    if not view.sees_result:
-        raise Forbidden("An undo is built from the action's result, which you may not see.")
+    if not view.sees_undo_arguments:
+        raise Forbidden("An undo is built from the action's result and state, which you may not see.")
     assert original.tool is not None and original.agent is not None
     declared = contract_of(original.tool).undo
     assert declared is not None
@@ -44,6 +46,8 @@ def undo(
     try:
         scope = facts.over(*expressions.sources(declared.arguments)).plus(result=original.result, after=original.after)
         arguments = scope.build(declared.arguments)
+        if MASK in canonical(arguments):
+            raise Conflict("The undo would restore a value that was masked as a secret. Put it back by hand.")
         proposal = Proposal(
             requester=user,
             agent=original.agent,

@@ -117,7 +117,11 @@ class Scope:
         try:
             if self._context is None:
                 self._context = cel.Context(self.variables, FUNCTIONS)
-            return program.execute(self._context)
+            try:
+                return program.execute(self._context)
+            except TypeError:
+                # JSON writes 10.0 as 10, and CEL will not add that to 0.5. So read the data's numbers as decimals.
+                return program.execute(cel.Context(_as_decimals(self.variables), FUNCTIONS))
         except Exception as error:
             raise ExpressionError(f"`{source}` failed: {_cause(error, source)}.") from error
 
@@ -159,6 +163,14 @@ def as_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
+def _as_decimals(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_decimals(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_decimals(item) for item in value]
+    return float(value) if type(value) is int and abs(value) < 2**53 else value
+
+
 def _settled(value: Any) -> Any:
     """CEL's maps have no order of their own, and the same value should read the same every time."""
     if isinstance(value, dict):
@@ -178,7 +190,7 @@ def _cause(error: Exception, source: str) -> str:
         return "the arithmetic overflowed or divided by zero"
     if found := re.match(r"Undefined variable or function: '(\w+)'", str(error)):
         return f"`{found[1]}` has no value here"
-    return "a value is not of the type that it needs (whole and decimal numbers do not mix: use double() or cents())"
+    return "a value is not of the type that it needs (beside decimal numbers, write 2 as 2.0, or use cents())"
 
 
 def _source(value: Any) -> Any:

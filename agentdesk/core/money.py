@@ -4,6 +4,8 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from babel.numbers import format_currency, get_currency_precision
 
+_LARGEST = 10**20  # Beyond the precision of Decimal, formatting raises.
+
 
 def cents(amount: float | str) -> int:
     """19.99 is 1999, which `int(19.99 * 100)` is not."""
@@ -16,6 +18,8 @@ def rounded(number: float, places: int = 0) -> float | int:
 
 
 def format_amount(amount: float | Decimal, currency: str = "USD") -> str:
+    if not abs(amount) < _LARGEST:
+        return f"{amount} {currency.upper()}"
     return format_currency(_exact(amount), currency.upper(), locale="en_US")
 
 

@@ -57,6 +57,13 @@ class DifferenceReply(ChangeReply):
     path = s.CharField()
 
 
+class LiveReply(s.Serializer[Any]):
+    state = s.DictField()
+    differences = DifferenceReply(many=True, help_text="Watched fields that are no longer as the gate read them.")
+    matches_changes = s.BooleanField(allow_null=True, help_text="Whether the record is as the action predicted.")
+    error = s.CharField(help_text="Why it could not be read.")
+
+
 class EvidenceReply(s.Serializer[Any]):
     withheld = s.BooleanField(required=False, help_text="Present, and alone, if you may not read the passage.")
     document = s.CharField(required=False)
@@ -102,6 +109,7 @@ class ActionReply(s.Serializer[Any]):
     decisions = VoteReply(many=True)
     comments = CommentReply(many=True)
     result = s.JSONField(allow_null=True)
+    after = s.DictField(help_text="The state as it was read back.")
     undoes = s.UUIDField(allow_null=True)
     replaces = s.UUIDField(allow_null=True)
     created_at = s.DateTimeField()
@@ -143,6 +151,7 @@ def reply_for(view: ActionView) -> dict[str, Any]:
             for comment in action.comments.select_related("author")
         ],
         "result": view.result,
+        "after": view.after,
         "undoes": action.undoes_id,
         "replaces": action.replaces_id,
     }

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from functools import cached_property
 from uuid import UUID
 
@@ -5,10 +6,11 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agentdesk.core import audit
 from agentdesk.core.api.views import ApiView, idempotent
 from agentdesk.core.errors import Forbidden, InvalidInput, NotFound
 from agentdesk.core.models import Scope
-from approvals import decisions, gate, resolution, revisions, undo
+from approvals import decisions, gate, lifecycle, resolution, revisions, undo
 from approvals.api import shapes
 from approvals.api.shapes import ActionReply
 from approvals.models import Action, Agent, Channel
@@ -36,6 +38,11 @@ class ActionRoute(ApiView):
     def require(self, scope: Scope) -> None:
         if scope not in self.token.scopes:
             raise Forbidden(f"This needs a token with the scope {scope}.")
+
+    def note_token(self, action: Action) -> None:
+        """A vote records its own token. Every other use of `decide` is recorded here, even one that is then refused."""
+        note = {"token": str(self.token), "route": self.request.path}
+        lifecycle.record(action, "token.used", actor=self.caller, note=note, refs=[audit.ref(self.token)])
 
     def reply(self, action: Action, status: int = 200) -> Response:
         return Response(shapes.reply_for(self.viewer.view(action)), status=status)
@@ -86,6 +93,13 @@ class OneAction(ActionRoute):
         return self.reply(self.find(action_id))
 
 
+class Live(ActionRoute):
+    @extend_schema(operation_id="read_action_records", responses=shapes.LiveReply)
+    def get(self, request: Request, action_id: UUID) -> Response:
+        """Read the action's records now, before deciding it or resolving its outcome."""
+        return Response(asdict(resolution.look_again(action=self.find(action_id), user=self.caller)))
+
+
 class Decisions(ActionRoute):
     @extend_schema(operation_id="decide", request=shapes.DecisionBody, responses=ActionReply)
     @idempotent
@@ -101,7 +115,7 @@ class Edits(ActionRoute):
     @idempotent
     def post(self, request: Request, action_id: UUID) -> Response:
         """Supersede an action under review. The reply is the new action, which its requester must confirm."""
-        self.find(action_id, Scope.DECIDE)
+        self.note_token(self.find(action_id, Scope.DECIDE))
         return self.reply(revisions.edit(action_id=action_id, user=self.caller, **self.read_body(shapes.EditBody)), 201)
 
 
@@ -110,7 +124,7 @@ class Resolution(ActionRoute):
     @idempotent
     def post(self, request: Request, action_id: UUID) -> Response:
         """Say what became of an action whose outcome is unknown."""
-        self.find(action_id, Scope.DECIDE)
+        self.note_token(self.find(action_id, Scope.DECIDE))
         return self.reply(
             resolution.resolve(action_id=action_id, user=self.caller, **self.read_body(shapes.ResolutionBody))
         )
@@ -121,7 +135,7 @@ class Done(ActionRoute):
     @idempotent
     def post(self, request: Request, action_id: UUID) -> Response:
         """Say that you carried out a draft."""
-        self.find(action_id, Scope.DECIDE)
+        self.note_token(self.find(action_id, Scope.DECIDE))
         return self.reply(
             resolution.mark_done(action_id=action_id, user=self.caller, **self.read_body(shapes.CommentedBody))
         )

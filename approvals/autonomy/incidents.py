@@ -43,7 +43,7 @@ def report(*, action_id: UUID, user: User, severity: str, cause: str, descriptio
         _close_sample(action, user)
     # A requester's word alone can end a tool's autonomy, but cannot halt the tool for everyone.
     to_draft = severity == Severity.HIGH and (is_staff or user.is_admin)
-    return open_incident(action, user, severity, cause, decisions.tidy(action, description), to_draft=to_draft)
+    return open_incident(action, user, severity, cause, decisions.tidy(action, description, user), to_draft=to_draft)
 
 
 def open_incident(

@@ -6,21 +6,20 @@ from collections.abc import Iterator
 from typing import Any
 
 PATH = re.compile(r"[^\W\d][\w-]*(?:\.[\w-]+)*")
-ABSENT: Any = object()
 
 
-def follow(value: Any, path: str, default: Any = None) -> Any:
+def follow(value: Any, path: str) -> Any:
     """The value at `address.zip` or `items.0`. A name applied to a list applies to each of its elements."""
     if not path:
         return value
     step, _, rest = path.partition(".")
     if isinstance(value, dict):
-        return follow(value[step], rest, default) if step in value else default
+        return follow(value[step], rest) if step in value else None
     if isinstance(value, list):
         if not step.isdecimal():
             return [follow(item, path) for item in value]
-        return follow(value[int(step)], rest, default) if int(step) < len(value) else default
-    return default
+        return follow(value[int(step)], rest) if int(step) < len(value) else None
+    return None
 
 
 def put(value: Any, path: str, new: Any) -> Any:

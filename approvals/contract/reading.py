@@ -10,9 +10,10 @@ from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
 from agentdesk.core.values import canonical, digest
 from approvals import stops
-from approvals.contract import paths, screening
-from approvals.contract.facts import Facts, states_used, uses_result, watches_path
+from approvals.contract import screening
+from approvals.contract.facts import Facts, states_used, uses_result
 from approvals.contract.spec import Check, StateRead, contract_of
+from approvals.contract.watching import refuse_blind_watch
 from approvals.lines import Denial, Line
 from connectors import arguments as tool_arguments
 from connectors import calls
@@ -48,6 +49,8 @@ class Snapshot:
     versions: dict[str, str] = field(default_factory=dict)
     lookups: list[dict[str, Any]] = field(default_factory=list)
     records: list[str] = field(default_factory=list)
+    main_record: str = ""
+    """What a limit `per: record` counts by: the shared key, or else the first record read, held or not."""
 
     def add(self, lookup: dict[str, Any], found: list[Record]) -> None:
         self.lookups.append(lookup)
@@ -99,6 +102,7 @@ class Reader:
         _test_ready(facts, waiting, final=True)
         own = shared_key(facts) if facts.tool.writes else [_record_key(facts)]
         snapshot.records = list(dict.fromkeys([*own, *snapshot.records]))
+        snapshot.main_record = own[0] if own else snapshot.main_record
         return snapshot
 
     def read_state(self, facts: Facts, name: str, read: StateRead, snapshot: Snapshot) -> None:
@@ -107,22 +111,31 @@ class Reader:
         for item, given in arguments:
             try:
                 found.append(self.fetch(read.tool, given))
-            except Missing as missing:
+            except Missing:
                 if read.optional:
                     found.append(Record(None, key=self._key(read.tool, given)))
                     continue
-                raise (Missing(facts.say(read.not_found, item=item)) if read.not_found else missing) from None
+                if read.not_found and screening.ownership_check(contract_of(self._tool(read.tool))) is None:
+                    raise Missing(facts.say(read.not_found, item=item)) from None
+                raise
         given_all = [given for _, given in arguments]
         snapshot.add({"name": name, "tool": read.tool, "calls": given_all, "many": read.each is not None}, found)
+        snapshot.main_record = snapshot.main_record or next((record.key for record in found), "")
         snapshot.records += [record.key for record in found if read.hold]
         facts.learn(snapshot.state)
-        _refuse_blind_watch(facts, name, read, found)
+        for record in found:
+            refuse_blind_watch(facts.contract, name, record.body)
 
-    def again(self, lookups: list[dict[str, Any]]) -> Snapshot:
+    def again(self, lookups: list[dict[str, Any]], earlier: Mapping[str, Any]) -> Snapshot:
         """Read the same records as before. One that no longer exists is null."""
         snapshot = Snapshot()
         for lookup in lookups:
-            snapshot.add(lookup, [self._fetch_or_null(lookup["tool"], given) for given in lookup["calls"]])
+            found = [self._fetch_or_null(lookup["tool"], given) for given in lookup["calls"]]
+            before = earlier[lookup["name"]] if lookup["many"] else [earlier[lookup["name"]]]
+            for old, new in zip(before, found, strict=True):
+                if isinstance(old, dict | list) and isinstance(new.body, str):  # Such as a maintenance page.
+                    raise Unreadable(f"{lookup['tool']} could not be read. It answered with text, and not the record.")
+            snapshot.add(lookup, found)
         return snapshot
 
     def fetch(self, tool_name: str, given: Mapping[str, Any]) -> Record:
@@ -222,16 +235,6 @@ def _test_ready(facts: Facts, checks: list[Check], *, final: bool = False, for_m
     if errors:
         raise errors[0]
     return later
-
-
-def _refuse_blind_watch(facts: Facts, name: str, read: StateRead, found: list[Record]) -> None:
-    """A misspelt `watch` would never see a change."""
-    if not read.watch or not all(watches_path(entry, facts.contract) for entry in read.watch):
-        return
-    for record in found:
-        absent = [paths.follow(record.body, entry, paths.ABSENT) is paths.ABSENT for entry in read.watch]
-        if record.body is not None and all(absent):
-            raise Denial(f"The record `{name}` has none of the watched fields ({', '.join(read.watch)}).")
 
 
 def _refusal(facts: Facts, failure: CallFailed) -> Denial:

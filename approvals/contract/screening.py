@@ -2,17 +2,18 @@
 
 from typing import Any
 
-from agentdesk.core.expressions import ExpressionError, as_text
+from agentdesk.core.expressions import ExpressionError, as_text, variables
 from approvals.contract import paths
-from approvals.contract.facts import Facts, uses_result
-from approvals.contract.spec import Contract
+from approvals.contract.facts import Facts, expand, uses_result
+from approvals.contract.spec import Check, Contract
 from approvals.lines import Denial, Line
 from connectors.arguments import secret_names
 
 
 def screen(facts: Facts, body: Any) -> Any:
     contract = facts.contract
-    for check in filter(uses_result, contract.requires):
+    ownership = ownership_check(contract)
+    for check in sorted(filter(uses_result, contract.requires), key=lambda each: each is not ownership):
         # The message is filled without `result`, so a refusal cannot quote the record that it refuses.
         if not facts.over(check.that).plus(result=body).holds(check.that):
             raise Denial(facts.complaint(check))
@@ -31,16 +32,19 @@ def hide(contract: Contract, body: Any) -> Any:
     return body
 
 
-def guards_existence(facts: Facts) -> bool:
-    """Whether a missing record must look like a forbidden one, so that nobody can probe for other people's."""
-    return any(map(uses_result, facts.contract.requires))
+def ownership_check(contract: Contract) -> Check | None:
+    """The check that a missing record must seem to fail, so that nobody can probe for other people's."""
+    for check in filter(uses_result, contract.requires):
+        if any({"user", "subject"} & variables(source) for source in expand(contract, [check.that])):
+            return check
+    return None
 
 
 def not_found(facts: Facts) -> Line:
+    if check := ownership_check(facts.contract):
+        return facts.complaint(check)
     if facts.contract.not_found:
         return facts.say(facts.contract.not_found)
-    if guards_existence(facts):
-        return facts.complaint(next(filter(uses_result, facts.contract.requires)))
     arguments = facts.over().variables["args"]
     shown = as_text([value for name, value in arguments.items() if name not in secret_names(facts.tool)])
     plain = f"The record was not found by {facts.tool.name}."

@@ -17,6 +17,7 @@ from approvals.contract.spec import contract_of
 from approvals.execution.waking import wake_executor
 from approvals.masking import scrub
 from approvals.models import Action, Attempt, Outcome, Status
+from approvals.models.actions import UNSENT
 from connectors import calls
 from connectors.outcomes import CallFailed, Cause, Reply
 
@@ -106,3 +107,5 @@ def _record(action: Action, attempt: Attempt) -> None:
         current = rows.get()
         lifecycle.update(current, warnings={**current.warnings, "late_reply": LATE_REPLY})
         lifecycle.report(current, "flagged", note={"warning": LATE_REPLY})
+        if (successor := current.successor()) and (successor := lifecycle.locked(successor.pk)).status in UNSENT:
+            lifecycle.move(successor, Status.CANCELLED, reasons=["The action that this repeats was applied after all."])

@@ -18,7 +18,7 @@ UNREAD = "The record could not be read afterwards, so the change was not checked
 
 
 def read(action: Action) -> Snapshot:
-    return Reader(action.requester, binding.setting_of(action, timezone.now())).again(action.lookups)
+    return Reader(action.requester, binding.setting_of(action, timezone.now())).again(action.lookups, action.state)
 
 
 def contradictions(changes: Mapping[str, Any], after: Any) -> list[dict[str, Any]]:

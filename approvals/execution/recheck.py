@@ -105,7 +105,7 @@ def _is_confirmed(action: Action) -> bool:
 
 
 def _require_same_state(action: Action, base: Scope, reader: Reader) -> None:
-    state = reader.again(action.lookups).state
+    state = reader.again(action.lookups, action.state).state
     reasons = [binding.CHANGED["watched"]]
     try:
         watched = drift.watched(action, base, state)

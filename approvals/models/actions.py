@@ -157,6 +157,11 @@ class Action(models.Model):
     def is_open(self) -> bool:
         return self.status in OPEN
 
+    def successor(self) -> "Action | None":
+        """The newest action that an edit or a new proposal has put in this one's place, however many steps away."""
+        following = self.replacements.exclude(status=Status.DENIED).order_by("created_at").last()
+        return following and (following.successor() or following)
+
     def secrets(self) -> dict[str, Any]:
         return dict(decrypt(self.secret_arguments)) if self.secret_arguments else {}
 

@@ -7,6 +7,7 @@ from django.contrib.auth.models import Group
 from agentdesk.core import expressions
 from approvals.contract.checks import Known, Problem, known_names, no_such, unknown_names
 from approvals.contract.facts import RULE_VARIABLES
+from approvals.contract.spec import contract_of
 from approvals.models import Agent
 from approvals.policy.specs import LimitSpec, RuleSpec
 from connectors.models import Tool
@@ -20,6 +21,13 @@ def problems(spec: RuleSpec | LimitSpec) -> list[Problem]:
         for tool in tools
         if (spec.tool is None or tool.name in spec.tool) and spec.record_type in (None, tool.record_type)
     ]
+    if isinstance(spec, LimitSpec) and spec.tool and "record" in spec.per:
+        nameless = [
+            tool for tool in covered if tool.writes and not (contract_of(tool).state or contract_of(tool).record)
+        ]
+        found += [
+            Problem(("per",), f"{tool.name} has no `state` or `record`, so no record to count by.") for tool in nameless
+        ]
     sources = {
         "when": expressions.sources(spec.when),
         "sum": expressions.sources(spec.sum) if isinstance(spec, LimitSpec) else [],

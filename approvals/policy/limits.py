@@ -28,7 +28,7 @@ class Share:
     complaint: str
 
 
-def shares_of(action: Action, scope: Scope) -> list[Share]:
+def shares_of(action: Action, scope: Scope, record: str) -> list[Share]:
     shares = []
     for limit_id, definition in rows_of("SELECT id, definition::text FROM approvals_limit ORDER BY name"):
         spec = LimitSpec.model_validate_json(definition)
@@ -36,7 +36,11 @@ def shares_of(action: Action, scope: Scope) -> list[Share]:
             if spec.applies(scope.variables) and (spec.when is None or scope.holds(spec.when)):
                 shares.append(
                     Share(
-                        limit_id, spec, _bucket(limit_id, spec, action), _amount(spec, scope), _complaint(spec, scope)
+                        limit_id,
+                        spec,
+                        _bucket(limit_id, spec, action, record),
+                        _amount(spec, scope),
+                        _complaint(spec, scope),
                     )
                 )
         except ExpressionError as error:
@@ -83,12 +87,12 @@ def release(action_id: UUID) -> None:
     Reservation.objects.filter(action_id=action_id).delete()
 
 
-def _bucket(limit_id: int, spec: LimitSpec, action: Action) -> str:
+def _bucket(limit_id: int, spec: LimitSpec, action: Action, record: str) -> str:
     owners = {
         "user": action.requester_id,
         "agent": action.agent_name,
         "tool": action.tool_name,
-        "record": action.records[:1],
+        "record": record,
     }
     return digest([limit_id, {per: owners[per] for per in spec.per}])
 

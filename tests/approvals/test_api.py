@@ -112,3 +112,28 @@ def test_the_rest_of_an_actions_life(desk, api):
     desk.rule(tool="refund_order", effect="draft")
     assert post(requester, unknown.pk, "again") == (201, "drafted")
     assert post(requester, unknown.replacements.get().pk, "done") == (200, "succeeded")
+
+
+def test_a_key_that_another_token_used_for_another_call_makes_its_own_action(desk, api):
+    read = {"agent": "desk", "tool": "get_order", "arguments": {"order_id": "ORD-1"}}
+    replies = [
+        api(desk.requester).post(ACTIONS, body, headers={"Idempotency-Key": "k"}).json() for body in (read, REFUND)
+    ]
+    assert [reply["tool"] for reply in replies] == ["get_order", "refund_order"]
+
+
+def test_absurd_numbers_and_cursors_are_no_server_error(desk, api):
+    client = api(desk.requester)
+    for amount in (10**30, 1e300):
+        reply = client.post(ACTIONS, {**REFUND, "arguments": {"order_id": "ORD-1", "amount_cents": amount}})
+        assert reply.status_code == 400 or reply.json()["status"] == "denied"
+    assert client.get(ACTIONS, {"cursor": "cD1hYmM="}).status_code == 404
+
+
+def test_an_unknown_outcome_is_resolved_with_the_live_record_and_the_token_is_recorded(desk, api):
+    desk.without_headers()
+    desk.target.write_faults.append(lost_reply())
+    path, reviewer = f"{ACTIONS}{desk.run(desk.refund()).pk}/", api(desk.reviewer, "decide")
+    assert reviewer.get(f"{path}live/").json()["matches_changes"] is True
+    assert reviewer.post(f"{path}resolution/", {"applied": True}).json()["after"]["order"]["refunded_cents"] == 4550
+    assert AuditEvent.objects.get(kind="token.used").actor_id == desk.reviewer.pk

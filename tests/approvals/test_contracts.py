@@ -223,3 +223,29 @@ def test_a_secret_argument_reaches_the_target_and_nothing_else(desk):
     assert (done.status, desk.target.orders["ORD-1"]["note"]) == ("succeeded", 'hunter "2"')
     rows = [list(rows.values()) for rows in (done.attempts, done.passes, done.decisions)]
     assert "hunter" not in everything_stored() + json.dumps(rows, default=str)
+
+
+def test_a_not_found_message_does_not_give_away_which_records_exist(desk, customer):
+    desk.define("get_order", requires=[{"that": "result.note == ''"}, OWN], not_found="No such order.")
+    desk.define("refund_order", state={"order": {**READ_ORDER, "not_found": "No order to refund."}})
+    said = {desk.said(desk.refund(order_id=name)) for name in ("ORD-2", "ORD-404")}
+    assert said == {desk.said(desk.propose("get_order", {"order_id": "ORD-404"}))} == {OWN["message"]}
+
+
+@pytest.mark.parametrize(
+    ("entry", "meant"), [("staus", "status"), ("items.prise", "price"), ("closed_on", None), ("refunds.x", None)]
+)
+def test_one_misspelt_watch_denies_and_a_field_that_is_merely_absent_does_not(desk, entry, meant):
+    desk.target.change("ORD-1", items=[{"price": 1}])
+    desk.define("refund_order", state=order_state("total_cents", entry))
+    action = desk.refund()
+    assert (f"Did you mean `{meant}`?" in desk.said(action)) if meant else action.is_open
+
+
+def test_a_reviewer_cannot_guess_a_secret_by_what_is_masked(desk):
+    parameters = TOOLS["refund_order"]["parameters"]
+    desk.define(
+        "refund_order", parameters={**parameters, "properties": {**parameters["properties"], "pin": {"secret": True}}}
+    )
+    action = desk.propose("refund_order", {"order_id": "ORD-1", "amount_cents": 5, "pin": "4821"})
+    assert desk.decide(action, comment="4820 4821").decisions.get().comment == "4820 4821"

@@ -127,7 +127,7 @@ def test_a_shadow_rule_records_what_it_would_have_done(desk):
     assert desk.refund().passes.values_list("effect", "shadow_effect").get() == ("review", "deny")
 
 
-@pytest.mark.parametrize("when", ["args.missing > 1", "args.amount_cents", "args.amount_cents + 0.5 > 1.0"])
+@pytest.mark.parametrize("when", ["args.missing > 1", "args.amount_cents", "args.order_id + 0.5 > 1.0"])
 def test_a_broken_rule_denies_and_is_named(desk, when):
     desk.rule("typo", tool="refund_order", when=when, effect="allow")
     action = desk.refund()

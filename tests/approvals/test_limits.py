@@ -6,6 +6,7 @@ from django.utils import timezone
 from approvals import resolution, revisions
 from approvals.models import Reservation
 from tests.support.target import lost_reply, refusal
+from tests.support.target_tools import order_state
 
 PER_ORDER = {"tool": "refund_order", "per": "record", "window": "1d", "sum": "args.amount_cents", "max": 50_000}
 
@@ -94,3 +95,9 @@ def test_reads_count_when_a_limit_names_them(desk):
 def test_a_broken_limit_denies(desk, total):
     desk.limit(**{**PER_ORDER, "sum": total})
     assert "is broken" in desk.said(desk.refund())
+
+
+def test_a_record_that_is_not_held_still_has_a_total_of_its_own(desk):
+    desk.define("refund_order", state={"order": {**order_state("status")["order"], "hold": False}})
+    desk.limit(tool="refund_order", per="record", window="1d", max=1)
+    assert [desk.refund(order_id=name).is_open for name in ("ORD-1", "ORD-2", "ORD-1")] == [True, True, False]

@@ -6,7 +6,7 @@ from django.utils import timezone
 from agentdesk.core.errors import Conflict, Forbidden
 from agentdesk.core.models import AuditEvent
 from agentdesk.stack.ports import free_port
-from approvals import deadlines, decisions, recovery, resolution, stops
+from approvals import deadlines, decisions, recovery, resolution, revisions, stops
 from approvals.execution import attempts, executor, resending
 from approvals.models import Action, Attempt, Hold
 from tests.support.target import Fault, lost_reply, lost_request, refusal
@@ -233,3 +233,18 @@ def test_after_a_restore_every_unfinished_write_goes_to_a_person(desk):
     assert (desk.execute(waiting).status, desk.execute(approved).status) == ("unknown", "unknown")
     resolution.resolve(action_id=Hold.objects.get().action_id, user=desk.reviewer, applied=False)
     assert (desk.run(desk.refund(3)).status, desk.target.writes) == ("approved", [])
+
+
+def test_a_late_success_cancels_the_repeat_of_an_action_resolved_as_not_applied(desk, monkeypatch):
+    desk.without_headers()
+    send = attempts.send
+
+    def stalled(action, attempt, **options):
+        resolution.resolve(action_id=desk.execute(action).pk, user=desk.reviewer, applied=False)
+        revisions.propose_again(action_id=action.pk, user=desk.requester)
+        return send(action, attempt, **options)
+
+    monkeypatch.setattr(attempts, "send", stalled)
+    action = desk.run(desk.refund())
+    assert (action.successor().status, desk.view(action).may_propose_again) == ("cancelled", False)
+    assert "duplicate" in desk.refund().warnings

@@ -182,3 +182,25 @@ def test_what_happens_during_the_read_still_stops_the_write(desk, meanwhile, sta
     action = desk.decide(desk.refund())
     desk.target.read_faults.append(Fault(after=lambda: at_once(lambda: meanwhile(desk, action))))
     assert (desk.execute(action).status, desk.target.writes) == (status, [])
+
+
+def test_only_the_newest_of_a_line_of_proposals_can_be_proposed_again(desk):
+    def stale(action):
+        desk.target.change("ORD-1", status=str(action.pk))
+        return desk.run(action)
+
+    def again(action):
+        return revisions.propose_again(action_id=action.pk, user=desk.requester)
+
+    first = stale(desk.refund())
+    second = stale(again(first))
+    with pytest.raises(Conflict, match="already been proposed again"):
+        again(first)
+    third = desk.run(again(second))
+    assert (again(first), again(second), desk.view(first).may_propose_again) == (third, third, False)
+
+
+def test_a_maintenance_page_is_an_unreadable_target_and_not_a_changed_record(desk):
+    action = desk.decide(desk.refund())
+    desk.target.read_faults.append(Fault(body=b"<html>Back soon</html>", headers={"Content-Type": "text/html"}))
+    assert [desk.execute(action).status for _ in range(2)] == ["approved", "succeeded"]

@@ -3,8 +3,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agentdesk.core.errors import Conflict
+from agentdesk.core.errors import Conflict, Forbidden
 from approvals.models import Action
+from approvals.resolution import resolve
+from approvals.revisions import propose_again
 from approvals.undo import undo
 from tests.support.target import Fault, refusal
 from tests.support.target_tools import TOOLS
@@ -76,3 +78,38 @@ def test_the_window_closes(desk):
     Action.objects.update(finished_at=timezone.now() - timedelta(minutes=11))
     with pytest.raises(Conflict, match="for 10m"):
         undo_of(desk, done)
+
+
+def test_it_does_not_show_the_old_state_to_someone_who_may_not_read_it(desk):
+    desk.grant("use_tool", "get_order")
+    done = desk.run(desk.set_status())
+    with pytest.raises(Forbidden):
+        undo_of(desk, done)
+    assert not desk.view(done).may_undo
+
+
+def test_it_never_writes_a_mask_to_the_target(desk):
+    parameters = TOOLS["set_status"]["parameters"]
+    desk.define(
+        "set_status", parameters={**parameters, "properties": {**parameters["properties"], "pin": {"secret": True}}}
+    )
+    desk.target.change("ORD-1", status="ring 555-4821")
+    with pytest.raises(Conflict, match="masked"):
+        undo_of(desk, desk.run(desk.propose("set_status", {"order_id": "ORD-1", "status": "x", "pin": "4821"})))
+
+
+def test_a_late_read_back_of_someone_elses_change_is_not_ours_to_undo(desk):
+    desk.define("set_status", call={"method": "PATCH", "path": "/orders/{order_id}"})
+    desk.target.write_faults.append(Fault(drop=True, after=lambda: desk.target.change("ORD-1", status="theirs")))
+    done = resolve(action_id=desk.run(desk.set_status()).pk, user=desk.reviewer, applied=True)
+    assert undo_of(desk, done).status == "stale"
+
+
+def test_proposing_a_stale_undo_again_does_not_reopen_the_window(desk):
+    desk.define("set_status", undo={**TOOLS["set_status"]["undo"], "within": "10m"})
+    done = desk.run(desk.set_status())
+    desk.target.change("ORD-1", status="shipped")
+    reverse = undo_of(desk, done)
+    Action.objects.update(finished_at=timezone.now() - timedelta(minutes=11))
+    with pytest.raises(Conflict, match="for 10m"):
+        propose_again(action_id=reverse.pk, user=desk.requester)

@@ -72,3 +72,8 @@ def test_lengths_of_time_as_people_write_them():
 def test_a_digest_survives_what_jsonb_does_to_a_value():
     assert digest({"b": 1e2, "a": [1e30]}) == digest({"a": [10**30], "b": 100})
     assert len({digest(value) for value in (1, "1", True, 1.5)}) == 4
+
+
+@pytest.mark.parametrize(("paid", "fee"), [(10, 0.5), (10.5, 0), (10.25, 0.25)])
+def test_an_amount_that_json_wrote_as_a_whole_number_adds_to_a_decimal_one(paid, fee):
+    assert Scope({"args": {"paid": paid}, "fees": [fee]}).evaluate("args.paid + fees[0]") == 10.5

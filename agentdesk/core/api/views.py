@@ -45,9 +45,9 @@ class ApiView(GenericAPIView[Any]):
 
     @property
     def request_key(self) -> str:
-        """The Idempotency-Key, made unique to the caller, or "". Store it with what the request creates."""
+        """The Idempotency-Key, made unique to the caller and the request, or "". Store it with what the request creates."""
         key = self.request.headers.get("Idempotency-Key")
-        return digest([self.caller.pk, key]) if key else ""
+        return digest([self.caller.pk, key, self.request.path, self.request.data]) if key else ""
 
     def read_body(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
         serializer = shape(data=self.request.data)
@@ -63,9 +63,9 @@ def idempotent(handler: Handler) -> Handler:
 
     @wraps(handler)
     def post(view: ApiView, request: Request, *args: Any, **kwargs: Any) -> Response:
-        if not (key := view.request_key):
+        if not (request_hash := view.request_key):
             return handler(view, request, *args, **kwargs)
-        request_hash = digest([request.path, request.data])
+        key = digest([view.caller.pk, request.headers["Idempotency-Key"]])
         with _one_at_a_time(key):
             if stored := StoredReply.objects.filter(token=view.token, key=key).first():
                 if stored.request_hash != request_hash:
