@@ -30,6 +30,7 @@ from approvals.policy.rules import Floor, Ruling, load_rules, rule_on
 from approvals.proposals import Proposal
 from approvals.visibility import Viewer
 
+TRUNCATED = "This is only the first part of the reply. Narrow the request to see the rest."
 _FIRST_STATUS = {
     Effect.ALLOW: Status.APPROVED,
     Effect.CONFIRM: Status.AWAITING_CONFIRMATION,
@@ -45,6 +46,7 @@ class Reading:
     """`succeeded`, `denied` or `failed`; or a waiting status, when a rule asks for a person."""
     body: Any
     reasons: list[str]
+    """Why it did not succeed, or else any warning about the body."""
     read_at: datetime
     action: Action | None
     """Only when it waits for a person. Its `result` is the body, once it has succeeded."""
@@ -73,7 +75,8 @@ def read(proposal: Proposal, *, may_wait: bool = True) -> Reading:
     if proposal.tool.writes:
         raise InvalidInput(f"{proposal.tool.name} changes things, so it must be proposed.")
     action = _pass(proposal, keep_reads=False, may_wait=may_wait)
-    reasons = [] if action.status == Status.SUCCEEDED else Viewer(proposal.requester).view(action).reasons
+    view = Viewer(proposal.requester).view(action)
+    reasons = view.warnings if action.status == Status.SUCCEEDED else view.reasons
     return Reading(
         action.status,
         action.result,
@@ -201,7 +204,7 @@ def perform_read(action: Action, findings: Findings) -> Mapping[str, Any]:
     """Send a read that the gate has cleared, and return the action's final fields."""
     done = {"finished_at": timezone.now(), "expires_at": None, "remind_at": None, "escalate_at": None}
     try:
-        body = findings.reader.call(findings.facts, findings.snapshot).body
+        record = findings.reader.call(findings.facts, findings.snapshot)
     except ExpressionError as error:
         return {**done, "status": Status.DENIED, "reasons": [broken_contract(error).stored()]}
     except Denial as denial:
@@ -213,7 +216,8 @@ def perform_read(action: Action, findings: Findings) -> Mapping[str, Any]:
             "is_unreadable": isinstance(denial, Unreadable),
             "reasons": scrub([line.stored() for line in denial.reasons], action.secrets()),
         }
-    return {**done, "status": Status.SUCCEEDED, "result": scrub(body, action.secrets())}
+    warnings = {"truncated": TRUNCATED} if record.truncated else {}
+    return {**done, "status": Status.SUCCEEDED, "result": scrub(record.body, action.secrets()), "warnings": warnings}
 
 
 def _save(action: Action, gate_pass: GatePass | None) -> Action:

@@ -31,6 +31,7 @@ _BUILT_IN = re.compile(
     r"|of|none|ofNonZeroValue|hasValue|value|or|orValue|[_!@-].*"
 )
 _NAMESPACES = {name.partition(".")[0] for name in FUNCTIONS if "." in name} | {"optional"}
+_TYPES = {"bool", "bytes", "double", "int", "list", "map", "null_type", "string", "uint"}
 _STRING = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
 _MACRO_VARIABLE = re.compile(r"\.\s*(?:all|exists|exists_one|existsOne|filter|map)\s*\(\s*(\w+)\s*,")
 _PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}", re.DOTALL)
@@ -63,7 +64,7 @@ def _syntax_hint(source: str) -> str:
 
 def variables(source: str) -> set[str]:
     """The outside names that an expression uses."""
-    return set(compiled(source).variables()) - set(_MACRO_VARIABLE.findall(source)) - _NAMESPACES
+    return set(compiled(source).variables()) - set(_MACRO_VARIABLE.findall(source)) - _NAMESPACES - _TYPES
 
 
 def fields(source: str, variable: str) -> set[str]:

@@ -39,6 +39,7 @@ class Record:
     body: Any
     version: str = ""
     key: str = ""
+    truncated: bool = False
 
 
 @dataclass
@@ -171,7 +172,7 @@ class Reader:
             raise _refusal(facts, failure) from failure
         if whole and reply.truncated:
             raise Unreadable(f"The reply of {tool.name} was cut short, so it cannot be checked.")
-        return Record(screening.screen(facts, reply.body), reply.version)
+        return Record(screening.screen(facts, reply.body), reply.version, truncated=reply.truncated)
 
     def _fetch_or_null(self, tool_name: str, given: Mapping[str, Any]) -> Record:
         try:

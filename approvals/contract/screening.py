@@ -5,9 +5,10 @@ from typing import Any
 from agentdesk.core.expressions import ExpressionError, as_text, variables
 from approvals.contract import paths
 from approvals.contract.facts import Facts, expand, uses_result
-from approvals.contract.spec import Check, Contract
+from approvals.contract.spec import Check, Contract, contract_of
 from approvals.lines import Denial, Line
 from connectors.arguments import secret_names
+from connectors.models import Tool
 
 
 def screen(facts: Facts, body: Any) -> Any:
@@ -23,11 +24,18 @@ def screen(facts: Facts, body: Any) -> Any:
             raise ExpressionError(f"`filter` needs a list, and the reply of {facts.tool.name} has none there.")
         scope = facts.over(contract.filter)
         body = paths.put(body, contract.rows, [row for row in rows if scope.plus(row=row).holds(contract.filter)])
-    return hide(contract, body)
+    return hide(contract.hide, body)
 
 
-def hide(contract: Contract, body: Any) -> Any:
-    for path in contract.hide:
+def hidden_in_reply(tool: Tool) -> list[str]:
+    """A write often echoes the record, so what its state reads hide is hidden in its reply too."""
+    contract = contract_of(tool)
+    reads = Tool.objects.filter(name__in={read.tool for read in contract.state.values()}).only("contract")
+    return [*contract.hide, *(path for read in reads for path in contract_of(read).hide)]
+
+
+def hide(hidden: list[str], body: Any) -> Any:
+    for path in hidden:
         body = paths.without(body, path)
     return body
 

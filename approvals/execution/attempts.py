@@ -13,7 +13,6 @@ from agentdesk.core.encryption import decrypt, encrypt
 from agentdesk.core.values import clean, clean_text
 from approvals import lifecycle
 from approvals.contract import screening
-from approvals.contract.spec import contract_of
 from approvals.execution.waking import wake_executor
 from approvals.masking import scrub
 from approvals.models import Action, Attempt, Outcome, Status
@@ -58,6 +57,7 @@ def commit(action: Action, *, number: int, request: Mapping[str, Any], state: An
 def send(action: Action, attempt: Attempt, *, resend: bool) -> float | None:
     """Send a committed attempt and record its outcome. Returns the target's Retry-After, if it gave one."""
     assert action.tool is not None
+    hidden = screening.hidden_in_reply(action.tool)
     reply: Reply | None
     retry_after = None
     try:
@@ -69,7 +69,7 @@ def send(action: Action, attempt: Attempt, *, resend: bool) -> float | None:
     attempt.finished_at = timezone.now()
     if reply is not None:
         attempt.status_code = reply.status
-        attempt.reply = scrub(screening.hide(contract_of(action.tool), clean(reply.body)), action.secrets())
+        attempt.reply = scrub(screening.hide(hidden, clean(reply.body)), action.secrets())
     _record_patiently(action, attempt)
     return retry_after
 

@@ -18,8 +18,12 @@ def problems(spec: RuleSpec | LimitSpec) -> list[Problem]:
     found = list(_references(spec, tools))
     covered = [
         tool
-        for tool in tools
-        if (spec.tool is None or tool.name in spec.tool) and spec.record_type in (None, tool.record_type)
+        for tool in (
+            Tool.objects.filter(agents__name__in=spec.agent).distinct() if spec.agent and not spec.tool else tools
+        )
+        if (spec.tool is None or tool.name in spec.tool)
+        and spec.record_type in (None, tool.record_type)
+        and (tool.writes or spec.tool or isinstance(spec, RuleSpec))
     ]
     if isinstance(spec, LimitSpec) and spec.tool and "record" in spec.per:
         nameless = [
@@ -35,24 +39,26 @@ def problems(spec: RuleSpec | LimitSpec) -> list[Problem]:
     }
     for key, each in sources.items():
         for source in each:
-            found += _on_tools(key, source, covered, must_fit_all=spec.tool is not None)
+            found += _on_tools(key, source, covered, are_named=spec.tool is not None)
     return found
 
 
-def _on_tools(key: str, source: str, tools: list[Tool], *, must_fit_all: bool) -> list[Problem]:
-    """An expression must fit each tool that it names, unless it tells them apart itself by `has()` or `tool`."""
+def _on_tools(key: str, source: str, tools: list[Tool], *, are_named: bool) -> list[Problem]:
+    """An expression must fit each tool that it covers, unless it tells them apart itself by `has()` or `tool`."""
     anything: Known = {**RULE_VARIABLES, "args": None, "state": None, "source": None}
     by_tool = {
         tool.name: list(unknown_names((key,), [source], {**known_names(tool), **RULE_VARIABLES})) for tool in tools
     }
     misfits = {name: found[0] for name, found in by_tool.items() if found}
-    is_guarded = "has(" in source or "tool" in expressions.variables(source)
-    if not tools or (is_guarded and not must_fit_all and len(misfits) == len(tools)):
+    is_guarded = key == "message" or "has(" in source or "tool" in expressions.variables(source)
+    if not tools or (is_guarded and not are_named and len(misfits) == len(tools)):
         return list(unknown_names((key,), [source], anything))
-    if not misfits or (len(misfits) < len(tools) and (is_guarded or not must_fit_all)):
+    if not misfits or (is_guarded and len(misfits) < len(tools)):
         return []
     name, problem = next(iter(misfits.items()))
-    return [Problem(problem.path, f"For the tool {name}: {problem.message}" if len(tools) > 1 else problem.message)]
+    hint = " It would deny every call of that tool: name the tools that you mean, or test with has() first."
+    message = f"For the tool {name}: {problem.message}" if len(tools) > 1 else problem.message
+    return [Problem(problem.path, message + (hint if len(misfits) < len(tools) else ""))]
 
 
 def _references(spec: RuleSpec | LimitSpec, tools: list[Tool]) -> Iterator[Problem]:

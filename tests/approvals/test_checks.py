@@ -62,6 +62,8 @@ def test_a_cycle_of_reads_is_found_on_saving_and_denies_at_the_gate(desk):
         ({"tool": "refund_order", "when": "args.amount_cents > 5 && routing.confidence < 0.5"}, None),
         ({"tool": ["refund_order", "set_status"], "when": "has(args.amount_cents) && args.amount_cents > 5"}, None),
         ({"when": "has(args.colour)"}, None),
+        ({"when": "args.amount_cents > 5"}, "It would deny every call of that tool"),
+        ({"when": "type(args.order_id) == string"}, None),
         ({"tool": ["refund_order", "set_status"], "when": "args.amount_cents > 5"}, "For the tool set_status"),
         ({"tool": "refund_order", "when": "support in user.groups"}, "put it in quotes"),
         ({"when": "args.colour == 'red'"}, "does not exist"),

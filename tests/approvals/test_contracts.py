@@ -249,3 +249,14 @@ def test_a_reviewer_cannot_guess_a_secret_by_what_is_masked(desk):
     )
     action = desk.propose("refund_order", {"order_id": "ORD-1", "amount_cents": 5, "pin": "4821"})
     assert desk.decide(action, comment="4820 4821").decisions.get().comment == "4820 4821"
+
+
+def test_a_write_that_echoes_the_record_hides_what_the_read_hides(desk):
+    desk.define("get_order", hide=["card"])
+    desk.target.write_faults.append(Fault(body=b'{"status": "x", "card": "4111"}'))
+    assert desk.run(desk.set_status()).result == {"status": "x"}
+
+
+def test_a_misspelt_path_in_changes_denies(desk):
+    desk.define("refund_order", changes={"order.refunded_cent": "1"})
+    assert "Did you mean `refunded_cents`?" in desk.said(desk.refund())

@@ -45,7 +45,7 @@ class ApiView(GenericAPIView[Any]):
 
     @property
     def request_key(self) -> str:
-        """The Idempotency-Key, made unique to the caller and the request, or "". Store it with what the request creates."""
+        """The Idempotency-Key, made unique to the caller and request, or "". Store it with what is created."""
         key = self.request.headers.get("Idempotency-Key")
         return digest([self.caller.pk, key, self.request.path, self.request.data]) if key else ""
 
