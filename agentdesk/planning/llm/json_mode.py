@@ -55,7 +55,10 @@ def encoded(request: Request) -> Request:
     return Request(
         instructions="\n".join([request.instructions, _FORMAT, *map(_line, request.tools)]),
         history=history,
-        schema={"type": "object", "anyOf": [*shapes, _object(answer={"type": "string"})]},
+        schema={
+            "type": "object",
+            "anyOf": shapes if request.must_call else [*shapes, _object(answer={"type": "string"})],
+        },
     )
 
 

@@ -42,6 +42,8 @@ class Request:
     instructions: str
     history: Sequence[Said | Exchange]
     tools: Sequence[Offer] = ()
+    must_call: bool = False
+    """With `json` tools, the schema leaves no room for an answer."""
     schema: Mapping[str, Any] | None = None
     """The reply must be JSON that fits this."""
 

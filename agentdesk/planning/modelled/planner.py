@@ -71,10 +71,19 @@ class _Turn:
             for done in self.situation.steps
         ]
         if not (spec.is_small and self._has_enough()):
-            return prompts.request(self.situation, spec, tools=self.toolbox.offers(spec), calls=calls)
+            asked = prompts.request(self.situation, spec, tools=self.toolbox.offers(spec), calls=calls)
+            # Left the choice, a small model says how it would do a thing instead of doing it.
+            return replace(asked, must_call=spec.is_small and self._is_plain_order())
         # Offered a tool, a small model uses it whether or not it is needed.
         asked = prompts.request(self.situation, spec, tools=[], calls=[(None, done) for _, done in calls])
         return replace(asked, history=[*asked.history[:-1], Said("user", _to_answer(asked, self.situation.message))])
+
+    def _is_plain_order(self) -> bool:
+        """The message says all that a tool needs, so a call need invent nothing, and nothing has gone wrong yet."""
+        if self.route.way is not Way.USE or any(done.outcome is not Outcome.DONE for done in self.situation.steps):
+            return False
+        best = self.route.best
+        return best.names_a_record and not best.capability.missing(best.arguments)
 
     def _has_enough(self) -> bool:
         if any(self.toolbox.writes(step) for step in self.steps):

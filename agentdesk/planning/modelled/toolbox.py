@@ -167,7 +167,7 @@ def _parameters(capability: Capability) -> dict[str, Any]:
     properties = dict(capability.parameters.get("properties", {}))
     for name, schema in properties.items():
         if isinstance(schema, dict) and schema.get("format") in ("cents", "money", "text", "markdown"):
-            unit = "In cents: $12.30 is 1230." if schema["format"] == "cents" else ""
+            unit = "In cents, which is the amount times 100." if schema["format"] == "cents" else ""
             properties[name] = {key: value for key, value in schema.items() if key not in ("format", "currency")}
             if unit:
                 properties[name]["description"] = f"{schema.get('description', '')} {unit}".strip()
