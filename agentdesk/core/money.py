@@ -18,7 +18,7 @@ def rounded(number: float, places: int = 0) -> float | int:
 
 
 def format_amount(amount: float | Decimal, currency: str = "USD") -> str:
-    if not abs(amount) < _LARGEST:
+    if not -_LARGEST < amount < _LARGEST:
         return f"{amount} {currency.upper()}"
     return format_currency(_exact(amount), currency.upper(), locale="en_US")
 
