@@ -79,11 +79,11 @@ class _Turn:
         return replace(asked, history=[*asked.history[:-1], Said("user", _to_answer(asked, self.situation.message))])
 
     def _is_plain_order(self) -> bool:
-        """The message says all that a tool needs, so a call need invent nothing, and nothing has gone wrong yet."""
+        """The message says all that a write needs, so a call need invent nothing, and nothing has gone wrong yet."""
         if self.route.way is not Way.USE or any(done.outcome is not Outcome.DONE for done in self.situation.steps):
             return False
         best = self.route.best
-        return best.names_a_record and not best.capability.missing(best.arguments)
+        return best.capability.writes and best.names_a_record and not best.capability.missing(best.arguments)
 
     def _has_enough(self) -> bool:
         if any(self.toolbox.writes(step) for step in self.steps):
