@@ -225,7 +225,7 @@ class ActionView:
         if action.status not in RETRIABLE:
             return f"An action that is {action.get_status_display().lower()} cannot be proposed again."
         if "late_reply" in action.warnings:
-            return action.warnings["late_reply"]
+            return str(action.warnings["late_reply"])
         if action.successor():
             return "It has already been proposed again. Go on from the newer action."
         return self.viewer.view(action.undoes).undo_obstacle if action.undoes else ""
