@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -13,9 +14,10 @@ from agentdesk.core import audit
 from agentdesk.core.models import User
 from agentdesk.core.work import Queue, wake
 from approvals.autonomy.models import Backtest, Incident
-from approvals.models import Effect, GatePass, Status
+from approvals.models import Agent, Effect, GatePass, Stage, Status
 from approvals.policy.rules import Floor, LiveRule, Ruling, load_rules, restored, rule_on
 from approvals.policy.specs import RuleSpec
+from connectors.models import Tool
 
 JOB = "approvals.backtest"
 BATCH = 2000
@@ -57,9 +59,13 @@ def run(backtest_id: int) -> None:
     row.update(total=passes.count(), done=0)
 
     tally = _Tally()
+    agents, tools = dict(Agent.objects.values_list("name", "stage")), dict(Tool.objects.values_list("name", "stage"))
     for done, past in enumerate(_in_batches(passes), 1):
         scope, floors = restored(past["context"], past["floors"])
-        lifted = _lifted(floors) if past["context"]["tool"]["name"] == backtest.lifted_tool else floors
+        tool = past["context"]["tool"]["name"]
+        stages = {"agent stage": agents.get(past["context"]["agent"], ""), "tool stage": tools.get(tool, "")}
+        floors = _eased(floors, stages)
+        lifted = _eased(floors, {**stages, "tool stage": ""}) if tool == backtest.lifted_tool else floors
         tally.add(past, rule_on(scope, today, floors), rule_on(scope, proposed, lifted))
         if done % BATCH == 0:
             row.update(done=done, heard_at=timezone.now())
@@ -84,8 +90,13 @@ def _in_batches(passes: QuerySet[GatePass]) -> Iterator[Mapping[str, Any]]:
         batch = list(rest.filter(pk__lt=batch[-1]["pk"])[:BATCH])
 
 
-def _lifted(floors: list[Floor]) -> list[Floor]:
-    return [floor for floor in floors if floor.kind != "tool stage"]
+def _eased(floors: list[Floor], stages: Mapping[str, str]) -> list[Floor]:
+    """A stage that has been raised since must not hide what a rule would let through today."""
+    return [
+        replace(floor, effect=Effect.CONFIRM) if stages.get(floor.kind) == Stage.WITH_APPROVAL else floor
+        for floor in floors
+        if stages.get(floor.kind) not in ("", Stage.AUTONOMOUS)
+    ]
 
 
 def _demand(ruling: Ruling) -> str:

@@ -35,14 +35,14 @@ def trials_of(tool: Tool) -> list[Trial]:
         actions = actions.filter(created_at__gt=demotion.created_at)
     first_pass = GatePass.objects.filter(action=OuterRef("pk"), is_recheck=False)
     rows = (
-        actions.filter(Q(status__in=[Status.SUCCEEDED, Status.REJECTED, Status.SUPERSEDED]))
-        .annotate(
+        actions.annotate(
             groups=Subquery(first_pass.values("context__user__groups")[:1]),
             matched=Subquery(first_pass.values("matched")[:1]),
             decided_at=Subquery(Decision.objects.filter(action=OuterRef("pk")).values("created_at")[:1]),
             undone=Exists(Action.objects.filter(undoes=OuterRef("pk"), status__in=OPEN_OR_DONE)),
             reported=Exists(Incident.objects.filter(action=OuterRef("pk"))),
         )
+        .filter(Q(status__in=[Status.SUCCEEDED, Status.REJECTED, Status.SUPERSEDED]) | Q(reported=True))
         .order_by("-created_at")
         .values("arguments", "groups", "effect", "matched", "status", "undone", "reported", "created_at", "decided_at")
     )

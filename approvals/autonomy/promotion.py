@@ -14,6 +14,7 @@ from approvals.autonomy.advice import SliceRecord, advise
 from approvals.autonomy.models import Promotion
 from approvals.models import Effect, Rule, Stage
 from approvals.policy.changes import save_rule
+from approvals.policy.rules import load_rules
 from approvals.policy.specs import RuleSpec
 from connectors.models import Tool
 
@@ -53,6 +54,8 @@ def plan(*, tool: Tool, condition: str) -> Plan:
     )
     narrowed = [(rule.spec, _without(rule.spec, tool, condition)) for rule in record.narrows]
     stage = Stage.AUTONOMOUS if advice.target == Effect.ALLOW else tool.stage or Stage.WITH_APPROVAL
+    if condition and tool.stage == Stage.WITH_APPROVAL != stage:
+        narrowed += [(spec, _without(spec, tool, "")) for spec in _held_back(tool)]
     return Plan(tool, record, new_rule, narrowed, str(stage))
 
 
@@ -87,6 +90,12 @@ def accept(*, tool: Tool, condition: str, shown: str, actor: User) -> Promotion:
     }
     audit.record("autonomy.promoted", actor=actor, payload=grounds, refs=[audit.ref(tool)])
     return promotion
+
+
+def _held_back(tool: Tool) -> list[RuleSpec]:
+    """The rules that only the tool's stage keeps from letting calls run alone. Raising it must not free them."""
+    live = [rule.spec for rule in load_rules() if rule.spec.enabled and not rule.spec.shadow]
+    return [spec for spec in live if spec.effect == "allow" and tool.name in (spec.tool or ())]
 
 
 def _without(spec: RuleSpec, tool: Tool, condition: str) -> RuleSpec:

@@ -5,6 +5,7 @@ import pytest
 from approvals import gate
 from approvals.autonomy import backtests, reliance
 from approvals.policy.specs import RuleSpec
+from connectors.models import Tool
 
 
 @pytest.fixture
@@ -76,3 +77,11 @@ def test_undo_is_proposed_for_a_selection(desk, client, make_user):
     page = client.post(f"/autonomy/relied/rules/{rule.pk}/1/", {"action": [fresh.pk, moved_on.pk]}, follow=True)
     assert [action.undos.get().status for action in (fresh, moved_on)] == ["awaiting_confirmation", "stale"]
     assert "has changed since the original action" in page.text
+
+
+def test_a_stage_that_was_raised_since_hides_nothing(desk, backtest):
+    Tool.objects.filter(name="set_status").update(stage="with_approval")
+    rejected = desk.decide(desk.set_status(), verdict="reject")
+    assert backtest(tool="set_status", effect="allow").outcome["changed"] == 0
+    Tool.objects.filter(name="set_status").update(stage="autonomous")
+    assert backtest(tool="set_status", effect="allow").outcome["let_through"]["examples"] == [str(rejected.pk)]

@@ -91,6 +91,23 @@ def test_a_reversible_tool_comes_to_run_alone_under_its_agents_stage(desk, auton
     assert desk.set_status("b").status == "awaiting_confirmation"
 
 
+def test_promoting_a_slice_does_not_free_a_wider_rule_that_the_stage_held_back(desk, admin):
+    parameters = desk.definitions["set_status"]["parameters"]
+    properties = {**parameters["properties"], "status": {"type": "string", "enum": ["paid", "held", "void"]}}
+    desk.define("set_status", parameters={**parameters, "properties": properties})
+    desk.rule("everything", tool="set_status", effect="allow")
+    stages.set_stage(holder=desk.tool("set_status"), stage="with_approval", actor=admin)
+    repeat(desk.run(desk.set_status("held")), 150)
+    accept(desk, admin, "set_status", 'args.status == "held"')
+    assert [desk.set_status(each, "ORD-2").status for each in ("void", "held")] == ["awaiting_confirmation", "approved"]
+
+
+def test_an_incident_counts_against_the_record_though_its_action_failed(desk):
+    desk.target.write_faults.append(refusal(422))
+    report(desk.run(desk.refund()), desk.reviewer)
+    assert advise(desk.tool("refund_order")).records[0].flaws == {"incident": 1}
+
+
 def test_autonomy_needs_state_an_undo_and_a_passing_retrieval_audit(desk, admin, autonomous):
     with pytest.raises(InvalidInput, match="always needs a person"):
         stages.set_stage(holder=desk.tool("refund_order"), stage="autonomous", actor=admin)
