@@ -10,6 +10,9 @@ from approvals.presentation import ActionView
 from approvals.provenance import Source
 from approvals.visibility import Viewer
 
+# Not a read's watched state, which the gate fetched without their grant, nor an answer, whose documents they may lose.
+_SHOWN_TO_THE_ASKER = {"read": "result", "run.searched": "query"}
+
 
 @dataclass(frozen=True)
 class Seen:
@@ -34,15 +37,19 @@ def seen_by(viewer: Viewer, events: Sequence[AuditEvent]) -> list[Seen]:
         whole = dict(stored or {})
         actor = whole.pop("actor", None) or names.get(event.actor_id or 0, "")
         view = views.get(event.action_id) if event.action_id else None
-        payload = _filtered(whole, view)
+        own_part = _SHOWN_TO_THE_ASKER.get(event.kind) if event.actor_id == viewer.user.pk else None
+        payload = _filtered(whole, view, own_part)
         found.append(Seen(event, actor, payload, view, stored is None, payload != whole))
     return found
 
 
-def _filtered(whole: dict[str, Any], view: ActionView | None) -> dict[str, Any]:
+def _filtered(whole: dict[str, Any], view: ActionView | None, own_part: str | None) -> dict[str, Any]:
     payload = dict(whole)
-    if "restricted" in payload and not (view and _sees_everything(view)):
+    # A document's event has a plain flag under the same key, which is no secret.
+    if isinstance(state := payload.get("restricted"), dict) and not (view and _sees_everything(view)):
         del payload["restricted"]
+        if own_part in state:
+            payload["restricted"] = {key: value for key, value in state.items() if key == own_part or not value}
     if isinstance(origins := payload.get("origins"), dict):
         payload["origins"] = {
             name: {**origin, "where": "", "link": ""} if origin.get("source") == Source.DOCUMENT else origin

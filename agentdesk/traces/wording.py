@@ -27,7 +27,7 @@ _TITLES = {
 # Shown in another way, or of use only in the raw form.
 _NOT_LISTED = {"digest", "tool", "from", "reasons", "passage_ids", "origins", "rule_versions", "restricted"}
 _NOT_LISTED |= {"verdict", "is_confirmation", "late", "steps", "undoes", "replaces", "by"}
-_GISTS = ("request", "comment", "text", "name", "reason", "error", "warning")
+_GISTS = ("request", "comment", "text", "name", "reason", "error", "warning", "collection")
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,15 @@ class Told:
         payload = {key: value for key, value in self.seen.payload.items() if key not in _NOT_LISTED}
         if self.seen.event.run_id and self.seen.event.kind not in ("run.started", "action.proposed"):
             payload = {key: value for key, value in payload.items() if key not in ("agent", "channel")}
-        return _fields(payload)
+        if isinstance(status := payload.get("status"), str):
+            payload["status"] = wording.label(status)
+        arguments = payload.pop("arguments") if isinstance(payload.get("arguments"), dict) else {}
+        return [*_fields(arguments), *_fields(payload)]
 
     @property
     def state(self) -> list[records.Field]:
-        return _fields(self.seen.payload.get("restricted") or {})
+        state = self.seen.payload.get("restricted")
+        return _fields(state) if isinstance(state, dict) else []
 
 
 def _fields(values: dict[str, Any]) -> list[records.Field]:

@@ -136,3 +136,17 @@ def test_the_number_of_queries_does_not_grow(desk, admin):
         return len(queries)
 
     assert queries_after_adding([1]) == queries_after_adding([2, 3, 4])
+
+
+def test_an_asker_sees_what_their_read_returned_but_not_what_the_gate_watched(auditor):
+    state = {"watched": {"owner": "Zebediah"}, "result": {"status": "shipped"}}
+    audit.record("read", actor=auditor, payload={"restricted": state})
+    row = json.loads(exported(auditor, "jsonl", kind="read"))
+    assert (row["payload"], row["withheld"]) == ({"restricted": {"result": {"status": "shipped"}}}, True)
+
+
+def test_whether_a_document_was_restricted_is_not_withheld(auditor):
+    audit.record("document.readers_set", actor=None, payload={"restricted": True, "groups": ["finance"]})
+    [event] = found(auditor, kind="document.readers_set")
+    shown = read(auditor, f"/traces/events/{event.pk}/")
+    assert '"restricted": true' in shown and "Withheld" not in shown

@@ -40,4 +40,7 @@ def test_a_runs_timeline(desk, admin, drain, monkeypatch, settings):
     assert "$0.0123" in read(admin, "/traces/dashboard/")
 
     conversation.delete()
-    assert "Through the gate" in read(desk.requester, path)
+    own = read(desk.requester, path)
+    assert "Through the gate" in own
+    assert "Result customerZebediah" in own and "Queryrefund policy" in own
+    assert "Queryrefund policy" not in audited

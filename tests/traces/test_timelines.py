@@ -27,6 +27,9 @@ def test_an_actions_timeline_tells_everything_in_order(desk, outsider):
     ]
     shown = read(desk.reviewer, path)
     assert all(part in shown for part in ("It arrived broken", "Seen the photo", "30 days", "/orders/ORD-1/refunds"))
+    assert {"Amount": "$45.50", "Status": "Awaiting review"}.items() <= {
+        field.label: field.text for field in moments[0].told.fields
+    }.items()
     assert "30 days" not in read(desk.requester, path)
     assert signed_in(outsider).get(path).status_code == 404
 
