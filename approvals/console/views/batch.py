@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from agentdesk.core import pages
 from agentdesk.core.errors import Refusal
 from approvals.console import batches, reauthentication
+from approvals.console.dossier import Dossier
 from approvals.models import Verdict
 from approvals.visibility import Viewer
 
@@ -36,10 +37,21 @@ def batch(request: HttpRequest, run_id: UUID) -> HttpResponse:
                 f"You {done} of {len(digests)}. {' '.join(missed)[:1000]}",
             )
             return redirect("console:inbox")
+    dossiers = [Dossier(viewer.view(each)) for each in actions]
     context = {
-        "rows": [(viewer.view(each), not refusal or str(each.pk) in digests) for each in actions],
+        "rows": [(each, not refusal or str(each.action.pk) in digests) for each in dossiers],
+        "policies": _one_for_each_policy(dossiers),
         "sign_in_again": sign_in_again,
         "refusal": refusal,
         "comment": comment,
     }
     return render(request, "console/batch.html", context, status=refusal.status if refusal else HTTPStatus.OK)
+
+
+def _one_for_each_policy(dossiers: list[Dossier]) -> list[Dossier]:
+    """A plan's actions mostly cite the same passages, which are then shown once."""
+    firsts: dict[frozenset[int], Dossier] = {}
+    for dossier in dossiers:
+        if dossier.action.passage_ids:
+            firsts.setdefault(frozenset(dossier.action.passage_ids), dossier)
+    return list(firsts.values())
