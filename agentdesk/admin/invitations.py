@@ -12,10 +12,9 @@ from django.template.loader import render_to_string
 from agentdesk.accounts import passwords
 from agentdesk.core import audit, work
 from agentdesk.core.errors import Conflict
-from agentdesk.core.locks import lock
 from agentdesk.core.models import User
 from agentdesk.workspace.applying import apply_data
-from agentdesk.workspace.consistency import LOCK
+from agentdesk.workspace.consistency import lock_workspace
 
 SEND = "admin.send_invitation"
 
@@ -29,7 +28,7 @@ class Invitation:
 
 def is_invitable(user: User) -> bool:
     """Only an account that nobody has used: with a link to any other, an admin could vote in its owner's name."""
-    is_unused = user.last_login is None and not user.has_usable_password()
+    is_unused = user.last_login is None and not user.has_usable_password() and not user.tokens.exists()
     return is_unused and passwords.with_passwords().filter(pk=user.pk).exists()
 
 
@@ -46,7 +45,7 @@ def invite(*, user: User, actor: User) -> Invitation:
 @transaction.atomic
 def invite_new(*, emails: Sequence[str], groups: Sequence[str], actor: User) -> list[Invitation]:
     """Each address becomes its owner's username."""
-    lock([LOCK])
+    lock_workspace()
     for email in emails:
         if known := User.objects.filter(Q(email__iexact=email) | Q(username__iexact=email)).first():
             raise Conflict(f"{email} has an account already: {known.username}.")

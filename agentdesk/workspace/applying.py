@@ -11,11 +11,10 @@ from typing import Any
 from django.db import transaction
 
 from agentdesk.core.errors import InvalidInput, Refusal
-from agentdesk.core.locks import lock
 from agentdesk.core.models import User
 from agentdesk.workspace import decoding, entries, reading
 from agentdesk.workspace.changes import Change, Report
-from agentdesk.workspace.consistency import LOCK, problems_around, problems_with
+from agentdesk.workspace.consistency import lock_workspace, problems_around, problems_with
 from agentdesk.workspace.entries import Draft
 from agentdesk.workspace.problems import InvalidWorkspace, Path, Problem, problems_of, refuse
 from agentdesk.workspace.section import AnySection, Author
@@ -52,7 +51,7 @@ def apply_text(text: str, *, actor: User | None = None, check: bool = False, fro
 @transaction.atomic
 def apply_data(data: Any, *, actor: User | None = None, check: bool = False, from_web: bool = False) -> Report:
     """With `check`, everything is done and then rolled back, so the answer is the one that applying would give."""
-    lock([LOCK])
+    lock_workspace()
     drafts = _drafts(data)
     reworked = [draft.name for draft in drafts if draft.is_reworked]
     old_problems = problems_around(reworked)

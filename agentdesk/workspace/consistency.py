@@ -3,16 +3,28 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from django.db import OperationalError
 from django.db.models import Model
+from psycopg.errors import LockNotAvailable
 
-from agentdesk.core.errors import Refusal
+from agentdesk.core.errors import Refusal, Unavailable
+from agentdesk.core.locks import lock
 from agentdesk.workspace.problems import Problem, problems_of
 from agentdesk.workspace.references import unknown_references
 from agentdesk.workspace.section import AnySection
 from agentdesk.workspace.sections import all_sections
 
 LOCK = "workspace"
-"""Changes to the workspace run one at a time, since each is checked against all the rest."""
+
+
+def lock_workspace() -> None:
+    """Changes to the workspace run one at a time, since each is checked against all the rest."""
+    try:
+        lock([LOCK])
+    except OperationalError as error:
+        if not isinstance(error.__cause__, LockNotAvailable):
+            raise
+        raise Unavailable("Another change to the workspace is still running. Nothing was changed: try again.") from None
 
 
 def problems_with(section: AnySection, row: Model | None) -> list[Problem]:

@@ -3,12 +3,11 @@
 from django.db import transaction
 
 from agentdesk.core.errors import Conflict, NotFound
-from agentdesk.core.locks import lock
 from agentdesk.core.models import User
 from agentdesk.core.values import digest
 from agentdesk.workspace.applying import apply_data
 from agentdesk.workspace.changes import Entry, Report
-from agentdesk.workspace.consistency import LOCK
+from agentdesk.workspace.consistency import lock_workspace
 from agentdesk.workspace.entries import entry_of
 from agentdesk.workspace.problems import refuse
 from agentdesk.workspace.section import AnySection
@@ -22,7 +21,7 @@ def current(section: AnySection, name: str) -> Entry:
 
 @transaction.atomic
 def create_entry(*, section: AnySection, entry: Entry, actor: User, check: bool = False) -> Report:
-    lock([LOCK])
+    lock_workspace()
     if section.find(name := entry.get(section.identity) or ""):
         raise refuse(f"There is a {section.noun} named {name} already.", section.identity)
     return apply_data({section.key: [entry]}, actor=actor, check=check, from_web=True)
@@ -31,7 +30,7 @@ def create_entry(*, section: AnySection, entry: Entry, actor: User, check: bool 
 @transaction.atomic
 def update_entry(*, section: AnySection, entry: Entry, seen: str, actor: User, check: bool = False) -> Report:
     """`seen` is the digest of the entry that its editor started from."""
-    lock([LOCK])
+    lock_workspace()
     if digest(current(section, entry[section.identity])) != seen:
         raise Conflict(f"Someone changed this {section.noun} after you opened it. Saving again replaces their change.")
     return apply_data({section.key: [entry]}, actor=actor, check=check, from_web=True)
@@ -40,7 +39,7 @@ def update_entry(*, section: AnySection, entry: Entry, seen: str, actor: User, c
 @transaction.atomic
 def set_listed(*, section: AnySection, name: str, key: str, item: str, is_listed: bool, actor: User) -> Report:
     """Add one item to a list, or take it out, whatever else has happened to that list meanwhile."""
-    lock([LOCK])
+    lock_workspace()
     others = [each for each in current(section, name).get(key, []) if each != item]
     entry = {section.identity: name, key: [*others, item] if is_listed else others}
     return apply_data({section.key: [entry]}, actor=actor, from_web=True)

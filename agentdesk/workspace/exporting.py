@@ -4,8 +4,7 @@ from typing import Any
 
 from django.db import transaction
 
-from agentdesk.core.locks import lock
-from agentdesk.workspace.consistency import LOCK
+from agentdesk.workspace.consistency import lock_workspace
 from agentdesk.workspace.entries import entry_of
 from agentdesk.workspace.sections import all_sections
 from agentdesk.workspace.writing import dump
@@ -13,7 +12,7 @@ from agentdesk.workspace.writing import dump
 
 @transaction.atomic
 def export_data() -> dict[str, list[Any]]:
-    lock([LOCK])
+    lock_workspace()
     return {
         key: [section.shorten(entry_of(section, row)) for row in section.rows()]
         for key, section in all_sections().items()

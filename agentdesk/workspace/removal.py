@@ -4,16 +4,15 @@ from django.db import transaction
 from django.db.models import ProtectedError
 
 from agentdesk.core.errors import Conflict, NotFound
-from agentdesk.core.locks import lock
 from agentdesk.core.models import User
-from agentdesk.workspace.consistency import LOCK, problems_around
+from agentdesk.workspace.consistency import lock_workspace, problems_around
 from agentdesk.workspace.entries import entry_of
 from agentdesk.workspace.section import AnySection, Author
 
 
 @transaction.atomic
 def remove(*, section: AnySection, name: str, actor: User | None) -> None:
-    lock([LOCK])
+    lock_workspace()
     if (row := section.find(name)) is None:
         raise NotFound(f"There is no {section.noun} named {name}.")
     author, old_problems = Author(actor, from_web=True), problems_around([name])

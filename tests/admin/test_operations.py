@@ -2,13 +2,18 @@
 
 import re
 
+import psycopg
 import pytest
 from django.contrib.auth.models import Group
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 from django.test import Client
 
+from agentdesk.core.locks import lock_id
 from agentdesk.core.models import User
+from agentdesk.core.tokens import issue_token
 from agentdesk.workspace.applying import apply_data, apply_text
+from agentdesk.workspace.consistency import LOCK
 from agentdesk.workspace.exporting import export_text
 from approvals.models import Action, Reservation, Rule, Stop
 from tests.support.scripted_model import ScriptedModel, calls, fails
@@ -148,3 +153,28 @@ def test_names_and_texts_stay_text(example, site):
     for url in urls:
         page = site.client.get(url).text
         assert (markup in page, "&lt;img src=x&gt;" in page) == (False, True), url
+
+
+def test_an_account_that_works_by_token_cannot_be_entered_by_invitation(example, site):
+    reviewer = User.objects.get(username="reviewer")
+    assert site.client.post(f"/admin/users/{reviewer.pk}/invite/").status_code == 200
+    issue_token(user=reviewer, actor=None, scopes=["decide"])
+    assert site.client.post(f"/admin/users/{reviewer.pk}/invite/").status_code == 409
+
+
+@pytest.mark.parametrize(
+    ("url", "field", "typed"),
+    [
+        ("/admin/groups/new/", "name", "legal"),
+        ("/admin/file/", "text", "groups: [legal]"),
+        ("/admin/users/invite/", "emails", "legal@example.com"),
+    ],
+)
+def test_a_change_that_meets_a_long_apply_says_so_and_keeps_what_was_typed(site, url, field, typed):
+    def impatiently(execute, sql, *rest):
+        return execute(sql.replace("lock_timeout = '10s'", "lock_timeout = '10ms'"), *rest)
+
+    with psycopg.connect(**connection.get_connection_params()) as other, connection.execute_wrapper(impatiently):
+        other.execute("SELECT pg_advisory_xact_lock(%s)", [lock_id(LOCK)])
+        page = site.client.post(url, {field: typed}).text
+    assert "Another change to the workspace is still running" in page and typed in page

@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
 from agentdesk.admin.forms.fields import CODE
-from agentdesk.core.errors import InvalidInput
+from agentdesk.core.errors import Refusal
 from agentdesk.core.pages import admins_only, viewer
 from agentdesk.workspace import decoding
 from agentdesk.workspace.applying import apply_text
@@ -35,7 +35,7 @@ def apply(request: HttpRequest) -> HttpResponse:
                 form = FileForm(initial={"text": text})  # A browser does not keep a chosen file for the next submit.
             check = "apply" not in request.POST
             context["report"] = apply_text(text, actor=viewer(request), check=check, from_web=True)
-        except InvalidInput as refusal:
+        except Refusal as refusal:
             context["problems"] = [sentence(str(problem)) for problem in problems_of(refusal)]
     status = 400 if "problems" in context or form.errors else 200
     return render(request, "admin/file.html", {"form": form, **context}, status=status)
