@@ -8,6 +8,7 @@ with ScriptedModel() as model:
 
 import json
 import re
+import sys
 import threading
 import time
 from dataclasses import dataclass, field, replace
@@ -127,6 +128,10 @@ class ScriptedModel(ThreadingHTTPServer):
         self.heard = []
         self.script()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):  # A client that gave up is no fault of the server's.
+            super().handle_error(request, client_address)
 
     def script(self, *moves):
         left = iter(moves)
