@@ -8,8 +8,9 @@ from typing import Any, TypeVar, cast
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
+from psycopg.errors import LockNotAvailable
 
-from agentdesk.core.errors import Forbidden, Refusal
+from agentdesk.core.errors import Forbidden, Refusal, Unavailable
 from agentdesk.core.models import User
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
@@ -48,6 +49,8 @@ def auditors_only(view: View) -> View:
 
 class PageMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error.__cause__, LockNotAvailable):
+            error = Unavailable("Someone else is changing the same thing. Nothing was saved: try again in a moment.")
         if not isinstance(error, Refusal):
             return None
         if request.headers.get("HX-Request"):
