@@ -13,6 +13,8 @@ from connectors.specs.kinds import EmailConnector
 from connectors.specs.values import peek
 
 _ADDRESS = re.compile(r"[A-Za-z0-9#$&'*+/=?^_`{|}~.-]+@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*")
+# The mail library decodes these, line breaks included, so another header would be sent than the one that was approved.
+_ENCODED_WORD = re.compile(r"=\?[^?]*\?[bq]\?", re.IGNORECASE)
 Status = EmailDraft.Status
 
 
@@ -33,6 +35,10 @@ def _message(given: dict[str, Any]) -> dict[str, Any]:
         raise InvalidInput("to is required.", fields={"to": "It is required."})
     if "".join(message["subject"].splitlines()) != message["subject"]:
         raise InvalidInput("subject must be one line.", fields={"subject": "It must be one line."})
+    for name in ("to", "cc", "subject"):
+        if _ENCODED_WORD.search(str(message[name])):
+            problem = f"{name} must be plain text, without MIME encoding such as =?utf-8?q?…?=."
+            raise InvalidInput(problem, fields={name: problem})
     return message
 
 

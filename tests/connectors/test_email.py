@@ -49,7 +49,14 @@ def test_a_message_arrives_as_written(mailbox):
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"subject": "Hi\r\nBcc: x@example.com"}, {"to": "a@example.com, b@example.com"}, {"to": []}]
+    "wrong",
+    [
+        {"subject": "Hi\r\nBcc: x@example.com"},
+        {"subject": "=?utf-8?q?Hi=0D=0AReply-To:_x@example.com?="},
+        {"to": "a@example.com, b@example.com"},
+        {"cc": "=?utf-8?B?Ym9zcw==?=@example.com"},
+        {"to": []},
+    ],
 )
 def test_text_cannot_add_a_recipient(mailbox, wrong):
     with pytest.raises(InvalidInput):
