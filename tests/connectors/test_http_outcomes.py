@@ -46,6 +46,7 @@ def drip(head):
         (401, Cause.REFUSED),
         (409, Cause.REFUSED),
         (429, Cause.UNAVAILABLE),
+        (408, Cause.UNCERTAIN),
         (500, Cause.UNCERTAIN),
         (503, Cause.UNCERTAIN),
         (303, Cause.UNCERTAIN),

@@ -1,10 +1,15 @@
+import asyncio
 import json
 import sys
 
+import httpx2
 import pytest
 
 from agentdesk.core.values import digest
 from connectors import calls, upstream
+from connectors.credentials.signing import Signature
+from connectors.drivers.base import target_of
+from connectors.drivers.mcp.transport import Carrier
 from connectors.health import check_connection
 from connectors.importing.catalogue import import_tools, read_catalogue
 from connectors.outcomes import CallFailed, Cause
@@ -115,8 +120,10 @@ def test_a_server_that_is_not_there_was_sent_nothing(db, peer, tmp_path, stop_pr
         ((500, {}), Cause.UNCERTAIN),
         ((429, {}), Cause.UNAVAILABLE),
         ((404, {}), Cause.UNAVAILABLE),
+        ("Invalid arguments for tool notes.add", Cause.REFUSED),
+        ("Invalid structured content for tool notes.add", Cause.UNCERTAIN),
     ],
-    ids=["answered", "hung up", "silent", "broken", "busy", "session lost"],
+    ids=["answered", "hung up", "silent", "broken", "busy", "session lost", "bad arguments", "bad result"],
 )
 def test_an_older_server_with_sessions_and_streams_gets_a_write_once(db, peer, answer, cause):
     results = {
@@ -136,6 +143,8 @@ def test_an_older_server_with_sessions_and_streams_gets_a_write_once(db, peer, a
         if "id" not in message:
             return 202, b""
         if answer and message["method"] == "tools/call":
+            if isinstance(answer, str):
+                return 200, {"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32602, "message": answer}}
             return answer
         event = json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": results[message["method"]]})
         return 200, f"data: {event}\n\n".encode(), {"Content-Type": "text/event-stream", "Mcp-Session-Id": "one"}
@@ -144,3 +153,11 @@ def test_an_older_server_with_sessions_and_streams_gets_a_write_once(db, peer, a
     tool = adder(connect(kind="mcp", url=peer.url, timeout_seconds=2))
     assert cause_of(tool, {}) is cause if cause else run(tool).body == {"id": 7}
     assert sum(b"tools/call" in request.body for request in peer.received) == 1
+
+
+def test_a_notice_that_was_turned_away_does_not_make_a_lost_write_unsent(db, peer):
+    peer.answer = lambda request: (500, {}) if "id" in request.json else (429, {})
+    carrier = Carrier(target_of(connect(kind="mcp", url=peer.url), None), Signature())
+    for message in ({"id": 1, "method": "tools/call"}, {"method": "notifications/cancelled"}):
+        asyncio.run(carrier.handle_async_request(httpx2.Request("POST", peer.url, json=message)))
+    assert (len(peer.received), carrier.failure.cause) == (2, Cause.UNCERTAIN)

@@ -17,7 +17,6 @@ _CAUSES = {
     404: Cause.NOT_FOUND,
     410: Cause.NOT_FOUND,
     412: Cause.PRECONDITION,
-    408: Cause.UNAVAILABLE,
     425: Cause.UNAVAILABLE,
     429: Cause.UNAVAILABLE,
 }
@@ -51,7 +50,7 @@ def interpret(name: str, response: Response, *, writes: bool, keyed: bool = Fals
 
 
 def _cause(response: Response, *, writes: bool, keyed: bool, resend: bool) -> Cause:
-    if response.status >= 500:
+    if response.status >= 500 or response.status == 408:  # Proxies also say 408 when the work behind them is slow.
         return Cause.UNCERTAIN if writes else Cause.UNAVAILABLE
     if response.status < 400:
         return Cause.UNCERTAIN if writes else Cause.REFUSED

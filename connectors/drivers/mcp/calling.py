@@ -1,6 +1,7 @@
 """A call reads the server's definitions first. That proves the session alive, and the tool still the accepted one."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ from connectors.specs.values import peek, reveal
 
 _MOST_PAGES = 100
 _NEVER_RAN = {types.INVALID_PARAMS, types.METHOD_NOT_FOUND}
+# Some servers also say "invalid parameters" of a result that does not fit its schema, when the tool has already run.
+_RAN = re.compile(r"output (schema|validation)|structured content|tools/call result", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -123,7 +126,7 @@ def _failure(target: Target[McpConnector], server: _Server, error: Exception, *,
     if known and not known.may_have_applied:
         cause = Cause.UNAVAILABLE if known.cause is Cause.NOT_FOUND else known.cause  # 404 is a lost session.
         return CallFailed(str(known), cause=cause, reply=known.reply, retry_after=known.retry_after)
-    if not known and isinstance(error, MCPError) and error.code in _NEVER_RAN:
+    if not known and isinstance(error, MCPError) and error.code in _NEVER_RAN and not _RAN.search(error.message):
         return CallFailed(f"{target.name} refused the request.", cause=Cause.REFUSED, reply=Reply(clean(error.message)))
     message = f"{target.name} did not answer in time." if target.deadline.passed else f"{target.name} gave no result."
     return CallFailed(str(known or message), cause=Cause.UNCERTAIN if writes else Cause.UNAVAILABLE)

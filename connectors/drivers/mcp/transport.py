@@ -1,5 +1,6 @@
 """The SDK's Streamable HTTP, carried by our own client, so that the same limits hold for it."""
 
+import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -23,7 +24,7 @@ class Carrier(httpx2.AsyncBaseTransport):
         self._target, self._signature = target, signature
         self._url = reveal(target.spec.url)
         self.failure: CallFailed | None = None
-        """Why the last message failed, which the SDK's own errors do not tell."""
+        """Why the last request failed, which the SDK's own errors do not tell."""
 
     @asynccontextmanager
     async def streams(self) -> AsyncIterator[Any]:
@@ -37,19 +38,22 @@ class Carrier(httpx2.AsyncBaseTransport):
         if request.method == "GET":  # The stream of notices is not needed: definitions are read before each call.
             return httpx2.Response(405)
         content = await request.aread()
+        is_request = _is_request(content)
         try:
             response = self._fetch(request, content)
+            if is_request:
+                self._judge(response)
             headers = [pair for pair in response.headers.raw if pair[0].lower() != b"content-encoding"]
             return httpx2.Response(response.status, headers=headers, content=response.content)
         except CallFailed as failure:
-            self.failure = failure if request.method == "POST" else self.failure
+            self.failure = failure if is_request else self.failure
             return httpx2.Response(502)
 
     def _fetch(self, request: httpx2.Request, content: bytes) -> outbound.Response:
         target = self._target
         if not outbound.same_origin(self._url, str(request.url)):
             raise CallFailed(f"{target.name} redirected to another system.", cause=Cause.REFUSED)
-        response = outbound.fetch(
+        return outbound.fetch(
             request.method,
             str(request.url.copy_merge_params(self._signature.query) if self._signature.query else request.url),
             trusted=target.trusted,
@@ -57,13 +61,18 @@ class Carrier(httpx2.AsyncBaseTransport):
             content=content or None,
             timeout=target.deadline.left(),
         )
-        if request.method == "POST":
-            self.failure = None
-            if response.too_large:
-                raise CallFailed(f"The reply from {target.name} is too large to read.", cause=Cause.UNCERTAIN)
-            if not response.ok:
-                try:
-                    interpret(target.name, response, writes=True)
-                except CallFailed as failure:
-                    self.failure = failure
-        return response
+
+    def _judge(self, response: outbound.Response) -> None:
+        self.failure, name = None, self._target.name
+        if response.too_large:
+            raise CallFailed(f"The reply from {name} is too large to read.", cause=Cause.UNCERTAIN)
+        if not response.ok:
+            try:
+                interpret(name, response, writes=True)
+            except CallFailed as failure:
+                self.failure = failure
+
+
+def _is_request(content: bytes) -> bool:
+    """A notice may follow a call that timed out. That the notice was never sent says nothing about the call."""
+    return bool(content) and {"id", "method"} <= set(json.loads(content))
