@@ -6,7 +6,8 @@ from dataclasses import replace
 from retrieval.search import bm25
 from retrieval.search.results import Hit
 from retrieval.search.scope import Scope
-from retrieval.text.identifiers import Identifier, identifiers
+from retrieval.text.identifiers import Identifier, identifiers, of_a_series
+from retrieval.text.stopwords import STOP_WORDS
 
 _CONSIDERED = 200
 
@@ -18,6 +19,14 @@ def likely_holders(scope: Scope, named: Sequence[Identifier], scores: Mapping[in
         holders = bm25.having_all(scope, identifier.anchors, limit=_CONSIDERED)
         found += sorted(holders, key=lambda passage_id: -scores.get(passage_id, 0))[:limit]
     return found
+
+
+def in_context(query: str, named: Sequence[Identifier], hits: Sequence[Hit]) -> list[Identifier]:
+    """The documents tell what a bare number is. If they number invoices, room 6120 is not "invoice 6120"."""
+    stop_words = {word for language in {hit.language for hit in hits} for word in STOP_WORDS.get(language, ())}
+    coded = {each.body for each in named if each.prefix}
+    found = of_a_series(query, [hit.text_with_context for hit in hits], stop_words)
+    return list(({each.pieces: each for each in [*named, *found] if not (each.kind and each.body in coded)}).values())
 
 
 def rerank(hits: list[Hit], named: Sequence[Identifier]) -> tuple[list[Hit], list[Identifier]]:

@@ -1,8 +1,9 @@
 """Codes and numbers that name one thing, where nearly right is wrong."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from rapidfuzz.distance import OSA
 
@@ -14,6 +15,8 @@ _LABELLED = re.compile(
 _AMOUNT = re.compile(r"[$€£¥]\s*\d[\d,.]*|\b\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _DATE = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d?){1,2}|\d\d?[-/]\d\d?[-/]\d{2,4}|\d\d?\.\d\d?\.(?:19|20)\d\d")
 _YEAR_OR_ROUND = re.compile(r"(?:19|20)\d\d|\d+00")
+_SERIAL = re.compile(r"(?!(?:19|20)\d\d$)\d{3,}")
+_QUANTITY = re.compile(r"(?<![#\w-])\d+ ?(?:%|(?!status|says|costs|does)[a-z]{3,}s\b)")  # Such as "120 days".
 _DISTINCTIVE = 3
 
 
@@ -21,6 +24,8 @@ _DISTINCTIVE = 3
 class Identifier:
     written: str
     pieces: tuple[str, ...]
+    kind: str = ""
+    """The word for what is numbered, such as "invoice", where the documents number such things."""
 
     @property
     def prefix(self) -> str:
@@ -42,14 +47,17 @@ class Identifier:
 
     def is_in(self, text: str) -> bool:
         """`INV-8472` is in "inv 8472" and in "Invoice #8472", but not in "PO-8472"."""
-        written = [(piece, place) for token in tokens(text) for place, piece in enumerate(parts(token))]
+        written = _pieces(_AMOUNT.sub(" ", text) if self.prefix or self.kind else text)
         flat = tuple(piece for piece, _ in written)
         for start in range(len(flat)):
             if flat[start : start + len(self.body)] != self.body:
                 continue
             before, attached = flat[start - 1] if start else "", written[start][1] > 0
             same_kind = bool(before) and (before.startswith(self.prefix) or self.prefix.startswith(before))
-            if not self.prefix or same_kind or (self.is_distinctive and not attached):
+            if self.kind:  # A code with a prefix of its own must be called that right there: "invoice AC-8472".
+                if any(_same_word(self.kind, word) for word in (flat[max(start - 3, 0) : start] if attached else flat)):
+                    return True
+            elif not self.prefix or same_kind or (self.is_distinctive and not attached):
                 return True
         return False
 
@@ -64,6 +72,32 @@ def identifiers(text: str) -> list[Identifier]:
     labelled = set(_LABELLED.findall(fold(text)))
     found = (token for token in tokens(_AMOUNT.sub(" ", text)) if token in labelled or _is_code(token))
     return [Identifier(token.upper(), _essential(parts(token))) for token in dict.fromkeys(found)]
+
+
+def of_a_series(query: str, texts: Sequence[str], stop_words: Collection[str]) -> list[Identifier]:
+    """Numbers that follow a word by which the texts number things: "invoice 418", where they have "invoice 417"."""
+    asked = [(word, number) for word, number in _numbered(query) if word not in stop_words]
+    series = {word for text in texts for word, _ in _numbered(text) if word not in stop_words} if asked else set()
+    return [
+        Identifier(f"{word} {number}", (number,), word)
+        for word, number in dict.fromkeys(asked)
+        if any(_same_word(word, other) for other in series)
+    ]
+
+
+def _numbered(text: str) -> list[tuple[str, str]]:
+    flat = [piece for piece, _ in _pieces(_QUANTITY.sub(" 0 ", _AMOUNT.sub(" 0 ", text)))]
+    return [(word, number) for word, number in pairwise(flat) if word.isalpha() and _SERIAL.fullmatch(number)]
+
+
+def _pieces(text: str) -> list[tuple[str, int]]:
+    """Each piece, and its place within its token."""
+    return [(piece, place) for token in tokens(text) for place, piece in enumerate(parts(token))]
+
+
+def _same_word(one: str, other: str) -> bool:
+    shorter, longer = sorted((one, other), key=len)
+    return one == other or (len(shorter) >= 3 and longer.startswith(shorter))
 
 
 def _essential(pieces: list[str]) -> tuple[str, ...]:

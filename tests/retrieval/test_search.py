@@ -77,6 +77,25 @@ def test_an_absent_identifier_is_never_sufficient(add, find, query):
     assert results.notes[0].startswith("No document mentions")
 
 
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        *((query, None) for query in ("invoice 418", "invoice 8400", "invoice #7315", "INV-7315")),
+        *((query, None) for query in ("invoice #5531", "invoice #6120")),
+        ("invoice 417", "a.txt"),
+        ("inv 8300", "b.txt"),
+        ("purchase order 5531", "c.txt"),
+        ("room 6120", "c.txt"),
+    ],
+)
+def test_a_number_of_another_thing_is_not_the_invoice_asked_for(add, find, query, found):
+    add("a.txt", "Invoice 417 for Umbrella is paid.")
+    add("b.txt", "Invoice 8300 for Hooli is overdue, with $7,315 open.")
+    add("c.txt", "Purchase order PO-5531 was approved in room 6120.")
+    results = find(query)
+    assert (names(results)[0] if results.sufficient else None) == found
+
+
 def test_a_typo_is_corrected_and_a_real_word_is_not(refunds, add, find):
     add("glue.md", "Stick the label on the box.")
     results = find("refnd polcy")
