@@ -76,3 +76,10 @@ class Parsed:
 
 def squeeze(text: str) -> str:
     return " ".join(_INVISIBLE.sub("", text).split())
+
+
+def marked(text: str, *, struck: bool = False, raised: bool = False) -> str:
+    """Text whose type changes its meaning. A struck-out rule no longer holds, and 30 with footnote 1 is not 301."""
+    if raised and text[:1].isdigit():
+        text = f"^{text}"
+    return f"[struck out: {text}]" if struck and text.strip() else text

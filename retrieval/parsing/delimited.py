@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from retrieval.parsing.blocks import Parsed, Unreadable
 from retrieval.parsing.decoding import decode
@@ -12,6 +13,7 @@ from retrieval.parsing.tables import add_table
 
 _SEPARATORS = "\t;,|"
 _SAMPLE = 50_000
+_END = "\x00"  # Decoded text never has it.
 
 
 def parse(content: bytes) -> Parsed:
@@ -24,11 +26,29 @@ def read_rows(text: str) -> Iterator[list[str]]:
     if hint := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
         text = text[hint.end() :]
     separator = hint[1] if hint else max(_SEPARATORS, key=lambda candidate: _fit(text[:_SAMPLE], candidate))
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    # Tab-separated exports often quote nothing, so there a lone quote is just a character.
+    if (line := _open_quote(text, separator)) and separator != "\t":
+        raise Unreadable(
+            f"A quote in the row at line {line} is never closed, so the rows after it cannot be told apart."
+        )
+    lines = io.StringIO(text)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quotechar=None if line else '"')
     try:
         yield from reader
     except csv.Error as error:
         raise Unreadable(f"Line {reader.line_num} cannot be read ({error}). Is a quote left open?") from error
+
+
+def _open_quote(text: str, separator: str) -> int:
+    """The line of a row that swallows the rest of the file, or 0."""
+    reader = csv.reader(io.StringIO(f"{text}\n{_END}"), delimiter=separator, skipinitialspace=True)
+    line = 1
+    with suppress(csv.Error):
+        for row in reader:
+            if row and row[-1].endswith(_END):
+                return 0 if row == [_END] else line
+            line = reader.line_num + 1
+    return 0
 
 
 def _fit(sample: str, separator: str) -> tuple[int, int]:

@@ -6,7 +6,7 @@ from typing import Any
 import lxml.html
 from lxml import etree
 
-from retrieval.parsing.blocks import Parsed, squeeze
+from retrieval.parsing.blocks import Parsed, Unreadable, marked, squeeze
 from retrieval.parsing.decoding import decode
 from retrieval.parsing.tables import add_table
 
@@ -30,6 +30,7 @@ def parse(content: bytes) -> Parsed:
     parsed = Parsed()
     if (page := _tree(decode(content, declared[1].decode() if declared else None))) is not None:
         title = squeeze(page.findtext("head/title") or "")
+        _unfold(page)
         _drop_furniture(page)
         main = page.xpath("//main | //*[@role='main']")
         read_tree(parsed, main[0] if len(main) == 1 else page)
@@ -51,11 +52,37 @@ def read_tree(parsed: Parsed, root: Any) -> None:
 
 
 def _tree(markup: str) -> Any:
-    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     try:
-        return lxml.html.document_fromstring(markup.encode(errors="replace"), parser=parser)
+        page = lxml.html.document_fromstring(markup.encode(errors="replace"), parser=parser)
     except etree.ParserError:  # It has no elements at all.
         return None
+    if any("depth" in error.message.lower() for error in parser.error_log):  # The parser drops the rest.
+        raise Unreadable("Its tags are nested too deeply. Are they left open?")
+    etree.strip_tags(page, "font")  # Old pages leave hundreds of these open.
+    for element in list(page.iter("sup")):
+        element.text = marked(element.text_content(), raised=True)
+        del element[:]
+    for element in list(page.iter("s", "del", "strike")):
+        if element.text_content().strip() and not element.xpath(".//p | .//div | .//li | .//td"):
+            element.text = marked(element.text_content(), struck=True)
+            del element[:]
+    return page
+
+
+def _unfold(page: Any) -> None:
+    """Accordions and tabs hide their text only until a click, and a question is often the button that opens it."""
+    panels = {element.get("id"): element for element in page.xpath("//*[@id]")}
+    for control in page.xpath("//*[@aria-controls][not(@aria-haspopup)]"):
+        if (panel := panels.get(control.get("aria-controls"))) is not None and not _is_links(panel):
+            for name in ("hidden", "aria-hidden", "style"):
+                panel.attrib.pop(name, None)
+            if control.tag == "button":
+                control.tag = "div"
+
+
+def _is_links(element: Any) -> bool:
+    return len(squeeze("".join(element.xpath(".//a//text()")))) * 2 >= len(squeeze(element.text_content()))
 
 
 def _drop_furniture(page: Any) -> None:

@@ -16,8 +16,8 @@ _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=[\w#\"' -]+:|#|\n)(.*?)\n(?:---|
 _TEMPLATE_TAG = re.compile(r"\{%[^{}%]{0,300}%\}|\{:[^{}\n]{0,100}\}")
 _ONE_ARGUMENT = re.compile(r"""\{%-?\s*\w+\s+["']([^"'\s]+)["']\s*-?%\}""")
 _NOT_A_TAG = re.compile(
-    r"<(?!/?(?:a|b|blockquote|br|code|dd|details|div|dl|dt|em|figcaption|figure|h[1-6]|hr|i|iframe|img|kbd|li|mark|ol|p"
-    r"|pre|s|script|section|small|span|strong|style|sub|summary|sup|table|tbody|td|th|thead|tr|u|ul|caption)\b|!--)"
+    r"<(?!/?(?:a|b|blockquote|br|code|dd|del|details|div|dl|dt|em|figcaption|figure|h[1-6]|hr|i|iframe|img|kbd|li|mark"
+    r"|ol|p|pre|s|script|section|small|span|strong|style|sub|summary|sup|table|tbody|td|th|thead|tr|u|ul|caption)\b|!--)"
 )
 
 
@@ -36,9 +36,9 @@ def parse(content: bytes) -> Parsed:
         parsed.expires_on = _date(fields, "expires") or _date(fields, "expiry")
     # Site generators' tags are noise, except that one with a single argument usually shows it.
     text = _TEMPLATE_TAG.sub("", _ONE_ARGUMENT.sub(r"\1", text))
-    # A placeholder such as <your name> is text. What is struck out no longer holds, and must not read as if it did.
+    # A placeholder such as <your name> is text.
     markup = _NOT_A_TAG.sub("&lt;", _renderer().render(text))
-    read_fragment(parsed, markup.replace("<s>", "[struck out: ").replace("</s>", "]"))
+    read_fragment(parsed, markup)
     return parsed
 
 

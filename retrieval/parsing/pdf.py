@@ -5,12 +5,13 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import pdfplumber
 from pdfminer.pdfdocument import PDFEncryptionError
 
-from retrieval.parsing.blocks import Parsed, Unreadable, squeeze
+from retrieval.parsing.blocks import Parsed, Unreadable, marked, squeeze
 from retrieval.parsing.layout import Grid, Line, Word, reading_order
 from retrieval.parsing.plain import add_lines, numbered_level
 from retrieval.parsing.tables import add_table
@@ -65,7 +66,7 @@ def _items(page: Any) -> list[Line | Grid]:
     words = [
         Word(text, word["x0"], word["x1"], word["top"], word["bottom"], *_type_of(word["chars"]))
         for word in found
-        if (text := _plain(word["text"]))
+        if (text := _plain(_with_raised_digits(word)))
     ]
     grids = []
     for table in page.find_tables():
@@ -84,6 +85,15 @@ def _cells(boxes: list[Any], words: list[Word]) -> list[str]:
 
 def _type_of(chars: list[dict[str, Any]]) -> tuple[float, bool]:
     return round(chars[0]["size"] * 2) / 2, "bold" in str(chars[0]["fontname"]).lower()
+
+
+def _with_raised_digits(word: dict[str, Any]) -> str:
+    chars = word["chars"]
+    for place, (before, char) in enumerate(pairwise(chars), 1):
+        if before["text"].isdigit() and char["size"] < before["size"] * 0.85 and char["bottom"] < before["bottom"] - 1:
+            texts = [each["text"] for each in chars]
+            return "".join(texts[:place]) + marked("".join(texts[place:]), raised=True)
+    return str(word["text"])
 
 
 def _plain(text: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 import pptx
 from pptx.shapes.group import GroupShape
 
-from retrieval.parsing.blocks import Parsed
+from retrieval.parsing.blocks import Parsed, marked
 from retrieval.parsing.office import checked_archive
 from retrieval.parsing.tables import add_table
 
@@ -15,12 +15,19 @@ def parse(content: bytes) -> Parsed:
     for number, slide in enumerate(pptx.Presentation(checked_archive(content)).slides, 1):
         parsed.close()
         parsed.page = number
+        _mark_runs(slide)
         if (title := slide.shapes.title) is not None:
             parsed.heading(1, title.text)
         _add_shapes(parsed, [shape for shape in slide.shapes if shape != title])
         if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
             parsed.add(notes.text)
     return parsed
+
+
+def _mark_runs(slide: Any) -> None:
+    for style in slide.element.xpath(".//a:r/a:rPr[@strike or @baseline]"):
+        run, struck = style.getparent(), style.get("strike", "noStrike") != "noStrike"
+        run.text = marked(run.text, struck=struck, raised=not style.get("baseline", "0").startswith(("0", "-")))
 
 
 def _add_shapes(parsed: Parsed, shapes: Any) -> None:

@@ -1,6 +1,8 @@
 """XLSX."""
 
+import io
 import re
+import zipfile
 from datetime import datetime, time
 from typing import Any
 
@@ -9,6 +11,8 @@ import openpyxl
 from retrieval.parsing.blocks import Parsed
 from retrieval.parsing.office import checked_archive
 from retrieval.parsing.tables import add_table
+
+_UNSAVED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
 def parse(content: bytes) -> Parsed:
@@ -22,7 +26,16 @@ def parse(content: bytes) -> Parsed:
         if any(cell is not None for row in sheet.iter_rows(values_only=True) for cell in row):
             parsed.heading(2, sheet.title)
             add_table(parsed, ([_shown(cell) for cell in row] for row in sheet.iter_rows()), alone=True)
+    if _has_unsaved_formula(content):
+        parsed.warnings.append("Formulas without a saved value were left out. Open the file and save it again.")
     return parsed
+
+
+def _has_unsaved_formula(content: bytes) -> bool:
+    """Programs that write workbooks seldom calculate them."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
+        return any(_UNSAVED.search(archive.read(name)) for name in sheets)
 
 
 def _shown(cell: Any) -> str:

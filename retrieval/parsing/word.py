@@ -12,7 +12,7 @@ from docx.oxml.ns import qn
 from docx.table import Table
 from docx.text.paragraph import Paragraph
 
-from retrieval.parsing.blocks import Parsed, squeeze
+from retrieval.parsing.blocks import Parsed, marked, squeeze
 from retrieval.parsing.office import checked_archive
 from retrieval.parsing.plain import numbered_level
 from retrieval.parsing.tables import add_table
@@ -48,11 +48,19 @@ def _blocks(container: Any) -> Iterator[Any]:
 
 
 def _text(element: Any) -> str:
-    """The text with tracked changes accepted, and text boxes included."""
+    """The text with tracked changes accepted, text boxes included and hidden text left out."""
     if element.tag == qn("w:t"):
         return str(element.text or "")
     inner = "".join(_text(child) for child in element if not str(child.tag).endswith(_SUPERSEDED))
+    if element.tag == qn("w:r") and (style := element.find(qn("w:rPr"))) is not None:
+        struck = _is_on(style, "w:strike") or _is_on(style, "w:dstrike")
+        raised = _value(style, "w:vertAlign") == "superscript"
+        return "" if _is_on(style, "w:vanish") else marked(inner, struck=struck, raised=raised)
     return inner + _SPACING.get(element.tag, "")
+
+
+def _is_on(style: Any, switch: str) -> bool:
+    return style.find(qn(switch)) is not None and _value(style, switch) not in ("0", "false", "off")
 
 
 def _add_paragraph(parsed: Parsed, paragraph: Paragraph, numbering: "_Numbering") -> None:

@@ -41,6 +41,57 @@ def test_a_first_row_of_values_is_not_taken_for_column_names():
     assert texts("a.csv", b"Ann,20\nBob,30\n") == ["Ann | 20", "Bob | 30"]
 
 
+@pytest.mark.parametrize(
+    ("content", "read"),
+    [
+        (
+            "By,Ann\nFor,Finance\n\nInvoice,Customer,Total\nINV-1,Acme,120\n",
+            ["By Ann", "For Finance", "Invoice: INV-1 | Customer: Acme | Total: 120"],
+        ),
+        ("Plan,Price\nPro,20\n,\nCountry,VAT\nFrance,20%\n", ["Plan: Pro | Price: 20", "Country: France | VAT: 20%"]),
+        (
+            "Plan,Price\nPro,20\n\nTrial,n/a\nMax,90\n",
+            ["Plan: Pro | Price: 20", "Plan: Trial | Price: n/a", "Plan: Max | Price: 90"],
+        ),
+        ('Item\tNote\nDesk\t"oak\nChair\tmesh\n', ['Item: Desk | Note: "oak', "Item: Chair | Note: mesh"]),
+    ],
+)
+def test_each_value_stands_under_its_own_column_name(content, read):
+    assert texts("a.csv", content.encode()) == read
+
+
+def test_struck_out_text_and_footnote_marks_do_not_change_a_number():
+    document, deck = docx.Document(), pptx.Presentation()
+    paragraph = document.add_paragraph()
+    line = deck.slides.add_slide(deck.slide_layouts[1]).placeholders[1].text_frame.paragraphs[0]
+    for piece, word_style, slide_style in [
+        ("60", "strike", {"strike": "sngStrike"}),
+        (" 30", "bold", {}),
+        ("1", "superscript", {"baseline": "30000"}),
+    ]:
+        setattr(paragraph.add_run(piece).font, word_style, True)
+        (run := line.add_run()).text = piece
+        run._r.get_or_add_rPr().attrib.update(slide_style)
+    paragraph.add_run(" A hidden note.").font.hidden = True
+    markup = b"<del>60</del> 30<sup><a>1</a></sup>"
+    files = {"a.docx": saved(document), "a.pptx": saved(deck), "a.html": markup, "a.md": markup}
+    assert {name: texts(name, content) for name, content in files.items()} == {
+        name: ["[struck out: 60] 30^1"] for name in files
+    }
+    assert texts("a.pdf", pdf([text(72, 600, "30 days or 40", 10), text(132.7, 602, "1", 6)])) == ["30 days or 40^1"]
+
+
+def test_html_keeps_folded_answers_and_what_follows_unclosed_tags():
+    page = '<button aria-controls="a">Dogs?</button><div id="a" hidden>On Fridays.</div>' + "<font>" * 300 + "<p>End."
+    assert texts("a.html", page.encode()) == ["Dogs?", "On Fridays.", "End."]
+
+
+def test_a_formula_that_was_never_calculated_is_reported():
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Total", "=1+1"])
+    assert "without a saved value" in parse_here("a.xlsx", saved(workbook)).warnings[0]
+
+
 def test_text_in_a_legacy_encoding_of_another_script():
     sentence = "Возврат товара возможен в течение тридцати дней после доставки заказа покупателю."
     assert texts("a.txt", sentence.encode("cp1251")) == [sentence]
@@ -167,6 +218,7 @@ LOCK = f"/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'11'
         ("fake.xlsx", lambda: b"just text", "corrupt"),
         ("bomb.docx", bomb, "archive bomb"),
         ("binary.txt", lambda: bytes(range(256)) * 4, "binary data"),
+        ("open.csv", lambda: b'Item,Note\nDesk,"oak\nChair,mesh\n', "line 2 is never closed"),
         ("photo.png", lambda: b"\x89PNG", "Files ending in .png"),
         ("date.md", lambda: b"---\nexpires: 01/02/2030\n---\nText", "Write the date like"),
     ],
