@@ -24,6 +24,8 @@ from retrieval.specs import WebSource
 _MOST_SITEMAPS = 100
 _MOST_PAGES = 50_000
 _GONE = (404, 410)
+_CLOSED = re.compile(r"/(log[-_]?[io]n|sign[-_]?in|sso|saml2?|auth|authorize|maintenance)(/|\.\w+$|$)", re.IGNORECASE)
+_PASSWORD_FIELD = re.compile(rb"<input[^<>]*\stype=[\"']?password", re.IGNORECASE)
 _SUFFIXES = {"text/html": ".html", "application/xhtml+xml": ".html", "text/markdown": ".md"}
 
 
@@ -34,6 +36,7 @@ def list_pages(spec: WebSource, listing: Listing) -> Iterator[Incoming]:
         condition, _, value = marker.partition(": ")
         try:
             reply = get(url, trusted=listing.trusted, headers={condition: value} if value else {}, may_leave=True)
+            _check_arrival(url, reply)
         except Refusal as failure:
             yield Incoming(url, partial(_fail, failure))
             continue
@@ -41,6 +44,15 @@ def list_pages(spec: WebSource, listing: Listing) -> Iterator[Incoming]:
             yield Incoming(url, partial(body_of, reply), marker)
         elif reply.status not in _GONE or url not in listing.markers:
             yield Incoming(url, partial(_content, reply), _marker(reply) if reply.ok else "", _suffix(reply))
+
+
+def _check_arrival(url: str, reply: Response) -> None:
+    """A site that is closed sends every address to one page, which must not replace them all."""
+    asked, reached = urlsplit(url).path, urlsplit(reply.url).path
+    if asked.rstrip("/") == reached.rstrip("/") or _CLOSED.search(asked):
+        return
+    if _CLOSED.search(reached) or _PASSWORD_FIELD.search(reply.content):
+        raise Unavailable("It leads to a page for signing in, or about maintenance.")
 
 
 def _fail(failure: Refusal) -> bytes:
@@ -83,6 +95,8 @@ def _sitemap(root: str, trusted: bool) -> list[str]:
             raise Unavailable(f"The sitemap {url} lists only pages of another site, such as {places[0][:100]}.")
         if len(sitemaps) > _MOST_SITEMAPS or len(pages) > _MOST_PAGES:
             raise Unavailable(f"The sitemap leads to more than {_MOST_SITEMAPS} sitemaps or {_MOST_PAGES:,} pages.")
+    if not pages:
+        raise Unavailable(f"The sitemap {root} lists no pages.")
     return pages
 
 
@@ -93,5 +107,7 @@ def _read_sitemap(url: str, content: bytes) -> tuple[bool, list[str]]:
         tree = ElementTree.fromstring(content.lstrip())
     except (ElementTree.ParseError, ValueError, zlib.error) as error:
         raise Unavailable(f"{url} is not a sitemap: it is not valid XML.") from error
+    if not tree.tag.endswith(("urlset", "sitemapindex")):
+        raise Unavailable(f"{url} is not a sitemap: it is XML of another kind.")
     places = [place.text.strip() for place in tree.findall("*/{*}loc") if place.text]
     return tree.tag.endswith("sitemapindex"), places

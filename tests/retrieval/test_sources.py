@@ -114,6 +114,27 @@ def test_a_sitemap_is_followed_with_conditional_requests(connect, resync, site):
     assert other.received == []
 
 
+@pytest.mark.parametrize(
+    "outage",
+    [
+        {"/a": (302, b"", {"Location": "/users/sign_in"}), "/users/sign_in": (200, b"<p>Welcome.</p>", HTML)},
+        {"/a": (302, b"", {"Location": "/"}), "/": (200, b'<p>Welcome.</p><input type="password">', HTML)},
+        {"/sitemap.xml": (200, b"<html><p>Back soon.</p></html>")},
+        {"/sitemap.xml": (200, b"<urlset/>")},
+    ],
+    ids=["sign-in address", "sign-in form", "not a sitemap", "empty sitemap"],
+)
+def test_a_site_that_is_closed_keeps_its_pages(connect, resync, site, outage):
+    pages = {f"/{name}": (200, f"<p>Rule {name}.</p>".encode(), HTML) for name in "ab"}
+    pages["/sitemap.xml"] = (200, f"<urlset><url><loc>{site.url}/a</loc></url></urlset>".encode())
+    site.answer = lambda request: pages[request.path]
+    connect(kind="web", urls=[f"{site.url}/b"], sitemap=f"{site.url}/sitemap.xml")
+    pages |= outage
+    source = resync()
+    assert held() == {f"{site.url}/a": "Rule a.", f"{site.url}/b": "Rule b."}
+    assert "sitemap" in source.problem or "1 failed" in source.summary
+
+
 def test_a_bucket_is_listed_page_by_page_with_signed_requests(connect, resync, site, policies):
     def answer(request):
         if request.path != "/docs":
