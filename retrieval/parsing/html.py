@@ -54,7 +54,7 @@ def read_tree(parsed: Parsed, root: Any) -> None:
 def _tree(markup: str) -> Any:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     try:
-        page = lxml.html.document_fromstring(markup.encode(errors="replace"), parser=parser)
+        page: Any = lxml.html.document_fromstring(markup.encode(errors="replace"), parser=parser)
     except etree.ParserError:  # It has no elements at all.
         return None
     if any("depth" in error.message.lower() for error in parser.error_log):  # The parser drops the rest.

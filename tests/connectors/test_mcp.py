@@ -144,7 +144,8 @@ def test_an_older_server_with_sessions_and_streams_gets_a_write_once(db, peer, a
             return 202, b""
         if answer and message["method"] == "tools/call":
             if isinstance(answer, str):
-                return 200, {"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32602, "message": answer}}
+                error = {"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32602, "message": answer}}
+                return 200, error, {"Content-Type": "application/json"}
             return answer
         event = json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": results[message["method"]]})
         return 200, f"data: {event}\n\n".encode(), {"Content-Type": "text/event-stream", "Mcp-Session-Id": "one"}
