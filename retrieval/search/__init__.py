@@ -53,7 +53,8 @@ def search(
     named = identifiers(query)[:_MOST_IDENTIFIERS]
     wanted = [*list(scores)[: limit + _SPARE], *exact.likely_holders(scope, named, scores, limit=limit + _SPARE)]
     hits = _hits(scope, {pk: scores.get(pk, 0.0) for pk in wanted})
-    hits, absent = exact.rerank(hits, exact.in_context(query, named, hits)[:_MOST_IDENTIFIERS])
+    question = replace(question, named=exact.in_context(query, named, hits)[:_MOST_IDENTIFIERS])
+    hits, absent = exact.rerank(hits, question.named)
     notes += [f"No document mentions {each.written}." for each in absent]
 
     support = 0.0 if absent else _judged(question, hits, meaning)

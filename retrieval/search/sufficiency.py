@@ -12,7 +12,7 @@ from retrieval.embedding import EmbedderConfig
 from retrieval.embedding.likeness import likeness, rescaled
 from retrieval.search.results import Hit
 from retrieval.search.statements import statements
-from retrieval.text.identifiers import identifiers
+from retrieval.text.identifiers import Identifier
 from retrieval.text.terms import WHOLE_CODE, terms
 
 _PASSAGES = 3
@@ -36,6 +36,7 @@ class Question:
     text: str
     frequencies: Mapping[str, int]
     passages: int
+    named: Sequence[Identifier] = ()
 
     def share_in(self, text: str, language: str) -> float:
         """The share of the question's terms, by weight, that a text has."""
@@ -78,7 +79,7 @@ def _support(question: Question, hit: Hit, meaning: Meaning | None, *, to_beat: 
         nearness = likeness(meaning.config, question.text, [each.with_heading for each in likeliest])
         odds += _BY_SENTENCE * max(nearness, default=passage)
     # Names and codes mean little to an embedder, so an exact match stands by itself.
-    named = [each for each in identifiers(question.text) if each.is_distinctive]
+    named = [each for each in question.named if each.is_distinctive]
     is_named = bool(named) and covered >= 1 / 3 and all(each.is_in(hit.text_with_context) for each in named)
     is_exact = is_named or max(shares.values(), default=0) > 0.999
     return max(_chance(odds), _EXACT_MATCH * is_exact)
