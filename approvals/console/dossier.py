@@ -11,6 +11,7 @@ from agentdesk.core.errors import Refusal
 from agentdesk.core.models import User
 from agentdesk.core.values import digest
 from approvals.console import claims
+from approvals.console.records import Record, compared
 from approvals.models import Action, Decision, Status, Verdict
 from approvals.policy.words import condition_in_words
 from approvals.presentation import ActionView, Argument
@@ -66,6 +67,10 @@ class Dossier:
         """Each condition that held, with its words if it is plain enough to have any."""
         worded = [(check, condition_in_words(check)) for check in self.action.checks]
         return [(check, "" if "`" in words else words) for check, words in worded]
+
+    @property
+    def records(self) -> list[Record]:
+        return compared(self.view.after or self.view.state, self.view.state)
 
     @cached_property
     def votes(self) -> list[Decision]:

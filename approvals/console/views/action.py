@@ -29,7 +29,7 @@ def draw(request: HttpRequest, action_id: UUID, refusal: Refusal | None = None) 
         "action": action,
         "view": view,
         "dossier": dossier,
-        "records": records.compared(view.after or view.state, view.state),
+        "records": dossier.records,
         "result": records.compared({"reply": view.result}, {}) if view.result is not None else [],
         "next": queues.next_after(action, viewer),
         "sign_in_again": reauthentication.confirm_url(request, action, reverse("console:action", args=[action.pk])),
