@@ -91,6 +91,14 @@ def test_an_edit_is_followed_and_the_original_is_not_proposed_again(chat):
     assert chat.statuses(run) == {"refund": "done", "hold": "skipped", "again": "failed", "reply": "done"}
 
 
+def test_a_write_that_a_later_plan_spells_differently_is_not_made_twice(chat):
+    chat.desk.rule(tool="set_status", effect="allow")
+    again = call("again", "set_status", {"order_id": "'ORD-1'", "status": "'on hold'"}, verbatim=False)
+    chat.script([hold()], [again], [answer()])
+    run = chat.say("Put ORD-1 on hold")
+    assert (chat.statuses(run)["again"], len(chat.actions(run)), len(chat.desk.target.writes)) == ("failed", 1, 1)
+
+
 def test_a_stale_action_replans(chat):
     chat.script([refund()], [answer()])
     [action] = chat.actions(chat.say("refund"))

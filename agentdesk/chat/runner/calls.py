@@ -16,12 +16,13 @@ from agentdesk.core.errors import Conflict, NotFound
 from agentdesk.planning import steps
 from approvals import gate
 from approvals.models import Action, Channel, Status
-from approvals.models.actions import RETRIABLE
+from approvals.models.actions import OPEN_OR_DONE, RETRIABLE
 from approvals.proposals import Proposal
 from approvals.visibility import Viewer
 from connectors.models import Tool
 
 MOST_TRIES = 6
+_TURNED_DOWN = (Status.REJECTED, Status.CANCELLED, Status.SUPERSEDED)
 _EXCUSE = re.compile(r"(?:^|_)(?:reason|notes?|comment)$")
 
 
@@ -54,8 +55,8 @@ def proposal_for(board: Board, step: Step, tool: Tool, arguments: Mapping[str, A
 def call_step(board: Board, step: Step, spec: steps.Call) -> Progress:
     tool = tool_named(spec.tool)
     proposal = proposal_for(board, step, tool, {**spec.arguments, **step.secrets()})
-    if not board.playbook_of(step) and any(_is_repeat(proposal, action) for action in turned_down(board.run)):
-        raise Conflict("A person has just turned this down, so it is not proposed again.")
+    if not board.playbook_of(step):
+        _refuse_repeats(board.run, proposal)
     return _write(board, step, proposal) if tool.writes else _read(board, step, proposal)
 
 
@@ -116,7 +117,25 @@ def latest(action: Action) -> Action:
 
 
 def turned_down(run: Run) -> QuerySet[Action]:
-    return Action.objects.filter(run_id=run.pk, status__in=[Status.REJECTED, Status.CANCELLED, Status.SUPERSEDED])
+    return Action.objects.filter(run_id=run.pk, status__in=_TURNED_DOWN)
+
+
+def _refuse_repeats(run: Run, proposal: Proposal) -> None:
+    """A planner's expressions hide what it asks for until now, so this is where a repeat shows."""
+    earlier = list(Action.objects.filter(run_id=run.pk, tool_name=proposal.tool.name))
+    if any(action.request_key == proposal.key for action in earlier):
+        return  # A worker was lost after proposing it, and the step only takes up its own action again.
+    if any(action.status in _TURNED_DOWN and _is_repeat(proposal, action) for action in earlier):
+        raise Conflict("A person has just turned this down, so it is not proposed again.")
+    for action in earlier:
+        if action.writes and action.status in OPEN_OR_DONE and _is_same(proposal, action):
+            raise Conflict("This very change was already proposed for this request, so it is not made twice.")
+
+
+def _is_same(proposal: Proposal, earlier: Action) -> bool:
+    """A note may be all that a call adds, so only a reason is overlooked here."""
+    before = earlier.real_arguments()
+    return all(before.get(name) == value for name, value in proposal.arguments.items() if not name.endswith("reason"))
 
 
 def _is_repeat(proposal: Proposal, earlier: Action) -> bool:

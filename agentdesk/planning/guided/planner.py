@@ -18,7 +18,7 @@ from agentdesk.planning.guided.picking import picked
 from agentdesk.planning.guided.replies import NOT_FOUND, Reply
 from agentdesk.planning.guided.routing import CLOSE, LIKELY, POSSIBLE, Route, Way, route
 from agentdesk.planning.plans import Attachment, Done, Outcome, Plan, Situation
-from agentdesk.planning.steps import Answer, Call, HandOver, Read, Search, Step
+from agentdesk.planning.steps import Answer, Call, HandOver, Read, Search, Start, Step
 from agentdesk.planning.tables import escaped
 from agentdesk.planning.words import spaced, stems, without_values
 from retrieval.search import Results
@@ -143,7 +143,8 @@ class _Turn:
 
     def _was_proposed(self, capability: Capability) -> bool:
         """A model that failed later in this run may already have done it. A second form would invite doing it twice."""
-        if any(isinstance(done.step, Call) and done.step.tool == capability.name for done in self.situation.steps):
+        steps = [done.step for done in self.situation.steps if isinstance(done.step, Call | Start)]
+        if capability.name in (step.tool if isinstance(step, Call) else step.playbook for step in steps):
             self.reply.say(
                 f"**{escaped(capability.label)}** was already proposed. Its outcome is shown with the action."
             )
