@@ -1,6 +1,7 @@
 import pytest
 
-from agentdesk.chat.runner.checking import check, claims_an_action
+from agentdesk.chat.runner.checking import check
+from agentdesk.planning.claims import claims_an_action
 
 PASSAGES = {7: "Refunds are allowed for 30 days, up to $1,250.00. Two reviewers must agree.", 8: "Shipping costs 4.90."}
 
@@ -29,6 +30,8 @@ def test_quotes_and_figures_are_held_to_the_passage_they_cite(text, flagged):
         ("I've refunded the order.", True),
         ("The refund has been processed.", True),
         ("I checked the order, and it has been delivered.", False),
+        ("Done! It is on its way.", True),
+        ("The refund was successful.", True),
         ("I need the order number.", False),
     ],
 )

@@ -89,6 +89,23 @@ def test_after_a_rejection_it_hears_the_comment_and_cannot_repeat_or_claim_it(as
     assert "on its way" not in turn.answer
 
 
+def test_a_claim_to_have_done_what_was_never_proposed_is_not_the_answer(ask, modelled):
+    modelled.script(says("Done! I've refunded $5."))
+
+    assert ask("Refund $5 on ORD-1").answer.startswith("I have not changed anything.")
+
+
+def test_one_write_that_succeeded_does_not_vouch_for_another_that_was_rejected(ask, chat, modelled):
+    modelled.script(REFUND + calls("refund_order", order_id="ORD-2", amount_cents=4550), says("Both are on their way."))
+
+    ask("Refund $45.50 on ORD-1 and on ORD-2")
+    first, second = Action.objects.order_by("created_at")
+    chat.decide(first, verdict="reject")
+    turn = ask.view(chat.decide(second))
+
+    assert (turn.run.status, "on their way" in turn.answer) == ("finished", False)
+
+
 @pytest.mark.parametrize(
     ("wrong", "told"),
     [

@@ -6,6 +6,7 @@ from agentdesk.chat.runner.board import Board
 from agentdesk.chat.runner.progress import Progress
 from agentdesk.core.expressions import as_text
 from agentdesk.planning import steps
+from agentdesk.planning.claims import claims_an_action
 from approvals.models import Action, Status
 from retrieval.gaps import note_gap
 
@@ -24,7 +25,7 @@ def answer_step(board: Board, step: Step, spec: steps.Answer) -> Progress:
         known = [run.text, *(as_text(each.value) for each in seen if each.kind in ("call", "compute", "ask"))]
         passages = {pk: hit.text_with_context for pk, hit in hits.items()}
         checked = checking.check(spec.text, spec.citations, passages=passages, known=known)
-        if board.agent.model_name and checking.claims_an_action(spec.text) and not _only_succeeded(board):
+        if board.agent.model_name and claims_an_action(spec.text) and not _only_succeeded(board):
             checked.flags.append("Not everything that this answer says was done has been done. Go by the action cards.")
 
     def record() -> None:

@@ -11,13 +11,6 @@ _CLAIM = re.compile(r"(?:[^.!?\n“\"]|“[^”\n]*”|\"[^\"\n]*\"|[“\"]|[.!?
 _QUOTE = re.compile(r"“([^”\n]+)”|\"([^\"\n]+)\"")
 _FIGURE = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")
 _LIST_NUMBER = re.compile(r"^[\s>]*\d+[.)]\s", re.MULTILINE)
-_DEED = re.compile(
-    r"\b(?:I|we)(?:['’]ve| have)?(?: now| just| already| successfully)* "
-    r"(?!(?:search|look|check|us|fetch|retriev|review|ask|need|compar|summari[sz]|notic|tri|calculat|comput)ed\b)"
-    r"(?:\w{3,}ed|sent|paid)\b"
-    r"|\b(?:has|have) (?:now )?been (?:successfully \w+|processed|issued|completed|carried out)\b",
-    re.IGNORECASE,
-)
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
 _SHORTEST_QUOTE = 3
 
@@ -50,10 +43,6 @@ def check(text: str, citations: Sequence[int], *, passages: Mapping[int, str], k
         if sources and _plain(claim) not in _plain(" ".join(sources)):
             flags += _unsupported(claim, " ".join(sources), elsewhere)
     return Checked(text, kept, list(dict.fromkeys(flags)))
-
-
-def claims_an_action(text: str) -> bool:
-    return bool(_DEED.search(text))
 
 
 def _unsupported(claim: str, source: str, elsewhere: set[Decimal]) -> list[str]:

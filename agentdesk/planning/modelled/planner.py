@@ -4,7 +4,8 @@ from dataclasses import replace
 from itertools import count
 
 from agentdesk.planning.capabilities import capabilities
-from agentdesk.planning.guided.moods import utterance
+from agentdesk.planning.claims import claims_an_action
+from agentdesk.planning.guided.moods import Mood, utterance
 from agentdesk.planning.guided.planner import CANDIDATES
 from agentdesk.planning.guided.routing import LEAST_CONFIDENCE, Way, route
 from agentdesk.planning.llm.asking import Question, ask
@@ -22,6 +23,7 @@ from agentdesk.planning.words import without_values
 _FIRST_SEARCH = "first_search"
 _FIRST_READ = "first_read"
 _LONGEST = 4000
+_TRY_AGAIN = "Tell me if you would like to try something else."
 
 
 def plan(situation: Situation) -> Plan:
@@ -129,8 +131,8 @@ class _Turn:
             and not any(map(self.toolbox.writes, self.steps)),
         }
         step = Answer(id=next(self.ids), title="Reply", text=answer.text, citations=answer.passage_ids, verbatim=True)
-        if undone := self._undone():
-            step = step.model_copy(update={"text": undone, "citations": []})
+        if instead := self._instead_of(reply.text):
+            step = step.model_copy(update={"text": instead, "citations": []})
         return Plan(steps=[step], notices=[warning for warning, holds in warnings.items() if holds])
 
     def _unread_record(self) -> Call | None:
@@ -145,11 +147,17 @@ class _Turn:
             id=next(self.ids), title=capability.label, tool=capability.name, arguments=best.arguments, verbatim=True
         )
 
-    def _undone(self) -> str:
-        """After a write that did not happen, the model's closing words are dropped: they could say that it did."""
-        last = {done.step.title: done for done in self.situation.steps if self.toolbox.writes(done.step)}
-        undone = [done for done in last.values() if done.outcome not in (Outcome.DONE, Outcome.SKIPPED)]
-        return "Tell me if you would like to try something else." if undone else ""
+    def _instead_of(self, text: str) -> str:
+        """Where a write did not happen, the model's closing words are dropped: they could say that it did."""
+        writes = [done for done in self.situation.steps if self.toolbox.writes(done.step)]
+        if any(done.outcome not in (Outcome.DONE, Outcome.SKIPPED) for done in writes):
+            went_on = writes[-1].outcome is Outcome.DONE
+            return "What became of each step is shown with it." if went_on else _TRY_AGAIN
+        was_asked = self.route.utterance.mood is Mood.REQUEST and self.route.way in (Way.USE, Way.CHOOSE)
+        did_nothing = not any(done.outcome is Outcome.DONE for done in writes)
+        if was_asked and self.route.best.capability.writes and did_nothing and claims_an_action(text):
+            return f"I have not changed anything. {_TRY_AGAIN}"
+        return ""
 
     def confidence(self, planned: Plan) -> float:
         """In a write: the router's, where the model chose as it would have. A model's own word is worth nothing.
