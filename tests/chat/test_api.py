@@ -1,10 +1,13 @@
 import pytest
 
+from agentdesk.chat import runs
 from agentdesk.chat.models import Run
+from agentdesk.chat.runner import lease
 from agentdesk.core import access
 from agentdesk.core.models import AuditEvent
 from approvals.models import Action, Agent
 from retrieval.models import Collection, Gap
+from tests.chat.steps import answer, refund
 from tests.support.desk import groups
 
 
@@ -111,3 +114,18 @@ def test_a_subject_comes_from_a_lookup_and_rules_can_test_it(chat, api):
     run = client.post(f"/api/v1/conversations/{started['id']}/messages/", {"text": "both"}).json()["run"]
     chat.drain()
     assert [step["status"] for step in client.get(f"/api/v1/runs/{run}/").json()["steps"]] == ["done", "denied"]
+
+
+def test_a_run_is_never_said_to_wait_once_its_action_has_ended(chat, api, monkeypatch):
+    chat.script([refund()], [answer()])
+    run, client = chat.say("Refund $45.50 on ORD-1"), api(chat.user)
+
+    def status():
+        return client.get(f"/api/v1/runs/{run.pk}/").json()["status"]
+
+    assert status() == "waiting"
+    chat.desk.run(Action.objects.get())
+    assert lease.claim(run.pk)
+    assert status() == "running"
+    monkeypatch.setattr(runs, "find", lambda **_: run)  # Its row as it was read just before the action ended.
+    assert status() == "running"

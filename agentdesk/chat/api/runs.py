@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from agentdesk.chat import runs
 from agentdesk.chat.models import Run, RunStatus, Step
-from agentdesk.chat.showing.turns import turns_of
+from agentdesk.chat.showing.turns import TurnView, turns_of
 from agentdesk.core.api.views import ApiView
 from approvals.masking import MASK
 
@@ -71,11 +71,12 @@ class _OfRun(ApiView):
         [turn] = turns_of(self.caller, run.conversation, [run])
         body = {
             **{name: getattr(run, name) for name in ("id", "goal", "candidates", "choices")},
-            **{name: getattr(turn, name) for name in ("status", "answer", "warnings", "reports")},
+            **{name: getattr(turn, name) for name in ("answer", "warnings", "reports")},
             **{
                 name: [line for step in turn.rollbacks for line in step.result.get(name, [])]
                 for name in ("undone", "not_undone")
             },
+            "status": _status(turn),
             "conversation": run.conversation_id,
             "citations": [citation.shown for citation in turn.citations],
             "actions": [view.action.pk for view in turn.actions],
@@ -96,6 +97,12 @@ class StopView(_OfRun):
     def post(self, request: Request, pk: UUID) -> Response:
         runs.stop(run=self.run(pk))
         return self.reply(self.run(pk))
+
+
+def _status(turn: TurnView) -> str:
+    """A program stops polling at `waiting`, and an action may have ended since the run's row was read."""
+    unmoved = Run.objects.filter(pk=turn.run.pk, status=RunStatus.WAITING, due_at=None, round=turn.run.round)
+    return RunStatus.RUNNING if turn.status == RunStatus.WAITING and not unmoved.exists() else turn.status
 
 
 def _form(step: Step) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import Error, connections, transaction
-from django.db.models import F, QuerySet
+from django.db.models import Case, F, QuerySet, Value, When
 from django.db.models.functions import Now
 
 from agentdesk.chat.models import Run, RunStatus
@@ -28,7 +28,8 @@ class LeaseLost(Exception):
 def claim(run_id: uuid.UUID | str) -> Run | None:
     rows = Run.objects.filter(pk=run_id, held=False)
     lease = uuid.uuid4()
-    taken = {"lease": lease, "leased_until": _renewed(), "due_at": None}
+    status = Case(When(status=RunStatus.WAITING, then=Value(RunStatus.RUNNING)), default=F("status"))
+    taken = {"lease": lease, "leased_until": _renewed(), "due_at": None, "status": status}
     if rows.filter(lease=None, due_at__isnull=False).update(**taken) or rows.filter(leased_until__lt=Now()).update(
         takeovers=F("takeovers") + 1, **taken
     ):
