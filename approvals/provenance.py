@@ -17,6 +17,7 @@ _STRING = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _LITERAL = re.compile(rf"[=!]=\s*{_STRING}|(?<=[\w\]])\[(?:{_STRING}|\d+)\]|({_STRING})|(?<![\w.])(\d[\w.]*)")
 _ARITHMETIC = (0, 1, 2, 100)
 _COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_PRONOUN = re.compile(r"\b(?:this|that|which|no|any|each|(?:the|my|an?)(?: \w+)?) one\b")
 # A number of its own: not the tail of ORD-2210, a piece of 4.2.1 or the start of 45abc.
 _NUMBER = re.compile(
     r"(?<![\w.,/#@])(?<!\w-)(\d{1,3}(?:,\d{3})+|\d+)([.,]\d{1,2}|\.\d+)?(?![\w@]|[.,/-]\d)( ?(?:cents?|¢))?"
@@ -237,5 +238,5 @@ def _numbers(text: str, *, in_cents: bool) -> Iterator[Decimal]:
     for whole, fraction, cents_word in _NUMBER.findall(text):
         number = Decimal(whole.replace(",", "") + fraction.replace(",", "."))
         yield number * 100 if in_cents and not cents_word else number
-    for word in re.findall(rf"\b(?:{'|'.join(_COUNTS)})\b", text.lower()):
+    for word in re.findall(rf"\b(?:{'|'.join(_COUNTS)})\b", _PRONOUN.sub("", text.lower())):
         yield Decimal(_COUNTS.index(word) + 1) * (100 if in_cents else 1)

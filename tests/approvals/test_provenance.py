@@ -115,3 +115,11 @@ def test_a_computation_is_as_good_as_what_went_into_it(expression, value, is_tru
     assert verdict(value, results=results, said="Keep $15") == (
         ("computed", False) if is_trusted else ("document", True)
     )
+
+
+@pytest.mark.parametrize(
+    ("said", "doubtful"), [("close that one", True), ("the last one, please", True), ("close ticket one", False)]
+)
+def test_one_as_a_pronoun_is_not_a_number_that_the_user_gave(said, doubtful):
+    material = Material(messages=[Text(said, "the message")])
+    assert trace({"ticket_id": 1}, schema={}, material=material)["ticket_id"].doubtful is doubtful

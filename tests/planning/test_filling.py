@@ -31,6 +31,7 @@ def filled(text, tool="do_it", **properties):
         ("45,50", 4550),
         ("99 cents", 99),
         ("$5 for 2 lamps", 500),
+        ("not $100 but $10", 1000),
         ("2 lamps", None),
         ("€5", None),
         ("$1.234", None),
@@ -89,6 +90,8 @@ def test_ids(text, schema, value):
         ("make it urgnet", "urgent"),
         ("it is On Hold", "on_hold"),
         ("from low to urgent", "urgent"),
+        ("from a low to an urgent one", "urgent"),
+        ("urgent instead of low", "urgent"),
         ("low or urgent", None),
     ],
 )

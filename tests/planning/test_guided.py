@@ -75,6 +75,8 @@ def test_anything_else_is_honestly_not_found(ask, text):
         "I don’t want a refund on ORD-1",
         "Never refund ORD-1, it was a fraud",
         "No need to refund ORD-1",
+        "We won't refund ORD-1",
+        "Avoid refunding ORD-1",
         "ORD-1 should not be refunded",
         "Don't refund ORD-1. The customer withdrew the refund request.",
     ],

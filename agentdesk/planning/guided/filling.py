@@ -67,6 +67,7 @@ class _Filler:
         usable = [
             (mention, value)
             for mention in self.spare
+            if mention.before.lower().rpartition(" ")[2] != "not"
             if (value := read(field, mention)) is not None and field.fits(value)
             if self._is_labelled(field, mention)
             or not any(self._is_labelled(other, mention) and read(other, mention) is not None for other in rivals)

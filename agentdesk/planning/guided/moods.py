@@ -40,6 +40,7 @@ _FORBIDDING = re.compile(
     r"|\b(?:don'?t|do not|doesn'?t|does not|no longer) (?:want|need|wish)\b"
     r"|\b(?:should|must)(?: not|n'?t)\b|\brather (?:you did)?(?: ?not|n'?t)\b|\bnot to\b"
     r"|\b(?:please|you) (?:don'?t|do not|not)\b"
+    r"|^(?:i|we)(?: won'?t| will not|(?:'m|'re| am| are) not going to)\b|^(?:avoid|refrain from)\b"
 )
 _RULES = re.compile(
     r"\b(?:polic(?:y|ies)|rules?|eligible|allowed|entitled|qualif\w+|\w+able)\b|^(?:can|could|may) .*\bbe\b"

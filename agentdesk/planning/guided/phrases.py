@@ -101,7 +101,7 @@ def _choices(field: Field, text: str, topic: set[str]) -> list[Any]:
     for value, label in labels:
         own = stems(label) - shared - topic
         whole = re.search(rf"(?<![\w-]){re.escape(label)}(?![\w-])", said.replace("_", " "))
-        if re.search(rf"\b(?:not|from) {re.escape(label)}\b", said):
+        if re.search(rf"\b(?:not|from|instead of) (?:an? |the )?{re.escape(label)}\b", said):
             continue
         if whole and (own or (not stems(label) and str(value) in text.split()) or len(labels) == 1):
             scores.append((1.1 + label.count(" ") / 100, value))
