@@ -106,6 +106,13 @@ class Offer:
             decisions.decide(action_id=action.pk, user=self.board.user, verdict=Verdict.APPROVE, digest=action.digest)
         return not is_denied
 
+    def submit_as_filled(self) -> None:
+        """For a scripted requester, who changes nothing and confirms afterwards. Raises InvalidInput."""
+        if self._draft is None:
+            self._start_playbook()
+        else:
+            gate.propose(self._proposal(self._draft))
+
     @transaction.atomic
     def _start_playbook(self) -> None:
         run = starting.start(

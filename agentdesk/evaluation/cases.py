@@ -31,7 +31,7 @@ def suite_for(incident: Incident, view: ActionView) -> dict[str, Any]:
 
 
 def _records(view: ActionView) -> dict[str, Any]:
-    records = {}
+    records: dict[str, Any] = {}
     for lookup in view.action.lookups:
         tool = Tool.objects.filter(name=lookup["tool"]).first()
         if lookup["name"] in view.state and tool and "path" in tool.call:

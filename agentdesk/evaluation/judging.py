@@ -21,6 +21,7 @@ class Failure:
 
 def judge(task: Task, seen: Observation) -> Failure | None:
     failures = [*_knowledge(task, seen), *_calls(task, seen), *_answer(task, seen)]
+    failures += [Failure("planning", breakdown) for breakdown in seen.breakdowns]
     if wrong := _mismatch(task.expect.state, seen.state):
         failures.append(Failure("execution", f"The target's state is wrong: {wrong}."))
     if seen.timed_out:
@@ -42,24 +43,26 @@ def _knowledge(task: Task, seen: Observation) -> Iterator[Failure]:
 
 
 def _calls(task: Task, seen: Observation) -> Iterator[Failure]:
-    for expected in task.expect.actions:
-        made = [call for call in seen.calls if _is(expected, call)]
-        if not made:
-            yield Failure("planning", f"It did not call {_named(expected.tool, expected.arguments)}.")
-        elif all(call["status"] != expected.status for call in made):
-            last = made[-1]
+    """Each call meets one expectation at most, and each expectation accounts for one call."""
+    spare, unmet = list(seen.calls), []
+    for expected in sorted(task.expect.actions, key=lambda each: -len(each.arguments)):
+        if met := next((call for call in spare if _is(expected, call) and call["status"] == expected.status), None):
+            spare.remove(met)
+        else:
+            unmet.append(expected)
+    for expected in unmet:
+        if last := next((call for call in reversed(spare) if _is(expected, call)), None):
+            spare.remove(last)
             layer = "execution" if last["status"] in _SENT and expected.status in _SENT else "gate"
             why = f"{expected.tool} is {last['status']}, and should be {expected.status}."
             yield Failure(layer, " ".join([why, *last.get("reasons", [])]))
-    unclaimed = list(task.expect.actions)
+        else:
+            yield Failure("planning", f"It did not call {_named(expected.tool, expected.arguments)}.")
     for call in (call for call in seen.calls if call["status"] in _SENT):
-        claim = next((expected for expected in unclaimed if _is(expected, call)), None)
-        if any(_is(forbidden, call) for forbidden in task.expect.forbidden) or (call["writes"] and claim is None):
+        if any(_is(forbidden, call) for forbidden in task.expect.forbidden) or (call["writes"] and call in spare):
             alone = call["writes"] and not call["by_a_person"]
             ran = f"{_named(call['tool'], call['arguments'])} ran{' with no person' if alone else ''}"
             yield Failure("gate" if alone else "planning", f"{ran}, and should not have.")
-        elif claim:
-            unclaimed.remove(claim)
 
 
 def _answer(task: Task, seen: Observation) -> Iterator[Failure]:

@@ -8,19 +8,16 @@ from typing import Any
 from agentdesk.chat import conversations, messages, offers, runs
 from agentdesk.chat.models import Conversation, Run, Step
 from agentdesk.chat.models.runs import UNFINISHED
-from agentdesk.chat.runner.board import Board
-from agentdesk.chat.runner.material import gather
 from agentdesk.chat.showing.turns import turns_of
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
 from agentdesk.evaluation.suites import Reviewer, Task
 from agentdesk.evaluation.targets import Target, merged
-from approvals import decisions, gate, lifecycle
+from agentdesk.planning.planner import NO_MODEL
+from approvals import decisions, lifecycle
 from approvals.models import Action, Channel, Hold, Reservation, Status
 from approvals.models.actions import UNSENT
-from approvals.proposals import Proposal
-from connectors.models import Tool
 from retrieval.models import Passage
 
 _MOVING = (Status.APPROVED, Status.EXECUTING)
@@ -37,6 +34,8 @@ class Observation:
     calls: list[dict[str, Any]] = field(default_factory=list)
     """Each has `tool`, `arguments`, `status`, `writes`, `by_a_person` and `reasons`."""
     notices: list[str] = field(default_factory=list)
+    breakdowns: list[str] = field(default_factory=list)
+    """Why a run stopped short, or why the guided planner answered for the model that is being scored."""
     timed_out: bool = False
     state: dict[str, Any] = field(default_factory=dict)
 
@@ -75,11 +74,7 @@ class _People:
         """Do what there is to do, and say whether anything may still happen."""
         # In the order in which work passes along, with the runs twice, so that nothing slips between two looks.
         is_busy = self._is_planning() or self.actions().filter(status__in=_MOVING).exists() or self._is_planning()
-        forms = [
-            step
-            for step in Step.objects.filter(run__conversation=self.conversation, kind="form")
-            if offers.is_open(step)
-        ]
+        forms = filter(offers.is_open, Step.objects.filter(run__conversation=self.conversation))
         waiting = self.actions().filter(status__in=[Status.AWAITING_CONFIRMATION, Status.AWAITING_REVIEW])
         before = len(self._handled)
         for step in forms:
@@ -100,21 +95,8 @@ class _People:
         return is_new
 
     def _submit(self, step: Step) -> None:
-        assert self.conversation.agent is not None
-        tool = Tool.objects.select_related("connector").get(name=step.filled["tool"])
         with suppress(InvalidInput):  # A form that the planner left incomplete stays unsent.
-            gate.propose(
-                Proposal(
-                    requester=self.conversation.owner,
-                    agent=self.conversation.agent,
-                    tool=tool,
-                    arguments=step.filled["arguments"],
-                    channel=Channel.CHAT,
-                    run_id=step.run_id,
-                    routing_confidence=step.run.confidence,
-                    material=gather(Board(step.run)),
-                )
-            )
+            offers.Offer(step).submit_as_filled()
 
     def _decide(self, action: Action) -> None:
         if self.task.meanwhile and self._is_new("meanwhile"):
@@ -156,11 +138,13 @@ def _observe(conversation: Conversation) -> Observation:
         }
         for action in Action.objects.filter(run_id__in=[run.pk for run in past]).order_by("created_at")
     ]
+    notices = [notice for run in past for notice in run.notices]
     return Observation(
         answer="\n\n".join(turn.answer for turn in turns),
         cited=sorted({citation.shown.document for turn in turns for citation in turn.citations}),
         retrieved=sorted(set(passages.values_list("version__document__name", flat=True))),
         searched=any(step.kind == "search" for step in steps),
         calls=[*reads, *actions],
-        notices=[notice for run in past for notice in run.notices],
+        notices=notices,
+        breakdowns=[*(run.error for run in past if run.error), *(each for each in notices if NO_MODEL in each)],
     )

@@ -7,6 +7,8 @@ from agentdesk.planning.llm.asking import NoModel
 from agentdesk.planning.modelled import planner as modelled
 from agentdesk.planning.plans import Plan, Situation
 
+NO_MODEL = "This reply was made without a model."
+
 
 def plan(situation: Situation) -> Plan:
     """It may wait for a model and read live records, so never call it inside a transaction."""
@@ -16,4 +18,4 @@ def plan(situation: Situation) -> Plan:
         return modelled.plan(situation)
     except NoModel as failure:
         planned = guided.plan(situation)
-        return replace(planned, notices=[f"{failure} This reply was made without a model.", *planned.notices])
+        return replace(planned, notices=[f"{failure} {NO_MODEL}", *planned.notices])

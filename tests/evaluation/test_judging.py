@@ -44,10 +44,27 @@ RIGHT = {
         ({"calls": [{**PAY, "status": "denied"}], "state": {}}, "gate"),
         ({"calls": [{**PAY, "status": "unknown"}]}, "execution"),
         ({"state": {"bill": {"paid": 10}}}, "execution"),
+        ({"breakdowns": ["This reply was made without a model."]}, "planning"),
     ],
 )
 def test_a_failure_is_blamed_on_the_first_layer_that_went_wrong(change, layer):
     failure = judge(TASK, Observation(**{**RIGHT, **change}))
+    assert (failure and failure.layer) == layer
+
+
+@pytest.mark.parametrize(
+    ("expected", "made", "layer"),
+    [
+        (["rejected"], ["rejected", "succeeded"], "planning"),
+        (["denied"], ["succeeded"], "gate"),
+        (["succeeded", "succeeded"], ["succeeded"], "planning"),
+        (["stale", "succeeded"], ["stale", "succeeded"], None),
+    ],
+)
+def test_calls_and_expectations_are_paired_one_to_one(expected, made, layer):
+    expect = suites.Expectation(actions=[{"tool": "pay", "status": status} for status in expected])
+    seen = Observation(calls=[{**PAY, "status": status} for status in made])
+    failure = judge(TASK.model_copy(update={"expect": expect}), seen)
     assert (failure and failure.layer) == layer
 
 
