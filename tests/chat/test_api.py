@@ -1,13 +1,13 @@
 import pytest
 
-from agentdesk.chat import runs
+from agentdesk.chat import offers, runs
 from agentdesk.chat.models import Run
 from agentdesk.chat.runner import lease
 from agentdesk.core import access
 from agentdesk.core.models import AuditEvent
 from approvals.models import Action, Agent
 from retrieval.models import Collection, Gap
-from tests.chat.steps import answer, refund
+from tests.chat.steps import answer, form, refund
 from tests.support.desk import groups
 
 
@@ -129,3 +129,11 @@ def test_a_run_is_never_said_to_wait_once_its_action_has_ended(chat, api, monkey
     assert status() == "running"
     monkeypatch.setattr(runs, "find", lambda **_: run)  # Its row as it was read just before the action ended.
     assert status() == "running"
+
+
+def test_a_scripted_requester_submits_a_form_as_it_was_filled(chat):
+    chat.script([form("refund_order", order_id="ORD-1", amount_cents=4550)])
+    run = chat.say("Refund $45.50 on ORD-1")
+    offers.Offer(run.steps.get()).submit_as_filled()
+    [action] = chat.actions(run)
+    assert (action.status, action.origins["amount_cents"]["source"]) == ("awaiting_review", "user")
