@@ -113,5 +113,5 @@ def _json_lines(text: str) -> Iterator[tuple[int, str, list[str]]]:
 
 def _changed(golden: GoldenQuestion, kind: str, actor: User | None) -> None:
     Collection.objects.filter(pk=golden.collection_id).update(changed_at=timezone.now())
-    payload = {"question": golden.question, "expected": golden.expected, "wrong": golden.wrong}
+    payload = {"restricted": {"question": golden.question, "expected": golden.expected, "wrong": golden.wrong}}
     audit.record(kind, actor=actor, payload=payload, refs=[audit.ref(golden), audit.ref(golden.collection)])
