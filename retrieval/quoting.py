@@ -31,6 +31,12 @@ _ASKS_FOR_A_FIGURE = re.compile(
 )
 _FIGURE = re.compile(r"\d|\b(one|two|three|four|five|six|seven|eight|nine|ten|twelve|thirty)\b", re.I)
 _POINTS_ELSEWHERE = re.compile(r"\b(refer to|see the|for example|for (more|further) (information|details?))\b", re.I)
+_SIGNPOST = re.compile(
+    r"(this|the following) (page|guide|section|document|article) (\w+ )?"
+    r"(outlines?|describes?|explains?|covers?|lists?|provides?|contains?|details?|has|is about)\b[^:\d]*$"
+    r"|(follow|see|read|use) [\w ]{0,30} below\b[^:\d]*$",
+    re.I,
+)
 _WORD = re.compile(r"(\w+(?:[.,]\d+)*)")
 
 
@@ -44,7 +50,9 @@ class Quote:
 def quote(*, query: str, hits: Sequence[Hit]) -> tuple[Quote, ...]:
     """The best sentence with what completes it, and one from another passage if that is nearly as good."""
     split = {hit: statements(hit) for hit in hits[:_PASSAGES]}
-    scores = _scores(query, [sentence for found in split.values() for sentence in found])
+    sentences = [sentence for found in split.values() for sentence in found]
+    # A sentence that only announces its page repeats the question's words better than the answer does.
+    scores = _scores(query, [each for each in sentences if not _SIGNPOST.match(each.text)] or sentences)
     quotes: list[Quote] = []
     for sentence in sorted(scores, key=scores.__getitem__, reverse=True):
         if len(quotes) == _MOST_QUOTES or (quotes and scores[sentence] < max(scores.values()) * _RUNNER_UP):

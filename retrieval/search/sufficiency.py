@@ -5,6 +5,7 @@ that says nearly what was asked. The weights are a logistic fit to tests/benchma
 """
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -21,6 +22,9 @@ _BY_WORDS, _BY_PASSAGE, _BY_SENTENCE, _NEEDED = 4.5, 6.0, 10.0, 10.7
 _BY_WORDS_ALONE, _NEEDED_ALONE = 8.0, 4.8
 _EXACT_MATCH, _CONVINCING, _HOPELESS = 0.75, 0.75, 0.3
 _SENTENCE_GAIN = 0.2
+# "Within 30 days" states a window, without the word.
+_TIME_LIMIT = re.compile(r"\b(within|up to|for) \d+ (\w+ )?(hour|day|week|month|year)s?\b", re.IGNORECASE)
+_NAMES_OF_A_TIME_LIMIT = frozenset(terms("window deadline period timeframe", "english"))
 # These shape a question without naming its subject, so an answer need not repeat them.
 _FRAMING = frozenset(
     terms(
@@ -41,7 +45,7 @@ class Question:
     def share_in(self, text: str, language: str) -> float:
         """The share of the question's terms, by weight, that a text has."""
         asked = {term: self._weight(term) for term in terms(self.text, language) if not term.startswith(WHOLE_CODE)}
-        present = set(terms(text, language))
+        present = set(terms(text, language)) | (_NAMES_OF_A_TIME_LIMIT if _TIME_LIMIT.search(text) else set())
         return sum(weight for term, weight in asked.items() if term in present) / (sum(asked.values()) or 1)
 
     def _weight(self, term: str) -> float:

@@ -37,6 +37,7 @@ def test_a_question_finds_its_passage_and_is_answered_by_a_quote(refunds, find, 
     [
         ("refund policy", "# Refund policy\nRefunds are allowed for 30 days."),
         ("refund policy", "Refunds are allowed within 30 days of delivery."),
+        ("What is the refund window?", "# Refund policy\nRefunds are allowed within 30 days of delivery."),
         ("cancel pending order", "An order can only be cancelled while its status is pending."),
     ],
 )
@@ -94,6 +95,16 @@ def test_a_number_of_another_thing_is_not_the_invoice_asked_for(add, find, query
     add("c.txt", "Purchase order PO-5531 was approved in room 6120.")
     results = find(query)
     assert (names(results)[0] if results.sufficient else None) == found
+
+
+@pytest.mark.parametrize(
+    "signpost", ["This page outlines how to get a transit benefit.", "Follow the steps below to get a transit benefit."]
+)
+def test_a_quote_answers_rather_than_announces(add, find, signpost):
+    add("transit.md", f"# Transit benefit\n{signpost}\n## Eligibility\nAll who ride the bus to work are eligible.")
+    query = "Can I get a transit benefit?"
+    quotes = quote(query=query, hits=find(query).hits)
+    assert [each.text for each in quotes] == ["All who ride the bus to work are eligible."]
 
 
 def test_a_typo_is_corrected_and_a_real_word_is_not(refunds, add, find):
