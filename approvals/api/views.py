@@ -27,6 +27,11 @@ class ActionRoute(ApiView):
     def viewer(self) -> Viewer:
         return Viewer(self.caller)
 
+    @property
+    def channel(self) -> Channel:
+        """A bound token is an outside agent's. It must not escape the gateway's floor by coming this way."""
+        return Channel.API if self.token.agent_id is None else Channel.MCP
+
     def find(self, action_id: UUID, scope: Scope | None = None) -> Action:
         action = self.viewer.get(action_id)
         if self.token.agent_id not in (None, action.agent_id):
@@ -80,7 +85,7 @@ class Actions(ActionRoute):
             agent=agent,
             tool=tool,
             arguments=body["arguments"],
-            channel=Channel.API,
+            channel=self.channel,
             request_text=body["reason"],
             key=self.request_key,
         )
@@ -176,5 +181,5 @@ class Undo(ActionRoute):
         """Propose the undo that the action's tool declares."""
         self.find(action_id, Scope.USE)
         return self.reply(
-            undo.undo(action_id=action_id, user=self.caller, channel=Channel.API, key=self.request_key), 201
+            undo.undo(action_id=action_id, user=self.caller, channel=self.channel, key=self.request_key), 201
         )

@@ -137,3 +137,10 @@ def test_an_unknown_outcome_is_resolved_with_the_live_record_and_the_token_is_re
     assert reviewer.get(f"{path}live/").json()["matches_changes"] is True
     assert reviewer.post(f"{path}resolution/", {"applied": True}).json()["after"]["order"]["refunded_cents"] == 4550
     assert AuditEvent.objects.get(kind="token.used").actor_id == desk.reviewer.pk
+
+
+def test_a_bound_token_meets_the_gateways_floor_here_too(desk, api):
+    desk.rule(tool="set_status", effect="allow")
+    body = {"agent": "desk", "tool": "set_status", "arguments": {"order_id": "ORD-1", "status": "x"}}
+    clients = [api(desk.requester), api(desk.requester, agent_id=desk.agent.pk)]
+    assert [client.post(ACTIONS, body).json()["status"] for client in clients] == ["approved", "awaiting_confirmation"]
