@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -46,7 +47,7 @@ def evaluate(request: Mapping[str, Any]) -> list[dict[str, Any]]:
     with tempfile.TemporaryDirectory(prefix="agentdesk-eval-") as name:
         folder = Path(name)
         (folder / "request.json").write_text(json.dumps(request))
-        with _installation(folder) as environment:
+        with _ending_cleanly(), _installation(folder) as environment:
             subprocess.run([sys.executable, "-m", "agentdesk.evaluation.session", name], env=environment, check=False)
         if not (folder / "reply.json").exists():
             raise Unavailable("The evaluation stopped before it had a result.")
@@ -54,6 +55,16 @@ def evaluate(request: Mapping[str, Any]) -> list[dict[str, Any]]:
     if "error" in reply:
         raise InvalidInput(reply["error"])
     return list(reply["trials"])
+
+
+@contextmanager
+def _ending_cleanly() -> Iterator[None]:
+    """A CI job is cancelled by SIGTERM, which by default would leave the scratch installation running."""
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
 
 
 @contextmanager
