@@ -19,6 +19,8 @@ LAPTOP = {"width": 1366, "height": 768}
 PHONE = {"width": 390, "height": 844}
 # A refusal's status and a stream cut by a restart are reported on the console too, and tests cause both on purpose.
 _EXPECTED = ("Failed to load resource", "Response Status Error Code 4")
+# Leaving a page cuts off any live refresh that is in flight, and htmx logs that.
+_CUT_SHORT = ("htmx:afterRequest", "htmx:sendError", "htmx:sendAbort")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -56,7 +58,7 @@ def open_page(chromium):
     contexts, problems = [], []
 
     def note_console(message):
-        if message.type == "error" and not message.text.startswith(_EXPECTED):
+        if message.type == "error" and not message.text.startswith((*_EXPECTED, *_CUT_SHORT)):
             problems.append(message.text)
 
     def note_response(response):
