@@ -14,7 +14,7 @@ from approvals.contract.reading import Reader, Snapshot
 from approvals.contract.spec import contract_of
 from approvals.lines import Denial, Line
 from approvals.masking import MASK, scrub
-from approvals.models import Action, Effect, Status
+from approvals.models import Action, Channel, Effect, Status
 from approvals.policy import limits
 from approvals.policy.floors import floors_for
 from approvals.policy.rules import Floor
@@ -81,6 +81,7 @@ def findings_of(action: Action, facts: Facts, snapshot: Snapshot, reader: Reader
             "strength": action.evidence.get("strength", 0.0),
         },
         routing={"confidence": action.routing_confidence},
+        outside_agent=action.outside_agent,
     )
     floors = floors_for(action, action.agent, facts.tool)
     return Findings(facts, snapshot, reader, scope, floors, limits.shares_of(action, scope, snapshot.main_record))
@@ -133,6 +134,7 @@ def _new_action(proposal: Proposal) -> Action:
         tool_name=proposal.tool.name,
         risk=str(proposal.tool.risk),
         channel=str(proposal.channel),
+        outside_agent=proposal.outside_agent or proposal.channel == Channel.MCP,
         run_id=proposal.run_id,
         request_key=proposal.key,
         subject=clean(proposal.subject),

@@ -237,6 +237,7 @@ def _record(action: Action, gate_pass: GatePass | None, kind: str) -> None:
         "status": action.status,
         "agent": action.agent_name,
         "channel": action.channel,
+        "outside_agent": action.outside_agent,
         "request": action.request_text,
         "arguments": action.arguments,
         "origins": action.origins,

@@ -18,6 +18,8 @@ class Proposal:
     tool: Tool
     arguments: Mapping[str, Any]
     channel: Channel | str
+    outside_agent: bool = False
+    """It comes with a token that is bound to an agent, through the gateway or the API."""
     request_text: str = ""
     """The requester's own words, for the reviewer."""
     key: str = ""

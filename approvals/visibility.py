@@ -86,6 +86,7 @@ class Viewer:
                 source=dict.fromkeys(given, "user"),
                 evidence={"sufficient": False, "strength": 0.0},
                 routing={"confidence": 1.0},
+                outside_agent=action.outside_agent,
             )
             return rule_on(scope, self._rules).effect == Effect.ALLOW
         except (Denial, ExpressionError, InvalidInput):

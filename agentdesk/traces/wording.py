@@ -66,7 +66,7 @@ class Told:
     def fields(self) -> list[records.Field]:
         payload = {key: value for key, value in self.seen.payload.items() if key not in _NOT_LISTED}
         if self.seen.event.run_id and self.seen.event.kind not in ("run.started", "action.proposed"):
-            payload = {key: value for key, value in payload.items() if key not in ("agent", "channel")}
+            payload = {key: value for key, value in payload.items() if key not in ("agent", "channel", "outside_agent")}
         if isinstance(status := payload.get("status"), str):
             payload["status"] = wording.label(status)
         arguments = payload.pop("arguments") if isinstance(payload.get("arguments"), dict) else {}

@@ -28,9 +28,9 @@ class ActionRoute(ApiView):
         return Viewer(self.caller)
 
     @property
-    def channel(self) -> Channel:
+    def outside_agent(self) -> bool:
         """A bound token is an outside agent's. It must not escape the gateway's floor by coming this way."""
-        return Channel.API if self.token.agent_id is None else Channel.MCP
+        return self.token.agent_id is not None
 
     def find(self, action_id: UUID, scope: Scope | None = None) -> Action:
         action = self.viewer.get(action_id)
@@ -85,7 +85,8 @@ class Actions(ActionRoute):
             agent=agent,
             tool=tool,
             arguments=body["arguments"],
-            channel=self.channel,
+            channel=Channel.API,
+            outside_agent=self.outside_agent,
             request_text=body["reason"],
             key=self.request_key,
         )
@@ -171,7 +172,8 @@ class Again(ActionRoute):
     def post(self, request: Request, action_id: UUID) -> Response:
         """Propose a stale, expired or failed action again, on the state as it is now."""
         self.find(action_id, Scope.USE)
-        return self.reply(revisions.propose_again(action_id=action_id, user=self.caller), 201)
+        again = revisions.propose_again(action_id=action_id, user=self.caller, outside_agent=self.outside_agent)
+        return self.reply(again, 201)
 
 
 class Undo(ActionRoute):
@@ -180,6 +182,11 @@ class Undo(ActionRoute):
     def post(self, request: Request, action_id: UUID) -> Response:
         """Propose the undo that the action's tool declares."""
         self.find(action_id, Scope.USE)
-        return self.reply(
-            undo.undo(action_id=action_id, user=self.caller, channel=self.channel, key=self.request_key), 201
+        reversal = undo.undo(
+            action_id=action_id,
+            user=self.caller,
+            channel=Channel.API,
+            key=self.request_key,
+            outside_agent=self.outside_agent,
         )
+        return self.reply(reversal, 201)

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, When
-from django.db.models.functions import TruncHour
+from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Value, When
+from django.db.models.functions import TruncHour, Upper
+from django.db.models.lookups import Contains
 from django.utils import timezone
 
+from agentdesk.core.models import User
 from approvals.console import cover
 from approvals.models import Action, Decision, Status
+from approvals.models.actions import REQUEST_WORDS
 from approvals.visibility import Viewer
 from connectors.models import Risk
 
@@ -60,10 +63,7 @@ def counts(viewer: Viewer) -> dict[str, int]:
 
 def narrowed(actions: QuerySet[Action], viewer: Viewer, filters: Mapping[str, Any]) -> QuerySet[Action]:
     for word in (filters.get("q") or "").split()[:8]:
-        # Never the summary or the reasons: they may hold state, which a match would give away.
-        named = Q(requester__username__icontains=word) | Q(requester__first_name__icontains=word)
-        asked = Q(request_text__icontains=word) | Q(arguments__icontains=word) | Q(tool_name__icontains=word)
-        actions = actions.filter(asked | named | Q(requester__last_name__icontains=word))
+        actions = actions.filter(_mentions(word))
     for field in ("tool_name", "risk", "status"):
         if filters.get(field):
             actions = actions.filter(**{field: filters[field]})
@@ -79,6 +79,13 @@ def next_after(action: Action, viewer: Viewer) -> Action | None:
     others = rows(INBOX, viewer).filter(~_claimed() | _claimed_by_me(viewer)).exclude(pk=action.pk).select_related(None)
     comes_later = Case(When(expires_at__gte=action.expires_at or timezone.now(), then=0), default=1)
     return others.order_by(comes_later, *others.query.order_by).only("pk").first()
+
+
+def _mentions(word: str) -> Q:
+    """People are found first: with a join or a subquery in its place, no index could answer the whole condition."""
+    named = Q(username__icontains=word) | Q(first_name__icontains=word) | Q(last_name__icontains=word)
+    people = list(User.objects.filter(named).values_list("pk", flat=True))
+    return Q(Contains(REQUEST_WORDS, Upper(Value(word)))) | Q(requester__in=people)
 
 
 def _members(viewer: Viewer) -> dict[str, Q]:

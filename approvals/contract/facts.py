@@ -25,7 +25,12 @@ VARIABLES: dict[str, tuple[str, ...] | None] = {
     "tool": ("name", "risk", "record_type"),
 }
 """What every expression may use besides `args`, `state`, `source` and the names in `let`."""
-RULE_VARIABLES = {**VARIABLES, "evidence": ("sufficient", "strength"), "routing": ("confidence",)}
+RULE_VARIABLES = {
+    **VARIABLES,
+    "evidence": ("sufficient", "strength"),
+    "routing": ("confidence",),
+    "outside_agent": None,
+}
 _PUBLIC = {"args", "agent", "channel", "now", "tool"}
 
 

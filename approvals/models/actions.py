@@ -8,9 +8,10 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
-from django.contrib.postgres.indexes import GinIndex
+from django.contrib.postgres.indexes import GinIndex, OpClass
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import F, Q, Value
+from django.db.models.functions import Cast, Concat, Upper
 from django.utils import timezone
 
 from agentdesk.core.encryption import CiphertextField, decrypt
@@ -50,6 +51,19 @@ class Channel(models.TextChoices):
     SOURCE = "source"
 
 
+# What the console's search reads. Never the summary or the reasons: they may hold state, which a match would give away.
+REQUEST_WORDS = Upper(
+    Concat(
+        "tool_name",
+        Value(" "),
+        "request_text",
+        Value(" "),
+        Cast("arguments", models.TextField()),
+        output_field=models.TextField(),
+    )
+)
+
+
 class Action(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
@@ -63,6 +77,7 @@ class Action(models.Model):
     tool_name = models.CharField(max_length=150)
     risk = models.CharField(max_length=20)
     channel = models.CharField(max_length=20, choices=Channel.choices)
+    outside_agent = models.BooleanField(default=False, db_default=False, help_text="A bound token proposed it.")
     run_id = models.UUIDField(null=True, db_index=True)
     request_key = models.CharField(max_length=200, blank=True)
     request_text = models.TextField(blank=True)
@@ -139,6 +154,7 @@ class Action(models.Model):
             models.Index(fields=["remind_at"], condition=Q(remind_at__isnull=False), name="actions_to_remind"),
             models.Index(fields=["escalate_at"], condition=Q(escalate_at__isnull=False), name="actions_to_escalate"),
             GinIndex(fields=["records"], name="actions_by_record", fastupdate=False),
+            GinIndex(OpClass(REQUEST_WORDS, name="gin_trgm_ops"), name="actions_by_words"),
         ]
 
     def __str__(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from approvals.models import Action, Agent, Channel, Effect, Stage
+from approvals.models import Action, Agent, Effect, Stage
 from approvals.policy import ladder
 from approvals.policy.rules import Floor
 from connectors.models import Risk, Tool
@@ -45,7 +45,7 @@ def floors_for(action: Action, agent: Agent, tool: Tool) -> list[Floor]:
         floors.append(Floor(Effect.CONFIRM, f"It cannot run alone for now. {why}"))
     if not action.lookups:
         floors.append(Floor(Effect.CONFIRM, "A write that is not checked against live state needs confirmation."))
-    if action.channel == Channel.MCP:
+    if action.outside_agent:
         floors.append(Floor(Effect.CONFIRM, "A write from an outside agent needs the requester's confirmation."))
     if action.routing_confidence == 0:
         floors.append(Floor(Effect.CONFIRM, "The request did not seem to ask for a change, so it needs confirmation."))

@@ -91,7 +91,9 @@ def rule_on(
 
 def restored(context: Mapping[str, Any], floors: Iterable[Mapping[str, Any]]) -> tuple[Scope, list[Floor]]:
     """What a stored pass gave to `rule_on`, so that other rules can be tried on it."""
-    scope = Scope({**context, "now": datetime.fromisoformat(context["now"])})
+    scope = Scope(
+        {"outside_agent": context["channel"] == "mcp", **context, "now": datetime.fromisoformat(context["now"])}
+    )
     return scope, [Floor(Effect(floor["effect"]), floor["reason"], floor.get("kind", "")) for floor in floors]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from agentdesk.core.models import AuditEvent, StoredReply
 from approvals.models import Action, Agent
-from tests.support.target import lost_reply
+from tests.support.target import lost_reply, refusal
 
 REFUND = {"agent": "desk", "tool": "refund_order", "arguments": {"order_id": "ORD-1", "amount_cents": 4550}}
 ACTIONS = "/api/v1/actions/"
@@ -144,3 +144,17 @@ def test_a_bound_token_meets_the_gateways_floor_here_too(desk, api):
     body = {"agent": "desk", "tool": "set_status", "arguments": {"order_id": "ORD-1", "status": "x"}}
     clients = [api(desk.requester), api(desk.requester, agent_id=desk.agent.pk)]
     assert [client.post(ACTIONS, body).json()["status"] for client in clients] == ["approved", "awaiting_confirmation"]
+    recorded = Action.objects.order_by("created_at").values_list("channel", "outside_agent")
+    assert list(recorded) == [("api", False), ("api", True)]
+    desk.rule("no outside agents", when="outside_agent", effect="deny")
+    assert [client.post(ACTIONS, body).json()["status"] for client in clients] == ["approved", "denied"]
+
+
+@pytest.mark.parametrize("route", ["undo", "again"])
+def test_a_bound_token_meets_the_floor_when_it_follows_up_a_persons_action(desk, api, route):
+    desk.rule(tool="set_status", effect="allow")
+    if route == "again":
+        desk.target.write_faults.append(refusal(422))
+    earlier = desk.execute(desk.set_status())
+    reply = api(desk.requester, agent_id=desk.agent.pk).post(f"{ACTIONS}{earlier.pk}/{route}/")
+    assert reply.json()["status"] == "awaiting_confirmation"

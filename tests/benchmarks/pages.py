@@ -38,6 +38,8 @@ def cases(rule, actions):
         "Inbox": ("reviewer", lambda n: "/review/"),
         "Inbox, searched": ("reviewer", lambda n: "/review/?q=ORD-1000"),
         "History": ("reviewer", lambda n: "/review/history/"),
+        "History, searched for a record": ("reviewer", lambda n: f"/review/history/?q=ORD-1000{10 + n % 90}"),
+        "History, searched in vain": ("reviewer", lambda n: "/review/history/?q=zeppelin"),
         "Review page": ("reviewer", lambda n: f"/review/{waiting(n)}/"),
         "Audit, newest": audit(),
         "Audit by person": audit(person="person1NTH"),
