@@ -9,9 +9,11 @@ from contextlib import suppress
 
 from retrieval.parsing.blocks import Parsed, Unreadable
 from retrieval.parsing.decoding import decode
+from retrieval.parsing.headers import heads_numbers, names_columns
 from retrieval.parsing.tables import add_table
 
 _SEPARATORS = "\t;,|"
+_IN_PROSE = re.compile(r"[,;] |(?<=\d),(?=\d)")
 _SAMPLE = 50_000
 _END = "\x00"  # Decoded text never has it.
 
@@ -53,6 +55,19 @@ def _open_quote(text: str, separator: str) -> int:
 
 def _fit(sample: str, separator: str) -> tuple[int, int]:
     """How many rows agree on a number of columns, and that number. Title rows and decimal commas do not sway it."""
-    rows = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
+    rows = list(csv.reader(io.StringIO(sample.lstrip("\n")), delimiter=separator, skipinitialspace=True))
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+    fit = max(((count, width) for width, count in widths.items()), default=(0, 0))
+    return (0, 0) if fit[0] and _is_punctuation(sample, separator, rows, *fit) else fit
+
+
+def _is_punctuation(sample: str, separator: str, rows: list[list[str]], count: int, width: int) -> bool:
+    """In a file of one column nothing need be quoted, so "Lee, Ann" and "1,50" look like two cells."""
+    unquoted = re.sub(r'(?m)^".*"$', "", sample)
+    if separator not in ",;" or separator in _IN_PROSE.sub("", unquoted):
+        return False
+    names, *body = (row for row in rows if len(row) == width)
+    if names_columns(names) and any(heads_numbers(name, column, body) for column, name in enumerate(names)):
+        return False
+    has_title = len(rows) > 1 and not rows[1]
+    return (len(rows[0]) == 1 and not has_title) or count <= sum(map(bool, rows)) / 2

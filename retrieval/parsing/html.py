@@ -8,6 +8,7 @@ from lxml import etree
 
 from retrieval.parsing.blocks import Parsed, Unreadable, marked, squeeze
 from retrieval.parsing.decoding import decode
+from retrieval.parsing.headers import SPANNED
 from retrieval.parsing.tables import add_table
 
 _FURNITURE = """
@@ -162,9 +163,10 @@ def _rows(table: Any) -> list[list[str]]:
         for cell in row.xpath("td | th"):
             while column in cells:
                 column += 1
-            cells[column] = _text(cell)
-            hanging[column] = (cells[column], number + _span(cell, "rowspan") - 1)
-            column += _span(cell, "colspan")
+            for text in [_text(cell), *[SPANNED] * (_span(cell, "colspan") - 1)]:
+                cells[column] = text
+                hanging[column] = (text, number + _span(cell, "rowspan") - 1)
+                column += 1
         rows.append([cells.get(column, "") for column in range(max(cells, default=-1) + 1)])
     return rows
 

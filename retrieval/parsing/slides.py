@@ -7,7 +7,7 @@ from pptx.shapes.group import GroupShape
 
 from retrieval.parsing.blocks import Parsed, marked
 from retrieval.parsing.office import checked_archive
-from retrieval.parsing.tables import add_table
+from retrieval.parsing.tables import add_table, with_merges
 
 
 def parse(content: bytes) -> Parsed:
@@ -37,6 +37,16 @@ def _add_shapes(parsed: Parsed, shapes: Any) -> None:
         elif shape.has_text_frame:
             parsed.add(shape.text_frame.text)
         elif getattr(shape, "has_table", False):
-            add_table(parsed, ([cell.text for cell in row.cells] for row in shape.table.rows))
+            add_table(parsed, _rows(shape.table))
         elif getattr(shape, "has_chart", False) and shape.chart.has_title:
             parsed.add(shape.chart.chart_title.text_frame.text)
+
+
+def _rows(table: Any) -> list[list[str]]:
+    merges = [
+        (left, top, left + cell.span_width - 1, top + cell.span_height - 1)
+        for top, row in enumerate(table.rows)
+        for left, cell in enumerate(row.cells)
+        if cell.is_merge_origin
+    ]
+    return with_merges([[cell.text for cell in row.cells] for row in table.rows], merges)

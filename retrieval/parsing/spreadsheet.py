@@ -7,12 +7,14 @@ from datetime import datetime, time
 from typing import Any
 
 import openpyxl
+from openpyxl.utils import range_boundaries
 
 from retrieval.parsing.blocks import Parsed
 from retrieval.parsing.office import checked_archive
-from retrieval.parsing.tables import add_table
+from retrieval.parsing.tables import add_table, with_merges
 
 _UNSAVED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+_MERGED = re.compile(rb"<(?:\w+:)?mergeCell [^>]*ref=.([A-Z]+\d+:[A-Z]+\d+)")
 
 
 def parse(content: bytes) -> Parsed:
@@ -23,12 +25,20 @@ def parse(content: bytes) -> Parsed:
             parsed.warnings.append(f"The hidden sheet “{sheet.title}” was left out.")
             continue
         sheet.reset_dimensions()  # Many programs record a wrong size, which would cut rows off.
-        if any(cell is not None for row in sheet.iter_rows(values_only=True) for cell in row):
+        rows = [[_shown(cell) for cell in row] for row in sheet.iter_rows()]
+        if any(map(any, rows)):
             parsed.heading(2, sheet.title)
-            add_table(parsed, ([_shown(cell) for cell in row] for row in sheet.iter_rows()), alone=True)
+            add_table(parsed, with_merges(rows, _merges(sheet)), alone=True)
     if _has_unsaved_formula(content):
         parsed.warnings.append("Formulas without a saved value were left out. Open the file and save it again.")
     return parsed
+
+
+def _merges(sheet: Any) -> list[list[int]]:
+    """openpyxl reads these only when it loads a whole workbook, which takes many times the memory."""
+    with sheet._get_source() as source:
+        places = _MERGED.findall(source.read())
+    return [[(edge or 1) - 1 for edge in range_boundaries(place.decode())] for place in places]
 
 
 def _has_unsaved_formula(content: bytes) -> bool:

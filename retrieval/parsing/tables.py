@@ -1,13 +1,11 @@
 """Table rows as text that carries its column names."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
 from retrieval.parsing.blocks import Parsed, squeeze
+from retrieval.parsing.headers import NO_VALUE, NUMERIC, SPANNED, find_header, names_columns
 
-_NUMERIC = re.compile(r"[-+($€£]*\d[\d\s.,:/%)-]*")
-_NO_VALUE = re.compile(r"\W*|n/?a|tb[acd]|none|null|nil|free|unknown|unlimited|pending", re.IGNORECASE)
 _LONGEST_PREAMBLE = 8
 _LOOKAHEAD = 30
 _READ_AS_A_WHOLE = 15
@@ -15,13 +13,34 @@ _READ_AS_A_WHOLE = 15
 
 
 def row_text(names: Sequence[str], cells: Sequence[str]) -> str:
-    pairs = zip_longest(names, cells, fillvalue="")
-    return " | ".join(f"{name}: {cell}" if name and name != cell else cell for name, cell in pairs if cell)
+    """A merged cell stands under the names of all its columns, unless it is the whole row."""
+    fields: list[tuple[list[str], str]] = []
+    for name, cell in zip_longest(names, cells, fillvalue=""):
+        if cell is SPANNED and fields:
+            fields[-1][0].append(name)
+        else:
+            fields.append(([name], cell))
+    if len(fields) == 1 and len(cells) > 1:
+        return cells[0]
+    pairs = ((", ".join(filter(None, dict.fromkeys(above))), cell) for above, cell in fields if cell)
+    return " | ".join(f"{name}: {cell}" if name and name != cell else cell for name, cell in pairs)
+
+
+def with_merges(rows: list[list[str]], merges: Iterable[Sequence[int]]) -> list[list[str]]:
+    """Mark what merged cells cover. Each is its left, top, right and bottom place, counted from 0."""
+    widest = max(map(len, rows), default=0)
+    for left, top, right, bottom in merges:
+        if top < len(rows) and left < len(rows[top]):
+            cells = [rows[top][left], *[SPANNED] * (min(right, widest - 1) - left)]
+            for row in filter(any, rows[top : bottom + 1]):
+                row.extend([""] * (left - len(row)))
+                row[left : left + len(cells)] = cells
+    return rows
 
 
 def add_table(parsed: Parsed, rows: Iterable[Sequence[str]], *, alone: bool = False, headed: bool = False) -> list[str]:
     """Add each row under its column names, and return those. Rows above the names are titles, and are kept as text."""
-    tables, names = list(_stacked([[squeeze(cell) for cell in row] for row in rows])), []
+    tables, names = list(_stacked([[cell and squeeze(cell) for cell in row] for row in rows])), []
     if len(tables) > 1 and not headed and _is_preamble(tables[0], tables[1]):
         for title in tables.pop(0):
             parsed.add(" ".join(title))
@@ -35,7 +54,7 @@ def _stacked(rows: list[list[str]]) -> Iterator[list[list[str]]]:
     table: list[list[str]] = []
     widest = 0
     for above, row, below in zip([[], *rows], rows, [*rows[1:], []], strict=False):
-        may_start = table and not any(above) and any(below) and _names_columns(row)
+        may_start = table and not any(above) and any(below) and names_columns(row)
         if may_start and (_width(row) > widest or _names_numbers(table[-1], row, below)):
             yield table
             table, widest = [], 0
@@ -52,8 +71,8 @@ def _width(cells: Sequence[str]) -> int:
 def _names_numbers(above: Sequence[str], row: Sequence[str], below: Sequence[str]) -> bool:
     """Whether the row has a name in every column that has numbers on both sides of it."""
     columns = zip(above, row, below, strict=False)
-    between = [cell for upper, cell, lower in columns if _NUMERIC.fullmatch(upper) and _NUMERIC.fullmatch(lower)]
-    return bool(between) and not any(_NUMERIC.fullmatch(cell) or _NO_VALUE.fullmatch(cell) for cell in between)
+    between = [cell for upper, cell, lower in columns if NUMERIC.fullmatch(upper) and NUMERIC.fullmatch(lower)]
+    return bool(between) and not any(NUMERIC.fullmatch(cell) or NO_VALUE.fullmatch(cell) for cell in between)
 
 
 def _is_preamble(rows: list[list[str]], table: list[list[str]]) -> bool:
@@ -65,26 +84,14 @@ def _add_rows(parsed: Parsed, filled: Iterator[list[str]], *, alone: bool, heade
     first = list(islice(filled, _LOOKAHEAD))
     if not first:
         return []
-    start = 0 if headed else _first_full_row(first)
+    start, names, end = find_header(first, headed=headed)
     for title in first[:start]:
         parsed.add(" ".join(title))
-    names = first[start] if len(first) > start + 1 and (headed or _names_columns(first[start])) else []
-    body = first[start + bool(names) :]
-    used = {place for cells in body for place, cell in enumerate(cells) if cell}
+    header, body = first[start:end], first[end:]
+    used = {place for cells in body for place, cell in enumerate(cells) if cell or cell is SPANNED}
     if any(name and place not in used for place, name in enumerate(names)) and not alone:
         parsed.add(row_text([], names))
     for cells in chain(body, filled):
-        if cells != names:
+        if cells not in header:
             parsed.add(row_text(names, cells), alone=alone or (bool(names) and len(body) > _READ_AS_A_WHOLE))
     return names
-
-
-def _first_full_row(rows: Sequence[Sequence[str]]) -> int:
-    widths = [len(set(cells) - {""}) for cells in rows]
-    return next(place for place, width in enumerate(widths) if width > max(widths) / 2)
-
-
-def _names_columns(cells: Sequence[str]) -> bool:
-    names = [cell for cell in cells if cell]
-    values = [name for name in names if _NUMERIC.fullmatch(name) and not re.fullmatch(r"(19|20)\d\d", name)]
-    return len(names) > 1 and not values and max(map(len, names)) <= 100

@@ -13,6 +13,7 @@ from docx.table import Table
 from docx.text.paragraph import Paragraph
 
 from retrieval.parsing.blocks import Parsed, marked, squeeze
+from retrieval.parsing.headers import SPANNED
 from retrieval.parsing.office import checked_archive
 from retrieval.parsing.plain import numbered_level
 from retrieval.parsing.tables import add_table
@@ -78,7 +79,7 @@ def _add_paragraph(parsed: Parsed, paragraph: Paragraph, numbering: "_Numbering"
 def _rows(table: Table) -> Iterator[list[str]]:
     for row in table.rows:
         cells = [cell._tc for cell in row.cells]  # A merged cell comes once for each column that it spans.
-        texts = [_text(cell) if cell not in cells[:place] else "" for place, cell in enumerate(cells)]
+        texts = [_text(cell) if cell not in cells[:place] else SPANNED for place, cell in enumerate(cells)]
         yield [""] * row.grid_cols_before + texts
 
 

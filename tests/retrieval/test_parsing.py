@@ -60,6 +60,77 @@ def test_each_value_stands_under_its_own_column_name(content, read):
     assert texts("a.csv", content.encode()) == read
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Name", "Lee, Ann", "Roy, Bob"],
+        ["Amount", "1,50", "2,75", "1,234.50"],
+        ["Rule", "Ask first, then pay.", "Keep the receipt.", "Up to 1,000 items; no more, ever."],
+        ["Ask first, then pay.", "Keep the receipt.", "Be kind, be quick, be fair."],
+    ],
+)
+def test_commas_in_a_file_of_one_column_divide_nothing(lines):
+    assert texts("a.csv", "\n".join(lines).encode()) == lines
+    assert texts("a.csv", "\n".join(f'"{line}"' for line in lines).encode()) == lines
+
+
+QUARTERS = "Region: EU | Sales Q1: 1 | Sales Q2: 2 | Costs Q1: 3 | Costs Q2: 4"
+
+
+@pytest.mark.parametrize(
+    ("content", "last"),
+    [
+        ("Region,Sales,,Costs,\n,Q1,Q2,Q1,Q2\nEU,1,2,3,4", QUARTERS),
+        ("Report\n,Sales,,Costs,\nRegion,Q1,Q2,Q1,Q2\nEU,1,2,3,4", QUARTERS),
+        ("Region,Sales,Sales,Costs,Costs\nRegion,Q1,Q2,Q1,Q2\nEU,1,2,3,4", QUARTERS),
+        ("Item,Weight,Price\n,kg,EUR\nDesk,30,120", "Item: Desk | Weight kg: 30 | Price EUR: 120"),
+        ("Name,,City\nAnn,Lee,Leeds\nBob,Roy,York", "Name: Bob | Roy | City: York"),
+        ("By,Ann,,\nItem,Kind,Size,Price\nDesk,oak,2,120", "Item: Desk | Kind: oak | Size: 2 | Price: 120"),
+        ("Item,Kind,Price\n,oak,free\nDesk,ash,120", "Item: Desk | Kind: ash | Price: 120"),
+        ("Prices\nItem, Price\nDesk, 120", "Item: Desk | Price: 120"),
+    ],
+)
+def test_a_second_row_of_names_is_told_from_a_title_and_from_a_record(content, last):
+    assert texts("a.csv", content.encode())[-1] == last
+
+
+def test_merged_cells_count_for_every_row_and_column_that_they_cover():
+    rows = [
+        ["Fees", "", "", ""],
+        ["Zone", "Kind", "Price", ""],
+        ["", "", "Small", "Large"],
+        ["EU", "Post", "5", "7"],
+        ["", "Pickup", "Free", ""],
+        ["Prices include tax.", "", "", ""],
+    ]
+    merges = [(0, 0, 0, 3), (1, 0, 2, 0), (1, 1, 2, 1), (1, 2, 1, 3), (3, 0, 4, 0), (4, 2, 4, 3), (5, 0, 5, 3)]
+    workbook, document, deck = openpyxl.Workbook(), docx.Document(), pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[6])
+    for table in (document.add_table(6, 4), slide.shapes.add_table(6, 4, 0, 0, 900, 900).table):
+        for top, row in enumerate(rows):
+            for left, cell in enumerate(row):
+                table.cell(top, left).text = cell
+        for top, left, bottom, right in merges:
+            table.cell(top, left).merge(table.cell(bottom, right))
+    for row in rows:
+        workbook.active.append(row)
+    for top, left, bottom, right in merges:
+        workbook.active.merge_cells(None, top + 1, left + 1, bottom + 1, right + 1)
+    page = (
+        b"<table><tr><th colspan=4>Fees<tr><th rowspan=2>Zone<th rowspan=2>Kind<th colspan=2>Price"
+        b"<tr><th>Small<th>Large<tr><td rowspan=2>EU<td>Post<td>5<td>7<tr><td>Pickup<td colspan=2>Free"
+        b"<tr><td colspan=4>Prices include tax.</table>"
+    )
+    files = {"a.xlsx": saved(workbook), "a.docx": saved(document), "a.pptx": saved(deck), "a.html": page}
+    read = [
+        "Fees",
+        "Zone: EU | Kind: Post | Price Small: 5 | Price Large: 7",
+        "Zone: EU | Kind: Pickup | Price Small, Price Large: Free",
+        "Prices include tax.",
+    ]
+    assert {name: texts(name, content) for name, content in files.items()} == dict.fromkeys(files, read)
+
+
 def test_struck_out_text_and_footnote_marks_do_not_change_a_number():
     document, deck = docx.Document(), pptx.Presentation()
     paragraph = document.add_paragraph()
