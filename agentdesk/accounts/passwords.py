@@ -20,6 +20,11 @@ def with_passwords() -> QuerySet[User]:
     return User.objects.filter(is_active=True, external_identity=None)
 
 
+def has_joined(user: User) -> bool:
+    """From then on the account is its owner's, and an admin must have no way into it."""
+    return user.last_login is not None or user.has_usable_password() or user.tokens.exists()
+
+
 def reset_link(user: User) -> str:
     """Works for a day, and only until the person next signs in or changes their password."""
     parts = [urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]

@@ -28,8 +28,7 @@ class Invitation:
 
 def is_invitable(user: User) -> bool:
     """Only an account that nobody has used: with a link to any other, an admin could vote in its owner's name."""
-    is_unused = user.last_login is None and not user.has_usable_password() and not user.tokens.exists()
-    return is_unused and passwords.with_passwords().filter(pk=user.pk).exists()
+    return not passwords.has_joined(user) and passwords.with_passwords().filter(pk=user.pk).exists()
 
 
 @transaction.atomic

@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from pydantic import Field, JsonValue, StringConstraints, field_validator
 
+from agentdesk.accounts import passwords
 from agentdesk.core.errors import Conflict
 from agentdesk.core.models import User
 from agentdesk.core.specs import Name, Names, Spec
@@ -86,6 +87,8 @@ class Users(Section[User, UserSpec]):
 
     def save(self, spec: UserSpec, author: Author) -> User:
         user = User.objects.select_for_update(no_key=True).filter(username=spec.username).first() or _new(spec.username)
+        if author.from_web and user.pk and user != author.actor:
+            _guard_email(user, spec.email)
         for key, column in _COLUMNS.items():
             setattr(user, column, getattr(spec, key))
         if spec.password:
@@ -120,6 +123,12 @@ def _new(username: str) -> User:
     user = User(username=username)
     user.set_unusable_password()
     return user
+
+
+def _guard_email(user: User, email: str) -> None:
+    """Whoever reads that mailbox can reset the password, and then vote in this person's name."""
+    if email and email.lower() != user.email.lower() and passwords.has_joined(user):
+        raise refuse(f"{user.username} has joined, so only the operator's workspace file can change this.", "email")
 
 
 def _set_password(user: User, variable: str, author: Author) -> None:
