@@ -48,14 +48,20 @@ def apply_text(text: str, *, actor: User | None = None, check: bool = False, fro
     return replace(report, warnings=[*document.warnings, *report.warnings])
 
 
-@transaction.atomic
 def apply_data(data: Any, *, actor: User | None = None, check: bool = False, from_web: bool = False) -> Report:
     """With `check`, everything is done and then rolled back, so the answer is the one that applying would give."""
+    if from_web:
+        _check_addresses(_drafts(data))
+    return _apply(data, Author(actor, from_web), check)
+
+
+@transaction.atomic
+def _apply(data: Any, author: Author, check: bool) -> Report:
     lock_workspace()
     drafts = _drafts(data)
     reworked = [draft.name for draft in drafts if draft.is_reworked]
     old_problems = problems_around(reworked)
-    changes = _save(drafts, Author(actor, from_web))
+    changes = _save(drafts, author)
     _check([draft for draft in drafts if draft.before is None or draft.is_reworked], changes)
     broken = [problem for problem in problems_around(reworked) if problem not in old_problems]
     _raise_any([replace(problem, entry=f"this would break the {problem.entry}") for problem in broken])
@@ -108,6 +114,14 @@ def _section_drafts(section: AnySection, written: list[Any], problems: list[Prob
             if drafts.setdefault(draft.name, draft) is not draft:
                 raise refuse(f"An earlier {section.noun} in the file has this name too.", section.identity)
     return drafts.values()
+
+
+def _check_addresses(drafts: list[Draft]) -> None:
+    problems: list[Problem] = []
+    for draft in drafts:
+        with _collecting(problems, f"{draft.section.noun} {draft.name}", draft.origin):
+            draft.section.check_addresses(draft.spec)
+    _raise_any(problems)
 
 
 def _save(drafts: list[Draft], author: Author) -> dict[Path, Change]:

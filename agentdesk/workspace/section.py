@@ -91,6 +91,10 @@ class Section(ABC, Generic[Row, Parsed]):
         """Anything that differs when a secret does. It is compared, and never shown."""
         return None
 
+    def check_addresses(self, spec: Parsed) -> None:
+        """Refuse a host that a browser may not name. It runs before the transaction, so it may look names up."""
+        return
+
     def check(self, row: Row) -> Iterable[Problem]:
         """What is wrong with the row once everything is saved. It runs again when what it may rely on changes."""
         return ()

@@ -52,17 +52,31 @@ def differs(connector: Connector, spec: AnyConnector) -> bool:
 
 def save_connector(*, spec: AnyConnector, actor: User | None, from_web: bool) -> Connector:
     """Create or update the connector of that name, and record the change if there is one."""
-    known = Connector.objects.filter(name=spec.name).first()
+    if from_web:
+        check_addresses(spec)
+    return store_connector(spec=spec, actor=actor, from_web=from_web)
+
+
+def check_addresses(spec: AnyConnector) -> None:
+    """Refuse a new address that is internal. This looks names up, so call it outside any transaction."""
+    if not _moves(Connector.objects.filter(name=spec.name).first(), spec):
+        return
+    for path, url in _urls(_dump(spec)).items():
+        try:
+            if isinstance(url, str):
+                check_url(url, trusted=False)
+        except InvalidInput as error:
+            raise InvalidInput(str(error), fields={path: str(error)}) from None
+    if isinstance(spec, EmailConnector) and isinstance(spec.host, str):
+        check_host(spec.host, spec.port, trusted=False)
+
+
+@transaction.atomic
+def store_connector(*, spec: AnyConnector, actor: User | None, from_web: bool) -> Connector:
+    """The half of saving that needs no network. Every call checks the address again, whatever was stored."""
+    known = Connector.objects.select_for_update(no_key=True).filter(name=spec.name).first()
     if known and not differs(known, spec):
         return known
-    if from_web and _moves(known, spec):
-        _check_addresses(spec)
-    with transaction.atomic():
-        return _save(spec, actor, from_web)
-
-
-def _save(spec: AnyConnector, actor: User | None, from_web: bool) -> Connector:
-    known = Connector.objects.select_for_update(no_key=True).filter(name=spec.name).first()
     saved = _secrets(known)
     settings, secrets = _split(spec, saved)
     moves = _moves(known, spec)
@@ -158,17 +172,6 @@ def _moves(known: Connector | None, spec: AnyConnector) -> bool:
 
 def _sign_in(settings: dict[str, Any]) -> tuple[list[str], Any]:
     return list(settings.get("auth", {})), _leaves(settings).get("auth.oauth.client_id")
-
-
-def _check_addresses(spec: AnyConnector) -> None:
-    for path, url in _urls(_dump(spec)).items():
-        try:
-            if isinstance(url, str):
-                check_url(url, trusted=False)
-        except InvalidInput as error:
-            raise InvalidInput(str(error), fields={path: str(error)}) from None
-    if isinstance(spec, EmailConnector) and isinstance(spec.host, str):
-        check_host(spec.host, spec.port, trusted=False)
 
 
 def _check_web_limits(spec: AnyConnector, known: Connector | None, moves: bool) -> None:

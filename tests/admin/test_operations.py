@@ -1,12 +1,13 @@
 """The pages that are not one entry's form: grants, people, stops, the file, and trying the gate."""
 
 import re
+import socket
 
 import psycopg
 import pytest
 from django.contrib.auth.models import Group
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection
+from django.db import connection, connections
 from django.test import Client
 
 from agentdesk.core.locks import lock_id
@@ -15,6 +16,7 @@ from agentdesk.core.tokens import issue_token
 from agentdesk.workspace.applying import apply_data, apply_text
 from agentdesk.workspace.consistency import LOCK
 from agentdesk.workspace.exporting import export_text
+from agentdesk.workspace.problems import InvalidWorkspace
 from approvals.models import Action, Reservation, Rule, Stop
 from tests.support.scripted_model import ScriptedModel, calls, fails
 
@@ -178,3 +180,42 @@ def test_a_change_that_meets_a_long_apply_says_so_and_keeps_what_was_typed(site,
         other.execute("SELECT pg_advisory_xact_lock(%s)", [lock_id(LOCK)])
         page = site.client.post(url, {field: typed}).text
     assert "Another change to the workspace is still running" in page and typed in page
+
+
+class TestAnotherPersonsEmail:
+    """It receives the password reset, so setting it would let an admin approve in that person's name."""
+
+    def change(self, site, name, email):
+        response = site.submit(site.url("users", name), {"email": email})
+        return response, User.objects.get(username=name).email
+
+    def test_it_cannot_be_set_once_they_have_joined(self, site, make_user):
+        make_user("ada", email="ada@example.com")
+        response, email = self.change(site, "ada", "admin@example.com")
+        assert "ada has joined" in response.text and email == "ada@example.com"
+        assert self.change(site, "ada", "")[1] == ""
+        assert self.change(site, "ada", "admin@example.com")[1] == ""
+
+    def test_nor_through_a_file_unless_the_operator_applies_it(self, admin, reviewer):
+        text = "users: [{username: reviewer, email: new@example.com, active: false}]"
+        with pytest.raises(InvalidWorkspace, match="reviewer has joined"):
+            apply_text(text, actor=admin, from_web=True)
+        assert apply_text(text).changes
+
+    @pytest.mark.parametrize("name", ["admin", "invited"])
+    def test_ones_own_and_an_unused_one_can_be(self, site, name):
+        apply_data({"users": [{"username": "invited", "email": "typo@example.com"}]})
+        assert self.change(site, name, "right@example.com")[1] == "right@example.com"
+
+
+def test_a_connectors_host_is_looked_up_before_the_transaction(admin, monkeypatch):
+    ours, outside, depths = connections["default"], len(connection.atomic_blocks), []
+
+    def look_up(host, port, **_):
+        depths.append(len(ours.atomic_blocks))
+        return [(None, None, None, "", ("127.0.0.1", port))]
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    with pytest.raises(InvalidWorkspace, match="is an internal address"):
+        apply_text("connectors: [{name: wiki, base_url: 'http://wiki.test'}]", actor=admin, from_web=True)
+    assert depths == [outside]

@@ -7,8 +7,9 @@ from agentdesk.workspace.problems import refuse
 from agentdesk.workspace.section import Author, Section
 from agentdesk.workspace.validation import validate
 from connectors.models import Connector
-from connectors.specs import CONNECTOR_SPECS, AnyConnector, delete_connector, describe_connector, save_connector
+from connectors.specs import CONNECTOR_SPECS, AnyConnector, delete_connector, describe_connector
 from connectors.specs.kinds import HttpConnector
+from connectors.specs.saving import check_addresses, store_connector
 
 
 def _kind(entry: Entry, default: str) -> str:
@@ -40,8 +41,11 @@ class Connectors(Section[Connector, AnyConnector]):
     def shape(self) -> Any:
         return AnyConnector
 
+    def check_addresses(self, spec: AnyConnector) -> None:
+        check_addresses(spec)
+
     def save(self, spec: AnyConnector, author: Author) -> Connector:
-        return save_connector(spec=spec, actor=author.actor, from_web=author.from_web)
+        return store_connector(spec=spec, actor=author.actor, from_web=author.from_web)
 
     def secrets(self, row: Connector) -> Any:
         return decrypt(row.secrets) if row.secrets else {}
