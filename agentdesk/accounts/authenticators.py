@@ -6,8 +6,10 @@ import secrets
 import time
 
 import pyotp
+from django.conf import settings
 from django.db import transaction
 
+from agentdesk.accounts import passwords
 from agentdesk.accounts.models import Authenticator
 from agentdesk.core import audit, encryption
 from agentdesk.core.errors import InvalidInput
@@ -27,6 +29,11 @@ def setup_uri(user: User, secret: str) -> str:
 
 def is_enrolled(user: User) -> bool:
     return Authenticator.objects.filter(user=user).exists()
+
+
+def is_required(user: User) -> bool:
+    """Under single sign-on, a second factor is the provider's to require."""
+    return settings.REQUIRE_AUTHENTICATOR and passwords.with_passwords().filter(pk=user.pk).exists()
 
 
 @transaction.atomic

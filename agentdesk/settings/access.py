@@ -52,6 +52,8 @@ AUTH_PASSWORD_VALIDATORS = [
 PASSWORD_RESET_TIMEOUT = 24 * 3600
 # Turn it off to allow single sign-on only.
 PASSWORD_SIGN_IN = environment.flag("AGENTDESK_PASSWORD_SIGN_IN", True)
+# Everyone who signs in with a password must add an authenticator app before they can do anything else.
+REQUIRE_AUTHENTICATOR = environment.flag("AGENTDESK_REQUIRE_AUTHENTICATOR")
 # Approving a high-stakes action in the browser needs a sign-in this recent. 0 turns it off.
 REAUTHENTICATION_SECONDS = environment.number("AGENTDESK_REAUTHENTICATION_SECONDS", 0)
 
@@ -96,6 +98,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "agentdesk.accounts.enrolment.EnrolmentMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",

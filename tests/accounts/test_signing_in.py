@@ -1,3 +1,4 @@
+import re
 import time
 from datetime import timedelta
 
@@ -6,7 +7,7 @@ import pytest
 from django.db.models import F
 
 from agentdesk.accounts import authenticators, throttling
-from agentdesk.accounts.models import Attempt, Authenticator
+from agentdesk.accounts.models import Attempt, Authenticator, ExternalIdentity
 from agentdesk.core.models import AuditPayload
 
 
@@ -107,3 +108,33 @@ class TestAuthenticator:
         client.force_login(requester)
         client.post("/accounts/authenticator/", {"remove": "1"})
         assert not authenticators.is_enrolled(requester)
+
+
+class TestRequiredAuthenticator:
+    PAGE = "/accounts/authenticator/"
+
+    @pytest.fixture(autouse=True)
+    def _required(self, settings):
+        settings.REQUIRE_AUTHENTICATOR = True
+
+    def test_nothing_opens_until_one_is_added_and_then_it_stays(self, client, sign_in, requester):
+        sign_in()
+        assert client.post("/accounts/tokens/new/").url == self.PAGE
+        assert client.get("/review/", headers={"HX-Request": "true"})["HX-Redirect"] == self.PAGE
+        key = re.search(r'id="key">(\w+)', client.get("/review/", follow=True).text)[1]
+        client.post(self.PAGE, {"code": pyotp.TOTP(key).now()})
+        assert client.get("/review/").status_code == 200
+        assert client.post(self.PAGE, {"remove": "1"}).status_code == 403
+        assert authenticators.is_enrolled(requester)
+
+    def test_an_old_session_signs_in_again_first_or_signs_out(self, client, sign_in, signed_in, age_session):
+        sign_in()
+        age_session()
+        assert client.get("/review/", follow=True).request["PATH_INFO"] == "/accounts/confirm/"
+        client.post("/accounts/logout/")
+        assert not signed_in()
+
+    def test_single_sign_on_and_tokens_are_left_alone(self, client, api, requester, reviewer):
+        ExternalIdentity.objects.create(user=reviewer, issuer="provider", subject="1")
+        client.force_login(reviewer)
+        assert client.get("/review/").status_code == api(requester).get("/api/v1/actions/").status_code == 200

@@ -10,7 +10,7 @@ from agentdesk.accounts.forms import CodeForm
 from agentdesk.accounts.models import Authenticator
 from agentdesk.accounts.views.signing_in import needs_recent_sign_in
 from agentdesk.core import encryption
-from agentdesk.core.errors import InvalidInput
+from agentdesk.core.errors import Forbidden, InvalidInput
 from agentdesk.core.pages import viewer
 
 _DRAFT = "authenticator_draft"
@@ -31,7 +31,10 @@ def authenticator(request: HttpRequest) -> HttpResponse:
     import segno
 
     user = viewer(request)
+    required, enrolled = authenticators.is_required(user), authenticators.is_enrolled(user)
     if "remove" in request.POST:
+        if required:
+            raise Forbidden("Two-step sign-in is required here. You can move it to another app.")
         authenticators.remove(user=user, actor=user)
         messages.success(request, "Two-step sign-in is off.")
         return redirect("accounts:account")
@@ -48,5 +51,6 @@ def authenticator(request: HttpRequest) -> HttpResponse:
             del request.session[_DRAFT]
             return render(request, "accounts/recovery_codes.html", {"codes": codes})
     picture = segno.make(authenticators.setup_uri(user, secret)).svg_data_uri(scale=4, light="white")
-    context = {"form": form, "secret": secret, "picture": picture, "enrolled": authenticators.is_enrolled(user)}
-    return render(request, "accounts/authenticator.html", context)
+    context = {"form": form, "secret": secret, "picture": picture, "enrolled": enrolled, "required": required}
+    page = "authenticator_required" if required and not enrolled else "authenticator"
+    return render(request, f"accounts/{page}.html", context)
