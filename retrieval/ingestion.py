@@ -45,6 +45,13 @@ class Incoming:
     suffix: str = ""
     """The format, such as ".html", where the name does not tell."""
 
+    @classmethod
+    def failing(cls, name: str, problem: Refusal) -> "Incoming":
+        def read() -> bytes:
+            raise problem
+
+        return cls(name, read)
+
 
 @dataclass(frozen=True)
 class Outcome:

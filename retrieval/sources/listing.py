@@ -1,7 +1,11 @@
 """What a kind of source is given. Its function yields all the source's files, or raises a refusal if it cannot."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from retrieval.models import DocumentVersion
 
 
 @dataclass(frozen=True)
@@ -10,3 +14,7 @@ class Listing:
     """The operator named this source, so it may be an internal address or any folder."""
     markers: Mapping[str, str]
     """Each known document's marker. A file listed with the same one is not read again."""
+    versions: QuerySet[DocumentVersion]
+    """What each known document says now."""
+    keep_alive: Callable[[], None]
+    """To be called during long work that yields no file."""

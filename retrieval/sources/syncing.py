@@ -18,15 +18,16 @@ from agentdesk.core.values import clean_text
 from connectors.outcomes import CallFailed
 from retrieval.documents import delete_documents
 from retrieval.ingestion import Incoming, Result, document_name, ingest, tally
-from retrieval.models import Collection, Source
+from retrieval.models import Collection, DocumentVersion, Source
 from retrieval.sources.listing import Listing
+from retrieval.sources.missing import MISSING, in_doubt
 from retrieval.sources.saving import spec_of
 from retrieval.sources.scheduling import LEASE, due
 
 logger = logging.getLogger(__name__)
 
 
-def sync(source_id: int) -> bool:
+def sync(source_id: int, *, remove_missing: bool = False) -> bool:
     """Sync a source if it is due and no other worker has it. Return whether this call did."""
     started = timezone.now()
     row = Source.objects.filter(pk=source_id)
@@ -38,7 +39,7 @@ def sync(source_id: int) -> bool:
     results: Counter[str] = Counter()
     problem = ""
     try:
-        _Sync(source, results).run()
+        _Sync(source, results).run(remove_missing)
     except (Refusal, CallFailed) as failure:
         problem = clean_text(str(failure))
     except Exception:
@@ -67,8 +68,9 @@ class _Sync:
         self.unchanged: list[str] = []
         self.renewed = self.started = timezone.now()
 
-    def run(self) -> None:
-        listing = Listing(trusted=not self.source.from_web, markers=self.markers)
+    def run(self, remove_missing: bool) -> None:
+        versions = DocumentVersion.objects.filter(document__source=self.source, document__current=F("pk"))
+        listing = Listing(not self.source.from_web, self.markers, versions, self._renew_lease)
         changed = self._changed(import_string(settings.SOURCE_KINDS[self.source.kind])(spec_of(self.source), listing))
         first_problem = ""
         for outcome in ingest(collection=self.source.collection, files=changed, actor=None, source=self.source):
@@ -80,7 +82,17 @@ class _Sync:
             cause = f"Nothing in it could be read. {first_problem}" if self.results else "It lists no documents."
             raise Unavailable(f"{cause} What it held before is kept." if self.markers else cause)
         if gone := self.markers.keys() - self.listed:
-            self.results["removed"] = delete_documents(documents=self.documents.filter(name__in=gone), actor=None)
+            self._remove(gone, [] if remove_missing else in_doubt(self.source, gone, known=len(self.markers)))
+
+    def _remove(self, gone: set[str], kept: list[str]) -> None:
+        if names := gone.difference(kept):
+            self.results["removed"] = delete_documents(documents=self.documents.filter(name__in=names), actor=None)
+        if kept:
+            self.documents.filter(name__in=kept).update(problem=MISSING, marker="")
+            raise Unavailable(
+                f"It no longer lists {len(kept)} of its documents, such as {min(kept)}. They are kept, in case that is "
+                "a fault. If it is meant, remove them on the Sources page, or with sync --remove-missing."
+            )
 
     def _changed(self, files: Iterable[Incoming]) -> Iterator[Incoming]:
         for file in files:

@@ -19,6 +19,7 @@ from retrieval.parsing.decoding import decode
 from retrieval.parsing.formats import PARSER_OF, suffix_of
 from retrieval.sources.fetching import body_of, get
 from retrieval.sources.listing import Listing
+from retrieval.sources.outages import without_notices
 from retrieval.specs import WebSource
 
 _MOST_SITEMAPS = 100
@@ -30,15 +31,20 @@ _SUFFIXES = {"text/html": ".html", "application/xhtml+xml": ".html", "text/markd
 
 
 def list_pages(spec: WebSource, listing: Listing) -> Iterator[Incoming]:
+    return without_notices(_fetched(spec, listing), listing)
+
+
+def _fetched(spec: WebSource, listing: Listing) -> Iterator[Incoming]:
     urls = [*map(reveal, spec.urls), *(_sitemap(reveal(spec.sitemap), listing.trusted) if spec.sitemap else ())]
     for url in dict.fromkeys(urldefrag(url).url for url in urls):
+        listing.keep_alive()
         marker = listing.markers.get(url, "")
         condition, _, value = marker.partition(": ")
         try:
             reply = get(url, trusted=listing.trusted, headers={condition: value} if value else {}, may_leave=True)
             _check_arrival(url, reply)
         except Refusal as failure:
-            yield Incoming(url, partial(_fail, failure))
+            yield Incoming.failing(url, failure)
             continue
         if reply.status == 304:
             yield Incoming(url, partial(body_of, reply), marker)
@@ -53,10 +59,6 @@ def _check_arrival(url: str, reply: Response) -> None:
         return
     if _CLOSED.search(reached) or _PASSWORD_FIELD.search(reply.content):
         raise Unavailable("It leads to a page for signing in, or about maintenance.")
-
-
-def _fail(failure: Refusal) -> bytes:
-    raise failure
 
 
 def _content(reply: Response) -> bytes:

@@ -12,6 +12,7 @@ from agentdesk.core.pages import admins_only, viewer
 from retrieval.forms.checking import saved
 from retrieval.forms.sources import FORMS
 from retrieval.models import Collection, Source
+from retrieval.sources.missing import MISSING, remove_missing
 from retrieval.sources.saving import delete_source, describe_source, save_source
 from retrieval.sources.scheduling import request_sync
 
@@ -37,7 +38,11 @@ def edit_source(request: HttpRequest, pk: int) -> HttpResponse:
 @admins_only
 @require_POST
 def sync_source(request: HttpRequest, pk: int) -> HttpResponse:
-    request_sync(source := get_object_or_404(Source, pk=pk))
+    source = get_object_or_404(Source, pk=pk)
+    if "remove_missing" in request.POST:
+        remove_missing(source=source, actor=viewer(request))
+    else:
+        request_sync(source)
     return redirect("retrieval:sources", source.collection_id)
 
 
@@ -67,7 +72,10 @@ def _edit(request: HttpRequest, collection: Collection, kind: str, source: Sourc
 
 
 def _render_sources(request: HttpRequest, collection: Collection, new_secret: str = "") -> HttpResponse:
-    rows = collection.sources.annotate(held=Count("documents", filter=Q(documents__current__isnull=False)))
+    rows = collection.sources.annotate(
+        held=Count("documents", filter=Q(documents__current__isnull=False)),
+        missing=Count("documents", filter=Q(documents__problem=MISSING)),
+    )
     context = {
         "collection": collection,
         "tab": "sources",

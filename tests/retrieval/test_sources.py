@@ -1,7 +1,10 @@
 import json
+import shutil
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
+from django.urls import reverse
 from django.utils import timezone
 from standardwebhooks import Webhook
 
@@ -71,6 +74,72 @@ def test_a_source_that_is_empty_or_gone_keeps_its_documents(connect, resync, tmp
     folder.rmdir()
     source = resync()
     assert ("cannot be read" in source.problem, source.checked_at, held()) == (True, checked, {"a.txt": "Rule a."})
+
+
+@pytest.fixture
+def share(connect, tmp_path):
+    """A synced folder with twelve files of its own, and six and two in folders below it."""
+    for folder, count in {".": 12, "hr": 6, "legal": 2}.items():
+        (tmp_path / "share" / folder).mkdir(exist_ok=True)
+        for number in range(count):
+            (tmp_path / "share" / folder / f"{number}.txt").write_text(f"Rule {number} of {folder}")
+    connect(kind="folder", path=str(tmp_path / "share"))
+    return tmp_path / "share"
+
+
+@pytest.mark.parametrize(("folder", "leaves_mount_point", "lost"), [("hr", False, 6), ("legal", True, 2)])
+def test_a_partly_unmounted_folder_keeps_its_documents(share, resync, tmp_path, folder, leaves_mount_point, lost):
+    before = held()
+    (share / folder).rename(tmp_path / "away")
+    if leaves_mount_point:
+        (share / folder).mkdir()
+    for _ in range(2):
+        assert resync().problem.startswith(f"It no longer lists {lost} of its documents, such as {folder}/0.txt.")
+        assert held() == before
+    (tmp_path / "away").rename(share / folder)
+    source = resync()
+    assert (source.problem, source.summary, Document.objects.exclude(problem="").count()) == ("", "20 unchanged", 0)
+
+
+def test_moved_files_and_small_losses_need_no_admin(share, resync):
+    (share / "hr").rename(share / "people")
+    shutil.rmtree(share / "legal")
+    assert (resync().problem, {name.partition("/")[0] for name in held() if "/" in name}) == ("", {"people"})
+
+
+@pytest.mark.parametrize("way", ["page", "command"])
+def test_an_admin_confirms_a_large_loss(share, resync, drain, admin_client, way):
+    shutil.rmtree(share / "hr")
+    source = resync()
+    if way == "page":
+        page = admin_client.get(reverse("retrieval:sources", args=[source.collection_id]))
+        assert "Remove the 6 missing documents" in page.text
+        admin_client.post(reverse("retrieval:sync-source", args=[source.pk]), {"remove_missing": "yes"})
+        drain()
+    else:
+        call_command("sync", "policies", "--remove-missing")
+    assert (len(held()), Source.objects.get().problem) == (14, "")
+
+
+@pytest.mark.parametrize(
+    ("now", "kept"),
+    [
+        ({"a": "We are down for maintenance."}, True),
+        ({"a": "Wir sind gleich wieder da.", "b": "Wir sind gleich wieder da."}, True),
+        ({"c": "Maintenance: we will be back soon."}, True),
+        ({"a": "Rule a, amended.", "c": "Maintenance is on Mondays."}, False),
+    ],
+    ids=["a notice", "one text everywhere", "a notice on a page about maintenance", "edits"],
+)
+def test_a_notice_that_comes_with_status_200_does_not_replace_a_page(connect, resync, site, now, kept):
+    before = {"a": "Rule a.", "b": "Rule b.", "c": "Maintenance is on Sundays."}
+    pages = dict(before)
+    site.answer = lambda request: (200, f"<p>{pages[request.path[1:]]}</p>".encode(), HTML)
+    connect(kind="web", urls=[f"{site.url}/{name}" for name in pages])
+    pages |= now
+    resync()
+    assert {url[-1]: text for url, text in held().items()} == (before if kept else pages)
+    assert Document.objects.filter(problem__contains="only a notice").count() == len(now) * kept
 
 
 def test_the_sweeper_syncs_what_is_due_or_abandoned_and_nothing_else(connect, drain, tmp_path):

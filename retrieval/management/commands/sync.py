@@ -14,13 +14,16 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("collection", metavar="COLLECTION")
+        parser.add_argument(
+            "--remove-missing", action="store_true", help="Remove what a source no longer lists, however much."
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         collection = collection_named(options["collection"])
         if not collection.sources.update(due_at=timezone.now()):
             raise CommandError(f"{collection} has no sources.")
         for source in collection.sources.all():
-            ran = sync(source.pk)
+            ran = sync(source.pk, remove_missing=options["remove_missing"])
             source.refresh_from_db()
             self.stdout.write(f"{source}: {(source.summary or 'nothing read') if ran else 'a worker is syncing it'}")
         run_audit(collection=collection)
