@@ -53,14 +53,16 @@ def database_problem(url: str) -> str:
         return malformed
     try:
         with psycopg.connect(url, connect_timeout=5) as connection:
-            found = connection.execute("SELECT default_version FROM pg_available_extensions WHERE name = 'vector'")
-            version = next((row[0] for row in found), "0")
+            found = connection.execute("SELECT name, default_version FROM pg_available_extensions")
+            versions: dict[str, str] = dict(found.fetchall())
     except psycopg.ProgrammingError:  # Its text would quote the password.
         return malformed
     except psycopg.Error as error:
         return first_line(error)
-    if [int(part) for part in version.split(".")[:2]] < [0, 8]:
+    if [int(part) for part in versions.get("vector", "0").split(".")[:2]] < [0, 8]:
         return "the server needs the pgvector extension, version 0.8 or later."
+    if "pg_trgm" not in versions:
+        return "the server needs the pg_trgm extension, which is among PostgreSQL's contrib modules."
     return ""
 
 

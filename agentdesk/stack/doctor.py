@@ -13,8 +13,9 @@ from django.utils import timezone
 
 from agentdesk import home
 from agentdesk.accounts import oidc
+from agentdesk.core.audit import sealing
 from agentdesk.core.errors import Refusal
-from agentdesk.core.models import AuditEvent, OutboxMessage, UnsealedEvent, User
+from agentdesk.core.models import AuditEvent, AuditSeal, OutboxMessage, UnsealedEvent, User
 from agentdesk.stack import backing, health, keys, schema
 from approvals.models import Action, Status, Stop
 
@@ -117,6 +118,11 @@ def _keys() -> Iterator[Finding]:
     if fields := keys.unreadable_secrets():
         problem = f"No key decrypts a secret in {', '.join(fields)}."
         yield Finding(problem, "Put the old key back in AGENTDESK_ENCRYPTION_KEYS or secrets.json.")
+    first = AuditSeal.objects.filter(position=1).first()
+    event = AuditEvent.objects.filter(pk=first.event_id).first() if first else None
+    if first and event and sealing.link("", 1, event) != first.link:
+        remedy = "Put the old key back in AGENTDESK_AUDIT_KEY or secrets.json, then run `agentdesk audit verify`."
+        yield Finding("The audit record was not begun under this audit key.", remedy)
 
 
 def _work() -> Iterator[Finding]:

@@ -3,9 +3,10 @@ from django.core.management import CommandError, call_command
 
 from agentdesk import home
 from agentdesk.accounts.models import Authenticator
-from agentdesk.core import encryption
+from agentdesk.core import audit, encryption
+from agentdesk.core.audit import sealing
 from agentdesk.core.work import Queue
-from agentdesk.stack import health
+from agentdesk.stack import doctor, health
 
 
 @pytest.fixture
@@ -53,3 +54,14 @@ def test_a_lost_key_is_named_by_rotation_and_by_the_doctor(settings, stored, cap
         call_command("doctor")
     report = capsys.readouterr().out
     assert "Put the old key back" in report and "Run `agentdesk worker planning`" in report
+
+
+def test_the_doctor_names_a_changed_audit_key(db, settings):
+    def problems():
+        return " ".join(finding.problem for finding in dict(doctor.examine())["Keys"])
+
+    audit.record("backup.started", actor=None)
+    sealing.seal()
+    assert "audit key" not in problems()
+    settings.AUDIT_KEY = "another"
+    assert "audit key" in problems()
