@@ -1,6 +1,7 @@
 """The Compose file's own commands, run as plain processes, with logs, metrics and traces turned on."""
 
 import json
+import re
 import subprocess
 import threading
 from contextlib import ExitStack
@@ -15,11 +16,15 @@ from prometheus_client.parser import text_string_to_metric_families
 from ruamel.yaml import YAML
 
 from agentdesk.stack.ports import free_port
+from tests.support.scripted_model import ScriptedModel, calls, says
 from tests.support.stack import CHECKOUT, Stack, wait_for
+from tests.support.target import Target
+from tests.support.target_tools import TOOLS
 
 pytestmark = pytest.mark.integration
 
 TRACE = "0af7651916cd43dd8448eb211c80319c"
+CONTENT = "private matter|ORD-1|amount_cents"
 
 
 @pytest.fixture(scope="module")
@@ -74,42 +79,60 @@ def deployment(collector):
 
 
 @pytest.fixture(scope="module")
-def run_id(deployment):
-    workspace = deployment.folder / "workspace.yaml"
-    workspace.write_text(
-        "groups: [staff]\nusers: [{username: ada, groups: [staff]}]\nagents: [{name: desk, used_by: [staff]}]\n"
-    )
-    deployment.run("apply", workspace)
-    with deployment.api("ada") as api:
-        conversation = api.post("conversations/", json={"agent": "desk"}).json()["id"]
-        parent = {"traceparent": f"00-{TRACE}-b7ad6b7169203331-01"}
-        run = api.post(f"conversations/{conversation}/messages/", json={"text": "a private matter"}, headers=parent)
-        wait_for(lambda: api.get(f"runs/{run.json()['run']}/").json()["status"] != "running", seconds=200)
-    return run.json()["run"]
+def refund(deployment):
+    """A model proposes a refund, the requester and a reviewer approve it, and a worker carries it out."""
+    with Target() as target, ScriptedModel() as model:
+        target.add_order("ORD-1")
+        model.script(calls("refund_order", order_id="ORD-1", amount_cents=4550), says("It is done."))
+        grants = {"connector": "store", "used_by": ["staff"], "reviewed_by": ["staff"]}
+        workspace = {
+            "groups": ["staff"],
+            "users": [{"username": name, "groups": ["staff"]} for name in ("ada", "bob")],
+            "connectors": [{"name": "store", "base_url": target.url}],
+            "tools": [{"name": name, **tool, **grants} for name, tool in TOOLS.items()],
+            "models": [model.entry()],
+            "agents": [{"name": "desk", "model": "main", "tools": list(TOOLS), "used_by": ["staff"]}],
+        }
+        (deployment.folder / "workspace.json").write_text(json.dumps(workspace))
+        deployment.run("apply", "workspace.json")
+        with deployment.api("ada", "use,decide") as ada, deployment.api("bob", "decide") as bob:
+            ada.headers["traceparent"] = bob.headers["traceparent"] = f"00-{TRACE}-b7ad6b7169203331-01"
+            conversation = ada.post("conversations/", json={"agent": "desk"}).json()["id"]
+            message = {"text": "Refund $45.50 on ORD-1, a private matter"}
+            run_id = ada.post(f"conversations/{conversation}/messages/", json=message).json()["run"]
+            [action_id] = wait_for(lambda: ada.get(f"runs/{run_id}/").json()["actions"], seconds=200)
+            action = ada.get(f"actions/{action_id}/").json()
+            for person in [ada, bob] if action["status"] == "awaiting_confirmation" else [bob]:
+                verdict = {"verdict": "approve", "digest": action["digest"]}
+                person.post(f"actions/{action_id}/decisions/", json=verdict).raise_for_status()
+            wait_for(lambda: ada.get(f"runs/{run_id}/").json()["status"] == "finished")
+            assert ada.get(f"actions/{action_id}/").json()["status"] == "succeeded"
+    return {"run_id": run_id, "action_id": action_id}
 
 
 def test_the_doctor_finds_no_fault(deployment):
     assert "ok       Workers" in deployment.run("doctor").stdout
 
 
-def test_every_log_line_is_json_and_jobs_name_their_run(deployment, run_id):
+@pytest.mark.parametrize(("name", "process"), [("run_id", "worker-planning"), ("action_id", "worker-execution")])
+def test_every_log_line_is_json_and_jobs_name_their_subject(deployment, refund, name, process):
     def lines():
         return [json.loads(line) for line in deployment.output.splitlines()]
 
-    [job, *_] = wait_for(lambda: [line for line in lines() if line.get("run_id") == run_id and "job" in line])
-    assert (job["process"], job["trace_id"]) == ("worker-planning", TRACE)
-    assert "private matter" not in deployment.output
+    [job, *_] = wait_for(lambda: [line for line in lines() if line.get(name) == refund[name] and "job" in line])
+    assert (job["process"], job["trace_id"]) == (process, TRACE)
+    assert not re.search(CONTENT, deployment.output)
 
 
-def test_one_trace_crosses_from_the_web_to_a_worker_without_content(collector, run_id):
+def test_one_trace_crosses_web_worker_model_and_tool_without_content(collector, refund):
     def names():
-        return {span.name.split()[0] for span in collector.spans if span.trace_id.hex() == TRACE}
+        return " ".join(span.name for span in collector.spans if span.trace_id.hex() == TRACE)
 
-    wait_for(lambda: {"POST", "job"} <= names())
-    assert "private matter" not in str(collector.spans)
+    wait_for(lambda: all(name in names() for name in ("POST ", "job ", "chat ", "execute_tool refund_order")))
+    assert not re.search(CONTENT, str(collector.spans))
 
 
-def test_one_scrape_has_the_web_the_workers_and_the_database(deployment, run_id):
+def test_one_scrape_has_the_web_the_workers_and_the_database(deployment, refund):
     def scrape(token="scrape"):
         return httpx2.get(f"{deployment.url}/metrics", headers={"Authorization": f"Bearer {token}"}, trust_env=False)
 

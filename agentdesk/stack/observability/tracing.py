@@ -23,10 +23,11 @@ def exporting() -> Iterator[None]:
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
     from opentelemetry.sdk.resources import Resource
     from opentelemetry.sdk.trace import TracerProvider
-    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+    from agentdesk.stack.observability.spans import WithoutContent
 
     provider = TracerProvider(resource=Resource.create({"service.name": settings.OTEL_SERVICE_NAME}))
-    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+    provider.add_span_processor(WithoutContent(OTLPSpanExporter()))
     trace.set_tracer_provider(provider)
     signals.before_task_publish.connect(_pass_on)
     try:
