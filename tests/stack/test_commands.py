@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 from agentdesk.stack.ports import free_port
@@ -34,3 +36,10 @@ def test_help_lists_our_commands_and_not_djangos(idle):
     listing = idle.run("--help").stdout
     assert "Start everything in the foreground" in listing and "Check the audit record" in listing
     assert "squashmigrations" not in listing
+
+
+def test_a_busy_port_is_named(idle):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        done = idle.run("up", "--port", port, check=False)
+    assert (done.returncode, done.stderr) == (1, f"Port {port} is already in use. Choose another with --port.\n")

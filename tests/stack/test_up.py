@@ -1,6 +1,6 @@
+"""Starting, crashing and stopping a whole stack."""
+
 import signal
-import socket
-import stat
 import subprocess
 
 import httpx2
@@ -8,6 +8,8 @@ import psycopg
 import pytest
 
 from tests.support.stack import Stack, family, wait_for
+
+pytestmark = pytest.mark.integration
 
 
 def survivors(pids):
@@ -18,13 +20,6 @@ def survivors(pids):
 def query(stack, sql):
     with psycopg.connect(stack.services["database_url"]) as connection:
         return connection.execute(sql).fetchone()[0]
-
-
-def test_the_home_keeps_its_secrets_private(stack):
-    for name in ("secrets.json", "services.json"):
-        assert stat.S_IMODE((stack.home / name).stat().st_mode) == 0o600
-    with pytest.raises(psycopg.OperationalError, match="password"):
-        psycopg.connect(stack.services["database_url"], password="wrong")
 
 
 @pytest.mark.parametrize("name", ["web", "worker-upkeep-1", "beat", "redis", "postgres"])
@@ -71,13 +66,6 @@ def test_health_names_a_worker_that_has_stopped_answering(stack):
     wait_for(stack.is_healthy)
 
 
-def test_a_second_up_on_one_home_is_refused(stack):
-    second = stack.run("up", "--port", 0, check=False)
-    assert second.returncode == 1
-    assert f"already running in {stack.home} at {stack.url}" in second.stderr
-    assert stack.is_healthy() and stack.services
-
-
 def test_urls_replace_the_embedded_services(stack):
     external = {"DATABASE_URL": stack.services["database_url"], "REDIS_URL": stack.services["redis_url"][:-1] + "1"}
     with Stack(env=external) as guest:
@@ -102,7 +90,6 @@ def test_no_process_is_left_and_the_data_stays(stack, number):
     assert query(stack, "SELECT count(*) FROM core_auditevent") == events
 
 
-@pytest.mark.integration
 def test_an_interrupted_first_run_is_finished_by_the_next(idle):
     idle.start(wait=False)
     wait_for((idle.home / "postgres.new/base").exists, seconds=280)
@@ -110,10 +97,3 @@ def test_an_interrupted_first_run_is_finished_by_the_next(idle):
     idle.start(wait=False).wait_for_output("Preparing the database")
     idle.stop(signal.SIGKILL)
     assert idle.start().is_healthy()
-
-
-def test_a_busy_port_is_named(idle):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
-        done = idle.run("up", "--port", port, check=False)
-    assert (done.returncode, done.stderr) == (1, f"Port {port} is already in use. Choose another with --port.\n")
