@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 NUMERIC = re.compile(r"[-+($€£]*\d[\d\s.,:/%)-]*")
 NO_VALUE = re.compile(r"\W*|n/?a|tb[acd]|none|null|nil|free|unknown|unlimited|pending", re.IGNORECASE)
+_UNIT_SIGNS = frozenset("$€£¥%")
 _MOST_ROWS = 3
 
 Row = Sequence[str]
@@ -41,7 +42,8 @@ def names_columns(cells: Row) -> bool:
 def heads_numbers(name: str, column: int, body: Sequence[Row]) -> bool:
     """Whether a word stands above a column of numbers."""
     values = [row[column] for row in body if column < len(row) and not NO_VALUE.fullmatch(row[column])]
-    return bool(values) and all(map(NUMERIC.fullmatch, values)) and _is_name(name) and not NO_VALUE.fullmatch(name)
+    is_word = _is_name(name) and (name in _UNIT_SIGNS or not NO_VALUE.fullmatch(name))
+    return bool(values) and all(map(NUMERIC.fullmatch, values)) and is_word
 
 
 def _is_name(cell: str) -> bool:

@@ -84,6 +84,7 @@ QUARTERS = "Region: EU | Sales Q1: 1 | Sales Q2: 2 | Costs Q1: 3 | Costs Q2: 4"
         ("Report\n,Sales,,Costs,\nRegion,Q1,Q2,Q1,Q2\nEU,1,2,3,4", QUARTERS),
         ("Region,Sales,Sales,Costs,Costs\nRegion,Q1,Q2,Q1,Q2\nEU,1,2,3,4", QUARTERS),
         ("Item,Weight,Price\n,kg,EUR\nDesk,30,120", "Item: Desk | Weight kg: 30 | Price EUR: 120"),
+        ("Item,Price\n,$\nDesk,120", "Item: Desk | Price $: 120"),
         ("Name,,City\nAnn,Lee,Leeds\nBob,Roy,York", "Name: Bob | Roy | City: York"),
         ("By,Ann,,\nItem,Kind,Size,Price\nDesk,oak,2,120", "Item: Desk | Kind: oak | Size: 2 | Price: 120"),
         ("Item,Kind,Price\n,oak,free\nDesk,ash,120", "Item: Desk | Kind: ash | Price: 120"),
