@@ -1,6 +1,6 @@
 """What a planner may choose from: the tools and playbooks that this user may use through this agent."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,18 +54,25 @@ def plain(schema: Any, root: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def capabilities(situation: Situation) -> list[Capability]:
-    tools = [
-        Capability(
-            name=tool.name,
-            description=tool.description,
-            examples=tuple(tool.examples),
-            parameters=open_parameters(tool),
-            writes=tool.writes,
-            tool=tool,
-        )
-        for tool in rights.usable_tools(situation.user, situation.agent)
-    ]
+    tools = [_of_tool(tool) for tool in rights.usable_tools(situation.user, situation.agent)]
     return tools + [
         Capability(name=each.name, description=each.description, examples=tuple(each.examples), parameters=each.inputs)
         for each in situation.playbooks
     ]
+
+
+def withheld(situation: Situation, available: Sequence[Capability]) -> list[Capability]:
+    """The agent's tools that this user may not use. They are never offered, only named as the cause of a refusal."""
+    tools = situation.agent.tools.filter(enabled=True).exclude(name__in=[each.name for each in available])
+    return [_of_tool(tool) for tool in tools.select_related("connector").order_by("name")]
+
+
+def _of_tool(tool: Tool) -> Capability:
+    return Capability(
+        name=tool.name,
+        description=tool.description,
+        examples=tuple(tool.examples),
+        parameters=open_parameters(tool),
+        writes=tool.writes,
+        tool=tool,
+    )

@@ -4,6 +4,7 @@ import pytest
 
 from agentdesk.planning.guided.replies import NOT_FOUND
 from approvals.models import Action
+from retrieval.models import Gap
 from tests.planning.conftest import ORDER_ID
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -136,6 +137,46 @@ def test_a_tool_that_the_user_lacks_is_not_even_a_candidate(ask, store):
 
     assert "refund_order" not in turn.run.candidates
     assert form(turn) is None
+    assert "**Refund order**, which you may not use" in turn.answer
+
+
+def test_a_read_that_the_user_lacks_is_named_as_the_cause(ask, store):
+    store.grant("use_tool", "get_order")
+    refusal = "That needs the tool **Get order**, which you may not use. An admin can grant it."
+
+    for text in ("Where is ORD-1?", "Has ORD-1 been refunded?", "Where is my order?"):
+        turn = ask(text)
+        assert (turn.answer, reads(turn), form(turn)) == (refusal, [], None)
+    assert not Gap.objects.filter(question__contains="ORD-1").exists()
+    mixed = ask("Can ORD-1 be refunded?").answer
+    assert (mixed.startswith(refusal), "within 30 days" in mixed) == (True, True)
+    assert "may not" not in ask("What is the refund policy?").answer
+    assert form(ask("Refund $5 on ORD-1"))[0] == "refund_order"
+
+
+def test_stopping_a_write_is_not_asking_for_it(ask):
+    for text in (
+        "Stop the refund of ORD-1",
+        "please cancel the $5 refund on ORD-1",
+        "Can you undo that refund?",
+        "stop refunding ORD-1",
+        "Hold the refund for ORD-1",
+    ):
+        turn = ask(text)
+        assert (text, form(turn), "can be cancelled under" in turn.answer) == (text, None, True)
+    assert form(ask("Cancel the order ORD-1")) == ("set_status", {"order_id": "ORD-1", "status": "cancelled"})
+
+
+def test_a_tool_that_stops_things_is_still_offered(ask, store):
+    store.define(
+        "cancel_refund",
+        risk="high_stakes",
+        description="Cancel a pending refund.",
+        call={"method": "POST", "path": "/orders/{order_id}/stop"},
+        parameters={"required": ["order_id"], "properties": {"order_id": ORDER_ID}},
+    )
+
+    assert form(ask("Cancel the refund of ORD-1"))[0] == "cancel_refund"
 
 
 def test_a_records_text_stays_text(ask, store, chat):
@@ -155,7 +196,12 @@ def test_it_routes_by_words_with_no_embedder(ask, settings):
 
 
 def test_a_document_is_summarised_by_its_own_sentences(ask):
-    assert "refunded within 30 days" in ask("Summarise refunds.md").answer
+    turn = ask("Summarise refunds.md")
+
+    line = next(line for line in turn.answer.splitlines() if "refunded within 30 days" in line)
+    cited = turn.citations[int(line[-2]) - 1].shown
+    assert (cited.document, "refunded within 30 days" in cited.text) == ("refunds.md", True)
+    assert not turn.run.steps.get(kind="answer").notes
 
 
 def test_the_option_that_the_message_names_is_preselected(ask, store):

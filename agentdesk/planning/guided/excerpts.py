@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from agentdesk.planning.plans import Attachment
 from agentdesk.planning.tables import escaped
 from agentdesk.planning.words import stems
+from retrieval.search import Hit
 from retrieval.text.sentences import sentences
 
 _SHOWN = 5
@@ -16,21 +17,31 @@ COMPARING = re.compile(r"\b(?:compare|differen\w+|differs?|diff)\b", re.IGNORECA
 ATTACHED = re.compile(r"\b(?:attach\w+|upload\w+|(?:this|these|the) (?:file|document|pdf)s?)\b", re.IGNORECASE)
 FILE_NAME = re.compile(r"(?<![\w./@-])[\w./-]+\.(?:md|txt|pdf|docx|pptx|xlsx|html?|csv|eml)\b", re.IGNORECASE)
 
+Marker = Callable[[Hit], str]
 
-def about(request: str, texts: Sequence[Attachment]) -> str:
+
+@dataclass(frozen=True)
+class Text:
+    name: str
+    text: str
+    passages: Sequence[Hit] = ()
+    """Those of a document, to cite. An attachment has none."""
+
+
+def about(request: str, texts: Sequence[Text], marker: Marker) -> str:
     if COMPARING.search(request) and len(texts) > 1:
         first, second = texts[-2:]
-        return f"{_only_in(first, second)}\n\n{_only_in(second, first)}"
+        return f"{_only_in(first, second, marker)}\n\n{_only_in(second, first, marker)}"
     asked = set() if SUMMARISING.search(request) else stems(FILE_NAME.sub("", ATTACHED.sub("", request)))
-    return "\n\n".join(_excerpt(text, asked) for text in texts)
+    return "\n\n".join(_excerpt(text, asked, marker) for text in texts)
 
 
-def _sentences(text: Attachment) -> list[str]:
+def _sentences(text: Text) -> list[str]:
     lines = (line.strip(" -*") for line in text.text[:_READ].splitlines() if not line.startswith("#"))
     return list(dict.fromkeys(sentence for line in lines for sentence in sentences(line) if sentence.strip()))
 
 
-def _excerpt(text: Attachment, asked: set[str]) -> str:
+def _excerpt(text: Text, asked: set[str], marker: Marker) -> str:
     each = {sentence: stems(sentence) for sentence in _sentences(text)}
     counts = Counter(stem for found in each.values() for stem in found)
     scores = {sentence: sum(1 / counts[stem] for stem in found & asked) for sentence, found in each.items()}
@@ -39,15 +50,19 @@ def _excerpt(text: Attachment, asked: set[str]) -> str:
         scores = {sentence: sum(counts[stem] for stem in found) / (len(found) + 8) for sentence, found in each.items()}
         heading, shown = f"The main sentences of **{escaped(text.name)}**:", _SHOWN
     best = sorted(filter(scores.__getitem__, scores), key=lambda sentence: -scores[sentence])[:shown]
-    return _listed(heading, [sentence for sentence in each if sentence in best])
+    return _listed(heading, [sentence for sentence in each if sentence in best], text, marker)
 
 
-def _only_in(one: Attachment, other: Attachment) -> str:
+def _only_in(one: Text, other: Text, marker: Marker) -> str:
     theirs = set(_sentences(other))
     own = [sentence for sentence in _sentences(one) if sentence not in theirs]
     more = f"\n- and {len(own) - 2 * _SHOWN} more" if len(own) > 2 * _SHOWN else ""
-    return _listed(f"Only in **{escaped(one.name)}**:", own[: 2 * _SHOWN]) + more
+    return _listed(f"Only in **{escaped(one.name)}**:", own[: 2 * _SHOWN], one, marker) + more
 
 
-def _listed(heading: str, found: list[str]) -> str:
-    return "\n".join([heading, "", *(f"- {escaped(sentence[:600])}" for sentence in found or ["nothing"])])
+def _listed(heading: str, found: list[str], text: Text, marker: Marker) -> str:
+    lines = []
+    for sentence in found:
+        passage = next((hit for hit in text.passages if sentence in hit.text), None)
+        lines.append(f"- {escaped(sentence[:600])}{marker(passage) if passage else ''}")
+    return "\n".join([heading, "", *(lines or ["- nothing"])])

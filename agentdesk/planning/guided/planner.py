@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from agentdesk.planning.capabilities import Capability, capabilities
+from agentdesk.core.errors import Refusal
+from agentdesk.planning.capabilities import Capability, capabilities, withheld
 from agentdesk.planning.guided import excerpts
 from agentdesk.planning.guided.filling import fill
 from agentdesk.planning.guided.matching import Match
@@ -17,15 +18,21 @@ from agentdesk.planning.guided.moods import Mood, utterances
 from agentdesk.planning.guided.picking import picked
 from agentdesk.planning.guided.replies import NOT_FOUND, Reply
 from agentdesk.planning.guided.routing import CLOSE, LIKELY, POSSIBLE, Route, Way, route
-from agentdesk.planning.plans import Attachment, Done, Outcome, Plan, Situation
+from agentdesk.planning.guided.stopping import stopped
+from agentdesk.planning.plans import Done, Outcome, Plan, Situation
 from agentdesk.planning.steps import Answer, Call, HandOver, Read, Search, Start, Step
 from agentdesk.planning.tables import escaped
 from agentdesk.planning.words import spaced, stems, without_values
-from retrieval.search import Results
+from retrieval.documents import read_document
+from retrieval.search import Hit, Results
 
 CANDIDATES = 5
 _LONGEST = 4000
 _MOST_RECORDS = 5
+_HOW_TO_STOP = (
+    "can be cancelled under **My requests** while it waits. Once it is done, its card there offers **Undo** if that is "
+    "possible."
+)
 
 
 def plan(situation: Situation) -> Plan:
@@ -71,24 +78,36 @@ class _Turn:
         return None
 
     def about_whole_texts(self) -> bool:
-        message, attached = self.situation.message[:_LONGEST], list(self.situation.attachments)
+        message = self.situation.message[:_LONGEST]
+        attached = [excerpts.Text(each.name, each.text) for each in self.situation.attachments]
         whole = excerpts.SUMMARISING.search(message) or excerpts.COMPARING.search(message)
         texts = [each for each in attached if each.name.lower() in message.lower()]
         for name in excerpts.FILE_NAME.findall(message)[:_MOST_RECORDS] if whole else ():
             if not any(name.lower() in each.name.lower() for each in texts):
                 done = self.fetched(Read, f"Read {name}", document=name)
                 if done and done.outcome is Outcome.DONE:
-                    texts.append(Attachment(name=name, text=str(done.result)))
+                    texts.append(excerpts.Text(name, str(done.result), self._passages_of(name)))
                 elif done:
                     self.reply.say(f"I could not read {escaped(name)}. {escaped(done.detail)}")
         if not texts and not self.reply.paragraphs and (whole or excerpts.ATTACHED.search(message) or not message):
             texts = attached[-2 if excerpts.COMPARING.search(message) else -1 :]
         if texts:
-            self.reply.say(excerpts.about(message, texts))
+            self.reply.say(excerpts.about(message, texts, self.reply.marker))
         return bool(self.wanted or self.reply.paragraphs)
 
+    def _passages_of(self, name: str) -> tuple[Hit, ...]:
+        try:
+            collections = list(self.situation.agent.collections.all())
+            return read_document(reader=self.situation.user, collections=collections, name=name).hits
+        except Refusal:
+            return ()
+
     def follow(self, route: Route) -> None:
-        if route.way is Way.USE:
+        if not self.situation.chosen and (write := stopped(route.utterance, self.available)):
+            self.reply.say(f"I have not started or stopped anything. **{escaped(write.label)}** {_HOW_TO_STOP}")
+        elif route.way is not Way.CHAT and (wider := self._with_withheld(route)):
+            self._refuse(wider)
+        elif route.way is Way.USE:
             self._use(route.best, route)
         elif route.way is Way.MIX:
             self._use(route.best, route)
@@ -105,6 +124,23 @@ class _Turn:
             self.reply.closing = HandOver(id="hand_over", reason=route.utterance.text, verbatim=True)
         else:
             self.reply.say(self._small_talk(route.utterance.mood))
+
+    def _with_withheld(self, own: Route) -> Route | None:
+        """The message's route among all the agent's tools, if it leads to one that the user lacks."""
+        if self.situation.chosen or not (lacking := withheld(self.situation, self.available)):
+            return None
+        wider = route(own.utterance, [*self.available, *lacking], self.situation)
+        if wider.best.capability not in lacking:
+            return None
+        has_no_rival = all(each.capability in lacking for each in wider.matches[:2])
+        return wider if wider.way in (Way.USE, Way.MIX) or (wider.way is Way.CHOOSE and has_no_rival) else None
+
+    def _refuse(self, route: Route) -> None:
+        label = escaped(route.best.capability.label)
+        self.reply.say(f"That needs the tool **{label}**, which you may not use. An admin can grant it.")
+        is_general = route.utterance.asks and not (route.best.names_a_record or route.utterance.is_about_state)
+        if route.way is Way.MIX or is_general:
+            self._cite(without_values(route.utterance.wanted))
 
     def _use(self, match: Match, route: Route) -> None:
         capability = match.capability

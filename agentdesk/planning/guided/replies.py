@@ -12,7 +12,7 @@ from agentdesk.planning.tables import described, escaped
 from approvals import wording
 from approvals.options import Picker
 from retrieval.quoting import quote
-from retrieval.search import Results
+from retrieval.search import Hit, Results
 
 NOT_FOUND = "I could not find an answer to that in the documents that you can read."
 _MOST_BUTTONS = 8
@@ -30,14 +30,18 @@ class Reply:
     def say(self, text: str) -> None:
         self.paragraphs.append(text)
 
+    def marker(self, hit: Hit) -> str:
+        """Cite a passage, and give the mark that follows its words."""
+        if hit.passage_id not in self.citations:
+            self.citations.append(hit.passage_id)
+        return f" [{self.citations.index(hit.passage_id) + 1}]"
+
     def cite(self, query: str, found: Results) -> bool:
         """Quote the passages, if they are good enough to answer with."""
         quotes = quote(query=query, hits=found.hits) if found.sufficient else ()
         for each in quotes:
-            if each.hit.passage_id not in self.citations:
-                self.citations.append(each.hit.passage_id)
             lines = [f"- {escaped(line[2:])}" if line[:2] == "- " else escaped(line) for line in each.text.splitlines()]
-            self.say("> " + "\n> ".join(lines) + f" [{self.citations.index(each.hit.passage_id) + 1}]")
+            self.say("> " + "\n> ".join(lines) + self.marker(each.hit))
         return bool(quotes)
 
     def report(self, capability: Capability, done: Done) -> None:
