@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils import timezone
 
 from agentdesk.chat import messages
@@ -12,6 +13,8 @@ from agentdesk.chat.runner import progress
 from agentdesk.core import audit, live
 from agentdesk.core.errors import Conflict, NotFound
 from agentdesk.core.models import User
+from agentdesk.notifications.models import Kind
+from agentdesk.notifications.news import News, notify
 from agentdesk.planning.specs import AgentOptions
 from approvals.models import Agent
 
@@ -33,6 +36,17 @@ def open_for(run: Run, *, reason: str, groups: Sequence[str]) -> None:
     if Handover.objects.get_or_create(conversation=run.conversation, closed_at=None, defaults=fields)[1]:
         progress.record(run, "run.handed_over", {"groups": list(groups), "restricted": {"reason": reason}})
         live.announce("handovers")
+        owner = run.conversation.owner
+        notify(
+            News(
+                kind=Kind.WAITING,
+                title="A conversation waits for a person",
+                text=f"{owner.display_name} is in the staff queue.",
+                path=reverse("chat:queue"),
+                groups=list(groups),
+                actor_id=owner.pk,
+            )
+        )
 
 
 def queue(user: User) -> QuerySet[Handover]:
@@ -56,7 +70,12 @@ def reply(*, handover: Handover, user: User, text: str, key: str) -> None:
     Message.objects.create(
         conversation=conversation, run_id=handover.run_id, author=user, from_staff=True, text=text, key=key
     )
-    Handover.objects.filter(pk=handover.pk).update(taken_by=user)
+    if Handover.objects.filter(pk=handover.pk).exclude(taken_by=user).update(taken_by=user):
+        title, path = (
+            f"{user.display_name} replied in your conversation",
+            reverse("chat:conversation", args=[conversation.pk]),
+        )
+        notify(News(kind=Kind.QUESTION, title=title, path=path, user_id=conversation.owner_id))
     _report(handover, "handover.replied", user)
 
 

@@ -19,7 +19,7 @@ class Audience:
 
 def of(news: News, action: Action | None) -> Audience:
     if action is None:
-        return Audience(_admins(), set())
+        return Audience(of_notice(news) - {news.actor_id}, set())
     if news.kind in CALLS_FOR_A_DECISION:
         return _deciders(news, action)
     if news.event == "answered":
@@ -31,6 +31,12 @@ def of(news: News, action: Action | None) -> Audience:
     else:
         people = {action.requester_id}
     return Audience(people - {news.actor_id}, set())
+
+
+def of_notice(news: News) -> set[int]:
+    if news.groups:
+        return set(User.objects.filter(groups__name__in=news.groups).values_list("pk", flat=True))
+    return {news.user_id} if news.user_id else _admins()
 
 
 def is_outdated(news: News, action: Action) -> bool:

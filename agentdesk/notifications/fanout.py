@@ -37,7 +37,7 @@ def fan_out(payload: dict[str, Any]) -> None:
             outbox.post("email", {"news": payload, "user": user.pk}, destination=audit.ref(user))
     listening = Endpoint.objects.filter(enabled=True, kinds__contains=[news.kind])
     for endpoint in listening.filter(Q(owner__in=people) | Q(owner=None)):
-        if endpoint.owner_id or _concerns(endpoint, action):
+        if endpoint.owner_id or _concerns(endpoint, news, action):
             post_to(endpoint, news)
 
 
@@ -45,10 +45,12 @@ def post_to(endpoint: Endpoint, news: News) -> None:
     outbox.post(endpoint.channel, {"news": asdict(news), "endpoint": endpoint.pk}, destination=audit.ref(endpoint))
 
 
-def _concerns(endpoint: Endpoint, action: Action | None) -> bool:
-    if endpoint.group_id is None:
-        return True
-    return action is not None and possible_reviewers(action).filter(groups=endpoint.group_id).exists()
+def _concerns(endpoint: Endpoint, news: News, action: Action | None) -> bool:
+    if endpoint.group is None:
+        return news.user_id is None
+    if action is None:
+        return endpoint.group.name in news.groups
+    return possible_reviewers(action).filter(groups=endpoint.group).exists()
 
 
 def _settle_earlier(action: Action) -> None:

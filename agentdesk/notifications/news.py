@@ -50,6 +50,14 @@ class News:
     title: str = ""
     text: str = ""
     path: str = ""
+    groups: list[str] = field(default_factory=list)
+    user_id: int | None = None
+    """A notice is for this person, or for these groups, or else for the admins."""
+
+
+def notify(news: News) -> None:
+    """Call it in the transaction of the change."""
+    outbox.post(CHANNEL, asdict(news))
 
 
 def notify_admins(*, title: str, text: str = "", path: str = "") -> None:
@@ -57,7 +65,7 @@ def notify_admins(*, title: str, text: str = "", path: str = "") -> None:
 
     Shared endpoints get the title too, so keep live state and documents' text out of it.
     """
-    outbox.post(CHANNEL, asdict(News(kind=Kind.NOTICE, title=title, text=text, path=path)))
+    notify(News(kind=Kind.NOTICE, title=title, text=text, path=path))
 
 
 def on_action_event(event: ActionEvent) -> None:
@@ -66,7 +74,7 @@ def on_action_event(event: ActionEvent) -> None:
         news = News(
             kind=_KINDS[event.kind], action_id=str(action.pk), event=event.kind, status=action.status, actor_id=actor_id
         )
-        outbox.post(CHANNEL, asdict(news))
+        notify(news)
 
 
 def _is_news(event: ActionEvent) -> bool:

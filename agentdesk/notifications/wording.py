@@ -42,7 +42,9 @@ class Words:
 def for_reader(news: News, action: Action | None, viewer: Viewer) -> Words | None:
     """None when they may not see it."""
     if action is None:
-        return _notice(news, news.text) if viewer.user.is_admin or news.event == "test" else None
+        is_addressed = bool(news.groups or news.user_id)
+        may_read = viewer.user.pk in audience.of_notice(news) if is_addressed else viewer.user.is_admin
+        return _notice(news, news.text) if may_read or news.event == "test" else None
     if not viewer.sees(action):
         return None
     view = viewer.view(action)
