@@ -1,4 +1,4 @@
-// The chat's pages: pieces that keep themselves current, and a composer that loses nothing.
+// The chat's pages: pieces that keep themselves current, and forms and a composer that lose nothing.
 const live = document.querySelector("[data-live]");
 const composer = document.querySelector("[data-composer]");
 
@@ -83,6 +83,28 @@ if (live?.hasAttribute("data-follow")) {
     if (detail.xhr.status === 204 && live.lastElementChild.contains(detail.elt)) following = true;
   });
   new ResizeObserver(() => following && !isFillingIn() && scrollTo(0, page.scrollHeight)).observe(live);
+}
+
+// Edits to a form stay in this tab, secrets excepted. After a reload the server draws the form with them.
+if (live) {
+  const slotOf = (element) => `edits:${element.closest("[data-offer]")?.id}`;
+  const keep = ({ target }) => {
+    const form = target.closest("form.offer");
+    if (!form) return;
+    const edits = [...new FormData(form)].filter(([name]) => form.elements[name].type !== "password");
+    sessionStorage.setItem(slotOf(form), JSON.stringify(edits));
+  };
+  live.addEventListener("input", keep);
+  live.addEventListener("htmx:configRequest", ({ detail }) => {
+    const edits = detail.elt.matches("[data-offer]") && sessionStorage.getItem(slotOf(detail.elt));
+    if (!edits) return;
+    Object.assign(detail, { verb: "post", useUrlParams: false });
+    detail.headers["Content-Type"] = "application/x-www-form-urlencoded";
+    for (const [name, value] of [...JSON.parse(edits), ["restore", "yes"]]) detail.formData.append(name, value);
+  });
+  live.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+    if (detail.xhr.status === 204) sessionStorage.removeItem(slotOf(detail.elt));
+  });
 }
 
 if (composer) {

@@ -34,10 +34,15 @@ def test_an_end_users_day(page_for, demo_stack):
     expect(form.get_by_label("Amount")).to_have_value("4.50")
     form.get_by_label("Amount").fill("3.25")
     expect(form.locator(".changes")).to_contain_text("$3.25")
+    page.reload()
+    expect(form.get_by_label("Amount")).to_have_value("3.25")
+    expect(form.locator(".changes")).to_contain_text("$3.25")
+    expect(page.locator(".action-card")).to_have_count(0)
     check_page(page)
     form.get_by_role("button", name="Submit").dblclick()
     card = page.locator(".action-card")
     expect(card).to_contain_text("It needs 1 approval from")
+    assert not [key for key in page.evaluate("Object.keys(sessionStorage)") if key.startswith("edits:")]
 
     page.get_by_label("Message").fill("half a thought")
     page.reload()

@@ -22,7 +22,7 @@ def form(request: HttpRequest, pk: UUID, step_id: int) -> HttpResponse:
         offer = offers.Offer(step, request.POST if request.method == "POST" else None)
     except Refusal as refusal:
         return render(request, "chat/form.html", {"step": step, "refusal": refusal})
-    if request.method == "POST":
+    if request.method == "POST" and "restore" not in request.POST:  # A reloaded page sends its unsent edits back.
         shown = request.POST.get("shown", "")
         if offer.submit(shown=shown, may_confirm=lambda action: not confirm_url(request, action, "/")):
             return changed()
