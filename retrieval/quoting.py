@@ -37,6 +37,7 @@ _SIGNPOST = re.compile(
     r"|(follow|see|read|use) [\w ]{0,30} below\b[^:\d]*$",
     re.I,
 )
+_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+")
 _WORD = re.compile(r"(\w+(?:[.,]\d+)*)")
 
 
@@ -49,7 +50,7 @@ class Quote:
 
 def quote(*, query: str, hits: Sequence[Hit]) -> tuple[Quote, ...]:
     """The best sentence with what completes it, and one from another passage if that is nearly as good."""
-    split = {hit: statements(hit) for hit in hits[:_PASSAGES]}
+    split = {hit: statements(hit) for hit in _about_what_is_named(query, hits[:_PASSAGES])}
     sentences = [sentence for found in split.values() for sentence in found]
     # A sentence that only announces its page repeats the question's words better than the answer does.
     scores = _scores(query, [each for each in sentences if not _SIGNPOST.match(each.text)] or sentences)
@@ -111,6 +112,18 @@ def _by_words(query: str, candidates: Sequence[Statement]) -> dict[Statement, fl
             - 0.08 * bool(_POINTS_ELSEWHERE.search(each.text))
         )
     return scores
+
+
+def _about_what_is_named(query: str, hits: Sequence[Hit]) -> list[Hit]:
+    """Pages about offices or products read alike. Where a title has a name in the question, others need it too."""
+
+    def has(name: str, text: str) -> bool:
+        return name.casefold() in re.findall(r"\w+", text.replace(".", "").casefold())
+
+    if identifiers(query):  # These are matched exactly, which says more.
+        return list(hits)
+    names = [name for name in _NAME.findall(query.replace(".", "")) if any(has(name, hit.title) for hit in hits)]
+    return [hit for hit in hits if not names or any(has(name, hit.text_with_context) for name in names)]
 
 
 def _whole_list(best: Statement) -> str:

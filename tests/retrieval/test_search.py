@@ -107,6 +107,13 @@ def test_a_quote_answers_rather_than_announces(add, find, signpost):
     assert [each.text for each in quotes] == ["All who ride the bus to work are eligible."]
 
 
+def test_a_quote_is_about_the_place_that_the_question_names(add, find):
+    add("sf.md", "# San Francisco\n## Bike parking\nYou can park your bike at the office, by the loading dock.")
+    add("capital.md", "# Washington, D.C.\n## Getting here\nThe bike room is down the ramp on E Street.")
+    query = "Where can I park my bike at the DC office?"
+    assert [each.hit.document for each in quote(query=query, hits=find(query).hits)] == ["capital.md"]
+
+
 def test_a_typo_is_corrected_and_a_real_word_is_not(refunds, add, find):
     add("glue.md", "Stick the label on the box.")
     results = find("refnd polcy")
