@@ -1,11 +1,19 @@
 import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
 
 from agentdesk.workspace.exporting import export_text
 from approvals.autonomy import incidents
+from tests.stack.test_up import survivors
 from tests.support.desk import groups
+from tests.support.stack import family, wait_for
 
 
 @pytest.mark.integration
@@ -36,6 +44,28 @@ def test_an_incident_becomes_a_case_that_fails_until_a_rule_closes_the_gap(desk,
     desk.rule(tool="refund_order", when="args.amount_cents > 4000", effect="deny")
     evaluate()
     assert desk.target.requests == []
+
+
+@pytest.mark.integration
+def test_sigterm_leaves_no_process_and_no_scratch_folder(tmp_path):
+    log, short = tmp_path / "output", Path(tempfile.mkdtemp())  # A socket's path has a greatest length.
+    command = [sys.executable, "-m", "agentdesk", "eval", "demo", "--repeat", "50", "--report", tmp_path]
+    with (
+        log.open("w") as output,
+        subprocess.Popen(command, env=os.environ | {"TMPDIR": str(short)}, stderr=output) as run,
+    ):
+        try:
+            wait_for(lambda: ": passed" in log.read_text() or run.poll() is not None, "the first trial", seconds=280)
+            started = family(run.pid)
+        finally:
+            run.terminate()
+
+    assert len(started) > 4, log.read_text()
+    assert run.returncode != 0
+    assert "Traceback" not in log.read_text()
+    assert not survivors(started)
+    assert not list(short.glob("agentdesk-eval-*"))
+    shutil.rmtree(short)
 
 
 def patterned(parameters):
