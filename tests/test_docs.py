@@ -9,20 +9,22 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from django.core.management import get_commands, load_command_class
+from django.db import connections
 
 from agentdesk.core.expressions import FUNCTIONS, Scope
-from agentdesk.workspace.applying import apply_text
+from agentdesk.core.tokens import issue_token
+from agentdesk.evaluation import suites
+from agentdesk.workspace.applying import apply_data, apply_text
 from approvals.contract.facts import RULE_VARIABLES
+from retrieval.audit.golden import import_questions
+from retrieval.ingestion import add_document
+from retrieval.models import Collection
 from tests.support.desk import groups
+from tests.support.manual import blocks
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    found = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
-    assert found
-    return found
 
 
 def anchors(page):
@@ -56,6 +58,66 @@ def test_the_rule_and_the_limit_do_what_they_say(desk):
     assert desk.view(desk.refund(50_001)).waiting_for == "It needs 2 approvals from finance."
     apply_text(limit, actor=None)
     assert [desk.refund(30_000, "ORD-2").status for _ in range(2)] == ["awaiting_review", "denied"]
+
+
+@pytest.mark.parametrize("page", ["docs/knowledge.md", "docs/models.md", "docs/provenance.md", "docs/runs.md"])
+def test_the_workspace_examples_apply(db, page):
+    read = {"connector": "store", "description": "Look it up.", "risk": "read", "call": {"method": "GET", "path": "/"}}
+    parameters = {
+        "type": "object",
+        "properties": {name: {"type": "string"} for name in ("to", "customer_id", "status")},
+    }
+    tools = ["get_customer", "list_orders", "list_tickets", "send_email"]
+    named_by_the_examples = {
+        "groups": ["support"],
+        "users": [{"username": "alice"}],
+        "connectors": [{"name": "store", "base_url": "http://127.0.0.1:9000"}],
+        "tools": [{"name": name, "parameters": parameters, **read} for name in tools],
+        "agents": [{"name": "desk", "tools": tools}],
+    }
+    apply_data(named_by_the_examples)
+    for example in blocks(page, "yaml"):
+        assert apply_text(example).changes
+
+
+def test_the_example_suite_loads(tmp_path):
+    (tmp_path / "suite.yaml").write_text(*blocks("docs/evaluation.md", "yaml"))
+    (tmp_path / "workspace.yaml").write_text("groups: []")
+    assert suites.load(str(tmp_path / "suite.yaml")).spec.tasks[0].expect.actions
+
+
+def test_the_example_questions_are_imported(desk):
+    desk.with_policy()
+    collection = Collection.objects.get()
+    for name in ("refund-policy.md", "shipping-policy.md"):
+        add_document(collection=collection, name=name, content=name.encode(), actor=None)
+    (table,) = blocks("docs/search.md", "csv")
+    assert import_questions(collection=collection, name="golden.csv", content=table.encode(), actor=None) == 3
+
+
+def test_the_example_request_to_the_gateway_is_answered(client, desk, monkeypatch):
+    monkeypatch.setattr(connections, "close_all", lambda: None)  # It would end the test's transaction.
+    desk.target.add_order("ORD-1042")
+    body = shlex.split(blocks("docs/gateway.md", "sh")[-1])[-1]
+    token = issue_token(user=desk.requester, actor=None, agent_id=desk.agent.pk)
+    reply = client.post("/mcp", body, "application/json", headers={"Authorization": f"Bearer {token}"})
+    assert reply.json()["result"]["structuredContent"]["status"] == "succeeded"
+
+
+def test_every_command_and_option_in_the_manual_exists():
+    mentions = [
+        (page.name, *found)
+        for page in PAGES
+        for found in re.findall(
+            r"(?:^|`|\$ |\$\(|=\S+ |exec web )agentdesk ([a-z_]+)\b([^`\n#|]*)",
+            "\n".join(re.findall(r"```.*?```|`[^`\n]*`", page.read_text(), re.DOTALL)).replace("\\\n", ""),
+            re.MULTILINE,
+        )
+    ]
+    assert mentions and [(page, name) for page, name, _ in mentions if name not in get_commands()] == []
+    for page, name, rest in mentions:
+        usage = load_command_class(get_commands()[name], name).create_parser("agentdesk", name).format_help()
+        assert set(re.findall(r"--[\w-]+", rest)) <= set(re.findall(r"--[\w-]+", usage)), (page, name)
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="The example uses curl.")

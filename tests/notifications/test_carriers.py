@@ -13,6 +13,7 @@ from agentdesk.notifications.models import Endpoint, Notification
 from agentdesk.notifications.news import notify_admins
 from tests.console.pages import page_of, read, signed_in, words
 from tests.support.desk import groups
+from tests.support.manual import blocks
 
 MARKUP = "<!channel> <https://example.com|click>\r\nBcc: other@example.com"
 
@@ -90,6 +91,15 @@ def test_a_webhook_is_signed_and_retried_under_one_id(desk, listen, receiver, de
     assert first.headers["webhook-id"] == second.headers["webhook-id"]
     for secret, request in [(old, first), (old, second), (new, second)]:
         assert Webhook(secret).verify(request.body, dict(request.headers))["type"] == "action.waiting"
+
+
+def test_the_manual_shows_what_a_webhook_gets(desk, admin, listen, receiver, deliver):
+    listen("webhook", admin, shared=True)
+    action = desk.refund()
+    deliver()
+    shown, [request] = json.loads(*blocks("docs/notifications.md", "json")), receiver.received
+    assert request.json.keys() == shown.keys() and request.json["type"] == shown["type"]
+    assert request.json["data"] == {**shown["data"], "action": str(action.pk), "url": request.json["data"]["url"]}
 
 
 def test_a_failing_receiver_is_tried_once_per_round_and_in_the_end_given_up(desk, listen, receiver, deliver, admin):
