@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from agentdesk.accounts import first_admin
@@ -27,6 +28,7 @@ def test_a_weak_password_keeps_the_form(client, db):
     assert "too short" in page.text and 'value="ada"' in page.text
 
 
+@pytest.mark.integration
 def test_the_printed_link_leads_to_an_admin_who_can_sign_in(open_page):
     with Stack() as stack:
         page = open_page(stack.url)

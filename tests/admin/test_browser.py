@@ -1,5 +1,6 @@
 """An admin's day on the demo. It adds entries of its own, so that it disturbs no other test."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.axe import check_page
@@ -53,6 +54,7 @@ def ask_the_gate(page):
     return page.locator("#verdict")
 
 
+@pytest.mark.integration
 def test_an_admins_day(page_for):
     page = page_for("admin")
     page.get_by_role("link", name="Admin", exact=True).click()

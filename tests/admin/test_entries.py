@@ -35,6 +35,7 @@ def test_every_page_of_an_empty_workspace_opens(site):
     assert "0 of 7 done" in site.text(site.client.get("/admin/"))
 
 
+@pytest.mark.integration
 def test_saving_any_page_untouched_changes_nothing(site):
     apply_file(ROOT / "docs/examples/retail.yaml")
     before, events = export_text().splitlines(), AuditEvent.objects.count()

@@ -19,6 +19,7 @@ def page(live_server, open_page, admin):
     return sign_in(page, "admin", "correct horse")
 
 
+@pytest.mark.integration
 def test_an_admin_goes_from_an_address_to_a_governed_tool(page, settings, peer, requester, reviewer, api):
     settings.OUTBOUND_ALLOW = [peer.address]
     apply_data({"agents": [{"name": "desk", "used_by": ["support"]}]})

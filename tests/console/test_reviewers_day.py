@@ -28,6 +28,7 @@ def announce(page):
     page.evaluate("document.body.dispatchEvent(new Event('live:inbox'))")
 
 
+@pytest.mark.integration
 def test_a_reviewers_day(chromium, transactional_db, desk, page_as):
     desk.with_policy()
     page = page_as(desk.reviewer)

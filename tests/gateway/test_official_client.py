@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import httpx2
+import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
@@ -20,6 +21,7 @@ async def connected(url, token):
         yield client
 
 
+@pytest.mark.integration
 def test_the_official_client_proposes_a_reviewer_approves_and_it_gets_the_result(demo_stack, page_for):
     order = "ORD-3035"
     opening = connected(demo_stack.url, demo_stack.token("requester", agent="desk"))

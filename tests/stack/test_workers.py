@@ -14,6 +14,8 @@ from agentdesk.stack import health
 from agentdesk.stack.ports import free_port
 from tests.support.stack import CHECKOUT, wait_for
 
+pytestmark = pytest.mark.integration
+
 WORKER = """
 import django, sys
 django.setup()

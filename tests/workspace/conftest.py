@@ -5,7 +5,7 @@ import pytest
 from agentdesk.workspace.applying import apply_text
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def example_text():
     return Path(__file__).with_name("example.yaml").read_text()
 

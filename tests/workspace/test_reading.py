@@ -8,6 +8,7 @@ from agentdesk.core.errors import InvalidInput
 from agentdesk.workspace.applying import apply_file, apply_text
 from agentdesk.workspace.reading import read
 from agentdesk.workspace.writing import dump
+from tests.support.lasting import lasting_rows
 
 SAVED_AS = {
     "BOM": lambda text: text.encode("utf-8-sig"),
@@ -29,11 +30,18 @@ SAVED_AS = {
 }
 
 
-@pytest.mark.parametrize("way", SAVED_AS)
-def test_a_file_reads_the_same_however_it_was_saved(example, example_text, tmp_path, way):
-    path = tmp_path / "workspace.yaml"
-    path.write_bytes(SAVED_AS[way](example_text))
-    assert apply_file(path).changes == []
+@pytest.fixture(scope="class")
+def applied(django_db_setup, django_db_blocker, example_text):
+    with lasting_rows(django_db_blocker, lambda: apply_text(example_text)):
+        yield
+
+
+class TestAFileReadsTheSame:
+    @pytest.mark.parametrize("way", SAVED_AS)
+    def test_however_it_was_saved(self, applied, db, example_text, tmp_path, way):
+        path = tmp_path / "workspace.yaml"
+        path.write_bytes(SAVED_AS[way](example_text))
+        assert apply_file(path).changes == []
 
 
 def test_another_encoding_is_refused_with_its_line(db, tmp_path):

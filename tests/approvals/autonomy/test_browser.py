@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.axe import check_page
@@ -33,6 +34,7 @@ def workspace(url):
     }
 
 
+@pytest.mark.integration
 def test_a_tool_earns_autonomy_and_loses_it(open_page):
     with Target() as target, Stack() as stack:
         target.add_order("ORD-1")
