@@ -3,9 +3,11 @@
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.models import ApiToken, User
+from agentdesk.core.prepared import insert, prepared
 from agentdesk.core.values import clean_text
 from approvals import deadlines, lifecycle, reviewers
 from approvals.masking import scrub
@@ -33,7 +35,7 @@ def decide(
         action = viewer.lock(action_id)
         _refuse_unless_theirs(action, viewer)
         require_digest(action, digest)
-        earlier = action.decisions.filter(user=user).first()
+        earlier = _vote_of(action, user).first()
         if earlier and earlier.verdict != verdict:
             raise Conflict(f"You have already chosen to {earlier.verdict} this action.")
         if deadlines.is_overdue(action) and not earlier:
@@ -107,8 +109,13 @@ def _refuse_unless_theirs(action: Action, viewer: Viewer) -> None:
         raise Forbidden("You are not one of this action's reviewers.")
 
 
+@prepared
+def _vote_of(action: Action, user: User) -> QuerySet[Decision]:
+    return Decision.objects.filter(action=action.pk, user=user.pk)
+
+
 def _vote(action: Action, user: User, verdict: str, comment: str, token: ApiToken | None) -> Decision:
-    vote = Decision.objects.create(
+    vote = Decision(
         action=action,
         user=user,
         is_confirmation=user.pk == action.requester_id,
@@ -116,6 +123,7 @@ def _vote(action: Action, user: User, verdict: str, comment: str, token: ApiToke
         digest=action.digest,
         comment=tidy(action, comment, user),
     )
+    insert(vote)
     note = {"verdict": verdict, "comment": vote.comment, "is_confirmation": vote.is_confirmation}
     refs = [f"apitoken:{token.pk}"] if token else []
     lifecycle.record(action, "action.voted", actor=user, note={**note, "token": token and str(token)}, refs=refs)

@@ -1,5 +1,8 @@
 """The policy text that governs an action. The gate searches for it itself, whatever a planner found."""
 
+from django.db.models import QuerySet
+
+from agentdesk.core.prepared import prepared
 from approvals.contract.spec import Evidence
 from approvals.models import Action
 from retrieval.models import Collection
@@ -9,7 +12,7 @@ PASSAGES = 3
 
 
 def attach(action: Action, wanted: Evidence) -> None:
-    collections = list(Collection.objects.filter(name=wanted.collection))
+    collections = _collections(wanted.collection).all()
     found = search(query=wanted.query, collections=collections, reader=None, limit=PASSAGES)
     action.passage_ids = [hit.passage_id for hit in found.hits]
     action.evidence = {
@@ -19,3 +22,8 @@ def attach(action: Action, wanted: Evidence) -> None:
         "strength": found.strength,
         "version_ids": sorted({hit.version_id for hit in found.hits}),
     }
+
+
+@prepared
+def _collections(name: str) -> QuerySet[Collection]:
+    return Collection.objects.filter(name=name)

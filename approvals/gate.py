@@ -1,19 +1,22 @@
 """The one way to call a tool."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from agentdesk.core.errors import Conflict, InvalidInput
 from agentdesk.core.expressions import ExpressionError
-from agentdesk.core.sql import rows_of
+from agentdesk.core.models import User
+from agentdesk.core.prepared import insert, prepared
 from agentdesk.core.values import clean
 from approvals import deadlines, lifecycle, reviewers
 from approvals.assessment import Assessment, Findings, assess, broken_contract, refuse
@@ -115,6 +118,23 @@ def pass_of(action: Action, findings: Findings, floors: list[Floor], ruling: Rul
     )
 
 
+def proposed_under(proposal: Proposal) -> UUID | None:
+    """The action that this requester has already proposed under the same key."""
+    return _keyed(proposal.requester, proposal.key).first() if proposal.key else None
+
+
+@prepared
+def _keyed(requester: User, key: str) -> QuerySet[Action, UUID]:
+    keyed = Action.objects.exclude(request_key="")  # Said outright, so that the partial index always applies.
+    return keyed.filter(requester=requester.pk, request_key=key).values_list("pk", flat=True)
+
+
+@prepared
+def _twins(intent: str, since: datetime) -> QuerySet[Action]:
+    applied = Q(status=Status.SUCCEEDED) | Q(warnings__has_key="late_reply")
+    return Action.objects.filter(Q(status__in=OPEN) | (applied & Q(finished_at__gt=since)), intent=intent)
+
+
 def _pass(proposal: Proposal, *, keep_reads: bool, may_wait: bool = True) -> Action:
     if earlier := _earlier(proposal):
         return earlier
@@ -128,9 +148,7 @@ def _pass(proposal: Proposal, *, keep_reads: bool, may_wait: bool = True) -> Act
 
 
 def _earlier(proposal: Proposal) -> Action | None:
-    query = "SELECT id FROM approvals_action WHERE requester_id = %s AND request_key = %s"
-    found = rows_of(query, proposal.requester.pk, proposal.key) if proposal.key else []
-    earlier = Action.objects.get(pk=found[0][0]) if found else None
+    earlier = Action.objects.get(pk=found) if (found := proposed_under(proposal)) else None
     if earlier and (earlier.agent_name, earlier.tool_name) != (proposal.agent.name, proposal.tool.name):
         raise Conflict("This key was already used for a call to another tool, or through another agent.")
     return earlier
@@ -170,9 +188,7 @@ def _warnings(action: Action) -> dict[str, str]:
     if action.evidence and not action.evidence["sufficient"]:
         warnings["evidence"] = NO_EVIDENCE
     recent = timezone.now() - timedelta(seconds=settings.ACTION_DUPLICATE_SECONDS)
-    applied = Q(status=Status.SUCCEEDED) | Q(warnings__has_key="late_reply")
-    twins = Action.objects.filter(Q(status__in=OPEN) | (applied & Q(finished_at__gt=recent)))
-    if twins.filter(intent=action.intent).exists():
+    if _twins(action.intent, recent).exists():
         warnings["duplicate"] = "Possible duplicate: the same request is already waiting, or has just run."
     return warnings
 
@@ -181,7 +197,7 @@ def _run_read(assessment: Assessment, *, keep: bool, may_wait: bool) -> Action:
     action, findings = assessment.action, assessment.findings
     gate_pass = None
     if findings:
-        with transaction.atomic():
+        with transaction.atomic() if findings.shares else nullcontext():
             gate_pass = _reserve_and_rule(assessment)
             if action.is_open and action.status != Status.APPROVED:
                 if may_wait:
@@ -193,10 +209,9 @@ def _run_read(assessment: Assessment, *, keep: bool, may_wait: bool) -> Action:
         if action.status == Status.APPROVED:
             for name, value in perform_read(action, findings).items():
                 setattr(action, name, value)
-    with transaction.atomic():
-        if keep:
-            return _save(action, gate_pass)
-        _record(action, gate_pass, "read")
+    if keep:
+        return _save(action, gate_pass)
+    _record(action, gate_pass, "read")
     return action
 
 
@@ -220,13 +235,14 @@ def perform_read(action: Action, findings: Findings) -> Mapping[str, Any]:
     return {**done, "status": Status.SUCCEEDED, "result": scrub(record.body, action.secrets()), "warnings": warnings}
 
 
+@transaction.atomic(savepoint=False)
 def _save(action: Action, gate_pass: GatePass | None) -> Action:
     if action.status == Status.APPROVED:
         action.due_at, action.approved_at = Now(), timezone.now()
         wake_executor(action.pk)
-    action.save(force_insert=True)
+    insert(action)
     if gate_pass:
-        gate_pass.save()
+        insert(gate_pass)
     _record(action, gate_pass, "action.proposed")
     lifecycle.announce(action, action.status, action.editor or action.requester)
     return action

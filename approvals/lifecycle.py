@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from agentdesk.core import audit, live
+from agentdesk.core import audit, live, prepared
 from agentdesk.core.errors import NotFound
 from agentdesk.core.hooks import Hook
 from agentdesk.core.models import User
@@ -41,8 +42,7 @@ action_changed: Hook[ActionEvent] = Hook()
 
 def locked(action_id: Any) -> Action:
     """The action, locked until the transaction ends."""
-    rows = Action.objects.select_for_update(of=["self"], no_key=True).select_related("requester", "tool")
-    if (action := rows.filter(pk=action_id).first()) is None:
+    if (action := _locked(action_id).first()) is None:
         raise NotFound("There is no such action.")
     return action
 
@@ -88,9 +88,7 @@ def enter(
 
 
 def update(action: Action, **fields: Any) -> None:
-    Action.objects.filter(pk=action.pk).update(**fields)
-    for name, value in fields.items():
-        setattr(action, name, value)
+    prepared.update(action, **fields)
 
 
 def report(action: Action, kind: str, *, actor: User | None = None, note: Mapping[str, Any] | None = None) -> None:
@@ -124,6 +122,12 @@ def record(
 
 def public_reasons(action: Action) -> list[str]:
     return [Line(**reason).public for reason in action.reasons]
+
+
+@prepared.prepared
+def _locked(action_id: Any) -> QuerySet[Action]:
+    rows = Action.objects.select_for_update(of=["self"], no_key=True).select_related("requester", "tool")
+    return rows.filter(pk=action_id)
 
 
 def _clocks(status: S) -> dict[str, Any]:

@@ -8,8 +8,9 @@ from django.db.models import Q, QuerySet
 
 from agentdesk.core import access
 from agentdesk.core.models import User
+from agentdesk.core.prepared import prepared
 from approvals.contract.spec import Contract
-from approvals.models import Action, Verdict
+from approvals.models import Action, Decision, Verdict
 from approvals.policy.rules import Requirement
 from connectors.models import Tool
 
@@ -24,8 +25,8 @@ class Standing:
 
     @classmethod
     def of(cls, user: User) -> "Standing":
-        groups = access.group_names(user)
-        return cls(user.pk, frozenset(groups), frozenset(access.granted_ids(user, "review_tool", Tool)))
+        groups, tool_ids = access.groups_and_grants(user, "review_tool", Tool)
+        return cls(user.pk, frozenset(groups), frozenset(tool_ids))
 
     def oversees(self, action: Action) -> bool:
         """One of the people whose job this action is. They see its state, even where they may not vote on it."""
@@ -72,8 +73,13 @@ def fields_for(requirements: Iterable[Requirement], contract: Contract, *, escal
 
 def approvers(action: Action) -> list[Standing]:
     """Those who approved this very digest, with their rights of today: a vote counts only while the right lasts."""
-    votes = action.decisions.filter(verdict=Verdict.APPROVE, is_confirmation=False, digest=action.digest)
-    return [Standing.of(vote.user) for vote in votes.select_related("user")]
+    return [Standing.of(user) for user in _approving(action, action.digest)]
+
+
+@prepared
+def _approving(action: Action, digest: str) -> QuerySet[User]:
+    votes = Decision.objects.filter(action=action.pk, verdict=Verdict.APPROVE, is_confirmation=False, digest=digest)
+    return User.objects.filter(pk__in=votes.values("user")).only("pk")
 
 
 def shortfall(action: Action, requirements: Iterable[Requirement]) -> list[tuple[Requirement, int]]:

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
 from agentdesk.chat import runs
-from agentdesk.chat.models import Attachment, Conversation, Message, Run, RunStatus, Step, StepStatus
+from agentdesk.chat.models import Attachment, Conversation, Handover, Message, Run, RunStatus, Step, StepStatus
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.chat.runner import progress, waking
 from agentdesk.core import live
 from agentdesk.core.errors import Forbidden, InvalidInput, NotFound, TooLarge
+from agentdesk.core.prepared import insert, prepared, update
 from agentdesk.core.values import clean_text
 from approvals import rights
 from approvals.models import Channel
@@ -57,37 +59,53 @@ def send(
 ) -> Message:
     """As the conversation's owner. Sending again under the same key returns the first message."""
     text, owner = tidy(text), conversation.owner
-    current = Conversation.objects.select_for_update(no_key=True).filter(pk=conversation.pk).first()
+    current = _locked(conversation).first()
     if current is None:
         raise NotFound("There is no such conversation.")
     if key and (earlier := conversation.messages.filter(key=key).first()):
         return earlier
-    if handover := conversation.handovers.filter(closed_at=None).first():
+    if handover := _open_handover(conversation).first():
         run = handover.run
         live.announce("handovers")
-    elif not rights.usable_agents(owner).filter(pk=conversation.agent_id or 0).exists():
+    elif not rights.may_use_agent(owner, conversation.agent_id):
         raise Forbidden(f"You can no longer use the agent {conversation.agent_name}. Start a new conversation.")
     else:
         run = _answer_question(conversation, text) or runs.start(
             conversation, text=text, channel=channel, chosen=chosen
         )
-    message = Message.objects.create(conversation=conversation, run=run, author=owner, text=text, key=key)
+    message = insert(Message(conversation=conversation, run=run, author=owner, text=text, key=key))
     for attachment in attachments:
         attachment.message = message
-    Attachment.objects.bulk_create(attachments)
+        insert(attachment)
     title = current.title or Truncator(" ".join(text.split())).chars(80)
-    Conversation.objects.filter(pk=conversation.pk).update(title=title, updated_at=timezone.now())
+    update(current, title=title, updated_at=timezone.now())
     live.announce("chat", user_id=owner.pk)
     return message
 
 
+@prepared
+def _locked(conversation: Conversation) -> QuerySet[Conversation]:
+    return Conversation.objects.select_for_update(no_key=True).filter(pk=conversation.pk).only("title")
+
+
+@prepared
+def _open_handover(conversation: Conversation) -> QuerySet[Handover]:
+    return Handover.objects.filter(conversation=conversation.pk, closed_at=None)
+
+
+@prepared
+def _questions(conversation: Conversation) -> QuerySet[Step]:
+    asking = Step.objects.filter(kind="ask", status=StepStatus.WAITING)
+    return asking.filter(run__conversation=conversation.pk, run__status__in=UNFINISHED)
+
+
 def _answer_question(conversation: Conversation, text: str) -> Run | None:
-    asking = Step.objects.filter(kind="ask", status=StepStatus.WAITING, run__conversation=conversation)
-    step = next((each for each in asking.filter(run__status__in=UNFINISHED) if not each.repeats), None)
+    step = next((each for each in _questions(conversation) if not each.repeats), None)
     # The run is locked before its step, as a worker does it.
     if step is None or not Run.objects.filter(pk=step.run_id, status__in=UNFINISHED).update(status=RunStatus.RUNNING):
         return None
-    asking.filter(pk=step.pk).update(status=StepStatus.DONE, result={"value": text}, finished_at=timezone.now())
+    asking = Step.objects.filter(pk=step.pk, status=StepStatus.WAITING)
+    asking.update(status=StepStatus.DONE, result={"value": text}, finished_at=timezone.now())
     progress.record(step.run, "run.replied", {"step": step.name})
     waking.wake(step.run_id)
     return step.run

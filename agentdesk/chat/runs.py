@@ -14,6 +14,7 @@ from agentdesk.chat.runner import progress, waking
 from agentdesk.core import live
 from agentdesk.core.errors import Conflict, InvalidInput, NotFound
 from agentdesk.core.models import User
+from agentdesk.core.prepared import insert
 from agentdesk.core.values import clean_text
 from approvals import decisions
 from approvals.models import Action, Channel
@@ -38,9 +39,8 @@ def start(
 ) -> Run:
     """The caller opens the transaction."""
     chosen = clean_text(chosen)[:200]
-    run = Run.objects.create(
-        conversation=conversation, text=text, channel=channel, chosen=chosen, barred=sorted(barred), due_at=Now()
-    )
+    run = Run(conversation=conversation, text=text, channel=channel, chosen=chosen, barred=sorted(barred), due_at=Now())
+    insert(run)
     # Its text is recorded with its first plan, by when any secret in it is known.
     progress.record(run, "run.started", {"agent": conversation.agent_name, "channel": str(channel)})
     waking.send(run.pk)

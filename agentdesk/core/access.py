@@ -58,6 +58,12 @@ def group_names(user: User) -> list[str]:
     return sorted(name for (name,) in rows_of(_GROUP_NAMES, user.pk))
 
 
+def groups_and_grants(user: User, right: str, model: type[Model]) -> tuple[list[str], list[Any]]:
+    """`group_names` and `granted_ids`, in one round trip."""
+    [(names, ids)] = rows_of(f"SELECT ARRAY({_GROUP_NAMES}), ARRAY({_granted_sql(model)})", user.pk, right, user.pk)
+    return sorted(names), ids
+
+
 def permitted(user: User, right: str, rows: QuerySet[Row]) -> QuerySet[Row]:
     return rows.filter(granted(user, right, rows.model))
 

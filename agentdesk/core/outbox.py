@@ -3,15 +3,17 @@
 import logging
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from agentdesk.core.models import OutboxMessage
+from agentdesk.core.prepared import insert
 from agentdesk.core.values import clean, clean_text
 
 logger = logging.getLogger(__name__)
@@ -23,6 +25,7 @@ WAITS = (5, 30, 120, 600, 1800, 7200, 18000, 36000)
 LEASE = timedelta(minutes=2)
 LONGEST_PAUSE = timedelta(minutes=2)
 KEPT = timedelta(days=7)
+_BATCH = 50
 
 
 class Undelivered(Exception):
@@ -48,7 +51,7 @@ def register(channel: str, send: Send, *, is_local: bool = False) -> None:
 
 def post(channel: str, payload: Mapping[str, Any], *, destination: str = "") -> None:
     """One insert, and nothing else: the sweep finds it."""
-    OutboxMessage.objects.create(channel=channel, destination=destination, payload=clean(payload))
+    insert(OutboxMessage(channel=channel, destination=destination, payload=clean(payload)))
 
 
 def due_channels() -> list[str]:
@@ -60,6 +63,8 @@ def deliver_due(channel: str) -> None:
     carrier = _carriers[channel]
     if carrier.busy.acquire(blocking=False):
         try:
+            while carrier.is_local and _deliver_batch(channel, carrier):
+                pass
             while message := _claim(channel):
                 _attempt(message, carrier)
         finally:
@@ -83,9 +88,24 @@ def _due() -> QuerySet[OutboxMessage]:
     return OutboxMessage.objects.filter(due_at__lte=timezone.now())
 
 
+def _next(channel: str) -> QuerySet[OutboxMessage]:
+    return _due().filter(channel=channel).order_by("due_at", "pk").select_for_update(skip_locked=True)
+
+
+def _deliver_batch(channel: str, carrier: _Carrier) -> bool:
+    """Many under one commit. If one fails, none is delivered here, and taking them singly finds out which it was."""
+    with suppress(Exception), transaction.atomic():
+        payloads = dict(_next(channel).values_list("pk", "payload")[:_BATCH])
+        for payload in payloads.values():
+            carrier.send(payload)
+        done = {"due_at": None, "delivered_at": timezone.now(), "attempts": F("attempts") + 1}
+        return bool(OutboxMessage.objects.filter(pk__in=payloads).update(**done))
+    return False
+
+
 @transaction.atomic
 def _claim(channel: str) -> OutboxMessage | None:
-    message = _due().filter(channel=channel).order_by("due_at", "pk").select_for_update(skip_locked=True).first()
+    message = _next(channel).first()
     if message:
         message.attempts, message.due_at = message.attempts + 1, timezone.now() + LEASE
         message.save(update_fields=["attempts", "due_at"])

@@ -1,11 +1,40 @@
-"""Plain SQL for the small reads that every call makes. Building such a query in the ORM costs more than running it."""
+"""Statements that PostgreSQL prepares once for each connection, for the reads and writes that every call makes."""
 
+import re
+from datetime import timedelta
+from functools import lru_cache
+from itertools import count
 from typing import Any
 
-from django.db import connection
+import psycopg
+from django.db import connections
+from django.db.models.functions import Now
 
 
 def rows_of(query: str, *values: Any) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(query, values)
-        return list(cursor.fetchall())
+    """Values stand as `%s`. The server binds them, so one whose type it cannot infer needs a cast."""
+    return execute(_numbered(query), values)[0]
+
+
+def execute(statement: str, values: tuple[Any, ...] | list[Any]) -> tuple[list[tuple[Any, ...]], int]:
+    """The rows that it returns, and how many it touched. Values stand as `$1`, `$2` and so on."""
+    database: Any = connections["default"]
+    database.close_if_health_check_failed()
+    database.ensure_connection()
+    with database.wrap_database_errors:
+        cursor = psycopg.RawCursor(database.connection)
+        database._prepare_cursor(cursor).execute(statement, values)  # Django's wrapper knows of broken transactions.
+        has_rows = cursor.pgresult is not None and cursor.pgresult.nfields
+        return cursor.fetchall() if has_rows else [], cursor.rowcount
+
+
+@lru_cache(maxsize=16)
+def in_seconds(seconds: float) -> Any:
+    """By the database's clock, the only one that all workers share."""
+    return Now() + timedelta(seconds=seconds)
+
+
+@lru_cache(maxsize=512)
+def _numbered(query: str) -> str:
+    numbers = count(1)
+    return re.sub("%s", lambda _: f"${next(numbers)}", query)

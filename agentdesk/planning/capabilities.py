@@ -54,7 +54,7 @@ def plain(schema: Any, root: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def capabilities(situation: Situation) -> list[Capability]:
-    tools = [_of_tool(tool) for tool in rights.usable_tools(situation.user, situation.agent)]
+    tools = [_of_tool(tool) for tool in rights.offered_tools(situation.user, situation.agent)]
     return tools + [
         Capability(name=each.name, description=each.description, examples=tuple(each.examples), parameters=each.inputs)
         for each in situation.playbooks

@@ -17,6 +17,7 @@ from approvals.contract.watching import refuse_blind_watch
 from approvals.lines import Denial, Line
 from connectors import arguments as tool_arguments
 from connectors import calls
+from connectors.finding import tool_named
 from connectors.models import Tool
 from connectors.outcomes import CallFailed, Cause
 
@@ -192,7 +193,7 @@ class Reader:
 
     def _tool(self, name: str) -> Tool:
         if name not in self._tools:
-            tool = Tool.objects.select_related("connector").filter(name=name).first()
+            tool = tool_named(name)
             if tool is None or tool.writes:
                 raise Denial(f"The state cannot be read: {name} is not a read tool.")
             if not tool.enabled:

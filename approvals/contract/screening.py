@@ -8,6 +8,7 @@ from approvals.contract.facts import Facts, expand, uses_result
 from approvals.contract.spec import Check, Contract, contract_of
 from approvals.lines import Denial, Line
 from connectors.arguments import secret_names
+from connectors.finding import tools_named
 from connectors.models import Tool
 
 
@@ -30,7 +31,7 @@ def screen(facts: Facts, body: Any) -> Any:
 def hidden_in_reply(tool: Tool) -> list[str]:
     """A write often echoes the record, so what its state reads hide is hidden in its reply too."""
     contract = contract_of(tool)
-    reads = Tool.objects.filter(name__in={read.tool for read in contract.state.values()}).only("contract")
+    reads = tools_named({read.tool for read in contract.state.values()})
     return [*contract.hide, *(path for read in reads for path in contract_of(read).hide)]
 
 

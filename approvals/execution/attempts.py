@@ -10,6 +10,8 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from agentdesk.core.encryption import decrypt, encrypt
+from agentdesk.core.prepared import insert, update
+from agentdesk.core.sql import rows_of
 from agentdesk.core.values import clean, clean_text
 from approvals import lifecycle
 from approvals.contract import screening
@@ -25,6 +27,7 @@ logger = logging.getLogger(__name__)
 RECORDING_PATIENCE_SECONDS = 60
 LATE_REPLY = "The target answered, after this was resolved as not applied, that it had applied it. Check the record."
 
+_REPLY_FIELDS = ("outcome", "error", "finished_at", "status_code", "reply")
 _OUTCOMES = {
     Cause.NOT_FOUND: Outcome.REFUSED,
     Cause.REFUSED: Outcome.REFUSED,
@@ -38,7 +41,7 @@ _OUTCOMES = {
 def commit(action: Action, *, number: int, request: Mapping[str, Any], state: Any, changes: Any) -> Attempt:
     """Call this inside `leases.fenced`."""
     secrets = action.secrets()
-    attempt = Attempt.objects.create(
+    attempt = Attempt(
         action=action,
         number=number,
         request=encrypt(request),
@@ -46,6 +49,7 @@ def commit(action: Action, *, number: int, request: Mapping[str, Any], state: An
         state=scrub(state, secrets),
         changes=scrub(changes, secrets),
     )
+    insert(attempt)
     note = {"attempt": number, "restricted": {"request": attempt.shown_request}}
     if action.status == Status.APPROVED:
         lifecycle.move(action, Status.EXECUTING, note=note, warnings=action.warnings)
@@ -91,9 +95,8 @@ def _record_patiently(action: Action, attempt: Attempt) -> None:
 @transaction.atomic
 def _record(action: Action, attempt: Attempt) -> None:
     """Needs no lease: a late reply is still the truth about what the target did."""
-    rows = Action.objects.select_for_update(no_key=True).filter(pk=action.pk)
-    status, lease = rows.values_list("status", "lease").get()
-    attempt.save(update_fields=["outcome", "error", "finished_at", "status_code", "reply"])
+    [(status, lease)] = rows_of("SELECT status, lease FROM approvals_action WHERE id = %s FOR NO KEY UPDATE", action.pk)
+    update(attempt, **{name: getattr(attempt, name) for name in _REPLY_FIELDS})
     is_late = lease != action.lease
     note = {"attempt": attempt.number, "outcome": attempt.outcome, "status": attempt.status_code, "late": is_late}
     restricted = {"reply": attempt.reply}
@@ -101,10 +104,10 @@ def _record(action: Action, attempt: Attempt) -> None:
         action, "action.replied", actor=None, note={**note, "error": attempt.error, "restricted": restricted}
     )
     if is_late and status in (Status.EXECUTING, Status.UNKNOWN) and lease is None:
-        rows.update(due_at=Now())
+        Action.objects.filter(pk=action.pk).update(due_at=Now())
         wake_executor(action.pk)
     elif is_late and status == Status.FAILED and attempt.outcome == Outcome.APPLIED:
-        current = rows.get()
+        current = Action.objects.get(pk=action.pk)
         lifecycle.update(current, warnings={**current.warnings, "late_reply": LATE_REPLY})
         lifecycle.report(current, "flagged", note={"warning": LATE_REPLY})
         if (successor := current.successor()) and (successor := lifecycle.locked(successor.pk)).status in UNSENT:

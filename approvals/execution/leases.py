@@ -1,26 +1,22 @@
-"""One worker at a time works on an action. "Stalled" means no heartbeat, never merely slow."""
+"""One worker at a time works on an action."""
 
-import logging
 import random
-import threading
-import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import timedelta
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager
 from uuid import UUID
 
 from django.conf import settings
-from django.db import Error, connection, transaction
+from django.db import transaction
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from agentdesk.core.sql import rows_of
+from agentdesk.core.heartbeat import Heartbeat
+from agentdesk.core.prepared import prepared
+from agentdesk.core.sql import in_seconds, rows_of
 from approvals import deadlines, lifecycle
 from approvals.execution import holds
 from approvals.models import Action, Status
-
-logger = logging.getLogger(__name__)
 
 LONGEST_BACKOFF = 60.0
 _RENEW = """
@@ -28,28 +24,15 @@ _RENEW = """
     WHERE id = %s AND lease = %s RETURNING id
 """
 
-_held: set[UUID] = set()
-_heart: threading.Thread | None = None
-_starting = threading.Lock()
-
 
 class LeaseLost(Exception):
     """The action was cancelled, or given to another worker. This one must commit nothing more."""
 
 
-def in_seconds(seconds: float) -> Any:
-    """By the database's clock, the only one that all workers share."""
-    return Now() + timedelta(seconds=seconds)
-
-
 @transaction.atomic
 def claim(action_id: UUID | str) -> Action | None:
     """Lease the action and hold its records, if it is due and they are free."""
-    rows = Action.objects.select_for_update(of=["self"], no_key=True).select_related(
-        "requester", "agent", "tool__connector"
-    )
-    action = rows.filter(pk=action_id, due_at__lte=Now()).first()
-    if action is None:
+    if (action := _due(action_id).first()) is None:
         return None
     if deadlines.is_overdue(action):
         deadlines.expire(action)
@@ -86,32 +69,20 @@ def postpone(action: Action, why: str, *, at_least: float | None = None) -> None
         lifecycle.report(action, "waiting", note={"for": why})
 
 
-@contextmanager
-def heartbeat(action: Action) -> Iterator[None]:
-    global _heart
-    assert action.lease is not None
-    lease = action.lease
-    _held.add(lease)
-    with _starting:
-        if _heart is None or not _heart.is_alive():
-            _heart = threading.Thread(target=_beat, name="lease heartbeat", daemon=True)
-            _heart.start()
-    try:
-        yield
-    finally:
-        _held.discard(lease)
+def heartbeat(action: Action) -> AbstractContextManager[None]:
+    return _heart.keeping(action.lease, settings.ACTION_LEASE_SECONDS)
 
 
-def _beat() -> None:
-    while True:
-        time.sleep(settings.ACTION_LEASE_SECONDS / 4)
-        if leases := list(_held):
-            try:
-                ours = Action.objects.filter(due_at__isnull=False, lease__in=leases)
-                with transaction.atomic():
-                    free = ours.select_for_update(no_key=True, skip_locked=True).values("pk")
-                    Action.objects.filter(pk__in=free).update(due_at=in_seconds(settings.ACTION_LEASE_SECONDS))
-            except Error as error:
-                logger.warning("Could not renew leases: %s", error)
-            finally:
-                connection.close()
+@prepared
+def _due(action_id: UUID | str) -> QuerySet[Action]:
+    rows = Action.objects.select_for_update(of=["self"], no_key=True).filter(pk=action_id, due_at__lte=Now())
+    return rows.select_related("requester", "agent", "tool__connector")
+
+
+def _renew(leases: list[UUID]) -> None:
+    ours = Action.objects.filter(due_at__isnull=False, lease__in=leases)
+    free = ours.select_for_update(no_key=True, skip_locked=True).values("pk")
+    Action.objects.filter(pk__in=free).update(due_at=in_seconds(settings.ACTION_LEASE_SECONDS))
+
+
+_heart = Heartbeat(_renew)

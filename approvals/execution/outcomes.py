@@ -8,6 +8,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError
+from agentdesk.core.sql import in_seconds
 from approvals import drift, lifecycle
 from approvals.execution import leases, readback
 from approvals.lines import Denial, Line
@@ -72,7 +73,7 @@ def prove_or_hand_over(action: Action, attempts: list[Attempt], why: str) -> Non
     with leases.fenced(action):
         # A late reply that came while this worker had the lease woke nobody.
         replied = [attempt.outcome for attempt in action.attempts.all()] != [attempt.outcome for attempt in attempts]
-        due_at = leases.in_seconds(0 if replied else leases.backoff(action)) if keep_proving or replied else None
+        due_at = in_seconds(0 if replied else leases.backoff(action)) if keep_proving or replied else None
         if action.status == Status.UNKNOWN:
             lifecycle.update(action, lease=None, due_at=due_at, retries=action.retries + 1)
         else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.prepared import insert
 from approvals import binding, deadlines, drift, gate, lifecycle, reviewers, rights, stops
 from approvals.assessment import Findings, findings_of
 from approvals.contract import reading
@@ -74,7 +75,7 @@ def rule(action: Action, findings: Findings) -> Exception | None:
     ruling = rule_on(findings.scope, load_rules(), floors, findings.facts.tool.parameters)
     gate_pass = gate.pass_of(action, findings, floors, ruling)
     gate_pass.is_recheck = True
-    gate_pass.save()
+    insert(gate_pass)
     if ruling.effect in (Effect.DENY, Effect.DRAFT):
         return Denial(*ruling.reasons)
     requirements = list(ruling.requirements)

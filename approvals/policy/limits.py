@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from decimal import Decimal
 from uuid import UUID
 
-from django.db.models import Q, Sum
+from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.locks import lock
+from agentdesk.core.prepared import prepared
 from agentdesk.core.specs import duration
 from agentdesk.core.sql import rows_of
 from agentdesk.core.values import digest
@@ -66,6 +67,8 @@ def exceeded(action: Action, shares: list[Share]) -> list[Floor]:
 
 def reserve(action: Action, shares: list[Share]) -> list[Floor]:
     """Take the action's shares under a lock that lasts to the end of the transaction, and say what it goes over."""
+    if not shares:
+        return []
     lock(f"limit {share.bucket}" for share in shares)
     for share in shares:
         # A share that has moved to another total, or changed its size, goes to the back of the queue.
@@ -79,12 +82,17 @@ def reserve(action: Action, shares: list[Share]) -> list[Floor]:
 
 
 def spend(action_id: UUID) -> None:
-    Reservation.objects.filter(action_id=action_id).update(spent_at=timezone.now())
+    _reserved_for(action_id).update(spent_at=timezone.now())
 
 
 def release(action_id: UUID) -> None:
     """Only for an action that certainly did not happen."""
     Reservation.objects.filter(action_id=action_id).delete()
+
+
+@prepared
+def _reserved_for(action_id: UUID) -> QuerySet[Reservation]:
+    return Reservation.objects.filter(action_id=action_id)
 
 
 def _bucket(limit_id: int, spec: LimitSpec, action: Action, record: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agentdesk.chat import runs
@@ -12,6 +13,7 @@ from agentdesk.chat.runner import progress
 from agentdesk.core import live, locks
 from agentdesk.core.errors import NotFound
 from agentdesk.core.models import User
+from agentdesk.core.prepared import prepared
 from agentdesk.core.values import clean_text
 from agentdesk.planning.steps import Start
 from approvals import rights, wording
@@ -23,9 +25,14 @@ from connectors.models import Tool
 
 def usable_playbooks(user: User, agent: Agent) -> list[Playbook]:
     """Those whose every tool the user holds. The gate still decides each call."""
-    playbooks = list(Playbook.objects.filter(agent=agent, enabled=True, agent__in=rights.usable_agents(user)))
-    held = set(rights.usable_tools(user, agent).values_list("name", flat=True)) if playbooks else set()
+    playbooks = _enabled(user, agent).all()
+    held = {tool.name for tool in rights.offered_tools(user, agent)} if playbooks else set()
     return [each for each in playbooks if {step["tool"] for step in each.steps if "tool" in step} <= held]
+
+
+@prepared
+def _enabled(user: User, agent: Agent) -> QuerySet[Playbook]:
+    return Playbook.objects.filter(agent=agent.pk, enabled=True, agent__in=rights.usable_agents(user))
 
 
 def find(*, user: User, name: str, agent_id: int | None = None) -> Playbook:

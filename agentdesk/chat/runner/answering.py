@@ -29,7 +29,7 @@ def answer_step(board: Board, step: Step, spec: steps.Answer) -> Progress:
             checked.flags.append("Not everything that this answer says was done has been done. Go by the action cards.")
 
     def record() -> None:
-        lease.ours(run).update(draft="")
+        lease.set_draft(run, "")
         note = {"passage_ids": checked.citations, "restricted": {"text": step.value, "flags": checked.flags}}
         progress.record(run, "run.answered", note, knowledge.version_refs(hits.values()))
         if not checked.citations and _found_nothing(board):

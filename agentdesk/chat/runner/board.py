@@ -5,32 +5,47 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from django.db.models import prefetch_related_objects
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agentdesk.chat.models import Run, Step, StepStatus
 from agentdesk.core import expressions
 from agentdesk.core.errors import Forbidden
 from agentdesk.core.expressions import Scope
+from agentdesk.core.prepared import among, prepared
 from approvals.contract.facts import setting
-from approvals.models import Agent, Status
+from approvals.models import Action, Agent, Status
 
 
 def with_actions(rows: Iterable[Step]) -> list[Step]:
     """Most steps have no action, and a join with that wide table would cost more than all the rest."""
     steps = list(rows)
-    prefetch_related_objects([step for step in steps if step.action_id], "action")
+    if acting := {step: step.action_id for step in steps if step.action_id}:
+        actions = {action.pk: action for action in _actions(list(acting.values()))}
+        for step, action_id in acting.items():
+            step.action = actions.get(action_id)
     return steps
+
+
+@prepared
+def _actions(ids: list[Any]) -> QuerySet[Action]:
+    return Action.objects.filter(among("pk", ids))
+
+
+@prepared
+def _steps_of(run: Run) -> QuerySet[Step]:
+    return Step.objects.filter(run=run.pk)
 
 
 class Board:
     def __init__(self, run: Run, steps: Iterable[Step] | None = None) -> None:
         self.run, self.now = run, timezone.now()
         self.user = run.conversation.owner
-        self.steps = with_actions(run.steps.all()) if steps is None else list(steps)
+        self.steps = with_actions(_steps_of(run)) if steps is None else list(steps)
         self._by_id = {step.pk: step for step in self.steps}
         self._children: dict[int | None, list[Step]] = defaultdict(list)
         for step in self.steps:
+            step.run = run
             self._children[step.parent_id].append(step)
 
     @property

@@ -13,12 +13,14 @@ from agentdesk.chat.runner import material, progress
 from agentdesk.chat.runner.board import Board
 from agentdesk.chat.runner.progress import Progress
 from agentdesk.core.errors import Conflict, NotFound
+from agentdesk.core.prepared import prepared
 from agentdesk.planning import steps
 from approvals import gate
 from approvals.models import Action, Channel, Status
 from approvals.models.actions import OPEN_OR_DONE, RETRIABLE
 from approvals.proposals import Proposal
 from approvals.visibility import Viewer
+from connectors import finding
 from connectors.models import Tool
 
 MOST_TRIES = 6
@@ -27,7 +29,7 @@ _EXCUSE = re.compile(r"(?:^|_)(?:reason|notes?|comment)$")
 
 
 def tool_named(name: str) -> Tool:
-    if (tool := Tool.objects.select_related("connector").filter(name=name).first()) is None:
+    if (tool := finding.tool_named(name)) is None:
         raise NotFound(f"There is no tool called {name}.")
     return tool
 
@@ -72,8 +74,8 @@ def _read(board: Board, step: Step, proposal: Proposal) -> Progress:
 
 
 def _write(board: Board, step: Step, proposal: Proposal) -> Progress:
-    was_proposed = Action.objects.filter(requester=board.user, request_key=proposal.key).exists()
-    if not was_proposed and (board.playbook_of(step) or (step.records is None and _busy_records(board))):
+    may_have_to_wait = board.playbook_of(step) or (step.records is None and _busy_records(board))
+    if may_have_to_wait and not gate.proposed_under(proposal):
         preview = gate.preview(proposal)
         if preview.is_unreadable and (later := _later(board, step, Viewer(board.user).view(preview).reasons)):
             return later
@@ -116,13 +118,19 @@ def latest(action: Action) -> Action:
     return action
 
 
+@prepared
 def turned_down(run: Run) -> QuerySet[Action]:
     return Action.objects.filter(run_id=run.pk, status__in=_TURNED_DOWN)
 
 
+@prepared
+def _calls_to(run: Run, tool_name: str) -> QuerySet[Action]:
+    return Action.objects.filter(run_id=run.pk, tool_name=tool_name)
+
+
 def _refuse_repeats(run: Run, proposal: Proposal) -> None:
     """A planner's expressions hide what it asks for until now, so this is where a repeat shows."""
-    earlier = list(Action.objects.filter(run_id=run.pk, tool_name=proposal.tool.name))
+    earlier = _calls_to(run, proposal.tool.name).all()
     if any(action.request_key == proposal.key for action in earlier):
         return  # A worker was lost after proposing it, and the step only takes up its own action again.
     if any(action.status in _TURNED_DOWN and _is_repeat(proposal, action) for action in earlier):

@@ -1,24 +1,41 @@
 """One worker at a time works on a run, and one that lost its lease can save nothing."""
 
-import logging
-import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime, timedelta
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
 from typing import Any
 
 from django.conf import settings
-from django.db import Error, connections, transaction
-from django.db.models import Case, F, QuerySet, Value, When
-from django.db.models.functions import Now
+from django.db import transaction
+from django.db.models import QuerySet
 
 from agentdesk.chat.models import Run, RunStatus
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.chat.runner import waking
 from agentdesk.core import live
+from agentdesk.core.heartbeat import Heartbeat
+from agentdesk.core.prepared import prepared
+from agentdesk.core.sql import in_seconds, rows_of
 
-logger = logging.getLogger(__name__)
+_CLAIM = """
+    UPDATE chat_run SET lease = %s, leased_until = statement_timestamp() + make_interval(secs => %s), due_at = NULL,
+        takeovers = takeovers + (lease IS NOT NULL)::int,
+        status = CASE status WHEN 'waiting' THEN 'running' ELSE status END
+    WHERE id = %s AND NOT held AND (lease IS NULL AND due_at IS NOT NULL OR leased_until < statement_timestamp())
+    RETURNING id
+"""
+# Whatever happened while the worker was busy has set `due_at` again, and then the run does not wait.
+_RELEASE = """
+    UPDATE chat_run run SET lease = NULL, leased_until = NULL, due_at = coalesce(due_at, look_at),
+        status = CASE WHEN status = 'running' AND round > 0 AND coalesce(due_at, look_at) IS NULL
+            THEN 'waiting' ELSE status END
+    FROM (SELECT %s::timestamptz AS look_at) given WHERE id = %s AND lease = %s
+    RETURNING status, due_at IS DISTINCT FROM look_at, (
+        SELECT id FROM chat_run WHERE conversation_id = run.conversation_id AND round = 0 AND status = 'running'
+        AND (run.round > 0 OR run.status <> 'running') ORDER BY created_at LIMIT 1
+    )
+"""
 
 
 class LeaseLost(Exception):
@@ -26,15 +43,8 @@ class LeaseLost(Exception):
 
 
 def claim(run_id: uuid.UUID | str) -> Run | None:
-    rows = Run.objects.filter(pk=run_id, held=False)
     lease = uuid.uuid4()
-    status = Case(When(status=RunStatus.WAITING, then=Value(RunStatus.RUNNING)), default=F("status"))
-    taken = {"lease": lease, "leased_until": _renewed(), "due_at": None, "status": status}
-    if rows.filter(lease=None, due_at__isnull=False).update(**taken) or rows.filter(leased_until__lt=Now()).update(
-        takeovers=F("takeovers") + 1, **taken
-    ):
-        return rows.filter(lease=lease).select_related("conversation__owner", "conversation__agent").first()
-    return None
+    return _leased(run_id, lease).first() if rows_of(_CLAIM, lease, settings.RUN_LEASE_SECONDS, run_id) else None
 
 
 @contextmanager
@@ -42,7 +52,8 @@ def fenced(run: Run, **fields: Any) -> Iterator[None]:
     """A transaction with the run locked and these fields set, entered only while the run is ours and not stopped."""
     with transaction.atomic():
         fields = {"status": RunStatus.RUNNING, **fields}
-        if not ours(run).filter(status__in=UNFINISHED).update(leased_until=_renewed(), takeovers=0, **fields):
+        renewed = in_seconds(settings.RUN_LEASE_SECONDS)
+        if not _ours(run, run.lease).update(leased_until=renewed, takeovers=0, **fields):
             raise LeaseLost
         for name, value in fields.items():
             setattr(run, name, value)
@@ -50,51 +61,42 @@ def fenced(run: Run, **fields: Any) -> Iterator[None]:
         live.announce("chat", user_id=run.conversation.owner_id)
 
 
-@transaction.atomic
+def set_draft(run: Run, draft: str) -> None:
+    if draft != run.draft:
+        run.draft = draft
+        _ours(run, run.lease).update(draft=draft)
+        live.announce("draft", user_id=run.conversation.owner_id)
+
+
 def release(run: Run, *, look_at: datetime | None = None) -> None:
-    """Whatever happened while the worker was busy has set `due_at` again, so that wake-up is passed on."""
-    current = ours(run).select_for_update(no_key=True).only("due_at", "status").first()
-    if current is None:
-        return
-    waits = current.is_unfinished and not current.due_at and run.round
-    ours(run).update(
-        lease=None,
-        leased_until=None,
-        due_at=current.due_at or look_at,
-        status=RunStatus.WAITING if waits and not look_at else current.status,
-    )
-    if current.due_at:
-        waking.send(run.pk)
-    elif waits:
-        live.announce("chat", user_id=run.conversation.owner_id)
-    queued = Run.objects.filter(round=0, status=RunStatus.RUNNING, conversation=run.conversation_id)
-    if (run.round or not current.is_unfinished) and (following := queued.values_list("pk", flat=True).first()):
-        waking.send(following)
+    """Let go, and pass on the wake-up of this run or of the message that is queued behind it."""
+    for status, was_woken, following in rows_of(_RELEASE, look_at, run.pk, run.lease):
+        if was_woken:
+            waking.send(run.pk)
+        elif status == RunStatus.WAITING:
+            live.announce("chat", user_id=run.conversation.owner_id)
+        if following:
+            waking.send(following)
 
 
-def ours(run: Run) -> QuerySet[Run]:
-    return Run.objects.filter(pk=run.pk, lease=run.lease)
+def heartbeat(run: Run) -> AbstractContextManager[None]:
+    return _heart.keeping(run.lease, settings.RUN_LEASE_SECONDS)
 
 
-@contextmanager
-def heartbeat(run: Run) -> Iterator[None]:
-    done = threading.Event()
-
-    def beat() -> None:
-        while not done.wait(settings.RUN_LEASE_SECONDS / 4):
-            try:
-                ours(run).update(leased_until=_renewed())
-            except Error as error:
-                logger.warning("Could not renew the lease on run %s: %s", run.pk, error)
-            finally:
-                connections.close_all()
-
-    threading.Thread(target=beat, name="run heartbeat", daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()
+@prepared
+def _leased(run_id: uuid.UUID | str, lease: uuid.UUID) -> QuerySet[Run]:
+    return Run.objects.filter(pk=run_id, lease=lease).select_related("conversation__owner", "conversation__agent")
 
 
-def _renewed() -> Any:
-    return Now() + timedelta(seconds=settings.RUN_LEASE_SECONDS)
+@prepared
+def _ours(run: Run, lease: uuid.UUID | None) -> QuerySet[Run]:
+    return Run.objects.filter(pk=run.pk, lease=lease, status__in=UNFINISHED)
+
+
+def _renew(leases: list[uuid.UUID]) -> None:
+    ours = Run.objects.filter(leased_until__isnull=False, lease__in=leases)
+    free = ours.select_for_update(no_key=True, skip_locked=True).values("pk")
+    Run.objects.filter(pk__in=free).update(leased_until=in_seconds(settings.RUN_LEASE_SECONDS))
+
+
+_heart = Heartbeat(_renew)

@@ -7,15 +7,17 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connections
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agentdesk.chat import runs
-from agentdesk.chat.models import Run, RunStatus, Step, StepStatus
+from agentdesk.chat.models import Conversation, Run, RunStatus, Step, StepStatus
 from agentdesk.chat.runner import calls, groups, lease, performing, planning, progress
 from agentdesk.chat.runner.board import Board
 from agentdesk.core.errors import Forbidden, Refusal
+from agentdesk.core.prepared import prepared
 from approvals import rights
-from connectors.models import Risk, Tool
+from connectors.finding import tools_named
 
 logger = logging.getLogger(__name__)
 
@@ -54,9 +56,9 @@ def _work(run: Run) -> datetime | None:
     """Returns when to look again, if nothing else would wake the run."""
     if run.takeovers > MOST_TAKEOVERS:
         raise Refusal("This stopped, because every worker that took it on was lost.")
-    if not rights.usable_agents(run.conversation.owner).filter(pk=run.conversation.agent_id or 0).exists():
+    if not rights.may_use_agent(run.conversation.owner, run.conversation.agent_id):
         raise Forbidden(f"You can no longer use the agent {run.conversation.agent_name}. An admin can grant it.")
-    if not run.round and _is_queued(run):
+    if not run.round and _running_before(run.conversation, run.created_at).exists():
         return timezone.now() + timedelta(seconds=1)
     while True:
         board = Board(run)
@@ -79,15 +81,16 @@ def _work(run: Run) -> datetime | None:
         planning.plan_more(board)
 
 
-def _is_queued(run: Run) -> bool:
+@prepared
+def _running_before(conversation: Conversation, moment: datetime) -> QuerySet[Run]:
     """A follow-up is planned only once the message before it has been dealt with."""
-    return run.conversation.runs.filter(status=RunStatus.RUNNING, held=False, created_at__lt=run.created_at).exists()
+    return Run.objects.filter(conversation=conversation.pk, status=RunStatus.RUNNING, held=False, created_at__lt=moment)
 
 
 def _start(board: Board, ready: list[Step]) -> bool:
     """Reads and the like go first, side by side. Writes are proposed one by one, so a failure stops the next."""
     named = {step.written["tool"] for step in ready if step.kind == "call"}
-    writing = set(Tool.objects.filter(name__in=named).exclude(risk=Risk.READ).values_list("name", flat=True))
+    writing = {tool.name for tool in tools_named(named) if tool.writes} if len(ready) > 1 else named
     others = [step for step in ready if step.kind != "call" or step.written["tool"] not in writing]
     if len(others) > 1 and settings.RUN_PARALLEL_STEPS > 1:
         with ThreadPoolExecutor(settings.RUN_PARALLEL_STEPS, thread_name_prefix="step") as pool:

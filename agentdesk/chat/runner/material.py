@@ -1,12 +1,16 @@
 """What a run has seen, sorted by how far it can be trusted, for the gate to trace arguments to."""
 
 import re
+from datetime import datetime
+from uuid import UUID
 
+from django.db.models import QuerySet
 from django.urls import reverse
 
-from agentdesk.chat.models import Attachment, Message, Step, StepStatus
+from agentdesk.chat.models import Attachment, Conversation, Message, Step, StepStatus
 from agentdesk.chat.runner.board import Board, with_actions
 from agentdesk.core import expressions
+from agentdesk.core.prepared import prepared
 from agentdesk.planning import steps
 from approvals.provenance import Material, Origin, Result, Source, Text, computed, untrusted
 
@@ -20,19 +24,17 @@ _FREE_TEXT_KINDS = ("search", "read", "extract", "compose")
 
 def history(board: Board) -> list[Step]:
     """The finished steps of this turn and the ones before it, oldest first."""
-    earlier = Step.objects.filter(run__conversation=board.run.conversation_id, run__created_at__lt=board.run.created_at)
-    found = [*reversed(with_actions(earlier.order_by("-pk")[:_EARLIER_STEPS])), *board.steps]
+    found = [*reversed(with_actions(_steps_before(board.run.conversation, board.run.created_at))), *board.steps]
     done = [step for step in found if not step.repeats and (step.status == StepStatus.DONE or step.is_playbook)]
     return sorted(done, key=lambda step: (step.started_at or board.run.created_at, step.pk))
 
 
 def gather(board: Board) -> Material:
     run, conversation = board.run, board.run.conversation
-    own = Message.objects.filter(conversation=conversation, from_staff=False).order_by("-pk")[:_EARLIER_MESSAGES]
-    messages = [Text(each.text, "the message" if each.run_id == run.pk else "an earlier message") for each in own]
+    own = _own_messages(conversation)
+    messages = [Text(text, "the message" if run_id == run.pk else "an earlier message") for text, run_id in own]
     results = [Result(conversation.subject, "the conversation's subject", {})] if conversation.subject else []
-    files = Attachment.objects.filter(message__conversation=conversation)
-    passages = [Text(file.text, f"the attachment {file.name}") for file in files]
+    passages = [Text(file.text, f"the attachment {file.name}") for file in _attachments(conversation)]
     for step in history(board):
         for found in _yield_of(board, step):
             (results.append(found) if isinstance(found, Result) else passages.append(found))
@@ -51,6 +53,23 @@ def known_origins(board: Board, step: Step) -> dict[str, Origin]:
         given = playbook.origins.get(shape.removeprefix("inputs.")) if str(shape).startswith("inputs.") else None
         known[name] = Origin(**given) if given else FROM_THE_PLAYBOOK
     return known
+
+
+@prepared
+def _steps_before(conversation: Conversation, moment: datetime) -> QuerySet[Step]:
+    earlier = Step.objects.filter(run__conversation=conversation.pk, run__created_at__lt=moment)
+    return earlier.order_by("-pk")[:_EARLIER_STEPS]
+
+
+@prepared
+def _own_messages(conversation: Conversation) -> QuerySet[Message, tuple[str, UUID | None]]:
+    own = Message.objects.filter(conversation=conversation.pk, from_staff=False)
+    return own.order_by("-pk").values_list("text", "run")[:_EARLIER_MESSAGES]
+
+
+@prepared
+def _attachments(conversation: Conversation) -> QuerySet[Attachment]:
+    return Attachment.objects.filter(message__conversation=conversation.pk)
 
 
 def _yield_of(board: Board, step: Step) -> list[Result | Text]:

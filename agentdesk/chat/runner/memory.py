@@ -1,9 +1,14 @@
 """What a planner is told of earlier turns. It comes from the server's rows, never from a client."""
 
+from datetime import UTC, datetime
+
+from django.db.models import QuerySet
+
 from agentdesk.chat.models import Conversation, Run, Step, StepStatus
 from agentdesk.chat.runner import calls
 from agentdesk.chat.runner.board import Board
 from agentdesk.chat.showing.turns import TurnView, turns_of
+from agentdesk.core.prepared import prepared
 from agentdesk.core.values import clean_text
 from agentdesk.planning import writing
 from agentdesk.planning.plans import Reference, Turn
@@ -11,15 +16,14 @@ from retrieval.citations import show
 
 KEPT_TURNS = 8
 _FOLDED_AT_ONCE = 4
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 
 def recall(board: Board) -> tuple[str, list[Turn]]:
     """The summary of old turns, and the recent ones in full."""
     conversation = board.run.conversation
-    earlier = Run.objects.filter(conversation=conversation, created_at__lt=board.run.created_at)
-    if conversation.memory_until:
-        earlier = earlier.filter(created_at__gt=conversation.memory_until)
-    views = turns_of(board.user, conversation, list(earlier))
+    earlier = _between(conversation, conversation.memory_until or _LONG_AGO, board.run.created_at)
+    views = turns_of(board.user, conversation, earlier.all())
     drawn_on = conversation.memory_passage_ids
     if drawn_on and any(each.withheld for each in show(viewer=board.user, passage_ids=drawn_on)):
         conversation.memory, conversation.memory_passage_ids = "", []
@@ -27,6 +31,11 @@ def recall(board: Board) -> tuple[str, list[Turn]]:
         _fold(board, views[:-KEPT_TURNS])
         views = views[-KEPT_TURNS:]
     return conversation.memory, [_turn(view) for view in views]
+
+
+@prepared
+def _between(conversation: Conversation, after: datetime, before: datetime) -> QuerySet[Run]:
+    return Run.objects.filter(conversation=conversation.pk, created_at__gt=after, created_at__lt=before)
 
 
 def _fold(board: Board, old: list[TurnView]) -> None:

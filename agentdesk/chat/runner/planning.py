@@ -3,15 +3,18 @@
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from datetime import datetime
+
+from django.db.models import QuerySet
 
 from agentdesk.chat import secrets
-from agentdesk.chat.models import Run, Step, StepStatus
+from agentdesk.chat.models import Conversation, Run, Step, StepStatus
 from agentdesk.chat.models.conversations import Attachment as AttachedFile
 from agentdesk.chat.playbooks.starting import usable_playbooks
 from agentdesk.chat.runner import calls, knowledge, lease, memory, progress
 from agentdesk.chat.runner.board import Board
-from agentdesk.core import live
 from agentdesk.core.errors import Refusal
+from agentdesk.core.prepared import insert, prepared
 from agentdesk.core.values import clean, clean_text
 from agentdesk.planning import planner
 from agentdesk.planning.plans import Attachment, Done, OfferedPlaybook, Outcome, Plan, Reference, Situation
@@ -38,9 +41,7 @@ def plan_more(board: Board) -> None:
 def _situation(board: Board) -> Situation:
     run, conversation = board.run, board.run.conversation
     summary, turns = memory.recall(board)
-    files = AttachedFile.objects.filter(
-        message__conversation=conversation, message__run__created_at__lte=run.created_at
-    )
+    files = _attached_by(conversation, run.created_at)
     return Situation(
         user=board.user,
         agent=board.agent,
@@ -64,6 +65,11 @@ def _situation(board: Board) -> Situation:
     )
 
 
+@prepared
+def _attached_by(conversation: Conversation, moment: datetime) -> QuerySet[AttachedFile]:
+    return AttachedFile.objects.filter(message__conversation=conversation.pk, message__run__created_at__lte=moment)
+
+
 def _done(board: Board, step: Step) -> Done:
     spec = STEP.validate_python(step.filled) if step.filled else step.spec
     done = Done(step=spec, outcome=Outcome(step.status), result=step.value, detail=step.detail)
@@ -79,8 +85,7 @@ def _streamer(run: Run) -> Callable[[str], None]:
         nonlocal sent_at
         if not draft or time.monotonic() - sent_at >= _DRAFT_SECONDS:
             sent_at = time.monotonic()
-            lease.ours(run).filter(finished_at=None).update(draft=clean_text(draft))
-            live.announce("draft", user_id=run.conversation.owner_id)
+            lease.set_draft(run, clean_text(draft))
 
     return stream
 
@@ -100,12 +105,10 @@ def _adopt(run: Run, plan: Plan) -> None:
         fields["draft"] = ""
     with lease.fenced(run, round=run.round + 1, plans_again=plan.again and bool(plan.steps), **fields):
         typed = Origin(Source.USER, "the message")
-        rows = Step.objects.bulk_create(
-            progress.new_step(
-                run, spec, origins={name: typed for name, value in found[spec.id].items() if str(value) in run.text}
-            )
-            for spec in plan.steps
-        )
+        rows = []
+        for spec in plan.steps:
+            origins = {name: typed for name, value in found[spec.id].items() if str(value) in run.text}
+            rows.append(insert(progress.new_step(run, spec, origins=origins, secrets=found[spec.id])))
         secrets.forget(run, hidden)
         note = {
             "request": run.text,

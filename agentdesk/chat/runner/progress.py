@@ -11,13 +11,14 @@ from agentdesk.chat.runner import lease
 from agentdesk.chat.runner.board import Board
 from agentdesk.core import audit
 from agentdesk.core.encryption import encrypt
+from agentdesk.core.prepared import update
 from agentdesk.core.values import clean, clean_text
 from agentdesk.planning import steps
 from approvals import wording
 from approvals.masking import MASK, scrub
 from approvals.provenance import Origin
 from connectors import schemas
-from connectors.models import Tool
+from connectors.finding import tools_named
 
 _TITLES = {
     "search": "Search the documents",
@@ -45,11 +46,17 @@ class Progress:
 
 
 def new_step(
-    run: Run, spec: steps.Step, *, parent: Step | None = None, origins: Mapping[str, Origin] | None = None
+    run: Run,
+    spec: steps.Step,
+    *,
+    parent: Step | None = None,
+    origins: Mapping[str, Origin] | None = None,
+    secrets: Mapping[str, Any] | None = None,
 ) -> Step:
     """An unsaved row. Secret values are taken out of it and encrypted; an offered form simply loses them."""
     written = clean(spec.model_dump(mode="json"))
-    secrets = secrets_in(spec) if spec.verbatim else {}
+    if secrets is None:
+        secrets = secrets_in(spec) if spec.verbatim else {}
     step = Step(
         run=run,
         parent=parent,
@@ -68,7 +75,7 @@ def new_step(
 
 def secrets_in(spec: steps.Step) -> dict[str, Any]:
     if isinstance(spec, steps.Call | steps.Form) and (given := spec.arguments):
-        root = Tool.objects.filter(name=spec.tool).values_list("parameters", flat=True).first() or {}
+        root = next((tool.parameters for tool in tools_named([spec.tool])), {})
     elif isinstance(spec, steps.Start) and (given := spec.inputs):
         root = Playbook.objects.filter(name=spec.playbook).values_list("inputs", flat=True).first() or {}
     else:
@@ -99,7 +106,7 @@ def save(board: Board, step: Step, progress: Progress) -> None:
         setattr(step, name, value)
     step.finished_at = None if step.is_open else now
     with lease.fenced(board.run):
-        step.save(update_fields=[*fields, "finished_at"])
+        update(step, **fields, finished_at=step.finished_at)
         if step.went_wrong and step.action_id is None:
             note = {"step": step.name, "status": step.status, "restricted": {"detail": step.detail}}
             record(board.run, "run.step_failed", note)

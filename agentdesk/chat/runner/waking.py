@@ -3,12 +3,13 @@
 from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from agentdesk.chat.models import Run
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import work
+from agentdesk.core.prepared import prepared
 from approvals.lifecycle import ActionEvent
 from approvals.models import Status
 
@@ -28,10 +29,13 @@ def send(run_id: UUID) -> None:
 def wake_for_action(event: ActionEvent) -> None:
     action = event.action
     moves_the_run = event.kind == action.status and (not action.is_open or action.status == Status.UNKNOWN)
-    if action.run_id and moves_the_run:
-        waiting = Run.objects.filter(pk=action.run_id, status__in=UNFINISHED, held=False)
-        if waiting.update(due_at=Now()):
-            send(action.run_id)
+    if action.run_id and moves_the_run and _under_way(action.run_id).update(due_at=Now()):
+        send(action.run_id)
+
+
+@prepared
+def _under_way(run_id: UUID) -> QuerySet[Run]:
+    return Run.objects.filter(pk=run_id, status__in=UNFINISHED, held=False)
 
 
 def sweep() -> None:

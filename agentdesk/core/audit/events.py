@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from agentdesk.core.models import AuditEvent, AuditPayload, User
+from agentdesk.core.sql import rows_of
 from agentdesk.core.values import canonical
 
 ERASURE = "audit.erased"
@@ -47,8 +48,7 @@ def record(
     salt = secrets.token_hex(16)
     text = canonical({**(payload or {}), "actor": actor.username if actor else None})
     event: list[Any] = [timezone.now(), kind, actor.pk if actor else None, action_id, run_id, sorted(set(refs))]
-    with connection.cursor() as cursor:
-        cursor.execute(_INSERT, [*event, payload_hash(salt, text), salt, text])
+    rows_of(_INSERT, *event, payload_hash(salt, text), salt, text)
 
 
 @transaction.atomic

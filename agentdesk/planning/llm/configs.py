@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from pydantic import SecretStr
 
 from agentdesk.core.encryption import decrypt, encrypt
 from agentdesk.core.errors import InvalidInput
+from agentdesk.core.prepared import prepared
 from agentdesk.planning.llm.specs import ADDRESSES, ModelSpec
 from agentdesk.planning.models import ModelConfig
 from connectors.outbound.addresses import check_url, same_origin
@@ -69,7 +71,12 @@ def _refusal(key: str, message: str) -> InvalidInput:
 def chain(name: str) -> list[ModelConfig]:
     """The model of that name, then its fallbacks."""
     rows: list[ModelConfig] = []
-    while name and (row := ModelConfig.objects.filter(name=name).first()) and row not in rows:
+    while name and (row := _named(name).first()) and row not in rows:
         rows.append(row)
         name = row.definition.get("fallback", "")
     return rows
+
+
+@prepared
+def _named(name: str) -> QuerySet[ModelConfig]:
+    return ModelConfig.objects.filter(name=name)

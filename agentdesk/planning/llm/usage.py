@@ -5,9 +5,10 @@ from datetime import datetime
 from decimal import Decimal
 from uuid import UUID
 
-from django.db.models import F, QuerySet, Sum
 from django.utils import timezone
 
+from agentdesk.core.prepared import insert
+from agentdesk.core.sql import rows_of
 from agentdesk.planning.llm.messages import Reply, Request
 from agentdesk.planning.llm.specs import ModelSpec
 from agentdesk.planning.models import ModelCall
@@ -16,6 +17,7 @@ from approvals.models import Agent
 
 _CHARACTERS_PER_TOKEN = 4
 _MOST_TOKENS = 10**9
+_SPENT = "SELECT coalesce(sum(input_tokens + output_tokens), 0), coalesce(sum(cost), 0) FROM planning_modelcall"
 
 
 class OverBudget(Exception):
@@ -35,18 +37,16 @@ class Account:
         if self.agent is None:
             return
         options, wanted = AgentOptions.model_validate(self.agent.options), request.size // _CHARACTERS_PER_TOKEN
-        if self.run_id and _is_spent(options.run_budget, ModelCall.objects.filter(run_id=self.run_id), wanted):
+        if self.run_id and _is_spent(options.run_budget, wanted, "run_id = %s", self.run_id):
             raise OverBudget("This request has used up its budget for models.")
         midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
-        if _is_spent(
-            options.daily_budget, ModelCall.objects.filter(agent=self.agent, started_at__gte=midnight), wanted
-        ):
+        if _is_spent(options.daily_budget, wanted, "agent_id = %s AND started_at >= %s", self.agent.pk, midnight):
             raise OverBudget("This agent has used up today's budget for models.")
 
     def given_up(self) -> dict[str, str]:
         """The models that this run no longer asks, and why."""
-        calls = ModelCall.objects.filter(run_id=self.run_id, gave_up=True)
-        return dict(calls.values_list("model_name", "error")) if self.run_id else {}
+        query = "SELECT model_name, error FROM planning_modelcall WHERE run_id = %s AND gave_up ORDER BY id"
+        return dict(rows_of(query, self.run_id)) if self.run_id else {}
 
     def book(
         self, spec: ModelSpec, request: Request, reply: Reply | None, started_at: datetime, error: str, gave_up: bool
@@ -61,7 +61,7 @@ class Account:
         cost = reply.list_price if reply else None
         if spec.price:
             cost = (read * Decimal(str(spec.price.input)) + wrote * Decimal(str(spec.price.output))) / 1_000_000
-        return ModelCall.objects.create(
+        call = ModelCall(
             run_id=self.run_id,
             agent=self.agent,
             model_name=spec.name,
@@ -76,11 +76,12 @@ class Account:
             error=error,
             gave_up=gave_up,
         )
+        return insert(call)
 
 
-def _is_spent(budget: Budget, calls: QuerySet[ModelCall], wanted: int) -> bool:
+def _is_spent(budget: Budget, wanted: int, which: str, *values: object) -> bool:
     if budget.tokens is None and budget.cost is None:
         return False
-    spent = calls.aggregate(tokens=Sum(F("input_tokens") + F("output_tokens"), default=0), paid=Sum("cost", default=0))
-    over_tokens = budget.tokens is not None and spent["tokens"] + wanted > budget.tokens
-    return bool(over_tokens or (budget.cost is not None and spent["paid"] >= Decimal(str(budget.cost))))
+    [(tokens, paid)] = rows_of(f"{_SPENT} WHERE {which}", *values)
+    over_tokens = budget.tokens is not None and tokens + wanted > budget.tokens
+    return bool(over_tokens or (budget.cost is not None and paid >= Decimal(str(budget.cost))))

@@ -1,1 +1,1 @@
-"""Django's PostgreSQL backend, with a pool that recovers at once from a server restart."""
+"""Django's PostgreSQL backend, which notices a server restart at once, and without a round trip."""

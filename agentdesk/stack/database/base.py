@@ -3,16 +3,24 @@ from typing import Any
 
 from django.db.backends.postgresql import base
 
+_MOST_PREPARED = 200
+
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         # The pool's own check costs a round trip, and pauses longer after each dead connection that it finds.
         while True:
             connection = super().get_new_connection(conn_params)
+            connection.prepared_max = _MOST_PREPARED
             if not (self.pool and _was_hung_up(connection)):
                 return connection
             connection.close()
             self.pool.putconn(connection)
+
+    def is_usable(self) -> bool:
+        if self.connection is None or self.connection.closed or _was_hung_up(self.connection):
+            return False
+        return not self.errors_occurred or super().is_usable()
 
 
 def _was_hung_up(connection: Any) -> bool:
