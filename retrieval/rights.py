@@ -1,6 +1,7 @@
 """Who may read what, and which documents hold today. Every reader of passages goes through these filters."""
 
 from collections.abc import Iterable
+from datetime import date
 
 from django.db.models import BooleanField, ExpressionWrapper, F, Func, Q, QuerySet, Value
 from django.utils import timezone
@@ -31,7 +32,10 @@ def open_to(reader: User) -> Q:
 
 
 def in_force() -> Q:
-    today = timezone.localdate()
+    return in_force_on(timezone.localdate())
+
+
+def in_force_on(today: date) -> Q:
     started = Q(effective_on=None) | Q(effective_on__lte=today)
     return Q(current__isnull=False) & started & (Q(expires_on=None) | Q(expires_on__gt=today))
 

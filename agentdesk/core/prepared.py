@@ -12,7 +12,7 @@ branch on one nor read the clock or a setting. An argument is a plain value, or 
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date
 from functools import cached_property, lru_cache
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -197,7 +197,7 @@ def _key_of(value: Any) -> Any:
 
 def _inlined(template: str, values: Sequence[Any]) -> str:
     """Constants go into the text, where the planner can match them with a partial index."""
-    if any(isinstance(value, datetime) for value in values):
+    if any(isinstance(value, date) for value in values):
         raise TypeError("A prepared queryset would keep this time for ever. Use `Now()`, or an argument.")
     operations: Any = connections["default"].ops
     return template % tuple(

@@ -10,6 +10,8 @@ import psycopg
 from django.db import connections
 from django.db.models.functions import Now
 
+MOST_PREPARED = 200
+
 
 def rows_of(query: str, *values: Any) -> list[tuple[Any, ...]]:
     """Values stand as `%s`. The server binds them, so one whose type it cannot infer needs a cast."""
@@ -22,10 +24,22 @@ def execute(statement: str, values: tuple[Any, ...] | list[Any]) -> tuple[list[t
     database.close_if_health_check_failed()
     database.ensure_connection()
     with database.wrap_database_errors:
-        cursor = psycopg.RawCursor(database.connection)
+        cursor = _cursor(database.connection, statement)
         database._prepare_cursor(cursor).execute(statement, values)  # Django's wrapper knows of broken transactions.
-        has_rows = cursor.pgresult is not None and cursor.pgresult.nfields
-        return cursor.fetchall() if has_rows else [], cursor.rowcount
+        assert cursor.pgresult is not None
+        outcome = cursor.fetchall() if cursor.pgresult.nfields else [], cursor.rowcount
+        cursor.pgresult.clear()
+        return outcome
+
+
+def _cursor(connection: psycopg.Connection[Any], statement: str) -> psycopg.RawCursor[Any]:
+    """A cursor that repeats one statement keeps the adapters that it has looked up."""
+    cursors: dict[str, psycopg.RawCursor[Any]] = vars(connection).setdefault("agentdesk_cursors", {})
+    if statement not in cursors:
+        if len(cursors) >= MOST_PREPARED:
+            del cursors[next(iter(cursors))]
+        cursors[statement] = psycopg.RawCursor(connection)
+    return cursors[statement]
 
 
 @lru_cache(maxsize=16)

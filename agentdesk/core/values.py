@@ -11,11 +11,12 @@ from typing import Any
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _DEEPEST = 64
+_FRACTIONS, _MAPPINGS, _SEQUENCES = (float, Decimal), (dict, Mapping), (list, tuple)
 
 
 def clean_text(text: str) -> str:
     """Replace NUL and lone surrogates, which PostgreSQL refuses."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    return text if type(text) is str and text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
 
 
 def clean(value: Any, _depth: int = 0) -> Any:
@@ -24,13 +25,13 @@ def clean(value: Any, _depth: int = 0) -> Any:
         return clean_text(value)
     if value is None or isinstance(value, int):
         return value
-    if isinstance(value, float | Decimal):
+    if isinstance(value, _FRACTIONS):
         return float(value) if math.isfinite(value) else str(value)
     if _depth >= _DEEPEST:
         return "(nested too deeply)"
-    if isinstance(value, Mapping):
+    if isinstance(value, _MAPPINGS):
         return {clean_text(str(key)): clean(item, _depth + 1) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, _SEQUENCES):
         return [clean(item, _depth + 1) for item in value]
     if isinstance(value, bytes):
         return clean_text(value.decode(errors="replace"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from agentdesk.planning.plans import Situation
@@ -24,7 +25,7 @@ class Capability:
     def label(self) -> str:
         return wording.label(self.name.replace("-", "_"))
 
-    @property
+    @cached_property
     def properties(self) -> dict[str, Mapping[str, Any]]:
         listed = self.parameters.get("properties", {})
         return {name: plain(schema, self.parameters) for name, schema in listed.items()}

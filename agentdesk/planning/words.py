@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -14,6 +15,7 @@ _VALUE = re.compile(r"\S*[\d@]\S*")
 _SHORTEST_TYPO = 4
 
 
+@lru_cache(maxsize=4096)
 def spaced(name: str) -> str:
     """`getOrder`, `get_order` and `get-order` as "get order"."""
     return re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).lower().strip()

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from agentdesk.core import audit
 from agentdesk.core.locks import lock
+from agentdesk.core.prepared import prepared
 from retrieval import embedding
 from retrieval.index import vectors
 from retrieval.index.postings import Entry
@@ -22,7 +23,12 @@ _MOST_INDEXABLE_DIMENSIONS = 4000
 
 
 def active_space() -> Space | None:
-    return Space.objects.filter(active=True).first()
+    return _active().first()
+
+
+@prepared
+def _active() -> QuerySet[Space]:
+    return Space.objects.filter(active=True)
 
 
 def configured_space() -> Space:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from django.conf import settings
-from django.db.models import Q
 
 from agentdesk.core.models import User
 from agentdesk.core.values import clean_text
@@ -13,7 +12,7 @@ from retrieval.index.spaces import active_space
 from retrieval.models import Collection
 from retrieval.search import bm25, exact, spelling
 from retrieval.search.fusion import fuse
-from retrieval.search.hits import hits_of, widened
+from retrieval.search.hits import hits_by_id, widened
 from retrieval.search.results import Hit, Results
 from retrieval.search.scope import Scope, scope_for
 from retrieval.search.sufficiency import Meaning, Question, strength
@@ -88,7 +87,7 @@ def _by_meaning(scope: Scope, query: str, limit: int, notes: list[str]) -> Meani
 
 
 def _hits(scope: Scope, scores: Mapping[int, float]) -> list[Hit]:
-    read = hits_of(Q(pk__in=scores))
+    read = hits_by_id(scores)
     current = scope.current_versions({hit.document_id for hit in read})
     found = {hit.passage_id: hit for hit in read if hit.version_id in current}
     return [replace(found[pk], score=round(score, 4)) for pk, score in scores.items() if pk in found]

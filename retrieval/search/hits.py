@@ -1,35 +1,47 @@
 """Reading passages as hits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
-from django.db.models import F, Q
+from django.db.models import Q, QuerySet
 
+from agentdesk.core.prepared import among, prepared
 from retrieval.models import Passage
 from retrieval.search.results import Hit
+
+_COLUMNS = {
+    **{name: name for name in ("version_id", "heading", "page", "text", "position")},
+    "passage_id": "pk",
+    "title": "version__title",
+    "document_id": "version__document",
+    "document": "version__document__name",
+    "checked_at": "version__document__checked_at",
+    "collection": "version__document__collection__name",
+    "language": "version__document__collection__language",
+}
 
 
 def hits_of(which: Q) -> list[Hit]:
     """In reading order, and not yet scored. The caller must apply the reader's rights."""
-    rows = (
-        Passage.objects.filter(which)
-        .order_by("version", "position")
-        .values(
-            "version_id",
-            "heading",
-            "page",
-            "text",
-            "position",
-            passage_id=F("pk"),
-            title=F("version__title"),
-            document_id=F("version__document"),
-            document=F("version__document__name"),
-            checked_at=F("version__document__checked_at"),
-            collection=F("version__document__collection__name"),
-            language=F("version__document__collection__language"),
-        )
-    )
-    return [Hit(**row, score=0.0) for row in rows]
+    return [_hit(row) for row in _rows(which)]
+
+
+def hits_by_id(passage_ids: Iterable[int]) -> list[Hit]:
+    return [_hit(row) for row in _rows_by_id(list(passage_ids))]
+
+
+def _rows(which: Q) -> QuerySet[Passage, tuple[Any, ...]]:
+    return Passage.objects.filter(which).order_by("version", "position").values_list(*_COLUMNS.values())
+
+
+@prepared
+def _rows_by_id(passage_ids: list[int]) -> QuerySet[Passage, tuple[Any, ...]]:
+    return _rows(Q(among("pk", passage_ids)))
+
+
+def _hit(row: tuple[Any, ...]) -> Hit:
+    return Hit(**dict(zip(_COLUMNS, row, strict=True)), score=0.0)
 
 
 def widened(hits: Sequence[Hit], reach: int) -> list[Hit]:

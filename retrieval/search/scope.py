@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 from django.db import connection
-from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
+from django.utils import timezone
 
 from agentdesk.core import access
 from agentdesk.core.models import User
+from agentdesk.core.prepared import among, prepared
 from retrieval import rights
 from retrieval.models import Collection, Document
 
@@ -41,12 +44,18 @@ class Scope:
 
     def current_versions(self, document_ids: set[int]) -> set[int]:
         """Ask again for a few documents, since one may have been restricted or replaced during the search."""
-        documents = Document.objects.filter(rights.in_force(), pk__in=document_ids, collection__in=self.collections)
-        rows = list(documents.values_list("current", "restricted"))
+        rows = _in_force(list(document_ids), [each.pk for each in self.collections], timezone.localdate()).all()
         if self.reader is None or not any(restricted for _, restricted in rows):
             return {version for version, _ in rows}
-        granted = access.permitted(self.reader, rights.READ_DOCUMENT, documents).values_list("current", flat=True)
-        return {*granted, *(version for version, restricted in rows if not restricted)}
+        documents = Document.objects.filter(pk__in=document_ids)
+        granted = set(access.permitted(self.reader, rights.READ_DOCUMENT, documents).values_list("current", flat=True))
+        return {version for version, restricted in rows if not restricted or version in granted}
+
+
+@prepared
+def _in_force(document_ids: list[int], collection_ids: list[int], today: date) -> QuerySet[Document, tuple[Any, bool]]:
+    documents = Document.objects.filter(among("pk", document_ids), among("collection", collection_ids))
+    return documents.filter(rights.in_force_on(today)).values_list("current", "restricted")
 
 
 def scope_for(collections: Sequence[Collection], reader: User | None) -> Scope:

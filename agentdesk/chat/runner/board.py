@@ -33,20 +33,26 @@ def _actions(ids: list[Any]) -> QuerySet[Action]:
 
 
 @prepared
-def _steps_of(run: Run) -> QuerySet[Step]:
-    return Step.objects.filter(run=run.pk)
+def _steps_of(run: Run, besides: list[int]) -> QuerySet[Step]:
+    return Step.objects.filter(run=run.pk).exclude(among("pk", besides))
 
 
 class Board:
     def __init__(self, run: Run, steps: Iterable[Step] | None = None) -> None:
         self.run, self.now = run, timezone.now()
         self.user = run.conversation.owner
-        self.steps = with_actions(_steps_of(run)) if steps is None else list(steps)
+        self.steps = with_actions(_steps_of(run, [])) if steps is None else list(steps)
         self._by_id = {step.pk: step for step in self.steps}
         self._children: dict[int | None, list[Step]] = defaultdict(list)
         for step in self.steps:
             step.run = run
             self._children[step.parent_id].append(step)
+
+    def refreshed(self) -> "Board":
+        """What is over never changes, so only the rest is read again."""
+        over = [step for step in self.steps if not step.is_open and not (step.action and step.action.is_open)]
+        rest = with_actions(_steps_of(self.run, [step.pk for step in over]))
+        return Board(self.run, sorted([*over, *rest], key=lambda step: step.pk))
 
     @property
     def agent(self) -> Agent:

@@ -69,8 +69,10 @@ def read_step(board: Board, spec: steps.Read) -> Progress:
 
 
 def readable_hits(user: User, passage_ids: Sequence[int]) -> dict[int, Hit]:
+    if not passage_ids:
+        return {}
     readable = Q(pk__in=passage_ids, version__document__in=readable_documents(user))
-    return {hit.passage_id: hit for hit in hits_of(readable)} if passage_ids else {}
+    return {hit.passage_id: hit for hit in hits_of(readable)}
 
 
 def results_of(user: User, step: Step) -> Results:

@@ -60,8 +60,9 @@ def _work(run: Run) -> datetime | None:
         raise Forbidden(f"You can no longer use the agent {run.conversation.agent_name}. An admin can grant it.")
     if not run.round and _running_before(run.conversation, run.created_at).exists():
         return timezone.now() + timedelta(seconds=1)
+    board = Board(run, [])
     while True:
-        board = Board(run)
+        board = board.refreshed()
         if calls.settle(board) or groups.settle(board):
             continue
         if board.is_paused:

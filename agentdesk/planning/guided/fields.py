@@ -1,9 +1,11 @@
 """What kind of value an argument wants, from its schema and its name."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum, auto
+from functools import cached_property, lru_cache
 from typing import Any
 
 from agentdesk.planning.capabilities import Capability, plain
@@ -60,7 +62,7 @@ class Field:
     many: bool
     required: bool
 
-    @property
+    @cached_property
     def wants(self) -> Wants:
         kind, last = self.schema.get("type", "string"), spaced(self.name).rpartition(" ")[2]
         if "enum" in self.schema:
@@ -86,7 +88,7 @@ class Field:
     def in_cents(self) -> bool:
         return self.schema.get("format") == "cents" or spaced(self.name).endswith("cents")
 
-    @property
+    @cached_property
     def stems(self) -> set[str]:
         return stems(f"{spaced(self.name)} {self.schema.get('title', '')}") - {"id", "number"}
 
@@ -94,11 +96,17 @@ class Field:
         return "pattern" not in self.schema or bool(re.search(self.schema["pattern"], str(value), re.ASCII))
 
 
-def fields(capability: Capability) -> list[Field]:
+def fields(capability: Capability) -> tuple[Field, ...]:
+    return _fields(json.dumps(capability.parameters))
+
+
+@lru_cache(maxsize=1024)
+def _fields(parameters: str) -> tuple[Field, ...]:
+    capability = Capability(name="", parameters=json.loads(parameters))
     found = []
     for name, schema in capability.properties.items():
         many = schema.get("type") == "array"
         one = plain(schema.get("items"), capability.parameters) if many else schema
         if not schema.get("writeOnly") and one.get("format") != "password":
             found.append(Field(name, one, many, name in capability.parameters.get("required", [])))
-    return sorted(found, key=lambda field: (field.wants, not field.required))
+    return tuple(sorted(found, key=lambda field: (field.wants, not field.required)))

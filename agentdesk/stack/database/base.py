@@ -3,7 +3,7 @@ from typing import Any
 
 from django.db.backends.postgresql import base
 
-_MOST_PREPARED = 200
+from agentdesk.core.sql import MOST_PREPARED
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -11,7 +11,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         # The pool's own check costs a round trip, and pauses longer after each dead connection that it finds.
         while True:
             connection = super().get_new_connection(conn_params)
-            connection.prepared_max = _MOST_PREPARED
+            connection.prepared_max = MOST_PREPARED
             if not (self.pool and _was_hung_up(connection)):
                 return connection
             connection.close()

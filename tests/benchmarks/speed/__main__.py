@@ -1,5 +1,6 @@
 import argparse
 import os
+import re
 import statistics
 import sys
 import threading
@@ -37,7 +38,8 @@ def cycle(arena, options):
             contenders[f"{title}, {where}"] = arena.peer(name, model_over_http=over_http)
     print("| Contender | Cycles a second, 8 at a time | Approval to write, median |\n|---|---|---|")
     for name, contender in contenders.items():
-        print("| {} | {:.1f} | {:.1f} ms |".format(name, *measure(contender, options.cycles)), flush=True)
+        if re.search(options.only, name):
+            print("| {} | {:.1f} | {:.1f} ms |".format(name, *measure(contender, options.cycles)), flush=True)
 
 
 def where(arena, options):
@@ -108,6 +110,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks.speed")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=[name for name in PARTS if name != "memory"])
     parser.add_argument("--peers-python", default=sys.executable, help="A Python that has requirements/peers.txt.")
+    parser.add_argument("--only", default="", help="A pattern for the contenders to run.")
     parser.add_argument("--cycles", type=int, default=200)
     parser.add_argument("--soak", type=int, default=10_000, help="Cycles in the memory part.")
     parser.add_argument("--workers", type=int, default=1)

@@ -40,7 +40,7 @@ def workspace(store, model, slow_model):
             {"name": "get_order", **TOOLS["get_order"], **grants},
             {"name": "refund_order", **TOOLS["refund_order"], **grants, **contract},
         ],
-        "models": [model.entry("main"), slow_model.entry("slow")],
+        "models": [model.entry("main", profile={"stream": False}), slow_model.entry("slow")],
         "agents": [
             {"name": "desk", "model": "main", **agent},
             {"name": "slow", "model": "slow", **agent},

@@ -22,13 +22,17 @@ from django.conf import settings  # noqa: E402
 from agentdesk.chat import conversations, messages  # noqa: E402
 from agentdesk.chat.models import Run  # noqa: E402
 from agentdesk.core.models import User  # noqa: E402
+from agentdesk.core.prepared import prepared  # noqa: E402
 from agentdesk.core.tokens import issue_token  # noqa: E402
 from approvals import decisions, gate  # noqa: E402
 from approvals.models import Action, Agent  # noqa: E402
 from approvals.proposals import Proposal  # noqa: E402
-from connectors.models import Tool  # noqa: E402
+from connectors.finding import tool_named  # noqa: E402
 
 agent, reviewer = Agent.objects.get(name="desk"), User.objects.get(username="reviewer")
+proposed_in = prepared(lambda run_id: Action.objects.filter(run_id=run_id).values_list("pk", "digest"))
+finished = prepared(lambda run_id: Run.objects.filter(pk=run_id, status="finished"))
+succeeded = prepared(lambda action_id: Action.objects.filter(pk=action_id, status="succeeded"))
 
 
 class Lane:
@@ -39,13 +43,11 @@ class Lane:
         self.news = redis.Redis.from_url(settings.REDIS_URL).pubsub(ignore_subscribe_messages=True)
         self.news.subscribe(f"agentdesk.live.{self.user.pk}")
 
-    def until(self, look):
+    def until(self, topic, look):
         deadline = time.monotonic() + 120
         while time.monotonic() < deadline:
-            self.news.get_message(timeout=1)
-            while self.news.get_message():
-                pass
-            if found := look():
+            message = self.news.get_message(timeout=1)
+            if (message is None or message["data"].decode() == topic) and (found := look()):
                 return found
         raise TimeoutError("The cycle did not go on.")
 
@@ -74,21 +76,21 @@ def by_python(order, number):
     own = lane(number)
     conversation = conversations.start(user=own.user, agent=agent, channel="api")
     run_id = messages.send(conversation=conversation, text=request_for(order), channel="api").run_id
-    approved_at = approve(*own.until(Action.objects.filter(run_id=run_id).values_list("pk", "digest").first))
-    own.until(Run.objects.filter(pk=run_id, status="finished").exists)
+    approved_at = approve(*own.until("actions", proposed_in(run_id).first))
+    own.until("chat", finished(run_id).exists)
     return approved_at
 
 
 def by_gate(order, number):
     """With no model and no run: what a program that does its own planning pays."""
-    own, tools = lane(number), Tool.objects.select_related("connector").in_bulk(field_name="name")
+    own, tools = lane(number), {name: tool_named(name) for name in ("get_order", "refund_order")}
     asking = {"requester": own.user, "agent": agent, "channel": "api"}
     assert gate.read(Proposal(tool=tools["get_order"], arguments={"order_id": order}, **asking)).ok
     action = gate.propose(
         Proposal(tool=tools["refund_order"], arguments={"order_id": order, "amount_cents": AMOUNT}, **asking)
     )
     approved_at = approve(action.pk, action.digest)
-    own.until(Action.objects.filter(pk=action.pk, status="succeeded").exists)
+    own.until("actions", succeeded(action.pk).exists)
     return approved_at
 
 
@@ -97,11 +99,11 @@ def by_http(order, number):
     mine, theirs = client(own.user), client(reviewer)
     conversation = mine.post("conversations/", json={"agent": "desk"}).raise_for_status().json()["id"]
     run_id = mine.post(f"conversations/{conversation}/messages/", json={"text": request_for(order)}).json()["run"]
-    (action_id,) = own.until(lambda: mine.get(f"runs/{run_id}/").json()["actions"])
+    (action_id,) = own.until("actions", lambda: mine.get(f"runs/{run_id}/").json()["actions"])
     body = {"verdict": "approve", "digest": theirs.get(f"actions/{action_id}/").json()["digest"]}
     approved_at = time.time()
     theirs.post(f"actions/{action_id}/decisions/", json=body).raise_for_status()
-    own.until(lambda: mine.get(f"runs/{run_id}/").json()["status"] == "finished")
+    own.until("chat", lambda: mine.get(f"runs/{run_id}/").json()["status"] == "finished")
     return approved_at
 
 
