@@ -20,7 +20,7 @@ def usable_tools(user: User, agent: Agent) -> QuerySet[Tool]:
 
 
 def may_use_agent(user: User, agent_id: int | None) -> bool:
-    return _usable_agent(user, agent_id).exists()
+    return agent_id is not None and _usable_agent(user, agent_id).exists()
 
 
 def offered_tools(user: User, agent: Agent) -> list[Tool]:
@@ -52,7 +52,7 @@ _usable_tools = prepared(usable_tools)
 
 
 @prepared
-def _usable_agent(user: User, agent_id: int | None) -> QuerySet[Agent]:
+def _usable_agent(user: User, agent_id: int) -> QuerySet[Agent]:
     return usable_agents(user).filter(pk=agent_id)
 
 

@@ -38,8 +38,8 @@ class Slot(Expression):
     def pk(self) -> "Slot":
         return self
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
 
 
 def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Arguments, "Rows[Row]"]:
@@ -134,7 +134,7 @@ class _Select:
             about = compiler.klass_info
             self._model, self._own = about["model"], slice(about["select_fields"][0], about["select_fields"][-1] + 1)
             self._names = [column[0].target.attname for column in compiler.select[self._own]]
-            self._related = django_query.get_related_populators(about, compiler.select, "default")  # type: ignore[attr-defined]
+            self._related = django_query.get_related_populators(about, compiler.select, "default")  # type: ignore[call-arg]
         elif self._kind not in (django_query.ValuesListIterable, django_query.FlatValuesListIterable):
             raise TypeError("A prepared queryset gives models without annotations, or `values_list`.")
 

@@ -75,7 +75,7 @@ def new_step(
 
 def secrets_in(spec: steps.Step) -> dict[str, Any]:
     if isinstance(spec, steps.Call | steps.Form) and (given := spec.arguments):
-        root = next((tool.parameters for tool in tools_named([spec.tool])), {})
+        root: Mapping[str, Any] = next((tool.parameters for tool in tools_named([spec.tool])), {})
     elif isinstance(spec, steps.Start) and (given := spec.inputs):
         root = Playbook.objects.filter(name=spec.playbook).values_list("inputs", flat=True).first() or {}
     else:
