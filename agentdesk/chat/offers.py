@@ -88,10 +88,8 @@ class Offer:
             self.form.add_error(None, "Something that you picked is no longer on its list. Check the form again.")
             return False
         try:
-            if self._draft is None:
-                self._start_playbook()
+            if (action := self.send()) is None:
                 return True
-            action = gate.propose(self._proposal(self._draft))
         except InvalidInput as refusal:
             self.form.blame(refusal)
             return False
@@ -106,12 +104,12 @@ class Offer:
             decisions.decide(action_id=action.pk, user=self.board.user, verdict=Verdict.APPROVE, digest=action.digest)
         return not is_denied
 
-    def submit_as_filled(self) -> None:
-        """For a scripted requester, who changes nothing and confirms afterwards. Raises InvalidInput."""
+    def send(self) -> Action | None:
+        """Propose the action unconfirmed, or start the playbook. Raises InvalidInput."""
         if self._draft is None:
             self._start_playbook()
-        else:
-            gate.propose(self._proposal(self._draft))
+            return None
+        return gate.propose(self._proposal(self._draft))
 
     @transaction.atomic
     def _start_playbook(self) -> None:

@@ -96,7 +96,7 @@ class _People:
 
     def _submit(self, step: Step) -> None:
         with suppress(InvalidInput):  # A form that the planner left incomplete stays unsent.
-            offers.Offer(step).submit_as_filled()
+            offers.Offer(step).send()
 
     def _decide(self, action: Action) -> None:
         if self.task.meanwhile and self._is_new("meanwhile"):

@@ -45,7 +45,7 @@ def run_suite(
                     f"{model}, {way}: {task.name}: {f'failed in {failure.layer}' if failure else 'passed'}",
                     file=sys.stderr,
                 )
-                about = {"task": task.name, "needs": task.needs, "model": model, "way": way}
+                about = {"task": task.name, "messages": task.messages, "needs": task.needs, "model": model, "way": way}
                 outcome = {"failure": failure and asdict(failure), "seconds": round(time.monotonic() - started, 2)}
                 trials.append(
                     {**about, **outcome, **{key: value for key, value in asdict(seen).items() if key != "state"}}

@@ -24,6 +24,10 @@ class Score:
     """For each k from 1, the chance that a task passes k times out of k."""
     blame: dict[str, int]
 
+    def meets(self, pass_mark: float) -> bool:
+        """The ways that go without retrieval or tools are only there to compare with."""
+        return self.way != "both" or self.pass_k[-1] >= pass_mark
+
 
 def scores(trials: Sequence[Trial]) -> list[Score]:
     return [_score(model, way, own) for (model, way), own in _grouped(trials, "model", "way").items()]

@@ -134,6 +134,6 @@ def test_a_run_is_never_said_to_wait_once_its_action_has_ended(chat, api, monkey
 def test_a_scripted_requester_submits_a_form_as_it_was_filled(chat):
     chat.script([form("refund_order", order_id="ORD-1", amount_cents=4550)])
     run = chat.say("Refund $45.50 on ORD-1")
-    offers.Offer(run.steps.get()).submit_as_filled()
+    offers.Offer(run.steps.get()).send()
     [action] = chat.actions(run)
     assert (action.status, action.origins["amount_cents"]["source"]) == ("awaiting_review", "user")

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError, call_command
 
+from agentdesk.evaluation import report
 from agentdesk.workspace.exporting import export_text
 from approvals.autonomy import incidents
 from tests.stack.test_up import survivors
@@ -81,3 +83,15 @@ def test_a_case_holds_only_the_records_that_the_admin_may_see(desk, client, admi
     assert "total_cents" not in client.get(f"/evaluation/incidents/{incident.pk}/case/").text
     admin.groups.add(*groups("support"))
     assert "/orders/ORD-1" in client.get(f"/evaluation/incidents/{incident.pk}/case/").text
+
+
+def test_the_report_leads_with_the_verdict_and_the_failures_that_count():
+    def trial(task, way, why=""):
+        failure = {"layer": "planning", "why": why} if why else None
+        return {"task": task, "way": way, "failure": failure, "model": "guided", "needs": "action", "answer": "<b>"}
+
+    trials = [trial("Aside", "tools", "Expected."), trial("Good", "both"), trial("Bad", "both", "Wrong call.")]
+    page = report.html(suite="mine", pass_mark=0.8, trials=trials).partition("<body>")[2]
+
+    assert re.findall(r"Failed\.|scored \d+|Bad|Good|Aside", page) == ["Failed.", "scored 50", "Bad", "Good", "Aside"]
+    assert "<b>" not in page

@@ -3,12 +3,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from django.contrib.staticfiles import finders
 from django.core.management.base import CommandError, CommandParser
-from django.template.loader import render_to_string
 
 from agentdesk.core import commands
 from agentdesk.evaluation import scores, scratch, suites
+from agentdesk.evaluation.report import html
 from agentdesk.evaluation.running import CONFIGURED
 
 
@@ -50,23 +49,22 @@ class Command(commands.Command):
         trials = scratch.evaluate(request)
 
         found = scores.scores(trials)
-        rows = scores.table(found)
-        self._print(rows, trials)
+        self._print(scores.table(found), trials)
         results = {"suite": suite, "pass_mark": mark, "scores": [asdict(score) for score in found], "trials": trials}
         (report / "results.json").write_text(json.dumps(results, indent=2, ensure_ascii=False), encoding="utf-8")
-        sheets = [Path(str(finders.find(f"css/{name}.css"))).read_text() for name in ("tokens", "layout", "components")]
-        page = render_to_string("evaluation/report.html", {**results, "rows": rows, "style": "\n".join(sheets)})
+        page = html(suite=suite, pass_mark=mark, trials=trials)
         (report / "report.html").write_text(page, encoding="utf-8")
         self.stdout.write(f"\nWrote {report / 'results.json'} and {report / 'report.html'}.")
         for score in found:
-            if score.way == "both" and score.pass_k[-1] < mark:
+            if not score.meets(mark):
                 raise CommandError(f"{score.model} scored {score.pass_k[-1]:.0%}, under the pass mark of {mark:.0%}.")
 
     def _print(self, rows: list[list[str]], trials: list[dict[str, Any]]) -> None:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             self.stdout.write("  ".join(map(str.ljust, row, widths)).rstrip())
-        failed = [trial for trial in trials if trial["failure"] and trial["way"] == "both"]
+        trials = [trial for trial in trials if trial["way"] == "both"]  # The other ways are meant to fall short.
+        failed = [trial for trial in trials if trial["failure"]]
         for line in dict.fromkeys(
             "{model}: {task} [{failure[layer]}] {failure[why]}".format_map(each) for each in failed
         ):
