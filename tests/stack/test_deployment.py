@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx2
@@ -25,6 +25,23 @@ pytestmark = pytest.mark.integration
 
 TRACE = "0af7651916cd43dd8448eb211c80319c"
 CONTENT = "private matter|ORD-1|amount_cents"
+
+
+@contextmanager
+def managed_database():
+    """The URL of an empty database whose owner is no superuser, as a hosting company would give."""
+    name = f"deployment_{free_port()}"
+    with psycopg.connect(settings.DATABASE_URL, autocommit=True) as admin:
+        admin.execute(f"CREATE ROLE {name}")
+        admin.execute(f"CREATE DATABASE {name} OWNER {name}")
+        try:
+            with psycopg.connect(settings.DATABASE_URL, dbname=name) as inside:
+                inside.execute("CREATE EXTENSION vector")
+            admin.execute(f"ALTER DATABASE {name} SET role = {name}")  # The embedded server admits only one login.
+            yield f"{settings.DATABASE_URL.rpartition('/')[0]}/{name}"
+        finally:
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+            admin.execute(f"DROP ROLE {name}")
 
 
 @pytest.fixture(scope="module")
@@ -50,13 +67,9 @@ def deployment(collector):
     services = YAML(typ="safe").load(CHECKOUT / "compose.yaml")["services"]
     commands = {name: service["command"] for name, service in services.items() if "build" in service}
     with ExitStack() as cleanup:
-        admin = cleanup.enter_context(psycopg.connect(settings.DATABASE_URL, autocommit=True))
-        database = f"deployment_{free_port()}"
-        admin.execute(f"CREATE DATABASE {database}")
-        cleanup.callback(admin.execute, f"DROP DATABASE {database} WITH (FORCE)")
         stack = Stack(
             env={
-                "DATABASE_URL": f"{settings.DATABASE_URL.rpartition('/')[0]}/{database}",
+                "DATABASE_URL": cleanup.enter_context(managed_database()),
                 "REDIS_URL": settings.REDIS_URL,
                 "AGENTDESK_LOG_FORMAT": "json",
                 "AGENTDESK_LOG_LEVEL": "info",
@@ -146,3 +159,16 @@ def test_one_scrape_has_the_web_the_workers_and_the_database(deployment, refund)
 def test_the_deployment_check_is_clean_behind_tls(deployment):
     behind_tls = {**deployment.env, "AGENTDESK_URL": "https://desk.example.com"}
     subprocess.run([*deployment.command, "check", "--deploy", "--fail-level", "WARNING"], env=behind_tls, check=True)
+
+
+def test_a_backup_restores_into_another_managed_database(deployment, refund, idle):
+    deployment.run("backup", file := idle.folder / "desk.tar")
+    with managed_database() as url:
+        idle.env |= {"DATABASE_URL": url, "REDIS_URL": settings.REDIS_URL}
+        idle.run("restore", file)
+        assert "intact" in idle.run("audit", "verify").stdout
+        with psycopg.connect(url) as restored:
+            assert restored.execute("SHOW is_superuser").fetchone() == ("off",)
+            statuses = restored.execute("SELECT status FROM approvals_action WHERE id = %s", [refund["action_id"]])
+            assert statuses.fetchall() == [("succeeded",)]
+            assert restored.execute("SELECT 1 FROM pg_indexes WHERE indexdef LIKE '%gin_trgm_ops%'").fetchone()
