@@ -87,7 +87,7 @@ class TokenForm(forms.Form):
         scopes = [
             (Scope.USE.value, "Use: chat, search and propose actions"),
             (Scope.DECIDE.value, "Decide: confirm, approve and reject as you. Never give this to an agent"),
-            *([(Scope.ADMIN.value, "Admin: change the configuration")] if user.is_admin else []),
+            *([(Scope.ADMIN.value, "Admin: manage the documents of collections")] if user.is_admin else []),
         ]
         self.fields["scopes"].choices = scopes  # type: ignore[attr-defined]
         self.fields["agent"].queryset = rights.usable_agents(user)  # type: ignore[attr-defined]

@@ -34,7 +34,7 @@ def fan_out(payload: dict[str, Any]) -> None:
         if news.kind not in wishes.not_in_product:
             insert(Notification(user=user, kind=news.kind, action=action, news=payload))
             live.announce("notifications", user_id=user.pk)
-        if news.kind not in wishes.not_by_email and settings.EMAIL_ENABLED and user.email:
+        if news.kind not in wishes.not_by_email and settings.EMAIL_HOST and user.email:
             outbox.post("email", {"news": payload, "user": user.pk}, destination=audit.ref(user))
     for endpoint in _endpoints([user.pk for user in people]):
         if news.kind in endpoint.kinds and (endpoint.owner_id or _concerns(endpoint, news, action)):

@@ -16,4 +16,3 @@ EMAIL_USE_TLS = environment.flag("AGENTDESK_EMAIL_TLS", True) and not EMAIL_USE_
 # The address that mail comes from.
 DEFAULT_FROM_EMAIL = environment.text("AGENTDESK_EMAIL_FROM", "agentdesk@localhost")
 EMAIL_TIMEOUT = 10
-EMAIL_ENABLED = bool(EMAIL_HOST)

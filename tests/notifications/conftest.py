@@ -29,7 +29,7 @@ def mailbox(settings, desk):
     server.start()
     settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
     settings.EMAIL_HOST, settings.EMAIL_PORT = server.hostname, server.port
-    settings.EMAIL_ENABLED, settings.EMAIL_USE_TLS = True, False
+    settings.EMAIL_USE_TLS = False
     for user in (desk.requester, desk.reviewer):
         User.objects.filter(pk=user.pk).update(email=f"{user.username}@example.com")
     yield received

@@ -52,5 +52,5 @@ def authenticator(request: HttpRequest) -> HttpResponse:
             return render(request, "accounts/recovery_codes.html", {"codes": codes})
     picture = segno.make(authenticators.setup_uri(user, secret)).svg_data_uri(scale=4, light="white")
     context = {"form": form, "secret": secret, "picture": picture, "enrolled": enrolled, "required": required}
-    page = "authenticator_required" if required and not enrolled else "authenticator"
-    return render(request, f"accounts/{page}.html", context)
+    page = "accounts/authenticator_required.html" if required and not enrolled else "accounts/authenticator.html"
+    return render(request, page, context)

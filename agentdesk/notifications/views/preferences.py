@@ -25,7 +25,7 @@ def preferences(request: HttpRequest) -> HttpResponse:
     context = {
         "kinds": kinds,
         "wishes": Preference.objects.filter(user=user).first() or Preference(),
-        "has_mail": settings.EMAIL_ENABLED,
+        "has_mail": bool(settings.EMAIL_HOST),
         "endpoints": endpoints.managed_by(user).select_related("group"),
         "failures": outbox.troubled()[:20] if user.is_admin else [],
     }
