@@ -18,7 +18,7 @@ from agentdesk.planning.guided.moods import Mood, utterances
 from agentdesk.planning.guided.picking import picked
 from agentdesk.planning.guided.replies import NOT_FOUND, Reply
 from agentdesk.planning.guided.routing import CLOSE, LIKELY, POSSIBLE, Route, Way, route
-from agentdesk.planning.guided.stopping import stopped
+from agentdesk.planning.guided.stopping import wants_to_stop
 from agentdesk.planning.plans import Done, Outcome, Plan, Situation
 from agentdesk.planning.steps import Answer, Call, HandOver, Read, Search, Start, Step
 from agentdesk.planning.tables import escaped
@@ -30,8 +30,8 @@ CANDIDATES = 5
 _LONGEST = 4000
 _MOST_RECORDS = 5
 _HOW_TO_STOP = (
-    "can be cancelled under **My requests** while it waits. Once it is done, its card there offers **Undo** if that is "
-    "possible."
+    "I have not started or stopped anything. An action that is waiting can be cancelled under **My requests**. "
+    "One that is done has **Undo** there, if it can be undone."
 )
 
 
@@ -103,8 +103,8 @@ class _Turn:
             return ()
 
     def follow(self, route: Route) -> None:
-        if not self.situation.chosen and (write := stopped(route.utterance, self.available)):
-            self.reply.say(f"I have not started or stopped anything. **{escaped(write.label)}** {_HOW_TO_STOP}")
+        if not self.situation.chosen and wants_to_stop(route.utterance, self.available):
+            self.reply.say(_HOW_TO_STOP)
         elif route.way is not Way.CHAT and (wider := self._with_withheld(route)):
             self._refuse(wider)
         elif route.way is Way.USE:

@@ -15,20 +15,21 @@ _ENDS_SOMETHING = re.compile(rf"(?:{_STOPS}|close|delete|remove|release|lift|end
 _SUFFIXES = re.compile(r"(?:ment|lation|ation|al)s?$")
 
 
-def stopped(utterance: Utterance, available: Sequence[Capability]) -> Capability | None:
-    """The write that the message wants stopped, unless a tool can do that."""
+def wants_to_stop(utterance: Utterance, available: Sequence[Capability]) -> bool:
+    """Whether the message wants a write stopped, and no tool can do that."""
     if not (found := _STOPPING.match(without_values(utterance.core))):
-        return None
+        return False
     thing = stems(found["thing"]) | stems(_SUFFIXES.sub("", found["thing"]))
     writes = [each for each in available if each.writes]
-    if any(_can_end(each, thing) for each in writes):
-        return None
-    return next((each for each in writes if thing & stems(spaced(each.name))), None)
+    is_a_write = any(thing & stems(spaced(each.name)) for each in writes)
+    return is_a_write and not any(_can_end(each, thing) for each in writes)
 
 
 def _can_end(capability: Capability, thing: set[str]) -> bool:
     """It says that it ends such things, or it takes one's id, as a tool that sets an order's status does."""
     phrases = [spaced(capability.name), capability.description, *capability.examples]
     endings = [phrase[found.end() :].split()[:3] for phrase in phrases if (found := _ENDS_SOMETHING.match(phrase))]
+    if _ENDS_SOMETHING.match(spaced(capability.name)):
+        endings += [example.split()[:5] for example in capability.examples]
     ids = [spaced(name) for name in capability.properties if spaced(name).endswith((" id", " ids", " number"))]
     return bool(thing & stems(" ".join([*ids, *(word for ending in endings for word in ending)])))
