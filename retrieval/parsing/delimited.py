@@ -63,6 +63,8 @@ def _fit(sample: str, separator: str) -> tuple[int, int]:
 
 def _is_punctuation(sample: str, separator: str, rows: list[list[str]], count: int, width: int) -> bool:
     """In a file of one column nothing need be quoted, so "Lee, Ann" and "1,50" look like two cells."""
+    if sum(len(row) > 1 for row in rows) == 1 and len(rows[0]) == 1:
+        return True
     unquoted = re.sub(r'(?m)^".*"$', "", sample)
     if separator not in ",;" or separator in _IN_PROSE.sub("", unquoted):
         return False

@@ -64,6 +64,7 @@ def test_each_value_stands_under_its_own_column_name(content, read):
     "lines",
     [
         ["Name", "Lee, Ann", "Roy, Bob"],
+        ["Size", "Small", "Medium|Large", "Huge"],
         ["Amount", "1,50", "2,75", "1,234.50"],
         ["Rule", "Ask first, then pay.", "Keep the receipt.", "Up to 1,000 items; no more, ever."],
         ["Ask first, then pay.", "Keep the receipt.", "Be kind, be quick, be fair."],
