@@ -1,11 +1,11 @@
 """An action as one person may see it. Pages, the API and notifications all show this, and never the row."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from agentdesk.core import access, expressions
 from agentdesk.core.specs import duration

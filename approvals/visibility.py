@@ -1,17 +1,18 @@
 """Which actions a person may see, and which of the live state in them."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from agentdesk.core import access
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
+from agentdesk.core.prepared import prepared
 from approvals import binding, lifecycle, rights
 from approvals.contract import reading, screening
 from approvals.contract.facts import Facts, setting
@@ -53,7 +54,7 @@ class Viewer:
         return self.standing.oversees(action) or (action.writes and action.tool_id in self.standing.tool_ids)
 
     def get(self, action_id: UUID) -> Action:
-        return self._seen(Action.objects.select_related("requester", "tool__connector").filter(pk=action_id).first())
+        return self._seen(_action(action_id).first())
 
     def lock(self, action_id: UUID) -> Action:
         return self._seen(lifecycle.locked(action_id))
@@ -118,10 +119,7 @@ class Viewer:
 
     @cached_property
     def _usable_tools(self) -> dict[str, Tool]:
-        offered = Tool.objects.filter(enabled=True, agents__in=rights.usable_agents(self.user))
-        return {
-            tool.name: tool for tool in access.permitted(self.user, "use_tool", offered).select_related("connector")
-        }
+        return {tool.name: tool for tool in _tools_of(self.user)}
 
     @cached_property
     def _rules(self) -> list[LiveRule]:
@@ -130,3 +128,14 @@ class Viewer:
     @cached_property
     def _setting(self) -> Scope:
         return setting(user=self.user, agent_name="", channel="", subject=None, now=timezone.now(), key="")
+
+
+@prepared
+def _action(action_id: UUID) -> QuerySet[Action]:
+    return Action.objects.select_related("requester", "tool__connector").filter(pk=action_id)
+
+
+@prepared
+def _tools_of(user: User) -> QuerySet[Tool]:
+    offered = Tool.objects.filter(enabled=True, agents__in=rights.usable_agents(user))
+    return access.permitted(user, "use_tool", offered).select_related("connector")

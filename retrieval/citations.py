@@ -57,7 +57,8 @@ def standing(passage_ids: Iterable[int]) -> dict[int, Standing]:
 
 def show(*, viewer: User, passage_ids: Iterable[int]) -> list[Shown]:
     """The passages as they were cited, under the viewer's rights of today."""
-    ids = list(passage_ids)
+    if not (ids := list(passage_ids)):
+        return []
     readable = Passage.objects.filter(version__document__in=readable_documents(viewer))
     passages = readable.select_related("version__document__collection").in_bulk(ids)
     return [_shown(passages[pk]) if pk in passages else Shown(pk, withheld=True) for pk in ids]

@@ -13,7 +13,7 @@ from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import audit
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.models import User
-from agentdesk.core.prepared import insert
+from agentdesk.core.prepared import insert, prepared
 from agentdesk.core.values import clean_text
 from approvals import rights
 from approvals.models import Agent, Channel
@@ -22,7 +22,7 @@ LONGEST_TITLE = 120
 
 
 def usable_agent(*, user: User, name: str, bound_to: int | None = None) -> Agent:
-    agent = rights.usable_agents(user).filter(name=clean_text(name)).first()
+    agent = _agent_named(user, clean_text(name)).first()
     if agent is None or bound_to not in (None, agent.pk):
         raise NotFound(f"There is no agent called “{name}” that you may use.")
     return agent
@@ -50,7 +50,7 @@ def owned(user: User, *, matching: str = "") -> QuerySet[Conversation]:
 
 
 def find(*, user: User, conversation_id: UUID, agent_id: int | None = None) -> Conversation:
-    conversation = owned(user).select_related("owner", "agent").filter(pk=conversation_id).first()
+    conversation = _own(user, conversation_id).first()
     if conversation is None or agent_id not in (None, conversation.agent_id):
         raise NotFound("There is no such conversation.")
     return conversation
@@ -77,3 +77,13 @@ def erase(conversations: QuerySet[Conversation], *, actor: User | None) -> int:
     for conversation in found:
         delete(conversation=conversation, actor=actor)
     return len(found)
+
+
+@prepared
+def _agent_named(user: User, name: str) -> QuerySet[Agent]:
+    return rights.usable_agents(user).filter(name=name)
+
+
+@prepared
+def _own(user: User, conversation_id: UUID) -> QuerySet[Conversation]:
+    return Conversation.objects.select_related("owner", "agent").filter(owner=user.pk, pk=conversation_id)

@@ -14,7 +14,7 @@ from agentdesk.chat.runner import progress, waking
 from agentdesk.core import live
 from agentdesk.core.errors import Conflict, InvalidInput, NotFound
 from agentdesk.core.models import User
-from agentdesk.core.prepared import insert
+from agentdesk.core.prepared import insert, prepared
 from agentdesk.core.values import clean_text
 from approvals import decisions
 from approvals.models import Action, Channel
@@ -24,11 +24,16 @@ LONGEST_FEEDBACK = 2000
 
 
 def own_runs(user: User) -> QuerySet[Run]:
-    return Run.objects.filter(conversation__owner=user).select_related("conversation__owner", "conversation__agent")
+    return Run.objects.filter(conversation__owner=user.pk).select_related("conversation__owner", "conversation__agent")
+
+
+@prepared
+def _own_run(user: User, run_id: UUID) -> QuerySet[Run]:
+    return own_runs(user).filter(pk=run_id)
 
 
 def find(*, user: User, run_id: UUID, agent_id: int | None = None) -> Run:
-    run = own_runs(user).filter(pk=run_id).first()
+    run = _own_run(user, run_id).first()
     if run is None or agent_id not in (None, run.conversation.agent_id):
         raise NotFound("There is no such run.")
     return run

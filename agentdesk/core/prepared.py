@@ -13,12 +13,13 @@ branch on one nor read the clock or a setting. An argument is a plain value, or 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from django.db import connections
 from django.db.models import BooleanField, Expression, F, Field, Func, Model, QuerySet, sql
 from django.db.models import query as django_query
+from django.utils.functional import cached_property
 
 from agentdesk.core.sql import execute
 

@@ -1,7 +1,7 @@
 from dataclasses import asdict
-from functools import cached_property
 from uuid import UUID
 
+from django.utils.functional import cached_property
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response

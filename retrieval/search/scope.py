@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import lru_cache
 from typing import Any
 
 from django.db import connection
@@ -64,11 +65,8 @@ def scope_for(collections: Sequence[Collection], reader: User | None) -> Scope:
         collections = [collection for collection in collections if collection.pk in granted]
     if not collections:
         return Scope((), reader)
-    documents = Document.objects.filter(collection__in=collections, current__isnull=False).annotate(
-        readable=ExpressionWrapper(rights.in_force() & (rights.open_to(reader) if reader else Q()), BooleanField()),
-        old=ExpressionWrapper(rights.too_old(collections), BooleanField()),
-    )
-    sql, values = documents.values_list("pk", "passage_count", "term_count", "readable", "old").query.sql_with_params()
+    readable = rights.in_force() & (rights.open_to(reader) if reader else Q())
+    sql, values = _documents(tuple(each.pk for each in collections), readable, rights.too_old(collections))
     with connection.cursor() as cursor:
         cursor.execute(_SURVEY.format(documents=sql), values)
         passages, terms, too_old, lists_usable, ids = cursor.fetchone()
@@ -77,3 +75,12 @@ def scope_for(collections: Sequence[Collection], reader: User | None) -> Scope:
         where += f" AND document_id {'= ANY' if lists_usable else '<> ALL'}(%(documents)s::bigint[])"
     parameters = {"collections": [collection.pk for collection in collections], "documents": ids}
     return Scope(collections, reader, where, parameters, passages, terms, too_old)
+
+
+@lru_cache(maxsize=16)
+def _documents(collection_ids: tuple[int, ...], readable: Q, old: Q) -> tuple[str, tuple[Any, ...]]:
+    """Only the SQL is kept. The conditions hold today's date and the reader's grants, so a change is another key."""
+    documents = Document.objects.filter(collection__in=collection_ids, current__isnull=False).annotate(
+        readable=ExpressionWrapper(readable, BooleanField()), old=ExpressionWrapper(old, BooleanField())
+    )
+    return documents.values_list("pk", "passage_count", "term_count", "readable", "old").query.sql_with_params()

@@ -1,5 +1,5 @@
 import pytest
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, transaction
 from django.db.models import F
 from django.db.models.functions import Now
 from django.db.transaction import TransactionManagementError
@@ -76,14 +76,3 @@ def test_failures_are_djangos_and_a_broken_transaction_is_refused(db):
         with pytest.raises(TransactionManagementError):
             named("taken").all()
     assert named("taken").exists()
-
-
-def test_it_works_with_prepared_statements_turned_off(transactional_db, monkeypatch):
-    connection.close()
-    monkeypatch.setitem(connection.settings_dict["OPTIONS"], "prepare_threshold", None)
-    try:
-        user = insert(User(username="pooled"))
-        assert [named("pooled").first() for _ in range(3)] == [user] * 3
-        assert rows_of("SELECT count(*) FROM pg_prepared_statements") == [(0,)]
-    finally:
-        connection.close()

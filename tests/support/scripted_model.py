@@ -100,10 +100,11 @@ class _Handler(BaseHTTPRequestHandler):
         streams = (body.get("stream") or "stream" in self.path) and not move.unstreamed
         if move.status != 200 or move.raw is not None or not streams:
             content = wire.whole(move) if move.status == 200 else wire.error(move)
-            self._start(move, "application/json")
-            self.wfile.write(json.dumps(content).encode() if move.raw is None else move.raw)
+            whole = json.dumps(content).encode() if move.raw is None else move.raw
+            self._start(move.but(headers={"Content-Length": str(len(whole)), **move.headers}), "application/json")
+            self.wfile.write(whole)
             return
-        self._start(move, "text/event-stream")
+        self._start(move.but(headers={"Connection": "close", **move.headers}), "text/event-stream")
         pieces, ending = wire.stream(move)
         for event in pieces + ([] if move.cut_off else ending):
             self.wfile.write(event.encode())
@@ -119,11 +120,15 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+class _KeptHandler(_Handler):
+    protocol_version = "HTTP/1.1"
+
+
 class ScriptedModel(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, *, keep_alive=False):
+        super().__init__(("127.0.0.1", 0), _KeptHandler if keep_alive else _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.heard = []
         self.script()

@@ -101,8 +101,10 @@ class StopView(_OfRun):
 
 def _status(turn: TurnView) -> str:
     """A program stops polling at `waiting`, and an action may have ended since the run's row was read."""
+    if turn.status != RunStatus.WAITING:
+        return turn.status
     unmoved = Run.objects.filter(pk=turn.run.pk, status=RunStatus.WAITING, due_at=None, round=turn.run.round)
-    return RunStatus.RUNNING if turn.status == RunStatus.WAITING and not unmoved.exists() else turn.status
+    return RunStatus.WAITING if unmoved.exists() else RunStatus.RUNNING
 
 
 def _form(step: Step) -> dict[str, Any]:

@@ -1,13 +1,13 @@
 """Runs and their steps. These rows are all that a run is: any worker can pick one up from them."""
 
 import uuid
-from functools import cached_property
 from typing import Any
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from agentdesk.chat.models.conversations import Conversation
 from agentdesk.core.encryption import CiphertextField, decrypt

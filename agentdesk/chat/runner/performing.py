@@ -39,7 +39,8 @@ def perform(board: Board, step: Step) -> None:
 
 
 def _attempt(board: Board, step: Step) -> Progress:
-    spec, scope = step.spec, board.scope(step)
+    spec = step.spec
+    scope = board.scope(step) if spec.sources() else Scope({})
     asks_each_item = bool(spec.for_each and spec.when and "item" in expressions.variables(spec.when))
     if spec.when and not asks_each_item and not scope.holds(spec.when):
         return Progress(StepStatus.SKIPPED)

@@ -59,7 +59,7 @@ def _situation(board: Board) -> Situation:
         steps=[_done(board, step) for step in board.children(None)],
         rejected=[
             Reference(tool=action.tool_name, arguments=action.arguments, outcome=action.status)
-            for action in (calls.turned_down(run) if run.round else ())
+            for action in (calls.turned_down(run) if any(step.action_id for step in board.steps) else ())
         ],
         stream=_streamer(run),
     )

@@ -5,13 +5,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils.functional import cached_property
 
 from agentdesk.chat import offers
 from agentdesk.chat.models import Conversation, Run, RunStatus, Step, StepStatus
 from agentdesk.chat.runner.board import Board, with_actions
 from agentdesk.core.models import User
+from agentdesk.core.prepared import among, prepared
 from agentdesk.planning.specs import AgentOptions
 from agentdesk.planning.tables import described
 from approvals import wording
@@ -208,11 +212,10 @@ def turns_of(user: User, conversation: Conversation, runs: Sequence[Run]) -> lis
     by_id = {run.pk: run for run in runs}
     steps: dict[Any, list[Step]] = defaultdict(list)
     actions: dict[Any, list[Action]] = defaultdict(list)
-    for step in with_actions(Step.objects.filter(run__in=list(by_id))):
+    for step in with_actions(_steps_in(list(by_id))):
         step.run = by_id[step.run_id]
         steps[step.run_id].append(step)
-    rows = Action.objects.filter(run_id__in=list(by_id)).select_related("requester", "tool__connector")
-    for action in rows.order_by("created_at"):
+    for action in _actions_in(list(by_id)):
         actions[action.run_id].append(action)
     sight = Sight(user, conversation, [step for found in steps.values() for step in found])
     views, withheld = [], not sight.sees_subject()
@@ -221,3 +224,14 @@ def turns_of(user: User, conversation: Conversation, runs: Sequence[Run]) -> lis
         withheld = (withheld and not sight.is_owner) or not all(map(sight.sees, steps[run.pk]))
         views.append(TurnView(Board(run, steps[run.pk]), actions[run.pk], sight, withheld=withheld))
     return views
+
+
+@prepared
+def _steps_in(run_ids: list[UUID]) -> QuerySet[Step]:
+    return Step.objects.filter(among("run", run_ids))
+
+
+@prepared
+def _actions_in(run_ids: list[UUID]) -> QuerySet[Action]:
+    rows = Action.objects.filter(among("run_id", run_ids))
+    return rows.select_related("requester", "tool__connector").order_by("created_at")

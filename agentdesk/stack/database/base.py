@@ -17,6 +17,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
             connection.close()
             self.pool.putconn(connection)
 
+    def _configure_connection(self, connection: Any) -> bool:
+        super()._configure_connection(connection)  # type: ignore[misc]
+        # Only prepared statements have such a plan. They find rows by key, so planning them again would gain nothing.
+        connection.execute("SET plan_cache_mode = force_generic_plan")
+        return True
+
     def is_usable(self) -> bool:
         if self.connection is None or self.connection.closed or _was_hung_up(self.connection):
             return False

@@ -5,11 +5,11 @@ import logging
 import threading
 import time
 from collections import defaultdict
-from functools import cached_property
 from typing import Any
 
 import celery
 from django.db import OperationalError, close_old_connections
+from django.utils.functional import cached_property
 from opentelemetry.trace import SpanKind, StatusCode
 
 from agentdesk.stack.failures import first_line

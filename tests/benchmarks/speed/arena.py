@@ -65,7 +65,7 @@ class Arena(ExitStack):
 
     def __enter__(self):
         self.store, self.model, self.slow_model = (
-            self.enter_context(each) for each in (Target(), ScriptedModel(), ScriptedModel())
+            self.enter_context(each) for each in (Target(), ScriptedModel(keep_alive=True), ScriptedModel())
         )
         self.model.respond = respond
         self.stack = self.enter_context(Stack(workers=self.workers))
