@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from agentdesk.core.prepared import update
 from agentdesk.core.specs import duration
 from approvals import lifecycle, reviewers
 from approvals.contract.spec import Contract
@@ -64,10 +65,10 @@ def _each(due: Q, act: Callable[[Action], None]) -> None:
 
 def _escalate(action: Action) -> None:
     fields = reviewers.fields_for(reviewers.requirements_of(action), Contract(), escalated=True)
-    lifecycle.update(action, escalated=True, escalate_at=None, **fields)
+    update(action, escalated=True, escalate_at=None, **fields)
     lifecycle.report(action, "escalated", note={"groups": action.reviewer_groups})
 
 
 def _remind(action: Action) -> None:
-    lifecycle.update(action, remind_at=None)
+    update(action, remind_at=None)
     lifecycle.report(action, "reminded")

@@ -2,45 +2,31 @@
 
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
-from datetime import datetime, timedelta
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.conf import settings
 from django.db import IntegrityError, transaction
-from django.db.models import Q, QuerySet
-from django.db.models.functions import Now
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agentdesk.core.errors import Conflict, InvalidInput
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.models import User
-from agentdesk.core.prepared import insert, prepared
-from agentdesk.core.values import clean
-from approvals import deadlines, lifecycle, reviewers
+from agentdesk.core.prepared import prepared
+from approvals import admission
 from approvals.assessment import Assessment, Findings, assess, broken_contract, refuse
 from approvals.contract import screening
 from approvals.contract.reading import Missing, Unreadable
-from approvals.execution.waking import wake_executor
 from approvals.lines import Denial, Line
 from approvals.masking import scrub
-from approvals.models import Action, Effect, GatePass, Status
-from approvals.models.actions import OPEN
+from approvals.models import Action, Status
 from approvals.policy import limits
-from approvals.policy.floors import NO_EVIDENCE, UNCHECKED, doubts
-from approvals.policy.rules import Floor, Ruling, load_rules, rule_on
 from approvals.proposals import Proposal
 from approvals.visibility import Viewer
 
 TRUNCATED = "This is only the first part of the reply. Narrow the request to see the rest."
-_FIRST_STATUS = {
-    Effect.ALLOW: Status.APPROVED,
-    Effect.CONFIRM: Status.AWAITING_CONFIRMATION,
-    Effect.REVIEW: Status.AWAITING_REVIEW,
-    Effect.DRAFT: Status.DRAFTED,
-    Effect.DENY: Status.DENIED,
-}
 
 
 @dataclass(frozen=True)
@@ -94,28 +80,14 @@ def preview(proposal: Proposal) -> Action:
     """What the gate would say now, as an unsaved action. It reads live state, and changes and reserves nothing."""
     assessment = assess(proposal)
     if findings := assessment.findings:
-        _rule(assessment.action, findings, limits.exceeded(assessment.action, findings.shares))
+        admission.rule(assessment.action, findings, limits.exceeded(assessment.action, findings.shares))
     return assessment.action
 
 
 @transaction.atomic
 def store(assessment: Assessment) -> Action:
     """Reserve, rule and save, for a caller that has more to change in the same transaction."""
-    return _save(assessment.action, _reserve_and_rule(assessment))
-
-
-def pass_of(action: Action, findings: Findings, floors: list[Floor], ruling: Ruling) -> GatePass:
-    secrets = action.secrets()
-    return GatePass(
-        action=action,
-        effect=ruling.effect,
-        reasons=scrub([reason.stored() for reason in ruling.reasons], secrets),
-        rule_versions=ruling.rule_versions,
-        matched=list(ruling.matched),
-        shadow_effect=ruling.shadow_effect,
-        context={**scrub(clean(findings.scope.variables), secrets), "now": findings.scope.variables["now"].isoformat()},
-        floors=[asdict(floor) for floor in floors],
-    )
+    return admission.save(assessment.action, admission.reserve_and_rule(assessment))
 
 
 def proposed_under(proposal: Proposal) -> UUID | None:
@@ -127,12 +99,6 @@ def proposed_under(proposal: Proposal) -> UUID | None:
 def _keyed(requester: User, key: str) -> QuerySet[Action, UUID]:
     keyed = Action.objects.exclude(request_key="")  # Said outright, so that the partial index always applies.
     return keyed.filter(requester=requester.pk, request_key=key).values_list("pk", flat=True)
-
-
-@prepared
-def _twins(intent: str, since: datetime) -> QuerySet[Action]:
-    applied = Q(status=Status.SUCCEEDED) | Q(warnings__has_key="late_reply")
-    return Action.objects.filter(Q(status__in=OPEN) | (applied & Q(finished_at__gt=since)), intent=intent)
 
 
 def _pass(proposal: Proposal, *, keep_reads: bool, may_wait: bool = True) -> Action:
@@ -154,54 +120,15 @@ def _earlier(proposal: Proposal) -> Action | None:
     return earlier
 
 
-def _reserve_and_rule(assessment: Assessment) -> GatePass | None:
-    action, findings = assessment.action, assessment.findings
-    if findings is None:
-        return None
-    gate_pass = _rule(action, findings, limits.reserve(action, findings.shares))
-    if findings.shares and action.status == Status.DENIED:
-        limits.release(action.pk)
-    return gate_pass
-
-
-def _rule(action: Action, findings: Findings, over_limit: list[Floor]) -> GatePass:
-    floors = [*findings.floors, *over_limit]
-    ruling = rule_on(findings.scope, load_rules(), floors, findings.facts.tool.parameters)
-    gate_pass = pass_of(action, findings, floors, ruling)
-    if ruling.effect == Effect.DENY or (ruling.effect == Effect.DRAFT and not action.writes):
-        refuse(action, Status.DENIED, list(ruling.reasons))
-        return gate_pass
-    action.effect, action.status, action.reasons = ruling.effect, _FIRST_STATUS[ruling.effect], list(gate_pass.reasons)
-    if action.editor_id and action.status == Status.AWAITING_REVIEW:
-        action.status = Status.AWAITING_CONFIRMATION
-    if action.writes:
-        action.warnings = _warnings(action)
-        action.reasons += [] if action.lookups else [Line(UNCHECKED).stored()]
-    fields = reviewers.fields_for(ruling.requirements, findings.facts.contract, escalated=False)
-    for name, value in {**fields, **deadlines.fields_for(action, ruling, findings.facts.contract)}.items():
-        setattr(action, name, value)
-    return gate_pass
-
-
-def _warnings(action: Action) -> dict[str, str]:
-    warnings = {f"origin:{name}": warning for name, warning in doubts(action)}
-    if action.evidence and not action.evidence["sufficient"]:
-        warnings["evidence"] = NO_EVIDENCE
-    recent = timezone.now() - timedelta(seconds=settings.ACTION_DUPLICATE_SECONDS)
-    if _twins(action.intent, recent).exists():
-        warnings["duplicate"] = "Possible duplicate: the same request is already waiting, or has just run."
-    return warnings
-
-
 def _run_read(assessment: Assessment, *, keep: bool, may_wait: bool) -> Action:
     action, findings = assessment.action, assessment.findings
     gate_pass = None
     if findings:
         with transaction.atomic() if findings.shares else nullcontext():
-            gate_pass = _reserve_and_rule(assessment)
+            gate_pass = admission.reserve_and_rule(assessment)
             if action.is_open and action.status != Status.APPROVED:
                 if may_wait:
-                    return _save(action, gate_pass)
+                    return admission.save(action, gate_pass)
                 refuse(action, Status.DENIED, [Line(**reason) for reason in action.reasons])
                 limits.release(action.pk)
             if findings.shares:
@@ -210,8 +137,8 @@ def _run_read(assessment: Assessment, *, keep: bool, may_wait: bool) -> Action:
             for name, value in perform_read(action, findings).items():
                 setattr(action, name, value)
     if keep:
-        return _save(action, gate_pass)
-    _record(action, gate_pass, "read")
+        return admission.save(action, gate_pass)
+    admission.record(action, gate_pass, "read")
     return action
 
 
@@ -233,38 +160,3 @@ def perform_read(action: Action, findings: Findings) -> Mapping[str, Any]:
         }
     warnings = {"truncated": TRUNCATED} if record.truncated else {}
     return {**done, "status": Status.SUCCEEDED, "result": scrub(record.body, action.secrets()), "warnings": warnings}
-
-
-@transaction.atomic(savepoint=False)
-def _save(action: Action, gate_pass: GatePass | None) -> Action:
-    if action.status == Status.APPROVED:
-        action.due_at, action.approved_at = Now(), timezone.now()
-        wake_executor(action.pk)
-    insert(action)
-    if gate_pass:
-        insert(gate_pass)
-    _record(action, gate_pass, "action.proposed")
-    lifecycle.announce(action, action.status, action.editor or action.requester)
-    return action
-
-
-def _record(action: Action, gate_pass: GatePass | None, kind: str) -> None:
-    note = {
-        "status": action.status,
-        "agent": action.agent_name,
-        "channel": action.channel,
-        "outside_agent": action.outside_agent,
-        "request": action.request_text,
-        "arguments": action.arguments,
-        "origins": action.origins,
-        "reasons": lifecycle.public_reasons(action),
-        "warnings": action.warnings,
-        "rule_versions": gate_pass.rule_versions if gate_pass else {},
-        "passage_ids": action.passage_ids,
-        "undoes": action.undoes_id,
-        "replaces": action.replaces_id,
-        "restricted": {"watched": action.watched, "changes": action.changes, "result": action.result},
-    }
-    refs = [f"rule:{rule_id}" for rule_id in (gate_pass.matched if gate_pass else [])]
-    refs += [f"documentversion:{version_id}" for version_id in action.evidence.get("version_ids", [])]
-    lifecycle.record(action, kind, actor=action.editor or action.requester, note=note, refs=refs)

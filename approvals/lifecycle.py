@@ -8,10 +8,11 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from agentdesk.core import audit, live, prepared
+from agentdesk.core import audit, live
 from agentdesk.core.errors import NotFound
 from agentdesk.core.hooks import Hook
 from agentdesk.core.models import User
+from agentdesk.core.prepared import prepared, update
 from approvals.execution import holds
 from approvals.execution.waking import wake_executor
 from approvals.lines import Line
@@ -87,10 +88,6 @@ def enter(
     report(action, to.value, actor=actor, note={"from": was, **said, **(note or {})})
 
 
-def update(action: Action, **fields: Any) -> None:
-    prepared.update(action, **fields)
-
-
 def report(action: Action, kind: str, *, actor: User | None = None, note: Mapping[str, Any] | None = None) -> None:
     """Record what happened, and tell higher packages and open pages."""
     record(action, f"action.{kind}", actor=actor, note=note)
@@ -124,7 +121,7 @@ def public_reasons(action: Action) -> list[str]:
     return [Line(**reason).public for reason in action.reasons]
 
 
-@prepared.prepared
+@prepared
 def _locked(action_id: Any) -> QuerySet[Action]:
     rows = Action.objects.select_for_update(of=["self"], no_key=True).select_related("requester", "tool")
     return rows.filter(pk=action_id)

@@ -108,7 +108,7 @@ def _record(action: Action, attempt: Attempt) -> None:
         wake_executor(action.pk)
     elif is_late and status == Status.FAILED and attempt.outcome == Outcome.APPLIED:
         current = Action.objects.get(pk=action.pk)
-        lifecycle.update(current, warnings={**current.warnings, "late_reply": LATE_REPLY})
+        update(current, warnings={**current.warnings, "late_reply": LATE_REPLY})
         lifecycle.report(current, "flagged", note={"warning": LATE_REPLY})
         if (successor := current.successor()) and (successor := lifecycle.locked(successor.pk)).status in UNSENT:
             lifecycle.move(successor, Status.CANCELLED, reasons=["The action that this repeats was applied after all."])

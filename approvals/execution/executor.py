@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db import InterfaceError, OperationalError
 
 from agentdesk.core.expressions import ExpressionError
+from agentdesk.core.prepared import update
 from approvals import binding, drift, gate, lifecycle
 from approvals.assessment import broken_contract
 from approvals.contract.reading import Unreadable
@@ -124,7 +125,7 @@ def _object(action: Action, history: list[Attempt], objection: Exception) -> Non
 def _finish_read(action: Action, fields: dict[str, object]) -> None:
     succeeded = fields.pop("status") == Status.SUCCEEDED
     with leases.fenced(action):
-        lifecycle.update(action, **fields)
+        update(action, **fields)
         note = {"restricted": {"result": action.result}}
         lifecycle.move(action, Status.SUCCEEDED if succeeded else Status.FAILED, note=note)
 
@@ -143,4 +144,4 @@ def _stop_a_crash_loop(action: Action) -> None:
         elif action.status == Status.EXECUTING:
             lifecycle.move(action, Status.UNKNOWN, reasons=[why])
         else:
-            lifecycle.update(action, lease=None, due_at=None)
+            update(action, lease=None, due_at=None)

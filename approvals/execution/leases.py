@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from agentdesk.core.heartbeat import Heartbeat
-from agentdesk.core.prepared import prepared
+from agentdesk.core.prepared import prepared, update
 from agentdesk.core.sql import in_seconds, rows_of
 from approvals import deadlines, lifecycle
 from approvals.execution import holds
@@ -43,7 +43,7 @@ def claim(action_id: UUID | str) -> Action | None:
         else:
             postpone(action, "Another write to this record is running.")
         return None
-    lifecycle.update(action, lease=uuid.uuid4(), due_at=in_seconds(settings.ACTION_LEASE_SECONDS))
+    update(action, lease=uuid.uuid4(), due_at=in_seconds(settings.ACTION_LEASE_SECONDS))
     return action
 
 
@@ -64,7 +64,7 @@ def postpone(action: Action, why: str, *, at_least: float | None = None) -> None
     """Give up the lease on a locked action, and have the sweeper bring it back."""
     is_news = why != action.waiting_for
     due_at = in_seconds(backoff(action, at_least))
-    lifecycle.update(action, lease=None, due_at=due_at, retries=action.retries + 1, waiting_for=why)
+    update(action, lease=None, due_at=due_at, retries=action.retries + 1, waiting_for=why)
     if is_news:
         lifecycle.report(action, "waiting", note={"for": why})
 

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError
+from agentdesk.core.prepared import update
 from agentdesk.core.sql import in_seconds
 from approvals import drift, lifecycle
 from approvals.execution import leases, readback
@@ -75,7 +76,7 @@ def prove_or_hand_over(action: Action, attempts: list[Attempt], why: str) -> Non
         replied = [attempt.outcome for attempt in action.attempts.all()] != [attempt.outcome for attempt in attempts]
         due_at = in_seconds(0 if replied else leases.backoff(action)) if keep_proving or replied else None
         if action.status == Status.UNKNOWN:
-            lifecycle.update(action, lease=None, due_at=due_at, retries=action.retries + 1)
+            update(action, lease=None, due_at=due_at, retries=action.retries + 1)
         else:
             doubt = next(attempt for attempt in attempts if attempt.is_in_doubt)
             cause = doubt.error or "The worker stopped before a reply was recorded."

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.prepared import insert
-from approvals import binding, deadlines, drift, gate, lifecycle, reviewers, rights, stops
+from approvals import admission, binding, deadlines, drift, lifecycle, reviewers, rights, stops
 from approvals.assessment import Findings, findings_of
 from approvals.contract import reading
 from approvals.contract.reading import Reader
@@ -73,7 +73,7 @@ def rule(action: Action, findings: Findings) -> Exception | None:
         return objection
     floors = [*findings.floors, *limits.reserve(action, findings.shares)]
     ruling = rule_on(findings.scope, load_rules(), floors, findings.facts.tool.parameters)
-    gate_pass = gate.pass_of(action, findings, floors, ruling)
+    gate_pass = admission.pass_of(action, findings, floors, ruling)
     gate_pass.is_recheck = True
     insert(gate_pass)
     if ruling.effect in (Effect.DENY, Effect.DRAFT):

@@ -5,11 +5,13 @@ import statistics
 import sys
 import threading
 import time
+from pathlib import Path
 
-from tests.benchmarks.speed.arena import Arena
+from tests.benchmarks.speed.arena import Arena, Round
 from tests.support.scripted_model import says
 from tests.support.stack import wait_for
 
+WARM_UP = 100
 # Copies of an action that went through the gate, each on a record of its own, waiting for review.
 WAITING = """
     INSERT INTO approvals_action SELECT copy.* FROM generate_series(1, 100000) n,
@@ -22,9 +24,12 @@ WAITING = """
 
 
 def measure(contender, cycles):
+    """The median of three rounds, after one to warm up."""
     with contender as run:
-        run(24, 8)
-        return run(cycles, 8)[0], run(max(cycles // 5, 10), 1)[1]
+        run(WARM_UP, 8)
+        rounds = [run(cycles, 8) for _ in range(3)]
+        rate, cpu = (statistics.median(getattr(each, name) for each in rounds) for name in ("rate", "cpu_ms"))
+        return Round(rate, run(max(cycles // 4, 10), 1).wait_ms, cpu)
 
 
 def cycle(arena, options):
@@ -36,18 +41,21 @@ def cycle(arena, options):
     for over_http, where in ((True, "the same model server"), (False, "model in process")):
         for name, title in (("langgraph", "LangGraph"), ("dbos", "DBOS"), ("bare", "Bare SQL and HTTP")):
             contenders[f"{title}, {where}"] = arena.peer(name, model_over_http=over_http)
-    print("| Contender | Cycles a second, 8 at a time | Approval to write, median |\n|---|---|---|")
+    print("| Contender | Cycles a second, 8 at a time | Approval to write, median | CPU per cycle |\n|---|---|---|---|")
     for name, contender in contenders.items():
         if re.search(options.only, name):
-            print("| {} | {:.1f} | {:.1f} ms |".format(name, *measure(contender, options.cycles)), flush=True)
+            print(
+                "| {} | {:.1f} | {:.1f} ms | {:.0f} ms |".format(name, *measure(contender, options.cycles)), flush=True
+            )
 
 
 def where(arena, options):
     with arena.ours("python") as run:
-        run(24, 8)
+        run(WARM_UP, 8)
         before = arena.cpu_seconds()
-        run(options.cycles, 8)
+        whole = run(options.cycles, 8).cpu_ms
         spent = {name: (total - before[name]) / options.cycles * 1000 for name, total in arena.cpu_seconds().items()}
+    spent["the caller and the rest"] = whole - sum(spent.values())
     print("CPU per cycle:", ", ".join(f"{name} {ms:.0f} ms" for name, ms in spent.items() if ms >= 1))
 
 
@@ -75,11 +83,12 @@ def slow(arena, options):
     go_on, api = threading.Event(), arena.stack.api("requester0")
     arena.slow_model.respond = lambda heard: go_on.wait(100) and says("Hello.")
     with arena.ours("gate") as run:
-        run(16, 8)
-        idle = run(30, 1)[1]
+        run(WARM_UP, 8)
+        idle = run(50, 1).wait_ms
         runs = [ask(api, "slow", f"Refund $1.00 on ORD-{number}") for number in range(50)]
         wait_for(lambda: len(arena.slow_model.heard) >= 50, "all 50 runs to be inside the model at once")
-        print(f"With 50 runs inside a slow model, approval to write is {run(30, 1)[1]:.1f} ms; idle, {idle:.1f} ms.")
+        busy = run(50, 1).wait_ms
+        print(f"With 50 runs inside a slow model, approval to write is {busy:.1f} ms; idle, {idle:.1f} ms.")
     go_on.set()
     wait_for(lambda: all(api.get(run).json()["status"] == "finished" for run in runs), "the slow runs")
 
@@ -90,7 +99,7 @@ def waiting(arena, options):
             arena.database.execute(WAITING)
             arena.database.execute("VACUUM ANALYZE")
             arena.database.execute("CHECKPOINT")
-        rate, wait = measure(arena.ours("python"), options.cycles)
+        rate, wait, _ = measure(arena.ours("python"), options.cycles)
         print(
             f"With {state} waiting actions: {rate:.1f} cycles a second, approval to write {wait:.1f} ms, "
             f"a guided answer {guided_answer(arena):.0f} ms."
@@ -115,7 +124,11 @@ if __name__ == "__main__":
     parser.add_argument("--soak", type=int, default=10_000, help="Cycles in the memory part.")
     parser.add_argument("--workers", type=int, default=1)
     options = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
     with Arena(workers=options.workers, peers_python=options.peers_python) as arena:
-        print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}. The idle stack: {arena.megabytes():.0f} MB.")
+        processor = re.search(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[1]
+        print(
+            f"{os.cpu_count()} cores of {processor}, load {os.getloadavg()[0]:.1f}. The idle stack: {arena.megabytes():.0f} MB."
+        )
         for name in options.parts:
             PARTS[name](arena, options)

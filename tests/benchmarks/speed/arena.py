@@ -5,9 +5,11 @@ import os
 import statistics
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import psycopg
 
@@ -18,6 +20,20 @@ from tests.support.target import Target
 from tests.support.target_tools import TOOLS
 
 POLICY = "# Refund policy\n\nUnder the refund policy, a delivered order can be refunded within 30 days of delivery.\n"
+
+
+class Round(NamedTuple):
+    rate: float
+    """Cycles a second."""
+    wait_ms: float
+    """From an approval to its write arriving at the store, at the median."""
+    cpu_ms: float
+    """Per cycle, over the whole machine."""
+
+
+def busy_seconds():
+    user, nice, system, _, _, interrupts, soft_interrupts = map(int, Path("/proc/stat").read_text().split()[1:8])
+    return (user + nice + system + interrupts + soft_interrupts) / os.sysconf("SC_CLK_TCK")
 
 
 def respond(heard):
@@ -98,7 +114,7 @@ class Arena(ExitStack):
         return [*found.items(), *(("postgres", int(pid)) for pid in children)]
 
     def cpu_seconds(self):
-        totals = {}
+        totals = {"the store and the model": time.process_time()}
         for name, pid in self.processes():
             if (stat := Path(f"/proc/{pid}/stat")).exists():
                 ticks = sum(map(int, stat.read_text().rpartition(")")[2].split()[11:15]))
@@ -122,15 +138,16 @@ class Arena(ExitStack):
                 process.kill()
 
     def _run(self, process, cycles, lanes):
-        """Cycles a second, and the median time in ms from an approval to its write arriving at the store."""
         orders = [f"ORD-{next(self._orders)}" for _ in range(cycles)]
         for record in (self.store.ledger, self.store.requests, self.store.orders, self.model.heard):
             record.clear()
         for order in orders:
             self.store.add_order(order)
+        busy_before = busy_seconds()
         print(json.dumps({"orders": orders, "lanes": lanes}), file=process.stdin, flush=True)
         result = json.loads(next(line for line in process.stdout if line.startswith("RESULT")).split(maxsplit=1)[1])
+        cpu_ms = (busy_seconds() - busy_before) / cycles * 1000
         assert sorted(entry["order"] for entry in self.store.ledger) == sorted(orders), "Each cycle must write once."
         written = {entry["order"]: entry["at"] for entry in self.store.ledger}
         waits = [written[order] - approved for order, approved in zip(orders, result["approvals"], strict=True)]
-        return cycles / result["seconds"], statistics.median(waits) * 1000
+        return Round(cycles / result["seconds"], statistics.median(waits) * 1000, cpu_ms)
