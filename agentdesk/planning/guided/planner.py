@@ -18,7 +18,7 @@ from agentdesk.planning.guided.moods import Mood, utterances
 from agentdesk.planning.guided.picking import picked
 from agentdesk.planning.guided.replies import NOT_FOUND, Reply
 from agentdesk.planning.guided.routing import CLOSE, LIKELY, POSSIBLE, Route, Way, route
-from agentdesk.planning.guided.stopping import wants_to_stop
+from agentdesk.planning.guided.stopping import stoppers
 from agentdesk.planning.plans import Done, Outcome, Plan, Situation
 from agentdesk.planning.steps import Answer, Call, HandOver, Read, Search, Start, Step
 from agentdesk.planning.tables import escaped
@@ -103,10 +103,14 @@ class _Turn:
             return ()
 
     def follow(self, route: Route) -> None:
-        if not self.situation.chosen and wants_to_stop(route.utterance, self.available):
+        able = None if self.situation.chosen else stoppers(route.utterance, self.available)
+        if able == []:
             self.reply.say(_HOW_TO_STOP)
         elif route.way is not Way.CHAT and (wider := self._with_withheld(route)):
             self._refuse(wider)
+        elif able and route.way is Way.USE and route.best.capability.writes:
+            # "Cancel the hold" is nearest to the tool that cancels the whole order.
+            self._use(next(each for each in route.matches if each.capability in able), route)
         elif route.way is Way.USE:
             self._use(route.best, route)
         elif route.way is Way.MIX:

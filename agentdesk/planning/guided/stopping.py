@@ -15,18 +15,20 @@ _ENDS_SOMETHING = re.compile(rf"(?:{_STOPS}|close|delete|remove|release|lift|end
 _SUFFIXES = re.compile(r"(?:ment|lation|ation|al)s?$")
 
 
-def wants_to_stop(utterance: Utterance, available: Sequence[Capability]) -> bool:
-    """Whether the message wants a write stopped, and no tool can do that."""
+def stoppers(utterance: Utterance, available: Sequence[Capability]) -> list[Capability] | None:
+    """The tools that can stop the write that the message wants stopped. None if it wants no such thing."""
     if not (found := _STOPPING.match(without_values(utterance.core))):
-        return False
+        return None
     thing = stems(found["thing"]) | stems(_SUFFIXES.sub("", found["thing"]))
     writes = [each for each in available if each.writes]
     is_a_write = any(thing & stems(spaced(each.name)) for each in writes)
-    return is_a_write and not any(_can_end(each, thing) for each in writes)
+    return [each for each in writes if _can_end(each, thing)] if is_a_write else None
 
 
 def _can_end(capability: Capability, thing: set[str]) -> bool:
     """It says that it ends such things, or it takes one's id, as a tool that sets an order's status does."""
+    if thing & stems(spaced(capability.name).partition(" ")[0]):  # It is what does the thing.
+        return False
     phrases = [spaced(capability.name), capability.description, *capability.examples]
     endings = [phrase[found.end() :].split()[:3] for phrase in phrases if (found := _ENDS_SOMETHING.match(phrase))]
     if _ENDS_SOMETHING.match(spaced(capability.name)):
