@@ -127,8 +127,7 @@ if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
     with Arena(workers=options.workers, peers_python=options.peers_python) as arena:
         processor = re.search(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[1]
-        print(
-            f"{os.cpu_count()} cores of {processor}, load {os.getloadavg()[0]:.1f}. The idle stack: {arena.megabytes():.0f} MB."
-        )
+        print(f"{os.cpu_count()} cores of {processor}, load {os.getloadavg()[0]:.1f}.")
+        print(f"The idle stack: {arena.megabytes():.0f} MB.")
         for name in options.parts:
             PARTS[name](arena, options)
