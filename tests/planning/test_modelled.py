@@ -77,6 +77,16 @@ def test_a_write_waits_for_review_and_the_model_gets_its_result(ask, chat, store
     assert "4550" in modelled.heard[2].results[1]
 
 
+@pytest.mark.parametrize(
+    ("said", "stray"), [("$45.50", []), ("$455.00", ["$455.00"]), ("54.50 dollars", ["54.50 dollars"])]
+)
+def test_a_closing_amount_that_the_record_does_not_have_is_flagged(ask, chat, modelled, said, stray):
+    modelled.script(READ, REFUND, says(f"I have refunded {said} of the $1,000.00."))
+    ask("Refund $45.50 on ORD-1")
+    warnings = chat.decide(Action.objects.get()).warnings
+    assert [warning.partition(" is not in the record")[0] for warning in warnings] == stray
+
+
 def test_after_a_rejection_it_hears_the_comment_and_cannot_repeat_or_claim_it(ask, chat, store, modelled):
     modelled.script(REFUND, REFUND, says("Good news, the money is on its way!"))
 

@@ -27,6 +27,8 @@ def answer_step(board: Board, step: Step, spec: steps.Answer) -> Progress:
         checked = checking.check(spec.text, spec.citations, passages=passages, known=known)
         if board.agent.model_name and claims_an_action(spec.text) and not _only_succeeded(board):
             checked.flags.append("Not everything that this answer says was done has been done. Go by the action cards.")
+        if board.agent.model_name and any(each.action and each.action.writes for each in board.steps):
+            checked.flags.extend(checking.stray_amounts(spec.text, [*_records(board), *passages.values()]))
 
     def record() -> None:
         lease.set_draft(run, "")
@@ -36,6 +38,12 @@ def answer_step(board: Board, step: Step, spec: steps.Answer) -> Progress:
             note_gap(question=run.text, user=board.user, collections=knowledge.collections_of(board))
 
     return Progress(value=checked.text, fields={"passage_ids": checked.citations, "notes": checked.flags}, also=record)
+
+
+def _records(board: Board) -> list[str]:
+    """What the calls sent and got. Not the request, since a reviewer may have changed its amount."""
+    calls = [step for step in board.steps if step.kind == "call"]
+    return [as_text([step.filled.get("arguments"), step.value]) for step in calls]
 
 
 def _only_succeeded(board: Board) -> bool:

@@ -10,6 +10,7 @@ _MARKER = re.compile(r" ?\[(\d{1,3})\](?!\()")
 _CLAIM = re.compile(r"(?:[^.!?\n“\"]|“[^”\n]*”|\"[^\"\n]*\"|[“\"]|[.!?](?![\s\[]|$))+[.!?]*(?: ?\[\d{1,3}\])*")
 _QUOTE = re.compile(r"“([^”\n]+)”|\"([^\"\n]+)\"")
 _FIGURE = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")
+_AMOUNT = re.compile(rf"[$€£¥] ?{_FIGURE.pattern}|{_FIGURE.pattern} ?(?:€|USD|EUR|GBP|dollars|euros|pounds)")
 _LIST_NUMBER = re.compile(r"^[\s>]*\d+[.)]\s", re.MULTILINE)
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
 _SHORTEST_QUOTE = 3
@@ -36,13 +37,27 @@ def check(text: str, citations: Sequence[int], *, passages: Mapping[int, str], k
         return marker[0].replace(marker[1], str(kept.index(cited) + 1)) if cited in kept else ""
 
     text = _MARKER.sub(renumber, text)
-    elsewhere = {scaled for each in known for figure in _figures(each) for scaled in (figure, figure / 100)}
+    elsewhere = _in_either_unit(known)
     for claim in _CLAIM.findall(_LIST_NUMBER.sub("", text)):
         sources = [passages[kept[int(n) - 1]] for n in _MARKER.findall(claim) if 0 < int(n) <= len(kept)]
         claim = _MARKER.sub("", claim).replace("\\", "")
         if sources and _plain(claim) not in _plain(" ".join(sources)):
             flags += _unsupported(claim, " ".join(sources), elsewhere)
     return Checked(text, kept, list(dict.fromkeys(flags)))
+
+
+def stray_amounts(text: str, records: Sequence[str]) -> list[str]:
+    """Warnings for sums of money that none of these records has."""
+    recorded = _in_either_unit(records)
+    stray = [amount for amount in _AMOUNT.findall(text) if not _figures(amount) <= recorded]
+    return [
+        f"{amount} is not in the record of what was done. Go by the action cards." for amount in dict.fromkeys(stray)
+    ]
+
+
+def _in_either_unit(texts: Sequence[str]) -> set[Decimal]:
+    """Records often hold cents, and answers whole units."""
+    return {scaled for each in texts for figure in _figures(each) for scaled in (figure, figure / 100)}
 
 
 def _unsupported(claim: str, source: str, elsewhere: set[Decimal]) -> list[str]:
