@@ -52,7 +52,6 @@ def send(tool: Tool, request: dict[str, Any], *, user: User | None, resend: bool
         f"execute_tool {tool.name}",
         attributes={"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tool.name},
         record_exception=False,
-        set_status_on_exception=False,
     )
     with span, bulkhead.admitted(tool.connector, writes=tool.writes):
         reply = _attempt(target, tool, call, request)

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path as FilePath
@@ -48,16 +48,28 @@ def apply_text(text: str, *, actor: User | None = None, check: bool = False, fro
     return replace(report, warnings=[*document.warnings, *report.warnings])
 
 
-def apply_data(data: Any, *, actor: User | None = None, check: bool = False, from_web: bool = False) -> Report:
-    """With `check`, everything is done and then rolled back, so the answer is the one that applying would give."""
+def apply_data(
+    data: Any,
+    *,
+    actor: User | None = None,
+    check: bool = False,
+    from_web: bool = False,
+    precondition: Callable[[], None] = lambda: None,
+) -> Report:
+    """With `check`, everything is done and then rolled back, so the answer is the one that applying would give.
+
+    `precondition` may refuse, and is asked once more under the workspace's lock.
+    """
+    precondition()
     if from_web:
         _check_addresses(_drafts(data))
-    return _apply(data, Author(actor, from_web), check)
+    return _apply(data, Author(actor, from_web), check, precondition)
 
 
 @transaction.atomic
-def _apply(data: Any, author: Author, check: bool) -> Report:
+def _apply(data: Any, author: Author, check: bool, precondition: Callable[[], None]) -> Report:
     lock_workspace()
+    precondition()
     drafts = _drafts(data)
     reworked = [draft.name for draft in drafts if draft.is_reworked]
     old_problems = problems_around(reworked)

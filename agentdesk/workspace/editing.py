@@ -19,21 +19,23 @@ def current(section: AnySection, name: str) -> Entry:
     return entry_of(section, row)
 
 
-@transaction.atomic
 def create_entry(*, section: AnySection, entry: Entry, actor: User, check: bool = False) -> Report:
-    lock_workspace()
-    if section.find(name := entry.get(section.identity) or ""):
-        raise refuse(f"There is a {section.noun} named {name} already.", section.identity)
-    return apply_data({section.key: [entry]}, actor=actor, check=check, from_web=True)
+    def is_new() -> None:
+        if section.find(name := entry.get(section.identity) or ""):
+            raise refuse(f"There is a {section.noun} named {name} already.", section.identity)
+
+    return apply_data({section.key: [entry]}, actor=actor, check=check, from_web=True, precondition=is_new)
 
 
-@transaction.atomic
 def update_entry(*, section: AnySection, entry: Entry, seen: str, actor: User, check: bool = False) -> Report:
     """`seen` is the digest of the entry that its editor started from."""
-    lock_workspace()
-    if digest(current(section, entry[section.identity])) != seen:
-        raise Conflict(f"Someone changed this {section.noun} after you opened it. Saving again replaces their change.")
-    return apply_data({section.key: [entry]}, actor=actor, check=check, from_web=True)
+
+    def is_unchanged() -> None:
+        if digest(current(section, entry[section.identity])) != seen:
+            changed = f"Someone changed this {section.noun} after you opened it."
+            raise Conflict(f"{changed} Saving again replaces their change.")
+
+    return apply_data({section.key: [entry]}, actor=actor, check=check, from_web=True, precondition=is_unchanged)
 
 
 @transaction.atomic

@@ -15,8 +15,10 @@ from agentdesk.core.models import User
 from agentdesk.core.tokens import issue_token
 from agentdesk.workspace.applying import apply_data, apply_text
 from agentdesk.workspace.consistency import LOCK
+from agentdesk.workspace.editing import create_entry
 from agentdesk.workspace.exporting import export_text
 from agentdesk.workspace.problems import InvalidWorkspace
+from agentdesk.workspace.sections import all_sections
 from approvals.models import Action, Reservation, Rule, Stop
 from tests.support.scripted_model import ScriptedModel, calls, fails
 
@@ -208,7 +210,11 @@ class TestAnotherPersonsEmail:
         assert self.change(site, name, "right@example.com")[1] == "right@example.com"
 
 
-def test_a_connectors_host_is_looked_up_before_the_transaction(admin, monkeypatch):
+@pytest.mark.parametrize("way", ["file", "form"])
+@pytest.mark.parametrize(
+    ("key", "more"), [("connectors", {}), ("models", {"provider": "openai-compatible", "model": "small"})]
+)
+def test_a_host_is_looked_up_before_the_transaction(admin, monkeypatch, way, key, more):
     ours, outside, depths = connections["default"], len(connection.atomic_blocks), []
 
     def look_up(host, port, **_):
@@ -216,6 +222,10 @@ def test_a_connectors_host_is_looked_up_before_the_transaction(admin, monkeypatc
         return [(None, None, None, "", ("127.0.0.1", port))]
 
     monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    entry = {"name": "wiki", "base_url": "http://wiki.test", **more}
     with pytest.raises(InvalidWorkspace, match="is an internal address"):
-        apply_text("connectors: [{name: wiki, base_url: 'http://wiki.test'}]", actor=admin, from_web=True)
+        if way == "file":
+            apply_data({key: [entry]}, actor=admin, from_web=True)
+        else:
+            create_entry(section=all_sections()[key], entry=entry, actor=admin)
     assert depths == [outside]

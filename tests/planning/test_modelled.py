@@ -83,7 +83,7 @@ def test_a_write_waits_for_review_and_the_model_gets_its_result(ask, chat, store
 def test_a_closing_amount_that_the_record_does_not_have_is_flagged(ask, chat, modelled, said, stray):
     modelled.script(READ, REFUND, says(f"I have refunded {said} of the $1,000.00."))
     ask("Refund $45.50 on ORD-1")
-    warnings = chat.decide(Action.objects.get()).warnings
+    warnings = ask.view(chat.decide(Action.objects.get())).warnings
     assert [warning.partition(" is not in the record")[0] for warning in warnings] == stray
 
 

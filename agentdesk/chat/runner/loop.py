@@ -2,6 +2,7 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -95,7 +96,9 @@ def _start(board: Board, ready: list[Step]) -> bool:
     others = [step for step in ready if step.kind != "call" or step.written["tool"] not in writing]
     if len(others) > 1 and settings.RUN_PARALLEL_STEPS > 1:
         with ThreadPoolExecutor(settings.RUN_PARALLEL_STEPS, thread_name_prefix="step") as pool:
-            list(pool.map(lambda step: _perform_in_thread(board, step), others))
+            # Each takes along the trace and the ids for its log lines.
+            for each in [pool.submit(copy_context().run, _perform_in_thread, board, step) for step in others]:
+                each.result()
         return True
     for step in others:
         performing.perform(board, step)

@@ -26,10 +26,20 @@ def address(spec: ModelSpec) -> str:
     return ADDRESSES[spec.provider] if spec.base_url is None else peek(spec.base_url)
 
 
+def check_address(spec: ModelSpec) -> None:
+    """Refuse a new address that is internal. This looks names up, so call it outside any transaction."""
+    known = _named(spec.name).first()
+    if isinstance(spec.base_url, str) and _moves(ModelSpec.model_validate(describe(known)) if known else None, spec):
+        try:
+            check_url(spec.base_url, trusted=False)
+        except InvalidInput as error:
+            raise _refusal("base_url", str(error)) from None
+
+
 def save(*, spec: ModelSpec, from_web: bool) -> ModelConfig:
     known = ModelConfig.objects.select_for_update().filter(name=spec.name).first()
     before = ModelSpec.model_validate(describe(known)) if known else None
-    moves = before is None or not (_place(before) == _place(spec) or same_origin(address(before), address(spec)))
+    moves = _moves(before, spec)
     if from_web:
         _check_web_limits(spec, before, moves)
     row = known or ModelConfig(name=spec.name)
@@ -45,6 +55,10 @@ def save(*, spec: ModelSpec, from_web: bool) -> ModelConfig:
     return row
 
 
+def _moves(before: ModelSpec | None, spec: ModelSpec) -> bool:
+    return before is None or not (_place(before) == _place(spec) or same_origin(address(before), address(spec)))
+
+
 def _place(spec: ModelSpec) -> Any:
     return spec.base_url or ADDRESSES[spec.provider]
 
@@ -57,11 +71,6 @@ def _check_web_limits(spec: ModelSpec, before: ModelSpec | None, moves: bool) ->
             raise _refusal(key, "Only a workspace file that the operator applies can name an environment variable.")
     if moves and before and isinstance(spec.api_key, Stored):
         raise _refusal("api_key", "The address changed, so enter the key again.")
-    if moves and isinstance(spec.base_url, str):
-        try:
-            check_url(spec.base_url, trusted=False)
-        except InvalidInput as error:
-            raise _refusal("base_url", str(error)) from None
 
 
 def _refusal(key: str, message: str) -> InvalidInput:

@@ -24,6 +24,9 @@ class Models(Section[ModelConfig, ModelSpec]):
         """One provider's key and address never pass to another."""
         return saved if str(given.get("provider", saved["provider"])).lower() == saved["provider"] else {}
 
+    def check_addresses(self, spec: ModelSpec) -> None:
+        configs.check_address(spec)
+
     def save(self, spec: ModelSpec, author: Author) -> ModelConfig:
         return configs.save(spec=spec, from_web=author.from_web)
 
