@@ -1,5 +1,6 @@
 """The `agentdesk` command, which `manage.py` shares."""
 
+import gc
 import os
 import sys
 from importlib import import_module, metadata
@@ -13,6 +14,7 @@ _BEFORE_DJANGO = ("up", "backup", "restore")
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentdesk.settings")
     os.environ.setdefault("SPT_NOENV", "1")  # Naming a process must not overwrite its environment.
+    collect_less_often()
     try:
         _run(sys.argv[1:])
     except KeyboardInterrupt:
@@ -24,6 +26,11 @@ def main() -> None:
         if "--traceback" in sys.argv:
             raise
         sys.exit(explain(error))
+
+
+def collect_less_often() -> None:
+    """All of a process's threads wait for the collector, and by default one import or job sets it off many times."""
+    gc.set_threshold(20_000, 10, 10)
 
 
 def _run(arguments: list[str]) -> None:
@@ -39,6 +46,7 @@ def _run(arguments: list[str]) -> None:
     from django.core.management import execute_from_command_line
 
     django.setup()  # Left to the command, bad settings would be reported as something else.
+    gc.freeze()  # What was imported stays, so no later collection need walk it.
     if arguments in ([], ["help"], ["--help"], ["-h"]):
         print(_overview())
     else:

@@ -3,10 +3,13 @@
 import json
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.axe import check_page
 from tests.support.scripted_model import ScriptedModel, calls, says
+
+pytestmark = pytest.mark.integration
 
 
 def send(page, text):

@@ -51,6 +51,7 @@ def test_the_official_client_proposes_a_reviewer_approves_and_it_gets_the_result
         assert (outcome["status"], refunded()) == ("succeeded", before + 1050) and outcome["result"]
 
 
+@pytest.mark.integration
 def test_the_manuals_client_works_as_it_is_printed(demo_stack):
     manual = (Path(__file__).parents[2] / "docs/gateway.md").read_text()
     script = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1].replace("http://127.0.0.1:8000", demo_stack.url)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.stack import Stack, wait_for
 
-pytestmark = pytest.mark.xdist_group("playbooks")
+pytestmark = pytest.mark.integration
 
 
 class Demo:

@@ -30,12 +30,12 @@ def test_a_key_is_kept_encrypted_and_survives_other_changes():
     ("change", "told"),
     [
         ({"api_key": {"env": "ANYTHING"}}, "environment variable"),
-        ({"base_url": "http://127.0.0.1:2/v1"}, "enter the key again"),
+        ({"base_url": "http://localhost:3/v1"}, "enter the key again"),
         ({"base_url": "http://127.0.0.1:2/v1", "api_key": "new"}, "internal address"),
     ],
 )
 def test_a_browser_cannot_do_what_only_the_operator_may(settings, change, told):
-    settings.OUTBOUND_ALLOW = []
+    settings.OUTBOUND_ALLOW = ["localhost:3"]
     apply(MAIN)
     apply({"name": "main", "model": "another"}, from_web=True)
 

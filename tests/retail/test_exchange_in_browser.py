@@ -1,11 +1,14 @@
 """The benchmark's first task, done by its customer with no model, and with no id typed or read."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.journeys.chatting import expect_status, start_chat, submit_form
 from tests.retail.conftest import WORKSPACE
 from tests.support.browser import sign_in
 from tests.support.stack import Stack
+
+pytestmark = pytest.mark.integration
 
 SUMMARY = (
     "Exchange the Mechanical Keyboard (backlight: RGB to none, switch type: linear to clicky) and the Smart Thermostat "

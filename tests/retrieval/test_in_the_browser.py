@@ -1,4 +1,7 @@
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.integration
 
 
 def test_an_admin_fills_a_collection_and_a_reader_finds_the_passage(page_for):

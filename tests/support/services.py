@@ -1,5 +1,6 @@
 """Gives the test run its own home folder, PostgreSQL and Redis."""
 
+import gc
 import os
 import tempfile
 from contextlib import ExitStack
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from agentdesk.cli import collect_less_often
 from agentdesk.stack import backing
 from agentdesk.stack.supervisor import Supervisor
 
@@ -22,6 +24,7 @@ def pytest_addoption(parser):
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config):
     """Runs before Django reads its settings. An xdist worker inherits the servers that the first process started."""
+    collect_less_often()
     resources = ExitStack()
     early_config.add_cleanup(resources.close)
     home = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="agentdesk-tests-")))
@@ -36,6 +39,10 @@ def pytest_load_initial_conftests(early_config):
     services = backing.start(supervisor, home, print, {"fsync": "off"})
     services.wait(supervisor)
     services.export()
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -9,10 +9,13 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import httpx2
+import psycopg
 import pytest
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
 from agentdesk.stack.ports import free_port
 
@@ -37,6 +40,12 @@ def family(root):
     while more := {pid for pid, parent in parents.items() if parent in found} - found:
         found |= more
     return found
+
+
+@cache
+def _hashed(password):
+    hasher = PBKDF2PasswordHasher()
+    return hasher.encode(password, hasher.salt())
 
 
 class Stack:
@@ -153,10 +162,9 @@ class Stack:
 
     def set_password(self, username, password=PASSWORD):
         if self._passwords.get(username) != password:
-            self.python(
-                "from agentdesk.core.models import User\n"
-                f"user = User.objects.get(username={username!r}); user.set_password({password!r}); user.save()"
-            )
+            with psycopg.connect(self.services["database_url"]) as database:
+                change = "UPDATE core_user SET password = %s WHERE username = %s"
+                assert database.execute(change, [_hashed(password), username]).rowcount == 1
             self._passwords[username] = password
         return password
 

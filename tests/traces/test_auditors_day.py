@@ -3,9 +3,12 @@
 import csv
 import io
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.axe import check_page
+
+pytestmark = pytest.mark.integration
 
 
 def test_a_request_is_announced_live_and_can_be_traced(page_for, demo_stack):

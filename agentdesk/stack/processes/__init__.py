@@ -1,6 +1,5 @@
 """The application's three kinds of process: web server, worker and beat."""
 
-import gc
 import multiprocessing
 
 from django.conf import settings
@@ -15,8 +14,3 @@ def begin(name: str) -> None:
         raise ImproperlyConfigured("Set REDIS_URL, or use `agentdesk up`, which brings its own Redis.")
     home.require_whole(settings.HOME)
     multiprocessing.current_process().name = name
-
-
-def collect_less_often() -> None:
-    """All of a process's threads wait for the collector, and by default a single job sets it off many times."""
-    gc.set_threshold(20_000, 10, 10)

@@ -11,11 +11,9 @@ from django.conf import settings
 from django.db import connections
 
 from agentdesk.stack.observability import tracing
-from agentdesk.stack.processes import collect_less_often
 
 
 def serve(listener: socket.socket) -> None:
-    collect_less_often()
     # Each request runs in a thread of its own, so connections are kept in a pool and not by threads.
     pool = {"min_size": 2, "max_size": settings.WEB_CONNECTIONS, "timeout": 5, "max_idle": 60, "reconnect_timeout": 1}
     database = connections.settings["default"]

@@ -19,7 +19,6 @@ from agentdesk.celery import app
 from agentdesk.core.work import Queue
 from agentdesk.stack import health
 from agentdesk.stack.observability import metrics, tracing
-from agentdesk.stack.processes import collect_less_often
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +60,6 @@ class Consumer(consumer.Consumer):
 
 
 def work(queue: Queue) -> None:
-    collect_less_often()
     if queue == Queue.INGESTION:
         os.nice(_INGESTION_NICENESS)  # Indexing yields the processor to people who are waiting.
     warnings.simplefilter("ignore", SecurityWarning)  # About root, which is the operator's choice.
