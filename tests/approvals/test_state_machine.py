@@ -179,6 +179,7 @@ class Lives(RuleBasedStateMachine):
         assert statuses == dict(Action.objects.values_list("pk", "status"))
 
 
+@pytest.mark.integration
 @pytest.mark.usefixtures("requester", "reviewer", "second_reviewer")
 def test_no_sequence_of_events_breaks_a_promise(make_user):
     make_user("third", "finance")

@@ -33,6 +33,7 @@ def apply(demo_stack, tmp_path):
     return run
 
 
+@pytest.mark.integration
 def test_a_broken_workspace_file(demo_stack, apply):
     done = apply(
         "groups: [never]\nrules:\n  - name: typo\n    tool: refund_order\n    when: args.amount > 5\n    effect: deny\n"
@@ -75,6 +76,7 @@ def test_an_unknown_order_or_too_much_money(refund, arguments, reason):
     assert (action["status"], action["reasons"]) == ("denied", [reason])
 
 
+@pytest.mark.integration
 def test_a_store_that_is_down(refund, apply):
     """A killed store would be restarted at once, so the connector is pointed at a port that takes no calls."""
     with socket.socket() as closed:

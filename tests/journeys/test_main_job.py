@@ -43,6 +43,7 @@ def refunds(store, order):
     return [refund["amount_cents"] for refund in store.get(f"/orders/{order}/refunds").json()]
 
 
+@pytest.mark.integration
 def test_a_question_gets_a_cited_answer_from_what_one_may_read(open_page, demo_stack, enter):
     page = sign_in(open_page(demo_stack.url), "requester", demo_stack.set_password("requester"))
 
@@ -57,6 +58,7 @@ def test_a_question_gets_a_cited_answer_from_what_one_may_read(open_page, demo_s
     expect(page.locator("main")).not_to_contain_text("$12,000")
 
 
+@pytest.mark.integration
 def test_a_lookup_is_answered_by_a_live_read(enter, store):
     page = enter("requester")
     expect(start_chat(page, "Where is ORD-1042?").locator(".record-card")).to_contain_text(re.compile("shipped", re.I))
@@ -99,6 +101,7 @@ def test_an_approved_refund_is_written_reported_and_audited(ask_for_refund, stor
     demo_stack.run("audit", "verify")
 
 
+@pytest.mark.integration
 def test_a_rejected_refund_is_not_written_and_the_requester_reads_why(ask_for_refund, store):
     card, review = ask_for_refund("Refund $20 on ORD-3004, the box was dented", "Refund $20.00 on ORD-3004")
 
@@ -125,6 +128,7 @@ def test_a_refund_stops_as_stale_if_the_order_changed_while_it_waited(ask_for_re
     assert refunds(store, "ORD-3008") == [2999]
 
 
+@pytest.mark.integration
 def test_an_admins_edits_of_a_rule_a_tool_and_a_grant_hold_for_the_next_call(enter, demo_stack):
     admin, api = enter("admin"), demo_stack.api("requester")
 

@@ -14,7 +14,7 @@ MISTAKEN = {"2_1", "3_1", "4_1", "35_0", "37_0", "46_1", "46_2", "47_1", "47_2",
 
 sampled = pytest.mark.parametrize(
     "chosen",
-    [pytest.param(slice(0, None, 7), id="some"), pytest.param(slice(None), id="all", marks=pytest.mark.integration)],
+    [pytest.param(slice(0, None, 21), id="some"), pytest.param(slice(None), id="all", marks=pytest.mark.integration)],
 )
 
 
