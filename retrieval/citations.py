@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from django.db import connection
 from django.utils import timezone
 
 from agentdesk.core.models import User
+from agentdesk.core.sql import rows_of
 from retrieval.models import Passage
 from retrieval.rights import readable_documents
 
@@ -16,8 +16,8 @@ _STANDING = """
     FROM retrieval_passage cited
     JOIN retrieval_documentversion version ON version.id = cited.version_id
     JOIN retrieval_document document ON document.id = version.document_id
-    WHERE cited.id = ANY(%(ids)s)
-        AND coalesce(document.effective_on <= %(today)s, true) AND coalesce(document.expires_on > %(today)s, true)
+    WHERE cited.id = ANY(%s)
+        AND coalesce(document.effective_on <= %s, true) AND coalesce(document.expires_on > %s, true)
         AND (cited.version_id = document.current_id OR EXISTS (
             SELECT FROM retrieval_passage WHERE version_id = document.current_id AND text = cited.text
         ))
@@ -49,9 +49,9 @@ class Shown:
 def standing(passage_ids: Iterable[int]) -> dict[int, Standing]:
     found = dict.fromkeys(passage_ids, Standing.GONE)
     if found:
-        with connection.cursor() as cursor:
-            cursor.execute(_STANDING, {"ids": list(found), "today": timezone.localdate()})
-            found |= {pk: Standing.CURRENT if same else Standing.DOCUMENT_CHANGED for pk, same in cursor.fetchall()}
+        today = timezone.localdate()
+        rows = rows_of(_STANDING, list(found), today, today)
+        found |= {pk: Standing.CURRENT if same else Standing.DOCUMENT_CHANGED for pk, same in rows}
     return found
 
 

@@ -45,8 +45,7 @@ if _database.get("ENGINE") != "django.db.backends.postgresql" or not _database.g
     raise ImproperlyConfigured("DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/NAME.")
 _database["ENGINE"] = "agentdesk.stack.database"
 _database["CONN_HEALTH_CHECKS"] = True
-_options = {"connect_timeout": 5, "keepalives_idle": 30, "prepare_threshold": 1}
-_database["OPTIONS"] = {**_options, **(_database.get("OPTIONS") or {})}
+_database["OPTIONS"] = {"connect_timeout": 5, "keepalives_idle": 30, **(_database.get("OPTIONS") or {})}
 DATABASES = {"default": _database}
 # The most database connections that one web process holds.
 WEB_CONNECTIONS = int(environment.number("AGENTDESK_WEB_CONNECTIONS", 20))

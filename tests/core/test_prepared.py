@@ -1,5 +1,5 @@
 import pytest
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, OperationalError, connection, transaction
 from django.db.models import F
 from django.db.models.functions import Now
 from django.db.transaction import TransactionManagementError
@@ -76,3 +76,23 @@ def test_failures_are_djangos_and_a_broken_transaction_is_refused(db):
         with pytest.raises(TransactionManagementError):
             named("taken").all()
     assert named("taken").exists()
+
+
+def test_it_shares_djangos_transaction_and_outlasts_a_rollback(transactional_db):
+    for _ in range(3):
+        with pytest.raises(KeyError), transaction.atomic():
+            insert(User(username="undone"))
+            assert named("undone").exists()
+            raise KeyError
+        assert not named("undone").exists()
+
+
+def test_a_lost_connection_is_an_operational_error_and_a_new_one_prepares_again(transactional_db):
+    user = insert(User(username="kept"))
+    assert [named("kept").first() for _ in range(3)] == [user] * 3
+    with pytest.raises(OperationalError):
+        rows_of("SELECT pg_terminate_backend(pg_backend_pid())")
+    with pytest.raises(OperationalError):
+        named("kept").first()
+    connection.close()
+    assert named("kept").first() == user

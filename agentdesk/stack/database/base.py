@@ -3,15 +3,12 @@ from typing import Any
 
 from django.db.backends.postgresql import base
 
-from agentdesk.core.sql import MOST_PREPARED
-
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         # The pool's own check costs a round trip, and pauses longer after each dead connection that it finds.
         while True:
             connection = super().get_new_connection(conn_params)
-            connection.prepared_max = MOST_PREPARED
             if not (self.pool and _was_hung_up(connection)):
                 return connection
             connection.close()
