@@ -8,11 +8,15 @@ from django.db.models import Q, QuerySet
 
 from agentdesk.core import access
 from agentdesk.core.models import User
-from agentdesk.core.prepared import prepared
 from approvals.contract.spec import Contract
-from approvals.models import Action, Decision, Verdict
+from approvals.models import Action
 from approvals.policy.rules import Requirement
 from connectors.models import Tool
+
+_APPROVERS = """
+    SELECT user_id FROM approvals_decision
+    WHERE action_id = %s AND digest = %s AND verdict = 'approve' AND NOT is_confirmation
+"""
 
 
 @dataclass(frozen=True)
@@ -25,8 +29,7 @@ class Standing:
 
     @classmethod
     def of(cls, user: User) -> "Standing":
-        groups, tool_ids = access.groups_and_grants(user, "review_tool", Tool)
-        return cls(user.pk, frozenset(groups), frozenset(tool_ids))
+        return _standings("SELECT %s::bigint", user.pk)[0]
 
     def oversees(self, action: Action) -> bool:
         """One of the people whose job this action is. They see its state, even where they may not vote on it."""
@@ -73,13 +76,12 @@ def fields_for(requirements: Iterable[Requirement], contract: Contract, *, escal
 
 def approvers(action: Action) -> list[Standing]:
     """Those who approved this very digest, with their rights of today: a vote counts only while the right lasts."""
-    return [Standing.of(user) for user in _approving(action, action.digest)]
+    return _standings(_APPROVERS, action.pk, action.digest)
 
 
-@prepared
-def _approving(action: Action, digest: str) -> QuerySet[User]:
-    votes = Decision.objects.filter(action=action.pk, verdict=Verdict.APPROVE, is_confirmation=False, digest=digest)
-    return User.objects.filter(pk__in=votes.values("user")).only("pk")
+def _standings(people: str, *values: Any) -> list[Standing]:
+    rows = access.groups_and_grants("review_tool", Tool, people, *values)
+    return [Standing(user_id, frozenset(groups), frozenset(tool_ids)) for user_id, groups, tool_ids in rows]
 
 
 def shortfall(action: Action, requirements: Iterable[Requirement]) -> list[tuple[Requirement, int]]:

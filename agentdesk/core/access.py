@@ -58,10 +58,12 @@ def group_names(user: User) -> list[str]:
     return sorted(name for (name,) in rows_of(_GROUP_NAMES, user.pk))
 
 
-def groups_and_grants(user: User, right: str, model: type[Model]) -> tuple[list[str], list[Any]]:
-    """`group_names` and `granted_ids`, in one round trip."""
-    [(names, ids)] = rows_of(f"SELECT ARRAY({_GROUP_NAMES}), ARRAY({_granted_sql(model)})", user.pk, right, user.pk)
-    return sorted(names), ids
+def groups_and_grants(right: str, model: type[Model], people: str, *values: Any) -> list[tuple[Any, ...]]:
+    """Each person's id, `group_names` and `granted_ids`, in one round trip. `people` is SQL that selects their ids."""
+    groups, grants = (
+        query.replace("user_id = %s", "user_id = person") for query in (_GROUP_NAMES, _granted_sql(model))
+    )
+    return rows_of(f"SELECT person, ARRAY({groups}), ARRAY({grants}) FROM ({people}) people (person)", right, *values)
 
 
 def permitted(user: User, right: str, rows: QuerySet[Row]) -> QuerySet[Row]:

@@ -61,7 +61,6 @@ def commit(action: Action, *, number: int, request: Mapping[str, Any], state: An
 def send(action: Action, attempt: Attempt, *, resend: bool) -> float | None:
     """Send a committed attempt and record its outcome. Returns the target's Retry-After, if it gave one."""
     assert action.tool is not None
-    hidden = screening.hidden_in_reply(action.tool)
     reply: Reply | None
     retry_after = None
     try:
@@ -73,16 +72,17 @@ def send(action: Action, attempt: Attempt, *, resend: bool) -> float | None:
     attempt.finished_at = timezone.now()
     if reply is not None:
         attempt.status_code = reply.status
-        attempt.reply = scrub(screening.hide(hidden, clean(reply.body)), action.secrets())
-    _record_patiently(action, attempt)
+    _record_patiently(action, attempt, clean(reply.body) if reply else None)
     return retry_after
 
 
-def _record_patiently(action: Action, attempt: Attempt) -> None:
+def _record_patiently(action: Action, attempt: Attempt, body: Any) -> None:
     """This process alone knows the outcome, so it waits out a database restart rather than drop it."""
     deadline = time.monotonic() + RECORDING_PATIENCE_SECONDS
     while True:
         try:
+            if body is not None and action.tool:
+                attempt.reply = scrub(screening.hide(screening.hidden_in_reply(action.tool), body), action.secrets())
             return _record(action, attempt)
         except (OperationalError, InterfaceError) as error:
             if time.monotonic() > deadline:

@@ -29,7 +29,7 @@ def measure(contender, cycles):
         run(WARM_UP, 8)
         rounds = [run(cycles, 8) for _ in range(3)]
         rate, cpu = (statistics.median(getattr(each, name) for each in rounds) for name in ("rate", "cpu_ms"))
-        return Round(rate, run(max(cycles // 4, 10), 1).wait_ms, cpu)
+        return Round(rate, run(max(cycles // 2, 10), 1).wait_ms, cpu)
 
 
 def cycle(arena, options):
@@ -120,7 +120,7 @@ if __name__ == "__main__":
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=[name for name in PARTS if name != "memory"])
     parser.add_argument("--peers-python", default=sys.executable, help="A Python that has requirements/peers.txt.")
     parser.add_argument("--only", default="", help="A pattern for the contenders to run.")
-    parser.add_argument("--cycles", type=int, default=200)
+    parser.add_argument("--cycles", type=int, default=100)
     parser.add_argument("--soak", type=int, default=10_000, help="Cycles in the memory part.")
     parser.add_argument("--workers", type=int, default=1)
     options = parser.parse_args()
