@@ -19,9 +19,9 @@ from approvals.execution import holds
 from approvals.models import Action, Status
 
 LONGEST_BACKOFF = 60.0
-_RENEW = """
-    UPDATE approvals_action SET due_at = statement_timestamp() + make_interval(secs => %s)
-    WHERE id = %s AND lease = %s RETURNING id
+_SECONDS_LEFT = """
+    SELECT extract(epoch FROM due_at - statement_timestamp()) FROM approvals_action
+    WHERE id = %s AND lease = %s FOR NO KEY UPDATE
 """
 
 
@@ -51,8 +51,10 @@ def claim(action_id: UUID | str) -> Action | None:
 def fenced(action: Action) -> Iterator[None]:
     """A transaction with the action locked, entered only while this worker still has the lease."""
     with transaction.atomic():
-        if not rows_of(_RENEW, settings.ACTION_LEASE_SECONDS, action.pk, action.lease):
+        if not (found := rows_of(_SECONDS_LEFT, action.pk, action.lease)):
             raise LeaseLost
+        if (found[0][0] or 0) < settings.ACTION_LEASE_SECONDS * 0.75:  # What follows must have time to happen.
+            update(action, due_at=in_seconds(settings.ACTION_LEASE_SECONDS))
         yield
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -45,24 +46,28 @@ def send(spec: ModelSpec, request: Request, *, trusted: bool, on_text: Callable[
     except CallFailed as failure:
         raise ModelFailed("is not set up", detail=str(failure)) from None
     model = _model(spec.provider, spec.model, address, key, trusted, spec.timeout_seconds)
-    draft = [""]
-    shown = [""]
+    draft, shown, started = "", "", threading.Event()
+
+    def note(text: str) -> None:
+        nonlocal draft
+        draft = text
+        started.set()
 
     def show() -> None:
+        nonlocal shown
         if on_text and draft != shown:
-            shown[:] = draft
-            on_text(clean_text(shown[0]))
+            on_text(clean_text(shown := draft))
 
     async def guarded() -> Reply:
         try:
             async with asyncio.timeout(spec.timeout_seconds):
-                return _reply(spec, await _respond(model, spec, request, draft if on_text else None))
+                return _reply(spec, await _respond(model, spec, request, note if on_text else None))
         except ModelFailed:
             raise
         except Exception as error:  # A server can send anything, and the SDKs fail on it in every way.
             raise _failure(error, key) from error
 
-    return transport.run(guarded(), meanwhile=show)
+    return transport.run(guarded(), started=started, meanwhile=show)
 
 
 @lru_cache(maxsize=32)
@@ -100,7 +105,9 @@ def _model(provider: str, name: str, address: str, key: str, trusted: bool, time
     return OpenAIChatModel(name, provider=OpenAIProvider(openai_client=client), profile=profile)
 
 
-async def _respond(model: Model, spec: ModelSpec, request: Request, draft: list[str] | None) -> messages.ModelResponse:
+async def _respond(
+    model: Model, spec: ModelSpec, request: Request, on_text: Callable[[str], None] | None
+) -> messages.ModelResponse:
     settings = ModelSettings(max_tokens=spec.output_tokens)
     if spec.profile.temperature is not None or spec.profile.tools == "json":
         settings["temperature"] = spec.profile.temperature or 0
@@ -117,13 +124,13 @@ async def _respond(model: Model, spec: ModelSpec, request: Request, draft: list[
         shape = OutputObjectDefinition(json_schema=dict(request.schema), name="reply", strict=False)
         parameters = replace(parameters, output_mode="native", output_object=shape)
     history = _history(request)
-    if draft is None or not spec.profile.stream:
+    if on_text is None or not spec.profile.stream:
         return await direct.model_request(model, history, model_settings=settings, model_request_parameters=parameters)
     async with direct.model_request_stream(
         model, history, model_settings=settings, model_request_parameters=parameters
     ) as stream:
         async for _ in stream:
-            draft[0] = stream.get().text or ""
+            on_text(stream.get().text or "")
         response = stream.get()
     if response.finish_reason is None and not (response.provider_details or {}).get("finish_reason"):
         raise ModelFailed("broke off its reply", retry=True, billed=True)

@@ -21,14 +21,19 @@ _starting = threading.Lock()
 _loops: dict[int, asyncio.AbstractEventLoop] = {}
 
 
-def run(work: Coroutine[Any, Any, Value], *, meanwhile: Callable[[], None]) -> Value:
-    """The SDKs' clients belong to one loop, so all threads share it. `meanwhile` runs here, and may query."""
+def run(work: Coroutine[Any, Any, Value], *, started: threading.Event, meanwhile: Callable[[], None]) -> Value:
+    """The SDKs' clients belong to one loop, so all threads share it.
+
+    Once the work has set `started`, `meanwhile` runs here now and then, and may query. Until then this thread sleeps.
+    """
     with _starting:
         if os.getpid() not in _loops:
             _loops[os.getpid()] = asyncio.new_event_loop()
             threading.Thread(target=_loops[os.getpid()].run_forever, name="models", daemon=True).start()
     future = asyncio.run_coroutine_threadsafe(work, _loops[os.getpid()])
+    future.add_done_callback(lambda _: started.set())
     try:
+        started.wait()
         while not wait([future], _TICK_SECONDS).done:
             meanwhile()
         return future.result()

@@ -15,7 +15,7 @@ WARM_UP = 100
 # Copies of an action that went through the gate, each on a record of its own, waiting for review.
 WAITING = """
     INSERT INTO approvals_action SELECT copy.* FROM generate_series(1, 100000) n,
-        (SELECT * FROM approvals_action WHERE tool_name = 'refund_order' LIMIT 1) original,
+        (SELECT action AS original FROM approvals_action action WHERE tool_name = 'refund_order' LIMIT 1) first,
         jsonb_populate_record(original, jsonb_build_object(
             'id', gen_random_uuid(), 'status', 'awaiting_review', 'request_key', '', 'run_id', null,
             'finished_at', null,
