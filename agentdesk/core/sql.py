@@ -56,8 +56,19 @@ class _Session:
         self._connection, self._server = connection, connection.pgconn
         self._adapters = Transformer(connection)
         self._names: dict[tuple[str, Any], bytes] = {}
+        self._numbers = count()
 
     def run(self, statement: str, values: Sequence[Any]) -> Outcome:
+        try:
+            return self._run(statement, values)
+        except (psycopg.errors.FeatureNotSupported, psycopg.errors.InvalidSqlStatementName):
+            # A migration has changed a column's type, or the server has dropped what was prepared.
+            self._names.clear()
+            if self._server.transaction_status != pq.TransactionStatus.IDLE:
+                raise
+            return self._run(statement, values)
+
+    def _run(self, statement: str, values: Sequence[Any]) -> Outcome:
         adapters = self._adapters
         dumped = adapters.dump_sequence(values, [PyFormat.AUTO] * len(values))
         if not self._connection.autocommit and self._server.transaction_status == pq.TransactionStatus.IDLE:
@@ -79,7 +90,7 @@ class _Session:
         """A statement that this process has never seen may never come again, so it is not prepared yet."""
         key = (statement, types)
         if key not in self._names and next(_sightings(statement)) and len(self._names) < _MOST_PREPARED:
-            name = f"agentdesk_{len(self._names)}".encode()
+            name = f"agentdesk_{next(self._numbers)}".encode()
             self._checked(self._server.prepare(name, statement.encode(), types))
             self._names[key] = name
         return self._names.get(key)

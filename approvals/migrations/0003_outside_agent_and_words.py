@@ -22,6 +22,10 @@ class Migration(migrations.Migration):
             name="outside_agent",
             field=models.BooleanField(db_default=False, default=False, help_text="A bound token proposed it."),
         ),
+        migrations.RunSQL(
+            "UPDATE approvals_action SET outside_agent = true WHERE channel = 'mcp'; SET CONSTRAINTS ALL IMMEDIATE",
+            migrations.RunSQL.noop,
+        ),
         migrations.AddIndex(
             model_name="action",
             index=django.contrib.postgres.indexes.GinIndex(

@@ -96,3 +96,15 @@ def test_a_lost_connection_is_an_operational_error_and_a_new_one_prepares_again(
         named("kept").first()
     connection.close()
     assert named("kept").first() == user
+
+
+@pytest.mark.parametrize("change", ["ALTER TABLE notes ALTER text TYPE varchar(20)", "DEALLOCATE ALL"])
+def test_it_recovers_when_what_it_prepared_no_longer_holds(transactional_db, change):
+    with connection.cursor() as cursor:
+        cursor.execute("CREATE TEMPORARY TABLE notes AS SELECT 'kept'::varchar(10) AS text")
+        try:
+            assert [rows_of("SELECT text FROM notes") for _ in range(3)] == [[("kept",)]] * 3
+            cursor.execute(change)
+            assert rows_of("SELECT text FROM notes") == [("kept",)]
+        finally:
+            cursor.execute("DROP TABLE notes")
