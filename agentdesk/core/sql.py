@@ -70,7 +70,7 @@ class _Session:
 
     def _run(self, statement: str, values: Sequence[Any]) -> Outcome:
         adapters = self._adapters
-        dumped = adapters.dump_sequence(values, [PyFormat.AUTO] * len(values))
+        dumped: Any = adapters.dump_sequence(values, [PyFormat.AUTO] * len(values))
         if not self._connection.autocommit and self._server.transaction_status == pq.TransactionStatus.IDLE:
             self._checked(self._server.exec_(b"BEGIN"))
         if name := self._name(statement, adapters.types):

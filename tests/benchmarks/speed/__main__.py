@@ -110,7 +110,8 @@ def memory(arena, options):
     with arena.ours("python") as run:
         for done in range(1, 11):
             run(options.soak // 10, 8)
-            print(f"After {done * options.soak // 10} cycles: {arena.megabytes():.0f} MB", flush=True)
+            whole, own = arena.megabytes(), arena.megabytes(besides=("postgres", "redis"))
+            print(f"After {done * options.soak // 10} cycles: {whole:.0f} MB, {own:.0f} without PostgreSQL and Redis")
 
 
 PARTS = {part.__name__: part for part in (cycle, where, guided, slow, waiting, memory)}

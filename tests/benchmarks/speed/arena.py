@@ -121,11 +121,10 @@ class Arena(ExitStack):
                 totals[name] = totals.get(name, 0) + ticks / os.sysconf("SC_CLK_TCK")
         return totals
 
-    def megabytes(self):
+    def megabytes(self, *, besides=()):
         """Proportional set size, so that pages which forked processes share count once."""
-        rollups = [
-            path.read_text() for _, pid in self.processes() if (path := Path(f"/proc/{pid}/smaps_rollup")).exists()
-        ]
+        paths = [Path(f"/proc/{pid}/smaps_rollup") for name, pid in self.processes() if name not in besides]
+        rollups = [path.read_text() for path in paths if path.exists()]
         return sum(int(text.partition("\nPss:")[2].split()[0]) for text in rollups if text) / 1024
 
     @contextmanager
