@@ -88,3 +88,4 @@ def _installation(folder: Path) -> Iterator[dict[str, str]]:
             yield environment
         finally:
             up.terminate()
+            up.wait()  # After an interrupt, Popen itself waits only a moment.
