@@ -49,7 +49,7 @@ def rule(action: Action, findings: Findings, over_limit: list[Floor]) -> GatePas
         refuse(action, Status.DENIED, list(ruling.reasons))
         return gate_pass
     action.effect, action.status, action.reasons = ruling.effect, _FIRST_STATUS[ruling.effect], list(gate_pass.reasons)
-    if action.editor_id and action.status == Status.AWAITING_REVIEW:
+    if ruling.needs_requester:
         action.status = Status.AWAITING_CONFIRMATION
     if action.writes:
         action.warnings = _warnings(action)

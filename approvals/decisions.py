@@ -137,7 +137,9 @@ def _apply(action: Action, user: User, vote: Decision) -> None:
             action, Status.REJECTED, actor=user, reasons=[f"{why}: {vote.comment}" if vote.comment else f"{why}."]
         )
     elif vote.is_confirmation:
-        lifecycle.move(action, Status.AWAITING_REVIEW if action.requirements else Status.APPROVED, actor=user)
+        # An action that the re-check sent back for its confirmation may have all its votes already.
+        lacks_votes = action.requirements and reviewers.shortfall(action, reviewers.requirements_of(action))
+        lifecycle.move(action, Status.AWAITING_REVIEW if lacks_votes else Status.APPROVED, actor=user)
     elif reviewers.shortfall(action, reviewers.requirements_of(action)):
         lifecycle.announce(action, "voted", user)
     else:

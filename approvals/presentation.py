@@ -156,7 +156,8 @@ class ActionView:
     @cached_property
     def waiting_for(self) -> str:
         action = self.action
-        if action.status != Status.AWAITING_REVIEW:
+        review_follows = action.status == Status.AWAITING_CONFIRMATION and action.requirements
+        if action.status != Status.AWAITING_REVIEW and not review_follows:
             return action.waiting_for
         lacking = reviewers.shortfall(action, reviewers.requirements_of(action))
         usual = [group.name for group in access.granted_groups("review_tool", action.tool)] if action.tool else []
@@ -164,7 +165,8 @@ class ActionView:
             f"{count} approval{pluralize(count)} from {' or '.join(each.groups or usual) or 'its reviewers'}"
             for each, count in lacking
         ]
-        return f"It needs {' and '.join(dict.fromkeys(parts))}." if parts else ""
+        opening = "Once it is confirmed, it also needs" if review_follows else "It needs"
+        return f"{opening} {' and '.join(dict.fromkeys(parts))}." if parts else ""
 
     @cached_property
     def declared_undo(self) -> Undo | None:

@@ -40,5 +40,7 @@ def try_the_gate(*, user: User, agent: Agent, tool: Tool, arguments: Mapping[str
     audit.record("gate.tried", actor=actor, payload={**asked, "status": action.status}, refs=refs)
     tone, answer = _ANSWERS.get(action.status, ("danger", "No. It would be denied."))
     people = reviewers.possible_reviewers(action).order_by("username")[:_MOST_NAMED]
-    needs_review = action.status == Status.AWAITING_REVIEW
+    needs_review = bool(action.requirements)
+    if needs_review and action.status == Status.AWAITING_CONFIRMATION:
+        answer = "Yes, once they confirm it and it has been reviewed."
     return Verdict(tone, answer, Viewer(actor).view(action), list(people) if needs_review else None)

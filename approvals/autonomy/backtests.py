@@ -102,9 +102,8 @@ def _eased(floors: list[Floor], stages: Mapping[str, str]) -> list[Floor]:
 def _demand(ruling: Ruling) -> str:
     people = max((requirement.quorum for requirement in ruling.requirements), default=1)
     groups = sorted({group for requirement in ruling.requirements for group in requirement.groups})
-    return (
-        ruling.effect.value + (f" by {people}" if people > 1 else "") + (f" from {', '.join(groups)}" if groups else "")
-    )
+    effect = "confirm, then review" if ruling.needs_requester and ruling.requirements else ruling.effect.value
+    return effect + (f" by {people}" if people > 1 else "") + (f" from {', '.join(groups)}" if groups else "")
 
 
 class _Tally:
@@ -118,10 +117,9 @@ class _Tally:
         self.count += 1
         if after.is_broken and not before.is_broken:
             self._note("broken", past)
-        if before.effect == after.effect and before.requirements == after.requirements:
+        if (move := (_demand(before), _demand(after)))[0] == move[1]:
             return
-        if (move := (_demand(before), _demand(after)))[0] != move[1]:
-            self.moves[move] += 1
+        self.moves[move] += 1
         status = past["action__status"]
         # A confirmation is the requester's own, so it does not stand in for a review that said no.
         was_stopped = status in (Status.REJECTED, Status.SUPERSEDED) or past["reported"]

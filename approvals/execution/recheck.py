@@ -28,6 +28,7 @@ class Stopped(Exception):
 class NeedsReview(Exception):
     ruling: Ruling
     requirements: list[Requirement]
+    confirmation_first: bool = False
 
 
 def require_rights(action: Action) -> Tool:
@@ -79,8 +80,10 @@ def rule(action: Action, findings: Findings) -> Exception | None:
     if ruling.effect in (Effect.DENY, Effect.DRAFT):
         return Denial(*ruling.reasons)
     requirements = list(ruling.requirements)
-    if ruling.effect == Effect.CONFIRM and not _is_confirmed(action):
-        # Confirmation cannot be asked for this late, and a review is the stricter of the two.
+    if (ruling.needs_requester or ruling.effect == Effect.CONFIRM) and not _is_confirmed(action):
+        if ruling.needs_requester:
+            return NeedsReview(ruling, requirements, confirmation_first=True)
+        # This asks only for some person, so a review that it already has will do.
         requirements = reviewers.requirements_of(action) or [Requirement()]
     fields = reviewers.fields_for(requirements, findings.facts.contract, escalated=action.escalated)
     whole = [Requirement(**each) for each in fields["requirements"]]
@@ -92,9 +95,9 @@ def send_back(action: Action, findings: Findings, needs: NeedsReview) -> None:
     why = Line("It was approved, but now needs more: a rule changed, or a reviewer lost the right.")
     lifecycle.move(
         action,
-        Status.AWAITING_REVIEW,
+        Status.AWAITING_CONFIRMATION if needs.confirmation_first else Status.AWAITING_REVIEW,
         reasons=[why, *needs.ruling.reasons],
-        effect=Effect.REVIEW,
+        effect=Effect.REVIEW if needs.requirements else Effect.CONFIRM,
         risk=findings.facts.tool.risk,
         **reviewers.fields_for(needs.requirements, contract, escalated=action.escalated),
         **deadlines.fields_for(action, needs.ruling, contract),

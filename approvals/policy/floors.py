@@ -15,6 +15,7 @@ _ON_WRITES = {
 }
 UNCHECKED = "This is not checked against live state."
 NO_EVIDENCE = "The policy that should govern this was not found, so a reviewer must decide."
+_EDITED = "A reviewer edited this, so the requester must confirm it."
 
 
 def doubts(action: Action) -> Iterator[tuple[str, str]]:
@@ -50,5 +51,5 @@ def floors_for(action: Action, agent: Agent, tool: Tool) -> list[Floor]:
     if action.routing_confidence == 0:
         floors.append(Floor(Effect.CONFIRM, "The request did not seem to ask for a change, so it needs confirmation."))
     if action.editor_id:
-        floors.append(Floor(Effect.CONFIRM, "A reviewer edited this, so the requester must confirm it."))
+        floors.append(Floor(Effect.CONFIRM, _EDITED, needs_requester=True))
     return floors + [Floor(Effect.REVIEW, warning) for _, warning in doubts(action)]

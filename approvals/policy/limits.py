@@ -61,7 +61,8 @@ def exceeded(action: Action, shares: list[Share]) -> list[Floor]:
             counted = counted.exclude(action_id=action.replaces_id)
         used = counted.aggregate(total=Sum("amount"))["total"] or 0
         if used + share.amount > Decimal(str(share.spec.max)):
-            floors.append(Floor(Effect(share.spec.effect), share.complaint))
+            effect = Effect(share.spec.effect)
+            floors.append(Floor(effect, share.complaint, needs_requester=effect == Effect.CONFIRM))
     return floors
 
 

@@ -42,6 +42,8 @@ class Floor:
     effect: Effect
     reason: str
     kind: str = ""
+    needs_requester: bool = False
+    """For `confirm`: a review does not stand in for it, as it does for a floor that only asks for some person."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class Ruling:
     escalate_after: timedelta | None = None
     shadow_effect: str = ""
     is_broken: bool = False
+    needs_requester: bool = False
+    """The requester must confirm, whoever else approves."""
 
 
 def load_rules() -> list[LiveRule]:
@@ -94,7 +98,7 @@ def restored(context: Mapping[str, Any], floors: Iterable[Mapping[str, Any]]) ->
     scope = Scope(
         {"outside_agent": context["channel"] == "mcp", **context, "now": datetime.fromisoformat(context["now"])}
     )
-    return scope, [Floor(Effect(floor["effect"]), floor["reason"], floor.get("kind", "")) for floor in floors]
+    return scope, [Floor(**{**floor, "effect": Effect(floor["effect"])}) for floor in floors]
 
 
 def _rule_on(scope: Scope, rules: list[LiveRule], floors: Sequence[Floor], schema: Mapping[str, Any]) -> Ruling:
@@ -110,6 +114,8 @@ def _rule_on(scope: Scope, rules: list[LiveRule], floors: Sequence[Floor], schem
             is_broken = True
             findings.append((Effect.DENY, Line(f"The rule “{rule.spec.name}” is broken, so it denies: {error}")))
 
+    asking = [reason for found, reason in findings if found == Effect.CONFIRM]
+    asking += [Line(floor.reason) for floor in floors if floor.needs_requester]
     reviews = [rule.spec for rule in matched if rule.spec.effect == "review"]
     requirements = [Requirement(spec.name, spec.quorum, spec.reviewed_by, spec.escalate_to) for spec in reviews]
     if not any(rule.spec.tool for rule in matched):
@@ -120,15 +126,17 @@ def _rule_on(scope: Scope, rules: list[LiveRule], floors: Sequence[Floor], schem
     findings += [(floor.effect, Line(floor.reason)) for floor in floors]
 
     effect = max((found for found, _ in findings), key=lambda found: found.strictness)
+    reasons = [reason for found, reason in findings if found == effect]
     return Ruling(
         effect=effect,
-        reasons=tuple(reason for found, reason in findings if found == effect),
+        reasons=(*(asking if effect == Effect.REVIEW else ()), *reasons),
         requirements=tuple(requirements or [Requirement()]) if effect == Effect.REVIEW else (),
         rule_versions={rule.id: rule.version for rule in rules},
         matched=tuple(rule.id for rule in matched),
         expires_after=_shortest(rule.spec.expires_after for rule in matched),
         escalate_after=_shortest(spec.escalate_after for spec in reviews),
         is_broken=is_broken,
+        needs_requester=bool(asking) and effect in (Effect.CONFIRM, Effect.REVIEW),
     )
 
 

@@ -145,9 +145,9 @@ def test_an_action_allowed_alone_gets_a_person_if_its_tool_becomes_high_stakes(d
     assert desk.run(action).status == "succeeded"
 
 
-def test_a_review_stands_when_the_rule_relaxes_to_confirmation(desk):
+def test_a_review_stands_when_the_rules_relax_to_any_person(desk):
     action = desk.decide(desk.refund())
-    desk.rule(tool="refund_order", effect="confirm")
+    desk.rule(tool="refund_order", effect="allow")
     assert desk.execute(action).status == "succeeded"
 
 

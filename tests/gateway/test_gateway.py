@@ -126,3 +126,9 @@ def test_search_needs_both_the_persons_right_and_the_agents_collection(call, des
     assert documents() == {"refunds.md"}
     desk.agent.collections.clear()
     assert documents() == set()
+
+
+def test_a_confirm_rule_comes_before_the_review(call, desk):
+    desk.rule(when="outside_agent && tool.risk != 'read'", effect="confirm")
+    answer = call("refund_order", REFUND)
+    assert answer["status"] == "awaiting_confirmation" and "also needs 1 approval" in answer["outcome"]

@@ -85,3 +85,9 @@ def test_a_stage_that_was_raised_since_hides_nothing(desk, backtest):
     assert backtest(tool="set_status", effect="allow").outcome["changed"] == 0
     Tool.objects.filter(name="set_status").update(stage="autonomous")
     assert backtest(tool="set_status", effect="allow").outcome["let_through"]["examples"] == [str(rejected.pk)]
+
+
+def test_it_shows_a_confirmation_added_to_a_review(desk, backtest):
+    desk.refund()
+    found = backtest(when="tool.risk != 'read'", effect="confirm")
+    assert found.outcome["moves"] == [{"before": "review", "after": "confirm, then review", "count": 1}]
