@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from agentdesk.core import outside
 from agentdesk.core.encryption import encrypt
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError, Scope
@@ -134,7 +135,7 @@ def _new_action(proposal: Proposal) -> Action:
         tool_name=proposal.tool.name,
         risk=str(proposal.tool.risk),
         channel=str(proposal.channel),
-        outside_agent=proposal.outside_agent or proposal.channel == Channel.MCP,
+        outside_agent=outside.is_marked() or proposal.outside_agent or proposal.channel == Channel.MCP,
         run_id=proposal.run_id,
         request_key=proposal.key,
         subject=clean(proposal.subject),

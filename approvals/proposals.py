@@ -19,7 +19,7 @@ class Proposal:
     arguments: Mapping[str, Any]
     channel: Channel | str
     outside_agent: bool = False
-    """It comes with a token that is bound to an agent, through the gateway or the API."""
+    """It goes on from an outside agent's earlier request. For the present request, the gate asks `core.outside`."""
     request_text: str = ""
     """The requester's own words, for the reviewer."""
     key: str = ""

@@ -54,7 +54,7 @@ def edit(*, action_id: UUID, user: User, digest: str, arguments: Mapping[str, An
     return edited
 
 
-def propose_again(*, action_id: UUID, user: User, outside_agent: bool = False) -> Action:
+def propose_again(*, action_id: UUID, user: User) -> Action:
     """Put an action that certainly did not happen through the gate again, on today's state. It carries no votes."""
     viewer = Viewer(user)
     original = viewer.get(action_id)
@@ -65,7 +65,7 @@ def propose_again(*, action_id: UUID, user: User, outside_agent: bool = False) -
     if obstacle := viewer.view(original).retry_obstacle:
         raise Conflict(obstacle)
     try:
-        return gate.propose(_as_proposal(original, outside_agent=outside_agent))
+        return gate.propose(_as_proposal(original))
     except IntegrityError:
         if successor := original.successor():
             return successor
@@ -80,7 +80,7 @@ def _refuse_unless_editable(action: Action, viewer: Viewer, digest: str) -> None
         raise decisions.already_decided(action)
 
 
-def _as_proposal(action: Action, *, outside_agent: bool = False) -> Proposal:
+def _as_proposal(action: Action) -> Proposal:
     if action.agent is None or action.tool is None:
         raise Conflict("This action's agent or tool no longer exists.")
     bound = contract_of(action.tool).bind
@@ -90,7 +90,7 @@ def _as_proposal(action: Action, *, outside_agent: bool = False) -> Proposal:
         tool=action.tool,
         arguments={name: value for name, value in action.real_arguments().items() if name not in bound},
         channel=action.channel,
-        outside_agent=outside_agent or action.outside_agent,
+        outside_agent=action.outside_agent,
         request_text=action.request_text,
         run_id=action.run_id,
         subject=action.subject,

@@ -27,7 +27,6 @@ def undo(
     channel: Channel | str,
     key: str = "",
     barred: frozenset[int] = frozenset(),
-    outside_agent: bool = False,
 ) -> Action:
     """Propose the undo that the original's tool declares, with the caller as its requester."""
     if key and (earlier := Action.objects.filter(requester=user, request_key=key, undoes=action_id).first()):
@@ -60,7 +59,6 @@ def undo(
             tool=tool,
             arguments=arguments,
             channel=channel,
-            outside_agent=outside_agent,
             request_text=f"Undo: {Line(**original.summary).public}",
             key=key,
             run_id=original.run_id if user.pk == original.requester_id else None,

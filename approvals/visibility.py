@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from agentdesk.core import access
+from agentdesk.core import access, outside
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
@@ -87,7 +87,7 @@ class Viewer:
                 source=dict.fromkeys(given, "user"),
                 evidence={"sufficient": False, "strength": 0.0},
                 routing={"confidence": 1.0},
-                outside_agent=action.outside_agent,
+                outside_agent=outside.is_marked() or action.outside_agent,
             )
             return rule_on(scope, self._rules).effect == Effect.ALLOW
         except (Denial, ExpressionError, InvalidInput):

@@ -12,7 +12,7 @@ from agentdesk.chat import runs
 from agentdesk.chat.models import Attachment, Conversation, Handover, Message, Run, RunStatus, Step, StepStatus
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.chat.runner import progress, waking
-from agentdesk.core import live
+from agentdesk.core import live, outside
 from agentdesk.core.errors import Forbidden, InvalidInput, NotFound, TooLarge
 from agentdesk.core.prepared import insert, prepared, update
 from agentdesk.core.values import clean_text
@@ -73,6 +73,8 @@ def send(
         run = _answer_question(conversation, text) or runs.start(
             conversation, text=text, channel=channel, chosen=chosen
         )
+    if outside.is_marked() and not run.outside_agent:
+        update(run, outside_agent=True)
     message = insert(Message(conversation=conversation, run=run, author=owner, text=text, key=key))
     for attachment in attachments:
         attachment.message = message

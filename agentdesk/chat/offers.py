@@ -15,7 +15,7 @@ from agentdesk.chat.playbooks import starting
 from agentdesk.chat.runner import calls
 from agentdesk.chat.runner.board import Board
 from agentdesk.chat.runner.material import gather
-from agentdesk.core import live
+from agentdesk.core import live, outside
 from agentdesk.core.errors import Conflict, InvalidInput, NotFound
 from agentdesk.core.models import User
 from agentdesk.core.values import canonical
@@ -107,7 +107,8 @@ class Offer:
     def send(self) -> Action | None:
         """Propose the action unconfirmed, or start the playbook. Raises InvalidInput."""
         if self._draft is None:
-            self._start_playbook()
+            with outside.handling(marked=self.board.run.outside_agent):
+                self._start_playbook()
             return None
         return gate.propose(self._proposal(self._draft))
 

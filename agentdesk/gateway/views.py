@@ -8,6 +8,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
+from agentdesk.core import outside
 from agentdesk.core.errors import Forbidden, Refusal
 from agentdesk.gateway.callers import identify
 
@@ -27,5 +28,6 @@ async def endpoint(request: HttpRequest) -> HttpResponse:
         return HttpResponseNotAllowed(["POST"])
     # The SDK takes most of a second to import: not at start-up, and not on the event loop.
     server = await sync_to_async(import_module)("agentdesk.gateway.server")
-    response: HttpResponse = await server.respond(request, caller)
+    with outside.handling(marked=True):
+        response: HttpResponse = await server.respond(request, caller)
     return response

@@ -27,11 +27,6 @@ class ActionRoute(ApiView):
     def viewer(self) -> Viewer:
         return Viewer(self.caller)
 
-    @property
-    def outside_agent(self) -> bool:
-        """A bound token is an outside agent's. It must not escape the gateway's floor by coming this way."""
-        return self.token.agent_id is not None
-
     def find(self, action_id: UUID, scope: Scope | None = None) -> Action:
         action = self.viewer.get(action_id)
         if self.token.agent_id not in (None, action.agent_id):
@@ -86,7 +81,6 @@ class Actions(ActionRoute):
             tool=tool,
             arguments=body["arguments"],
             channel=Channel.API,
-            outside_agent=self.outside_agent,
             request_text=body["reason"],
             key=self.request_key,
         )
@@ -172,8 +166,7 @@ class Again(ActionRoute):
     def post(self, request: Request, action_id: UUID) -> Response:
         """Propose a stale, expired or failed action again, on the state as it is now."""
         self.find(action_id, Scope.USE)
-        again = revisions.propose_again(action_id=action_id, user=self.caller, outside_agent=self.outside_agent)
-        return self.reply(again, 201)
+        return self.reply(revisions.propose_again(action_id=action_id, user=self.caller), 201)
 
 
 class Undo(ActionRoute):
@@ -182,11 +175,5 @@ class Undo(ActionRoute):
     def post(self, request: Request, action_id: UUID) -> Response:
         """Propose the undo that the action's tool declares."""
         self.find(action_id, Scope.USE)
-        reversal = undo.undo(
-            action_id=action_id,
-            user=self.caller,
-            channel=Channel.API,
-            key=self.request_key,
-            outside_agent=self.outside_agent,
-        )
+        reversal = undo.undo(action_id=action_id, user=self.caller, channel=Channel.API, key=self.request_key)
         return self.reply(reversal, 201)

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from agentdesk.chat.models.conversations import Conversation
+from agentdesk.core import outside
 from agentdesk.core.encryption import CiphertextField, decrypt
 from agentdesk.planning import steps
 from approvals.models import Action, Channel
@@ -36,6 +37,9 @@ class Run(models.Model):
     key = models.CharField(max_length=200, blank=True, help_text="Starting a playbook again under it finds this run.")
     chosen = models.CharField(max_length=200, blank=True, help_text="The offered choice that the user clicked.")
     barred = ArrayField(models.BigIntegerField(), default=list, help_text="Who may not review its actions.")
+    outside_agent = models.BooleanField(
+        default=outside.is_marked, db_default=False, help_text="A bound token started it, or has steered it since."
+    )
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     finished_at = models.DateTimeField(null=True)
 

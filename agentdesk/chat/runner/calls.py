@@ -43,6 +43,7 @@ def proposal_for(board: Board, step: Step, tool: Tool, arguments: Mapping[str, A
         tool=tool,
         arguments=arguments,
         channel=Channel.PLAYBOOK if board.playbook_of(step) else run.channel,
+        outside_agent=run.outside_agent,
         request_text="\n".join([run.text, *replies]),
         key=f"step:{run.pk}:{step.pk}:{step.tries}",
         run_id=run.pk,

@@ -15,6 +15,7 @@ from agentdesk.chat import runs
 from agentdesk.chat.models import Conversation, Run, RunStatus, Step, StepStatus
 from agentdesk.chat.runner import calls, groups, lease, performing, planning, progress
 from agentdesk.chat.runner.board import Board
+from agentdesk.core import outside
 from agentdesk.core.errors import Forbidden, Refusal
 from agentdesk.core.prepared import prepared
 from approvals import rights
@@ -31,7 +32,7 @@ def advance(run_id: UUID | str) -> None:
     look_at = None
     try:
         if run.is_unfinished:
-            with lease.heartbeat(run):
+            with lease.heartbeat(run), outside.handling(marked=run.outside_agent):
                 look_at = _work_or_fail(run)
     except lease.LeaseLost:
         run.status = Run.objects.filter(pk=run.pk).values_list("status", flat=True).first() or RunStatus.CANCELLED
@@ -64,6 +65,7 @@ def _work(run: Run) -> datetime | None:
     board = Board(run, [])
     while True:
         board = board.refreshed()
+        _notice_outside_agent(board)
         if calls.settle(board) or groups.settle(board):
             continue
         if board.is_paused:
@@ -81,6 +83,15 @@ def _work(run: Run) -> datetime | None:
             _finish(run, RunStatus.FAILED if failed else RunStatus.FINISHED)
             return None
         planning.plan_more(board)
+
+
+def _notice_outside_agent(board: Board) -> None:
+    """It may answer a question, or cancel an action, while this worker holds the run."""
+    run = board.run
+    if not run.outside_agent and any(step.kind == "ask" or step.went_wrong for step in board.steps):
+        run.outside_agent = Run.objects.filter(pk=run.pk, outside_agent=True).exists()
+        if run.outside_agent:
+            outside.mark()
 
 
 @prepared

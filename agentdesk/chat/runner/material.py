@@ -31,10 +31,14 @@ def history(board: Board) -> list[Step]:
 
 def gather(board: Board) -> Material:
     run, conversation = board.run, board.run.conversation
-    own = _own_messages(conversation)
-    messages = [Text(text, "the message" if run_id == run.pk else "an earlier message") for text, run_id in own]
     results = [Result(conversation.subject, "the conversation's subject", {})] if conversation.subject else []
     passages = [Text(file.text, f"the attachment {file.name}") for file in _attachments(conversation)]
+    messages = []
+    for text, run_id, from_outside in _own_messages(conversation):
+        if from_outside and not run.outside_agent:  # Or it could leave a value there for the person's next turn.
+            passages.append(Text(text, "an outside agent's message"))
+        else:
+            messages.append(Text(text, "the message" if run_id == run.pk else "an earlier message"))
     for step in history(board):
         for found in _yield_of(board, step):
             (results.append(found) if isinstance(found, Result) else passages.append(found))
@@ -62,9 +66,9 @@ def _steps_before(conversation: Conversation, moment: datetime) -> QuerySet[Step
 
 
 @prepared
-def _own_messages(conversation: Conversation) -> QuerySet[Message, tuple[str, UUID | None]]:
+def _own_messages(conversation: Conversation) -> QuerySet[Message, tuple[str, UUID | None, bool]]:
     own = Message.objects.filter(conversation=conversation.pk, from_staff=False)
-    return own.order_by("-pk").values_list("text", "run")[:_EARLIER_MESSAGES]
+    return own.order_by("-pk").values_list("text", "run", "run__outside_agent")[:_EARLIER_MESSAGES]
 
 
 @prepared

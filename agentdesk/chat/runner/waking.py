@@ -8,7 +8,7 @@ from django.db.models.functions import Now
 
 from agentdesk.chat.models import Run
 from agentdesk.chat.models.runs import UNFINISHED
-from agentdesk.core import work
+from agentdesk.core import outside, work
 from agentdesk.core.prepared import prepared
 from approvals.lifecycle import ActionEvent
 from approvals.models import Status
@@ -28,6 +28,9 @@ def send(run_id: UUID) -> None:
 
 def wake_for_action(event: ActionEvent) -> None:
     action = event.action
+    if action.run_id and outside.is_marked() and event.actor and event.actor.pk == action.requester_id:
+        # What it does to one of a run's actions decides what the run does next, such as rolling back.
+        Run.objects.filter(pk=action.run_id, status__in=UNFINISHED, outside_agent=False).update(outside_agent=True)
     moves_the_run = event.kind == action.status and (not action.is_open or action.status == Status.UNKNOWN)
     if action.run_id and moves_the_run and _under_way(action.run_id).update(due_at=Now()):
         send(action.run_id)

@@ -6,12 +6,14 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 from django.db import connection
+from django.http import HttpRequest, HttpResponseBase
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
+from agentdesk.core import outside
 from agentdesk.core.errors import Conflict, Refusal
 from agentdesk.core.locks import lock_id
 from agentdesk.core.models import ApiToken, Scope, StoredReply, User
@@ -34,6 +36,14 @@ class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-c
 
 class ApiView(GenericAPIView[Any]):
     scopes: tuple[Scope, ...] = (Scope.USE,)
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        with outside.handling():
+            return super().dispatch(request, *args, **kwargs)
+
+    def perform_authentication(self, request: Request) -> None:
+        if isinstance(request.auth, ApiToken) and request.auth.agent_id is not None:
+            outside.mark()
 
     @property
     def token(self) -> ApiToken:
