@@ -3,6 +3,8 @@
 import difflib
 import re
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from decimal import Decimal
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -10,7 +12,7 @@ import cel
 from cel import stdlib
 from pydantic import AfterValidator, BeforeValidator
 
-from agentdesk.core import money
+from agentdesk.core import currency_calls, long_numbers, money
 from agentdesk.core.values import clean
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -35,6 +37,8 @@ _TYPES = {"bool", "bytes", "double", "int", "list", "map", "null_type", "string"
 _STRING = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
 _MACRO_VARIABLE = re.compile(r"\.\s*(?:all|exists|exists_one|existsOne|filter|map)\s*\(\s*(\w+)\s*,")
 _PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}", re.DOTALL)
+_ROUNDING = {"cents", "double", "round"}
+_TAKE_DIGITS = {"cents": money.cents, "money": money.format_amount, "money_cents": money.format_cents, "string": str}
 
 
 class ExpressionError(ValueError):
@@ -104,6 +108,7 @@ class Scope:
     def __init__(self, variables: Mapping[str, Any]) -> None:
         self.variables = dict(variables)
         self._context: cel.Context | None = None
+        self._long: dict[str, int | str] | None = None
 
     def plus(self, **variables: Any) -> "Scope":
         return Scope({**self.variables, **variables})
@@ -114,15 +119,16 @@ class Scope:
 
     def keep(self, source: str) -> Any:
         """The expression's value, for use in other expressions: a timestamp or a duration stays one."""
-        program = compiled(source)
+        compiled(source)  # A malformed one has an error of its own.
         try:
+            program = compiled(currency_calls.with_currencies(source, self.variables))
+            if self._long is None:
+                self._long = long_numbers.within(self.variables)
+            if self._long:
+                return _execute_exactly(program, self.variables, self._long)
             if self._context is None:
                 self._context = cel.Context(self.variables, FUNCTIONS)
-            try:
-                return program.execute(self._context)
-            except TypeError:
-                # JSON writes 10.0 as 10, and CEL will not add that to 0.5. So read the data's numbers as decimals.
-                return program.execute(cel.Context(_as_decimals(self.variables), FUNCTIONS))
+            return _execute(program, self._context, self.variables)
         except Exception as error:
             raise ExpressionError(f"`{source}` failed: {_cause(error, source)}.") from error
 
@@ -160,8 +166,59 @@ def as_text(value: Any) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{name}: {as_text(item)}" for name, item in value.items())
     if isinstance(value, float):
-        return f"{value:.15g}"  # Without the noise of binary arithmetic.
+        return _float_as_text(value)
     return "" if value is None else str(value)
+
+
+def _float_as_text(value: float) -> str:
+    """Every digit, except the noise that binary arithmetic leaves on a short number."""
+    if (number := money.exact(value)) is None:
+        return str(value)
+    short = Decimal(f"{value:.15g}").normalize()
+    return f"{short if len(short.as_tuple().digits) < 10 else number.normalize():f}"
+
+
+def _execute(program: cel.Program, context: cel.Context, variables: Mapping[str, Any]) -> Any:
+    try:
+        return program.execute(context)
+    except TypeError:
+        # JSON writes 10.0 as 10, and CEL will not add that to 0.5. So read the data's numbers as decimals.
+        return program.execute(cel.Context(_as_decimals(variables), FUNCTIONS))
+
+
+def _execute_exactly(program: cel.Program, variables: Mapping[str, Any], long: Mapping[str, int | str]) -> Any:
+    """CEL would turn long numbers into floats. They may be copied, compared and rounded, but never quietly changed."""
+
+    def taking_digits(function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(value: Any, *rest: Any) -> Any:
+            if isinstance(value := long_numbers.unboxed(value, long), dict | list | None):
+                raise TypeError
+            return function(value, *rest)
+
+        return call
+
+    functions = {**FUNCTIONS, **{name: taking_digits(function) for name, function in _TAKE_DIGITS.items()}}
+    boxed = long_numbers.boxed(variables, long)
+    for data in (boxed, _as_decimals(boxed)):
+        with suppress(TypeError, RuntimeError):
+            return long_numbers.unboxed(_settled(program.execute(cel.Context(data, functions))), long)
+    try:
+        near = long_numbers.approximated(variables, long)
+        value = _execute(program, cel.Context(near, FUNCTIONS), near)
+    except (TypeError, RuntimeError):
+        # A target may send decimals as text, and they can be used as any other text.
+        unusable = {digits: item for digits, item in long.items() if type(item) is not str}
+        data = long_numbers.boxed(variables, unusable)
+        with suppress(TypeError, RuntimeError):
+            value = _settled(program.execute(cel.Context(data, functions)))
+            if not isinstance(value, bool) or not re.search("[<>]", program.source):
+                return long_numbers.unboxed(value, long)
+    else:
+        is_small = all(abs(Decimal(digits)) < 10**12 for digits in long if isinstance(long[digits], str))
+        is_rounded = is_small and type(value) in (int, float) and abs(value) < 10**14
+        if isinstance(value, bool) or (is_rounded and _ROUNDING & set(program.functions())):
+            return value
+    raise currency_calls.Unsure("a value is of the wrong type, or is a number with too many digits to calculate with")
 
 
 def _as_decimals(value: Any) -> Any:
@@ -182,6 +239,8 @@ def _settled(value: Any) -> Any:
 
 
 def _cause(error: Exception, source: str) -> str:
+    if isinstance(error, currency_calls.Unsure):
+        return str(error)
     if isinstance(error, KeyError):
         key = str(error.args[0])
         return f"there is no field `{key}`" if key in source else "a key was not found"

@@ -1,33 +1,214 @@
-"""Amounts of money."""
+"""Amounts of money: which currency one is in, how many decimals that has, and how it is written out."""
 
-from decimal import ROUND_HALF_UP, Decimal
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import lru_cache
+from typing import Any
 
-from babel.numbers import format_currency, get_currency_precision
+from babel.numbers import get_currency_symbol, is_currency
 
-_LARGEST = 10**20  # Beyond the precision of Decimal, formatting raises.
+DEFAULT = "USD"
+MOST_DIGITS = 15
+"""A JSON decimal of up to this many digits means the same to every system that reads it."""
+
+# ISO 4217. Babel gives the decimals that shops print, which for HUF, IDR, IQD and others are fewer than ledgers keep.
+_PLACES = {
+    code: places
+    for places, codes in {
+        0: "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF",
+        3: "BHD IQD JOD KWD LYD OMR TND",
+        4: "CLF UYW",
+    }.items()
+    for code in codes.split()
+}
+_WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
+_MINOR_WORDS = re.compile(r"(?:^| )(?:in )?(?:cents|pence|pennies|fils|paise|minor units?|(?<=\w )minor$)(?= |$)")
+_MINOR_DESCRIPTION = re.compile(
+    r"(?:\bin (?:\w+ )?|\()(?:cents|pence)\b|\b(?:smallest|minor|lowest) (?:\w+ )?(?:currency units?|denomination)"
+    r"|\bminor units?\b|\bcurrency's (?:smallest|minor)\b|\bsmallest unit of (?:\w+ ){0,2}currency",
+    re.IGNORECASE,
+)
+_CODES_IN_NAMES = {"usd", "eur", "gbp", "jpy", "chf", "cad", "aud", "nzd", "inr", "cny", "krw", "kwd", "bhd", "sek"}
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,100}(?:\.[0-9]{1,100})?")
 
 
-def cents(amount: float | str) -> int:
-    """19.99 is 1999, which `int(19.99 * 100)` is not."""
-    return int((_exact(amount) * 100).quantize(Decimal(1), ROUND_HALF_UP))
+@dataclass(frozen=True)
+class Unit:
+    """What a number counts: 4550 cents and 45.5 dollars are one amount in two units."""
+
+    currency: str = DEFAULT
+    is_minor: bool = False
+
+    @property
+    def places(self) -> int:
+        return places(self.currency)
+
+    def amount(self, number: Decimal) -> Decimal:
+        return number.scaleb(-self.places, _WIDE) if self.is_minor else number
+
+    def number(self, amount: Decimal) -> Decimal:
+        return amount.scaleb(self.places, _WIDE) if self.is_minor else amount
+
+    def objection(self, amount: Decimal) -> str:
+        """The rest of a sentence on why this currency has no such amount, or "" when it has."""
+        if decimals(amount) <= self.places or not (self.is_minor or is_currency(self.currency)):
+            return ""
+        return f"has more decimals than {self.currency}, which has {self.places or 'none'}."
+
+    def digits(self, amount: Decimal, *, grouped: bool = False) -> str:
+        """With the currency's decimals, and any further ones that it has: nothing is rounded to be shown."""
+        return f"{amount:{',' * grouped}.{max(self.places, decimals(amount))}f}"
+
+    def show(self, number: Decimal) -> str:
+        symbol, amount = get_currency_symbol(self.currency, "en_US"), self.amount(number)
+        return f"{'-' * (amount < 0)}{symbol}{' ' * symbol[-1].isalpha()}{self.digits(amount.copy_abs(), grouped=True)}"
+
+    def value(self, amount: Decimal, kind: Any) -> int | float | str:
+        """The amount as a parameter of this JSON type takes it. Raises ValueError with the rest of a sentence."""
+        if objection := self.objection(amount):
+            raise ValueError(objection)
+        number = self.number(amount)
+        if kind == "string":
+            return str(int(number)) if self.is_minor else self.digits(amount)
+        if kind == "integer" and decimals(number):
+            raise ValueError("must be a whole number.")
+        if number.adjusted() + (decimals(number) and self.places) >= (MOST_DIGITS if decimals(number) else 18):
+            raise ValueError("has more digits than can be sent exactly.")
+        return float(number) if decimals(number) else int(number)
 
 
-def rounded(number: float, places: int = 0) -> float | int:
-    result = _exact(number).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)
+def places(currency: str) -> int:
+    return _PLACES.get(currency.upper(), 2)
+
+
+def decimals(number: Decimal) -> int:
+    return max(0, -int(number.normalize(_WIDE).as_tuple().exponent))
+
+
+def exact(value: Any) -> Decimal | None:
+    """The number that a JSON value holds, as a number or as digits. None for anything else."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str | Decimal):
+        return None
+    if isinstance(value, str):
+        return Decimal(value) if _PLAIN_NUMBER.fullmatch(value) else None
+    number = Decimal(repr(value)) if isinstance(value, float) else Decimal(value)
+    if not number.is_finite():
+        return None
+    if isinstance(value, float) and len(number.as_tuple().digits) >= MOST_DIGITS and decimals(number) > 4:
+        # Binary arithmetic leaves a long tail on a short number: 0.1 + 0.2 is 0.30000000000000004.
+        short = round(number, 4)
+        return short.normalize() if abs(number - short) <= max(Decimal("1e-9"), abs(number).scaleb(-15)) else number
+    return number
+
+
+def unit_of(name: str, schema: Mapping[str, Any] | None = None, currency: str = "") -> Unit | None:
+    """The unit of a field that holds money, or None. `currency` is that of its surroundings, if it names none."""
+    schema = schema or {}
+    kinds = schema.get("type") or []
+    kinds = {kinds} if isinstance(kinds, str) else set(kinds)
+    if kinds and not kinds & {"integer", "number", "string"}:
+        return None
+    if schema.get("format") in ("cents", "money"):
+        is_minor = schema["format"] == "cents"
+    elif is_minor_name(name) or ("integer" in kinds and speaks_of_minor_units(schema)):
+        is_minor = True
+    else:
+        return None
+    return Unit(declared(name, schema) or currency or DEFAULT, is_minor)
+
+
+def declared(name: str, schema: Mapping[str, Any]) -> str:
+    """The currency that a field is always in: by its schema, or by a name such as `price_eur`."""
+    words = _words(name.rpartition(".")[2]).split()
+    named = next((word for word in words if word in _CODES_IN_NAMES), "gbp" if "pence" in words else "")
+    return str(schema.get("currency") or named).upper()
+
+
+def is_minor_name(name: str) -> bool:
+    return bool(_MINOR_WORDS.search(_words(name.rpartition(".")[2])))
+
+
+def speaks_of_minor_units(schema: Mapping[str, Any]) -> bool:
+    return bool(_MINOR_DESCRIPTION.search(f"{schema.get('title', '')}\n{schema.get('description', '')}"))
+
+
+def without_minor_words(words: str) -> str:
+    """ "Amount in cents" is "Amount" wherever it is typed and shown in whole units."""
+    pattern = rf"\s*\([^()]*\b(?:cents|pence|minor|smallest)\b[^()]*\)|{_MINOR_WORDS.pattern}"
+    return re.sub(pattern, "", words, flags=re.IGNORECASE).strip(" ,") or "amount"
+
+
+def currency_key(names: Iterable[str], name: str = "") -> str:
+    """Which of these fields says what currency the field `name` is in: its own, such as `fee_currency`, or all's."""
+    stem = without_minor_words(_words(name)).removesuffix(" amount")
+    wanted = (f"{stem} currency", f"{stem} amount currency", "currency", "currency code", "iso currency code", "ccy")
+    found = {_words(each): each for each in names if isinstance(each, str) and "c" in each.lower()}
+    return next((found[words] for words in wanted if words in found), "")
+
+
+def stated(record: Any, name: str = "") -> str:
+    """The currency that a record, or a call's arguments, give beside the field `name`."""
+    code = record.get(currency_key(record, name)) if isinstance(record, Mapping) else None
+    return code.upper() if isinstance(code, str) and re.fullmatch("[A-Za-z]{3,5}", code) else ""
+
+
+def stated_at(data: Any, path: str) -> str:
+    """The currency given by the nearest record around a dotted path."""
+    found = ""
+    for step in path.split("."):
+        found = stated(data, step) or found
+        if isinstance(data, list):
+            data = dict(zip(map(str, range(len(data))), data, strict=True))
+        data = data.get(step) if isinstance(data, Mapping) else None
+    return found
+
+
+def of_call(fixed: Iterable[str], arguments: Any, state: Any) -> set[str]:
+    """A call's currencies: those that its parameters fix, else its `currency` argument, else its records' one."""
+    if found := {*fixed} or {stated(arguments)} - {""}:
+        return found
+    found = {stated(record) for record in state.values()} - {""} if isinstance(state, Mapping) else set()
+    return found if len(found) == 1 else set()
+
+
+def cents(amount: float | str, currency: str = DEFAULT) -> int:
+    """In the currency's smallest unit. 19.99 is 1999, which `int(19.99 * 100)` is not."""
+    return int(Unit(_code(currency), is_minor=True).number(_to_round(amount)).to_integral_value(ROUND_HALF_UP))
+
+
+def rounded(number: float | str, places: int = 0) -> float | int:
+    result = _to_round(number).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)
     return float(result) if places else int(result)
 
 
-def format_amount(amount: float | Decimal, currency: str = "USD") -> str:
-    if not -_LARGEST < amount < _LARGEST:
-        return f"{amount} {currency.upper()}"
-    return format_currency(_exact(amount), currency.upper(), locale="en_US")
+def format_amount(amount: float | str | Decimal, currency: str = DEFAULT) -> str:
+    return Unit(_code(currency)).show(_number(amount))
 
 
-def format_cents(amount: int, currency: str = "USD") -> str:
+def format_cents(amount: float | str | Decimal, currency: str = DEFAULT) -> str:
     """Format an amount given in the currency's smallest unit."""
-    return format_amount(Decimal(amount).scaleb(-get_currency_precision(currency.upper())), currency)
+    return Unit(_code(currency), is_minor=True).show(_number(amount))
 
 
-def _exact(number: float | str | Decimal) -> Decimal:
+def _code(currency: str) -> str:
+    if not currency.strip():
+        raise ValueError("no currency")
+    return currency.strip().upper()
+
+
+def _number(value: Any) -> Decimal:
+    if (number := exact(value)) is None:
+        raise ValueError("not a number")
+    return number
+
+
+def _to_round(number: float | str) -> Decimal:
     # Nine places drop the noise of binary arithmetic (0.1 + 0.2) before any rounding that matters.
     return Decimal(repr(round(number, 9))) if isinstance(number, float) else Decimal(number)
+
+
+@lru_cache(maxsize=4096)
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()

@@ -9,6 +9,8 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
+from agentdesk.core import long_numbers
+
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _DEEPEST = 64
 _FRACTIONS, _MAPPINGS, _SEQUENCES = (float, Decimal), (dict, Mapping), (list, tuple)
@@ -22,11 +24,13 @@ def clean_text(text: str) -> str:
 def clean(value: Any, _depth: int = 0) -> Any:
     """Return plain JSON data for any value. It never fails, so an odd reply cannot cost us the record of a write."""
     if isinstance(value, str):
-        return clean_text(value)
+        return value if isinstance(value, long_numbers.Digits) else clean_text(value)
     if value is None or isinstance(value, int):
         return value
     if isinstance(value, _FRACTIONS):
-        return float(value) if math.isfinite(value) else str(value)
+        if not math.isfinite(value):
+            return str(value)
+        return long_numbers.number(value) if isinstance(value, Decimal) else float(value)
     if _depth >= _DEEPEST:
         return "(nested too deeply)"
     if isinstance(value, _MAPPINGS):

@@ -61,4 +61,4 @@ def _is_same(before: Any, after: Any) -> bool:
     kinds = {type(before), type(after)}
     if float in kinds and kinds <= {int, float}:
         return math.isclose(before, after, rel_tol=1e-15, abs_tol=1e-9)
-    return len(kinds) == 1 and bool(before == after)
+    return (len(kinds) == 1 or isinstance(before, str)) and bool(before == after)

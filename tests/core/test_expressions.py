@@ -1,7 +1,11 @@
+import json
+
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from agentdesk.core.expressions import Expression, ExpressionError, Scope, Template, check
+from agentdesk.core import long_numbers
+from agentdesk.core.currency_calls import DECLARED
+from agentdesk.core.expressions import Expression, ExpressionError, Scope, Template, as_text, check
 from agentdesk.core.specs import Duration, duration
 from agentdesk.core.values import digest
 
@@ -77,3 +81,92 @@ def test_a_digest_survives_what_jsonb_does_to_a_value():
 @pytest.mark.parametrize(("paid", "fee"), [(10, 0.5), (10.5, 0), (10.25, 0.25)])
 def test_an_amount_that_json_wrote_as_a_whole_number_adds_to_a_decimal_one(paid, fee):
     assert Scope({"args": {"paid": paid}, "fees": [fee]}).evaluate("args.paid + fees[0]") == 10.5
+
+
+def in_currency(currency, **variables):
+    return Scope({**variables, DECLARED: {"args.amount": currency}})
+
+
+@pytest.mark.parametrize(
+    ("currency", "amount", "source", "value"),
+    [
+        ("JPY", 500, "cents(args.amount)", 500),
+        ("JPY", 500, "args.amount.cents()", 500),
+        ("JPY", 500, "cents(args['amount'])", 500),
+        ("JPY", 500, "(args.amount * 2).cents()", 1000),
+        ("JPY", 500, "[args].map(each, cents(each.amount))", [500]),
+        ("JPY", 500, "money(args.amount) + ' cents(x)'", "¥500 cents(x)"),
+        ("JPY", 500, "money_cents(cents(args.amount))", "¥500"),
+        ("JPY", 500, "cents(args.amount, 'USD')", 50000),
+        ("JPY", 500, "cents(19.99)", 1999),
+        ("JPY", 500, "cents(args.amount) <= cents(state.account.balance)", False),
+        ("JPY", 500, "cents(args.amount) <= cents(400.0)", False),
+        ("KWD", 1.234, "cents(args.amount)", 1234),
+        ("KWD", "1.234", "cents(args.amount)", 1234),
+        ("HUF", 10.5, "cents(args.amount)", 1050),
+        ("USD", 5, "cents(500, 'jpy')", 500),
+        ("USD", 5, "money(10.004)", "$10.004"),
+        ("USD", 5, "money(0.1 + 0.2)", "$0.30"),
+    ],
+)
+def test_amounts_are_counted_in_their_declared_currency(currency, amount, source, value):
+    scope = in_currency(currency, args={"amount": amount}, state={"account": {"balance": 400}})
+    assert scope.evaluate(source) == value
+
+
+def test_an_amount_with_no_declared_currency_is_in_the_one_beside_it():
+    assert Scope({"args": {"amount": 500, "currency": "jpy"}}).evaluate("cents(args.amount)") == 500
+    order = {"total": 1.234, "currency": "KWD"}
+    assert Scope({"steps": {"order": order}}).evaluate("cents(steps.order.total)") == 1234
+    assert Scope({"args": {"amount": 1.5}, "state": {"order": order}}).evaluate("cents(args.amount)") == 1500
+
+
+def test_cents_neither_rounds_an_argument_nor_guesses_between_currencies():
+    with pytest.raises(ExpressionError, match="more decimals than USD"):
+        Scope({"args": {"amount": 10.004}}).evaluate("cents(args.amount)")
+    both = Scope({"args": {"a": 1, "b": 2}, "fee": 3, DECLARED: {"args.a": "USD", "args.b": "JPY"}})
+    assert both.evaluate("[cents(args.a), cents(args.b)]") == [100, 2]
+    with pytest.raises(ExpressionError, match="several currencies"):
+        both.evaluate("cents(fee)")
+
+
+LONG = json.loads(
+    '{"id": 123456789012345678901, "next": 123456789012345678902, "rate": 9.99999999999999999999, "n": 2,'
+    ' "text": "0.12345678901234567890123", "double": 19.989999999999998}',
+    parse_float=long_numbers.number,
+)
+
+
+@pytest.mark.parametrize(
+    ("source", "value"),
+    [
+        ("r.id", 123456789012345678901),
+        ("{'ids': [r].map(each, each.next)}", {"ids": [123456789012345678902]}),
+        ("'ref-' + string(r.id) + string(r.n)", "ref-1234567890123456789012"),
+        ("r.id == r.next", False),
+        ("r.rate", "9.99999999999999999999"),
+        ("r.rate < 10.0 && r.rate > 9", True),
+        ("cents(r.rate)", 1000),
+        ("round(r.rate * 2.0, 2)", 20),
+        ("'at ' + r.text", "at 0.12345678901234567890123"),
+        ("r.n + 0.5", 2.5),
+        ("r.double", 19.99),
+    ],
+)
+def test_long_numbers_are_copied_and_compared_exactly(source, value):
+    found = Scope({"r": LONG}).evaluate(source)
+    assert found == value and isinstance(found, float) == (source in ("r.n + 0.5", "r.double") or "round" in source)
+
+
+@pytest.mark.parametrize("source", ["r.id + 1", "r.id < r.next", "r.rate + 1.0", "double(r.id)", "r.rate + r.text"])
+def test_arithmetic_that_would_lose_digits_is_refused(source):
+    with pytest.raises(ExpressionError, match="too many digits"):
+        Scope({"r": LONG}).evaluate(source)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(0.1 + 0.2, "0.3"), (1234567890123456.0, "1234567890123456"), (1e-7, "0.0000001"), (100.0, "100")],
+)
+def test_a_decimal_is_shown_whole(value, text):
+    assert as_text(value) == text
