@@ -1,18 +1,33 @@
 """Setting a password, and the links that let a person do so."""
 
+from typing import Any
+
 from django.conf import settings
-from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.core.mail import send_mail
 from django.db import transaction
 from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.http import urlsafe_base64_encode
 
 from agentdesk.core import audit, work
 from agentdesk.core.models import User
 
 SEND_RESET = "accounts.send_reset"
+
+
+class _LinkTokens(PasswordResetTokenGenerator):
+    def check_token(self, user: Any, token: str | None) -> bool:
+        return super().check_token(user, token) and user.is_active
+
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        ended = str(user.links_ended_at.timestamp()) if user.links_ended_at else ""
+        return super()._make_hash_value(user, timestamp) + ended
+
+
+link_tokens = _LinkTokens()
 
 
 def with_passwords() -> QuerySet[User]:
@@ -25,9 +40,15 @@ def has_joined(user: User) -> bool:
     return user.last_login is not None or user.has_usable_password() or user.tokens.exists()
 
 
+def end_links(user: User) -> None:
+    """Before a new link is made: the old one may have gone to the wrong person."""
+    user.links_ended_at = timezone.now()
+    user.save(update_fields=["links_ended_at"])
+
+
 def reset_link(user: User) -> str:
-    """Works for a day, and only until the person next signs in or changes their password."""
-    parts = [urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]
+    """Works for a day, and only until the person next signs in, changes their password or has their links ended."""
+    parts = [urlsafe_base64_encode(str(user.pk).encode()), link_tokens.make_token(user)]
     return settings.PUBLIC_URL + reverse("accounts:reset-confirm", args=parts)
 
 
@@ -36,6 +57,7 @@ def request_reset(*, email: str) -> None:
     """A worker sends the mail, so the time that the page takes says nothing about who has an account."""
     for user in with_passwords().filter(email__iexact=email):
         audit.record("user.password_reset_requested", actor=None, refs=[audit.ref(user)])
+        end_links(user)
         work.wake(SEND_RESET, work.Queue.UPKEEP, user.pk)
 
 

@@ -7,7 +7,9 @@ from django.conf import settings
 from django.contrib.auth.models import Group
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 
+from agentdesk.accounts.deactivation import end_access
 from agentdesk.accounts.models import ExternalIdentity
 from agentdesk.core import audit
 from agentdesk.core.errors import Conflict, Forbidden
@@ -19,25 +21,32 @@ Claims = Mapping[str, Any]
 
 
 def admit(*, claims: Claims) -> User:
-    """Return the person, up to date. One who is refused has still lost the groups that the provider took away."""
+    """Return the person, up to date. One whom the provider no longer lets in is refused, and their access ends."""
     claims = clean(dict(claims))
     named = _claim(claims, settings.OIDC_GROUPS_CLAIM) or []
     theirs = {str(name) for name in named} if isinstance(named, list) else {str(named)}
     welcome = not settings.OIDC_REQUIRED_GROUP or settings.OIDC_REQUIRED_GROUP in theirs
     with transaction.atomic():
         lock(["provisioning"])
-        user = User.objects.filter(
-            external_identity__issuer=claims["iss"], external_identity__subject=claims["sub"]
-        ).first()
+        user = (
+            _locked().filter(external_identity__issuer=claims["iss"], external_identity__subject=claims["sub"]).first()
+        )
         if user is None and welcome:
             user = _first_visit(claims)
         if user:
             _update(user, claims, theirs if welcome else set())
+        if user and not welcome:
+            end_access(user=user, actor=None)
     if user is None or not welcome:
         raise Forbidden("You are not in the group that may use agentdesk. Ask an admin.")
     if not user.is_active:
         raise Forbidden("Your account here is deactivated. Ask an admin.")
     return user
+
+
+def _locked() -> QuerySet[User]:
+    """The whole row is saved, which would otherwise undo a deactivation made meanwhile."""
+    return User.objects.select_for_update(of=["self"], no_key=True)
 
 
 def _first_visit(claims: Claims) -> User:
@@ -54,7 +63,7 @@ def _first_visit(claims: Claims) -> User:
 def _by_verified_email(claims: Claims) -> User | None:
     if not (settings.OIDC_LINK_BY_EMAIL and claims.get("email") and claims.get("email_verified") is True):
         return None
-    matches = list(User.objects.filter(email__iexact=claims["email"], external_identity=None))
+    matches = list(_locked().filter(email__iexact=claims["email"], external_identity=None))
     return matches[0] if len(matches) == 1 else None
 
 

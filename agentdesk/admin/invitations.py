@@ -36,6 +36,7 @@ def invite(*, user: User, actor: User) -> Invitation:
     if not is_invitable(user):
         raise Conflict(f"{user.username} has joined already, or is deactivated.")
     audit.record("user.invited", actor=actor, payload={"name": user.username}, refs=[audit.ref(user)])
+    passwords.end_links(user)
     if is_mailed := bool(settings.EMAIL_HOST and user.email):
         work.wake(SEND, work.Queue.UPKEEP, user.pk)
     return Invitation(user, passwords.reset_link(user), is_mailed)

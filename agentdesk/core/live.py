@@ -1,6 +1,5 @@
 """Live pages. A stream carries only the name of what changed; the page then fetches it, under its own rights."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator
 from functools import lru_cache
@@ -16,6 +15,7 @@ logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 15
 POLL_SECONDS = 3
+SIGNED_OUT = "signed-out"
 
 
 @lru_cache(maxsize=2)
@@ -43,17 +43,18 @@ async def stream(request: HttpRequest) -> StreamingHttpResponse:
 
 
 async def _events(user_id: int | None) -> AsyncIterator[str]:
-    while True:
-        try:
-            async with redis.asyncio.Redis.from_url(settings.REDIS_URL) as client, client.pubsub() as listener:
-                await listener.subscribe(_channel(None), _channel(user_id))
-                yield "retry: 1000\ndata: *\n\n"  # Anything may have changed while nobody listened.
-                while True:
-                    message = await listener.get_message(ignore_subscribe_messages=True, timeout=HEARTBEAT_SECONDS)
-                    yield f"data: {message['data'].decode()}\n\n" if message else ":\n\n"
-        except (redis.RedisError, OSError):
-            yield "data: *\n\n"
-            await asyncio.sleep(POLL_SECONDS)
+    """When it ends the browser connects again, and so has its session checked again."""
+    try:
+        async with redis.asyncio.Redis.from_url(settings.REDIS_URL) as client, client.pubsub() as listener:
+            await listener.subscribe(_channel(None), _channel(user_id))
+            yield "retry: 1000\ndata: *\n\n"  # Anything may have changed while nobody listened.
+            while True:
+                message = await listener.get_message(ignore_subscribe_messages=True, timeout=HEARTBEAT_SECONDS)
+                if (topic := message and message["data"].decode()) == SIGNED_OUT:
+                    return
+                yield f"data: {topic}\n\n" if topic else ":\n\n"
+    except (redis.RedisError, OSError):
+        yield f"retry: {POLL_SECONDS * 1000}\ndata: *\n\n"
 
 
 def _channel(user_id: int | None) -> str:

@@ -1,6 +1,7 @@
 """What applying a workspace changed, or would change."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,8 @@ class Change:
     before: Entry | None
     after: Entry
     secret_changed: bool = False
+    consequences: Sequence[str] = ()
+    """Sentences on what else it did."""
 
     @property
     def differences(self) -> list[Difference]:
@@ -33,7 +36,7 @@ class Change:
         if self.before is None:
             return f"+ {self.noun} {self.name}"
         lines = [f"    {each.key}: {each.before} -> {each.after}" for each in self.differences]
-        return "\n".join([f"~ {self.noun} {self.name}", *lines])
+        return "\n".join([f"~ {self.noun} {self.name}", *lines, *(f"    {each}" for each in self.consequences)])
 
 
 @dataclass(frozen=True)

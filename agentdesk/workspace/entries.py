@@ -1,6 +1,6 @@
 """One entry: reading it from its row, merging what a file gives, and saving it with its audit event."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import transaction
@@ -79,4 +79,5 @@ def save(entry: Draft, author: Author) -> Change | None:
         transaction.set_rollback(True)
         return None
     section.record("saved", row, author, before=entry.before, after=after, secret_changed=secret_changed)
-    return Change(section.noun, entry.name, entry.before, after, secret_changed)
+    change = Change(section.noun, entry.name, entry.before, after, secret_changed)
+    return replace(change, consequences=section.follow_through(row, change, author))

@@ -108,6 +108,10 @@ class Section(ABC, Generic[Row, Parsed]):
         """Why this change must not be made, judged once everything is saved."""
         return ()
 
+    def follow_through(self, row: Row, change: Change, author: Author) -> list[str]:
+        """Do what else a saved change calls for, and say what that was."""
+        return []
+
     def warnings(self, row: Row) -> Iterable[str]:
         return ()
 

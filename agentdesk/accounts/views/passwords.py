@@ -52,6 +52,7 @@ class ResetView(PasswordResetConfirmView):
 
     template_name = "accounts/reset_confirm.html"
     form_class: Any = NewPasswordForm
+    token_generator = passwords.link_tokens
 
     def form_valid(self, form: Any) -> HttpResponse:
         passwords.set_password(user=form.user, password=form.cleaned_data["password"])

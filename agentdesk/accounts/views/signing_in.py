@@ -21,7 +21,6 @@ from agentdesk.core.errors import Forbidden
 from agentdesk.core.models import User
 from agentdesk.core.pages import viewer
 
-_HALFWAY = "halfway"
 _HALFWAY_SECONDS = 300
 _OIDC_VISIT = "oidc_visit"
 _CLOCK_SKEW_SECONDS = 120
@@ -49,7 +48,7 @@ def needs_recent_sign_in(view: Callable[..., HttpResponse]) -> Callable[..., Htt
 
 @login_not_required
 def code(request: HttpRequest) -> HttpResponse:
-    halfway = request.session.get(_HALFWAY, {})
+    halfway = request.session.get(sessions.HALFWAY, {})
     user = User.objects.filter(pk=halfway.get("user"), is_active=True).first()
     if user is None or time.time() > halfway["until"] or halfway["password"] != user.get_session_auth_hash():
         return redirect("accounts:login")
@@ -64,7 +63,7 @@ def code(request: HttpRequest) -> HttpResponse:
         else:
             if authenticators.use_code(user=user, code=form.cleaned_data["code"]):
                 throttling.forgive(**attempt)
-                del request.session[_HALFWAY]
+                del request.session[sessions.HALFWAY]
                 return _let_in(request, user, halfway["next"], proved_at=time.time())
             sessions.note_failure(request, user.username, "wrong code")
             form.add_error("code", "That code is not right, or has been used.")
@@ -132,7 +131,7 @@ def _first_step_passed(request: HttpRequest, user: User, destination: str, prove
     if not authenticators.is_enrolled(user):
         return _let_in(request, user, destination, proved_at=proved_at)
     request.session.cycle_key()
-    request.session[_HALFWAY] = {
+    request.session[sessions.HALFWAY] = {
         "user": user.pk,
         "password": user.get_session_auth_hash(),
         "next": destination,

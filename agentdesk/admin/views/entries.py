@@ -61,6 +61,9 @@ def _answer(request: HttpRequest, kind: Page, form: EntryForm, row: Any) -> Http
         name = form.entry()[section.identity]
         saved = f"The {section.noun} {name} is saved, and holds from the next call."
         messages.success(request, saved if report.changes else "Nothing was changed.")
+        for change in report.changes:
+            for sentence in change.consequences:
+                messages.info(request, sentence)
         return redirect(kind.url_of(section.find(name)))
     context: dict[str, Any] = {"kind": kind, "form": form}
     if form.saved:

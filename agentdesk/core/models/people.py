@@ -8,6 +8,8 @@ from django.db import models
 class User(AbstractUser):
     attributes = models.JSONField(default=dict, blank=True)
     is_auditor = models.BooleanField(default=False)
+    access_ended_at = models.DateTimeField(null=True, blank=True, help_text="Nothing asked for before this is sent.")
+    links_ended_at = models.DateTimeField(null=True, blank=True, help_text="No password link from before this works.")
 
     @property
     def is_admin(self) -> bool:

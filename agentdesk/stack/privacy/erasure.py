@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import CASCADE, Q
 
+from agentdesk.accounts.deactivation import end_access
 from agentdesk.chat import conversations
 from agentdesk.chat.models import Conversation, Message, Run, RunStatus
 from agentdesk.core import audit
@@ -35,6 +36,7 @@ def erase_person(*, user: User, actor: User | None) -> Erased:
     if user.is_admin and not User.objects.filter(is_superuser=True, is_active=True).exclude(pk=user.pk).exists():
         raise Conflict(f"{user.username} is the only admin. Make another first.")
 
+    end_access(user=user, actor=actor)
     theirs = Q(actor_id=user.pk) | Q(refs__contains=[audit.ref(user)])
     about_their_work = Q(action_id__in=actions.values("pk")) | Q(run_id__in=list(runs.values_list("pk", flat=True)))
     events = AuditEvent.objects.filter(theirs | about_their_work)

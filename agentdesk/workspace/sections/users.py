@@ -10,6 +10,7 @@ from django.core.validators import validate_email
 from pydantic import Field, JsonValue, StringConstraints, field_validator
 
 from agentdesk.accounts import passwords
+from agentdesk.accounts.deactivation import end_access
 from agentdesk.core.errors import Conflict
 from agentdesk.core.models import User
 from agentdesk.core.specs import Name, Names, Spec
@@ -42,7 +43,7 @@ class UserSpec(Spec):
     auditor: bool = False
     """Reads traces and the audit record, and changes nothing."""
     active: bool = True
-    """Turn it off to end the person's sign-ins, tokens and rights at once."""
+    """Turn it off to end the person's sessions, tokens, waiting requests and schedules. Turning it on restores none."""
     password: FromEnvironment | None = None
     """The variable that holds it, in the environment of the command that applies the file."""
 
@@ -108,6 +109,12 @@ class Users(Section[User, UserSpec]):
         if was_admin and not User.objects.filter(is_superuser=True, is_active=True).exists():
             key = "active" if change.after.get("admin") else "admin"
             yield Problem((key,), f"{change.name} is the last admin. Make someone else an admin first.")
+
+    def follow_through(self, row: User, change: Change, author: Author) -> list[str]:
+        """On the way back too: an earlier version ended nothing, and a request may have slipped in as they left."""
+        if change.before is None or change.before.get("active", True) == row.is_active:
+            return []
+        return end_access(user=row, actor=author.actor)
 
     def delete(self, row: User, author: Author) -> None:
         raise Conflict("A user is never deleted, since the record names them. Deactivate them instead.")

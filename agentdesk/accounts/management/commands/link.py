@@ -28,6 +28,7 @@ class Command(commands.Command):
                 authenticators.remove(user=user, actor=None)
             if passwords.with_passwords().filter(pk=user.pk).exists():
                 audit.record("user.password_link_made", actor=None, refs=[audit.ref(user)])
+                passwords.end_links(user)
                 self.stdout.write(passwords.reset_link(user))
             elif not remove_authenticator:
                 raise CommandError(f"{username} signs in through single sign-on, and has no password here.")
