@@ -100,6 +100,6 @@ def _close_handovers(user: User) -> int:
 
 
 def _pause_sources(user: User) -> int:
-    problem = f"It reads as {user.username}, who was deactivated. It is paused until an admin syncs or changes it."
+    problem = f"It reads as {user.username}, who was deactivated. It is paused until an admin syncs it."
     theirs = Source.objects.filter(kind="records", options__user=user.username).exclude(problem=problem)
     return theirs.update(due_at=timezone.now() + _NEVER, problem=problem)

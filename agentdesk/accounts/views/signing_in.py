@@ -90,7 +90,12 @@ def oidc_callback(request: HttpRequest) -> HttpResponse:
         if proved_at < since - _CLOCK_SKEW_SECONDS:
             raise Forbidden("The sign-in provider did not say that it asked you to sign in again.")
         proved_at = time.time()
-    return _first_step_passed(request, provisioning.admit(claims=claims), visit.get("next", "/"), proved_at)
+    try:
+        user = provisioning.admit(claims=claims)
+    except Forbidden:
+        request.session.flush()  # It may be among those that just ended, and then could not be saved.
+        raise
+    return _first_step_passed(request, user, visit.get("next", "/"), proved_at)
 
 
 def _ask_who(request: HttpRequest, *, again: User | None) -> HttpResponse:
