@@ -11,7 +11,6 @@ urlpatterns = [
     path("passages/<int:pk>/", reading.passage, name="passage"),
     path("collections/new/", managing.edit_collection, name="new-collection"),
     path("collections/<int:pk>/settings/", managing.edit_collection, name="collection-settings"),
-    path("collections/<int:pk>/delete/", managing.remove_collection, name="delete-collection"),
     path("collections/<int:pk>/upload/", managing.upload, name="upload"),
     path("documents/<int:pk>/settings/", managing.edit_document, name="document-settings"),
     path("documents/<int:pk>/delete/", managing.remove_document, name="delete-document"),

@@ -1,5 +1,6 @@
 from django.urls import path
 
+from agentdesk.admin.views import deleting
 from agentdesk.connections.views import accounts, connectors, imports, packs
 
 app_name = "connectors"
@@ -14,7 +15,7 @@ urlpatterns = [
     path("connectors/<int:pk>/", connectors.detail, name="detail"),
     path("connectors/<int:pk>/edit/", connectors.edit, name="edit"),
     path("connectors/<int:pk>/test/", connectors.test, name="test"),
-    path("connectors/<int:pk>/delete/", connectors.delete, name="delete"),
+    path("connectors/<int:pk>/delete/", deleting.delete, {"key": "connectors"}, name="delete"),
     path("connectors/<int:pk>/operations/", imports.operations, name="operations"),
     path("connectors/<int:pk>/import/", imports.choose, name="import"),
     path("connectors/<int:pk>/enable/", imports.enable, name="enable"),

@@ -86,6 +86,11 @@ def granted_groups(right: str, target: Model) -> QuerySet[Group]:
     return Group.objects.filter(pk__in=grants.values("group_id")).order_by("name")
 
 
+def granted_to_group(group: Group, right: str, rows: QuerySet[Row]) -> QuerySet[Row]:
+    grants = _grant_models(rows.model)[1].objects.filter(group=group, permission__codename=right)
+    return rows.filter(pk__in=grants.values("content_object_id"))
+
+
 def granted_users(right: str, target: Model) -> QuerySet[User]:
     grants = _grant_models(type(target))[0].objects.filter(content_object=target, permission__codename=right)
     return User.objects.filter(pk__in=grants.values("user_id")).order_by("username")
