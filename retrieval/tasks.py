@@ -10,7 +10,7 @@ from django.db import connection
 from django.utils import timezone
 
 from agentdesk.core.locks import lock_id
-from agentdesk.core.work import Queue, job, wake
+from agentdesk.core.work import Queue, job, wake, wake_again
 from retrieval import uploads
 from retrieval.audit.running import awaiting_audit, run_audit
 from retrieval.embedding import EmbedderUnavailable
@@ -36,13 +36,12 @@ def read_upload(upload_id: int) -> None:
     uploads.read_upload(upload_id)
 
 
-@job("retrieval.sweep", Queue.INGESTION, every=10)
+@job("retrieval.sweep", Queue.UPKEEP, every=5)
 def sweep() -> None:
-    """On the queue that it feeds, so that it waits its turn and cannot flood a busy worker with repeats."""
-    for source_id in scheduling.due().values_list("pk", flat=True):
-        wake("retrieval.sync", Queue.INGESTION, source_id)
-    for upload_id in uploads.unclaimed().order_by("pk").values_list("pk", flat=True):
-        wake("retrieval.read_upload", Queue.INGESTION, upload_id)
+    wake_again("retrieval.sync", Queue.INGESTION, scheduling.due().values_list("pk", flat=True))
+    wake_again(
+        "retrieval.read_upload", Queue.INGESTION, uploads.unclaimed().order_by("pk").values_list("pk", flat=True)
+    )
     Upload.objects.exclude(status__in=uploads.OPEN).filter(created_at__lt=timezone.now() - timedelta(days=7)).delete()
 
 

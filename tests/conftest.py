@@ -83,6 +83,7 @@ def drain(db, monkeypatch):
     """`drain()` runs every job woken so far, and those that they wake, in this process. `drain.lose()` drops them."""
     woken = []
     monkeypatch.setattr(work, "publish", lambda name, queue, arguments: woken.append((name, arguments)))
+    monkeypatch.setattr(work, "waiting", lambda queue: (set(), work.MOST_WAITING))
     current_app.loader.import_default_modules()
 
     def commit():

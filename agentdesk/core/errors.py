@@ -31,3 +31,9 @@ class TooLarge(Refusal):
 
 class Unavailable(Refusal):
     status = 503
+
+
+class Busy(Unavailable):
+    """Nothing was done or stored, and the same request may well work after `wait` seconds."""
+
+    wait: int = 1

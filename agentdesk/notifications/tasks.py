@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from agentdesk.core import outbox
-from agentdesk.core.work import Queue, job, wake
+from agentdesk.core.work import Queue, job, wake_again
 from agentdesk.notifications import fanout, news
 from agentdesk.notifications.carriers import email, slack, webhook
 from agentdesk.notifications.models import Endpoint, Notification
@@ -18,8 +18,7 @@ outbox.register(Endpoint.Channel.WEBHOOK, webhook.send)
 
 @job("notifications.sweep", Queue.UPKEEP, every=1)
 def sweep() -> None:
-    for channel in outbox.due_channels():
-        wake("notifications.deliver", Queue.UPKEEP, channel)
+    wake_again("notifications.deliver", Queue.UPKEEP, outbox.due_channels())
 
 
 @job("notifications.deliver", Queue.UPKEEP)

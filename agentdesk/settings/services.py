@@ -47,6 +47,10 @@ _database["ENGINE"] = "agentdesk.stack.database"
 _database["CONN_HEALTH_CHECKS"] = True
 _database["OPTIONS"] = {"connect_timeout": 5, "keepalives_idle": 30, **(_database.get("OPTIONS") or {})}
 DATABASES = {"default": _database}
+# After how long PostgreSQL ends a transaction whose process has gone silent, and frees its locks. 0 means never.
+IDLE_TRANSACTION_SECONDS = environment.number("AGENTDESK_IDLE_TRANSACTION_SECONDS", 15)
+if not 0 <= IDLE_TRANSACTION_SECONDS <= 86400:
+    raise ImproperlyConfigured("AGENTDESK_IDLE_TRANSACTION_SECONDS must be between 0 and 86400.")
 # The most database connections that one web process holds.
 WEB_CONNECTIONS = int(environment.number("AGENTDESK_WEB_CONNECTIONS", 20))
 
@@ -55,7 +59,7 @@ WORKER_THREADS = {
     # How many runs one planning worker moves at once.
     "planning": int(environment.number("AGENTDESK_PLANNING_THREADS", 64)),
     # How many actions one execution worker carries out at once.
-    "execution": int(environment.number("AGENTDESK_EXECUTION_THREADS", 16)),
+    "execution": int(environment.number("AGENTDESK_EXECUTION_THREADS", 32)),
     # How many documents one ingestion worker reads at once.
     "ingestion": int(environment.number("AGENTDESK_INGESTION_THREADS", 2)),
     # How many periodic jobs and deliveries one upkeep worker runs at once.

@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 from setproctitle import setproctitle
 
 from agentdesk.stack.failures import explain
+from agentdesk.stack.pulse import Pulse
 
 _PR_SET_PDEATHSIG = 1
 
@@ -30,8 +31,8 @@ def _end_with_parent(stop_signal: int) -> None:
 class Process:
     """A running fork, with the part of `subprocess.Popen` that the supervisor uses."""
 
-    def __init__(self, pid: int) -> None:
-        self.pid = pid
+    def __init__(self, pid: int, pulse: Pulse | None) -> None:
+        self.pid, self.pulse = pid, pulse
         self.returncode: int | None = None
 
     def poll(self) -> int | None:
@@ -84,13 +85,18 @@ class Fork:
     name: str
     function: Callable[[], None]
     stop_signal: int = signal.SIGTERM
+    has_pulse: bool = False
+    """It calls `pulse.beat` every few seconds, and is stuck if it does not."""
     log = None
 
     def start(self, private: Iterable[int]) -> Process:
         sys.stdout.flush()
+        pulse = Pulse() if self.has_pulse else None
         if not (pid := os.fork()):
+            if pulse:
+                pulse.adopt()
             self._run(private)
-        return Process(pid)
+        return Process(pid, pulse)
 
     def _run(self, private: Iterable[int]) -> NoReturn:
         status = 1

@@ -1,28 +1,50 @@
 """Whether the database, the broker and a worker for every queue are alive."""
 
 import hashlib
-from contextlib import suppress
-from functools import lru_cache
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextlib import closing, suppress
 
+import psycopg
 from django.conf import settings
-from django.db import Error, connection
-from redis import Redis, RedisError
+from django.db import connection
+from redis import RedisError
 
-from agentdesk.core.work import Queue
+from agentdesk.core.work import Queue, broker
 
 HEARTBEAT_SECONDS = 1
 SILENCE_SECONDS = 4
+PATIENCE_SECONDS = 3
+
+Parts = dict[str, bool]
 
 
-@lru_cache(maxsize=2)
-def _client(url: str) -> Redis:
-    return Redis.from_url(url, socket_timeout=2, socket_connect_timeout=1)
+class _Probe:
+    """A question to a server that may hang. Whoever asks meanwhile shares it, so it never takes a second thread."""
 
+    def __init__(self, ask: Callable[[], Parts], *, silent: Parts) -> None:
+        self._ask, self._silent = ask, silent
+        self._lock = threading.Lock()
+        self._latest: tuple[Future[Parts], float] | None = None
 
-def broker() -> Redis:
-    if not settings.REDIS_URL:
-        raise RedisError("REDIS_URL is not set.")
-    return _client(settings.REDIS_URL)
+    def start(self) -> Callable[[], Parts]:
+        """Returns a function that waits for the answer."""
+        with self._lock:
+            if self._latest is None or self._latest[0].done():
+                self._latest = Future(), time.monotonic() + PATIENCE_SECONDS
+                threading.Thread(target=self._run, args=[self._latest[0]], name="probe", daemon=True).start()
+            answer, deadline = self._latest
+        return lambda: answer.result() if wait([answer], max(deadline - time.monotonic(), 0)).done else self._silent
+
+    def _run(self, answer: "Future[Parts]") -> None:
+        found = self._silent
+        try:
+            with suppress(psycopg.Error, RedisError):
+                found = self._ask()
+        finally:
+            answer.set_result(found)
 
 
 def report_alive(queue: Queue) -> None:
@@ -30,12 +52,9 @@ def report_alive(queue: Queue) -> None:
         broker().set(_key(queue), _fingerprint(), ex=SILENCE_SECONDS)
 
 
-def parts() -> dict[str, bool]:
-    try:
-        workers = {f"worker:{queue}": bool(broker().exists(_key(queue))) for queue in Queue}
-    except RedisError:
-        return {"database": _database_answers(), "broker": False}
-    return {"database": _database_answers(), "broker": True, **workers}
+def parts() -> Parts:
+    answers = [probe.start() for probe in _PROBES]
+    return {part: is_alive for answer in answers for part, is_alive in answer().items()}
 
 
 def workers_with_other_keys() -> list[Queue]:
@@ -47,14 +66,21 @@ def _fingerprint() -> bytes:
     return hashlib.sha256(keys.encode()).digest()[:8]
 
 
-def _database_answers() -> bool:
-    try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1")
-    except Error:
-        return False
-    return True
+def _ask_database() -> Parts:
+    """On a new connection: the pool may be merely busy, and an old connection may outlive a server that is stuck."""
+    parameters = {**connection.get_connection_params(), "connect_timeout": PATIENCE_SECONDS, "tcp_user_timeout": 10_000}
+    with closing(psycopg.connect(**parameters, autocommit=True)) as session:
+        session.execute("SELECT 1")
+    return {"database": True}
+
+
+def _ask_broker() -> Parts:
+    reports = broker().mget(map(_key, Queue))
+    return {"broker": True, **{f"worker:{queue}": bool(report) for queue, report in zip(Queue, reports, strict=True)}}
 
 
 def _key(queue: Queue) -> str:
     return f"agentdesk.alive.{queue}"
+
+
+_PROBES = (_Probe(_ask_database, silent={"database": False}), _Probe(_ask_broker, silent={"broker": False}))

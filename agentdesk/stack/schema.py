@@ -8,6 +8,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from agentdesk.core import timeouts
 from agentdesk.core.locks import lock_id
 
 
@@ -17,7 +18,7 @@ def pending_migrations() -> int:
 
 
 def migrate(report: Callable[[str], None]) -> None:
-    with connection.cursor() as cursor:
+    with timeouts.lifted(), connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_lock(%s)", [lock_id("migrate")])  # Other homes may share this database.
         if pending_migrations():
             report("Preparing the database.")

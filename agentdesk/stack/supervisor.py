@@ -1,4 +1,4 @@
-"""Starts child processes, restarts those that die, and leaves none behind."""
+"""Starts child processes, restarts those that die or get stuck, and leaves none behind."""
 
 import os
 import signal
@@ -13,12 +13,13 @@ from typing import Self
 
 from agentdesk import home
 from agentdesk.core.errors import Unavailable
-from agentdesk.stack import watchdog
+from agentdesk.stack import pulse, watchdog
 from agentdesk.stack.children import Child, Fork, Process
 
 GRACE_SECONDS = 6
 STEADY_SECONDS = 3
 LONGEST_PAUSE_SECONDS = 5
+_ROUND_SECONDS = 0.1
 
 
 class Stopped(Exception):
@@ -107,11 +108,12 @@ class Supervisor:
             self._pause(0.03)
 
     def keep_alive(self, report: Callable[[str], None]) -> None:
-        """Restart whatever dies, until a signal raises `Stopped`."""
+        """Restart whatever dies or gets stuck, until a signal raises `Stopped`."""
         while True:
-            self._pause(0.1)
+            self._pause(_ROUND_SECONDS)
             now = time.monotonic()
             for slot in self._slots():
+                self._kill_if_stuck(slot, report)
                 if (status := self._reap(slot)) is not None:
                     steady = now - slot.started_at > STEADY_SECONDS
                     slot.pause = 0 if steady else min(slot.pause * 2 or 0.1, LONGEST_PAUSE_SECONDS)
@@ -119,6 +121,14 @@ class Supervisor:
                     report(f"{slot.child.name} {_ending(status)}; starting it again.")
                 if slot.process is None and now >= slot.restart_at:
                     self._launch(slot)
+
+    def _kill_if_stuck(self, slot: _Slot, report: Callable[[str], None]) -> None:
+        """Silence is counted in rounds and not by the clock, so a machine that was suspended loses no child."""
+        process = slot.process
+        if isinstance(process, Process) and process.pulse and process.pulse.has_stopped(_ROUND_SECONDS):
+            report(f"{slot.child.name} has done nothing for {pulse.SILENCE_SECONDS} seconds; ending it.")
+            process.pulse = None
+            os.kill(process.pid, signal.SIGKILL)
 
     def _slots(self) -> list[_Slot]:
         return [slot for slots in self._tiers.values() for slot in slots]

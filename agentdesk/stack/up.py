@@ -23,7 +23,7 @@ from agentdesk.stack.children import Fork
 from agentdesk.stack.demo import install_workspace, start_store
 from agentdesk.stack.supervisor import ChildFailed, Stopped, Supervisor
 
-_CONNECTIONS_PER_WORKER = 100
+_CONNECTIONS_PER_WORKER = 120
 _APPLICATION_TIER = 1
 
 
@@ -75,7 +75,7 @@ def _start(supervisor: Supervisor, folder: Path, listener: socket.socket, *, dem
         supervisor.wait_until(partial(_is_healthy, addresses["store_url"]), "The sample store")
         supervisor.run(Fork("demo", partial(install_workspace, addresses["store_url"], report)))
     ports.listen(listener)
-    supervisor.start(Fork("web", partial(web.serve, listener)), tier=_APPLICATION_TIER)
+    supervisor.start(Fork("web", partial(web.serve, listener), has_pulse=True), tier=_APPLICATION_TIER)
     supervisor.wait_until(partial(_is_healthy, url), "agentdesk")
     if not demo:
         supervisor.run(Fork("first admin", _offer_first_admin))
@@ -99,8 +99,9 @@ def _start_workers(supervisor: Supervisor, count: int) -> None:
 
     for queue in Queue:
         for number in range(1, 1 + (count if queue in (Queue.PLANNING, Queue.EXECUTION) else 1)):
-            supervisor.start(Fork(f"worker-{queue}-{number}", partial(worker.work, queue)), tier=_APPLICATION_TIER)
-    supervisor.start(Fork("beat", beat.tick), tier=_APPLICATION_TIER)
+            child = Fork(f"worker-{queue}-{number}", partial(worker.work, queue), has_pulse=True)
+            supervisor.start(child, tier=_APPLICATION_TIER)
+    supervisor.start(Fork("beat", beat.tick, has_pulse=True), tier=_APPLICATION_TIER)
 
 
 def _offer_first_admin() -> None:

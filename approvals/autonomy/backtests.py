@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from agentdesk.core import audit
 from agentdesk.core.models import User
-from agentdesk.core.work import Queue, wake
+from agentdesk.core.work import Queue, wake, wake_again
 from approvals.autonomy.models import Backtest, Incident
 from approvals.models import Agent, Effect, GatePass, Stage, Status
 from approvals.policy.rules import Floor, LiveRule, Ruling, load_rules, restored, rule_on
@@ -41,8 +41,7 @@ def _unattended() -> QuerySet[Backtest]:
 
 def sweep() -> None:
     Backtest.objects.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()
-    for pk in _unattended().values_list("pk", flat=True):
-        wake(JOB, Queue.INGESTION, pk)
+    wake_again(JOB, Queue.INGESTION, _unattended().values_list("pk", flat=True))
 
 
 def run(backtest_id: int) -> None:

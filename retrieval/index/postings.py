@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.db import connection, transaction
 
+from agentdesk.core import timeouts
 from retrieval.index.splitting import with_context
 from retrieval.models import Collection, Document, Passage
 from retrieval.text.terms import terms
@@ -73,6 +74,7 @@ def remove(document_ids: Iterable[int]) -> None:
 @transaction.atomic
 def rebuild(collection: Collection) -> None:
     """Count the terms again, as is needed when the collection's language changes."""
+    timeouts.allow_long_transaction()
     for document in collection.documents.exclude(current=None).select_related("current").iterator():
         passages = Passage.objects.filter(version=document.current).values_list(
             "pk", "version__title", "heading", "text"

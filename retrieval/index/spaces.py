@@ -6,7 +6,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from agentdesk.core import audit
+from agentdesk.core import audit, timeouts
 from agentdesk.core.locks import lock
 from agentdesk.core.prepared import prepared
 from retrieval import embedding
@@ -104,7 +104,7 @@ def _graph_name(space: Space) -> str:
 
 
 def _alter_index(statement: str) -> None:
-    with connection.cursor() as cursor:
+    with timeouts.lifted(), connection.cursor() as cursor:
         if connection.in_atomic_block:
             cursor.execute("SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED")
         cursor.execute(statement.format(concurrently="" if connection.in_atomic_block else "CONCURRENTLY"))

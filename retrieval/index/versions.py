@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from agentdesk.core import audit
+from agentdesk.core import audit, timeouts
 from agentdesk.core.models import User
 from retrieval.embedding import Vectors
 from retrieval.index import postings, vectors
@@ -43,6 +43,7 @@ class Origin:
 def store(origin: Origin, batch: Sequence[NewVersion], space: Space | None, made: Mapping[str, Vectors]) -> None:
     """With no space, the passages are found by their words until a worker can embed them."""
     now = timezone.now()
+    timeouts.allow_long_transaction()
     # This row lock orders the writers of one collection, and keeps its language still meanwhile.
     collection = Collection.objects.select_for_update(no_key=True).get(pk=origin.collection.pk)
     names = [new.name for new in batch]

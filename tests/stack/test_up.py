@@ -66,6 +66,22 @@ def test_health_names_a_worker_that_has_stopped_answering(stack):
     wait_for(stack.is_healthy)
 
 
+def test_children_that_are_stuck_are_replaced_but_not_those_that_wait_for_redis(stack):
+    before = stack.pids
+    stuck = ["worker-planning-1", "beat", "web"]
+    stack.kill("redis", signal.SIGSTOP)
+    try:
+        assert httpx2.get(f"{stack.url}/healthz", timeout=30, trust_env=False).json()["broker"] is False
+        for name in stuck:
+            stack.kill(name, signal.SIGSTOP)
+        wait_for(lambda: all(stack.pids.get(name, before[name]) != before[name] for name in stuck), seconds=120)
+    finally:
+        stack.kill("redis", signal.SIGCONT)
+    wait_for(stack.is_healthy)
+    assert {name for name, pid in stack.pids.items() if pid != before[name]} == set(stuck)
+    assert "worker-planning-1 has done nothing" in stack.output
+
+
 def test_urls_replace_the_embedded_services(stack):
     external = {"DATABASE_URL": stack.services["database_url"], "REDIS_URL": stack.services["redis_url"][:-1] + "1"}
     with Stack(env=external) as guest:

@@ -62,7 +62,7 @@ def test_fifty_jobs_that_wait_all_move_at_once(key):
 
 def test_ticks_of_a_slow_job_take_one_thread(key):
     for _ in range(settings.WORKER_THREADS["planning"] + 10):
-        app.send_task("test.wait", [key], queue="planning", expires=60)
+        app.send_task("test.wait", [key], queue="planning", headers={"is_tick": True})
     work.publish("test.wait", work.Queue.PLANNING, (f"{key}.other",))
     wait_for(lambda: started(f"{key}.other"))
     health.broker().set(f"{key}.other.go", 1, ex=60)

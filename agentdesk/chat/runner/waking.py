@@ -3,7 +3,7 @@
 from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 
 from agentdesk.chat.models import Run
@@ -45,5 +45,6 @@ def sweep() -> None:
     """Find the runs whose message was lost, or whose worker died."""
     unclaimed = Q(due_at__lt=Now() - _GRACE, lease=None)
     lost = Run.objects.filter(unclaimed | Q(leased_until__lt=Now()), held=False)
-    for run_id in lost.order_by("due_at").values_list("pk", flat=True)[:500]:
-        send(run_id)
+    # A run whose worker died has no `due_at`, and must not stand behind a backlog.
+    ids = lost.order_by(F("due_at").asc(nulls_first=True)).values_list("pk", flat=True)
+    work.wake_again(JOB, work.Queue.PLANNING, ids[: work.MOST_WAITING])

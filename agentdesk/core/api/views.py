@@ -1,11 +1,9 @@
 """The base of every API view."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from django.db import connection
 from django.http import HttpRequest, HttpResponseBase
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.generics import GenericAPIView
@@ -15,11 +13,13 @@ from rest_framework.serializers import Serializer
 
 from agentdesk.core import outside
 from agentdesk.core.errors import Conflict, Refusal
-from agentdesk.core.locks import lock_id
+from agentdesk.core.locks import ProcessLocks
 from agentdesk.core.models import ApiToken, Scope, StoredReply, User
 from agentdesk.core.values import clean, digest
 
 Handler = TypeVar("Handler", bound=Callable[..., Response])
+
+_keys_in_use = ProcessLocks()
 
 
 class KeyReused(Refusal):
@@ -76,7 +76,9 @@ def idempotent(handler: Handler) -> Handler:
         if not (request_hash := view.request_key):
             return handler(view, request, *args, **kwargs)
         key = digest([view.caller.pk, request.headers["Idempotency-Key"]])
-        with _one_at_a_time(key):
+        with _keys_in_use.trying(key) as is_free:
+            if not is_free:
+                raise Conflict("A request with this Idempotency-Key is still being handled. Try again shortly.")
             if stored := StoredReply.objects.filter(token=view.token, key=key).first():
                 if stored.request_hash != request_hash:
                     raise KeyReused("This Idempotency-Key was already used for a different request.")
@@ -88,16 +90,3 @@ def idempotent(handler: Handler) -> Handler:
             return reply
 
     return cast(Handler, post)
-
-
-@contextmanager
-def _one_at_a_time(key: str) -> Iterator[None]:
-    # A session lock: it spans the handler's calls to other systems without a transaction, and dies with the process.
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_lock(%s)", [lock_id(key)])
-        if not cursor.fetchone()[0]:
-            raise Conflict("A request with this Idempotency-Key is still being handled. Try again shortly.")
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [lock_id(key)])

@@ -1,10 +1,34 @@
 import select
 from typing import Any
 
+from django.db import OperationalError
 from django.db.backends.postgresql import base
+from django.db.utils import DatabaseErrorWrapper
+from django.utils.functional import cached_property
+from psycopg import errors
+
+from agentdesk.core import timeouts
+
+
+class _Errors(DatabaseErrorWrapper):
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
+        # The server ended the session. That is a lost connection, which work survives, and not a fault in the work.
+        if isinstance(error, errors.IdleInTransactionSessionTimeout | errors.TransactionTimeout):
+            self.wrapper.errors_occurred = True
+            raise OperationalError(*error.args) from error
+        super().__exit__(kind, error, traceback)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    @cached_property
+    def wrap_database_errors(self) -> DatabaseErrorWrapper:
+        return _Errors(self)
+
+    def prepare_database(self) -> None:
+        """Django calls this before migrating."""
+        super().prepare_database()
+        timeouts.lift()
+
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         # The pool's own check costs a round trip, and pauses longer after each dead connection that it finds.
         while True:
@@ -18,6 +42,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         super()._configure_connection(connection)  # type: ignore[misc]
         # Only prepared statements have such a plan. They find rows by key, so planning them again would gain nothing.
         connection.execute("SET plan_cache_mode = force_generic_plan")
+        timeouts.impose(connection)
         return True
 
     def is_usable(self) -> bool:

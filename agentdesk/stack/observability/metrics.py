@@ -14,7 +14,7 @@ from redis import RedisError
 
 from agentdesk.chat.models import Run
 from agentdesk.core.models import OutboxMessage, UnsealedEvent
-from agentdesk.core.work import Queue
+from agentdesk.core.work import Queue, broker
 from agentdesk.stack import health
 from approvals.models import Action
 
@@ -35,7 +35,7 @@ JOBS = Histogram("agentdesk_job_seconds", "Time to run a job.", ["name", "outcom
 def share_job_times() -> None:
     """A worker has no port to scrape, so it leaves its figures in Redis."""
     with suppress(RedisError):
-        health.broker().set(_SHARED + _process(), json.dumps(_samples(JOBS)), ex=SHARE_SECONDS * 3)
+        broker().set(_SHARED + _process(), json.dumps(_samples(JOBS)), ex=SHARE_SECONDS * 3)
 
 
 def render() -> bytes:
@@ -50,7 +50,7 @@ class _Everything:
         yield _gauge("agentdesk_up", "Whether a part answers.", "part", parts.items())
         yield _histogram(REQUESTS, _samples(REQUESTS))
         if parts["broker"]:
-            redis = health.broker()
+            redis = broker()
             shared = [redis.get(key) for key in redis.scan_iter(f"{_SHARED}*", count=1000)]
             yield _histogram(JOBS, [sample for text in shared if text for sample in json.loads(text)])
             lengths = [(queue.value, redis.llen(queue.value)) for queue in Queue]

@@ -1,18 +1,14 @@
 """Celery beat: the clock that wakes periodic jobs. It keeps no state, and a second one does no harm."""
 
-import logging
 import signal
 from datetime import UTC, datetime
 from typing import Any
 
 from celery import beat
-from kombu.exceptions import OperationalError
-from redis import RedisError
 
 from agentdesk.celery import app
 from agentdesk.core import work
-
-logger = logging.getLogger(__name__)
+from agentdesk.stack import pulse
 
 
 class Scheduler(beat.Scheduler):
@@ -25,10 +21,8 @@ class Scheduler(beat.Scheduler):
         self.update_from_dict({name: {**entry, "last_run_at": never} for name, entry in work.beat_schedule().items()})
 
     def apply_entry(self, entry: Any, producer: Any = None) -> None:
-        try:
-            self.app.send_task(entry.task, retry=False, ignore_result=True, **entry.options)
-        except (OperationalError, RedisError, OSError) as error:
-            logger.info("Skipped a tick of %s: %s", entry.task, error)
+        work.tick(entry.task, entry.options["queue"])
+        pulse.beat()
 
 
 def tick() -> None:

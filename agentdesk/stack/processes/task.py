@@ -22,9 +22,9 @@ _ticks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 class Task(celery.Task):  # type: ignore[type-arg]
     def __call__(self, *args: Any) -> None:
-        if not self.request.expires:
+        if not (self.request.headers or {}).get("is_tick"):
             self._run_woken(args)
-        # Only beat's ticks expire. One of each runs at a time, so that a slow job cannot take every thread.
+        # One tick of each job runs at a time, so that a slow job cannot take every thread.
         elif (tick := _ticks[self.name]).acquire(blocking=False):
             try:
                 self._run(args, logging.DEBUG)

@@ -10,6 +10,7 @@ import uvicorn
 from django.conf import settings
 from django.db import connections
 
+from agentdesk.stack import pulse
 from agentdesk.stack.observability import tracing
 
 
@@ -30,12 +31,18 @@ def serve(listener: socket.socket) -> None:
         server_header=False,
         timeout_keep_alive=75,  # Longer than a proxy's, which would otherwise reuse a connection as it closes.
         timeout_graceful_shutdown=3,  # Live pages never hang up by themselves.
+        callback_notify=_beat,
+        timeout_notify=1,
     )
     signal.signal(
         signal.SIGTERM, lambda *_: None
     )  # uvicorn raises it again once it has stopped, and traces are unsent.
     with tracing.exporting():
         uvicorn.Server(config).run([listener])
+
+
+async def _beat() -> None:
+    pulse.beat()
 
 
 def _is_news(record: logging.LogRecord) -> bool:

@@ -17,7 +17,7 @@ from django.conf import settings
 
 from agentdesk.celery import app
 from agentdesk.core.work import Queue
-from agentdesk.stack import health
+from agentdesk.stack import health, pulse
 from agentdesk.stack.observability import metrics, tracing
 
 logger = logging.getLogger(__name__)
@@ -51,6 +51,7 @@ class Consumer(consumer.Consumer):
         """Try twice a second, where Celery's own pauses grow to half a minute."""
 
         def complain(error: Exception, pause: float) -> None:
+            pulse.beat()  # Waiting for Redis is not being stuck, and its jobs go on meanwhile.
             if pause == 0:
                 logger.warning("Waiting for Redis: %s", error)
 
@@ -70,6 +71,7 @@ def work(queue: Queue) -> None:
         signal.signal(signal.SIGTERM, lambda *_: setattr(state, "should_stop", 0))
         health.report_alive(queue)
         sender.timer.call_repeatedly(health.HEARTBEAT_SECONDS, health.report_alive, (queue,))
+        sender.timer.call_repeatedly(health.HEARTBEAT_SECONDS, pulse.beat)
         sender.timer.call_repeatedly(metrics.SHARE_SECONDS, metrics.share_job_times)
 
     signals.worker_ready.connect(on_ready, weak=False)
