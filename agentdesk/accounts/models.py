@@ -1,8 +1,35 @@
+import hashlib
+from typing import Any
+
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.sessions.base_session import AbstractBaseSession
 from django.db import models
 
 from agentdesk.core.encryption import CiphertextField
 from agentdesk.core.models import User
+
+
+class _Hash(str):
+    """Read from the database, so not to be hashed again. A hash that a browser sends is only another wrong key."""
+
+
+class HashedField(models.CharField):  # type: ignore[type-arg]
+    """Stored, and looked up, by its hash."""
+
+    def get_prep_value(self, value: Any) -> Any:
+        if value is None or isinstance(value, _Hash):
+            return value
+        return _Hash(hashlib.sha256(value.encode(errors="replace")).hexdigest())
+
+    def from_db_value(self, value: str, *_: Any) -> str:
+        return _Hash(value)
+
+
+class Session(AbstractBaseSession):
+    """A copy of the database opens none of them."""
+
+    session_key = HashedField(max_length=64, primary_key=True)
+    user_id = models.BigIntegerField(null=True, db_index=True)
 
 
 class Authenticator(models.Model):

@@ -3,17 +3,15 @@
 import time
 
 from django.conf import settings
-from django.contrib.auth import SESSION_KEY
-from django.contrib.sessions.models import Session
 from django.http import HttpRequest
 from django.utils import timezone
 
+from agentdesk.accounts.models import Session
 from agentdesk.core import audit, live
 from agentdesk.core.models import User
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
 SIGNED_IN_AT = "signed_in_at"
-HALFWAY = "halfway"
 RECENT_SECONDS = 15 * 60
 
 
@@ -29,13 +27,8 @@ def is_recent(request: HttpRequest) -> bool:
 
 def end_all(user: User) -> int:
     """Also a sign-in that still waits for its code, and the streams of their open pages."""
-    theirs = []
-    for session in Session.objects.filter(expire_date__gt=timezone.now()).iterator():
-        data = session.get_decoded()
-        if str(data.get(SESSION_KEY) or data.get(HALFWAY, {}).get("user")) == str(user.pk):
-            theirs.append(session.pk)
     live.announce(live.SIGNED_OUT, user_id=user.pk)
-    return Session.objects.filter(pk__in=theirs).delete()[0]
+    return Session.objects.filter(user_id=user.pk, expire_date__gt=timezone.now()).delete()[0]
 
 
 def note_sign_in(request: HttpRequest, user: User, **_: object) -> None:

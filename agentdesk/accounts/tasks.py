@@ -1,6 +1,5 @@
-from django.contrib.sessions.backends.db import SessionStore
-
 from agentdesk.accounts import passwords, throttling
+from agentdesk.accounts.session_store import SessionStore
 from agentdesk.core.work import Queue, job
 
 

@@ -1,8 +1,11 @@
 """Named statements with bound parameters, on PostgreSQL."""
 
+import ipaddress
 import os
+import ssl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 import psycopg
@@ -102,13 +105,44 @@ def _connect(target: Target[SqlConnector]) -> Connection:
     target.secret(options.get("password"))
     if not target.trusted:
         options = _confined(target, options)
-    options = {"connect_timeout": int(target.deadline.left()) + 2, "application_name": "agentdesk", **options}
+    options = {
+        "connect_timeout": int(target.deadline.left()) + 2,
+        "application_name": "agentdesk",
+        **_verified(options),
+    }
     try:
         return target.deadline.wait_for(lambda: psycopg.connect(**options, row_factory=dict_row))
     except (psycopg.OperationalError, TimeoutError) as error:
+        if "FATAL" not in str(error) and any(words in str(error) for words in ("certificate", "not support SSL")):
+            message = (
+                f"The database of {target.name} has no TLS certificate that can be trusted for its host name. Name its "
+                "authority in `sslrootcert` or PGSSLROOTCERT, or, on a network that you trust, add `sslmode=prefer`."
+            )
+            raise CallFailed(message, cause=Cause.UNAVAILABLE) from None
         turned_down = "FATAL" in str(error)
         reason = "turned the sign-in down; check the user, password and database" if turned_down else "is not answering"
         raise CallFailed(f"The database of {target.name} {reason}.", cause=Cause.UNAVAILABLE) from None
+
+
+def _verified(options: dict[str, Any]) -> dict[str, Any]:
+    """By itself libpq checks no certificate, even under `require`, and falls back to plain text unasked."""
+    hosts = options.get("hostaddr") or options.get("host") or os.environ.get("PGHOST", "")
+    mode = options.get("sslmode") or os.environ.get("PGSSLMODE")
+    if mode == "require" or not (mode or all(map(_is_local, hosts.split(",")))):
+        mode = "verify-full"
+    if mode != "verify-full":
+        return options
+    has_authority = os.environ.get("PGSSLROOTCERT") or Path("~/.postgresql/root.crt").expanduser().exists()
+    # psycopg's own OpenSSL does not know where this system keeps its authorities.
+    authority = {} if has_authority else {"sslrootcert": ssl.get_default_verify_paths().cafile or "system"}
+    return {**authority, **options, "sslmode": mode}
+
+
+def _is_local(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host in ("", "localhost") or host[0] in "/@"
 
 
 def _options(url: str) -> dict[str, Any]:

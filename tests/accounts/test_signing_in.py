@@ -1,13 +1,17 @@
 import re
 import time
 from datetime import timedelta
+from importlib import import_module
 
 import pyotp
 import pytest
+from django.apps import apps
+from django.contrib.auth import BACKEND_SESSION_KEY, HASH_SESSION_KEY, SESSION_KEY
+from django.contrib.sessions.backends import db
 from django.db.models import F
 
-from agentdesk.accounts import authenticators, throttling
-from agentdesk.accounts.models import Attempt, Authenticator, ExternalIdentity
+from agentdesk.accounts import authenticators, sessions, throttling
+from agentdesk.accounts.models import Attempt, Authenticator, ExternalIdentity, Session
 from agentdesk.core.models import AuditPayload
 
 
@@ -138,3 +142,31 @@ class TestRequiredAuthenticator:
         ExternalIdentity.objects.create(user=reviewer, issuer="provider", subject="1")
         client.force_login(reviewer)
         assert client.get("/review/").status_code == api(requester).get("/api/v1/actions/").status_code == 200
+
+
+def test_a_copy_of_the_database_opens_no_session(client, requester):
+    client.force_login(requester)
+    key, stored = client.cookies["sessionid"].value, Session.objects.get(user_id=requester.pk)
+    assert key not in stored.session_key + stored.session_data
+    client.cookies["sessionid"] = stored.session_key
+    assert client.get("/playbooks/").status_code == 302
+    client.cookies["sessionid"] = key
+    assert client.get("/playbooks/").status_code == 200
+    client.logout()
+    assert not Session.objects.exists()
+
+
+def test_a_session_from_before_the_upgrade_stays_open(client, requester):
+    old = db.SessionStore()
+    old.update(
+        {
+            SESSION_KEY: str(requester.pk),
+            BACKEND_SESSION_KEY: sessions.BACKEND,
+            HASH_SESSION_KEY: requester.get_session_auth_hash(),
+        }
+    )
+    old.save()
+    import_module("agentdesk.accounts.migrations.0002_hashed_sessions").keep_people_signed_in(apps, None)
+    client.cookies["sessionid"] = old.session_key
+    assert client.get("/playbooks/").status_code == 200
+    assert not old.model.objects.exists()

@@ -17,6 +17,7 @@ from django.views.decorators.http import require_GET
 
 from agentdesk.accounts import authenticators, oidc, passwords, provisioning, sessions, throttling
 from agentdesk.accounts.forms import CodeForm, SignInForm
+from agentdesk.accounts.session_store import HALFWAY
 from agentdesk.core.errors import Forbidden
 from agentdesk.core.models import User
 from agentdesk.core.pages import viewer
@@ -48,7 +49,7 @@ def needs_recent_sign_in(view: Callable[..., HttpResponse]) -> Callable[..., Htt
 
 @login_not_required
 def code(request: HttpRequest) -> HttpResponse:
-    halfway = request.session.get(sessions.HALFWAY, {})
+    halfway = request.session.get(HALFWAY, {})
     user = User.objects.filter(pk=halfway.get("user"), is_active=True).first()
     if user is None or time.time() > halfway["until"] or halfway["password"] != user.get_session_auth_hash():
         return redirect("accounts:login")
@@ -63,7 +64,7 @@ def code(request: HttpRequest) -> HttpResponse:
         else:
             if authenticators.use_code(user=user, code=form.cleaned_data["code"]):
                 throttling.forgive(**attempt)
-                del request.session[sessions.HALFWAY]
+                del request.session[HALFWAY]
                 return _let_in(request, user, halfway["next"], proved_at=time.time())
             sessions.note_failure(request, user.username, "wrong code")
             form.add_error("code", "That code is not right, or has been used.")
@@ -136,7 +137,7 @@ def _first_step_passed(request: HttpRequest, user: User, destination: str, prove
     if not authenticators.is_enrolled(user):
         return _let_in(request, user, destination, proved_at=proved_at)
     request.session.cycle_key()
-    request.session[sessions.HALFWAY] = {
+    request.session[HALFWAY] = {
         "user": user.pk,
         "password": user.get_session_auth_hash(),
         "next": destination,
