@@ -19,7 +19,7 @@ from approvals.masking import scrub
 from approvals.models import Action, Effect, GatePass, Status
 from approvals.models.actions import OPEN
 from approvals.policy import limits
-from approvals.policy.floors import NO_EVIDENCE, UNCHECKED, doubts
+from approvals.policy.floors import NO_EVIDENCE, UNCHECKED, doubts, warnings_of
 from approvals.policy.rules import Floor, Ruling, load_rules, rule_on
 
 _FIRST_STATUS = {
@@ -52,7 +52,7 @@ def rule(action: Action, findings: Findings, over_limit: list[Floor]) -> GatePas
     if ruling.needs_requester:
         action.status = Status.AWAITING_CONFIRMATION
     if action.writes:
-        action.warnings = _warnings(action)
+        action.warnings = {**_warnings(action), **warnings_of(floors)}
         action.reasons += [] if action.lookups else [Line(UNCHECKED).stored()]
     fields = reviewers.fields_for(ruling.requirements, findings.facts.contract, escalated=False)
     for name, value in {**fields, **deadlines.fields_for(action, ruling, findings.facts.contract)}.items():
@@ -121,5 +121,5 @@ def _warnings(action: Action) -> dict[str, str]:
 
 @prepared
 def _twins(intent: str, since: datetime) -> QuerySet[Action]:
-    applied = Q(status=Status.SUCCEEDED) | Q(warnings__has_key="late_reply")
+    applied = Q(status=Status.SUCCEEDED) | Q(warnings__has_key="late_reply") | Q(warnings__has_key="unverified")
     return Action.objects.filter(Q(status__in=OPEN) | (applied & Q(finished_at__gt=since)), intent=intent)

@@ -1,10 +1,15 @@
 """Comparing live state with what an action saw, predicted or left behind."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
+from decimal import Decimal
 from typing import Any
 
+from django.db.models import Q
+
 from agentdesk.core.expressions import Scope
+from agentdesk.core.values import canonical
 from approvals import binding
 from approvals.contract import paths
 from approvals.contract.reading import Reader, Snapshot
@@ -14,6 +19,8 @@ from approvals.models import Action, Outcome
 
 MOST_DIFFERENCES = 50
 PROMPTLY = timedelta(seconds=2)
+_EMPTY: tuple[Any, ...] = (None, "", [], {})
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
 
 class Stale(Exception):
@@ -25,6 +32,20 @@ class Stale(Exception):
 
 def between(before: Any, after: Any) -> list[dict[str, Any]]:
     return list(paths.differences(before, after))[:MOST_DIFFERENCES]
+
+
+def is_as_written(written: Any, found: Any) -> bool:
+    """Whether a target has stored this value in a form of its own: 45.5 as "45.50", or a list in another order."""
+    if isinstance(written, dict) and isinstance(found, dict):
+        return bool(written) and all(is_as_written(item, found.get(name)) for name, item in written.items())
+    if isinstance(written, list) and isinstance(found, list):
+        return sorted(map(canonical, written)) == sorted(map(canonical, found))
+    if written in _EMPTY or found in _EMPTY:
+        return written in _EMPTY and found in _EMPTY
+    texts = [str(value).strip().replace("\r\n", "\n") for value in (written, found)]
+    if all(_NUMBER.fullmatch(text) for text in texts):
+        return Decimal(texts[0]) == Decimal(texts[1])
+    return texts[0] == texts[1] or not between(written, found)
 
 
 def of_whole_state(action: Action, state: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -47,18 +68,26 @@ def changed_fields(changes: Iterable[str], state: Any) -> dict[str, Any]:
     return {path: paths.follow(state, path) for path in changes}
 
 
-def _was_read_back_in_time(action: Action) -> bool:
-    """A read-back that came late and disagrees with `changes` may show someone else's work, not ours."""
-    if action.after is None or action.finished_at is None or "readback" not in action.warnings:
-        return action.after is not None
-    return action.attempts.filter(outcome=Outcome.APPLIED, finished_at__gt=action.finished_at - PROMPTLY).exists()
+def _left_by(action: Action) -> Any:
+    """The state that an action left. A read-back that disagrees counts only if it showed a change, and at once.
+
+    One that came late may show someone else's work, and one that showed no change leaves nothing to undo.
+    """
+    if action.after is not None and not action.differences:
+        return action.after
+    if action.after is not None and action.finished_at is not None:
+        found = changed_fields(action.changes, action.after)
+        at_once = Q(first_look=found) | Q(outcome=Outcome.APPLIED, finished_at__gt=action.finished_at - PROMPTLY)
+        if between(changed_fields(action.changes, action.state), found) and action.attempts.filter(at_once).exists():
+            return action.after
+    return predicted(action.state, action.changes)
 
 
 def refuse_if_moved_on(original: Action, reader: Reader, keep: Snapshot | None = None) -> None:
     """An undo is stale once the fields that the original changed, or else watched, differ from its read-back."""
     if original.tool is None:
         raise Stale(["The tool of the original action no longer exists."])
-    left = original.after if _was_read_back_in_time(original) else predicted(original.state, original.changes)
+    left = _left_by(original)
     fresh = reader.again(original.lookups, original.state)
     now = scrub(fresh.state, original.secrets())
     if original.changes:

@@ -37,6 +37,14 @@ OUTCOMES: dict[str, tuple[str, str]] = {
     Status.EXPIRED: ("", "Expired. Nothing was changed."),
     Status.CANCELLED: ("", "Cancelled. Nothing was changed."),
 }
+# A status, and a warning that changes what it means. The first that applies is shown.
+_DOUBTED: dict[tuple[str, str], tuple[str, str]] = {
+    (Status.SUCCEEDED, "accepted"): ("Accepted, not verified", "It was accepted, not verified."),
+    (Status.SUCCEEDED, "unverified"): ("Done, not verified", "It is recorded as done, but not verified."),
+    (Status.SUCCEEDED, "readback"): ("Not as predicted", "It was sent, but the record is not as predicted. Check it."),
+    (Status.SUCCEEDED, "unread"): ("Done, not verified", "It is recorded as done, but not verified."),
+    (Status.FAILED, "unverified"): ("Failed, not verified", "It is recorded as not applied, but that is not verified."),
+}
 
 
 @dataclass(frozen=True)
@@ -67,8 +75,13 @@ class ActionView:
         self.viewer = viewer
         self.is_own = action.requester_id == viewer.user.pk
         self.tone, self.outcome = OUTCOMES[action.status]
+        self.status = action.get_status_display().capitalize()
+        if doubted := [
+            words for (of, key), words in _DOUBTED.items() if of == action.status and key in action.warnings
+        ]:
+            self.tone, (self.status, self.outcome) = "warning", doubted[0]
         if "late_reply" in action.warnings:
-            self.outcome = "It was recorded as failed, but the target has since said that it applied it."
+            self.status, self.outcome = "Applied after all", "It was recorded as failed, but it was applied after all."
 
     @cached_property
     def state(self) -> dict[str, Any]:
@@ -103,12 +116,18 @@ class ActionView:
 
     @property
     def reasons(self) -> list[str]:
-        refusal = wording.complaint_in(self.result) if self.action.status == Status.FAILED else ""
+        refusal = wording.complaint_in(self.result) if self.action.status in (Status.FAILED, Status.UNKNOWN) else ""
         return [*map(self._say, self.action.reasons), *([f"It said: “{refusal}”"] if refusal else [])]
 
     @property
     def warnings(self) -> list[str]:
         return list(self.action.warnings.values())
+
+    @property
+    def doubts(self) -> list[str]:
+        """The warnings about its outcome, which stand wherever that is reported."""
+        warnings = self.action.warnings
+        return [warnings[key] for key in warnings if (self.action.status, key) in _DOUBTED or key == "late_reply"]
 
     @property
     def is_unchecked(self) -> bool:
@@ -146,8 +165,12 @@ class ActionView:
 
     @property
     def differences(self) -> list[Change]:
-        """Then and now, for a stale action. Predicted and found, for one that succeeded."""
+        """Then and now, for a stale action. Predicted and found, for one that was sent."""
         return [Change.of(**difference) for difference in self.raw_differences]
+
+    @property
+    def was_read_back(self) -> bool:
+        return self.action.status in (Status.SUCCEEDED, Status.UNKNOWN)
 
     @cached_property
     def evidence(self) -> list[Shown]:

@@ -1,4 +1,4 @@
-"""Outcomes that a person states: an unknown one, and a draft that they carried out."""
+"""Outcomes that a person states: an unknown one, and a draft that they carried out. The evidence is read first."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,11 +11,14 @@ from agentdesk.core.errors import Conflict, Forbidden
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.models import User
 from approvals import binding, decisions, drift, lifecycle
-from approvals.execution import readback
+from approvals.execution import attempts, outcomes, readback
+from approvals.execution.readback import Finding, Shows
 from approvals.lines import Denial
 from approvals.masking import scrub
-from approvals.models import Action, Outcome, Status
+from approvals.models import Action, Attempt, Outcome, Status
 from approvals.visibility import Viewer
+
+PROVED_LATE = "This was resolved as not applied, but the record now holds the proof that it was."
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class LiveLook:
     matches_changes: bool | None
     """Whether the record is as the action predicted, or None where it predicted nothing."""
     error: str = ""
+    proof: bool | None = None
+    """Whether the tool's `proof` holds, if it has one."""
+    finding: str = ""
+    """What the record shows of the write, in a sentence."""
 
 
 def look_again(*, action: Action, user: User) -> LiveLook:
@@ -35,14 +42,14 @@ def look_again(*, action: Action, user: User) -> LiveLook:
     if action.tool is None:
         return LiveLook({}, [], None, "The tool no longer exists.")
     try:
-        state = scrub(readback.read(action).state, action.secrets())
-        differences = drift.between(
-            action.watched, drift.watched(action, binding.setting_of(action, timezone.now()), state)
-        )
+        state = readback.read(action)
+        shown = scrub(state, action.secrets())
+        watched = drift.watched(action, binding.setting_of(action, timezone.now()), shown)
     except (Denial, ExpressionError) as error:
         return LiveLook({}, [], None, str(error))
-    matches = not readback.contradictions(action.changes, state) if action.changes else None
-    return LiveLook(state, differences, matches)
+    found = readback.weigh(action, _telling(list(action.attempts.all())), state)
+    matches = None if found.shows in (Shows.NO_PREDICTION, Shows.UNREAD) else found.shows is Shows.PREDICTED
+    return LiveLook(shown, drift.between(action.watched, watched), matches, proof=found.proof, finding=found.words)
 
 
 def resolve(*, action_id: UUID, user: User, applied: bool, comment: str = "") -> Action:
@@ -66,20 +73,77 @@ def mark_done(*, action_id: UUID, user: User, comment: str = "") -> Action:
     return _conclude(action, viewer, Status.DRAFTED, Status.SUCCEEDED, f"{user.display_name} carried it out.", comment)
 
 
+def refuse_if_since_proved(action: Action) -> None:
+    """A request that a person gave up for lost may have landed since, so look before it is proposed again."""
+    history = list(action.attempts.all()) if action.status == Status.FAILED else []
+    if not any(each.is_in_doubt or each.was_taken for each in history):
+        return
+    if readback.look(action, _telling(history)).proof:
+        with transaction.atomic():
+            attempts.flag_as_applied(lifecycle.locked(action.pk), PROVED_LATE)
+        raise Conflict(PROVED_LATE)
+
+
 def _conclude(action: Action, viewer: Viewer, waiting: Status, outcome: Status, said: str, comment: str) -> Action:
-    reason = f"{said} {decisions.tidy(action, comment, viewer.user)}".strip()
-    fields = {}
-    if action.status == waiting and outcome == Status.SUCCEEDED:
-        fields = readback.check(action, action.attempts.last())
+    if action.status == outcome:
+        return action
+    if action.status != waiting:
+        raise decisions.already_decided(action)
+    comment = decisions.tidy(action, comment, viewer.user)
+    history = list(action.attempts.all())
+    found = readback.look(action, _telling(history))
     with transaction.atomic():
         action = viewer.lock(action.pk)
         if action.status == outcome:
             return action
         if action.status != waiting:
             raise decisions.already_decided(action)
-        if outcome == Status.FAILED and action.attempts.filter(outcome=Outcome.APPLIED).exists():
-            raise Conflict("The target's reply has just arrived, and says that it was applied.")
-        note = {"restricted": {"after": fields.get("after")}}
-        lifecycle.move(action, outcome, actor=viewer.user, reasons=[reason], note=note, **fields)
-        readback.flag(action)
-    return action
+        if outcomes.has_news(action, history):
+            raise Conflict("The target's reply has just arrived. Look at the action again.")
+        if outcome == Status.FAILED and found.proof:
+            outcomes.as_succeeded(action, found, {}, reasons=[found.words])  # Committed before the refusal below.
+        else:
+            _take_their_word(action, viewer.user, outcome, found, history, f"{said} {comment}".strip(), comment)
+            return action
+    raise Conflict(f"{found.words} That cannot be overruled, so it is now recorded as succeeded.")
+
+
+def _take_their_word(
+    action: Action, user: User, outcome: Status, found: Finding, history: list[Attempt], said: str, comment: str
+) -> None:
+    applied = outcome == Status.SUCCEEDED
+    against = _evidence_against(found, history, applied=applied)
+    if against and not comment:
+        raise Conflict(
+            f"{against} To record that it {'was' if applied else 'was not'} done all the same, give your reason as a "
+            "comment. It will be shown as not verified."
+        )
+    unverified = f"Not verified: this rests on {user.display_name}'s word. {against or found.words}"
+    if applied:
+        is_shown = found.shows is Shows.PREDICTED or found.is_conclusive
+        outcomes.as_succeeded(action, found, {} if is_shown else {"unverified": unverified}, actor=user, reasons=[said])
+        return
+    warnings = {}
+    if against or found.shows is not Shows.NO_CHANGE:
+        warnings = {"unverified": unverified}
+    elif any(each.was_acknowledged for each in history):
+        warnings = {"unverified": "Not verified: the target took the request, so it may yet be applied."}
+    note = {"evidence": found.words, **warnings, "restricted": {"after": found.after}}
+    lifecycle.move(
+        action, outcome, actor=user, reasons=[said], note=note, differences=[], warnings={**action.warnings, **warnings}
+    )
+
+
+def _evidence_against(found: Finding, history: list[Attempt], *, applied: bool) -> str:
+    if found.shows is Shows.UNREAD:
+        return found.words
+    if applied:
+        return "" if found.is_conclusive or found.shows in (Shows.PREDICTED, Shows.NO_PREDICTION) else found.words
+    if found.shows is Shows.NO_PREDICTION and any(each.outcome == Outcome.APPLIED for each in history):
+        return "The target says that it was applied."
+    return found.words if found.has_moved else ""
+
+
+def _telling(history: list[Attempt]) -> Attempt | None:
+    """The attempt whose reply the evidence is weighed with."""
+    return next((each for each in history if each.was_taken), history[-1] if history else None)

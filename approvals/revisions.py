@@ -9,7 +9,7 @@ from django.db import IntegrityError, transaction
 
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.models import User
-from approvals import decisions, gate, lifecycle
+from approvals import decisions, gate, lifecycle, resolution
 from approvals.assessment import assess
 from approvals.contract.spec import contract_of
 from approvals.masking import MASK, scrub
@@ -64,6 +64,7 @@ def propose_again(*, action_id: UUID, user: User) -> Action:
         return successor
     if obstacle := viewer.view(original).retry_obstacle:
         raise Conflict(obstacle)
+    resolution.refuse_if_since_proved(original)
     try:
         return gate.propose(_as_proposal(original))
     except IntegrityError:

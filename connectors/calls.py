@@ -11,12 +11,12 @@ from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
 from agentdesk.core.values import clean
-from connectors import bulkhead, credentials, health, shaping
+from connectors import bulkhead, claims, credentials, health, shaping
 from connectors.drivers import driver_for
 from connectors.drivers.base import Inputs, Target, target_of
 from connectors.models import Tool
 from connectors.outcomes import CallFailed, Cause, Reply
-from connectors.specs.calls import Call, parse_call
+from connectors.specs.calls import PLACEHOLDER, Call, parse_call
 from connectors.specs.checking import risk_problem
 from connectors.specs.saving import load_spec
 
@@ -55,6 +55,11 @@ def send(tool: Tool, request: dict[str, Any], *, user: User | None, resend: bool
     )
     with span, bulkhead.admitted(tool.connector, writes=tool.writes):
         reply = _attempt(target, tool, call, request)
+    if tool.writes:
+        claim, doubt = claims.of_write(call, reply, request)
+        reply = replace(reply, claim=claim, doubt=doubt and f"{target.name} {doubt}.")
+    elif not getattr(call, "paging", None):  # Pages are judged one by one, as they come.
+        claims.require_good_read(target.name, call, reply, request)
     try:
         return replace(reply, body=shaping.shaped(call, reply.body, request))
     except ExpressionError as error:
@@ -95,6 +100,16 @@ def honours_key(tool: Tool) -> bool:
 def is_conditional(tool: Tool) -> bool:
     """Whether the target itself refuses the write when the record has changed since it was read."""
     return _call(tool).is_conditional
+
+
+def deletes(tool: Tool) -> bool:
+    return _call(tool).deletes
+
+
+def share_an_address(write: Tool, read: Tool) -> bool:
+    """Whether both calls name the same resource, as DELETE and GET on /orders/{id} do."""
+    paths = {PLACEHOLDER.sub("{}", each.call.get("path", each.name)).rstrip("/") for each in (write, read)}
+    return write.connector_id == read.connector_id and len(paths) == 1 and paths.pop().endswith("{}")
 
 
 def fingerprint(tool: Tool, *, user: User | None) -> dict[str, Any]:

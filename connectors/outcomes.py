@@ -5,12 +5,27 @@ from enum import StrEnum
 from typing import Any
 
 
+class Claim(StrEnum):
+    """What a reply with a success status says became of a write."""
+
+    DONE = "done"
+    ACCEPTED = "accepted"
+    """It will be done later."""
+    UNCLEAR = "unclear"
+    """Pending, partial, not a result at all, or a failure that may have changed something."""
+    DECLINED = "declined"
+    """The tool's `failed_if` holds."""
+
+
 @dataclass(frozen=True)
 class Reply:
     body: Any
     status: int | None = None
     version: str = ""
     truncated: bool = False
+    claim: Claim = Claim.DONE
+    doubt: str = ""
+    """For people: why the claim is not that it is done."""
 
 
 class Cause(StrEnum):

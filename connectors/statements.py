@@ -32,8 +32,12 @@ def _bare(statement: str) -> str:
     return _TOKEN.sub(" ", statement).lower().strip().rstrip("; \n")
 
 
+def verb(statement: str) -> str:
+    return re.split(r"\W", _bare(statement), maxsplit=1)[0]
+
+
 def is_write(statement: str) -> bool:
-    return re.split(r"\W", _bare(statement), maxsplit=1)[0] in _WRITES
+    return verb(statement) in _WRITES
 
 
 def checked(statement: str) -> str:

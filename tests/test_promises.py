@@ -8,12 +8,13 @@ from django.core.management import call_command
 from django.db import IntegrityError, transaction
 
 from agentdesk.core.audit.sealing import seal
-from agentdesk.core.errors import Forbidden
+from agentdesk.core.errors import Conflict, Forbidden
 from agentdesk.core.models import AuditEvent, User
 from approvals.execution import waking
 from approvals.models import Action, Agent
+from approvals.resolution import resolve
 from tests.support.desk import groups
-from tests.support.target import lost_reply
+from tests.support.target import lie, lost_reply
 
 ROOT = Path(__file__).parent.parent
 
@@ -108,6 +109,15 @@ def test_everything_can_be_reconstructed(desk):
     assert events["action.replied"]["restricted"]["reply"]["amount_cents"] == 4550
     seal()
     call_command("audit", "verify")
+
+
+def test_evidence_outranks_claims(desk, settings):
+    settings.ACTION_SETTLE_SECONDS = 0
+    desk.target.write_faults.append(lie())
+    action = desk.run(desk.refund())
+    assert (action.status, desk.run(desk.refund(1)).status) == ("unknown", "approved")
+    with pytest.raises(Conflict, match="does not show the change"):
+        resolve(action_id=action.pk, user=desk.reviewer, applied=True)
 
 
 def test_failure_is_loud_and_closed(desk):

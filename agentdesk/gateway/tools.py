@@ -130,6 +130,7 @@ def _report(caller: Caller, action: Action) -> Answer:
         "url": f"{settings.PUBLIC_URL}/review/{action.pk}/",
         "summary": view.summary,
         "outcome": f"{view.outcome} {view.waiting_for}".strip(),
+        "verified": action.is_verified,
         "reasons": view.reasons,
         "warnings": view.warnings,
         "changes": view.raw_changes,

@@ -69,6 +69,8 @@ def for_sending(news: News, user: User | None) -> tuple[Words, Action | None] | 
 
 def _about(news: News, action: Action, subject: str, text: str) -> Words:
     headline = _HEADLINES.get(news.event) or label(news.event)
+    if news.event == Status.SUCCEEDED and "unverified" in action.warnings:
+        headline = "Done, not verified"
     return Words(_one_line(f"{headline}: {subject}"), text, reverse("console:action", args=[action.pk]))
 
 

@@ -14,7 +14,8 @@ _TITLES = {
     "action.executing": "Re-checked and sent",
     "action.attempted": "Sent again",
     "action.replied": "The target replied",
-    "action.waiting": "Waiting to run",
+    "action.doubted": "The record contradicts the reply",
+    "action.waiting": "Waiting",
     "action.asked": "Question",
     "action.answered": "Answer",
     "action.stale": "Stopped as stale",
@@ -27,6 +28,7 @@ _TITLES = {
 # Shown in another way, or of use only in the raw form.
 _NOT_LISTED = {"digest", "tool", "from", "reasons", "passage_ids", "origins", "rule_versions", "restricted"}
 _NOT_LISTED |= {"verdict", "is_confirmation", "late", "steps", "undoes", "replaces", "by"}
+_DOUBTS = {"accepted", "unverified", "readback"}
 _GISTS = ("request", "comment", "text", "name", "reason", "error", "warning", "collection")
 
 
@@ -42,10 +44,14 @@ class Told:
             return words[payload["verdict"] != "approve"]
         if kind == "action.replied" and payload and not payload["status"] and payload["error"]:
             return "No reply"
+        if kind == "action.succeeded" and payload.keys() & _DOUBTS:
+            return "Closed, not verified"
         return _TITLES.get(kind) or wording.label(kind.removeprefix("action."))
 
     @property
     def tone(self) -> str:
+        if self.seen.payload.keys() & _DOUBTS:
+            return "warning"
         status = self.seen.payload.get("status") if self.seen.event.kind in ("read", "action.proposed") else None
         return OUTCOMES.get(status or self.seen.event.kind.rpartition(".")[2], ("", ""))[0]
 

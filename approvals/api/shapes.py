@@ -61,6 +61,8 @@ class LiveReply(s.Serializer[Any]):
     state = s.DictField()
     differences = DifferenceReply(many=True, help_text="Watched fields that are no longer as the gate read them.")
     matches_changes = s.BooleanField(allow_null=True, help_text="Whether the record is as the action predicted.")
+    proof = s.BooleanField(allow_null=True, help_text="Whether the tool's proof holds, if it has one.")
+    finding = s.CharField(help_text="What the record shows of the write, in a sentence.")
     error = s.CharField(help_text="Why it could not be read.")
 
 
@@ -110,6 +112,8 @@ class ActionReply(s.Serializer[Any]):
     comments = CommentReply(many=True)
     result = s.JSONField(allow_null=True)
     after = s.DictField(help_text="The state as it was read back.")
+    outcome = s.CharField(help_text="The status in a sentence, with any doubt about it.")
+    verified = s.BooleanField(help_text="Whether reading the records back showed the write, as predicted.")
     undoes = s.UUIDField(allow_null=True)
     replaces = s.UUIDField(allow_null=True)
     created_at = s.DateTimeField()
@@ -152,6 +156,8 @@ def reply_for(view: ActionView) -> dict[str, Any]:
         ],
         "result": view.result,
         "after": view.after,
+        "outcome": view.outcome,
+        "verified": action.is_verified,
         "undoes": action.undoes_id,
         "replaces": action.replaces_id,
     }

@@ -20,7 +20,7 @@ from approvals.masking import scrub
 from approvals.models import Action, Attempt, Outcome, Status
 from approvals.models.actions import UNSENT
 from connectors import calls
-from connectors.outcomes import CallFailed, Cause, Reply
+from connectors.outcomes import CallFailed, Cause, Claim, Reply
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +28,12 @@ RECORDING_PATIENCE_SECONDS = 60
 LATE_REPLY = "The target answered, after this was resolved as not applied, that it had applied it. Check the record."
 
 _REPLY_FIELDS = ("outcome", "error", "finished_at", "status_code", "reply")
+_CLAIMED = {
+    Claim.DONE: Outcome.APPLIED,
+    Claim.ACCEPTED: Outcome.ACCEPTED,
+    Claim.UNCLEAR: Outcome.UNCLEAR,
+    Claim.DECLINED: Outcome.DECLINED,
+}
 _OUTCOMES = {
     Cause.NOT_FOUND: Outcome.REFUSED,
     Cause.REFUSED: Outcome.REFUSED,
@@ -65,7 +71,7 @@ def send(action: Action, attempt: Attempt, *, resend: bool) -> float | None:
     retry_after = None
     try:
         reply = calls.send(action.tool, decrypt(attempt.request), user=action.requester, resend=resend)
-        attempt.outcome = Outcome.APPLIED
+        attempt.outcome, attempt.error = _CLAIMED[reply.claim], reply.doubt
     except CallFailed as failure:
         reply, retry_after = failure.reply, failure.retry_after
         attempt.outcome, attempt.error = _OUTCOMES[failure.cause], scrub(clean_text(str(failure)), action.secrets())
@@ -106,9 +112,13 @@ def _record(action: Action, attempt: Attempt) -> None:
     if is_late and status in (Status.EXECUTING, Status.UNKNOWN) and lease is None:
         Action.objects.filter(pk=action.pk).update(due_at=Now())
         wake_executor(action.pk)
-    elif is_late and status == Status.FAILED and attempt.outcome == Outcome.APPLIED:
-        current = Action.objects.get(pk=action.pk)
-        update(current, warnings={**current.warnings, "late_reply": LATE_REPLY})
-        lifecycle.report(current, "flagged", note={"warning": LATE_REPLY})
-        if (successor := current.successor()) and (successor := lifecycle.locked(successor.pk)).status in UNSENT:
-            lifecycle.move(successor, Status.CANCELLED, reasons=["The action that this repeats was applied after all."])
+    elif is_late and status == Status.FAILED and attempt.was_acknowledged:
+        flag_as_applied(Action.objects.get(pk=action.pk), LATE_REPLY)
+
+
+def flag_as_applied(action: Action, why: str) -> None:
+    """A locked action that was resolved as not applied was applied after all, so it must not be repeated."""
+    update(action, warnings={**action.warnings, "late_reply": why})
+    lifecycle.report(action, "flagged", note={"warning": why})
+    if (successor := action.successor()) and (successor := lifecycle.locked(successor.pk)).status in UNSENT:
+        lifecycle.move(successor, Status.CANCELLED, reasons=["The action that this repeats was applied after all."])

@@ -6,6 +6,7 @@ Each step starts from the action's rows alone, so a worker may die anywhere and 
 import logging
 from uuid import UUID
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
 from agentdesk.core.expressions import ExpressionError
@@ -13,10 +14,12 @@ from agentdesk.core.prepared import update
 from approvals import binding, drift, gate, lifecycle
 from approvals.assessment import broken_contract
 from approvals.contract.reading import Unreadable
-from approvals.execution import attempts, holds, leases, outcomes, recheck, resending
+from approvals.execution import attempts, holds, leases, outcomes, recheck, resending, settling
+from approvals.execution.readback import Shows
 from approvals.lines import Denial, Line
 from approvals.masking import scrub
 from approvals.models import Action, Attempt, Outcome, Status
+from connectors import calls
 
 logger = logging.getLogger(__name__)
 
@@ -39,9 +42,9 @@ def execute(action_id: UUID | str) -> None:
 
 def _advance(action: Action) -> None:
     history = [] if action.status == Status.APPROVED else list(action.attempts.all())
-    if history and _conclude(action, history):
+    if history and (_conclude(action, history) or not _may_try_again(action, history)):
         return
-    in_doubt = any(attempt.is_in_doubt for attempt in history)
+    in_doubt = _in_doubt(history)
     attempt = resending.commit_resend(action, history) if in_doubt else _recheck_and_commit(action, history)
     if attempt is None:
         return
@@ -49,27 +52,56 @@ def _advance(action: Action) -> None:
     history.append(attempt)
     if _conclude(action, history):
         return
-    in_doubt = any(attempt.is_in_doubt for attempt in history)
-    obstacle = resending.obstacle(action, history) if in_doubt else ""
-    if not obstacle and outcomes.retry_later(action, history[0], attempt.error, retry_after):
+    obstacle = resending.obstacle(action, history) if _in_doubt(history) else ""
+    if not obstacle and outcomes.retry_later(action, history[0], attempt.error, _pause(action, attempt, retry_after)):
         return
-    if in_doubt:
-        outcomes.prove_or_hand_over(action, history, obstacle or "The target asked to wait past the time for retries.")
-    else:
+    if _in_doubt(history):
+        settling.after_silence(action, history, obstacle or "The target asked to wait past the time for retries.")
+    elif _is_still_unapplied(action, history):
         outcomes.fail(action, "The target did not take the request in the time allowed for retries.", attempt.error)
 
 
+def _in_doubt(history: list[Attempt]) -> bool:
+    return any(attempt.is_in_doubt for attempt in history)
+
+
 def _conclude(action: Action, history: list[Attempt]) -> bool:
-    """Close the action if its attempts settle what happened."""
-    if applied := next((attempt for attempt in history if attempt.outcome == Outcome.APPLIED), None):
-        outcomes.succeed(action, applied)
-    elif any(attempt.is_in_doubt for attempt in history):
+    """Deal with the action if its attempts rule out another."""
+    if taken := [attempt for attempt in history if attempt.was_taken]:
+        settling.after_a_reply(action, history, max(taken, key=lambda attempt: attempt.was_acknowledged))
+    elif _in_doubt(history) or (history[-1].outcome == Outcome.NOT_SENT and action.status != Status.UNKNOWN):
         return False
-    elif history[-1].outcome != Outcome.NOT_SENT or action.status == Status.UNKNOWN:
+    elif _is_still_unapplied(action, history):
         outcomes.refused(action, history[-1])
-    else:
-        return False
     return True
+
+
+def _may_try_again(action: Action, history: list[Attempt]) -> bool:
+    if _in_doubt(history):
+        return True  # Only the stored request, under its key: `resending` decides.
+    if (found := settling.after_a_no(action, history)) is None:
+        return False
+    if found.shows is Shows.UNREAD and not outcomes.retry_later(action, history[0], found.words):
+        outcomes.fail(action, f"It was not tried again. {found.words}", history[-1].error)
+    return found.shows is not Shows.UNREAD
+
+
+def _is_still_unapplied(action: Action, history: list[Attempt]) -> bool:
+    """The last look before saying that nothing was changed. If the record says otherwise, this deals with it."""
+    if settling.after_a_no(action, history) is None:
+        return False
+    if _in_doubt(history):
+        settling.after_silence(action, history, "It was not sent again.")
+    return not _in_doubt(history)
+
+
+def _pause(action: Action, attempt: Attempt, retry_after: float | None) -> float | None:
+    """Where nothing at the target stops a second write, a record that lags needs time to show the first."""
+    assert action.tool is not None
+    is_guarded = calls.honours_key(action.tool) or calls.is_conditional(action.tool)
+    if attempt.was_turned_away and action.lookups and not is_guarded:
+        return max(retry_after or 0, float(settings.ACTION_SETTLE_SECONDS) / 4)
+    return retry_after
 
 
 def _recheck_and_commit(action: Action, history: list[Attempt]) -> Attempt | None:
@@ -79,8 +111,10 @@ def _recheck_and_commit(action: Action, history: list[Attempt]) -> Attempt | Non
         request = binding.prepare(action, findings.facts, findings.snapshot.versions)
         changes = findings.facts.changes()
     except (Denial, drift.Stale, recheck.Stopped, ExpressionError) as objection:
-        with leases.fenced(action):
-            _object(action, history, objection)
+        # The change that the re-check objects to may be our own, which has only now begun to show.
+        if isinstance(objection, Unreadable) or _is_still_unapplied(action, history):
+            with leases.fenced(action):
+                _object(action, history, objection)
         return None
     with leases.fenced(action):
         found = recheck.rule(action, findings)

@@ -1,6 +1,5 @@
 """Closing an action by what its attempts show, or setting the time of its next one."""
 
-from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -11,10 +10,17 @@ from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.prepared import update
 from agentdesk.core.sql import in_seconds
 from approvals import drift, lifecycle
+from approvals.contract.spec import contract_of
 from approvals.execution import leases, readback
+from approvals.execution.readback import Finding, Shows
 from approvals.lines import Denial, Line
 from approvals.masking import scrub
 from approvals.models import Action, Attempt, Outcome, Status
+
+DISAGREES = "Afterwards, the record was not as this action predicted. Check it."
+ACCEPTED = "The target took the request for later, and nothing shows yet that it was carried out."
+STILL_LOOKING = "The record is still read from time to time, so this may yet settle by itself."
+LONGEST_PAUSE = 3600
 
 
 def has_time(first: Attempt, wait: float = 0) -> bool:
@@ -32,18 +38,45 @@ def retry_later(action: Action, first: Attempt, why: str, retry_after: float | N
     return True
 
 
-def succeed(action: Action, attempt: Attempt, proved_by: Mapping[str, Any] | None = None) -> None:
-    fields = readback.check(action, attempt, proved_by)
-    if proved_by is not None:
-        fields["reasons"] = ["The reply was lost, but reading the record back proves that it was applied."]
+def age_of(attempt: Attempt) -> timedelta:
+    return timezone.now() - (attempt.finished_at or attempt.started_at)
+
+
+def next_look(attempt: Attempt) -> Any:
+    """When to read the records again: soon at first, and less often as time goes by."""
+    return in_seconds(min(round(age_of(attempt).total_seconds() / 8), LONGEST_PAUSE))
+
+
+def succeed(action: Action, attempt: Attempt, found: Finding) -> None:
+    fields: dict[str, Any] = {"result": attempt.reply if attempt.was_taken else None}
+    is_checked = found.shows is not Shows.NO_PREDICTION and (found.may_be_ours or attempt.outcome != Outcome.ACCEPTED)
+    if not attempt.was_acknowledged:
+        fields["reasons"] = [f"{attempt.error or 'The reply was lost.'} {found.words}"]
     elif action.status == Status.UNKNOWN:
-        fields["reasons"] = ["The target's reply came late, and says that it was applied."]
-    result = attempt.reply if attempt.outcome == Outcome.APPLIED else None
+        late = "The target's reply came late, and says that it was applied."
+        fields["reasons"] = [f"It settled by itself. {found.words}" if is_checked else late]
     with leases.fenced(action):
-        lifecycle.move(
-            action, Status.SUCCEEDED, note={"restricted": {"after": fields.get("after")}}, result=result, **fields
-        )
-        readback.flag(action)
+        is_only_accepted = attempt.outcome == Outcome.ACCEPTED and not is_checked
+        as_succeeded(action, found, {"accepted": ACCEPTED} if is_only_accepted else {}, **fields)
+
+
+def as_succeeded(action: Action, found: Finding, warnings: dict[str, str], **fields: Any) -> None:
+    """Close a locked action with its evidence. Where it rests on someone's word instead, `warnings` says so."""
+    differs = found.shows in (Shows.OTHER, Shows.PART, Shows.NO_CHANGE)
+    warnings = {**warnings, "readback": DISAGREES} if differs else warnings
+    lifecycle.move(
+        action,
+        Status.SUCCEEDED,
+        note={"evidence": found.words, **warnings, "restricted": {"after": found.after}},
+        after=found.after,
+        differences=found.differences,
+        warnings={**action.warnings, **warnings},
+        is_verified=not warnings and found.shows is Shows.PREDICTED,
+        **fields,
+    )
+    if differs:
+        note = {"warning": DISAGREES, "restricted": {"differences": found.differences}}
+        lifecycle.report(action, "flagged", note=note)
 
 
 def fail(action: Action, *reasons: Line | str, **fields: Any) -> None:
@@ -56,7 +89,7 @@ def refused(action: Action, attempt: Attempt) -> None:
     if attempt.outcome != Outcome.OUTDATED:
         return fail(action, attempt.error, result=attempt.reply)
     try:
-        differences = drift.between(attempt.state, scrub(readback.read(action).state, action.secrets()))
+        differences = drift.between(attempt.state, scrub(readback.read(action), action.secrets()))
     except (Denial, ExpressionError):
         differences = []
     status = Status.STALE if attempt.number == 1 and action.status == Status.EXECUTING else Status.FAILED
@@ -66,19 +99,25 @@ def refused(action: Action, attempt: Attempt) -> None:
     return None
 
 
-def prove_or_hand_over(action: Action, attempts: list[Attempt], why: str) -> None:
-    """An attempt may have been applied, and sending again is not safe."""
-    if (after := readback.prove(action, attempts[-1])) is not None:
-        return succeed(action, attempts[-1], proved_by=after)
-    keep_proving = readback.proof_of(action) is not None and has_time(attempts[0])
+def hand_over(action: Action, history: list[Attempt], attempt: Attempt, found: Finding, reasons: list[str]) -> None:
+    """Leave it to a person as `unknown`, and go on looking for as long as the record could settle it."""
     with leases.fenced(action):
-        # A late reply that came while this worker had the lease woke nobody.
-        replied = [attempt.outcome for attempt in action.attempts.all()] != [attempt.outcome for attempt in attempts]
-        due_at = in_seconds(0 if replied else leases.backoff(action)) if keep_proving or replied else None
+        due_at = next_look(attempt) if _could_settle(action, attempt, found) else None
+        due_at = in_seconds(0) if has_news(action, history) else due_at
         if action.status == Status.UNKNOWN:
-            update(action, lease=None, due_at=due_at, retries=action.retries + 1)
+            update(action, lease=None, due_at=due_at)
         else:
-            doubt = next(attempt for attempt in attempts if attempt.is_in_doubt)
-            cause = doubt.error or "The worker stopped before a reply was recorded."
-            lifecycle.move(action, Status.UNKNOWN, reasons=[cause, why], due_at=due_at)
-    return None
+            shown = {"result": attempt.reply, "differences": found.differences} if attempt.was_taken else {}
+            reasons = [*reasons, *([] if due_at is None else [STILL_LOOKING])]
+            lifecycle.move(action, Status.UNKNOWN, reasons=reasons, due_at=due_at, **shown)
+
+
+def _could_settle(action: Action, attempt: Attempt, found: Finding) -> bool:
+    if action.tool is None or found.shows is Shows.NO_PREDICTION:
+        return False
+    return attempt.was_taken or bool(contract_of(action.tool).proof) or readback.removes(action.tool, attempt.changes)
+
+
+def has_news(action: Action, history: list[Attempt]) -> bool:
+    """A late reply that came while this worker had the lease woke nobody."""
+    return [each.outcome for each in action.attempts.all()] != [each.outcome for each in history]

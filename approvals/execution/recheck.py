@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError, Scope
-from agentdesk.core.prepared import insert
+from agentdesk.core.prepared import insert, prepared
 from approvals import admission, binding, deadlines, drift, lifecycle, reviewers, rights, stops
 from approvals.assessment import Findings, findings_of
 from approvals.contract import reading
@@ -13,6 +14,7 @@ from approvals.contract.reading import Reader
 from approvals.lines import Denial, Line
 from approvals.models import Action, Effect, Status, Verdict
 from approvals.policy import limits
+from approvals.policy.floors import warnings_of
 from approvals.policy.rules import Requirement, Ruling, load_rules, rule_on
 from connectors.models import Tool
 from retrieval.citations import Standing, standing
@@ -21,7 +23,7 @@ DOCUMENT_CHANGED = "A cited document was changed, though the cited passages stil
 
 
 class Stopped(Exception):
-    """A stop switch is on."""
+    """It must wait, as when a stop switch is on."""
 
 
 @dataclass
@@ -38,6 +40,18 @@ def require_rights(action: Action) -> Tool:
     if stopped := stops.reason(tool=action.tool, agent_name=action.agent_name):
         raise Stopped(stopped)
     return action.tool
+
+
+def require_rights_now(action: Action) -> Tool:
+    """Reads take time, so this starts from fresh rows. Call it in the transaction that commits the attempt."""
+    if fresh := _with_its_parties(action).first():
+        action.requester, action.agent, action.tool = fresh.requester, fresh.agent, fresh.tool
+    return require_rights(action)
+
+
+@prepared
+def _with_its_parties(action: Action) -> QuerySet[Action]:
+    return Action.objects.select_related("requester", "agent", "tool__connector").filter(pk=action.pk)
 
 
 def require_same_tool(action: Action, tool: Tool) -> None:
@@ -68,10 +82,13 @@ def examine(action: Action) -> Findings:
 
 def rule(action: Action, findings: Findings) -> Exception | None:
     """The rest, inside the transaction that commits the attempt. Returns the objection, so that the pass is kept."""
+    checked = _settings(action), findings.scope.variables["user"]
     try:
-        require_rights(action)  # Again, since the reads took time.
-    except (Denial, Stopped) as objection:
+        require_same_tool(action, require_rights_now(action))
+    except (Denial, drift.Stale, Stopped) as objection:
         return objection
+    if checked != (_settings(action), binding.setting_of(action, timezone.now()).variables["user"]):
+        return Stopped("The tool, the agent or the requester was changed during the re-check, so it is made again.")
     floors = [*findings.floors, *limits.reserve(action, findings.shares)]
     ruling = rule_on(findings.scope, load_rules(), floors, findings.facts.tool.parameters)
     gate_pass = admission.pass_of(action, findings, floors, ruling)
@@ -92,16 +109,23 @@ def rule(action: Action, findings: Findings) -> Exception | None:
 
 def send_back(action: Action, findings: Findings, needs: NeedsReview) -> None:
     contract = findings.facts.contract
-    why = Line("It was approved, but now needs more: a rule changed, or a reviewer lost the right.")
+    why = Line("It was approved, but now needs more: a rule changed, a reviewer lost the right, or a warning came up.")
     lifecycle.move(
         action,
         Status.AWAITING_CONFIRMATION if needs.confirmation_first else Status.AWAITING_REVIEW,
         reasons=[why, *needs.ruling.reasons],
         effect=Effect.REVIEW if needs.requirements else Effect.CONFIRM,
         risk=findings.facts.tool.risk,
+        warnings={**action.warnings, **warnings_of(findings.floors)},
         **reviewers.fields_for(needs.requirements, contract, escalated=action.escalated),
         **deadlines.fields_for(action, needs.ruling, contract),
     )
+
+
+def _settings(action: Action) -> tuple[str, ...]:
+    """What the floors and the rules go by, and the digest does not cover."""
+    assert action.agent is not None and action.tool is not None
+    return action.agent.stage, action.tool.stage, action.tool.risk, action.tool.record_type
 
 
 def _is_confirmed(action: Action) -> bool:

@@ -6,7 +6,7 @@ from agentdesk.core.encryption import decrypt
 from agentdesk.core.expressions import ExpressionError
 from approvals import binding, drift
 from approvals.contract.reading import Unreadable
-from approvals.execution import attempts, leases, outcomes, readback, recheck
+from approvals.execution import attempts, leases, outcomes, readback, recheck, settling
 from approvals.lines import Denial
 from approvals.models import Action, Attempt, Outcome, Status
 from connectors import calls
@@ -34,7 +34,7 @@ def commit_resend(action: Action, history: list[Attempt]) -> Attempt | None:
             recheck.require_same_tool(action, recheck.require_rights(action))
             _require_expected_state(action, last)
             with leases.fenced(action):
-                recheck.require_rights(action)
+                recheck.require_same_tool(action, recheck.require_rights_now(action))
                 request = decrypt(last.request)
                 return attempts.commit(
                     action, number=last.number + 1, request=request, state=last.state, changes=last.changes
@@ -45,13 +45,13 @@ def commit_resend(action: Action, history: list[Attempt]) -> Attempt | None:
         why = f"It was not sent again. {unreadable}"
     except (Denial, drift.Stale, recheck.Stopped, ExpressionError) as objection:
         why = f"It was not sent again. {objection}"
-    outcomes.prove_or_hand_over(action, history, why)
+    settling.after_silence(action, history, why)
     return None
 
 
 def _require_expected_state(action: Action, attempt: Attempt) -> None:
     base = binding.setting_of(action, timezone.now())
-    now = drift.watched(action, base, readback.read(action).state)
+    now = drift.watched(action, base, readback.read(action))
     expected = (attempt.state, drift.predicted(attempt.state, attempt.changes))
     if all(drift.between(drift.watched(action, base, state), now) for state in expected):
         raise drift.Stale(["The record is neither as it was nor as this action would leave it."])

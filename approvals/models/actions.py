@@ -127,6 +127,7 @@ class Action(models.Model):
     differences = models.JSONField(default=list, help_text="What made it stale, or what the read-back contradicts.")
     result = models.JSONField(null=True)
     after = models.JSONField(null=True)
+    is_verified = models.BooleanField(default=False, db_default=False, help_text="The read-back showed the write.")
     finished_at = models.DateTimeField(null=True)
 
     class Meta:

@@ -8,7 +8,10 @@ from approvals.models.actions import Action
 
 class Outcome(models.TextChoices):
     PENDING = "pending", "No reply recorded"
-    APPLIED = "applied"
+    APPLIED = "applied", "Said to be done"
+    ACCEPTED = "accepted", "Accepted for later"
+    UNCLEAR = "unclear", "Answered, but not with a success"
+    DECLINED = "declined", "Said to have failed"
     NOT_SENT = "not_sent"
     REFUSED = "refused"
     OUTDATED = "outdated", "Refused: the record had changed"
@@ -29,6 +32,7 @@ class Attempt(models.Model):
     status_code = models.IntegerField(null=True)
     reply = models.JSONField(null=True)
     error = models.TextField(blank=True)
+    first_look = models.JSONField(null=True, help_text="The changed fields just after the reply, if not as predicted.")
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -41,6 +45,20 @@ class Attempt(models.Model):
     @property
     def is_in_doubt(self) -> bool:
         return self.outcome in (Outcome.PENDING, Outcome.UNCERTAIN)
+
+    @property
+    def was_taken(self) -> bool:
+        """The target answered with a success status. Whatever the reply says, the request is never sent again."""
+        return self.was_acknowledged or self.outcome in (Outcome.UNCLEAR, Outcome.DECLINED)
+
+    @property
+    def was_acknowledged(self) -> bool:
+        return self.outcome in (Outcome.APPLIED, Outcome.ACCEPTED)
+
+    @property
+    def was_turned_away(self) -> bool:
+        """It reached the target, which said "not now". Some say that after they have acted."""
+        return self.outcome == Outcome.NOT_SENT and self.status_code is not None
 
 
 class Hold(models.Model):

@@ -1,7 +1,12 @@
 """The effects that no rule can lower."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from uuid import UUID
 
+from django.db.models import QuerySet
+
+from agentdesk.core.prepared import prepared
+from approvals import wording
 from approvals.models import Action, Agent, Effect, Stage
 from approvals.policy import ladder
 from approvals.policy.rules import Floor
@@ -15,6 +20,7 @@ _ON_WRITES = {
 }
 UNCHECKED = "This is not checked against live state."
 NO_EVIDENCE = "The policy that should govern this was not found, so a reviewer must decide."
+_UNSURE = "unsure outcome"
 _EDITED = "A reviewer edited this, so the requester must confirm it."
 
 
@@ -52,4 +58,24 @@ def floors_for(action: Action, agent: Agent, tool: Tool) -> list[Floor]:
         floors.append(Floor(Effect.CONFIRM, "The request did not seem to ask for a change, so it needs confirmation."))
     if action.editor_id:
         floors.append(Floor(Effect.CONFIRM, _EDITED, needs_requester=True))
+    floors += [Floor(Effect.CONFIRM, why, _UNSURE) for why in _shaky_ground(action)]
     return floors + [Floor(Effect.REVIEW, warning) for _, warning in doubts(action)]
+
+
+def warnings_of(floors: Iterable[Floor]) -> dict[str, str]:
+    return {"earlier": why} if (why := " ".join(floor.reason for floor in floors if floor.kind == _UNSURE)) else {}
+
+
+def _shaky_ground(action: Action) -> Iterator[str]:
+    """Nothing builds by itself on a write whose outcome the evidence did not bear out."""
+    if action.replaces and "unverified" in action.replaces.warnings:
+        yield "The action that this repeats may have been applied after all. Check the record, or it may happen twice."
+    if action.undoes and {"accepted", "unverified", "unread", "readback"} & action.undoes.warnings.keys():
+        yield "The record did not show the change that this undoes as predicted. Check that the undo is right."
+    elif action.run_id and (name := _flagged_in(action.run_id).first()):
+        yield f"An earlier step ({wording.label(name)}) did not leave its record as predicted. Check it first."
+
+
+@prepared
+def _flagged_in(run_id: UUID) -> QuerySet[Action, str]:
+    return Action.objects.filter(run_id=run_id, warnings__has_key="readback").values_list("tool_name", flat=True)

@@ -28,6 +28,10 @@ class Call(Spec):
     """Builds a record from `result`, or one from each item if it is a list."""
     keep: Names = []
     """The only fields to keep, as dotted paths. A path goes through lists."""
+    succeeded_if: Expression | None = None
+    """A condition on `result`, the reply as it came. A reply for which it does not hold is no success."""
+    failed_if: Expression | None = None
+    """A condition on `result` that holds only if the target did nothing."""
 
     def expressions(self) -> list[str]:
         """Those that shape the request."""
@@ -45,6 +49,10 @@ class Call(Spec):
     @property
     def is_conditional(self) -> bool:
         """The target refuses the write if the record has changed."""
+        return False
+
+    @property
+    def deletes(self) -> bool:
         return False
 
 
@@ -66,6 +74,11 @@ class Paging(Spec):
             raise ValueError(f"paging by {self.style} needs `parameter`")
         return self
 
+    @property
+    def is_counted(self) -> bool:
+        """We work out the next page, where other styles are told it."""
+        return self.style in {"page", "offset"}
+
 
 class HttpCall(Call):
     method: Method
@@ -83,6 +96,8 @@ class HttpCall(Call):
     if_match: Name | None = None
     """The state read whose ETag is sent, only if the target honours it."""
     paging: Paging | None = None
+    first_page_only: bool = False
+    """The first page is all that is wanted, so a reply that says there is more still counts as whole."""
 
     @field_validator("path")
     @classmethod
@@ -97,6 +112,8 @@ class HttpCall(Call):
     def _consistent(self) -> Self:
         if self.body is not None and self.method in {"GET", "HEAD"}:
             raise ValueError(f"a {self.method} has no body; use `query`")
+        if self.paging and self.first_page_only:
+            raise ValueError("give `paging` or `first_page_only`, not both")
         if self.honours_key and not any("action.key" in source for source in self.expressions()):
             raise ValueError("`honours_key` needs action.key in the body, the query or a header")
         if any(name.lower() == "authorization" for name in self.headers):
@@ -116,6 +133,10 @@ class HttpCall(Call):
     @property
     def is_conditional(self) -> bool:
         return bool(self.if_match)
+
+    @property
+    def deletes(self) -> bool:
+        return self.method == "DELETE"
 
 
 class ShapedCall(Call):
@@ -170,6 +191,10 @@ class SqlCall(Call):
     @property
     def is_conditional(self) -> bool:
         return self.check is not None
+
+    @property
+    def deletes(self) -> bool:
+        return statements.verb(self.statement) == "delete"
 
 
 class EmailCall(ShapedCall):

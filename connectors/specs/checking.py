@@ -24,13 +24,13 @@ def check_call(kind: str, call: Any, parameters: dict[str, Any], *, risk: str | 
         if name not in properties:
             message = f"The call uses `{name}`, which is not a parameter. {expressions.suggest(name, properties)}"
             raise InvalidInput(message.strip(), fields={"path" if kind == "http" else "statement": message.strip()})
-    for source in filter(None, [parsed.select, *parsed.map.values()]):
+    on_the_reply = [(key, getattr(parsed, key)) for key in ("select", "succeeded_if", "failed_if")]
+    for key, source in [*on_the_reply, *(("map", source) for source in parsed.map.values())]:
         try:
-            expressions.check(source, {"result": None, "request": None})
+            if source:
+                expressions.check(source, {"result": None, "request": None})
         except expressions.ExpressionError as error:
-            raise InvalidInput(
-                str(error), fields={"select" if source == parsed.select else "map": str(error)}
-            ) from None
+            raise InvalidInput(str(error), fields={key: str(error)}) from None
     if risk and (problem := risk_problem(parsed, risk)):
         raise InvalidInput(problem)
     return parsed.model_dump(mode="json", exclude_defaults=True)

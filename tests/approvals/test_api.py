@@ -111,6 +111,8 @@ def test_the_rest_of_an_actions_life(desk, api):
     assert post(reviewer, unknown.pk, "resolution", applied=False) == (200, "failed")
     desk.rule(tool="refund_order", effect="draft")
     assert post(requester, unknown.pk, "again") == (201, "drafted")
+    assert post(requester, unknown.replacements.get().pk, "done") == (409, 409)
+    desk.target.change("ORD-1", refunded_cents=4550)
     assert post(requester, unknown.replacements.get().pk, "done") == (200, "succeeded")
 
 

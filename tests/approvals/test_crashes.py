@@ -23,7 +23,7 @@ POINTS = {
     "attempt committed": (executor, "_recheck_and_commit", ["succeeded", "unknown", "unknown"]),
     "target has answered": (calls, "send", ["succeeded", "succeeded", "unknown"]),
     "reply recorded": (attempts, "send", ["succeeded", "succeeded", "succeeded"]),
-    "read back": (readback, "check", ["succeeded", "succeeded", "succeeded"]),
+    "read back": (readback, "look", ["succeeded", "succeeded", "succeeded"]),
 }
 TARGETS = ["key", "proof", "neither"]
 

@@ -183,7 +183,8 @@ def test_a_late_reply_is_recorded(desk, drain, monkeypatch, resolved_first):
     )
 
 
-def test_a_read_back_that_disagrees_is_flagged(desk):
+def test_a_read_back_that_disagrees_is_flagged(desk, settings):
+    settings.ACTION_SETTLE_SECONDS = 0
     action = in_doubt(desk, Fault(after=lambda: desk.target.change("ORD-1", refunded_cents=9100)))
     assert (action.status, list(action.warnings)) == ("succeeded", ["readback"])
     assert action.differences == [{"path": "order.refunded_cents", "before": 4550, "after": 9100}]
@@ -192,7 +193,8 @@ def test_a_read_back_that_disagrees_is_flagged(desk):
 
 def test_a_failed_read_back_does_not_hide_the_write(desk):
     action = in_doubt(desk, Fault(after=lambda: desk.target.read_faults.append(refusal(500))))
-    assert (action.status, list(action.warnings)) == ("succeeded", ["unread"])
+    assert (action.status, outcomes(action)) == ("executing", ["applied"])
+    assert (desk.execute(action).status, len(desk.target.writes)) == ("succeeded", 1)
 
 
 ODD_REPLIES = {
@@ -212,7 +214,8 @@ ODD_REPLIES = {
 def test_an_odd_reply_never_loses_the_record_of_a_write(desk, kind):
     desk.without_headers()
     action = in_doubt(desk, Fault(body=ODD_REPLIES[kind]))
-    assert (action.status, outcomes(action), len(desk.target.ledger)) == ("succeeded", ["applied"], 1)
+    said = "unclear" if kind == "html" else "applied"
+    assert (action.status, outcomes(action), len(desk.target.ledger)) == ("succeeded", [said], 1)
 
 
 def test_a_fault_of_our_own_ends_with_a_person_and_not_in_a_loop(desk, monkeypatch, settings):

@@ -3,11 +3,11 @@ import pytest
 from agentdesk.core.errors import Conflict, Forbidden
 from agentdesk.core.models import User
 from approvals import decisions, revisions, stops
-from approvals.execution import executor
+from approvals.execution import executor, recheck
 from approvals.models import Action, Agent, Hold
 from connectors.models import Tool
 from tests.approvals.threads import at_once
-from tests.support.desk import POLICY
+from tests.support.desk import POLICY, groups
 from tests.support.target import Fault, Target, refusal
 from tests.support.target_tools import TOOLS
 
@@ -204,3 +204,24 @@ def test_a_maintenance_page_is_an_unreadable_target_and_not_a_changed_record(des
     action = desk.decide(desk.refund())
     desk.target.read_faults.append(Fault(body=b"<html>Back soon</html>", headers={"Content-Type": "text/html"}))
     assert [desk.execute(action).status for _ in range(2)] == ["approved", "succeeded"]
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "status"),
+    [
+        (lambda desk: Tool.objects.filter(name="refund_order").update(enabled=False), "denied"),
+        (lambda desk: Agent.objects.update(enabled=False), "denied"),
+        (lambda desk: Agent.objects.update(stage="off"), "denied"),
+        (lambda desk: Tool.objects.filter(name="refund_order").update(stage="read_only"), "denied"),
+        (lambda desk: User.objects.filter(username="requester").update(is_active=False), "denied"),
+        (lambda desk: desk.requester.groups.add(*groups("barred")), "denied"),
+        (lambda desk: desk.connect(base_url=f"{desk.target.url}/v2"), "stale"),
+    ],
+)
+def test_what_is_turned_off_during_the_reads_stops_the_write(desk, monkeypatch, meanwhile, status):
+    desk.rule(when="'barred' in user.groups", effect="deny")
+    action = desk.decide(desk.refund())
+    examine = recheck.examine
+    monkeypatch.setattr(recheck, "examine", lambda action: (examine(action), meanwhile(desk))[0])
+    desk.execute(action)
+    assert (desk.execute(action).status, desk.target.writes) == (status, [])

@@ -66,9 +66,10 @@ def test_it_is_compared_again_before_the_write_even_if_the_undo_tool_watches_not
     assert (desk.run(reverse).status, len(desk.target.ledger)) == ("stale", 1)
 
 
-def test_with_no_read_back_the_prediction_stands_in(desk):
-    desk.target.write_faults.append(Fault(after=lambda: desk.target.read_faults.append(refusal(500))))
-    done = desk.run(desk.set_status())
+def test_with_no_read_back_the_prediction_stands_in(desk, settings):
+    settings.ACTION_SETTLE_SECONDS = 0
+    desk.target.write_faults.append(Fault(after=lambda: desk.target.read_faults.extend([refusal(500)] * 2)))
+    done = resolve(action_id=desk.run(desk.set_status()).pk, user=desk.reviewer, applied=True, comment="I rang them.")
     assert (done.after, undo_of(desk, done).status) == (None, "awaiting_confirmation")
 
 
@@ -101,7 +102,7 @@ def test_it_never_writes_a_mask_to_the_target(desk):
 def test_a_late_read_back_of_someone_elses_change_is_not_ours_to_undo(desk):
     desk.define("set_status", call={"method": "PATCH", "path": "/orders/{order_id}"})
     desk.target.write_faults.append(Fault(drop=True, after=lambda: desk.target.change("ORD-1", status="theirs")))
-    done = resolve(action_id=desk.run(desk.set_status()).pk, user=desk.reviewer, applied=True)
+    done = resolve(action_id=desk.run(desk.set_status()).pk, user=desk.reviewer, applied=True, comment="In their log.")
     assert undo_of(desk, done).status == "stale"
 
 

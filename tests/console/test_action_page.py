@@ -122,7 +122,7 @@ def test_an_unknown_outcome_is_resolved_with_the_read_back(desk):
     desk.target.write_faults.append(lost_reply())
     action = desk.run(desk.refund())
     assert listed(desk.reviewer, "/review/unknown/") == [action]
-    assert "the record is as this action predicted" in read(desk.reviewer, f"{page_of(action)}look/")
+    assert "The record is as this action predicted" in read(desk.reviewer, f"{page_of(action)}look/")
     assert press(desk.requester, action, "applied").status_code == 403
     press(desk.reviewer, action, "applied")
     assert (action.status, len(desk.target.ledger)) == ("succeeded", 1)
@@ -132,6 +132,7 @@ def test_a_draft_is_marked_done_and_nothing_is_sent(desk):
     desk.rule(tool="refund_order", effect="draft")
     action = desk.refund()
     assert listed(desk.requester, "/review/drafts/") == listed(desk.reviewer, "/review/drafts/") == [action]
+    desk.target.change("ORD-1", refunded_cents=4550)
     press(desk.reviewer, action, "done")
     assert (action.status, desk.target.writes) == ("succeeded", [])
 

@@ -38,6 +38,11 @@ def refusal(status, **more):
     return Fault(handle=False, status=status, body=b"{}", **more)
 
 
+def lie(status=200, body=b'{"ok": true}', **more):
+    """It answers with a success status, and does nothing."""
+    return Fault(handle=False, status=status, body=body, **more)
+
+
 class Target:
     """With `honours`, it obeys Idempotency-Key and If-Match. Without, it applies whatever arrives."""
 
@@ -49,6 +54,7 @@ class Target:
         self.write_faults = deque()
         self.read_faults = deque()
         self.lock = threading.RLock()
+        self.lagging = {}
         self._versions = {}
         self._replies = {}
         self._server = _Server(("127.0.0.1", 0), _Handler)
@@ -78,6 +84,11 @@ class Target:
             self.orders[order_id].update(fields)
             self._versions[order_id] += 1
 
+    def lag(self, order_id="ORD-1"):
+        """Reads show the order as it is now, whatever happens to it, until it is taken out of `lagging`."""
+        with self.lock:
+            self.lagging[order_id] = self.handle({"method": "GET", "path": f"/orders/{order_id}"})
+
     def fault_for(self, request):
         faults = self.read_faults if request["method"] == "GET" else self.write_faults
         return faults.popleft() if faults else Fault()
@@ -87,6 +98,8 @@ class Target:
             _, order_id, operation = [*map(unquote, request["path"].strip("/").split("/")), None, None][:3]
             if order_id is None:
                 return 200, copy.deepcopy(list(self.orders.values())), {}
+            if request["method"] == "GET" and order_id in self.lagging:
+                return self.lagging[order_id]
             if order_id not in self.orders:
                 return 404, {"error": "no such order"}, {}
             etag = f'"{self._versions[order_id]}"'
@@ -97,6 +110,9 @@ class Target:
                 return self._replies[key]
             if self.honours and request["headers"].get("if-match", etag) != etag:
                 return 412, {"error": "changed"}, {}
+            if request["method"] == "DELETE":
+                self.ledger.append({"order": order_id, "body": None, "key": key, "before": self.orders.pop(order_id)})
+                return 200, {}, {}
             self._replies[key] = 201, self._apply(self.orders[order_id], operation, request["body"], key), {}
             return self._replies[key]
 
@@ -152,7 +168,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_POST = do_PATCH = do_GET
+    do_POST = do_PATCH = do_DELETE = do_GET
 
     def log_message(self, *_):
         pass

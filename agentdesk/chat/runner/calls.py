@@ -165,7 +165,7 @@ def _progress_of(board: Board, step: Step, action: Action) -> Progress:
     if action.is_open:
         return Progress(StepStatus.WAITING, fields=fields)
     view = Viewer(board.user).view(action)
-    said = [view.outcome] if action.status == Status.SUCCEEDED else [view.outcome, *view.reasons]
+    said = [view.outcome, *([] if action.status == Status.SUCCEEDED else view.reasons), *view.doubts]
     if action.editor_id:
         fields["filled"] = {**step.filled, "arguments": action.arguments}
         said.append(f"A reviewer edited it to: {view.summary}")

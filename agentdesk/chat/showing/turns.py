@@ -134,7 +134,7 @@ class TurnView:
         parts = [answer.text for answer in self.answers] + [step.filled["question"] for step in self.questions]
         for view in self.actions:
             reasons = [] if view.action.status == Status.SUCCEEDED else view.reasons
-            parts.append(" ".join([f"{view.summary.rstrip('.')}: {view.outcome}", *reasons]))
+            parts.append(" ".join([f"{view.summary.rstrip('.')}: {view.outcome}", *reasons, *view.doubts]))
         for playbook in self.rollbacks:
             parts += [playbook.detail, *(f"Not undone: {line}" for line in playbook.result.get("not_undone", []))]
         return "\n\n".join(filter(None, [*parts, *self.problems]))
@@ -176,7 +176,8 @@ class TurnView:
     @property
     def warnings(self) -> list[str]:
         notes = [note for step in self.board.steps for note in step.notes]
-        return [] if self.withheld else list(dict.fromkeys([*self.run.notices, *notes]))
+        doubts = [f"{view.summary.rstrip('.')}: {view.outcome}" for view in self.actions if view.doubts]
+        return doubts if self.withheld else list(dict.fromkeys([*doubts, *self.run.notices, *notes]))
 
     @property
     def problems(self) -> list[str]:

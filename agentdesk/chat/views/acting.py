@@ -43,7 +43,7 @@ def act(request: HttpRequest, pk: UUID, verb: str) -> HttpResponse:
         "undo": lambda: undo(action_id=pk, user=user, channel=Channel.CHAT, key=request_key(request)),
         "again": lambda: revisions.propose_again(action_id=pk, user=user),
         "answer": lambda: decisions.say(action_id=pk, user=user, text=request.POST.get("text", "")),
-        "done": lambda: resolution.mark_done(action_id=pk, user=user),
+        "done": lambda: resolution.mark_done(action_id=pk, user=user, comment=request.POST.get("comment", "")),
     }
     if verb not in verbs:
         raise NotFound("There is no such page.")

@@ -1,11 +1,12 @@
 """Sending a prepared request to the connector's own origin."""
 
+from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 
 import httpx2
 
-from connectors import credentials, outbound
+from connectors import claims, credentials, outbound
 from connectors.drivers.base import Target
 from connectors.drivers.http import paging
 from connectors.drivers.http.replies import interpret
@@ -23,11 +24,16 @@ def send(target: Target[HttpConnector], tool: Tool, call: HttpCall, request: dic
         url = url or _with_query(_url(target, page["path"]), page["query"])
         response = exchange(target, page["method"], url, {**headers, **page["headers"]}, content, writes=tool.writes)
         keyed = call.is_repeatable
-        return interpret(target.name, response, writes=tool.writes, keyed=keyed, resend=target.resend), response
+        reply = interpret(target.name, response, writes=tool.writes, keyed=keyed, resend=target.resend)
+        if call.paging:
+            claims.require_good_read(target.name, call, reply, page)
+        return reply, response
 
     if call.paging and not tool.writes:
         return paging.collect(call.paging, request, get_page)
-    return get_page(request)[0]
+    reply, response = get_page(request)
+    is_a_list = not tool.writes and not call.first_page_only and paging.holds_a_list(reply.body)
+    return replace(reply, truncated=True) if is_a_list and paging.says_more(reply, response) else reply
 
 
 def exchange(
