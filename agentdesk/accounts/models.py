@@ -13,7 +13,7 @@ class _Hash(str):
     """Read from the database, so not to be hashed again. A hash that a browser sends is only another wrong key."""
 
 
-class HashedField(models.CharField):  # type: ignore[type-arg]
+class HashedField(models.CharField):
     """Stored, and looked up, by its hash."""
 
     def get_prep_value(self, value: Any) -> Any:

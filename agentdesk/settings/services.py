@@ -1,6 +1,7 @@
 """The home folder, keys, PostgreSQL, Redis, workers, retention and monitoring."""
 
 import re
+import ssl
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -69,6 +70,8 @@ if min(*WORKER_THREADS.values(), WEB_CONNECTIONS - 1) < 1:
     raise ImproperlyConfigured("A worker needs at least one thread, and AGENTDESK_WEB_CONNECTIONS must be at least 2.")
 
 CELERY_BROKER_URL = REDIS_URL
+# Left to itself, Celery checks no certificate. The URL's own `ssl_` options take the place of these.
+CELERY_BROKER_USE_SSL = REDIS_URL.startswith("rediss://") and {"ssl_cert_reqs": ssl.CERT_REQUIRED}
 CELERY_BROKER_TRANSPORT_OPTIONS = {
     # Sweepers find whatever a lost message leaves undone, so Redis keeps no copies and publishers never wait for it.
     "ack_emulation": False,

@@ -1,10 +1,12 @@
+from typing import Any
+
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import migrations, models
 
 import agentdesk.accounts.models
 
 
-def keep_people_signed_in(apps, schema_editor):
+def keep_people_signed_in(apps: Any, schema_editor: Any) -> None:
     old, new = apps.get_model("sessions", "Session"), apps.get_model("accounts", "Session")
     new.objects.bulk_create(
         (
