@@ -1,10 +1,13 @@
 """The form of a connector. A field's name is its path in the spec, with __ for each dot."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from django import forms
 
+from agentdesk.core.editing import EditForm
+from agentdesk.core.encryption import decrypt
 from agentdesk.core.errors import InvalidInput
 from connectors.models import Connector, Kind
 from connectors.specs import AnyConnector, describe_connector, parse_connector
@@ -86,11 +89,12 @@ _SETTINGS: dict[str, list[Setting]] = {
     ],
     Kind.PYTHON: [],
 }
+_PLACES = ("base_url", "url", "host")
 _NAME = Setting("name", "Name")
 _TIMEOUT = Setting("timeout_seconds", "Time limit", "Seconds for a whole call.", default=10)
 
 
-class ConnectorForm(forms.Form):
+class ConnectorForm(EditForm):
     """What the form does not show, such as fixed headers, stays as the workspace file gave it."""
 
     def __init__(self, data: Any, *, kind: str, connector: Connector | None = None) -> None:
@@ -102,6 +106,15 @@ class ConnectorForm(forms.Form):
             self.fields[setting.field] = self._field(setting)
         self.fields["name"].disabled = not self.is_new
         self.initial["sign_in"] = next(iter(self.saved.get("auth", {})), "")
+        self.row, secrets = connector, _secrets(connector)
+        self.unshown = {each.field: secrets.get(each.path) for each in self.settings if each.secret}
+        self.text_lists = {each.field: " " for each in self.settings if each.is_list}
+        self.empty_means_all = ["allowed_domains"]
+
+    def relies_on(self, name: str) -> Collection[str]:
+        """A secret is typed for one address, and a way's settings for that way of signing in."""
+        places = [each for each in self.fields if each in _PLACES or each.endswith("token_url")]
+        return [*(places if name in self.unshown else []), *(["sign_in"] if name.startswith("auth__") else [])]
 
     def _field(self, setting: Setting) -> forms.Field:
         saved = _get(self.saved, setting.path)
@@ -148,6 +161,10 @@ class ConnectorForm(forms.Form):
             field = "auth__bearer" if path == "auth" else path.replace(".", "__")
             sentence = f"{text[0].upper()}{text[1:].rstrip('.')}."
             self.add_error(field if field in self.fields else None, sentence)
+
+
+def _secrets(connector: Connector | None) -> dict[str, str]:
+    return dict(decrypt(connector.secrets)) if connector and connector.secrets else {}
 
 
 def _get(data: Any, path: str) -> Any:

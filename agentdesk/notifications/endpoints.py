@@ -38,6 +38,14 @@ def failures(endpoint: Endpoint) -> QuerySet[OutboxMessage]:
     return outbox.troubled().filter(destination=audit.ref(endpoint))
 
 
+def check_address(url: str) -> None:
+    """This looks the name up, so it comes before `save` and its transaction. Each delivery checks it again."""
+    try:
+        check_url(url, trusted=False)
+    except InvalidInput as refusal:
+        raise InvalidInput(str(refusal), fields={"url": str(refusal)}) from None
+
+
 def save(
     endpoint: Endpoint, *, actor: User, name: str, url: str, kinds: list[str], enabled: bool, group: Group | None = None
 ) -> str:
@@ -48,10 +56,6 @@ def save(
         raise InvalidInput(f"You can have {MOST_PER_PERSON} endpoints at most. Remove one first.")
     before = _described(endpoint) if endpoint.pk else None
     if url or not endpoint.pk:
-        try:
-            check_url(url, trusted=False)
-        except InvalidInput as refusal:
-            raise InvalidInput(str(refusal), fields={"url": str(refusal)}) from None
         endpoint.url, endpoint.host = encrypt(url), (urlsplit(url).hostname or "")[:255]
     endpoint.name, endpoint.kinds, endpoint.enabled, endpoint.group = name, kinds, enabled, group
     secret = _renew(endpoint) if endpoint.channel == Endpoint.Channel.WEBHOOK and not endpoint.secret else ""
@@ -68,7 +72,7 @@ def rotate_secret(endpoint: Endpoint, *, actor: User) -> str:
         raise InvalidInput("Only a webhook has a signing secret.")
     endpoint.old_secret, endpoint.old_secret_until = endpoint.secret, timezone.now() + OVERLAP
     secret = _renew(endpoint)
-    endpoint.save()
+    endpoint.save(update_fields=["secret", "old_secret", "old_secret_until"])
     _record("secret_rotated", endpoint, actor)
     return secret
 

@@ -39,9 +39,19 @@ def apply_file(path: str | FilePath, *, actor: User | None = None, check: bool =
 
 
 def apply_text(text: str, *, actor: User | None = None, check: bool = False, from_web: bool = False) -> Report:
-    document = reading.read(text)
+    return apply_document(reading.read(text), actor=actor, check=check, from_web=from_web)
+
+
+def apply_document(
+    document: reading.Document,
+    *,
+    actor: User | None,
+    check: bool,
+    from_web: bool,
+    precondition: Callable[[], None] = lambda: None,
+) -> Report:
     try:
-        report = apply_data(document.data, actor=actor, check=check, from_web=from_web)
+        report = apply_data(document.data, actor=actor, check=check, from_web=from_web, precondition=precondition)
     except InvalidWorkspace as error:
         placed = [_placed(each, document) for each in error.problems]
         raise InvalidWorkspace(sorted(placed, key=lambda each: each.line or sys.maxsize)) from None

@@ -7,6 +7,7 @@ from django.db import OperationalError
 from django.db.models import Model
 from psycopg.errors import LockNotAvailable
 
+from agentdesk.core.editing import WORKSPACE_LOCK
 from agentdesk.core.errors import Refusal, Unavailable
 from agentdesk.core.locks import lock
 from agentdesk.workspace.problems import Problem, problems_of
@@ -14,13 +15,11 @@ from agentdesk.workspace.references import unknown_references
 from agentdesk.workspace.section import AnySection
 from agentdesk.workspace.sections import all_sections
 
-LOCK = "workspace"
-
 
 def lock_workspace() -> None:
     """Changes to the workspace run one at a time, since each is checked against all the rest."""
     try:
-        lock([LOCK])
+        lock([WORKSPACE_LOCK])
     except OperationalError as error:
         if not isinstance(error.__cause__, LockNotAvailable):
             raise

@@ -13,6 +13,11 @@ from agentdesk.workspace.problems import refuse
 from agentdesk.workspace.section import AnySection
 
 
+class Overtaken(Conflict):
+    def __init__(self) -> None:
+        super().__init__("Someone else was saving the same thing at that moment. Save again: their change will stay.")
+
+
 def current(section: AnySection, name: str) -> Entry:
     if (row := section.find(name)) is None:
         raise NotFound(f"There is no {section.noun} named {name}.")
@@ -28,12 +33,11 @@ def create_entry(*, section: AnySection, entry: Entry, actor: User, check: bool 
 
 
 def update_entry(*, section: AnySection, entry: Entry, seen: str, actor: User, check: bool = False) -> Report:
-    """`seen` is the digest of the entry that its editor started from."""
+    """`seen` is the digest of the entry that the edit was merged with. Overtaken says to merge it again."""
 
     def is_unchanged() -> None:
         if digest(current(section, entry[section.identity])) != seen:
-            changed = f"Someone changed this {section.noun} after you opened it."
-            raise Conflict(f"{changed} Saving again replaces their change.")
+            raise Overtaken
 
     return apply_data({section.key: [entry]}, actor=actor, check=check, from_web=True, precondition=is_unchanged)
 

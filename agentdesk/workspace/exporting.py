@@ -19,5 +19,5 @@ def export_data() -> dict[str, list[Any]]:
     }
 
 
-def export_text() -> str:
-    return "\n".join(dump({key: entries}) for key, entries in export_data().items() if entries) or "{}\n"
+def export_text(data: dict[str, list[Any]] | None = None) -> str:
+    return "\n".join(dump({key: entries}) for key, entries in (data or export_data()).items() if entries) or "{}\n"

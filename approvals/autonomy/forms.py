@@ -1,10 +1,28 @@
+from typing import Any
+
 from django import forms
 
+from agentdesk.core.editing import EditForm
+from agentdesk.core.templatetags.ui import label
 from approvals.autonomy.models import Cause, Severity
 from approvals.decisions import LONGEST_COMMENT
+from approvals.models import Agent, Stage
+from connectors.models import Tool
 
 
-class AppetiteForm(forms.Form):
+class StageForm(EditForm):
+    stage = forms.ChoiceField(
+        choices=[("", "No stage: rules alone decide"), *((stage, label(stage)) for stage in Stage.values)],
+        required=False,
+    )
+
+    def __init__(self, data: Any, holder: Agent | Tool) -> None:
+        super().__init__(data, initial={"stage": holder.stage}, auto_id=False)
+        self.row = holder
+        self.fields["stage"].widget.attrs["aria-label"] = f"Stage of {holder.name}"
+
+
+class AppetiteForm(EditForm):
     tolerance = forms.FloatField(
         label="Tolerated error rate, %",
         min_value=0.1,

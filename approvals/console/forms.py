@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 
+from agentdesk.core.editing import EditForm
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import User
 from approvals.console import cover, queues
@@ -53,12 +54,13 @@ class ColleagueField(forms.ModelChoiceField[User]):
         return obj.display_name
 
 
-class AbsenceForm(Form):
+class AbsenceForm(EditForm, Form):
     first_day = DayField()
     last_day = DayField(help_text="Days are counted in UTC.")
 
     def __init__(self, data: Any, *, user: User, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
+        self.row = user
         self.fields["cover"] = ColleagueField(
             cover.candidates(user), label="Who covers for you", required=False, empty_label="Nobody in particular"
         )

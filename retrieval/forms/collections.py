@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.models import Group
 
+from agentdesk.core.editing import EditForm
 from agentdesk.core.models import User
 from retrieval.models import Collection
 from retrieval.specs import CollectionSpec
@@ -30,7 +31,8 @@ class ReadersForm(forms.Form):
         return found
 
 
-class CollectionForm(ReadersForm):
+class CollectionForm(EditForm, ReadersForm):
+    text_lists = {"people": ", "}
     field_order = ["name", "description"]
 
     name = forms.CharField(max_length=150)
@@ -61,15 +63,16 @@ class CollectionForm(ReadersForm):
 
     def spec(self) -> CollectionSpec:
         typed = self.cleaned_data
-        return CollectionSpec(
-            name=typed["name"],
-            description=typed["description"],
-            read_by=[group.name for group in typed["groups"]],
-            read_by_users=[user.username for user in typed["people"]],
-            language=typed["language"],
-            max_age=typed["max_age"] or None,
-            pass_mark=typed["pass_mark"] / 100,
-        )
+        stated = {
+            "description": typed["description"],
+            "read_by": [group.name for group in typed["groups"]],
+            "read_by_users": [user.username for user in typed["people"]],
+            "language": typed["language"],
+            "max_age": typed["max_age"] or None,
+        }
+        if "pass_mark" in self.changed_data:  # It is shown rounded.
+            stated["pass_mark"] = typed["pass_mark"] / 100
+        return CollectionSpec(name=typed["name"], **stated)
 
 
 def _day(label: str, help_text: str) -> forms.DateField:
@@ -77,7 +80,8 @@ def _day(label: str, help_text: str) -> forms.DateField:
     return forms.DateField(required=False, label=label, help_text=help_text, widget=widget, input_formats=["%Y-%m-%d"])
 
 
-class DocumentForm(ReadersForm):
+class DocumentForm(EditForm, ReadersForm):
+    text_lists = {"people": ", "}
     field_order = ["restricted"]
 
     restricted = forms.BooleanField(

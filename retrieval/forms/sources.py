@@ -2,19 +2,25 @@
 
 import base64
 import secrets
+from collections.abc import Collection
 from typing import Any
 
 from django import forms
 
+from agentdesk.core.editing import EditForm
+from agentdesk.core.encryption import decrypt
 from agentdesk.core.models import User
+from retrieval.models import Source
+from retrieval.sources.saving import describe_source
 from retrieval.specs import AnySource, source_specs
 
 _SECRETS = ("access_key_id", "secret_access_key")
 
 
-class SourceForm(forms.Form):
+class SourceForm(EditForm):
     kind = ""
     label = ""
+    text_lists = {"urls": "\n"}
 
     name = forms.CharField(max_length=150)
     every = forms.CharField(initial="1h", label="Sync every", help_text="Such as 15m, 1h or 1d.")
@@ -23,9 +29,11 @@ class SourceForm(forms.Form):
         help_text="A signed webhook starts a sync at once. Its secret is shown once, after saving.",
     )
 
-    def __init__(self, data: Any, saved: dict[str, Any]) -> None:
-        """`saved` is the source as described, or nothing for a new one."""
-        self.saved, self.new_secret = saved, ""
+    def __init__(self, data: Any, source: Source | None) -> None:
+        saved = describe_source(source) if source else {}
+        self.row, self.saved, self.new_secret = source, saved, ""
+        stored = decrypt(source.secrets) if source and source.secrets else {}
+        self.unshown = {"webhook": stored.get("webhook_secret"), **{key: stored.get(key) for key in _SECRETS}}
         has_webhook = "webhook_secret" in saved
         shown = {key: _shown(value) for key, value in saved.items() if key not in _SECRETS}
         super().__init__(data, initial=shown | {"webhook": "keep" if has_webhook else "none"})
@@ -35,6 +43,9 @@ class SourceForm(forms.Form):
         self.fields["webhook"].choices = choices  # type: ignore[attr-defined]
         for key in saved.keys() & _SECRETS:
             self.fields[key].help_text = "Leave it empty to keep the saved one."
+
+    def relies_on(self, name: str) -> Collection[str]:
+        return ("endpoint",) if name in _SECRETS else ()
 
     def spec(self, actor: User) -> AnySource:
         typed = {key: value for key, value in self.cleaned_data.items() if value and key != "webhook"}

@@ -1,5 +1,6 @@
 """Admins' pages for collections, uploads and single documents."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from django.contrib import messages
@@ -10,7 +11,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agentdesk.core import access
+from agentdesk.core.editing import locked
 from agentdesk.core.errors import InvalidInput
+from agentdesk.core.models import User
 from agentdesk.core.pages import admins_only, viewer
 from retrieval import documents, rights, uploads
 from retrieval.collections import delete_collection, save_collection
@@ -25,16 +28,16 @@ _UPLOADS_SHOWN = 100
 
 @admins_only
 def edit_collection(request: HttpRequest, pk: int | None = None) -> HttpResponse:
-    collection = get_object_or_404(Collection, pk=pk) if pk else None
-    initial = {}
-    if collection:
-        initial = vars(collection) | _readers(rights.READ_COLLECTION, collection)
-        initial["pass_mark"] = round(collection.pass_mark * 100)
-    form = CollectionForm(request.POST or None, initial=initial)
-    form.fields["name"].disabled = collection is not None
-    if saved(form, lambda: save_collection(spec=form.spec(), actor=viewer(request), from_web=True)):
-        messages.success(request, "Saved.")
-        return redirect(Collection.objects.get(name=form.cleaned_data["name"]))
+    with locked(request, Collection.objects.filter(pk=pk), in_workspace=True) if pk else nullcontext() as collection:
+        initial = {}
+        if collection:
+            initial = vars(collection) | _readers(rights.READ_COLLECTION, collection)
+            initial["pass_mark"] = round(collection.pass_mark * 100)
+        form = CollectionForm(request.POST or None, initial=initial)
+        form.row, form.fields["name"].disabled = collection, collection is not None
+        if saved(form, lambda: save_collection(spec=form.spec(), actor=viewer(request), from_web=True)):
+            messages.success(request, "Saved.")
+            return redirect(Collection.objects.get(name=form.cleaned_data["name"]))
     template = "retrieval/collection_settings.html" if collection else "retrieval/collection_new.html"
     return render(request, template, {"collection": collection, "form": form, "tab": "settings"})
 
@@ -70,24 +73,26 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
 
 @admins_only
 def edit_document(request: HttpRequest, pk: int) -> HttpResponse:
-    document = get_object_or_404(Document, pk=pk)
-    form = DocumentForm(request.POST or None, initial=vars(document) | _readers(rights.READ_DOCUMENT, document))
-
-    @transaction.atomic
-    def save() -> None:
-        typed, changed, who = form.cleaned_data, set(form.changed_data), viewer(request)
-        if changed & {"effective_on", "expires_on"}:
-            documents.set_dates(
-                document=document, effective_on=typed["effective_on"], expires_on=typed["expires_on"], actor=who
-            )
-        if changed & {"restricted", "groups", "people"}:
-            readers = {"groups": typed["groups"], "users": typed["people"]}
-            documents.set_readers(document=document, restricted=typed["restricted"], actor=who, **readers)
-
-    if saved(form, save):
-        messages.success(request, "Saved.")
-        return redirect(document)
+    # Whatever writes a document locks its collection first.
+    with locked(request, Collection.objects.filter(documents=pk)):
+        document = get_object_or_404(Document, pk=pk)
+        form = DocumentForm(request.POST or None, initial=vars(document) | _readers(rights.READ_DOCUMENT, document))
+        form.row = document
+        if saved(form, lambda: _save_document(document, form, viewer(request))):
+            messages.success(request, "Saved.")
+            return redirect(document)
     return render(request, "retrieval/document_settings.html", {"document": document, "form": form})
+
+
+@transaction.atomic
+def _save_document(document: Document, form: DocumentForm, actor: User) -> None:
+    typed, changed = form.cleaned_data, set(form.changed_data)
+    if changed & {"effective_on", "expires_on"}:
+        dates = {"effective_on": typed["effective_on"], "expires_on": typed["expires_on"]}
+        documents.set_dates(document=document, actor=actor, **dates)
+    if changed & {"restricted", "groups", "people"}:
+        readers = {"groups": typed["groups"], "users": typed["people"]}
+        documents.set_readers(document=document, restricted=typed["restricted"], actor=actor, **readers)
 
 
 @admins_only

@@ -7,13 +7,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from agentdesk.core.editing import locked
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.pages import admins_only, viewer
 from retrieval.forms.checking import saved
 from retrieval.forms.sources import FORMS
 from retrieval.models import Collection, Source
 from retrieval.sources.missing import MISSING, remove_missing
-from retrieval.sources.saving import delete_source, describe_source, save_source
+from retrieval.sources.saving import delete_source, save_source
 from retrieval.sources.scheduling import request_sync
 
 
@@ -31,8 +32,8 @@ def add_source(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
 
 @admins_only
 def edit_source(request: HttpRequest, pk: int) -> HttpResponse:
-    source = get_object_or_404(Source, pk=pk)
-    return _edit(request, source.collection, source.kind, source)
+    with locked(request, Source.objects.filter(pk=pk), in_workspace=True) as source:
+        return _edit(request, source.collection, source.kind, source)
 
 
 @admins_only
@@ -55,7 +56,7 @@ def remove_source(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _edit(request: HttpRequest, collection: Collection, kind: str, source: Source | None) -> HttpResponse:
-    form = FORMS[kind](request.POST or None, describe_source(source) if source else {})
+    form = FORMS[kind](request.POST or None, source)
 
     def save() -> None:
         spec = form.spec(viewer(request))

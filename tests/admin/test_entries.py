@@ -6,7 +6,7 @@ from agentdesk.admin.pages import all_pages
 from agentdesk.admin.pages.base import Elsewhere
 from agentdesk.admin.urls import urlpatterns
 from agentdesk.core.models import AuditEvent
-from agentdesk.workspace.applying import apply_data, apply_file, apply_text
+from agentdesk.workspace.applying import apply_data, apply_file
 from agentdesk.workspace.exporting import export_text
 from approvals.models import Rule
 
@@ -140,16 +140,6 @@ def test_adding_never_overwrites(example, site):
     response = site.submit("/admin/rules/new/", {"name": f" {RULE} ", "effect": "allow"})
     assert "already" in site.text(response, "field-name")
     assert Rule.objects.get().definition["effect"] == "review"
-
-
-def test_a_change_made_meanwhile_is_not_overwritten_unseen(example, site):
-    url = site.url("tools", "refund_order")
-    opened = site.values(site.client.get(url))
-    apply_text("tools: [{name: refund_order, used_by: []}]")
-    response = site.client.post(url, {**opened, "description": "Reworded."})
-    assert "Someone changed this tool" in site.text(response)
-    assert "used_by" not in site.saved("tools", "refund_order")
-    assert site.client.post(url, site.values(response)).status_code == 302
 
 
 def test_a_rule_is_checked_and_said_without_being_saved(example, site):

@@ -10,11 +10,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, connections
 from django.test import Client
 
+from agentdesk.core.editing import WORKSPACE_LOCK
 from agentdesk.core.locks import lock_id
 from agentdesk.core.models import User
 from agentdesk.core.tokens import issue_token
 from agentdesk.workspace.applying import apply_data, apply_text
-from agentdesk.workspace.consistency import LOCK
 from agentdesk.workspace.editing import create_entry
 from agentdesk.workspace.exporting import export_text
 from agentdesk.workspace.problems import InvalidWorkspace
@@ -179,7 +179,7 @@ def test_a_change_that_meets_a_long_apply_says_so_and_keeps_what_was_typed(site,
         return execute(sql.replace("lock_timeout = '10s'", "lock_timeout = '10ms'"), *rest)
 
     with psycopg.connect(**connection.get_connection_params()) as other, connection.execute_wrapper(impatiently):
-        other.execute("SELECT pg_advisory_xact_lock(%s)", [lock_id(LOCK)])
+        other.execute("SELECT pg_advisory_xact_lock(%s)", [lock_id(WORKSPACE_LOCK)])
         page = site.client.post(url, {field: typed}).text
     assert "Another change to the workspace is still running" in page and typed in page
 

@@ -1,6 +1,6 @@
 """The form of one entry. It has a field for every key of the spec, so nothing needs a file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,14 +8,17 @@ from django import forms
 from django.http import QueryDict
 
 from agentdesk.admin.forms.choosing import field_for
-from agentdesk.admin.forms.fields import EntryField, Secret
+from agentdesk.admin.forms.fields import EntryField, Lines, Secret
 from agentdesk.admin.forms.layout import Key, Part
 from agentdesk.admin.marking import with_code
-from agentdesk.core.errors import Conflict, Refusal
+from agentdesk.core.editing import EditForm
+from agentdesk.core.errors import Refusal
 from agentdesk.core.templatetags.ui import label
 from agentdesk.core.values import digest
 from agentdesk.workspace.changes import Entry, same
+from agentdesk.workspace.editing import Overtaken
 from agentdesk.workspace.problems import Problem, problems_of, sentence
+from agentdesk.workspace.reconciling import NARROWING
 from agentdesk.workspace.section import AnySection
 from agentdesk.workspace.validation import schemas_at
 
@@ -27,7 +30,7 @@ class DrawnPart:
     is_open: bool
 
 
-class EntryForm(forms.Form):
+class EntryForm(EditForm):
     def __init__(
         self,
         data: QueryDict | None,
@@ -41,11 +44,19 @@ class EntryForm(forms.Form):
         """`saved` is None for a new entry. `start` is what the fields hold at first."""
         super().__init__(data, use_required_attribute=False)
         self.section, self.saved, self.start, self.parts = section, saved, start, parts
-        self.seen = data.get("seen", "") if data else digest(saved)
+        self.seen, self.is_overtaken = digest(saved), False
         self.inputs: dict[str, EntryField] = {}
         for key in (key for part in parts for key in part.keys):
             if saved is None or key.path != section.identity:
                 self._add(key, schema)
+        self.row = section.find(saved[section.identity]) if saved else None
+        secrets = [path for path, field in self.inputs.items() if isinstance(field, Secret)]
+        self.unshown = dict.fromkeys(secrets, section.secrets(self.row)) if self.row and secrets else {}
+        self.text_lists = {path: "\n" for path, field in self.inputs.items() if isinstance(field, Lines)}
+        self.empty_means_all = NARROWING.get(section.key, ())
+
+    def relies_on(self, name: str) -> Collection[str]:
+        return ("provider", "base_url") if name in self.unshown else ()
 
     def _add(self, key: Key, schema: dict[str, Any]) -> None:
         *outer, last = key.path.split(".")
@@ -91,8 +102,7 @@ class EntryForm(forms.Form):
 
     def blame(self, refusal: Refusal) -> None:
         """Put each problem beside the field that it is about."""
-        if isinstance(refusal, Conflict):
-            self.seen = digest(self.saved)
+        self.is_overtaken = isinstance(refusal, Overtaken)
         for problem in problems_of(refusal):
             if problem.origin is None:
                 self.add_error(None, with_code(sentence(str(problem))))

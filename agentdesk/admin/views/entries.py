@@ -20,6 +20,8 @@ from approvals.autonomy import backtests
 from approvals.policy.specs import RuleSpec
 from connectors.models import Connector
 
+_MOST_MERGES = 3
+
 
 @admins_only
 def add(request: HttpRequest, key: str) -> HttpResponse:
@@ -33,9 +35,15 @@ def add(request: HttpRequest, key: str) -> HttpResponse:
 @admins_only
 def edit(request: HttpRequest, key: str, pk: int) -> HttpResponse:
     kind = page_for(key)
-    row = get_object_or_404(kind.rows(), pk=pk)
-    saved = entries.entry_of(kind.section, row)
-    return _answer(request, kind, kind.form(request.POST or None, saved=saved, start=saved), row)
+    # Addresses are looked up before the workspace is locked, so a change that lands in between means merging again.
+    for _ in range(_MOST_MERGES):
+        row = get_object_or_404(kind.rows(), pk=pk)
+        saved = entries.entry_of(kind.section, row)
+        form = kind.form(request.POST or None, saved=saved, start=saved)
+        response = _answer(request, kind, form, row)
+        if not form.is_overtaken:
+            break
+    return response
 
 
 @admins_only

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from agentdesk.connections.connector_form import SIGN_INS, ConnectorForm
 from agentdesk.connections.views.accounts import callback_url
+from agentdesk.core.editing import locked
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.expressions import as_text
 from agentdesk.core.pages import admins_only, viewer
@@ -16,8 +17,8 @@ from connectors.drivers import driver_for
 from connectors.health import check_connection
 from connectors.importing.catalogue import IMPORTING_KINDS
 from connectors.models import Connector, Kind, Tool
-from connectors.specs import call_warnings, delete_connector, save_connector
-from connectors.specs.saving import load_spec
+from connectors.specs import call_warnings, delete_connector
+from connectors.specs.saving import check_addresses, load_spec, store_connector
 
 
 @admins_only
@@ -56,27 +57,47 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 def add(request: HttpRequest, kind: str) -> HttpResponse:
     if kind not in Kind.values:
         raise NotFound("There is no such kind of connector.")
-    return _form_page(request, ConnectorForm(request.POST or None, kind=kind), f"Add a connector: {Kind(kind).label}")
+    form, connector = ConnectorForm(request.POST or None, kind=kind), None
+    if _may_be_reached(form):
+        connector = _store(request, form)
+    return _answer(request, form, connector, f"Add a connector: {Kind(kind).label}")
 
 
 @admins_only
 @sensitive_post_parameters()
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
-    connector = get_object_or_404(Connector, pk=pk)
-    form = ConnectorForm(request.POST or None, kind=connector.kind, connector=connector)
-    return _form_page(request, form, f"Edit {connector.name}")
+    found, connector = get_object_or_404(Connector, pk=pk), None
+    form = ConnectorForm(request.POST or None, kind=found.kind, connector=found)
+    if _may_be_reached(form):
+        with locked(request, Connector.objects.filter(pk=pk), in_workspace=True) as found:
+            form = ConnectorForm(request.POST, kind=found.kind, connector=found)
+            connector = _store(request, form)
+    return _answer(request, form, connector, f"Edit {found.name}")
 
 
-def _form_page(request: HttpRequest, form: ConnectorForm, title: str) -> HttpResponse:
-    if form.is_valid():
-        try:
-            connector = save_connector(spec=form.spec(), actor=viewer(request), from_web=True)
-        except InvalidInput as refusal:
-            form.refuse(refusal)
-        else:
-            check_connection(connector=connector, user=viewer(request))
-            messages.success(request, f"{connector.name} is saved.")
-            return redirect("connectors:detail", connector.pk)
+def _may_be_reached(form: ConnectorForm) -> bool:
+    """This looks names up, so it comes before any lock."""
+    try:
+        if form.is_valid():
+            check_addresses(form.spec())
+    except InvalidInput as refusal:
+        form.refuse(refusal)
+    return form.is_valid()
+
+
+def _store(request: HttpRequest, form: ConnectorForm) -> Connector | None:
+    try:
+        return store_connector(spec=form.spec(), actor=viewer(request), from_web=True) if form.is_valid() else None
+    except InvalidInput as refusal:
+        form.refuse(refusal)
+        return None
+
+
+def _answer(request: HttpRequest, form: ConnectorForm, saved: Connector | None, title: str) -> HttpResponse:
+    if saved:
+        check_connection(connector=saved, user=viewer(request))
+        messages.success(request, f"{saved.name} is saved.")
+        return redirect("connectors:detail", saved.pk)
     context = {"form": form, "title": title, "callback": callback_url(), "tab": "connectors"}
     return render(request, "connections/connector_form.html", context, status=400 if form.errors else 200)
 

@@ -1,10 +1,13 @@
 """One Slack or webhook endpoint."""
 
+from contextlib import nullcontext
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from agentdesk.core import outbox, pages
+from agentdesk.core.editing import locked
 from agentdesk.core.errors import NotFound, Refusal
 from agentdesk.notifications import endpoints
 from agentdesk.notifications.forms import EndpointForm
@@ -37,17 +40,21 @@ def change(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _edit(request: HttpRequest, endpoint: Endpoint) -> HttpResponse:
-    form = EndpointForm(request.POST or None, endpoint=endpoint)
+    form, secret = EndpointForm(request.POST or None, endpoint=endpoint), ""
     if form.is_valid():
         try:
-            secret = endpoints.save(endpoint, actor=pages.viewer(request), **form.cleaned_data)
+            if url := form.cleaned_data["url"]:
+                endpoints.check_address(url)
+            row = locked(request, Endpoint.objects.filter(pk=endpoint.pk)) if endpoint.pk else nullcontext(endpoint)
+            with row as endpoint:
+                form = EndpointForm(request.POST, endpoint=endpoint)
+                if form.is_valid():
+                    secret = endpoints.save(endpoint, actor=pages.viewer(request), **form.cleaned_data)
         except Refusal as refusal:
             form.refuse(refusal)
-        else:
-            messages.success(request, "The endpoint was saved.")
-            return (
-                _show_secret(request, endpoint, secret) if secret else redirect("notifications:endpoint", endpoint.pk)
-            )
+    if form.is_valid():
+        messages.success(request, "The endpoint was saved.")
+        return _show_secret(request, endpoint, secret) if secret else redirect("notifications:endpoint", endpoint.pk)
     context = {"endpoint": endpoint, "form": form, "failures": endpoints.failures(endpoint)[:20] if endpoint.pk else []}
     return render(request, "notifications/endpoint.html", context, status=400 if form.errors else 200)
 

@@ -7,24 +7,23 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from agentdesk.core import outbox, pages
+from agentdesk.core.editing import locked
+from agentdesk.core.models import User
 from agentdesk.notifications import endpoints
-from agentdesk.notifications.models import Kind, Preference
+from agentdesk.notifications.forms import PreferenceForm
+from agentdesk.notifications.models import Preference
 
 
 def preferences(request: HttpRequest) -> HttpResponse:
     user = pages.viewer(request)
-    kinds = [kind for kind in Kind if user.is_admin or kind != Kind.NOTICE]
-    if request.method == "POST":
-        muted = {
-            field: [kind for kind in kinds if kind not in request.POST.getlist(channel)]
-            for field, channel in (("not_in_product", "product"), ("not_by_email", "email"))
-        }
-        Preference.objects.update_or_create(user=user, defaults=muted)
-        messages.success(request, "Your preferences were saved.")
-        return redirect("notifications:preferences")
+    with locked(request, User.objects.filter(pk=user.pk)):
+        form = PreferenceForm(request.POST if request.method == "POST" else None, user=user)
+        if form.is_valid():
+            Preference.objects.update_or_create(user=user, defaults=form.muted())
+            messages.success(request, "Your preferences were saved.")
+            return redirect("notifications:preferences")
     context = {
-        "kinds": kinds,
-        "wishes": Preference.objects.filter(user=user).first() or Preference(),
+        "form": form,
         "has_mail": bool(settings.EMAIL_HOST),
         "endpoints": endpoints.managed_by(user).select_related("group"),
         "failures": outbox.troubled()[:20] if user.is_admin else [],

@@ -7,11 +7,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from agentdesk.core import audit, pages
+from agentdesk.core.editing import locked
 from agentdesk.core.errors import Refusal
+from agentdesk.core.locks import lock
 from agentdesk.core.models import User
+from agentdesk.core.templatetags.ui import label
 from approvals.autonomy import backtests, promotion, stages
 from approvals.autonomy.advice import advise
-from approvals.autonomy.forms import AppetiteForm
+from approvals.autonomy.forms import AppetiteForm, StageForm
 from approvals.autonomy.models import Appetite
 from approvals.models import Agent, Stage
 from approvals.policy.words import in_words
@@ -22,15 +25,19 @@ _HOLDERS: dict[str, type[Agent | Tool]] = {"agents": Agent, "tools": Tool}
 
 @pages.admins_only
 def ladder(request: HttpRequest) -> HttpResponse:
-    appetite = Appetite.current()
-    before = {name: round(getattr(appetite, name) * 100, 4) for name in AppetiteForm.base_fields}
-    form = AppetiteForm(request.POST if request.method == "POST" else None, initial=before)
-    if form.is_valid():
-        _save_appetite(before, form.cleaned_data, pages.viewer(request))
-        messages.success(request, "Saved.")
-        return redirect("autonomy:ladder")
+    with transaction.atomic():
+        lock(["autonomy.appetite"] if request.method == "POST" else [])  # There may be no row to lock yet.
+        appetite = Appetite.current()
+        before = {name: round(getattr(appetite, name) * 100, 4) for name in AppetiteForm.base_fields}
+        form = AppetiteForm(request.POST if request.method == "POST" else None, initial=before)
+        form.row = Appetite(pk=1)
+        if form.is_valid():
+            _save_appetite(before, form.cleaned_data, pages.viewer(request))
+            messages.success(request, "Saved.")
+            return redirect("autonomy:ladder")
     advice = sorted(map(advise, Tool.objects.exclude(risk=Risk.READ)), key=lambda each: -each.records[0].trials)
-    context = {"tab": "ladder", "form": form, "agents": Agent.objects.all(), "advice": advice, "stages": Stage.choices}
+    agents = [StageForm(None, agent) for agent in Agent.objects.all()]
+    context = {"tab": "ladder", "form": form, "agents": agents, "advice": advice}
     return render(request, "autonomy/ladder.html", context)
 
 
@@ -39,20 +46,24 @@ def ladder(request: HttpRequest) -> HttpResponse:
 def set_stage(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
     if kind not in _HOLDERS:
         raise Http404
-    holder = get_object_or_404(_HOLDERS[kind], pk=pk)
-    assert isinstance(holder, Agent | Tool)
-    try:
-        stages.set_stage(holder=holder, stage=request.POST.get("stage", ""), actor=pages.viewer(request))
-        messages.success(request, f"The stage of {holder.name} is saved.")
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
+    with locked(request, _HOLDERS[kind]._default_manager.filter(pk=pk), in_workspace=True) as holder:
+        assert isinstance(holder, Agent | Tool)
+        form = StageForm(request.POST, holder)
+        if not form.is_valid() and form.clashes:
+            return render(request, "autonomy/stage.html", {"tab": "ladder", "kind": kind, "form": form}, status=400)
+        try:
+            stages.set_stage(holder=holder, stage=form["stage"].data or "", actor=pages.viewer(request))
+            messages.success(request, f"The stage of {holder.name} is saved: {label(holder.stage or 'none')}.")
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
     return redirect("autonomy:tool", pk) if kind == "tools" else redirect("autonomy:ladder")
 
 
 @pages.admins_only
 @require_safe
 def tool(request: HttpRequest, pk: int) -> HttpResponse:
-    context = {"tab": "ladder", "advice": advise(get_object_or_404(Tool, pk=pk)), "stages": Stage.choices}
+    shown = get_object_or_404(Tool, pk=pk)
+    context = {"tab": "ladder", "advice": advise(shown), "form": StageForm(None, shown)}
     return render(request, "autonomy/tool.html", context)
 
 
@@ -79,5 +90,7 @@ def promote(request: HttpRequest, pk: int) -> HttpResponse:
 
 @transaction.atomic
 def _save_appetite(before: dict[str, float], after: dict[str, float], actor: User) -> None:
-    Appetite(pk=1, **{name: percent / 100 for name, percent in after.items()}).save()
-    audit.record("autonomy.changed", actor=actor, payload={"before": before, "after": after})
+    (appetite := Appetite(pk=1, **{name: percent / 100 for name, percent in after.items()})).save()
+    audit.record(
+        "autonomy.changed", actor=actor, payload={"before": before, "after": after}, refs=[audit.ref(appetite)]
+    )

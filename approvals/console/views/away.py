@@ -6,7 +6,9 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from agentdesk.core import pages
+from agentdesk.core.editing import locked
 from agentdesk.core.errors import Refusal
+from agentdesk.core.models import User
 from approvals.console import cover
 from approvals.console.forms import AbsenceForm
 from approvals.console.models import Absence
@@ -17,15 +19,16 @@ def away(request: HttpRequest) -> HttpResponse:
     if request.POST.get("do") == "back":
         cover.come_back(user=user)
         return redirect("console:inbox")
-    absence = Absence.objects.filter(user=user, last_day__gte=today).first()
-    initial = model_to_dict(absence) if absence else {"first_day": today}
-    form = AbsenceForm(request.POST or None, user=user, initial=initial)
-    if form.is_valid():
-        try:
-            cover.go_away(user=user, **form.cleaned_data)
-        except Refusal as refusal:
-            form.refuse(refusal)
-        else:
-            return redirect("console:away")
+    with locked(request, User.objects.filter(pk=user.pk)):
+        absence = Absence.objects.filter(user=user, last_day__gte=today).first()
+        initial = model_to_dict(absence) if absence else {"first_day": today}
+        form = AbsenceForm(request.POST or None, user=user, initial=initial)
+        if form.is_valid():
+            try:
+                cover.go_away(user=user, **form.cleaned_data)
+            except Refusal as refusal:
+                form.refuse(refusal)
+            else:
+                return redirect("console:away")
     gaps = cover.gaps(user, absence.cover) if absence and absence.cover else []
     return render(request, "console/away.html", {"form": form, "absence": absence, "gaps": gaps})
