@@ -1,21 +1,19 @@
-"""Adding, editing, checking and deleting one entry of any section."""
+"""Adding, editing and checking one entry of any section."""
 
 from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from agentdesk.admin import history
 from agentdesk.admin.forms.entry import EntryForm
 from agentdesk.admin.pages import page_for
 from agentdesk.admin.pages.base import Page
-from agentdesk.core.errors import Conflict, Refusal
+from agentdesk.core.errors import Refusal
 from agentdesk.core.pages import admins_only, viewer
 from agentdesk.workspace import editing, entries
 from agentdesk.workspace.changes import Report
-from agentdesk.workspace.removal import remove
 from approvals.autonomy import backtests
 from approvals.policy.specs import RuleSpec
 from connectors.models import Connector
@@ -44,21 +42,6 @@ def edit(request: HttpRequest, key: str, pk: int) -> HttpResponse:
         if not form.is_overtaken:
             break
     return response
-
-
-@admins_only
-@require_POST
-def delete(request: HttpRequest, key: str, pk: int) -> HttpResponse:
-    kind = page_for(key)
-    row = get_object_or_404(kind.rows(), pk=pk)
-    name = kind.section.name_of(row)
-    try:
-        remove(section=kind.section, name=name, actor=viewer(request))
-    except Conflict as refusal:
-        messages.error(request, str(refusal))
-        return redirect(kind.url_of(row))
-    messages.success(request, f"The {kind.section.noun} {name} is deleted.")
-    return redirect(kind.url)
 
 
 def _answer(request: HttpRequest, kind: Page, form: EntryForm, row: Any) -> HttpResponse:

@@ -17,7 +17,7 @@ from connectors.drivers import driver_for
 from connectors.health import check_connection
 from connectors.importing.catalogue import IMPORTING_KINDS
 from connectors.models import Connector, Kind, Tool
-from connectors.specs import call_warnings, delete_connector
+from connectors.specs import call_warnings
 from connectors.specs.saving import check_addresses, load_spec, store_connector
 
 
@@ -107,12 +107,3 @@ def _answer(request: HttpRequest, form: ConnectorForm, saved: Connector | None, 
 def test(request: HttpRequest, pk: int) -> HttpResponse:
     check_connection(connector=get_object_or_404(Connector, pk=pk), user=viewer(request))
     return redirect("connectors:detail", pk)
-
-
-@admins_only
-@require_POST
-def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    connector = get_object_or_404(Connector, pk=pk)
-    delete_connector(connector=connector, actor=viewer(request))
-    messages.success(request, f"{connector.name} is deleted.")
-    return redirect("connectors:list")
