@@ -61,7 +61,7 @@ def send(tool: Tool, request: dict[str, Any], *, user: User | None, resend: bool
     elif not getattr(call, "paging", None):  # Pages are judged one by one, as they come.
         claims.require_good_read(target.name, call, reply, request)
     try:
-        return replace(reply, body=shaping.shaped(call, reply.body, request))
+        return replace(reply, body=shaping.shaped(call, reply.body, request), unshaped=reply.body)
     except ExpressionError as error:
         if tool.writes:  # The write happened, whatever its reply looks like.
             return reply

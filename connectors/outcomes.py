@@ -26,6 +26,8 @@ class Reply:
     claim: Claim = Claim.DONE
     doubt: str = ""
     """For people: why the claim is not that it is done."""
+    unshaped: Any = None
+    """The body before `select`, `map` and `keep`. It tells which record this is, and is never stored or shown."""
 
 
 class Cause(StrEnum):

@@ -8,10 +8,12 @@ from agentdesk.core import expressions
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
-from agentdesk.core.values import canonical, digest
+from agentdesk.core.values import canonical
 from approvals import stops
-from approvals.contract import screening
+from approvals.contract import records, screening
 from approvals.contract.facts import Facts, states_used, uses_result
+from approvals.contract.identity import Identity
+from approvals.contract.records import Records
 from approvals.contract.spec import Check, StateRead, contract_of
 from approvals.contract.watching import refuse_blind_watch
 from approvals.lines import Denial, Line
@@ -39,7 +41,7 @@ class Unreadable(Denial):
 class Record:
     body: Any
     version: str = ""
-    key: str = ""
+    identity: Identity = field(default_factory=Identity)
     truncated: bool = False
 
 
@@ -50,12 +52,20 @@ class Snapshot:
     state: dict[str, Any] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
     lookups: list[dict[str, Any]] = field(default_factory=list)
-    records: list[str] = field(default_factory=list)
-    main_record: str = ""
-    """What a limit `per: record` counts by: the shared key, or else the first record read, held or not."""
+    identities: dict[str, list[Identity]] = field(default_factory=dict)
+    named: Records = field(default_factory=Records)
+
+    @property
+    def records(self) -> tuple[str, ...]:
+        return self.named.asked
+
+    @property
+    def main_record(self) -> Identity:
+        return self.named.main
 
     def add(self, lookup: dict[str, Any], found: list[Record]) -> None:
         self.lookups.append(lookup)
+        self.identities[lookup["name"]] = [record.identity for record in found]
         self.state[lookup["name"]] = [record.body for record in found] if lookup["many"] else found[0].body
         self.versions[lookup["name"]] = "" if lookup["many"] else found[0].version
 
@@ -71,10 +81,6 @@ def bind(tool: Tool, base: Scope, arguments: Mapping[str, Any]) -> dict[str, Any
         if name in arguments and arguments[name] != bound[name]:
             raise Denial(f"`{name}` is filled in by the server, and cannot be set to anything else.")
     return {**arguments, **bound}
-
-
-def shared_key(facts: Facts) -> list[str]:
-    return [digest(["shared", facts.evaluate(facts.contract.record)])] if facts.contract.record else []
 
 
 class Reader:
@@ -102,9 +108,7 @@ class Reader:
                 _test_ready(facts, waiting, for_message=False)  # One that waited only for its message may say why.
                 raise
         _test_ready(facts, waiting, final=True)
-        own = shared_key(facts) if facts.tool.writes else [_record_key(facts)]
-        snapshot.records = list(dict.fromkeys([*own, *snapshot.records]))
-        snapshot.main_record = own[0] if own else snapshot.main_record
+        snapshot.named = records.of_call(facts, snapshot.identities)
         return snapshot
 
     def read_state(self, facts: Facts, name: str, read: StateRead, snapshot: Snapshot) -> None:
@@ -115,15 +119,13 @@ class Reader:
                 found.append(self.fetch(read.tool, given))
             except Missing:
                 if read.optional:
-                    found.append(Record(None, key=self._key(read.tool, given)))
+                    found.append(Record(None, identity=self._missing(read.tool, given)))
                     continue
                 if read.not_found and screening.ownership_check(contract_of(self._tool(read.tool))) is None:
                     raise Missing(facts.say(read.not_found, item=item)) from None
                 raise
         given_all = [given for _, given in arguments]
         snapshot.add({"name": name, "tool": read.tool, "calls": given_all, "many": read.each is not None}, found)
-        snapshot.main_record = snapshot.main_record or next((record.key for record in found), "")
-        snapshot.records += [record.key for record in found if read.hold]
         facts.learn(snapshot.state)
         for record in found:
             refuse_blind_watch(facts.contract, name, record.body)
@@ -157,7 +159,7 @@ class Reader:
                 raise
             finally:
                 self._depth -= 1
-            self._seen[memo] = Record(record.body, record.version, _record_key(facts))
+            self._seen[memo] = record
         return self._seen[memo]
 
     def call(self, facts: Facts, snapshot: Snapshot, *, whole: bool = False) -> Record:
@@ -173,7 +175,8 @@ class Reader:
             raise _refusal(facts, failure) from failure
         if whole and reply.truncated:
             raise Unreadable(f"The reply of {tool.name} was cut short, so it cannot be checked.")
-        return Record(screening.screen(facts, reply.body), reply.version, truncated=reply.truncated)
+        body = screening.screen(facts, reply.body)
+        return Record(body, reply.version, records.of_read(facts, reply.body, reply.unshaped), reply.truncated)
 
     def _fetch_or_null(self, tool_name: str, given: Mapping[str, Any]) -> Record:
         try:
@@ -181,8 +184,8 @@ class Reader:
         except Missing:
             return Record(None)
 
-    def _key(self, tool_name: str, given: Mapping[str, Any]) -> str:
-        return _record_key(self._facts(self._tool(tool_name), given))
+    def _missing(self, tool_name: str, given: Mapping[str, Any]) -> Identity:
+        return records.of_read(self._facts(self._tool(tool_name), given), None)
 
     def _facts(self, tool: Tool, given: Mapping[str, Any]) -> Facts:
         try:
@@ -212,11 +215,6 @@ def _arguments(facts: Facts, read: StateRead) -> list[tuple[Any, dict[str, Any]]
         raise Denial(f"This would read {read.tool} more than {MOST_REPEATS} times.")
     scope = facts.over(*expressions.sources(read.arguments))
     return [(item, (scope.plus(item=item) if read.each else scope).build(read.arguments)) for item in items]
-
-
-def _record_key(facts: Facts) -> str:
-    arguments = facts.over().variables["args"]
-    return (shared_key(facts) or [digest([facts.tool.connector.name, facts.tool.name, arguments])])[0]
 
 
 def _test_ready(facts: Facts, checks: list[Check], *, final: bool = False, for_message: bool = True) -> list[Check]:

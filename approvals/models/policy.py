@@ -1,6 +1,8 @@
 """Rules, limits and stop switches."""
 
 from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 
 
@@ -64,9 +66,10 @@ class Reservation(models.Model):
     """An action's share of a limit. It counts for as long as the action is open, and for one window after it ran."""
 
     limit = models.ForeignKey(Limit, models.CASCADE)
-    bucket = models.CharField(max_length=64)
+    buckets = ArrayField(models.CharField(max_length=64), default=list, help_text="Shares with one in common add up.")
+    within = models.JSONField(default=dict, help_text="Of its record. Shares that disagree on this do not add up.")
     action_id = models.UUIDField(help_text="A bare id, since a read has a share but usually no row.")
-    amount = models.DecimalField(max_digits=30, decimal_places=6)
+    amount = models.DecimalField(max_digits=30, decimal_places=6, null=True, help_text="Null if no longer known.")
     spent_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -74,7 +77,10 @@ class Reservation(models.Model):
             models.UniqueConstraint(fields=["action_id", "limit"], name="one_share_per_limit"),
             models.CheckConstraint(condition=models.Q(amount__gte=0), name="share_is_not_negative"),
         ]
-        indexes = [models.Index(fields=["bucket", "spent_at"], name="shares_by_bucket")]
+        indexes = [
+            GinIndex(fields=["buckets"], name="shares_by_buckets", fastupdate=False),
+            models.Index(fields=["limit", "spent_at"], name="shares_by_time"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.amount} of {self.limit}"

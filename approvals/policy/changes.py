@@ -9,7 +9,7 @@ from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.locks import lock
 from agentdesk.core.models import User
 from approvals.models import Limit, Rule, RuleVersion
-from approvals.policy import checks
+from approvals.policy import checks, recounting
 from approvals.policy.specs import LimitSpec, RuleSpec
 
 
@@ -49,6 +49,7 @@ def save_limit(*, spec: LimitSpec, actor: User | None) -> Limit:
     if limit.definition != spec.stored():
         before, limit.definition = limit.definition, spec.stored()
         limit.save()
+        recounting.recount(limit, before)
         _record(limit, actor, before, limit.definition)
     return limit
 

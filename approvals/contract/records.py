@@ -1,0 +1,103 @@
+"""The records of one call: which it holds, which one a limit counts it under, and how the target spells them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from agentdesk.core import expressions
+from agentdesk.core.expressions import ExpressionError
+from agentdesk.core.values import digest
+from approvals.contract.facts import Facts, expand, states_used
+from approvals.contract.identity import Identity, identify
+from approvals.contract.spec import StateRead
+
+
+@dataclass(frozen=True)
+class Records:
+    asked: tuple[str, ...] = ()
+    """A key for each held record as the call spelt it. An approval is bound to these."""
+    held: tuple[str, ...] = ()
+    """Every key of those records."""
+    main: Identity = Identity()  # noqa: RUF009
+    """What a limit `per: record` counts by: the shared key, or else the first record read, held or not."""
+    spellings: Mapping[str, Any] | None = None
+    """The arguments that name a record, as the target spells them."""
+
+
+def of_read(facts: Facts, body: Any, unshaped: Any = None) -> Identity:
+    """The record that a read returned. Its first key is the one that it was asked for by."""
+    found = identify(facts.tool, facts.over().variables["args"], body, unshaped)
+    respelt = {} if found.spelling is None else {found.argument: found.spelling}
+    if not facts.contract.record:
+        return replace(found, keys=(_address(facts), *found.keys))
+    is_its_key = _stands_for(facts, {found.argument}, state="")
+    return replace(found, keys=(*_shared(facts, respelt), *(found.keys if is_its_key else ())), within={})
+
+
+def of_call(facts: Facts, found: Mapping[str, list[Identity]]) -> Records:
+    """`found` holds the records that each state read returned."""
+    reads, arguments = facts.contract.state, facts.over().variables["args"]
+    spellings: dict[str, Any] = {}
+    for name, records in found.items():
+        spellings = {**_spellings(reads[name], records, arguments), **spellings}
+    own = Identity(() if facts.tool.writes else (_address(facts),))
+    if facts.contract.record:
+        firsts = [(name, records[0]) for name, records in found.items() if records and not reads[name].each]
+        same = [each for name, each in firsts if _stands_for(facts, _sources(reads[name], each), state=name)]
+        own = Identity(_shared(facts, spellings))
+        main = Identity((*own.keys, *(same[0].keys if same and not same[0].within else ())))
+    else:
+        main = own if own.keys else next((records[0] for records in found.values() if records), own)
+    held = [own, *(each for name, records in found.items() if reads[name].hold for each in records)]
+    asked = tuple(dict.fromkeys(each.keys[0] for each in held if each.keys))
+    return Records(asked, tuple(dict.fromkeys(key for each in held for key in each.keys)), main, spellings)
+
+
+def intent(tool_name: str, arguments: Mapping[str, Any], records: Records) -> str:
+    """The same for two requests that differ only in how they spell a record."""
+    return digest([tool_name, {**arguments, **(records.spellings or {})}])
+
+
+def _address(facts: Facts) -> str:
+    if facts.contract.record:
+        return digest(["shared", facts.evaluate(facts.contract.record)])
+    return digest([facts.tool.connector.name, facts.tool.name, facts.over().variables["args"]])
+
+
+def _shared(facts: Facts, spellings: Mapping[str, Any]) -> tuple[str, ...]:
+    """The contract's `record` key as the call spelt it, and as the target would have."""
+    scope = facts.over()
+    base = expressions.Scope({name: value for name, value in scope.variables.items() if name not in facts.contract.let})
+    respelt = Facts(facts.tool, facts.contract, base, {**scope.variables["args"], **spellings}).learn(facts.state)
+    asked = _address(facts)
+    try:
+        return tuple(dict.fromkeys([asked, _address(respelt)]))
+    except ExpressionError:  # It takes apart a spelling that the target's does not fit.
+        return (asked,)
+
+
+def _stands_for(facts: Facts, arguments: set[str], *, state: str) -> bool:
+    """Whether the `record` key follows from one record alone, so that the record's other names belong to it too."""
+    sources = expand(facts.contract, [facts.contract.record or ""])
+    used = {name for source in sources for name in expressions.variables(source)} - set(facts.contract.let)
+    fields = {name for source in sources for name in expressions.fields(source, "args")}
+    states = states_used(facts.contract, sources)
+    return used <= {"args", "state"} and bool(fields or states) and fields <= arguments and states <= {state}
+
+
+def _sources(read: StateRead, record: Identity) -> set[str]:
+    """The call's arguments from which a state read took the record's name."""
+    sources = [read.each] if read.each else expressions.sources(read.arguments.get(record.argument))
+    return {name for source in sources for name in expressions.fields(source, "args")}
+
+
+def _spellings(read: StateRead, records: list[Identity], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    names = _sources(read, records[0]) & set(arguments) if records else set()
+    if len(names) != 1 or any(each.spelling is None for each in records):
+        return {}
+    name, spelt = names.pop(), [each.spelling for each in records]
+    given = arguments[name] if read.each else [arguments[name]]
+    # An argument that holds more than the name, such as a list of lines, is left as it is.
+    if not isinstance(given, list) or len(given) != len(spelt) or any(isinstance(each, dict | list) for each in given):
+        return {}
+    return {name: spelt if read.each else spelt[0]}

@@ -1,0 +1,175 @@
+"""A new or edited limit counts the calls that have already happened in its window, and those that are open."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, OuterRef, Q, Subquery
+from django.utils import timezone
+
+from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.models import AuditEvent, User
+from agentdesk.core.specs import duration
+from approvals import past
+from approvals.contract.facts import setting
+from approvals.contract.identity import Identity
+from approvals.models import Action, GatePass, Limit, Reservation, Status
+from approvals.models.actions import OPEN, UNSENT
+from approvals.policy import limits
+from approvals.policy.rules import restored
+from approvals.policy.specs import LimitSpec
+from connectors.models import Risk, Tool
+
+BATCH = 1000
+
+
+@dataclass(frozen=True)
+class _Call:
+    action: Action
+    context: Mapping[str, Any] | None
+    """None once it has been erased."""
+
+
+def recount(limit: Limit, before: Mapping[str, Any] | None) -> None:
+    """Call it in the transaction that saves the limit."""
+    spec, started = LimitSpec.model_validate(limit.definition), timezone.now()
+    since = started - duration(spec.window)
+    # An action that ended between here and the commit would leave its share open for ever.
+    open_actions = Action.objects.filter(_covered(spec), status__in=OPEN)
+    list(open_actions.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    reservations = Reservation.objects.filter(limit=limit)
+    if before and before.get("sum") != spec.sum:
+        reservations.update(amount=None)
+    if not spec.enabled:
+        return
+    current = reservations.filter(Q(spent_at=None) | Q(spent_at__gt=since))
+    known = dict(current.values_list("action_id", "amount"))
+    current.delete()
+    _count(limit, spec, since, known)
+    transaction.on_commit(partial(_catch_up, limit.pk, started), robust=True)
+
+
+@transaction.atomic
+def _catch_up(limit_id: int, since: datetime) -> None:
+    """Count the calls that came and went while the limit was being saved, and so never saw it."""
+    if limit := Limit.objects.filter(pk=limit_id).first():
+        _count(limit, LimitSpec.model_validate(limit.definition), since, {}, with_open=False)
+
+
+def _count(
+    limit: Limit, spec: LimitSpec, since: datetime, known: Mapping[Any, Decimal | None], *, with_open: bool = True
+) -> None:
+    tools = {tool.name: tool for tool in Tool.objects.select_related("connector")}
+    people = _People()
+    found = []
+    for call in (each for calls in (_reads(spec, since, people), _actions(spec, since, with_open)) for each in calls):
+        action, tool = call.action, tools.get(call.action.tool_name)
+        context = call.context or people.context(action)
+        about = {"name": action.tool_name, "risk": action.risk, "record_type": tool.record_type if tool else ""}
+        if not spec.applies({**context, "tool": about if tool else context.get("tool", about)}):
+            continue
+        scope = _scope(spec, context, tool)
+        if _may_hold(spec.when, scope):
+            share = limits.reservation_of(limit.pk, spec, action, _record(spec, call, tools))
+            share.amount = _amount(spec, scope, known.get(action.pk))
+            share.spent_at = None if action.is_open else action.finished_at
+            found.append(share)
+    # Only earlier shares count against an action at its re-check, so the order of the rows matters.
+    Reservation.objects.bulk_create(found, batch_size=BATCH, ignore_conflicts=True)
+
+
+def _covered(spec: LimitSpec) -> Q:
+    return Q(tool_name__in=spec.tool) if spec.tool else ~Q(risk=Risk.READ)
+
+
+def _actions(spec: LimitSpec, since: datetime, with_open: bool) -> Iterator[_Call]:
+    """What has happened, then what may have, then what waits."""
+    applied = Q(status=Status.SUCCEEDED) | Q(warnings__has_key="late_reply") | Q(risk=Risk.READ, status=Status.FAILED)
+    groups = [applied & Q(finished_at__gt=since)]
+    groups += [Q(status__in=set(OPEN) - set(UNSENT)), Q(status__in=UNSENT)] if with_open else []
+    newest = GatePass.objects.filter(action=OuterRef("pk")).order_by("-pk").values("context")[:1]
+    for group in groups:
+        rows = Action.objects.filter(_covered(spec), group).annotate(context=Subquery(newest))
+        for action in rows.order_by("created_at").iterator(BATCH):
+            yield _Call(action, action.context)
+
+
+def _reads(spec: LimitSpec, since: datetime, people: "_People") -> Iterator[_Call]:
+    """A read that needed nobody has no row, so the audit record is all that there is of it."""
+    for tool in Tool.objects.filter(name__in=spec.tool or [], risk=Risk.READ):
+        events = AuditEvent.objects.filter(kind="read", at__gt=since, refs__contains=[f"tool:{tool.pk}"])
+        for event in events.select_related("payload").order_by(F("at")).iterator(BATCH):
+            said = event.payload.data if hasattr(event, "payload") else {}
+            if said.get("status") == Status.DENIED:
+                continue
+            action = Action(
+                id=event.action_id,
+                status=Status.SUCCEEDED,
+                requester_id=event.actor_id,
+                tool_name=tool.name,
+                risk=Risk.READ,
+                agent_name=said.get("agent", ""),
+                channel=said.get("channel", ""),
+                outside_agent=said.get("outside_agent", False),
+                created_at=event.at,
+                finished_at=event.at,
+                main_record={"keys": [ref[7:] for ref in event.refs if ref.startswith("record:")]},
+            )
+            yield _Call(action, {**people.context(action), "args": said["arguments"]} if said else None)
+
+
+class _People:
+    """Stands in for a context that was not kept: who asked and when, with that person's groups of today."""
+
+    def __init__(self) -> None:
+        self._seen: dict[int, dict[str, Any]] = {}
+
+    def context(self, action: Action) -> dict[str, Any]:
+        if action.requester_id not in self._seen:
+            user = User.objects.get(pk=action.requester_id)
+            whole = setting(user=user, agent_name="", channel="", subject=None, now=action.created_at, key="")
+            self._seen[user.pk] = whole.variables["user"]
+        return {
+            "user": self._seen[action.requester_id],
+            "agent": action.agent_name,
+            "channel": action.channel,
+            "outside_agent": action.outside_agent,
+            "now": action.created_at.isoformat(),
+        }
+
+
+def _scope(spec: LimitSpec, context: Mapping[str, Any], tool: Tool | None) -> Scope:
+    if tool and "args" in context:
+        try:
+            return past.facts_in(context, tool).over(*filter(None, [spec.when, spec.sum]))
+        except ExpressionError:  # Its contract has moved on, and the values of the time may still serve.
+            pass
+    return restored(context, [])[0]
+
+
+def _may_hold(condition: str | None, scope: Scope) -> bool:
+    """A call counts unless it is known not to."""
+    try:
+        return condition is None or scope.holds(condition)
+    except ExpressionError:
+        return True
+
+
+def _amount(spec: LimitSpec, scope: Scope, counted_before: Decimal | None) -> Decimal | None:
+    try:
+        return limits.amount_of(spec, scope)
+    except ExpressionError:
+        return counted_before
+
+
+def _record(spec: LimitSpec, call: _Call, tools: Mapping[str, Tool]) -> Identity:
+    if "record" not in spec.per:
+        return Identity()
+    if stored := call.action.main_record:
+        return Identity(tuple(stored["keys"]), stored.get("within", {}))
+    found = past.records_of(call.action, call.context, tools)
+    return found.main if found else Identity(tuple(call.action.records[:1]))
