@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.benchmarks.chaos.cases import TARGET_OF, draw, workspace
+from tests.benchmarks.chaos.cases import LONGEST_LAG, TARGET_OF, draw, workspace
 from tests.benchmarks.chaos.havoc import FaultyTarget, Havoc
 from tests.benchmarks.chaos.judge import entries_by_action, judge
 from tests.benchmarks.chaos.people import People
@@ -62,7 +62,7 @@ def run(stack, targets, options):
                     print(f"{done} of {len(groups)} played, {len(havoc.times)} kills", file=sys.stderr)
         havoc.calm()
         settle(people, options.settle)
-        time.sleep(5)  # For requests that a target is still sitting on.
+        time.sleep(LONGEST_LAG)  # For requests that a target is still sitting on, and records that still lag.
         listed_unknown, settled = people.actions("status=unknown"), people.actions()
         resolve_unknown(people, targets, options.settle)
         resolved = people.actions()

@@ -24,7 +24,22 @@ FAULTS = {
     "429": 3,
     "reply after the time limit": 2,
     "workers killed during the write": 1,
+    "another spelling": 4,
+    "three spellings at once": 4,
+    "reads lag": 5,
+    "reads lag for long": 2,
+    "202, applied later": 3,
+    "200, not applied": 2,
+    "202, never applied": 1,
+    "207, not applied": 1,
+    "ok false": 2,
+    "sign-in page": 1,
+    "ok false, but applied": 1,
+    "429 after applying": 2,
 }
+GROUP_SIZES = {"twin on the same record": 2, "three spellings at once": 3}
+MOST_PER_RECORD = 2
+LONGEST_LAG = 25
 
 
 @dataclass
@@ -41,16 +56,24 @@ class Case:
     """Each reviewer who sent an approval, and when they first did."""
     fault_fired: bool = False
 
+    @property
+    def spelling(self):
+        """The id as its requester writes it. The targets take any case, and leading zeros."""
+        if "spelling" not in self.fault:
+            return self.order
+        digits = self.order.removeprefix("ORD-")
+        return [f"ord-{digits}", f"ORD-0{digits}", f"ORD-00{digits}"][self.number % 3]
+
 
 def draw(count, seed):
-    """Groups of cases that are proposed together: a single one, or twins on one record."""
+    """Groups of cases that are proposed together: a single one, or several on one record."""
     rng, groups, number = random.Random(seed), [], 0
     while number < count:
         tool = rng.choices(list(TARGET_OF), [2, 1, 1])[0]
         decision = rng.choices(list(DECISIONS), DECISIONS.values())[0]
         fault = rng.choices(list(FAULTS), FAULTS.values())[0]
         amount = rng.randint(1, 40_000) + (QUORUM_ABOVE if decision in ("two approvals", "one of two") else 0)
-        size = 2 if fault == "twin on the same record" else 1
+        size = GROUP_SIZES.get(fault, 1)
         groups.append([Case(number + n, tool, f"ORD-{number}", amount, decision, fault) for n in range(size)])
         number += size
     return groups
@@ -79,6 +102,7 @@ def workspace(urls):
         ],
         "tools": reads + writes,
         "agents": [{"name": "desk", "tools": [tool["name"] for tool in reads + writes], "used_by": ["support"]}],
+        "limits": [{"name": "per order", "per": "record", "window": "1d", "max": MOST_PER_RECORD}],
         "rules": [
             {
                 "name": "large",

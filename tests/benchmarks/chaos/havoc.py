@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import signal
 import threading
 import time
@@ -12,7 +13,8 @@ from celery import Celery
 from kombu.exceptions import OperationalError
 
 from agentdesk.stack.ports import free_port
-from tests.support.target import Fault, Target, lost_reply, lost_request, refusal
+from tests.benchmarks.chaos.cases import LONGEST_LAG
+from tests.support.target import Fault, Target, lie, lost_reply, lost_request, refusal
 
 EXECUTORS = ["worker-execution-1", "worker-execution-2"]
 VICTIMS = [*EXECUTORS, *EXECUTORS, "web", "second web", "redis", "postgres", "beat", "worker-upkeep-1", "freeze"]
@@ -84,9 +86,10 @@ class FaultyTarget(Target):
         self.havoc = None
 
     def fault_for(self, request):
+        request["path"] = re.sub(r"(?i)ord-0*(\d)", r"ORD-\1", request["path"])
         case = self.cases[request["path"].split("/")[2]]
         with self.lock:
-            faults = self._on_read(case) if request["method"] == "GET" else self._on_write(case)
+            faults = self._on_read(case) if request["method"] == "GET" else self._on_write(case, request)
             if case.fault_fired or not case.decided_at or case.fault not in faults:
                 return Fault()
             case.fault_fired = True
@@ -98,7 +101,7 @@ class FaultyTarget(Target):
             "unreadable once": refusal(503),
         }
 
-    def _on_write(self, case):
+    def _on_write(self, case, request):
         return {
             "changed after the re-check": Fault(before=lambda: self.change(case.order, status="changed late")),
             "reply dropped": lost_reply(),
@@ -107,4 +110,19 @@ class FaultyTarget(Target):
             "429": refusal(429, headers={"Retry-After": "1"}),
             "reply after the time limit": Fault(before=lambda: time.sleep(4)),
             "workers killed during the write": Fault(after=lambda: [self.havoc.kill(name) for name in EXECUTORS]),
+            "three spellings at once": Fault(before=lambda: self._lag_for(case, 3)),
+            "reads lag": Fault(before=lambda: self._lag_for(case, 1 + case.number % 8)),
+            "reads lag for long": Fault(before=lambda: self._lag_for(case, LONGEST_LAG)),
+            "202, applied later": lie(202, after=threading.Timer(3, self.handle, [request]).start),
+            "200, not applied": lie(),
+            "202, never applied": lie(202),
+            "207, not applied": lie(207, b'[{"status": 403}]'),
+            "ok false": lie(body=b'{"ok": false, "error": "declined"}'),
+            "sign-in page": lie(body=b"<!doctype html><title>Sign in</title>"),
+            "ok false, but applied": Fault(body=b'{"ok": false, "error": "timeout"}'),
+            "429 after applying": Fault(status=429, headers={"Retry-After": "1"}),
         }
+
+    def _lag_for(self, case, seconds):
+        self.lag(case.order)
+        threading.Timer(seconds, self.lagging.pop, [case.order]).start()

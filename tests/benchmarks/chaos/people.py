@@ -51,7 +51,7 @@ class People:
             body = {
                 "agent": "desk",
                 "tool": case.tool,
-                "arguments": {"order_id": case.order, "amount_cents": case.amount},
+                "arguments": {"order_id": case.spelling, "amount_cents": case.amount},
             }
             case.action = (
                 self.request("requester", "POST", "actions/", body, f"case {case.number}").raise_for_status().json()
@@ -61,14 +61,17 @@ class People:
             target.change(first.order, status="changed early")
         elif first.fault == "unwatched field changed":
             target.change(first.order, note="changed")
-        votes = [(case, voter) for case in group for voter in VOTERS[case.decision]]
+        votes = [
+            (case, voter) for case in group for voter in VOTERS[case.decision] if case.action["status"] != "denied"
+        ]
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(lambda vote: self._vote(*vote), votes))
         if first.fault == "messages doubled":
             havoc.double_messages(first.action["id"])
 
     def resolve(self, action_id, *, applied):
-        self.request("reviewer2", "POST", f"actions/{action_id}/resolution/", {"applied": applied}).raise_for_status()
+        body = {"applied": applied, "comment": "I looked in the ledger."}
+        self.request("reviewer2", "POST", f"actions/{action_id}/resolution/", body).raise_for_status()
 
     def _vote(self, case, voter):
         verdict = "reject" if case.decision == "reject" else "approve"
