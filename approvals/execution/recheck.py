@@ -36,6 +36,8 @@ class NeedsReview(Exception):
 def require_rights(action: Action) -> Tool:
     if refusal := rights.missing_right(action.requester, action.agent, action.tool):
         raise Denial(refusal)
+    if (ended_at := action.requester.access_ended_at) and action.created_at <= ended_at:
+        raise Denial(f"{action.requester.username} was deactivated after asking for this.")
     assert action.tool is not None
     if stopped := stops.reason(tool=action.tool, agent_name=action.agent_name):
         raise Stopped(stopped)

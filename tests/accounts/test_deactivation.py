@@ -22,7 +22,7 @@ from approvals.models import Action
 from connectors.models import Connection
 from retrieval.models import Source
 from tests.chat.test_playbooks import LOOK, SECRET, refund, save
-from tests.support.target import lost_reply
+from tests.support.target import lost_reply, refusal
 
 
 def set_active(user, active, **how):
@@ -126,6 +126,15 @@ def test_a_write_that_may_have_been_applied_is_not_cancelled(desk):
     Connection.objects.create(user=desk.requester, connector=desk.connector)
     assert "Not cancelled: 1 write" in set_active(desk.requester, False)
     assert (status_of(action), Connection.objects.count()) == ("unknown", 1)
+
+
+def test_a_write_that_the_target_turned_away_is_not_tried_again_on_their_return(desk):
+    desk.target.write_faults.append(refusal(429))
+    action = desk.run(desk.refund())
+    assert action.status == "executing"
+    leave_and_return(desk.requester)
+    assert desk.execute(action).status == "failed"
+    assert desk.target.orders["ORD-1"]["refunded_cents"] == 0
 
 
 def test_their_approvals_do_not_come_back(desk):
