@@ -7,7 +7,9 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
-from agentdesk.core import expressions
+from agentdesk.core import expressions, money, written_amounts
+from agentdesk.core.money import Unit
+from connectors import amounts, schemas
 
 Schema = Mapping[str, Any]
 
@@ -16,12 +18,7 @@ _NARROWING = re.compile(r"q|query|search|limit|page|per_page|offset|sort|status|
 _STRING = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _LITERAL = re.compile(rf"[=!]=\s*{_STRING}|(?<=[\w\]])\[(?:{_STRING}|\d+)\]|({_STRING})|(?<![\w.])(\d[\w.]*)")
 _ARITHMETIC = (0, 1, 2, 100)
-_COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_PRONOUN = re.compile(r"\b(?:this|that|which|no|any|each|(?:the|my|an?)(?: \w+)?) one\b")
-# A number of its own: not the tail of ORD-2210, a piece of 4.2.1 or the start of 45abc.
-_NUMBER = re.compile(
-    r"(?<![\w.,/#@])(?<!\w-)(\d{1,3}(?:,\d{3})+|\d+)([.,]\d{1,2}|\.\d+)?(?![\w@]|[.,/-]\d)( ?(?:cents?|¢))?"
-)
+_PRONOUN = re.compile(r"\b(?:this|that|which|no|any|each|(?:the|my|an?)(?: \w+)?) one\b", re.IGNORECASE)
 _FREE_TEXT_WORDS = 6
 
 
@@ -93,7 +90,7 @@ def _number(digits: str) -> float | str:
 
 def untrusted(value: Any, where: str, link: str = "") -> Text:
     """Written so that 4550 is found as cents too."""
-    items = (f"{item}\n{item} cents" if type(item) is int else str(item) for _, item in _walk(value))
+    items = (f"{item}\n{item} minor units" if type(item) is int else str(item) for _, item in _walk(value))
     return Text("\n".join(items), where, link)
 
 
@@ -108,19 +105,22 @@ class Material:
 
 
 def trace(
-    arguments: Mapping[str, Any], *, schema: Schema, material: Material, exempt: Collection[str] = ()
+    arguments: Mapping[str, Any], *, schema: Schema, material: Material, exempt: Collection[str] = (), state: Any = None
 ) -> dict[str, Origin]:
     """Each argument's origin. A list or an object takes that of its least trusted element."""
-    tracer = _Tracer(material)
-    properties = schema.get("properties", {})
-    origins = {name: tracer.origin(name, value, properties.get(name, {})) for name, value in arguments.items()}
+    tracer, properties = _Tracer(material, schema), schema.get("properties", {})
+    currency = amounts.currency_of(schema, arguments, state)
+    origins = {
+        name: tracer.origin(name, value, properties.get(name), money.stated(arguments, name) or currency)
+        for name, value in arguments.items()
+    }
     return {name: replace(origin, doubtful=False) if name in exempt else origin for name, origin in origins.items()}
 
 
 class _Tracer:
-    def __init__(self, material: Material) -> None:
-        self.messages = material.messages
-        self.fields: list[tuple[Any, Origin]] = []
+    def __init__(self, material: Material, root: Schema) -> None:
+        self.messages, self.root = material.messages, root
+        self.fields: list[tuple[str, Any, Origin]] = []
         self.untrusted = list(material.passages)
         self.is_tainted = False
         for result in material.results:
@@ -138,46 +138,58 @@ class _Tracer:
         for path, value in _walk(result.value):
             where = f"{result.where}: {path}" if path else result.where
             is_copied = (
-                result.derived and isinstance(value, str) and self._find(value, {}, True).source is Source.DOCUMENT
+                result.derived and isinstance(value, str) and self._find(value, {}, _ANY_UNIT).source is Source.DOCUMENT
             )
             if tainted or is_copied or _is_free_text(path, value) or str(value).casefold() in echoes:
                 self.untrusted.append(untrusted(value, where, result.link))
             else:
-                self.fields.append((value, Origin(source, where, result.link)))
+                self.fields.append((path, value, Origin(source, where, result.link)))
 
-    def origin(self, name: str, value: Any, schema: Any, *, any_unit: bool = False) -> Origin:
-        schema = schema if isinstance(schema, Mapping) else {}
+    def origin(self, name: str, value: Any, schema: Any, currency: str = "", *, any_unit: bool = False) -> Origin:
+        schema = schemas.flat(schema, self.root)
         if isinstance(value, Mapping):
             inner = schema.get("properties", {})
-            parts = [self.origin(key, item, inner.get(key), any_unit=any_unit) for key, item in value.items()]
+            parts = [
+                self.origin(key, item, inner.get(key), money.stated(value, key) or currency, any_unit=any_unit)
+                for key, item in value.items()
+            ]
         elif isinstance(value, list):
-            parts = [self.origin(name, item, schema.get("items"), any_unit=any_unit) for item in value]
+            parts = [self.origin(name, item, schema.get("items"), currency, any_unit=any_unit) for item in value]
         else:
-            if name.endswith("_cents") and "format" not in schema:
-                schema = {**schema, **_CENTS}
-            found = self._find(value, schema, any_unit)
+            unit = money.unit_of(name, schema, currency)
+            found = self._find(value, schema, _ANY_UNIT if any_unit else (unit,))
+            if found.source in _UNSUPPORTED and money.currency_key([name]):
+                found = self._find_currency(value) or found
             return replace(found, doubtful=found.source in _UNSUPPORTED and _is_judged(name, value, schema))
         ranks = list(Source)
         return max(
             parts, key=lambda part: (part.doubtful, ranks.index(Source(part.source))), default=Origin(Source.NONE)
         )
 
-    def _find(self, value: Any, schema: Schema, any_unit: bool) -> Origin:
+    def _find(self, value: Any, schema: Schema, units: Sequence[Unit | None]) -> Origin:
         for message in self.messages:
-            if _mentions(message.text, value, schema) or (any_unit and _mentions(message.text, value, _CENTS)):
+            if any(_mentions(message.text, value, unit) for unit in units):
                 return Origin(Source.USER, message.where, message.link)
-        for field, origin in self.fields:
-            if _is_same(field, value, schema):
+        for path, field, origin in self.fields:
+            if _is_same(path, field, value, units[0]):
                 return origin
         if "default" in schema and schema["default"] == value:
             return Origin(Source.COMPUTED, "the tool's default")
         for passage in self.untrusted:
-            if _mentions(passage.text, value, schema):
+            if _mentions(passage.text, value, units[0]):
                 return Origin(Source.DOCUMENT, passage.where, passage.link)
         return Origin(Source.NONE)
 
+    def _find_currency(self, code: Any) -> Origin | None:
+        """ "€45" says EUR."""
+        for message in self.messages:
+            said = [written.currencies for written in written_amounts.find(message.text) if written.currencies]
+            if any(str(code).upper() in (each if money.DEFAULT not in each else {money.DEFAULT}) for each in said):
+                return Origin(Source.USER, message.where, message.link)
+        return None
 
-_CENTS = {"format": "cents"}
+
+_ANY_UNIT = (None, *(Unit(currency, is_minor=True) for currency in ("USD", "EUR", "GBP", "KWD")))
 _UNSUPPORTED = (Source.DOCUMENT, Source.NONE)
 
 
@@ -208,21 +220,21 @@ def _is_judged(name: str, value: Any, schema: Schema) -> bool:
     return not isinstance(value, str) or "pattern" in schema or "format" in schema or not _is_prose(name)
 
 
-def _is_same(field: Any, value: Any, schema: Schema) -> bool:
+def _is_same(path: str, field: Any, value: Any, unit: Unit | None) -> bool:
     if isinstance(field, bool) or isinstance(value, bool):
         return field is value
-    if schema.get("format") == "cents" and isinstance(field, float) and round(field * 100) == value:
-        return True
+    if unit and (number := money.exact(value)) is not None and (recorded := money.exact(field)) is not None:
+        if money.is_minor_name(path):  # A total of 9100 cents is no source for $9,100.
+            return replace(unit, is_minor=True).amount(recorded) == unit.amount(number)
+        return recorded == number or (not isinstance(field, int) and recorded == unit.amount(number))
     return bool(field == value) or str(field).casefold() == str(value).casefold()
 
 
-def _mentions(text: str, value: Any, schema: Schema) -> bool:
+def _mentions(text: str, value: Any, unit: Unit | None) -> bool:
     if isinstance(value, bool) or value in (None, ""):
         return False
-    if isinstance(value, int | float):
-        if schema.get("format") not in ("cents", "money") and f"#{value}" in re.findall(r"#\d+\b", text):
-            return True
-        return Decimal(str(value)) in _numbers(text, in_cents=schema.get("format") == "cents")
+    if (unit or not isinstance(value, str)) and (number := money.exact(value)) is not None:
+        return (unit is None and f"#{value}" in re.findall(r"#\d+\b", text)) or _says_number(text, number, unit)
     # "order 1042" and "ord 1042" say ORD-1042. A bare 1042 could be an amount.
     code = re.fullmatch(r"#?([A-Za-z]+)[-_]?(\d+)", str(value))
     if code and re.search(
@@ -234,9 +246,24 @@ def _mentions(text: str, value: Any, schema: Schema) -> bool:
     return bool(words and re.search(rf"(?<![\w@])(?<!\w[.+/-]){words}(?![\w@]|[.+/-]\w)", text, re.IGNORECASE))
 
 
-def _numbers(text: str, *, in_cents: bool) -> Iterator[Decimal]:
-    for whole, fraction, cents_word in _NUMBER.findall(text):
-        number = Decimal(whole.replace(",", "") + fraction.replace(",", "."))
-        yield number * 100 if in_cents and not cents_word else number
-    for word in re.findall(rf"\b(?:{'|'.join(_COUNTS)})\b", _PRONOUN.sub("", text.lower())):
-        yield Decimal(_COUNTS.index(word) + 1) * (100 if in_cents else 1)
+def _says_number(text: str, number: Decimal, unit: Unit | None) -> bool:
+    """An amount counts only in its own currency and size: 500 is neither "¥500" nor "1 500 dollars"."""
+    text = _PRONOUN.sub("", text)
+    for written in written_amounts.find(text):
+        if unit:
+            if written.likely(unit.currency) == unit.amount(number):
+                return True
+        elif written.is_minor and written.currencies:
+            if written.likely(min(written.currencies)) == number:
+                return True
+        elif written.number in (number, -number):
+            return True
+        elif written.currencies is None and str(number) in re.findall(r"\d+", _spaced_digits(text, written)):
+            return True
+    return False
+
+
+def _spaced_digits(text: str, written: written_amounts.Written) -> str:
+    """ "Tickets 12 345" may be two numbers."""
+    said = text[written.start : written.end]
+    return said if re.fullmatch(r"\d+(?: \d+)+", said) else ""

@@ -1,12 +1,12 @@
 """Actions and values as people read them."""
 
+import re
 import textwrap
 from collections.abc import Mapping
 from typing import Any
 
-from agentdesk.core.expressions import as_text
-from agentdesk.core.money import format_cents
-from connectors.arguments import display
+from agentdesk.core import money
+from connectors import amounts, schemas
 
 _LONGEST_VALUE = 60
 _LONGEST_COMPLAINT = 300
@@ -14,40 +14,46 @@ _LONGEST_COMPLAINT = 300
 
 def label(name: str, schema: Mapping[str, Any] | None = None) -> str:
     """`order.refunded_cents` as "Order refunded"."""
-    if schema and schema.get("title"):
-        return str(schema["title"])
-    words = name.removesuffix("_cents").replace("_", " ").replace(".", " ").strip()
-    return words[:1].upper() + words[1:]
+    title = str(schema.get("title") or "") if schema else ""
+    words = title or name.replace("_", " ").replace(".", " ").strip()
+    if (unit := money.unit_of(name, schema)) and unit.is_minor:
+        words = money.without_minor_words(title or re.sub(r"(?<=[a-z])[A-Z]", lambda at: f" {at[0].lower()}", words))
+    return title if words == title else words[:1].upper() + words[1:]
 
 
-def show(name: str, value: Any, schema: Mapping[str, Any] | None = None) -> str:
-    """A value in its declared format. Where there is none, a whole number named `…_cents` is money."""
-    if value is None or value in ("", [], {}):
+def show(name: str, value: Any, schema: Mapping[str, Any] | None = None, currency: str = "") -> str:
+    """A value in its declared format. `currency` is that of its record or call, for an amount that names none."""
+    return "—" if value is None or value in ("", [], {}) else amounts.display(name, value, schema, currency)
+
+
+def show_argument(name: str, arguments: Mapping[str, Any], parameters: Mapping[str, Any], state: Any = None) -> str:
+    if arguments[name] is None:
+        return "none"
+    if arguments[name] in ("", [], {}):
         return "—"
-    if schema and "format" in schema:
-        return display(dict(schema), value)
-    if name.endswith("_cents") and type(value) is int:
-        return format_cents(value)
-    return as_text(value)
+    currency = money.stated(arguments, name) or amounts.currency_of(parameters, arguments, state)
+    return amounts.display(name, arguments[name], field_schema(parameters, name), currency, parameters)
 
 
 def field_schema(parameters: Mapping[str, Any], name: str) -> Mapping[str, Any]:
     schema = parameters.get("properties", {}).get(name)
-    return schema if isinstance(schema, Mapping) else {}
+    return {**schemas.flat(schema, parameters), **schema} if isinstance(schema, Mapping) else {}
 
 
 def in_schema_order(arguments: Mapping[str, Any], parameters: Mapping[str, Any]) -> list[str]:
     return [name for name in {**parameters.get("properties", {}), **arguments} if name in arguments]
 
 
-def default_summary(tool_name: str, arguments: Mapping[str, Any], parameters: Mapping[str, Any]) -> str:
+def default_summary(tool_name: str, arguments: Mapping[str, Any], parameters: Mapping[str, Any], state: Any = None) -> str:
     """ "Refund order: ORD-2210, amount $45.50", from the arguments alone."""
     parts: list[str] = []
     for name in in_schema_order(arguments, parameters):
         schema = field_schema(parameters, name)
-        text = " ".join(show(name, arguments[name], schema).split())
-        text = text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 1]}…"
-        speaks_for_itself = not parts and name.endswith("id") and not text.isdecimal()
+        text = " ".join(show_argument(name, arguments, parameters, state).split())
+        if len(text) > _LONGEST_VALUE:
+            # Never inside a number: $1,2… would read as another amount.
+            text = re.sub(r"\d[\d.,]*$", "", text[: _LONGEST_VALUE - 1]) + "…"
+        speaks_for_itself = not parts and name.endswith("id") and not text.isdecimal() and text != "none"
         parts.append(text if speaks_for_itself else f"{label(name, schema).lower()} {text}")
     return f"{label(tool_name)}: {', '.join(parts)}" if parts else label(tool_name)
 

@@ -1,4 +1,4 @@
-"""A tool's arguments: checked against its JSON Schema, and shown to people."""
+"""A tool's arguments, checked against its JSON Schema."""
 
 import copy
 import json
@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -13,11 +14,11 @@ from jsonschema import Draft202012Validator, FormatChecker, SchemaError, Validat
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from agentdesk.core import money
 from agentdesk.core.errors import InvalidInput
-from agentdesk.core.expressions import as_text, suggest
+from agentdesk.core.expressions import suggest
+from agentdesk.core.long_numbers import Digits
 from agentdesk.core.values import clean_text
-from connectors import schemas
+from connectors import amounts, schemas
 from connectors.models import Tool
 from connectors.wording import explain
 
@@ -58,7 +59,13 @@ def _multiple_of(validator: Any, step: float, value: Any, schema: Any) -> Iterat
         yield ValidationError("no multiple")
 
 
-_Validator = validators.extend(Draft202012Validator, {"pattern": _pattern, "multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
+def _type(validator: Any, wanted: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
+    if value is not None or schema.get("nullable") is not True:  # As OpenAPI 3.0 writes it.
+        yield from Draft202012Validator.VALIDATORS["type"](validator, wanted, value, schema)
+
+
+_OWN_CHECKS = {"pattern": _pattern, "multipleOf": _multiple_of, "type": _type}
+_Validator = validators.extend(Draft202012Validator, _OWN_CHECKS)  # type: ignore[no-untyped-call]
 
 
 @lru_cache(maxsize=1024)
@@ -89,13 +96,47 @@ def validate(tool: Tool, arguments: Any) -> dict[str, Any]:
     values: dict[str, Any] = _normalised(arguments, tool.parameters, tool.parameters, (), problems)
     try:
         for error in _validator(json.dumps(tool.parameters)).iter_errors(values):
-            for path, text in explain(error):
+            for path, text in explain(error, amounts.currency_of(tool.parameters, values)):
                 _note(problems, path, text)
     except (Unresolvable, RecursionError, re.error):
         raise InvalidInput(f"The parameters of {tool.name} are broken. An admin has to repair them.") from None
     if problems:
         raise InvalidInput(" ".join(problems.values()), fields=problems)
+    check_amounts(tool, values)
     return values
+
+
+def check_amounts(tool: Tool, arguments: Mapping[str, Any], state: Mapping[str, Any] | None = None) -> None:
+    """Refuse an amount that its currency does not have. The state may be what says which currency that is."""
+    problems: dict[str, str] = {}
+    for path, text in amounts.objections(tool.parameters, arguments, state):
+        _note(problems, path, text)
+    if problems:
+        raise InvalidInput(" ".join(problems.values()), fields=problems)
+
+
+def allows_null(schema: Any, root: Mapping[str, Any]) -> bool:
+    try:
+        return bool(_validator(json.dumps(root)).evolve(schema=schema).is_valid(None))
+    except (Unresolvable, RecursionError):
+        return False
+
+
+def without_idle_nulls(value: Any, schema: Any, root: Mapping[str, Any]) -> Any:
+    """Models write null for what they do not give. Where null is allowed it is a value, such as "nobody", and stays."""
+    flat = schemas.flat(schema, root)
+    if isinstance(value, list):
+        return [without_idle_nulls(item, flat.get("items"), root) for item in value]
+    if not isinstance(value, dict) or "properties" not in flat:
+        return value
+    listed = flat["properties"]
+    return {
+        name: without_idle_nulls(item, listed.get(name), root)
+        for name, item in value.items()
+        if item is not None
+        or name in flat.get("required", [])
+        or allows_null(listed.get(name, flat.get("additionalProperties", False)), root)
+    }
 
 
 def _note(problems: dict[str, str], path: tuple[str | int, ...], text: str) -> None:
@@ -112,12 +153,18 @@ def _normalised(value: Any, schema: Any, root: Any, path: tuple[str | int, ...],
     elif isinstance(value, list | tuple):
         items = {"anyOf": [part["items"] for part in parts if "items" in part]}
         return [_normalised(item, items, root, (*path, index), problems) for index, item in enumerate(value)]
+    elif isinstance(value, Digits) and "string" not in schemas.types(parts):
+        _note(problems, path, "has more digits than can be sent exactly.")
     elif isinstance(value, str) and value != clean_text(value):
         _note(problems, path, "holds a character that cannot be stored.")
     elif isinstance(value, int | float) and not abs(value) < 2**63:
         _note(problems, path, "is not a number that can be used.")
     elif isinstance(value, float) and value.is_integer() and "integer" in schemas.types(parts):
-        return int(value)
+        return int(Decimal(repr(value)))
+    elif isinstance(value, float) and any(part.get("format") in ("cents", "money") for part in parts):
+        return amounts.without_noise(value)
+    elif isinstance(value, Digits):
+        return str(value)
     else:
         return value
     return None
@@ -141,17 +188,3 @@ def secret_names(tool: Tool) -> set[str]:
     """Arguments that are secret, or that hold a secret somewhere inside."""
     listed = schemas.properties(schemas.parts(tool.parameters, tool.parameters))
     return {name for name, schema in listed.items() if schemas.holds_secret(schema, tool.parameters)}
-
-
-def display(schema: Mapping[str, Any], value: Any) -> str:
-    if isinstance(value, list) and isinstance(schema.get("items"), Mapping):
-        return ", ".join(display(schema["items"], item) for item in value)
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        currency = str(schema.get("currency", "USD"))
-        if schema.get("format") == "cents":
-            return money.format_cents(round(value), currency)
-        if schema.get("format") == "money":
-            return money.format_amount(value, currency)
-    if schema.get("format") == "money" and isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", value):
-        return display(schema, float(value))
-    return as_text(value)

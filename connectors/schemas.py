@@ -44,6 +44,15 @@ def parts(schema: Any, root: Any, combinations: tuple[str, ...] = _COMBINATIONS)
     return found
 
 
+def flat(schema: Any, root: Any) -> dict[str, Any]:
+    """A schema with its references and alternatives folded in, and `null` left out of its type."""
+    found = parts(schema, root)
+    merged = {key: value for part in reversed(found) for key, value in part.items()}
+    kinds = types(found) - {"null"}
+    listed = {"properties": properties(found)} if "properties" in merged else {}
+    return {**merged, **listed, "type": kinds.pop() if len(kinds) == 1 else None}
+
+
 def properties(among: list[dict[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for part in among:

@@ -21,7 +21,7 @@ def scrubbed(value: Any, secrets: Collection[str]) -> Any:
             return {scrub(name): scrub(inner) for name, inner in item.items()}
         if isinstance(item, list):
             return [scrub(inner) for inner in item]
-        if isinstance(item, str):
+        if isinstance(item, str) and any(spelling in item for spelling in spellings):
             for spelling in spellings:
                 item = item.replace(spelling, "[secret]")
         return item

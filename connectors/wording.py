@@ -43,7 +43,7 @@ _OTHERS = {
 }
 
 
-def explain(error: ValidationError) -> Iterator[tuple[tuple[str | int, ...], str]]:
+def explain(error: ValidationError, currency: str = "") -> Iterator[tuple[tuple[str | int, ...], str]]:
     """Each place that is wrong, with the rest of a sentence about it."""
     path = tuple(error.absolute_path)
     wanted: Any = error.validator_value
@@ -51,19 +51,20 @@ def explain(error: ValidationError) -> Iterator[tuple[tuple[str | int, ...], str
     if error.validator == "required":
         yield from (((*path, name), "is required.") for name in wanted if name not in given)
     elif path or error.validator != "additionalProperties":  # Unknown arguments are named by the caller.
-        yield path, _objection(str(error.validator), wanted, error.schema if isinstance(error.schema, dict) else {})
+        schema, name = error.schema if isinstance(error.schema, dict) else {}, str(path[-1]) if path else ""
+        yield path, _objection(str(error.validator), wanted, schema, name, currency)
 
 
-def _objection(keyword: str, wanted: Any, schema: dict[str, Any]) -> str:
+def _objection(keyword: str, wanted: Any, schema: dict[str, Any], name: str, currency: str) -> str:
     if keyword == "type":
-        return f"must be {' or '.join(_TYPES[name] for name in ([wanted] if isinstance(wanted, str) else wanted))}."
+        return f"must be {' or '.join(_TYPES[kind] for kind in ([wanted] if isinstance(wanted, str) else wanted))}."
     if keyword == "format":
         return f"must be {_FORMATS.get(wanted, f'a valid {wanted}')}."
     if keyword in {"minLength", "minItems"} and wanted == 1:
         return "must not be empty."
     if keyword in _BOUNDS:
-        if schema.get("format") == "cents":
-            wanted = f"{wanted} ({money.format_cents(int(wanted), schema.get('currency', 'USD'))})"
+        if (unit := money.unit_of(name, schema, currency)) and unit.is_minor:
+            wanted = f"{wanted} ({money.format_cents(wanted, unit.currency)})"
         return _BOUNDS[keyword].format(wanted)
     if keyword == "pattern" and schema.get("examples"):
         return f"must look like {as_text(schema['examples'][0])}."

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from agentdesk.core import money
 from approvals import wording
 
 _ROWS = 25
@@ -21,22 +22,23 @@ def escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def described(value: Any) -> str:
+def described(value: Any, currency: str = "") -> str:
     if isinstance(value, Mapping) and value:
-        return _record(value)
+        return _record(value, currency)
     if isinstance(value, list) and value:
-        return _list(value)
+        return _list(value, currency)
     return "Nothing was found." if value in (None, "", [], {}) else escaped(str(value)[: 10 * _LONGEST])
 
 
-def _record(record: Mapping[str, Any]) -> str:
+def _record(record: Mapping[str, Any], currency: str) -> str:
     lists = {name: item for name, item in record.items() if _is_table(item)}
     if len(record) == 1 and isinstance(inner := next(iter(record.values())), Mapping | list):
-        return described(inner)
-    rows = [[_label(name), _cell(name, item)] for name, item in record.items() if name not in lists]
+        return described(inner, currency)
+    rows = [[_label(name), _cell(name, item, money.stated(record, name) or currency)] for name, item in record.items() if name not in lists]
     parts = [_table(["Field", "Value"], rows)] if rows else []
     for name, items in lists.items():
-        parts.append(f"**{_label(name)}**\n\n{_list(list(items.values()) if isinstance(items, Mapping) else items)}")
+        listed = list(items.values()) if isinstance(items, Mapping) else items
+        parts.append(f"**{_label(name)}**\n\n{_list(listed, money.stated(record) or currency)}")
     return "\n\n".join(parts)
 
 
@@ -45,13 +47,13 @@ def _is_table(value: Any) -> bool:
     return isinstance(items, list) and bool(items) and all(isinstance(item, Mapping) and item for item in items)
 
 
-def _list(items: Sequence[Any]) -> str:
+def _list(items: Sequence[Any], currency: str) -> str:
     more = f"\n\nThese are the first {_ROWS} of {len(items)}." if len(items) > _ROWS else ""
     if not _is_table(items):
-        return "\n".join(f"- {_cell('', item)}" for item in items[:_ROWS]) + more
+        return "\n".join(f"- {_cell('', item, currency)}" for item in items[:_ROWS]) + more
     names = list(dict.fromkeys(name for item in items[:_ROWS] for name in item))
     names = sorted(names, key=lambda name: any(isinstance(item.get(name), Mapping | list) for item in items))[:_COLUMNS]
-    rows = [[_cell(name, item.get(name)) for name in names] for item in items[:_ROWS]]
+    rows = [[_cell(name, item.get(name), money.stated(item, name) or currency) for name in names] for item in items[:_ROWS]]
     return _table([_label(name) for name in names], rows) + more
 
 
@@ -63,19 +65,20 @@ def _label(name: str) -> str:
     return escaped(re.sub(r"(?i)\bid\b", "ID", wording.label(name)))
 
 
-def _cell(name: str, value: Any) -> str:
-    text = _text(name, value)
+def _cell(name: str, value: Any, currency: str) -> str:
+    text = _text(name, value, currency)
     return escaped(text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…")
 
 
-def _text(name: str, value: Any) -> str:
+def _text(name: str, value: Any, currency: str) -> str:
     if isinstance(value, Mapping) and value:
-        return ", ".join(f"{wording.label(key).lower()}: {_text(key, item)}" for key, item in value.items())
+        texts = {key: _text(key, item, money.stated(value, key) or currency) for key, item in value.items()}
+        return ", ".join(f"{wording.label(key).lower()}: {text}" for key, text in texts.items())
     if isinstance(value, list) and value:
-        return "; ".join(_text(name, item) for item in value)
+        return "; ".join(_text(name, item, currency) for item in value)
     if isinstance(value, str) and _MOMENT.fullmatch(value):
         try:
             return f"{timezone.localtime(datetime.fromisoformat(value)):%Y-%m-%d %H:%M %Z}"
         except (ValueError, OverflowError):
             return value
-    return wording.show(name, value)
+    return wording.show(name, value, currency=currency)

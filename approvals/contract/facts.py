@@ -9,10 +9,11 @@ from typing import Any
 from agentdesk.core import access, expressions
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
+from approvals import wording
 from approvals.contract import paths
 from approvals.contract.spec import Check, Contract, StateRead
 from approvals.lines import Line, blanked
-from connectors import arguments as tool_arguments
+from connectors import amounts
 from connectors.models import Tool
 
 VARIABLES: dict[str, tuple[str, ...] | None] = {
@@ -83,8 +84,11 @@ def describe(scope: Scope, template: str, schema: Mapping[str, Any]) -> Line:
     """Fill a template. An argument on its own is shown in its format, so `{{ args.amount_cents }}` reads $45.50."""
 
     def show(source: str, value: Any) -> str:
-        field = schema.get("properties", {}).get(source.removeprefix("args.")) if source.startswith("args.") else None
-        return tool_arguments.display(field, value) if isinstance(field, dict) else expressions.as_text(value)
+        name, arguments = source.removeprefix("args."), scope.variables.get("args", {})
+        state = scope.variables.get("state")
+        if source.startswith("args.") and name in arguments and value not in ("", [], {}):
+            return wording.show_argument(name, arguments, schema, state)
+        return expressions.as_text(value)
 
     is_public = all(_uses(source)[0] <= _PUBLIC for source in expressions.placeholders(template))
     try:
@@ -101,7 +105,7 @@ class Facts:
         self.contract = contract
         self.state: dict[str, Any] = {}
         about = {"name": tool.name, "risk": str(tool.risk), "record_type": tool.record_type}
-        self._scope = base.plus(args=dict(arguments), state={}, tool=about)
+        self._scope = base.plus(args=dict(arguments), state={}, tool=about, **amounts.declaration("args", tool.parameters))
 
     def learn(self, state: Mapping[str, Any]) -> "Facts":
         self.state = {**self.state, **state}

@@ -6,12 +6,13 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from agentdesk.core import money
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import as_text
 from approvals import wording
-from approvals.forms.fields import Choice, Text, common_options, field_for, flattened
+from approvals.forms.fields import Amount, Choice, Text, common_options, field_for
 from approvals.options import Option, Picker
-from connectors import schemas
+from connectors import amounts, schemas
 
 PICKED = "picked"
 """The name under which a page lists the fields that it drew as pickers."""
@@ -26,14 +27,16 @@ class ArgumentsForm(forms.Form):
         prefix: str,
         values: Mapping[str, Any] | None = None,
         pickers: Mapping[str, Picker] | None = None,
+        currency: str = "",
     ) -> None:
-        """Without `pickers`, it reads `data` as the page that sent it drew it."""
+        """Without `pickers`, it reads `data` as the page that sent it drew it. `currency` is that of the records."""
         super().__init__(data, prefix=prefix, initial=dict(values or {}), use_required_attribute=False, label_suffix="")
         self.required_names = list(schema.get("required", []))
         self.picked: list[str] = []
+        self.nulls = [name for name, value in self.initial.items() if value is None]
         drawn = data.getlist(PICKED) if data else []
         for name, declared in schema.get("properties", {}).items():
-            flat = flattened(declared, schema)
+            flat = schemas.flat(declared, schema)
             picker = (pickers or {}).get(name)
             if pickers is None and name in drawn:
                 picker = Picker(multiple=flat["type"] == "array")
@@ -43,10 +46,14 @@ class ArgumentsForm(forms.Form):
                 field = self._picker(name, flat, picker)
                 self.picked.append(name)
             else:
-                field = field_for(name, flat, schema)
+                field = field_for(name, flat, schema, self._currency(name, schema) or currency)
                 field.help_text = f"{field.help_text} {picker.error if picker else ''}".strip()
             if "default" in flat:
                 self.initial.setdefault(name, flat["default"])
+            if isinstance(field, Amount) and name in self.initial:
+                self.initial[name] = field.shown(self.initial[name])
+            if name in self.nulls:
+                field.help_text = f"{field.help_text} Left empty, it is set to none.".strip()
             if name not in self.required_names:
                 field.label = f"{field.label} (optional)"
             self.fields[name] = field
@@ -54,7 +61,7 @@ class ArgumentsForm(forms.Form):
     def arguments(self) -> dict[str, Any]:
         """Those that are filled in and readable. The others have their errors."""
         self.is_valid()
-        return {name: value for name, value in self.cleaned_data.items() if value is not None}
+        return {name: value for name, value in self.cleaned_data.items() if value is not None or name in self.nulls}
 
     def missing(self, arguments: Mapping[str, Any]) -> list[str]:
         return [name for name in self.required_names if name not in arguments and name in self.fields]
@@ -65,6 +72,15 @@ class ArgumentsForm(forms.Form):
                 self.add_error(None, text)
             elif name not in self.errors:
                 self.add_error(name, text.replace(name, wording.label(name), 1))
+
+    def _currency(self, name: str, schema: Mapping[str, Any]) -> str:
+        """Where another field chooses the currency, an amount is read in the one that is chosen now."""
+        listed = schema.get("properties", {})
+        if key := money.currency_key(listed, name):
+            chosen = self.data.get(self.add_prefix(key), "").strip(' "') if self.is_bound else self.initial.get(key)
+            if stated := money.stated({key: chosen or schemas.flat(listed[key], schema).get("default")}, name):
+                return stated
+        return amounts.currency_of(schema)
 
     def _picker(self, name: str, schema: Mapping[str, Any], picker: Picker) -> Choice:
         # A value that the list lacks is still shown, so that the gate can say what is wrong with it.

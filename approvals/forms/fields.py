@@ -1,22 +1,23 @@
 """One form field for one JSON Schema property. Every field cleans to plain JSON data, or to None when left empty."""
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
-from babel.numbers import get_currency_precision
 from django import forms
 
+from agentdesk.core import long_numbers, money, written_amounts
 from agentdesk.core.expressions import as_text
 from agentdesk.core.values import canonical
 from approvals import wording
 from approvals.options import Option
 from connectors import schemas
 
-_AMOUNT = re.compile(r"(-?)[$€£¥]?\s*(\d{1,3}(?:,\d{3})+|\d{1,15})?(?:\.(\d*)|,(\d{1,2}))?\s*(?:[A-Za-z]{3}|[$€£¥])?")
 _LONG_TEXT = re.compile(r"(?:^|_)(?:body|comment|content|description|message|notes?|text)$")
 _SCALARS = {"string", "integer", "number"}
 
@@ -30,29 +31,45 @@ class Text(forms.CharField):
 class Amount(Text):
     """Typed as 45.50, whether the tool wants 4550, 45.5 or "45.50"."""
 
-    def __init__(self, schema: Mapping[str, Any], **options: Any) -> None:
-        self.currency = str(schema.get("currency", "USD")).upper()
-        self.places = get_currency_precision(self.currency)
-        self.in_cents, self.as_text = schema.get("format") == "cents", schema.get("type") == "string"
-        options["label"] = f"{options['label']} ({self.currency})"
+    def __init__(self, unit: money.Unit, schema: Mapping[str, Any], **options: Any) -> None:
+        self.unit, self.kind = unit, schema["type"]
+        options["label"] = f"{options['label']} ({unit.currency})"
+        if unit.is_minor and re.search(r"(?i)\b(?:cents?|pence|minor|smallest|lowest)\b", options["help_text"]):
+            # The target's description asks for cents, and nobody must type them here.
+            options["help_text"] = f"In whole units, like {unit.digits(Decimal(600))}."
         super().__init__(widget=forms.TextInput({"inputmode": "decimal"}), **options)
 
-    def prepare_value(self, value: Any) -> Any:
-        if isinstance(value, int | float):
-            return f"{Decimal(str(value)).scaleb(-self.places if self.in_cents else 0):.{self.places}f}"
-        return value
+    def shown(self, value: Any) -> Any:
+        """A tool's value as it would be typed."""
+        number = money.exact(value)
+        return value if number is None else self.unit.digits(self.unit.amount(number))
 
     def to_python(self, value: Any) -> Any:
         if (text := super().to_python(value)) is None:
             return None
-        found = _AMOUNT.fullmatch(text)
-        fraction = (found[3] or found[4] or "") if found else ""
-        if not found or not (found[2] or fraction) or len(fraction) > self.places:
-            raise forms.ValidationError(f"Write an amount like {45.5 if self.places else 45:.{self.places}f}.")
-        amount = Decimal(f"{found[1]}{(found[2] or '0').replace(',', '')}.{fraction or 0}")
-        if self.in_cents:
-            return int(amount.scaleb(self.places))
-        return f"{amount:.{self.places}f}" if self.as_text else float(amount)
+        try:
+            return self.unit.value(written_amounts.read(text, self.unit.currency), self.kind)
+        except written_amounts.Unreadable as refusal:
+            raise forms.ValidationError(str(refusal)) from None
+        except ValueError as objection:
+            raise forms.ValidationError(f"That {objection}") from None
+
+
+class Number(forms.FloatField):
+    def to_python(self, value: Any) -> Any:
+        number = super().to_python(value)
+        if number is None or not math.isfinite(number):
+            return number
+        if isinstance(exact := long_numbers.number(Decimal(str(value).strip())), long_numbers.Digits):
+            raise forms.ValidationError("That has more digits than can be sent exactly.")
+        return exact
+
+
+class Json(forms.JSONField):
+    """Keeps long decimals whole, so that the tool's schema can refuse them."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(decoder=partial(json.JSONDecoder, parse_float=long_numbers.number), **options)
 
 
 class Lines(Text):
@@ -60,11 +77,14 @@ class Lines(Text):
 
     def __init__(self, item: forms.Field, **options: Any) -> None:
         self.item = item
+        if isinstance(item, Amount):
+            options |= {"label": item.label, "help_text": item.help_text}
         options["help_text"] = f"{options['help_text']} One on each line.".strip()
         super().__init__(widget=forms.Textarea({"rows": 2}), **options)
 
     def prepare_value(self, value: Any) -> Any:
-        return "\n".join(str(self.item.prepare_value(each)) for each in value) if isinstance(value, list) else value
+        shown = self.item.shown if isinstance(self.item, Amount) else self.item.prepare_value
+        return "\n".join(str(shown(each)) for each in value) if isinstance(value, list) else value
 
     def to_python(self, value: Any) -> Any:
         lines = (super().to_python(value) or "").split("\n")
@@ -108,35 +128,29 @@ def _keys(values: Sequence[Any]) -> list[str]:
     return keys
 
 
-def flattened(schema: Any, root: Mapping[str, Any]) -> dict[str, Any]:
-    """A property with its references and alternatives folded in, and `null` left out of its type."""
-    parts = schemas.parts(schema, root)
-    flat = {key: value for part in reversed(parts) for key, value in part.items()}
-    kinds = schemas.types(parts) - {"null"}
-    return {**flat, "type": kinds.pop() if len(kinds) == 1 else None}
-
-
 def common_options(name: str, schema: Mapping[str, Any]) -> dict[str, Any]:
     # Nothing is required here: the tool's own schema judges the whole, in its own words.
     return {"label": wording.label(name, schema), "help_text": str(schema.get("description", "")), "required": False}
 
 
-def field_for(name: str, schema: Mapping[str, Any], root: Mapping[str, Any]) -> forms.Field:
+def field_for(name: str, schema: Mapping[str, Any], root: Mapping[str, Any], currency: str = "") -> forms.Field:
+    """`currency` is for an amount that names none."""
     options, kind, shape = common_options(name, schema), schema["type"], schema.get("format")
-    item = flattened(schema.get("items"), root) if kind == "array" else schema
+    item = schemas.flat(schema.get("items"), root) if kind == "array" else schema
+    unit = money.unit_of(name, item, currency)
     if "enum" in item or kind == "boolean":
         values = [value for value in item.get("enum", [True, False]) if value is not None]
-        choices = [Option(value, _choice_label(value)) for value in values]
+        choices = [Option(each, wording.show(name, each, item, currency) if unit else _choice_label(each)) for each in values]
         return Choice(choices, multiple=kind == "array", **options)
     if kind == "array" and item["type"] in _SCALARS:
-        return Lines(field_for(name, item, root), **options)
-    if shape in ("cents", "money"):
-        return Amount(schema, **options)
+        return Lines(field_for(name, item, root, currency), **options)
+    if unit and kind != "array":
+        return Amount(unit, schema, **options)
     if kind in ("integer", "number"):
-        return forms.IntegerField(**options) if kind == "integer" else forms.FloatField(**options)
+        return forms.IntegerField(**options) if kind == "integer" else Number(**options)
     if kind != "string":
         options["help_text"] = f"{options['help_text']} Written as JSON.".strip()
-        return forms.JSONField(widget=forms.Textarea({"rows": 3, "class": "code"}), **options)
+        return Json(widget=forms.Textarea({"rows": 3, "class": "code"}), **options)
     if shape in ("text", "markdown") or (_LONG_TEXT.search(name) and "pattern" not in schema):
         return Text(widget=forms.Textarea({"rows": 3}), **options)
     return Text(widget=forms.TextInput({"type": shape if shape in ("date", "email") else "text"}), **options)

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from agentdesk.core.money import format_cents
+from agentdesk.core import money
 from approvals.policy.specs import LimitSpec, RuleSpec
+from connectors import amounts
+from connectors.models import Tool
 
 _OPERATORS = {
     "&&": "and",
@@ -39,15 +41,28 @@ def in_words(spec: RuleSpec | LimitSpec) -> str:
     every = "any tool" if isinstance(spec, RuleSpec) else "any tool that writes"
     what = _either(spec.tool) if spec.tool else f"any {spec.record_type} tool" if spec.record_type else every
     call = f"When {who} uses {what}" + (f" through {_either(spec.agent)}" if spec.agent else "")
-    call += f" and {condition_in_words(spec.when)}" if spec.when else ""
+    currency = _currency(spec)
+    call += f" and {condition_in_words(spec.when, currency)}" if spec.when else ""
     if isinstance(spec, LimitSpec):
         total = f"{_term(spec.sum)} adds up to more than" if spec.sum else "the number of calls goes over"
         per = f" per {' and '.join(spec.per)}" if spec.per else ""
-        call += f", and {total} {_term(f'{spec.max:.15g}', spec.sum or '')}{per} within {spec.window}"
+        call += f", and {total} {_term(f'{spec.max:.15g}', spec.sum or '', currency)}{per} within {spec.window}"
     sentence = f"{call}, {_effect(spec)}."
     if getattr(spec, "shadow", False):
         sentence += " It runs in shadow: this is only recorded."
     return sentence if spec.enabled else f"{sentence} It is turned off."
+
+
+def _currency(spec: RuleSpec | LimitSpec) -> str:
+    """That of the tools which it covers, or "" if they differ."""
+    tools = Tool.objects.filter(name__in=spec.tool) if spec.tool else Tool.objects.all()
+    found = set()
+    for parameters in tools.values_list("parameters", flat=True) if spec.when or isinstance(spec, LimitSpec) else ():
+        listed = parameters.get("properties", {})
+        if any(money.is_minor_name(name) for name in listed):
+            usual = "" if money.currency_key(listed) else money.DEFAULT
+            found |= set(amounts.fixed(parameters).values()) or {usual}
+    return "" if len(found) > 1 else min(found, default=money.DEFAULT)
 
 
 def _effect(spec: RuleSpec | LimitSpec) -> str:
@@ -61,7 +76,7 @@ def _effect(spec: RuleSpec | LimitSpec) -> str:
     return f"{people} from {groups} must approve it{later}"
 
 
-def condition_in_words(source: str) -> str:
+def condition_in_words(source: str, currency: str = money.DEFAULT) -> str:
     """Plain comparisons are put in words. Anything else is quoted, since a loose paraphrase could mislead."""
     comparisons = list(_COMPARISON.finditer(source))
     if "".join(found[0] for found in comparisons) != source or ("&&" in source and "||" in source):
@@ -69,20 +84,23 @@ def condition_in_words(source: str) -> str:
     parts = []
     for left, operator, right, joiner in (found.groups() for found in comparisons):
         parts += [
-            _term(left, right),
+            _term(left, right, currency),
             _OPERATORS.get(operator, "is among"),
-            _term(right, left),
+            _term(right, left, currency),
             _OPERATORS.get(joiner, ""),
         ]
     return ("either " if "||" in source else "") + " ".join(parts).strip()
 
 
-def _term(term: str, other: str = "") -> str:
+def _term(term: str, other: str = "", currency: str = "") -> str:
     if re.fullmatch(_SUM, term) and not re.fullmatch(_TERM, term):
         signs = {"+": "plus", "-": "minus"}
-        return " ".join(signs.get(part) or _term(part, other) for part in re.findall(rf"{_TERM}|[-+]", term))
+        return " ".join(signs.get(part) or _term(part, other, currency) for part in re.findall(rf"{_TERM}|[-+]", term))
     if re.fullmatch(r"-?\d+", term):
-        return format_cents(int(term)) if other.endswith("_cents") else term
+        if not re.fullmatch(_SUM, other) or not money.is_minor_name(other):
+            return term
+        currency = money.declared(other, {}) or currency
+        return money.format_cents(term, currency) if currency else f"{term} in minor units"
     if re.fullmatch(r"'[^']*'|\"[^\"]*\"", term):
         return f"“{term[1:-1]}”"
     if not re.fullmatch(r"[A-Za-z_][\w.]*", term) or term in ("true", "false", "null"):

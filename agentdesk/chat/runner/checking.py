@@ -5,12 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from agentdesk.core import currency_words, money, written_amounts
+from agentdesk.core.money import Unit
+from agentdesk.core.written_amounts import Written
+
 _MARKER = re.compile(r" ?\[(\d{1,3})\](?!\()")
 # A claim is a sentence or a line, with the markers that follow it.
 _CLAIM = re.compile(r"(?:[^.!?\n“\"]|“[^”\n]*”|\"[^\"\n]*\"|[“\"]|[.!?](?![\s\[]|$))+[.!?]*(?: ?\[\d{1,3}\])*")
 _QUOTE = re.compile(r"“([^”\n]+)”|\"([^\"\n]+)\"")
 _FIGURE = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")
-_AMOUNT = re.compile(rf"[$€£¥] ?{_FIGURE.pattern}|{_FIGURE.pattern} ?(?:€|USD|EUR|GBP|dollars|euros|pounds)")
 _LIST_NUMBER = re.compile(r"^[\s>]*\d+[.)]\s", re.MULTILINE)
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
 _SHORTEST_QUOTE = 3
@@ -48,16 +51,36 @@ def check(text: str, citations: Sequence[int], *, passages: Mapping[int, str], k
 
 def stray_amounts(text: str, records: Sequence[str]) -> list[str]:
     """Warnings for sums of money that none of these records has."""
-    recorded = _in_either_unit(records)
-    stray = [amount for amount in _AMOUNT.findall(text) if not _figures(amount) <= recorded]
+    recorded = [written for record in records for written in written_amounts.find(record)]
+    stray = [
+        text[said.start : said.end]
+        for said in written_amounts.find(text)
+        if said.currencies and said.number is not None and not any(_is_same_amount(said, each) for each in recorded)
+    ]
     return [
         f"{amount} is not in the record of what was done. Go by the action cards." for amount in dict.fromkeys(stray)
     ]
 
 
+def _is_same_amount(said: Written, recorded: Written) -> bool:
+    """A record's bare number may count cents or whole units. One with a currency is that amount and no other."""
+    for currency in (said.currencies or frozenset()) & (recorded.currencies or said.currencies or frozenset()):
+        if said.number is not None and recorded.number is not None:
+            units = [recorded.is_minor] if recorded.currencies else [False, True]
+            amounts = {abs(Unit(currency, is_minor).amount(recorded.number)) for is_minor in units}
+            if abs(Unit(currency, said.is_minor).amount(said.number)) in amounts:
+                return True
+    return False
+
+
 def _in_either_unit(texts: Sequence[str]) -> set[Decimal]:
-    """Records often hold cents, and answers whole units."""
-    return {scaled for each in texts for figure in _figures(each) for scaled in (figure, figure / 100)}
+    """Records often hold a currency's smallest unit, and answers whole units."""
+    found = set()
+    for text in texts:
+        currencies = {money.DEFAULT, *(code for named in currency_words.named_in(text) for code in named)}
+        scales = {0, *map(money.places, currencies)}
+        found |= {figure.scaleb(-places) for figure in _figures(text) for places in scales}
+    return found
 
 
 def _unsupported(claim: str, source: str, elsewhere: set[Decimal]) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from django.utils.functional import cached_property
 
+from agentdesk.core import money
 from agentdesk.planning.capabilities import Capability, plain
 from agentdesk.planning.words import spaced, stems
 
@@ -39,8 +40,6 @@ _BY_FORMAT = {
     "date": Wants.DAY,
     "date-time": Wants.DAY,
     "uuid": Wants.ID,
-    "cents": Wants.MONEY,
-    "money": Wants.MONEY,
     "text": Wants.PROSE,
     "markdown": Wants.PROSE,
 }
@@ -69,10 +68,12 @@ class Field:
         kind, last = self.schema.get("type", "string"), spaced(self.name).rpartition(" ")[2]
         if "enum" in self.schema:
             return Wants.CHOICE
+        if money.unit_of(self.name, self.schema):
+            return Wants.MONEY
         if self.schema.get("format") in _BY_FORMAT:
             return _BY_FORMAT[self.schema["format"]]
         if kind in ("integer", "number"):
-            if re.fullmatch(r"cents|amount|price|total|cost|fee", last):
+            if re.fullmatch(r"amount|price|total|cost|fee", last):
                 return Wants.MONEY
             return Wants.ID if re.fullmatch(r"ids?|number|index", last) else Wants.NUMBER
         if kind != "string":
@@ -85,10 +86,6 @@ class Field:
     @property
     def identifies(self) -> bool:
         return self.wants in (Wants.PATTERN, Wants.ID, Wants.EMAIL)
-
-    @property
-    def in_cents(self) -> bool:
-        return self.schema.get("format") == "cents" or spaced(self.name).endswith("cents")
 
     @cached_property
     def stems(self) -> set[str]:

@@ -7,14 +7,15 @@ from datetime import datetime, time
 from decimal import Decimal
 from typing import Any
 
-from babel.numbers import get_currency_precision
 from django.utils import timezone
 
+from agentdesk.core import currency_words, money
 from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.guided import dates, phrases
 from agentdesk.planning.guided.fields import Field, Wants, fields
 from agentdesk.planning.guided.mentions import Kind, Mention, mentions
 from agentdesk.planning.words import spaced, stems
+from connectors import amounts
 
 _LONG_NUMBER = re.compile(r"(?!(?:19|20)\d\d$)\d{4,}")
 _PREFIX = re.compile(r"\^?((?:[A-Za-z#_-]|\\[#-])+)(?![?*{])")
@@ -32,7 +33,7 @@ def fill(capability: Capability, text: str, *, found: list[Mention] | None = Non
     """`asked` names the argument that the text is the answer to."""
     filler = _Filler(capability, text, mentions(text, timezone.localdate()) if found is None else found, asked)
     for field in filler.fields:
-        if values := filler.values(field):
+        if field.name not in filler.arguments and (values := filler.values(field)):
             filler.arguments[field.name] = values if field.many else values[0]
     ordered = {name: filler.arguments[name] for name in capability.properties if name in filler.arguments}
     return Filled(ordered, filler.evidence, tuple(filler.spare))
@@ -41,7 +42,8 @@ def fill(capability: Capability, text: str, *, found: list[Mention] | None = Non
 class _Filler:
     def __init__(self, capability: Capability, text: str, found: list[Mention], asked: str) -> None:
         self.text, self.spare, self.asked = text, list(found), asked
-        self.fields = fields(capability)
+        self.capability, self.fields = capability, fields(capability)
+        self.has_amounts = any(mention.kind is Kind.AMOUNT for mention in found)
         self.topic = stems(spaced(capability.name))
         self.arguments: dict[str, Any] = {}
         self.evidence = 0.0
@@ -58,6 +60,8 @@ class _Filler:
         }
         if field.wants in readers and (taken := self._take(field, readers[field.wants])):
             return taken
+        if field.wants is Wants.MONEY:
+            return []
         if field.wants is Wants.OTHER and (taken := self._take(field, self._labelled_code)):
             return taken
         return phrases.values(field, self.text, topic=self.topic, asked=field.name == self.asked)
@@ -67,12 +71,14 @@ class _Filler:
         usable = [
             (mention, value)
             for mention in self.spare
-            if mention.before.lower().rpartition(" ")[2] != "not"
+            if not _is_denied(mention)
             if (value := read(field, mention)) is not None and field.fits(value)
             if self._is_labelled(field, mention)
             or not any(self._is_labelled(other, mention) and read(other, mention) is not None for other in rivals)
         ]
         usable.sort(key=lambda pair: (not self._is_labelled(field, pair[0]), pair[0].kind is Kind.NUMBER))
+        if field.wants is Wants.MONEY:
+            usable = self._one_amount(field, usable)
         usable = usable if field.many else usable[:1]
         for mention, _ in usable:
             self.spare.remove(mention)
@@ -95,6 +101,8 @@ class _Filler:
         return datetime.combine(mention.value, at, timezone.get_current_timezone()).isoformat()
 
     def _patterned(self, field: Field, mention: Mention) -> str | None:
+        if mention.kind is Kind.AMOUNT:  # SAR1042 can be an id as well as an amount.
+            return mention.text if mention.text.isalnum() and self._is_labelled(field, mention) else None
         if mention.kind not in (Kind.CODE, Kind.NUMBER, Kind.EMAIL):
             return None
         bare = mention.text.removeprefix("#")
@@ -133,32 +141,87 @@ class _Filler:
         is_text = field.schema.get("type", "string") == "string"
         return mention.text if is_text and mention.kind is Kind.CODE and self._is_labelled(field, mention) else None
 
-    def _money(self, field: Field, mention: Mention) -> float | int | None:
-        currency = str(field.schema.get("currency", mention.currency or "USD")).upper()
-        if mention.kind is Kind.NUMBER:
-            counts_things = mention.after.isalpha() and stems(mention.after) and not self._is_labelled(field, mention)
-            if (
-                (counts_things and mention.text.isdecimal())
-                or not mention.text[0].isdigit()
-                or mention.after.startswith(("%", "percent"))
-            ):
-                return None
-        elif mention.kind is not Kind.AMOUNT or mention.currency not in ("", currency):
+    def _money(self, field: Field, mention: Mention) -> float | int | str | None:
+        written = mention.written
+        if written is None or mention.kind not in (Kind.AMOUNT, Kind.NUMBER):
             return None
-        return _as_type(field, mention.value.scaleb(get_currency_precision(currency) if field.in_cents else 0))
+        if mention.kind is Kind.NUMBER and not self._is_bare_amount(field, mention):
+            return None
+        # "500, in yen" names its currency as surely as "500 yen" does.
+        allowed = [written.currencies] if written.currencies is not None else currency_words.named_in(self.text)
+        currency = self._currency(field, allowed)
+        if not currency or (allowed and not any(currency in each for each in allowed)):
+            return None
+        unit = money.unit_of(field.name, field.schema, currency) or money.Unit(currency)
+        try:
+            amount = written.amount(currency)
+            return unit.value(amount, field.schema.get("type")) if amount >= 0 else None
+        except ValueError:
+            return None
+
+    def _is_bare_amount(self, field: Field, mention: Mention) -> bool:
+        if mention.text[0] == "-" or not mention.after.isascii():
+            return False
+        if self._is_labelled(field, mention):
+            return True
+        counts_things = mention.after.isalpha() and stems(mention.after) and mention.text.isdecimal()
+        # Beside an amount that cannot be used, some other number is no stand-in for it.
+        return mention.text[0].isdigit() and not counts_things and not self.has_amounts
+
+    def _currency(self, field: Field, allowed: list[frozenset[str]]) -> str:
+        """The field's own, else that of the argument for it, else the message's if the tool leaves that open."""
+        key = money.currency_key(self.capability.properties, field.name)
+        if found := money.declared(field.name, field.schema) or money.stated(self.arguments, field.name):
+            return found
+        usual = money.stated({key: self.capability.properties.get(key, {}).get("default")}, field.name)
+        usual = usual or amounts.currency_of(self.capability.parameters) or money.DEFAULT
+        if not allowed or usual in allowed[0] or (not key and money.unit_of(field.name, field.schema)):
+            return usual
+        return min(allowed[0]) if len(allowed[0]) == 1 else "JPY" if "JPY" in allowed[0] else ""
+
+    def _note_currency(self, field: Field, mention: Mention) -> bool:
+        """Fill the argument that says what currency an amount is in. False if it cannot say this one."""
+        key = money.currency_key(self.capability.properties, field.name)
+        currencies = mention.written and mention.written.currencies
+        allowed = [currencies] if currencies else currency_words.named_in(self.text)
+        if not key or key in self.arguments or not allowed:
+            return True
+        code, chooser = self._currency(field, allowed), Field(key, self.capability.properties[key], False, False)
+        for spelling in (code, code.lower()):
+            if spelling in chooser.schema.get("enum", [spelling]) and chooser.fits(spelling):
+                self.arguments[key] = spelling
+        return key in self.arguments
+
+    def _one_amount(self, field: Field, usable: list[tuple[Mention, Any]]) -> list[tuple[Mention, Any]]:
+        """Of several amounts, only one that the message singles out: "It cost $90, so refund $20"."""
+        rivals = [each for each in self.spare if each.kind is Kind.AMOUNT and not _is_denied(each)]
+        if len({each.text for each in rivals}) > 1 and not field.many:
+            named = [each for each in rivals if self._is_labelled(field, each)]
+            named = named or [each for each in rivals if self.topic & stems(each.before)]
+            usable = [pair for pair in usable if len(named) == 1 and pair[0] == named[0]]
+        return [pair for pair in (usable if field.many else usable[:1]) if self._note_currency(field, pair[0])]
 
     def _number(self, field: Field, mention: Mention) -> float | int | None:
         is_paging = bool(re.fullmatch("limit|page|per page|offset|size", spaced(field.name)))
-        if mention.kind is Kind.AMOUNT and self._is_labelled(field, mention):
-            return _as_type(field, mention.value)
-        if mention.kind is not Kind.NUMBER or (is_paging and not self._is_labelled(field, mention)):
+        written, is_labelled = mention.written, self._is_labelled(field, mention)
+        if not (is_labelled if mention.kind is Kind.AMOUNT or is_paging else mention.kind is Kind.NUMBER):
             return None
-        return _as_type(field, mention.value)
+        if mention.kind not in (Kind.AMOUNT, Kind.NUMBER) or (written and (written.is_minor or not written.is_certain)):
+            return None
+        number = mention.value if mention.kind is Kind.NUMBER else None
+        if written and written.number is not None:
+            number = written.number
+        elif written and written.end - written.start > len(mention.text):
+            return None
+        return None if number is None else _as_type(field, number)
+
+
+def _is_denied(mention: Mention) -> bool:
+    return mention.before.lower().rpartition(" ")[2] == "not"
 
 
 def _as_type(field: Field, number: Decimal) -> float | int | None:
-    if number.adjusted() > 17:
-        return None
-    if number == number.to_integral_value():
-        return int(number)
-    return None if field.schema.get("type") == "integer" else float(number)
+    if not money.decimals(number):
+        return int(number) if number.adjusted() < 18 else None
+    is_exact = Decimal(repr(float(number))) == number
+    return float(number) if is_exact and field.schema.get("type") != "integer" else None

@@ -7,16 +7,11 @@ from decimal import Decimal
 from enum import Enum, auto
 from typing import Any
 
+from agentdesk.core import written_amounts
+from agentdesk.core.written_amounts import Written
 from agentdesk.planning.guided import dates
 
 _DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d{1,3}(?:\.\d{3})+,\d\d|\d+(?:\.\d+|,\d\d?(?!\d))?"
-_SIGNS = {"$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "dollar": "USD", "buck": "USD", "euro": "EUR", "pound": "GBP"}
-_CODES = "usd|eur|gbp|jpy|chf|cad|aud"
-_AMOUNT = re.compile(
-    rf"(?<![\w#-])(?:(?P<sign>[$€£¥]|{_CODES}) ?(?P<after>{_DIGITS})(?P<thousand>k\b)?"
-    rf"|(?P<before>{_DIGITS}) ?(?P<unit>[$€£¥¢](?!\d)|(?:{_CODES}|dollar|buck|euro|pound|cent)(?=s?\b)))",
-    re.IGNORECASE,
-)
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _LINK = re.compile(r"https?://\S*[^\s.,;!?)\"']")
 _NUMBER = re.compile(rf"(?<![\w#/.,$€£¥-])(?:{_DIGITS})(?!\w|[/.,-]\w)")
@@ -43,7 +38,8 @@ class Mention:
     before: str
     """The two words before it."""
     after: str
-    currency: str = ""
+    written: Written | None = None
+    """All that belongs to a number: the 2 of "2 thousand" is not 2."""
 
 
 def mentions(text: str, today: date) -> list[Mention]:
@@ -51,38 +47,34 @@ def mentions(text: str, today: date) -> list[Mention]:
     found: list[Mention] = []
     taken: set[int] = set()
 
-    def add(kind: Kind | None, match: re.Match[str], value: Any = None, currency: str = "") -> None:
-        place = range(*match.span())
-        if taken.isdisjoint(place):
-            taken.update(place)
+    numbers = written_amounts.find(text)
+
+    def add(kind: Kind | None, span: tuple[int, int], value: Any = None) -> None:
+        start, end = span
+        if taken.isdisjoint(range(start, end)):
+            taken.update(range(start, end))
             if kind and value is not None:
-                before = " ".join(text[: match.start()].split()[-2:])
-                after = "".join(text[match.end() :].split()[:1])
-                found.append(Mention(kind, value, match[0], match.start(), before, after, currency))
+                before, after = " ".join(text[:start].split()[-2:]), "".join(text[end:].split()[:1])
+                written = next((each for each in numbers if each.start <= start and end <= each.end), None)
+                found.append(Mention(kind, value, text[start:end], start, before, after, written))
 
     for kind, pattern in ((Kind.LINK, _LINK), (Kind.EMAIL, _EMAIL)):
         for match in pattern.finditer(text):
-            add(kind, match, match[0])
-    for match in _AMOUNT.finditer(text):
-        add(Kind.AMOUNT, match, *_amount(match))
+            add(kind, match.span(), match[0])
+    for each in numbers:
+        if each.currencies is not None:
+            add(Kind.AMOUNT, (each.start, each.end), each)
     for match, day in dates.dates(text, today):
-        add(Kind.DAY, match, day)
+        add(Kind.DAY, match.span(), day)
     for match in dates.TIME.finditer(text):
-        add(None, match)
+        add(None, match.span())
     for match in _NUMBER.finditer(text):
-        add(Kind.NUMBER, match, _number(match[0]))
+        add(Kind.NUMBER, match.span(), _number(match[0]))
     for match in _COUNT.finditer(text):
-        add(Kind.NUMBER, match, Decimal(_COUNTS.index(match[0].lower()) + 2))
+        add(Kind.NUMBER, match.span(), Decimal(_COUNTS.index(match[0].lower()) + 2))
     for match in _CODE.finditer(text):
-        add(Kind.CODE, match, match[0])
+        add(Kind.CODE, match.span(), match[0])
     return sorted(found, key=lambda mention: mention.start)
-
-
-def _amount(match: re.Match[str]) -> tuple[Decimal, str]:
-    number, unit = _number(match["after"] or match["before"]), (match["sign"] or match["unit"]).lower()
-    if unit in ("cent", "¢"):
-        return number / 100, ""
-    return number * (1000 if match["thousand"] else 1), _SIGNS.get(unit, unit.upper())
 
 
 def _number(text: str) -> Decimal:

@@ -7,9 +7,11 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from agentdesk.core import long_numbers
 from agentdesk.core.values import clean
 from agentdesk.planning.capabilities import plain
 from agentdesk.planning.llm.messages import Exchange, Offer, Reply, Request, Said, ToolCall, Unusable
+from connectors import schemas
 
 _FORMAT = """Reply with one JSON object and nothing else.
 To use a tool: {"tool": "NAME", "arguments": {...}}
@@ -24,7 +26,7 @@ def parsed(text: Any) -> dict[str, Any]:
     """The JSON object in a reply, even in a code fence or among other words. A broken one is never patched up."""
     if isinstance(text, str) and text.strip():
         try:
-            text = json.JSONDecoder(parse_constant=_refuse).raw_decode(text, text.index("{"))[0]
+            text = json.JSONDecoder(parse_constant=_refuse, parse_float=long_numbers.number).raw_decode(text, text.index("{"))[0]
         except (ValueError, RecursionError):
             raise Unusable("That was not valid JSON. Send one complete JSON object.") from None
     if text and not isinstance(text, dict):
@@ -87,7 +89,7 @@ def _object(**properties: Any) -> dict[str, Any]:
 
 
 def _shape(schema: Any, offer: Offer, depth: int = 0) -> dict[str, Any]:
-    schema = plain(schema, offer.parameters)
+    takes_null, schema = _takes_null(schema, offer), plain(schema, offer.parameters)
     shape = {name: schema[name] for name in _KEPT if name in schema}
     if _SIMPLE_PATTERN.fullmatch(schema.get("pattern", "")):
         shape["pattern"] = schema["pattern"]
@@ -96,7 +98,12 @@ def _shape(schema: Any, offer: Offer, depth: int = 0) -> dict[str, Any]:
         shape |= {"type": "object", "additionalProperties": False}
     if "items" in schema and depth < 4:
         shape["items"] = _shape(schema["items"], offer, depth + 1)
-    return shape
+    return {"anyOf": [shape, {"type": "null"}]} if takes_null else shape
+
+
+def _takes_null(schema: Any, offer: Offer) -> bool:
+    parts = schemas.parts(schema, offer.parameters)
+    return "null" in schemas.types(parts) or any(part.get("nullable") is True for part in parts)
 
 
 def _line(offer: Offer) -> str:
@@ -107,6 +114,7 @@ def _line(offer: Offer) -> str:
         kind = "|".join(map(str, schema.get("enum", []))) or schema.get("type", "any")
         if kind in ("array", "object"):
             kind = json.dumps(_shape(schema, offer))
+        kind += "|null" * _takes_null(item, offer)
         note = f" ({schema['description'][:120]})" if "description" in schema else ""
         parts.append(f"{name}{'' if name in required else '?'}: {kind}{note}")
     return f"- {offer.name}({', '.join(parts)}): {offer.description}"

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from agentdesk.core.money import format_cents
+from agentdesk.core import money
 from agentdesk.planning.llm.messages import Exchange, Offer, Request, Said, ToolCall
 from agentdesk.planning.llm.specs import ModelSpec
 from agentdesk.planning.plans import Done, Outcome, Situation, Turn
@@ -119,16 +119,17 @@ def _result(done: Done, numbers: dict[int, int], seen: set[int], spec: ModelSpec
     return "\n\n".join([*done.found.notes, *weak, *lines] if lines else [*done.found.notes, "No new passages."])
 
 
-def _readable(value: Any) -> Any:
+def _readable(value: Any, currency: str = "") -> Any:
     """A small model reads 4550 cents as $4,550."""
     if isinstance(value, list):
-        return [_readable(item) for item in value]
+        return [_readable(item, currency) for item in value]
     if not isinstance(value, dict):
         return value
     shown = {}
     for name, item in value.items():
-        is_money = name.endswith("_cents") and type(item) is int
-        shown[name] = f"{item} ({format_cents(item)})" if is_money else _readable(item)
+        around = money.stated(value, name) or currency
+        unit = money.unit_of(name, None, around) if type(item) is int else None
+        shown[name] = f"{item} ({money.format_cents(item, unit.currency)})" if unit else _readable(item, around)
     return shown
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from agentdesk.core import money
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import suggest
 from agentdesk.core.values import digest
@@ -18,6 +19,7 @@ from agentdesk.planning.modelled.builtins import Builtin
 from agentdesk.planning.plans import Situation
 from agentdesk.planning.ranking import rank
 from agentdesk.planning.steps import STEP, Call, Compute, Start, Step
+from connectors import amounts
 from connectors import arguments as tool_arguments
 from connectors.models import Tool
 
@@ -147,8 +149,8 @@ def _check_needs(step: Step, known: set[str]) -> None:
 
 def _checked(capability: Capability, arguments: dict[str, Any], step_id: str) -> Step:
     """The gate checks the arguments again. Checking here lets the model correct them before anyone is troubled."""
-    required = capability.parameters.get("required", [])
-    arguments = {name: value for name, value in arguments.items() if value is not None or name in required}
+    schema = {"properties": {}, **capability.parameters}
+    arguments = tool_arguments.without_idle_nulls(arguments, schema, capability.parameters)
     try:
         tool_arguments.validate(Tool(name=capability.name, parameters=capability.parameters), arguments)
     except InvalidInput as error:
@@ -167,8 +169,18 @@ def _parameters(capability: Capability) -> dict[str, Any]:
     properties = dict(capability.parameters.get("properties", {}))
     for name, schema in properties.items():
         if isinstance(schema, dict) and schema.get("format") in ("cents", "money", "text", "markdown"):
-            unit = "In cents, which is the amount times 100." if schema["format"] == "cents" else ""
             properties[name] = {key: value for key, value in schema.items() if key not in ("format", "currency")}
-            if unit:
-                properties[name]["description"] = f"{schema.get('description', '')} {unit}".strip()
+        if isinstance(schema, dict) and (unit := _unit_in_words(name, capability)):
+            properties[name] = {**properties[name], "description": f"{unit} {schema.get('description', '')}".strip()}
     return {**capability.parameters, "type": "object", "properties": properties}
+
+
+def _unit_in_words(name: str, capability: Capability) -> str:
+    schema = capability.properties[name]
+    if (unit := money.unit_of(name, schema, amounts.currency_of(capability.parameters))) is None:
+        return ""
+    if money.currency_key(capability.properties, name) and not money.declared(name, schema):
+        return "In the currency's smallest unit: cents, but whole yen." if unit.is_minor else "In whole currency units."
+    if not unit.is_minor or not unit.places:
+        return f"In {unit.currency}."
+    return f"In {'cents' if unit.places == 2 else 'minor units'}, which is the amount in {unit.currency} times {10**unit.places}."
