@@ -16,6 +16,7 @@ from approvals.contract.spec import contract_of
 from approvals.lines import Denial, Line
 from approvals.models import Action
 from connectors import calls
+from connectors.arguments import check_amounts
 from connectors.models import Tool
 
 CHANGED = {
@@ -48,6 +49,7 @@ def facts_of(action: Action, tool: Tool, base: Scope) -> Facts:
 def prepare(action: Action, facts: Facts, versions: Mapping[str, str]) -> dict[str, Any]:
     try:
         arguments = action.real_arguments()
+        check_amounts(facts.tool, arguments, facts.state)  # Only now is the records' currency known.
         return calls.prepare(facts.tool, arguments=arguments, scope=facts.whole(), key=action.key, versions=versions)
     except InvalidInput as error:
         raise Denial(Line(f"The request cannot be built: {error}", "The request cannot be built.")) from error

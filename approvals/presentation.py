@@ -7,7 +7,7 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from agentdesk.core import access, expressions
+from agentdesk.core import access, expressions, money
 from agentdesk.core.specs import duration
 from approvals import reviewers, wording
 from approvals.contract.facts import expand
@@ -16,6 +16,7 @@ from approvals.lines import Line
 from approvals.models import Action, Status
 from approvals.models.actions import OPEN_OR_DONE, RETRIABLE, UNSENT
 from approvals.provenance import Origin, Source
+from connectors import amounts
 from retrieval.citations import Shown, show
 
 if TYPE_CHECKING:
@@ -61,10 +62,6 @@ class Change:
     label: str
     before: str
     after: str
-
-    @classmethod
-    def of(cls, path: str, before: Any, after: Any) -> "Change":
-        return cls(path, wording.label(path), wording.show(path, before), wording.show(path, after))
 
 
 class ActionView:
@@ -143,9 +140,25 @@ class ActionView:
             schema = wording.field_schema(parameters, name)
             origin = Origin(**action.origins[name]) if name in action.origins else Origin(Source.NONE)
             rows.append(
-                Argument(name, wording.label(name, schema), wording.show(name, action.arguments[name], schema), origin)
+                Argument(
+                    name,
+                    wording.label(name, schema),
+                    wording.show_argument(name, action.arguments, parameters, action.state),
+                    origin,
+                )
             )
         return rows
+
+    @cached_property
+    def currency(self) -> str:
+        """That of the amounts which do not say their own."""
+        action = self.action
+        return amounts.currency_of(action.tool.parameters if action.tool else {}, action.arguments, action.state)
+
+    def change(self, path: str, before: Any, after: Any) -> Change:
+        currency = money.stated_at(self.action.state, path) or self.currency
+        shown = (wording.show(path, value, currency=currency) for value in (before, after))
+        return Change(path, wording.label(path), *shown)
 
     @property
     def raw_changes(self) -> dict[str, Any]:
@@ -154,7 +167,7 @@ class ActionView:
 
     @property
     def changes(self) -> list[Change]:
-        return [Change.of(path, change["before"], change["after"]) for path, change in self.raw_changes.items()]
+        return [self.change(path, change["before"], change["after"]) for path, change in self.raw_changes.items()]
 
     @cached_property
     def raw_differences(self) -> list[dict[str, Any]]:
@@ -166,7 +179,7 @@ class ActionView:
     @property
     def differences(self) -> list[Change]:
         """Then and now, for a stale action. Predicted and found, for one that was sent."""
-        return [Change.of(**difference) for difference in self.raw_differences]
+        return [self.change(**difference) for difference in self.raw_differences]
 
     @property
     def was_read_back(self) -> bool:

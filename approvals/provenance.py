@@ -256,9 +256,9 @@ def _says_number(text: str, number: Decimal, unit: Unit | None) -> bool:
         elif written.is_minor and written.currencies:
             if written.likely(min(written.currencies)) == number:
                 return True
-        elif written.number in (number, -number):
-            return True
-        elif written.currencies is None and str(number) in re.findall(r"\d+", _spaced_digits(text, written)):
+        elif written.number in (number, -number) or (
+            written.currencies is None and str(number) in re.findall(r"\d+", _spaced_digits(text, written))
+        ):
             return True
     return False
 

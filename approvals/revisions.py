@@ -18,10 +18,12 @@ from approvals.models.actions import OPEN_OR_DONE
 from approvals.proposals import Proposal
 from approvals.provenance import Origin, Source
 from approvals.visibility import Viewer
+from connectors import schemas
+from connectors.arguments import allows_null
 
 
 def edit(*, action_id: UUID, user: User, digest: str, arguments: Mapping[str, Any], comment: str = "") -> Action:
-    """Supersede an action by one with other arguments. Those not named stay, and null removes one.
+    """Supersede an action by one with other arguments. Those not named stay. Null removes one that cannot be null.
 
     If the gate denies the new arguments, this raises and the original keeps waiting.
     """
@@ -29,14 +31,21 @@ def edit(*, action_id: UUID, user: User, digest: str, arguments: Mapping[str, An
     original = viewer.get(action_id)
     _refuse_unless_editable(original, viewer, digest)
     again = _as_proposal(original)
-    changed = {name: value for name, value in arguments.items() if value not in (MASK, original.arguments.get(name))}
+    parameters = again.tool.parameters
+    listed = schemas.properties(schemas.parts(parameters, parameters))
+    removed = {
+        name
+        for name, value in arguments.items()
+        if value is None and not allows_null(listed.get(name, False), parameters)
+    }
+    changed = {
+        name: value
+        for name, value in arguments.items()
+        if value != MASK and (original.arguments[name] != value if name in original.arguments else name not in removed)
+    }
     if not changed:
         raise InvalidInput("Nothing was changed. To let it run as it is, approve it.")
-    merged = {
-        name: value
-        for name, value in {**again.arguments, **changed}.items()
-        if name not in changed or value is not None
-    }
+    merged = {name: value for name, value in {**again.arguments, **changed}.items() if name not in removed}
     origins = {**again.origins, **dict.fromkeys(changed, Origin(Source.USER, f"edited by {user.display_name}"))}
     assessment = assess(replace(again, arguments=merged, origins=origins, editor=user, barred=again.barred | {user.pk}))
 

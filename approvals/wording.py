@@ -44,7 +44,9 @@ def in_schema_order(arguments: Mapping[str, Any], parameters: Mapping[str, Any])
     return [name for name in {**parameters.get("properties", {}), **arguments} if name in arguments]
 
 
-def default_summary(tool_name: str, arguments: Mapping[str, Any], parameters: Mapping[str, Any], state: Any = None) -> str:
+def default_summary(
+    tool_name: str, arguments: Mapping[str, Any], parameters: Mapping[str, Any], state: Any = None
+) -> str:
     """ "Refund order: ORD-2210, amount $45.50", from the arguments alone."""
     parts: list[str] = []
     for name in in_schema_order(arguments, parameters):

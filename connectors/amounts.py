@@ -38,7 +38,9 @@ def objections(parameters: Mapping[str, Any], arguments: Any, state: Any = None)
             yield path, "must be an amount in plain digits, with a dot before any decimals."
         elif objection := unit.objection(unit.amount(number)):
             yield path, objection
-        elif isinstance(value, float) and number.adjusted() + unit.places >= money.MOST_DIGITS and money.decimals(number):
+        elif (
+            isinstance(value, float) and number.adjusted() + unit.places >= money.MOST_DIGITS and money.decimals(number)
+        ):
             yield path, "has more digits than can be sent exactly."
 
 

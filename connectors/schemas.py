@@ -70,7 +70,7 @@ def defaults(schema: Any, root: Any) -> dict[str, Any]:
 
 
 def types(among: list[dict[str, Any]]) -> set[str]:
-    declared = [part["type"] for part in among if "type" in part]
+    declared = [part["type"] for part in among if part.get("type")]
     return {name for names in declared for name in ([names] if isinstance(names, str) else names)}
 
 

@@ -34,6 +34,10 @@ class _Call:
     paths: tuple[str, ...]
 
 
+def needs_currency(source: str) -> bool:
+    return bool(_calls(source))
+
+
 def with_currencies(source: str, variables: Mapping[str, Any]) -> str:
     for call in _calls(source):
         if currency := _currency(call, source, variables):

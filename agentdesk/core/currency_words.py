@@ -51,7 +51,9 @@ _MINOR = {
     "sen": "MYR IDR",
 }
 _CENTS = "¢ c ct cts cent cents centime centimes centavo centavos"
-_EVERYDAY = "all top try cup mad pen sos bob gel mop rub bam cop ron php amd mark marks gold real leone sol soles som new"
+_EVERYDAY = (
+    "all top try cup mad pen sos bob gel mop rub bam cop ron php amd mark marks gold real leone sol soles som new"
+)
 
 
 @cache

@@ -1,13 +1,15 @@
 """Numbers with more digits than a double or one of CEL's 64-bit integers holds."""
 
+import json
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
 from typing import Any
 
 _DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
+_JSON_TEXT = re.compile(r'"((?:[^"\\]|\\.)*)"')
 _BOX = "$digits"
 
 
@@ -47,6 +49,17 @@ def within(value: Any) -> dict[str, int | str]:
         elif isinstance(item, list):
             waiting += item
     return found
+
+
+def decimals_in(value: Any) -> list[str]:
+    """Those that are numbers, and were never text."""
+    return sorted(digits for digits, item in within(value).items() if isinstance(item, Digits))
+
+
+def dumps(value: Any, numbers: Collection[str]) -> str:
+    """JSON with sorted keys, in which these long decimals are numbers again."""
+    text = json.dumps(value, sort_keys=True)
+    return _JSON_TEXT.sub(lambda found: found[1] if found[1] in numbers else found[0], text) if numbers else text
 
 
 def boxed(value: Any, long: Mapping[str, int | str]) -> Any:

@@ -10,10 +10,37 @@ from agentdesk.core import currency_words, money
 
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _UNITS = {word: place for place, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
-_TENS = {word: 10 * n for n, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2)}
-_SCALES = {"hundred": 2, "thousand": 3, "grand": 3, "lakh": 5, "lac": 5, "million": 6, "crore": 7, "billion": 9, "trillion": 12}
+_TENS = {
+    word: 10 * n
+    for n, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2)
+}
+_SCALES = {
+    "hundred": 2,
+    "thousand": 3,
+    "grand": 3,
+    "lakh": 5,
+    "lac": 5,
+    "million": 6,
+    "crore": 7,
+    "billion": 9,
+    "trillion": 12,
+}
 # An m is a million to some people and a thousand to others, so of these only k is certain.
-_SHORT_SCALES = {"k": 3, "m": 6, "mm": 6, "mn": 6, "mio": 6, "mil": 6, "mln": 6, "b": 9, "bn": 9, "cr": 7, "万": 4, "千": 3, "億": 8}
+_SHORT_SCALES = {
+    "k": 3,
+    "m": 6,
+    "mm": 6,
+    "mn": 6,
+    "mio": 6,
+    "mil": 6,
+    "mln": 6,
+    "b": 9,
+    "bn": 9,
+    "cr": 7,
+    "万": 4,
+    "千": 3,
+    "億": 8,
+}
 _WORD = "|".join([*_UNITS, *_TENS, *_SCALES, "half", "quarter", "dozen", "couple", "few", "several"])
 _GAP = "'’\u00a0\u202f\u2009"
 _DIGITS = rf"\d{{1,3}}(?: \d{{3}}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,٫٬，．_{_GAP}]\d+)*|\.\d+"
@@ -76,7 +103,9 @@ class Written:
 def read(text: str, currency: str) -> Decimal:
     """What was typed into a field for one amount. Raises Unreadable."""
     # The field's own code needs no looking up, so one that is no country's works too.
-    text = re.sub(rf"(?i)^{re.escape(currency)}(?![a-z$]) ?| ?(?<![a-z]){re.escape(currency)}$", "", " ".join(text.split()))
+    text = re.sub(
+        rf"(?i)^{re.escape(currency)}(?![a-z$]) ?| ?(?<![a-z]){re.escape(currency)}$", "", " ".join(text.split())
+    )
     text = re.sub(r"(?<=\d)(?:\.|[.,]-)$", "", text)
     found = find(text) if len(text) <= 2 * _LONGEST else ()
     if len(found) != 1 or (found[0].start, found[0].end) != (0, len(text)):
@@ -101,14 +130,18 @@ def _pattern() -> re.Pattern[str]:
         rf"(?:(?P<code>{major})\s??)??(?:(?P<sign>{major})\s?(?P<late_minus>[-−](?<![a-z]-))?)?"
         rf"(?:(?P<digits>(?>{_DIGITS}))(?P<scales>(?:[ -]?(?:{scales})s?(?![a-z]))*)"
         rf"|(?P<words>(?:{_WORD})\b(?:[ -](?:(?:and|a|of|point) )*(?:{_WORD})\b)*))"
-        rf"(?:\s?(?P<unit>{major})(?:(?<=\w)|(?!\d)){end})?(?:(?: in | ?)(?P<open>\()?(?P<also>{major})(?!\d){end}(?(open)\)))?"
+        rf"(?:\s?(?P<unit>{major})(?:(?<=\w)|(?!\d)){end})?"
+        rf"(?:(?: in | ?)(?P<open>\()?(?P<also>{major})(?!\d){end}(?(open)\)))?"
         rf"(?:(?:\s(?!c\b|p\.m)|-)?(?P<minor>{minor}){end})?",
         re.IGNORECASE,
     )
 
 
 def _written(text: str, match: re.Match[str]) -> Written:
-    scales = [word if word in _SHORT_SCALES else word.removesuffix("s") for word in re.findall(r"\w+", (match["scales"] or "").lower())]
+    scales = [
+        word if word in _SHORT_SCALES else word.removesuffix("s")
+        for word in re.findall(r"\w+", (match["scales"] or "").lower())
+    ]
     digits = match["digits"] or ""
     number = _number(digits) if digits else _in_words(match["words"].lower())
     if number is not None:
@@ -122,7 +155,9 @@ def _written(text: str, match: re.Match[str]) -> Written:
         number = None
     doubts = (
         any(word not in (*_SCALES, "k") for word in scales) or len(scales) > 1 or (scales and separator),
-        " " in digits and not is_alone and (not match["sign"] or _THINGS.match(text, match.end())),  # "Order 12 500 dollars"
+        " " in digits
+        and not is_alone
+        and (not match["sign"] or _THINGS.match(text, match.end())),  # "Order 12 500 dollars"
         _ARITHMETIC_BEFORE.search(before) or _ARITHMETIC_AFTER.match(text, match.end()),
         not match["sign"] and match["unit"] and _RANGE.search(before),
     )
@@ -190,4 +225,4 @@ def _in_words(text: str) -> Decimal | None:
 
 def _unreadable(currency: str) -> Unreadable:
     unit = money.Unit(currency)
-    return Unreadable(f"Write an amount like {unit.digits(Decimal('1250.5' if unit.places else 1250))}.")
+    return Unreadable(f"Write an amount like {unit.digits(Decimal('45.5' if unit.places else 45))}.")

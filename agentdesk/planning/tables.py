@@ -34,7 +34,11 @@ def _record(record: Mapping[str, Any], currency: str) -> str:
     lists = {name: item for name, item in record.items() if _is_table(item)}
     if len(record) == 1 and isinstance(inner := next(iter(record.values())), Mapping | list):
         return described(inner, currency)
-    rows = [[_label(name), _cell(name, item, money.stated(record, name) or currency)] for name, item in record.items() if name not in lists]
+    rows = [
+        [_label(name), _cell(name, item, money.stated(record, name) or currency)]
+        for name, item in record.items()
+        if name not in lists
+    ]
     parts = [_table(["Field", "Value"], rows)] if rows else []
     for name, items in lists.items():
         listed = list(items.values()) if isinstance(items, Mapping) else items
@@ -53,7 +57,9 @@ def _list(items: Sequence[Any], currency: str) -> str:
         return "\n".join(f"- {_cell('', item, currency)}" for item in items[:_ROWS]) + more
     names = list(dict.fromkeys(name for item in items[:_ROWS] for name in item))
     names = sorted(names, key=lambda name: any(isinstance(item.get(name), Mapping | list) for item in items))[:_COLUMNS]
-    rows = [[_cell(name, item.get(name), money.stated(item, name) or currency) for name in names] for item in items[:_ROWS]]
+    rows = [
+        [_cell(name, item.get(name), money.stated(item, name) or currency) for name in names] for item in items[:_ROWS]
+    ]
     return _table([_label(name) for name in names], rows) + more
 
 

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils.functional import cached_property
 from django.utils.text import capfirst
 
+from agentdesk.core import money
 from agentdesk.core.errors import Refusal
 from agentdesk.core.models import User
 from agentdesk.core.values import digest
@@ -65,12 +66,14 @@ class Dossier:
     @property
     def checks(self) -> list[tuple[str, str]]:
         """Each condition that held, with its words if it is plain enough to have any."""
-        worded = [(check, condition_in_words(check)) for check in self.action.checks]
+        worded = [
+            (check, condition_in_words(check, self.view.currency or money.DEFAULT)) for check in self.action.checks
+        ]
         return [(check, "" if "`" in words else words) for check, words in worded]
 
     @property
     def records(self) -> list[Record]:
-        return compared(self.view.after or self.view.state, self.view.state)
+        return compared(self.view.after or self.view.state, self.view.state, self.view.currency)
 
     @cached_property
     def votes(self) -> list[Decision]:

@@ -1,9 +1,11 @@
 """A live record as rows that people can read, with what has changed marked."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from agentdesk.core import money
 from approvals import wording
 from approvals.contract import paths
 
@@ -25,22 +27,27 @@ class Record:
     left_out: int
 
 
-def compared(now: Mapping[str, Any], then: Mapping[str, Any]) -> list[Record]:
+def compared(now: Mapping[str, Any], then: Mapping[str, Any], currency: str = "") -> list[Record]:
     records = []
     for name, record in now.items():
-        fields = fields_of(record, then.get(name, record))
+        fields = fields_of(record, then.get(name, record), currency)
         shown = [field for place, field in enumerate(fields) if place < MOST_ROWS or field.was]
         records.append(Record(wording.label(name), shown, len(fields) - len(shown)))
     return records
 
 
-def fields_of(now: Any, then: Any) -> list[Field]:
+def fields_of(now: Any, then: Any, currency: str = "") -> list[Field]:
     new, old = dict(_leaves(now)), dict(_leaves(then))
+
+    def show(path: str, record: Any, leaves: Mapping[str, Any]) -> str:
+        from_zero = re.sub(r"(?<![^.])[1-9]\d*(?![^.])", lambda place: str(int(place[0]) - 1), path)
+        return wording.show(path, leaves.get(path), currency=money.stated_at(record, from_zero) or currency)
+
     return [
         Field(
             wording.label(path) or "Value",
-            wording.show(path, new.get(path)),
-            wording.show(path, old.get(path)) if any(paths.differences(old.get(path), new.get(path))) else "",
+            show(path, now, new),
+            show(path, then, old) if any(paths.differences(old.get(path), new.get(path))) else "",
         )
         for path in {**new, **old}
         if path in new or old[path] not in (None, [], {})

@@ -105,7 +105,9 @@ class Facts:
         self.contract = contract
         self.state: dict[str, Any] = {}
         about = {"name": tool.name, "risk": str(tool.risk), "record_type": tool.record_type}
-        self._scope = base.plus(args=dict(arguments), state={}, tool=about, **amounts.declaration("args", tool.parameters))
+        self._scope = base.plus(
+            args=dict(arguments), state={}, tool=about, **amounts.declaration("args", tool.parameters)
+        )
 
     def learn(self, state: Mapping[str, Any]) -> "Facts":
         self.state = {**self.state, **state}

@@ -10,7 +10,7 @@ from agentdesk.core import money
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import as_text
 from approvals import wording
-from approvals.forms.fields import Amount, Choice, Text, common_options, field_for
+from approvals.forms.fields import Amount, Choice, Lines, Text, common_options, field_for
 from approvals.options import Option, Picker
 from connectors import amounts, schemas
 
@@ -33,6 +33,7 @@ class ArgumentsForm(forms.Form):
         super().__init__(data, prefix=prefix, initial=dict(values or {}), use_required_attribute=False, label_suffix="")
         self.required_names = list(schema.get("required", []))
         self.picked: list[str] = []
+        self.amounts: list[str] = []
         self.nulls = [name for name, value in self.initial.items() if value is None]
         drawn = data.getlist(PICKED) if data else []
         for name, declared in schema.get("properties", {}).items():
@@ -50,6 +51,11 @@ class ArgumentsForm(forms.Form):
                 field.help_text = f"{field.help_text} {picker.error if picker else ''}".strip()
             if "default" in flat:
                 self.initial.setdefault(name, flat["default"])
+            if isinstance(amount := field.item if isinstance(field, Lines) else field, Amount):
+                self.amounts.append(name)
+                # A label would go on naming the old currency after someone had chosen another in the form.
+                if money.declared(name, flat) or not money.currency_key(schema["properties"], name):
+                    field.label = f"{field.label} ({amount.unit.currency})"
             if isinstance(field, Amount) and name in self.initial:
                 self.initial[name] = field.shown(self.initial[name])
             if name in self.nulls:

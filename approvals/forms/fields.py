@@ -33,7 +33,6 @@ class Amount(Text):
 
     def __init__(self, unit: money.Unit, schema: Mapping[str, Any], **options: Any) -> None:
         self.unit, self.kind = unit, schema["type"]
-        options["label"] = f"{options['label']} ({unit.currency})"
         if unit.is_minor and re.search(r"(?i)\b(?:cents?|pence|minor|smallest|lowest)\b", options["help_text"]):
             # The target's description asks for cents, and nobody must type them here.
             options["help_text"] = f"In whole units, like {unit.digits(Decimal(600))}."
@@ -77,9 +76,9 @@ class Lines(Text):
 
     def __init__(self, item: forms.Field, **options: Any) -> None:
         self.item = item
-        if isinstance(item, Amount):
-            options |= {"label": item.label, "help_text": item.help_text}
-        options["help_text"] = f"{options['help_text']} One on each line.".strip()
+        options["help_text"] = (
+            f"{item.help_text if isinstance(item, Amount) else options['help_text']} One on each line.".strip()
+        )
         super().__init__(widget=forms.Textarea({"rows": 2}), **options)
 
     def prepare_value(self, value: Any) -> Any:
@@ -140,7 +139,9 @@ def field_for(name: str, schema: Mapping[str, Any], root: Mapping[str, Any], cur
     unit = money.unit_of(name, item, currency)
     if "enum" in item or kind == "boolean":
         values = [value for value in item.get("enum", [True, False]) if value is not None]
-        choices = [Option(each, wording.show(name, each, item, currency) if unit else _choice_label(each)) for each in values]
+        choices = [
+            Option(each, wording.show(name, each, item, currency) if unit else _choice_label(each)) for each in values
+        ]
         return Choice(choices, multiple=kind == "array", **options)
     if kind == "array" and item["type"] in _SCALARS:
         return Lines(field_for(name, item, root, currency), **options)

@@ -57,7 +57,8 @@ def _currency(spec: RuleSpec | LimitSpec) -> str:
     """That of the tools which it covers, or "" if they differ."""
     tools = Tool.objects.filter(name__in=spec.tool) if spec.tool else Tool.objects.all()
     found = set()
-    for parameters in tools.values_list("parameters", flat=True) if spec.when or isinstance(spec, LimitSpec) else ():
+    words = re.findall(r"\w+", f"{spec.when} {getattr(spec, 'sum', '')}")
+    for parameters in tools.values_list("parameters", flat=True) if any(map(money.is_minor_name, words)) else ():
         listed = parameters.get("properties", {})
         if any(money.is_minor_name(name) for name in listed):
             usual = "" if money.currency_key(listed) else money.DEFAULT

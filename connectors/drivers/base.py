@@ -28,9 +28,9 @@ class Inputs:
     key: str
     versions: Mapping[str, str]
 
-    def build(self, shape: Any) -> Any:
+    def build(self, shape: Any, *, null_as_empty: bool = False) -> Any:
         """Evaluate a shape. An entry that is just `args.name` is left out when that argument was not given."""
-        return None if self._is_absent(shape) else self.scope.build(self._pruned(shape))
+        return None if self._is_absent(shape) else self.scope.build(self._pruned(shape, null_as_empty))
 
     def passed_on(self, call: ShapedCall) -> dict[str, Any]:
         return dict(self.arguments if call.arguments is None else self.build(call.arguments))
@@ -39,12 +39,15 @@ class Inputs:
         found = _PLAIN_ARGUMENT.fullmatch(shape) if isinstance(shape, str) else None
         return found is not None and found[1] not in self.arguments
 
-    def _pruned(self, shape: Any) -> Any:
+    def _pruned(self, shape: Any, null_as_empty: bool) -> Any:
         if isinstance(shape, Mapping):
-            return {name: self._pruned(item) for name, item in shape.items() if not self._is_absent(item)}
+            return {
+                name: self._pruned(item, null_as_empty) for name, item in shape.items() if not self._is_absent(item)
+            }
         if isinstance(shape, list):
-            return [self._pruned(item) for item in shape if not self._is_absent(item)]
-        return shape
+            return [self._pruned(item, null_as_empty) for item in shape if not self._is_absent(item)]
+        found = _PLAIN_ARGUMENT.fullmatch(shape) if null_as_empty and isinstance(shape, str) else None
+        return "''" if found and self.arguments[found[1]] is None else shape
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Named statements with bound parameters, on PostgreSQL."""
 
 import ipaddress
+import json
 import os
 import ssl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +14,9 @@ import psycopg
 from django.conf import settings
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import dict_row
-from psycopg.types.json import Jsonb
+from psycopg.types.json import Jsonb, set_json_loads
 
+from agentdesk.core import long_numbers
 from agentdesk.core.values import canonical, clean
 from connectors import statements
 from connectors.drivers.base import Inputs, Target
@@ -90,6 +93,7 @@ def _transaction(target: Target[SqlConnector], *, read_only: bool) -> Iterator[C
     try:
         with closing(_connect(target)) as connection, target.deadline.cutting(connection.fileno()):
             connection.read_only = read_only
+            set_json_loads(partial(json.loads, parse_float=long_numbers.number), connection)
             limit = str(int(target.deadline.left() * 950) + 1)
             connection.execute("SELECT set_config('statement_timeout', %s, true)", [limit])
             yield connection

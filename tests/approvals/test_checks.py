@@ -102,7 +102,7 @@ def test_a_rule_keeps_its_versions_and_can_be_rolled_back(desk):
         ),
     ],
 )
-def test_a_rule_in_words(spec, sentence):
+def test_a_rule_in_words(db, spec, sentence):
     assert in_words(spec) == sentence
 
 

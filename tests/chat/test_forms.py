@@ -94,7 +94,8 @@ def test_a_form_is_its_owners_alone(chat, admin):
     [
         ({"type": "integer", "format": "cents"}, "19.99", 1999),
         ({"type": "integer", "format": "cents"}, " $1,250.5 ", 125050),
-        ({"type": "integer", "format": "cents"}, "45,50 €", 4550),
+        ({"type": "integer", "format": "cents", "currency": "EUR"}, "45,50 €", 4550),
+        ({"type": "integer", "format": "cents"}, "45,50 €", None),
         ({"type": "integer", "format": "cents"}, "45.505", None),
         ({"type": "integer", "format": "cents", "currency": "JPY"}, "500", 500),
         ({"type": "string", "format": "money"}, "7", "7.00"),

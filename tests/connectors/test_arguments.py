@@ -1,7 +1,8 @@
 import pytest
 
 from agentdesk.core.errors import InvalidInput
-from connectors.arguments import check_schema, display, secret_names, validate
+from connectors.amounts import display
+from connectors.arguments import check_schema, secret_names, validate
 from connectors.models import Tool
 from tests.connectors.peers import make_tool
 
@@ -83,9 +84,9 @@ def test_secrets_are_found_at_any_depth():
 
 
 def test_money_is_shown_in_its_currency():
-    assert display({"format": "cents"}, 4550) == "$45.50"
-    assert display({"format": "money", "currency": "EUR"}, 12.4) == "€12.40"
-    assert display({"format": "cents", "currency": "JPY"}, 500) == "¥500"
+    assert display("x", 4550, {"format": "cents"}) == "$45.50"
+    assert display("x", 12.4, {"format": "money", "currency": "EUR"}) == "€12.40"
+    assert display("x", 500, {"format": "cents", "currency": "JPY"}) == "¥500"
 
 
 def test_the_database_keeps_the_order_of_properties(connector):

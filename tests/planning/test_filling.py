@@ -38,10 +38,52 @@ def filled(text, tool="do_it", **properties):
         ("-$5", None),
         ("50%", None),
         ("on ORD-2210", None),
+        ("$2k", 200000),
+        ("1.5 million dollars", 150000000),
+        ("twenty five dollars", 2500),
+        ("5 dollars and 50 cents", 550),
+        ("50 cts", 50),
+        ("$1 500", 150000),
+        ("$1,00,000", 10000000),
+        ("$20 of the $90", 2000),
+        ("$20 or $30", None),
+        ("$1.5m", None),
+        ("1.5m", None),
+        ("1 500 dollars", None),
+        ("1 500", None),
+        ("₹500", None),
+        ("₹500 for 2", None),
+        ("500 JPY", None),
+        ("45.50 rupees", None),
+        ("500 back, in yen", None),
+        ("C$500", None),
+        ("$500 CAD", None),
+        ("50p", None),
+        ("$5-10", None),
+        ("2 x $5", None),
+        ("45€50", None),
+        ("5 dollars 50", None),
+        ("$5.000", None),
+        ("minus $5", None),
+        ("half a million dollars", None),
     ],
 )
 def test_amounts(text, cents):
     assert filled(f"pay {text}", amount={**CENTS, "currency": "USD"}).get("amount") == cents
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments"),
+    [
+        ("¥500", {"amount": 500, "currency": "jpy"}),
+        ("€5", {"amount": 500, "currency": "eur"}),
+        ("$5", {"amount": 500, "currency": "usd"}),
+        ("5", {"amount": 500}),
+        ("£5", {}),
+    ],
+)
+def test_an_amount_brings_its_currency_to_a_tool_that_takes_one(text, arguments):
+    assert filled(f"pay {text}", amount=CENTS, currency={"enum": ["usd", "eur", "jpy"]}) == arguments
 
 
 @pytest.mark.parametrize(

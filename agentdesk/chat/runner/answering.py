@@ -9,6 +9,8 @@ from agentdesk.planning import steps
 from agentdesk.planning.claims import claims_an_action
 from approvals.models import Action, Status
 from approvals.visibility import Viewer
+from connectors import amounts
+from connectors.models import Tool
 from retrieval.gaps import note_gap
 
 
@@ -44,7 +46,14 @@ def answer_step(board: Board, step: Step, spec: steps.Answer) -> Progress:
 def _records(board: Board) -> list[str]:
     """What the calls sent and got. Not the request, since a reviewer may have changed its amount."""
     calls = [step for step in board.steps if step.kind == "call"]
-    return [as_text([step.filled.get("arguments"), step.value]) for step in calls]
+    tools = {tool.name: tool for tool in Tool.objects.filter(name__in=[step.filled.get("tool") for step in calls])}
+    records, currency = [], ""
+    for step in sorted(calls, key=lambda step: step.action is None):  # A write says what currency its reads are in.
+        tool, arguments = tools.get(step.filled.get("tool")), step.filled.get("arguments")
+        parameters = tool.parameters if tool else {}
+        currency = amounts.currency_of(parameters, arguments, step.action and step.action.state) or currency
+        records += [amounts.display("", arguments, parameters, currency), amounts.display("", step.value, {}, currency)]
+    return records
 
 
 def _only_succeeded(board: Board) -> bool:

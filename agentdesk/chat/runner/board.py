@@ -8,13 +8,14 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from agentdesk.chat.models import Run, Step, StepStatus
-from agentdesk.core import expressions
+from agentdesk.chat.models import Playbook, Run, Step, StepStatus
+from agentdesk.core import currency_calls, expressions
 from agentdesk.core.errors import Forbidden
 from agentdesk.core.expressions import Scope
 from agentdesk.core.prepared import among, prepared
 from approvals.contract.facts import setting
 from approvals.models import Action, Agent, Status
+from connectors import amounts
 
 
 def with_actions(rows: Iterable[Step]) -> list[Step]:
@@ -97,7 +98,11 @@ class Board:
         inputs = {**playbook.filled["inputs"], **playbook.secrets()} if playbook else {}
         named = {name for source in step.spec.sources() for name in expressions.fields(source, "steps")}
         results = {name: peers[name].value for name in named & peers.keys()}
-        return self._setting.plus(inputs=inputs, steps=results, item=step.item)
+        currencies = {}
+        if playbook and any(currency_calls.needs_currency(source) for source in step.spec.sources()):
+            schema = Playbook.objects.filter(name=playbook.filled["playbook"]).values_list("inputs", flat=True).first()
+            currencies = amounts.declaration("inputs", schema or {})
+        return self._setting.plus(inputs=inputs, steps=results, item=step.item, **currencies)
 
     def secrets(self) -> dict[str, Any]:
         return {str(step.pk): step.secrets() for step in self.steps if step.sealed}

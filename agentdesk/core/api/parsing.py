@@ -1,20 +1,24 @@
+import json
 from collections.abc import Mapping
 from typing import IO, Any
 
 from rest_framework.exceptions import ParseError
 from rest_framework.parsers import JSONParser
 
+from agentdesk.core import long_numbers
 from agentdesk.core.values import clean
 
 
 class StorableJsonParser(JSONParser):
-    """Refuses what PostgreSQL could not store, rather than changing what the caller sent."""
+    """Refuses what PostgreSQL could not store, and keeps long decimals whole: nothing sent is changed."""
 
     def parse(
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> dict[str, Any]:
         try:
-            body = super().parse(stream, media_type, parser_context)
+            body = json.loads(stream.read().decode(), parse_float=long_numbers.number)
+        except ValueError as error:
+            raise ParseError(f"JSON parse error - {error}") from None
         except RecursionError:
             raise ParseError("The body is nested too deeply.") from None
         if not isinstance(body, dict):

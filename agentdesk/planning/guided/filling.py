@@ -194,11 +194,23 @@ class _Filler:
 
     def _one_amount(self, field: Field, usable: list[tuple[Mention, Any]]) -> list[tuple[Mention, Any]]:
         """Of several amounts, only one that the message singles out: "It cost $90, so refund $20"."""
-        rivals = [each for each in self.spare if each.kind is Kind.AMOUNT and not _is_denied(each)]
+        others = [other for other in self.fields if other != field and other.wants is Wants.MONEY]
+        rivals = [
+            each
+            for each in self.spare
+            if each.kind is Kind.AMOUNT and not _is_denied(each)
+            if self._is_labelled(field, each) or not any(self._is_labelled(other, each) for other in others)
+        ]
+        rivals = [
+            each for each in rivals if not re.search(r"(?i)\b(?:of (?:the|my|\w+'s)|out of|instead of)$", each.before)
+        ]
         if len({each.text for each in rivals}) > 1 and not field.many:
             named = [each for each in rivals if self._is_labelled(field, each)]
             named = named or [each for each in rivals if self.topic & stems(each.before)]
-            usable = [pair for pair in usable if len(named) == 1 and pair[0] == named[0]]
+            rivals = named if len(named) == 1 else []
+            usable = [pair for pair in usable if pair[0] in rivals]
+        elif rivals and not field.many:
+            usable = [pair for pair in usable if pair[0] in rivals or pair[0].kind is Kind.NUMBER]
         return [pair for pair in (usable if field.many else usable[:1]) if self._note_currency(field, pair[0])]
 
     def _number(self, field: Field, mention: Mention) -> float | int | None:

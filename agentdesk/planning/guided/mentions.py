@@ -61,9 +61,8 @@ def mentions(text: str, today: date) -> list[Mention]:
     for kind, pattern in ((Kind.LINK, _LINK), (Kind.EMAIL, _EMAIL)):
         for match in pattern.finditer(text):
             add(kind, match.span(), match[0])
-    for each in numbers:
-        if each.currencies is not None:
-            add(Kind.AMOUNT, (each.start, each.end), each)
+    for amount in (each for each in numbers if each.currencies is not None):
+        add(Kind.AMOUNT, (amount.start, amount.end), amount.number or Decimal(0))
     for match, day in dates.dates(text, today):
         add(Kind.DAY, match.span(), day)
     for match in dates.TIME.finditer(text):

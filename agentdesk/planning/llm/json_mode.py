@@ -26,7 +26,9 @@ def parsed(text: Any) -> dict[str, Any]:
     """The JSON object in a reply, even in a code fence or among other words. A broken one is never patched up."""
     if isinstance(text, str) and text.strip():
         try:
-            text = json.JSONDecoder(parse_constant=_refuse, parse_float=long_numbers.number).raw_decode(text, text.index("{"))[0]
+            text = json.JSONDecoder(parse_constant=_refuse, parse_float=long_numbers.number).raw_decode(
+                text, text.index("{")
+            )[0]
         except (ValueError, RecursionError):
             raise Unusable("That was not valid JSON. Send one complete JSON object.") from None
     if text and not isinstance(text, dict):

@@ -183,4 +183,5 @@ def _unit_in_words(name: str, capability: Capability) -> str:
         return "In the currency's smallest unit: cents, but whole yen." if unit.is_minor else "In whole currency units."
     if not unit.is_minor or not unit.places:
         return f"In {unit.currency}."
-    return f"In {'cents' if unit.places == 2 else 'minor units'}, which is the amount in {unit.currency} times {10**unit.places}."
+    smallest = "cents" if unit.places == 2 else "minor units"
+    return f"In {smallest}, which is the amount in {unit.currency} times {10**unit.places}."

@@ -14,7 +14,6 @@ from agentdesk.core.errors import Refusal
 from approvals import resolution
 from approvals.console import queues, reauthentication, records
 from approvals.console.dossier import Dossier
-from approvals.presentation import Change
 from approvals.visibility import Viewer
 
 
@@ -30,7 +29,7 @@ def draw(request: HttpRequest, action_id: UUID, refusal: Refusal | None = None) 
         "view": view,
         "dossier": dossier,
         "records": dossier.records,
-        "result": records.compared({"reply": view.result}, {}) if view.result is not None else [],
+        "result": records.compared({"reply": view.result}, {}, view.currency) if view.result is not None else [],
         "next": queues.next_after(action, viewer),
         "sign_in_again": reauthentication.confirm_url(request, action, reverse("console:action", args=[action.pk])),
         "refusal": refusal,
@@ -53,7 +52,7 @@ def look(request: HttpRequest, pk: UUID) -> HttpResponse:
         "action": action,
         "look": found,
         "read_at": timezone.now(),
-        "drift": [Change.of(**difference) for difference in found.differences],
-        "records": records.compared(found.state or view.state, view.state),
+        "drift": [view.change(**difference) for difference in found.differences],
+        "records": records.compared(found.state or view.state, view.state, view.currency),
     }
     return render(request, "console/look.html", context)

@@ -27,7 +27,11 @@ def edit(request: HttpRequest, pk: UUID) -> HttpResponse:
     if request.method != "POST" and not view.may_review:
         return redirect("console:action", pk)
     form = ArgumentsForm(
-        request.POST or None, schema=open_parameters(action.tool), prefix="edit", values=action.arguments
+        request.POST or None,
+        schema=open_parameters(action.tool),
+        prefix="edit",
+        values=action.arguments,
+        currency=view.currency,
     )
     comment, digest = request.POST.get("comment", ""), request.POST.get("digest", "")
     if form.is_valid():

@@ -6,6 +6,7 @@ from email.message import Message
 from http import HTTPStatus
 from typing import Any
 
+from agentdesk.core import long_numbers
 from agentdesk.core.values import clean, clean_text
 from connectors.outbound import Response
 from connectors.outcomes import CallFailed, Cause, Reply
@@ -73,7 +74,7 @@ def _reply(response: Response, longest: int) -> Reply:
     text = _decoded(response)
     if not response.truncated:
         try:
-            body: Any = clean(json.loads(text, strict=False)) if text.strip() else None
+            body: Any = clean(json.loads(text, strict=False, parse_float=long_numbers.number)) if text.strip() else None
             return Reply(body, response.status, version)
         except (ValueError, RecursionError):
             pass  # It is kept as text.

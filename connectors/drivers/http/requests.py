@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 
 import httpx2
 
-from agentdesk.core import expressions
+from agentdesk.core import expressions, long_numbers
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.values import digest
 from connectors.drivers.base import Inputs
@@ -29,14 +29,18 @@ def prepare(call: HttpCall, inputs: Inputs) -> dict[str, Any]:
         "query": [list(pair) for pair in _pairs(query, call.styles)],
         "headers": _headers(call, inputs),
     }
+    is_form = call.encoding != "json"  # A form has no null, and clears a field with an empty value.
     if call.body is not None:
-        body = inputs.build(call.body)
+        body = inputs.build(call.body, null_as_empty=is_form)
     else:
+        rest = {name: "" if value is None and is_form else value for name, value in rest.items()}
         body = rest if not bodiless and (rest or call.method in {"POST", "PUT", "PATCH"}) else None
     if body is not None:
         if call.encoding != "json" and not isinstance(body, dict):
             raise InvalidInput("A form's body must be an object of names and values.")
         request["body"] = body
+        if numbers := long_numbers.decimals_in(body):  # Once stored, they could not be told from text.
+            request["numbers"] = numbers
     return request
 
 
@@ -99,7 +103,7 @@ def encode_body(call: HttpCall, request: Mapping[str, Any]) -> tuple[bytes | Non
         return None, {}
     body = request["body"]
     if call.encoding == "json":
-        return json.dumps(body, sort_keys=True).encode(), {"Content-Type": "application/json"}
+        return long_numbers.dumps(body, request.get("numbers", ())).encode(), {"Content-Type": "application/json"}
     pairs = list(_pairs(dict(sorted(body.items())), call.styles))
     if call.encoding == "form":
         return urlencode(pairs).encode(), {"Content-Type": "application/x-www-form-urlencoded"}

@@ -10,6 +10,8 @@ from typing import Any
 from django.conf import settings
 from mcp import Client, MCPError, StdioServerParameters, types
 
+from agentdesk.core import long_numbers
+from agentdesk.core.errors import InvalidInput
 from agentdesk.core.values import canonical, clean
 from connectors import credentials, upstream
 from connectors.drivers.base import Inputs, Target
@@ -35,7 +37,12 @@ class _Server:
 
 
 def prepare(call: McpCall, inputs: Inputs) -> dict[str, Any]:
-    return {"tool": call.tool, "arguments": inputs.passed_on(call)}
+    arguments = inputs.passed_on(call)
+    if long_numbers.decimals_in(arguments):
+        raise InvalidInput(
+            "A decimal has more digits than can be sent exactly over MCP. Send it as text, with string()."
+        )
+    return {"tool": call.tool, "arguments": arguments}
 
 
 def send(target: Target[McpConnector], tool: Tool, call: McpCall, request: dict[str, Any]) -> Reply:
@@ -141,11 +148,15 @@ def _reported(name: str, call: McpCall, reply: Reply, *, writes: bool) -> CallFa
 
 
 def _reply(result: types.CallToolResult) -> Reply:
-    body = result.structured_content
-    if body is None:
-        body = "\n".join(part.text if part.type == "text" else f"({part.type})" for part in result.content)
-        with suppress(ValueError, RecursionError):
-            body = json.loads(body) if body.lstrip()[:1] in {"{", "["} else body
+    body = text = "\n".join(part.text if part.type == "text" else f"({part.type})" for part in result.content)
+    with suppress(ValueError, RecursionError):
+        body = json.loads(text, parse_float=long_numbers.number) if text.lstrip()[:1] in {"{", "["} else text
+    # The SDK has already turned the structured copy's long decimals into floats, but the text still has them.
+    is_more_exact = (
+        body is not text and long_numbers.decimals_in(body) and json.loads(text) == result.structured_content
+    )
+    if result.structured_content is not None and not is_more_exact:
+        body = result.structured_content
     body = clean(body)
     if len(text := canonical(body)) > settings.OUTBOUND_MAX_REPLY_BYTES:
         return Reply(text[:20_000], truncated=True)
