@@ -7,6 +7,7 @@ one record when they have a name in common.
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from agentdesk.core.values import digest
@@ -17,7 +18,7 @@ _ID_FIELDS = ("id", "sysid", "uuid", "guid")
 _OTHER_IDS = re.compile(r".*(id|number|no|ref|reference|key|code|sku|email|username|login|slug|iban|path)")
 _WRAPPERS = {"data", "result", "results", "record", "records", "item", "items", "rows", "value", "node", "response"}
 _ENVELOPE = re.compile(
-    r"ok|success|status|code|message|errors?|meta|metadata|links|included|extensions|jsonrpc|requestid"
+    r"message|errors?|meta|metadata|links|included|extensions|jsonrpc|requestid"
     r"|count|total|totalsize|done|hasmore|next|page|object|odata.*"
 )
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
@@ -48,15 +49,16 @@ def identify(tool: Tool, arguments: Mapping[str, Any], body: Any, unshaped: Any 
     """`body` is the reply after `select`, `map` and `keep`, which may have dropped the id that `unshaped` has."""
     kinds = kinds_of(tool, arguments)
     asked = _text(arguments.get(kinds.argument))
-    shown, wrappers = _record_in(body, kinds)
-    fields, more = _record_in(unshaped, kinds) if unshaped is not None else (shown, wrappers)
-    claims = list(_claims(fields, kinds, more, asked)) or list(_claims(fields := shown, kinds, wrappers, asked))
-    spelling = _text(fields.get(_plain(kinds.argument))) or (claims[0][2] if claims else "")
-    if claims and (kinds.part or shown != fields or not claims[0][0]):
+    shown = _read(body, kinds, asked)
+    whole = shown if unshaped is None or unshaped is body else _read(unshaped, kinds, asked)
+    fields, claims = max(whole, shown, key=lambda read: (any(sort == "id" for _, sort, _ in read[1]), bool(read[1])))
+    spelling = _spelling(fields, claims, kinds)
+    if claims and (kinds.part or shown[0] != fields or not claims[0][0]):
         # What this tool returns under one id is one record, even where its kind cannot be told.
-        claims.append((f"tool {tool.name}", "id", _id_of(shown, _ID_FIELDS) or claims[0][2]))
+        claims.append((f"tool {tool.name}", "id", (shown[1] or claims)[0][2]))
     if not claims and asked and _plain(kinds.argument).endswith("id"):
-        claims = [(kind, "id", asked) for kind in sorted(kinds.own | kinds.owners)]
+        every = kinds.own | kinds.owners
+        claims = [(kind, "id", asked) for kind in sorted(every & {noun(kinds.argument)} or every)]
     keys = [
         digest([tool.connector.name, *([value] if _says_its_kind(value) else [kind, sort, value])])
         for kind, sort, value in claims
@@ -67,49 +69,63 @@ def identify(tool: Tool, arguments: Mapping[str, Any], body: Any, unshaped: Any 
     return Identity(tuple(dict.fromkeys(keys)), within, kinds.argument, _like(arguments.get(kinds.argument), spelling))
 
 
-def _claims(fields: Fields, kinds: Kinds, wrappers: set[str], asked: str) -> Iterator[Claim]:
+def _read(
+    body: Any, kinds: Kinds, asked: str, wrappers: frozenset[str] = frozenset(), depth: int = 0
+) -> tuple[Fields, list[Claim]]:
+    """The record's fields by their plain names, from inside any wrappers, and the ids among them."""
+    if isinstance(body, list) and len(body) == 1 and not kinds.part:
+        body = body[0]
+    fields = _fields(body)
+    claims = list(_claims(fields, kinds, wrappers, asked))
+    # An envelope may have an id too, which is the request's.
+    is_envelope = "jsonrpc" in fields or any(_says_ok(name, value) for name, value in fields.items())
+    if depth < _DEEPEST and (is_envelope or not claims) and (name := _wrapper_in(fields, kinds)):
+        named = {stem(name)} if name not in _WRAPPERS and noun(name) else set()
+        if (inner := _read(fields[name], kinds, asked, wrappers | named, depth + 1))[1]:
+            return inner
+    return fields, claims
+
+
+def _wrapper_in(fields: Fields, kinds: Kinds) -> str:
+    """The field that holds the record. Beside other data, such as an order's `items`, only a telling name does."""
+    content = [name for name, value in fields.items() if not _ENVELOPE.fullmatch(name) and not _says_ok(name, value)]
+    if len(content) == 1:
+        return content[0]
+    named = (name for name in content if stem(name) in kinds.own | kinds.owners)
+    plain = (name for name in content if name in _WRAPPERS and isinstance(fields[name], dict))
+    return next(chain(named, plain), "")
+
+
+def _claims(fields: Fields, kinds: Kinds, wrappers: frozenset[str], asked: str) -> Iterator[Claim]:
     own = kinds.own | wrappers | _declared(fields)
-    own_id = _id_of(fields, _ID_FIELDS)
-    is_as_asked = bool(own_id) and _loosely(own_id) == _loosely(asked)
+    own_id = _own_id(fields)
+    is_as_asked = _is_like(own_id, asked)
     if kinds.part and not is_as_asked and not wrappers:
         own |= {kinds.part}
     for kind in sorted(own):
-        if found := own_id or _id_for(fields, kind):
+        if found := own_id or _id_for(fields, kind, asked):
             yield kind, "id", found
     for kind in sorted(kinds.owners - own):
-        if found := _id_for(fields, kind) or (own_id if is_as_asked or not own else ""):
+        if found := _id_for(fields, kind, asked) or (own_id if is_as_asked or not own else ""):
             yield kind, "id", found
     if own_id and not own and not kinds.owners:
         yield "", "id", own_id
     # Its other ids, for the sake of a tool that shows only one of those.
     for name, value in fields.items():
         if (found := _text(value)) and found != own_id and _OTHER_IDS.fullmatch(name):
+            is_asked_by = not own_id and (name == _plain(kinds.argument) or _is_like(found, asked))
             for kind in sorted(own | kinds.owners) or [""]:
-                if name in _ID_FIELDS or (not own_id and name == _plain(kinds.argument) and not name.endswith("id")):
+                is_its_number = name.endswith("number") and stem(name.removesuffix("number")) == kind
+                if name in _ID_FIELDS or is_asked_by or (is_its_number and _is_unmasked(found)):
                     yield kind, "number" if name.endswith("number") else name, found
-                elif name.endswith("number") and stem(name.removesuffix("number")) == kind and _is_unmasked(found):
-                    yield kind, "number", found
 
 
-def _record_in(body: Any, kinds: Kinds) -> tuple[Fields, set[str]]:
-    """The record's fields by their plain names, and the kinds that the wrappers around it name."""
-    wrappers: set[str] = set()
-    fields: Fields = {}
-    for _ in range(_DEEPEST):
-        if isinstance(body, list) and len(body) == 1 and not kinds.part:
-            body = body[0]
-        fields = {_plain(name): value for name, value in body.items()} if isinstance(body, dict) else {}
-        inner = [name for name, value in fields.items() if isinstance(value, dict | list)]
-        inner = [name for name in inner if not _ENVELOPE.fullmatch(name)]
-        is_bare = len(inner) == 1 and all(name in inner or _ENVELOPE.fullmatch(name) for name in fields)
-        likely = [name for name in inner if name in _WRAPPERS or stem(name) in kinds.own | kinds.owners]
-        has_id = _id_of(fields, _ID_FIELDS) or any(_text(fields.get(name)) for name in _named_ids(fields, kinds))
-        if not is_bare and (not likely or (has_id and "jsonrpc" not in fields)):
-            break
-        name = (inner if is_bare else likely)[0]
-        wrappers |= {stem(name)} if name not in _WRAPPERS and noun(name) else set()
-        body = fields[name]
-    return fields, wrappers
+def _spelling(fields: Fields, claims: list[Claim], kinds: Kinds) -> str:
+    """An argument such as `number` is respelt by the reply's field of that name, and any other by the record's id."""
+    name = _plain(kinds.argument)
+    echo = _text(fields.get(name)) if _OTHER_IDS.fullmatch(name) and not name.endswith("id") else ""
+    ids = sorted(claims, key=lambda claim: claim[0] not in kinds.owners)
+    return echo or (ids[0][2] if ids else "")
 
 
 def _declared(fields: Fields) -> set[str]:
@@ -124,31 +140,32 @@ def _within(tool: Tool, kinds: Kinds, arguments: Mapping[str, Any], fields: Fiel
     found = {"": tool.record_type} if tool.record_type else {}
     for name in kinds.containers:
         place = noun(name) or name
-        found[place] = digest(_loosely(_id_for(fields, place) or _text(arguments.get(name))))
+        asked = _text(arguments.get(name))
+        found[place] = digest(_loosely(_id_for(fields, place, asked) or asked))
     return found
 
 
-def _named_ids(fields: Fields, kinds: Kinds) -> list[str]:
-    return [name for name in fields if name.endswith("id") and _kind_in(name) in kinds.own | kinds.owners]
-
-
-def _id_for(fields: Fields, kind: str) -> str:
-    """The id in a field such as `account_id`, or else in one called `account`."""
-    names = [name for name in fields if _kind_in(name) == kind]
+def _id_for(fields: Fields, kind: str, asked: str) -> str:
+    """The id in a field such as `account_id`. One called just `account`, or `stock`, may hold a name or an amount."""
+    names = [name for name in fields if stem(re.sub(r"(uu|gu)?id$", "", name)) == kind]
     for name in sorted(names, key=lambda name: (not name.endswith("id"), len(name))):
-        value = fields[name]
-        inner = {_plain(key): item for key, item in value.items()} if isinstance(value, dict) else {}
-        if found := _text(value) or _id_of(inner, _ID_FIELDS):
+        text = _text(fields[name])
+        is_id = name.endswith("id") or _is_like(text, asked) or _says_its_kind(text)
+        if found := (text if is_id else "") or _own_id(_fields(fields[name])):
             return found
     return ""
 
 
-def _kind_in(name: str) -> str:
-    return stem(re.sub(r"(uu|gu)?id$", "", name))
+def _own_id(fields: Fields) -> str:
+    return next((found for name in _ID_FIELDS if (found := _text(fields.get(name)))), "")
 
 
-def _id_of(fields: Fields, names: tuple[str, ...]) -> str:
-    return next((found for name in names if (found := _text(fields.get(name)))), "")
+def _fields(value: Any) -> Fields:
+    return {_plain(name): item for name, item in value.items()} if isinstance(value, dict) else {}
+
+
+def _says_ok(name: str, value: Any) -> bool:
+    return name in ("ok", "success", "status", "code") and str(value).lower() in ("true", "200", "ok", "success")
 
 
 def _text(value: Any) -> str:
@@ -173,6 +190,10 @@ def _plain(name: str) -> str:
 
 def _loosely(text: str) -> str:
     return _plain(re.sub(r"(?<!\d)0+(?=\d)", "", text))
+
+
+def _is_like(text: str, asked: str) -> bool:
+    return bool(text) and _loosely(text) == _loosely(asked)
 
 
 def _says_its_kind(text: str) -> bool:

@@ -47,7 +47,7 @@ def shares_of(action: Action, scope: Scope, record: Identity) -> list[Share]:
 
 
 def exceeded(action: Action, shares: list[Share]) -> list[Floor]:
-    """The limits that this action goes over. Once it has a reservation, only earlier ones count against it."""
+    """The limits that this action goes over. Once it has a reservation, those that wait behind it do not count."""
     floors = []
     for share in shares:
         wanted = _reservation(action, share)
@@ -56,7 +56,9 @@ def exceeded(action: Action, shares: list[Share]) -> list[Floor]:
         for place, value in wanted.within.items():
             counted = counted.filter(~Q(within__has_key=place) | Q(within__contains={place: value}))
         if own := reservations.filter(action_id=action.pk).first():
-            counted = counted.filter(pk__lt=own.pk)
+            # A limit that denies is a ceiling, so it also counts what came later and has already run.
+            overtook = Q(pk__gt=own.pk, spent_at__isnull=False) if share.spec.effect == "deny" else Q()
+            counted = counted.filter(Q(pk__lt=own.pk) | overtook)
         if action.editor_id and action.replaces_id:
             counted = counted.exclude(action_id=action.replaces_id)
         used = counted.aggregate(total=Sum("amount"), unmeasured=Count("pk", filter=Q(amount=None)))

@@ -61,6 +61,9 @@ THE_SAME = [
     read("SELECT account_id FROM account_balances WHERE account_id = :n", [{"account_id": 7}], n=7),
     read("findAccountByEmail", {"result": {"id": 7}}, email="ann@example.com"),
     read("get_account_balance", {"id": 7}, id="007"),
+    read("/Accounts/{id}", {"Id": "request 9", "Status": "OK", "Accounts": [{"AccountID": 7}]}),
+    read("/rpc", {"jsonrpc": "2.0", "id": 1, "result": {"id": 7}}, name="read_account", id="007"),
+    read("/accounts/{id}", {"ok": True, "id": 7, "data": {"colour": "red"}}),
     read("get_wallet", {"account_id": 7}, account_id="007"),
 ]
 OTHERS = [
@@ -69,6 +72,9 @@ OTHERS = [
     read("/accounts/{id}", {"id": 4400}),
     read("/accounts/{id}", {"id": 8, "account_id": 7, "parent": {"id": 7}}),
     read("/accounts/{id}", {"cents": 5, "owner": {"id": 7}}),
+    read("/accounts/{id}", {"status": "open", "total": 5, "items": [{"id": 7}]}),
+    read("/accounts/{id}", {"status": "open", "owner": {"id": 7}}),
+    read("/accounts", [], owner_id=7),
     read("/accounts/by-number/{number}", {"cents": 5}, number="7"),
     read("/accounts", [{"id": 7}, {"id": 8}], email="ann@example.com"),
     read("/orders/{id}", {"id": 7, "account_id": 7}),
@@ -124,6 +130,16 @@ def test_a_number_is_counted_within_its_parent_however_that_is_spelt():
     assert are_one(order("north", shop_id=1), order("1", shop_id=1))
     tables = [read("get_record", {"id": 7}, table=table, id=7) for table in ("orders", "orders", "customers")]
     assert [are_one(tables[0], other) for other in tables[1:]] == [True, False]
+
+
+def test_an_amount_is_not_taken_for_an_id():
+    first, second = (read("/stock/{sku}", {"stock": 5}, sku=sku) for sku in ("pen", "ink"))
+    assert not are_one(first, second)
+
+
+@pytest.mark.parametrize("field", ["key", "ref", "number", "accountNo"])
+def test_without_an_id_the_field_that_was_asked_by_serves(field):
+    assert are_one(*[read("/accounts/{it}", {field: "A-1"}, it=spelling) for spelling in ("A-01", "a-001")])
 
 
 def test_record_types_tell_apart_what_the_paths_do_not():

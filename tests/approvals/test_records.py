@@ -6,6 +6,7 @@ from urllib.parse import unquote
 import pytest
 
 from approvals import gate, resolution
+from approvals.models import Reservation
 from tests.approvals.threads import at_once
 from tests.connectors.peers import Peer
 from tests.connectors.test_sql import url  # noqa: F401
@@ -92,6 +93,16 @@ def test_rows_of_a_database_are_records_too(desk, url):  # noqa: F811
     asked = [("pay_by_name", "ANN"), ("pay_by_name", "ann"), ("pay_by_id", "01"), ("pay_by_id", "2")]
     opened = [desk.propose(tool, {"id": name, "amount": 500}).is_open for tool, name in asked]
     assert opened == [True, False, False, True]
+
+
+def test_a_share_that_ran_first_counts_even_if_it_was_reserved_later(bank, desk):
+    desk.limit(**LIMIT)
+    waiting = bank.credit("AC-1")
+    own = Reservation.objects.get()
+    Reservation.objects.update(buckets=["as an earlier release named this total"])
+    assert desk.run(bank.credit("AC-01")).status == "succeeded"
+    own.save()
+    assert desk.run(waiting).status == "denied"
 
 
 def test_an_unknown_write_holds_its_record_under_every_spelling(bank, desk):
