@@ -12,14 +12,18 @@ from retrieval.models import Passage
 from retrieval.rights import readable_documents
 
 _STANDING = """
-    SELECT cited.id, cited.version_id = document.current_id
+    SELECT cited.id, cited.version_id = today.version_id
     FROM retrieval_passage cited
     JOIN retrieval_documentversion version ON version.id = cited.version_id
-    JOIN retrieval_document document ON document.id = version.document_id
-    WHERE cited.id = ANY(%s)
-        AND coalesce(document.effective_on <= %s, true) AND coalesce(document.expires_on > %s, true)
-        AND (cited.version_id = document.current_id OR EXISTS (
-            SELECT FROM retrieval_passage WHERE version_id = document.current_id AND text = cited.text
+    JOIN retrieval_document document ON document.id = version.document_id,
+    LATERAL (SELECT coalesce(document.effective_on > %s, false) AS is_early) newest,
+    LATERAL (SELECT
+        CASE WHEN is_early THEN document.previous_id ELSE document.current_id END AS version_id,
+        CASE WHEN is_early THEN document.previous_expires_on ELSE document.expires_on END AS expires_on
+    ) today
+    WHERE cited.id = ANY(%s) AND coalesce(today.expires_on > %s, true)
+        AND (cited.version_id = today.version_id OR EXISTS (
+            SELECT FROM retrieval_passage WHERE version_id = today.version_id AND text = cited.text
         ))
 """
 
@@ -50,7 +54,7 @@ def standing(passage_ids: Iterable[int]) -> dict[int, Standing]:
     found = dict.fromkeys(passage_ids, Standing.GONE)
     if found:
         today = timezone.localdate()
-        rows = rows_of(_STANDING, list(found), today, today)
+        rows = rows_of(_STANDING, today, list(found), today)
         found |= {pk: Standing.CURRENT if same else Standing.DOCUMENT_CHANGED for pk, same in rows}
     return found
 

@@ -10,13 +10,14 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agentdesk.core import access, audit
+from agentdesk.core import audit
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.models import User
 from retrieval import rights
-from retrieval.index import postings
+from retrieval.index import postings, succession
 from retrieval.ingestion import document_name
 from retrieval.models import Collection, Document
+from retrieval.restrictions import Readers, restrict
 from retrieval.search.hits import hits_of
 from retrieval.search.results import Hit
 
@@ -42,20 +43,22 @@ def read_document(*, reader: User, collections: Sequence[Collection], name: str)
     name = document_name(name)
     usable = rights.in_force() & ~rights.too_old(collections)
     documents = rights.readable_documents(reader).filter(usable, collection__in=collections)
-    close = documents.filter(Q(name__icontains=name) | Q(current__title__iexact=name)).select_related("current")
+    close = documents.filter(
+        Q(name__icontains=name) | Q(current__title__iexact=name) | Q(previous__title__iexact=name)
+    ).select_related("current", "previous")
     matches = list(documents.filter(name=name)) or [each for each in close if name.casefold() in _names_of(each)]
     if not matches:
         raise NotFound(f"There is no document called “{name}” that you may read.")
     if len(matches) > 1:
         choices = ", ".join(f"{each.name} in {each.collection}" for each in matches[:5])
         raise InvalidInput(f"Several documents are called “{name}”: {choices}.")
-    hits = hits_of(Q(version=matches[0].current_id))
+    hits = hits_of(Q(version=matches[0].version_today))
     return WholeDocument(matches[0].name, hits[0].title, tuple(hits))
 
 
 def _names_of(document: Document) -> set[str]:
     path = PurePosixPath(document.name)
-    title = document.current.title if document.current else ""
+    title = document.version_today.title if document.version_today else ""
     return {name.casefold() for name in (document.name, path.name, path.stem, title)}
 
 
@@ -67,6 +70,7 @@ def delete_documents(*, documents: QuerySet[Document], actor: User | None) -> in
     doomed = list(documents.filter(deleted_at=None).select_for_update(no_key=True))
     postings.remove(document.pk for document in doomed)
     emptied = {"current": None, "passage_count": 0, "term_count": 0, "marker": "", "problem": ""}
+    emptied |= {"previous": None, "previous_passage_count": 0, "previous_term_count": 0}
     Document.objects.filter(pk__in=[document.pk for document in doomed]).update(deleted_at=now, **emptied)
     for document in doomed:
         audit.record("document.deleted", actor=actor, refs=[audit.ref(document)])
@@ -83,11 +87,7 @@ def set_readers(
     actor: User | None,
 ) -> None:
     """A restricted document is read by those who may read its collection and are also named here."""
-    groups, users = (list(groups), list(users)) if restricted else ([], [])
-    Document.objects.filter(pk=document.pk).update(restricted=restricted)
-    access.set_grants(rights.READ_DOCUMENT, document, groups=groups, users=users)
-    payload = {"restricted": restricted, "groups": list(map(str, groups)), "users": list(map(str, users))}
-    audit.record("document.readers_set", actor=actor, payload=payload, refs=[audit.ref(document)])
+    restrict(document, Readers(frozenset(groups), frozenset(users)) if restricted else None, actor=actor)
 
 
 @transaction.atomic
@@ -97,4 +97,5 @@ def set_dates(*, document: Document, effective_on: date | None, expires_on: date
     dates = {"effective_on": effective_on, "expires_on": expires_on}
     Collection.objects.filter(pk=document.collection_id).update(changed_at=timezone.now())
     Document.objects.filter(pk=document.pk).update(**dates)
+    succession.settle(document)
     audit.record("document.dates_set", actor=actor, payload=dates, refs=[audit.ref(document)])

@@ -20,18 +20,28 @@ def is_document(name: str) -> bool:
     return bool(suffix_of(name)) and suffix_of(name) in PARSER_OF and not is_litter(name)
 
 
-def files_in(folder: Path) -> Iterator[Incoming]:
-    """Every file under a folder, named relative to it. Links that lead out of it are not followed."""
+def files_in(folder: Path, *, gaps: list[str] | None = None) -> Iterator[Incoming]:
+    """Every file under a folder, named relative to it. Links that lead out of it are not followed.
 
-    def refuse(error: OSError) -> None:
-        raise InvalidInput(f"The folder {error.filename} cannot be read: {error.strerror}.")
-
+    A part that cannot be read is refused, unless there is a list of `gaps` to note it in.
+    """
     root = folder.resolve()
-    for parent, folders, names in os.walk(root, onerror=refuse):
+
+    def unreadable(error: OSError) -> None:
+        problem = f"The folder {error.filename} cannot be read: {error.strerror}."
+        if gaps is None or error.filename == str(root):
+            raise InvalidInput(problem)
+        gaps.append(problem)
+
+    for parent, folders, names in os.walk(root, onerror=unreadable):
         folders[:] = sorted(name for name in folders if not is_litter(name))
-        for path in (Path(parent, name) for name in sorted(names) if not is_litter(name)):
-            if path.exists() and path.resolve().is_relative_to(root):
-                yield local_file(path, path.relative_to(root).as_posix())
+        try:
+            paths = [Path(parent, name) for name in sorted(names) if not is_litter(name)]
+            present = [path for path in paths if path.exists() and path.resolve().is_relative_to(root)]
+        except OSError as error:  # Its names can be listed, and nothing in it can be reached.
+            unreadable(OSError(error.errno, error.strerror, parent))
+        else:
+            yield from (local_file(path, path.relative_to(root).as_posix()) for path in present)
 
 
 def local_file(path: Path, name: str) -> Incoming:

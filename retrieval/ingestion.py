@@ -11,21 +11,24 @@ from enum import StrEnum
 from pathlib import PurePosixPath
 from typing import Any
 
+from django.db import transaction
 from django.utils import timezone
 
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import User
 from agentdesk.core.values import clean_text
 from retrieval import embedding, parsing
+from retrieval.arrivals import Arrival, Arrivals
 from retrieval.embedding.base import estimate_tokens
 from retrieval.index import spaces, vectors, versions
 from retrieval.index.splitting import split
 from retrieval.index.versions import NewVersion, Origin
 from retrieval.models import Collection, Document, Source, Space
 from retrieval.parsing.blocks import NO_TEXT
+from retrieval.restrictions import lock_collection
 
 _BATCH_PASSAGES = 128
-_LONGEST_NAME = 500
+LONGEST_NAME = 500
 
 
 class Result(StrEnum):
@@ -62,6 +65,12 @@ class Outcome:
     passages: int = 0
     keywords_only: str = ""
     """Why its passages have no vectors yet."""
+    restriction: str = ""
+    """Why it was restricted, though nobody asked for that."""
+
+    @property
+    def remarks(self) -> str:
+        return " ".join(filter(None, [self.problem, *self.warnings, self.restriction]))
 
 
 _Batch = list[tuple[NewVersion, Outcome]]
@@ -76,10 +85,18 @@ def add_document(*, collection: Collection, name: str, content: bytes, actor: Us
 
 
 def ingest(
-    *, collection: Collection, files: Iterable[Incoming], actor: User | None, source: Source | None = None
+    *,
+    collection: Collection,
+    files: Iterable[Incoming],
+    actor: User | None,
+    source: Source | None = None,
+    arrivals: Arrivals | None = None,
 ) -> Iterator[Outcome]:
-    """Yield each file's outcome once it is searchable. A file that fails does not stop the others."""
-    run = _Run(Origin(collection, actor, source))
+    """Yield each file's outcome once it is searchable. A file that fails does not stop the others.
+
+    A caller that lists a folder or a source gives its own `arrivals`, and finishes them afterwards.
+    """
+    run = _Run(Origin(collection, actor, source, arrivals or Arrivals(collection)))
     batch: _Batch = []
     with ThreadPoolExecutor(1) as background:
         for file in files:
@@ -119,8 +136,8 @@ class _Run:
 
     def prepare(self, file: Incoming) -> tuple[NewVersion | None, Outcome]:
         name = document_name(file.name)
-        if not 0 < len(name) <= _LONGEST_NAME:
-            return None, Outcome(name, Result.FAILED, f"Its name must have 1 to {_LONGEST_NAME} characters.")
+        if not 0 < len(name) <= LONGEST_NAME:
+            return None, Outcome(name, Result.FAILED, f"Its name must have 1 to {LONGEST_NAME} characters.")
         document = self.origin.collection.documents.filter(name=name).select_related("current", "source").first()
         if clash := self._clash(name, document):
             return None, Outcome(name, Result.FAILED, clash)
@@ -158,9 +175,12 @@ class _Run:
             found = made.result() if made else {}
         except embedding.EmbedderUnavailable as error:
             found, self.space, self.keywords_only = {}, None, str(error)
-        versions.store(self.origin, [new for new, _ in ready], self.space, found)
+        remarks = versions.store(self.origin, [new for new, _ in ready], self.space, found)
         self.unstored -= {new.name for new, _ in ready}
-        return [replace(outcome, keywords_only=self.keywords_only) for _, outcome in ready]
+        return [
+            replace(outcome, keywords_only=self.keywords_only, restriction=remarks.get(outcome.name, ""))
+            for _, outcome in ready
+        ]
 
     def _load_embedder(self) -> None:
         if self.space or self.keywords_only:
@@ -180,11 +200,12 @@ class _Run:
             return f"The source “{document.source}” keeps a document of this name. Change it there."
         return ""
 
+    @transaction.atomic
     def _note_failure(self, name: str, problem: str) -> None:
         """An earlier version stays in search, but is no longer known to be current."""
-        failure = {"problem": problem, "marker": "", "deleted_at": None}
-        first = {**failure, "source": self.origin.source, "checked_at": timezone.now()}
-        Document.objects.update_or_create(
-            collection=self.origin.collection, name=name, defaults=failure, create_defaults=first
-        )
+        first = {"source": self.origin.source, "checked_at": timezone.now()}
+        document, is_new = lock_collection(self.origin.collection).documents.get_or_create(name=name, defaults=first)
+        if is_new or document.deleted_at:  # Its name alone may say what is restricted.
+            self.origin.arrivals.admit([Arrival(document)])
+        Document.objects.filter(pk=document.pk).update(problem=problem, marker="", deleted_at=None)
         Collection.objects.filter(pk=self.origin.collection.pk).update(changed_at=timezone.now())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import date
 
-from django.db.models import BooleanField, ExpressionWrapper, F, Func, Q, QuerySet, Value
+from django.db.models import BigIntegerField, BooleanField, Case, ExpressionWrapper, F, Func, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from agentdesk.core import access
@@ -36,8 +36,15 @@ def in_force() -> Q:
 
 
 def in_force_on(today: date) -> Q:
+    current = Q(current__isnull=False) & (Q(expires_on=None) | Q(expires_on__gt=today))
+    previous = Q(previous__isnull=False) & (Q(previous_expires_on=None) | Q(previous_expires_on__gt=today))
     started = Q(effective_on=None) | Q(effective_on__lte=today)
-    return Q(current__isnull=False) & started & (Q(expires_on=None) | Q(expires_on__gt=today))
+    return (started & current) | (Q(effective_on__gt=today) & previous)
+
+
+def as_of(today: date, *, current: str = "current", previous: str = "previous") -> Case:
+    """The id of the version that holds on that day, or the matching one of another pair of columns."""
+    return Case(When(effective_on__gt=today, then=F(previous)), default=F(current), output_field=BigIntegerField())
 
 
 def too_old(collections: Iterable[Collection]) -> Q:

@@ -14,7 +14,7 @@ from agentdesk.core.work import Queue, job, wake, wake_again
 from retrieval import uploads
 from retrieval.audit.running import awaiting_audit, run_audit
 from retrieval.embedding import EmbedderUnavailable
-from retrieval.index import spaces
+from retrieval.index import spaces, succession
 from retrieval.models import IndexedPassage, Upload
 from retrieval.sources import scheduling, syncing
 
@@ -43,6 +43,11 @@ def sweep() -> None:
         "retrieval.read_upload", Queue.INGESTION, uploads.unclaimed().order_by("pk").values_list("pk", flat=True)
     )
     Upload.objects.exclude(status__in=uploads.OPEN).filter(created_at__lt=timezone.now() - timedelta(days=7)).delete()
+
+
+@job("retrieval.settle_versions", Queue.INGESTION, every=60)
+def settle_versions() -> None:
+    succession.settle_all()
 
 
 @job("retrieval.audit", Queue.INGESTION, every=60)

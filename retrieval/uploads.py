@@ -13,9 +13,10 @@ from django.utils import timezone
 from agentdesk.core import live
 from agentdesk.core.models import User
 from agentdesk.core.work import Queue, wake
-from retrieval.ingestion import Incoming, document_name, ingest
+from retrieval.ingestion import LONGEST_NAME, Incoming, document_name, ingest
 from retrieval.models import Collection, Upload
 from retrieval.parsing import Unreadable, check_size
+from retrieval.restrictions import Readers, restrict_ahead
 
 OPEN = (Upload.Status.WAITING, Upload.Status.READING)
 
@@ -24,11 +25,17 @@ _MOST_ATTEMPTS = 3
 
 @transaction.atomic
 def queue_uploads(
-    *, collection: Collection, files: Iterable["UploadedFile[Any]"], actor: User, folder: str = ""
+    *,
+    collection: Collection,
+    files: Iterable["UploadedFile[Any]"],
+    actor: User,
+    folder: str = "",
+    readers: Readers | None = None,
 ) -> list[Upload]:
+    """With `readers`, the documents are restricted to them. Without, a known document keeps the readers it has."""
     uploads = []
     for file in files:
-        name = document_name(f"{folder.strip('/ ')}/{file.name}".lstrip("/"))[-500:]
+        name = document_name(document_name(f"{folder.strip('/ ')}/{file.name}".lstrip("/"))[-LONGEST_NAME:])
         upload = Upload(collection=collection, name=name, user=actor)
         try:
             check_size(file.size or 0)
@@ -39,6 +46,9 @@ def queue_uploads(
         upload.content = b""
         wake("retrieval.read_upload", Queue.INGESTION, upload.pk)
         uploads.append(upload)
+    if readers is not None:
+        names = [upload.name for upload in uploads if upload.status == Upload.Status.WAITING]
+        restrict_ahead(collection=collection, names=names, readers=readers, actor=actor)
     return uploads
 
 
@@ -60,6 +70,6 @@ def read_upload(upload_id: int) -> None:
     elif upload.attempts <= _MOST_ATTEMPTS:
         file = Incoming(upload.name, lambda: bytes(upload.content))
         [outcome] = ingest(collection=upload.collection, files=[file], actor=upload.user)
-        status, problem = outcome.result, " ".join([outcome.problem, *outcome.warnings]).strip()
+        status, problem = outcome.result, outcome.remarks
     Upload.objects.filter(pk=upload_id).update(status=status, problem=problem, content=b"", leased_until=None)
     live.announce("knowledge")

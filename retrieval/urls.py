@@ -12,6 +12,7 @@ urlpatterns = [
     path("collections/new/", managing.edit_collection, name="new-collection"),
     path("collections/<int:pk>/settings/", managing.edit_collection, name="collection-settings"),
     path("collections/<int:pk>/upload/", managing.upload, name="upload"),
+    path("collections/<int:pk>/precautions/", managing.precautions, name="precautions"),
     path("documents/<int:pk>/settings/", managing.edit_document, name="document-settings"),
     path("documents/<int:pk>/delete/", managing.remove_document, name="delete-document"),
     path("collections/<int:pk>/sources/", sources.sources, name="sources"),

@@ -59,5 +59,5 @@ def authors(row: Model | None, *, since: datetime) -> str:
     if row._meta.model_name != "document":  # A collection is also named by the events of all its documents.
         events = events.exclude(kind__startswith="document.")
     ids = set(events.values_list("actor_id", flat=True))
-    names = sorted(user.display_name for user in User.objects.filter(pk__in=ids - {None}))
+    names = sorted(user.display_name for user in User.objects.filter(pk__in=[pk for pk in ids if pk]))
     return " and ".join([*names, *["a command or a background job"] * (None in ids)])

@@ -5,8 +5,10 @@ class NotificationsConfig(AppConfig):
     name = "agentdesk.notifications"
 
     def ready(self) -> None:
-        from agentdesk.notifications import autonomy, news
+        from agentdesk.notifications import autonomy, knowledge, news
         from approvals import lifecycle
+        from retrieval.notices import notice_given
 
         lifecycle.action_changed.connect(news.on_action_event)
         autonomy.connect()
+        notice_given.connect(knowledge.tell_admins)

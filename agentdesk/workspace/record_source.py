@@ -20,7 +20,7 @@ from retrieval.specs import RecordsSource
 
 
 def list_records(spec: RecordsSource, listing: Listing) -> Iterator[Incoming]:
-    records = _evaluate(Scope({"result": _read(spec)}), spec.records)
+    records = _evaluate(Scope({"result": _read(spec, listing)}), spec.records)
     if not isinstance(records, list):
         raise InvalidInput(f"`{spec.records}` is not a list. Set `records` to where the list is, such as result.items.")
     for record in records:
@@ -29,7 +29,7 @@ def list_records(spec: RecordsSource, listing: Listing) -> Iterator[Incoming]:
         yield Incoming(name, partial(_document, spec, scope), suffix=".html")
 
 
-def _read(spec: RecordsSource) -> Any:
+def _read(spec: RecordsSource, listing: Listing) -> Any:
     proposal = Proposal(
         requester=_named(User, "user", username=spec.user),
         agent=_named(Agent, "agent", name=spec.agent),
@@ -41,6 +41,13 @@ def _read(spec: RecordsSource) -> Any:
         raise Unavailable(
             " ".join([f"Reading {spec.tool} as {spec.user} ended as {reading.status}.", *reading.reasons])
         )
+    if gate.TRUNCATED in reading.reasons:
+        cut = (
+            f"{spec.tool} returned only the first part of its records. Narrow its arguments, or let it read more pages."
+        )
+        if isinstance(reading.body, str):  # Cut in the middle, so that no record can be read from it.
+            raise Unavailable(cut)
+        listing.gaps.append(cut)
     return reading.body
 
 

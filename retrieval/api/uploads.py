@@ -10,18 +10,24 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentdesk.core.api.views import ApiView
-from agentdesk.core.errors import NotFound
+from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.models import Scope
 from retrieval.documents import delete_documents
 from retrieval.ingestion import document_name
 from retrieval.models import Upload
 from retrieval.naming import collection_named
+from retrieval.restrictions import Readers
 from retrieval.uploads import queue_uploads
 
 
 class UploadRequest(serializers.Serializer[Any]):
     file = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1)
     folder = serializers.CharField(default="", allow_blank=True, max_length=200, help_text="Put before each name.")
+    read_by = serializers.ListField(
+        child=serializers.CharField(allow_blank=True),
+        required=False,
+        help_text="Restrict the documents to these groups, and to people as `user:NAME`.",
+    )
 
 
 class UploadReply(serializers.ModelSerializer[Upload]):
@@ -41,7 +47,15 @@ class UploadsView(ApiView):
     @extend_schema(request=UploadRequest, responses={201: UploadsReply}, summary="Queue files for indexing")
     def post(self, request: Request, collection: str) -> Response:
         found, body = collection_named(collection), self.read_body(UploadRequest)
-        uploads = queue_uploads(collection=found, files=body["file"], folder=body["folder"], actor=self.caller)
+        # A misspelt `read_by` must not leave a document open.
+        if unknown := sorted(set(request.data) - {"file", "folder", "read_by"}):
+            raise InvalidInput(f"An upload has no `{unknown[0]}`. It takes `file`, `folder` and `read_by`.")
+        if "read_by" in request.query_params:
+            raise InvalidInput("Send `read_by` in the body, beside the files.")
+        readers = Readers.named(body["read_by"]) if "read_by" in body else None
+        uploads = queue_uploads(
+            collection=found, files=body["file"], folder=body["folder"], readers=readers, actor=self.caller
+        )
         return Response(UploadsReply({"results": uploads}).data, status=201)
 
 

@@ -1,8 +1,6 @@
 """Documents that need someone's attention."""
 
 import heapq
-import re
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,10 +11,9 @@ from django.utils import timezone
 
 from retrieval import rights
 from retrieval.models import Collection, Passage
-from retrieval.text.tokens import fold
+from retrieval.text.shingles import shingles
 
 _SKETCH = 48
-_SHINGLE = 3
 _ALIKE = 0.75
 _BOILERPLATE = 30
 
@@ -50,7 +47,7 @@ def findings(collection: Collection) -> Iterator[Finding]:
 
 def _near_duplicates(collection: Collection) -> Iterator[tuple[int, int, float]]:
     """Compare the smallest hashes of each document's word triples, which estimates their Jaccard similarity."""
-    current = collection.documents.filter(rights.in_force()).values("current")
+    current = collection.documents.filter(rights.in_force()).values(version=rights.as_of(timezone.localdate()))
     rows = Passage.objects.filter(version__in=current).order_by("version", "position")
     passages = groupby(rows.values_list("version__document", "text").iterator(), lambda row: row[0])
     sketches = {document: _sketch(" ".join(text for _, text in texts)) for document, texts in passages}
@@ -79,6 +76,4 @@ def _near_duplicates(collection: Collection) -> Iterator[tuple[int, int, float]]
 
 
 def _sketch(text: str) -> frozenset[int]:
-    words = re.findall(r"\w+", fold(text))
-    shingles = (" ".join(words[start : start + _SHINGLE]) for start in range(max(1, len(words) - _SHINGLE + 1)))
-    return frozenset(heapq.nsmallest(_SKETCH, {zlib.crc32(shingle.encode()) for shingle in shingles}))
+    return frozenset(heapq.nsmallest(_SKETCH, shingles(text)))

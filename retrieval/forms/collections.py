@@ -8,6 +8,7 @@ from django.contrib.auth.models import Group
 from agentdesk.core.editing import EditForm
 from agentdesk.core.models import User
 from retrieval.models import Collection
+from retrieval.restrictions import Readers
 from retrieval.specs import CollectionSpec
 from retrieval.text.terms import LANGUAGES
 
@@ -75,6 +76,21 @@ class CollectionForm(EditForm, ReadersForm):
         return CollectionSpec(name=typed["name"], **stated)
 
 
+class UploadReadersForm(ReadersForm):
+    field_order = ["restricted"]
+
+    restricted = forms.BooleanField(
+        required=False,
+        label="Only some of the collection's readers may read these files",
+        help_text="Those named below. Otherwise a new document is open to them all, and a known one keeps its readers.",
+    )
+
+    def readers(self) -> Readers | None:
+        """Naming a reader is enough, so that a forgotten tick leaves nothing open."""
+        named = Readers(frozenset(self.cleaned_data["groups"]), frozenset(self.cleaned_data["people"]))
+        return named if self.cleaned_data["restricted"] or named != Readers() else None
+
+
 def _day(label: str, help_text: str) -> forms.DateField:
     widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
     return forms.DateField(required=False, label=label, help_text=help_text, widget=widget, input_formats=["%Y-%m-%d"])
@@ -89,7 +105,7 @@ class DocumentForm(EditForm, ReadersForm):
         label="Only some of the collection's readers may read it",
         help_text="Those named below, if they may also read the collection.",
     )
-    effective_on = _day("Takes effect on", "Before this day, search leaves it out.")
+    effective_on = _day("Takes effect on", "Before this day, search leaves its newest version out.")
     expires_on = _day("Expires on", "From this day, search leaves it out.")
 
     def clean(self) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from retrieval.text.terms import terms
 _REMOVE_POSTINGS = """
     DELETE FROM retrieval_posting posting USING (
         SELECT unnest(terms) COLLATE "C" AS term, collection_id, passage_id
-        FROM retrieval_indexedpassage WHERE document_id = ANY(%(ids)s)
+        FROM retrieval_indexedpassage WHERE document_id = ANY(%(ids)s) AND passage_id <> ALL(%(kept)s::bigint[])
     ) old
     WHERE (posting.term, posting.collection_id, posting.passage_id) = (old.term, old.collection_id, old.passage_id)
 """
@@ -59,27 +59,34 @@ def add(collection: Collection, entries: Sequence[Entry]) -> Counter[int]:
     return lengths
 
 
-def remove(document_ids: Iterable[int]) -> None:
-    """Take documents out of the index, vectors included. Their passages stay."""
+def remove(document_ids: Iterable[int], *, but: Iterable[int | None] = ()) -> None:
+    """Take documents out of the index, vectors included, `but` for some of their versions. Their passages stay."""
     if ids := list(document_ids):
+        kept = list(Passage.objects.filter(version__in=list(but)).values_list("pk", flat=True))
+        which = "document_id = ANY(%(ids)s) AND passage_id <> ALL(%(kept)s::bigint[])"
         with connection.cursor() as cursor:
             cursor.execute(
                 f"""{_REMOVE_POSTINGS};
-                DELETE FROM retrieval_embedding WHERE document_id = ANY(%(ids)s);
-                DELETE FROM retrieval_indexedpassage WHERE document_id = ANY(%(ids)s)""",
-                {"ids": ids},
+                DELETE FROM retrieval_embedding WHERE {which};
+                DELETE FROM retrieval_indexedpassage WHERE {which}""",
+                {"ids": ids, "kept": kept},
             )
+
+
+def entries_of(document: Document, version_id: int | None) -> list[Entry]:
+    passages = Passage.objects.filter(version=version_id).values_list("pk", "version__title", "heading", "text")
+    return [Entry(pk, document.pk, with_context(*texts)) for pk, *texts in passages]
 
 
 @transaction.atomic
 def rebuild(collection: Collection) -> None:
     """Count the terms again, as is needed when the collection's language changes."""
     timeouts.allow_long_transaction()
-    for document in collection.documents.exclude(current=None).select_related("current").iterator():
-        passages = Passage.objects.filter(version=document.current).values_list(
-            "pk", "version__title", "heading", "text"
-        )
+    for document in collection.documents.exclude(current=None).iterator():
         with connection.cursor() as cursor:
-            cursor.execute(_REMOVE_POSTINGS, {"ids": [document.pk]})
-        lengths = add(collection, [Entry(pk, document.pk, with_context(*texts)) for pk, *texts in passages])
-        Document.objects.filter(pk=document.pk).update(term_count=lengths.total())
+            cursor.execute(_REMOVE_POSTINGS, {"ids": [document.pk], "kept": []})
+        previous = entries_of(document, document.previous_id) if document.previous_passage_count else []
+        Document.objects.filter(pk=document.pk).update(
+            term_count=add(collection, entries_of(document, document.current_id)).total(),
+            previous_term_count=add(collection, previous).total(),
+        )

@@ -11,22 +11,47 @@ from retrieval.models.collections import Collection, Source
 from retrieval.parsing.blocks import NO_TEXT
 
 
+class DocumentQuerySet(models.QuerySet["Document"]):
+    def awaiting_readers(self) -> "DocumentQuerySet":
+        """Restricted as a precaution, and not yet looked at by a person."""
+        return self.filter(deleted_at=None).exclude(precaution="")
+
+
 class Document(models.Model):
     collection = models.ForeignKey(Collection, models.PROTECT, related_name="documents")
     source = models.ForeignKey(Source, models.SET_NULL, null=True, blank=True, related_name="documents")
     name = models.CharField(max_length=500)
     current = models.OneToOneField("DocumentVersion", models.PROTECT, null=True, blank=True, related_name="+")
+    previous = models.ForeignKey(
+        "DocumentVersion",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The version that held when the current one came. It holds until `effective_on`.",
+    )
+    folder = models.TextField(blank=True, help_text="The folder in which `agentdesk ingest` last found it.")
     problem = models.TextField(blank=True, help_text="Why the newest content could not be read.")
     marker = models.TextField(blank=True, help_text="The source's sign of change, such as an ETag.")
     restricted = models.BooleanField(default=False, help_text="Readers also need a grant on the document.")
+    precaution = models.TextField(blank=True, help_text="Why it is restricted, until a person has set its readers.")
+    on_hold = models.BooleanField(default=False, help_text="Restricted only until its listing has ended.")
+    vanished_at = models.DateTimeField(null=True, blank=True, help_text="It is restricted, and its file went missing.")
+    moved = models.BooleanField(default=False, help_text="It is restricted, and its file was found under another name.")
     effective_on = models.DateField(null=True, blank=True)
     expires_on = models.DateField(null=True, blank=True, help_text="The first day on which it no longer holds.")
+    previous_expires_on = models.DateField(null=True, blank=True)
     # The current version's sizes, kept here because every search sums them.
     passage_count = models.IntegerField(default=0)
     term_count = models.IntegerField(default=0)
+    # The previous version's, for as long as it is in the index.
+    previous_passage_count = models.IntegerField(default=0)
+    previous_term_count = models.IntegerField(default=0)
     checked_at = models.DateTimeField()
     created_at = models.DateTimeField(auto_now_add=True)
     deleted_at = models.DateTimeField(null=True, blank=True)
+
+    objects = DocumentQuerySet.as_manager()
 
     class Meta:
         permissions = [("read_document", "Can read the restricted document")]
@@ -46,14 +71,28 @@ class Document(models.Model):
         return self.problem == NO_TEXT
 
     @property
+    def has_waiting_version(self) -> bool:
+        """The current version takes effect later, and the one before it holds meanwhile."""
+        return self.previous_id is not None and self._starts_later
+
+    @property
+    def version_today(self) -> "DocumentVersion | None":
+        return self.previous if self.has_waiting_version else self.current
+
+    @property
+    def _starts_later(self) -> bool:
+        return self.effective_on is not None and self.effective_on > timezone.localdate()
+
+    @property
     def lapse(self) -> str:
         """Why search leaves it out today, or nothing."""
         today, age = timezone.localdate(), self.collection.greatest_age
         if self.deleted_at:
             return "Deleted"
-        if self.expires_on and self.expires_on <= today:
+        expires_on = self.previous_expires_on if self.has_waiting_version else self.expires_on
+        if expires_on and expires_on <= today:
             return "Expired"
-        if self.effective_on and self.effective_on > today:
+        if self._starts_later and not self.has_waiting_version:
             return "Not yet in effect"
         return "Too old" if age and self.checked_at < timezone.now() - age else ""
 

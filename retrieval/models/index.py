@@ -1,4 +1,4 @@
-"""The search index. It holds current passages only, and all of it can be rebuilt from them."""
+"""The search index. It holds the passages that count now or will, and all of it can be rebuilt from them."""
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models

@@ -15,24 +15,32 @@ from retrieval.sources.fetching import body_of, get
 from retrieval.sources.listing import Listing
 from retrieval.specs import BucketSource
 
+_NO_LISTING = "The endpoint's reply is not the listing of a bucket."
+
 
 def list_objects(spec: BucketSource, listing: Listing) -> Iterator[Incoming]:
     query = {"list-type": "2", "prefix": spec.prefix}
     folder = spec.prefix[: spec.prefix.rfind("/") + 1]
+    tokens = {""}
     while True:
         try:
             page = ElementTree.fromstring(_get(spec, listing, f"?{urlencode(query, quote_via=quote)}"))
         except (ElementTree.ParseError, ValueError) as error:
-            raise Unavailable("The endpoint's reply is not the listing of a bucket.") from error
+            raise Unavailable(_NO_LISTING) from error
+        if not page.tag.endswith("ListBucketResult"):  # An error can come with status 200, in place of any page.
+            raise Unavailable(_NO_LISTING)
         for entry in page.findall("{*}Contents"):
             key = entry.findtext("{*}Key", "")
             if is_document(name := key.removeprefix(folder)):
                 marker = f"{entry.findtext('{*}ETag', '')}:{entry.findtext('{*}LastModified', '')}"
                 yield Incoming(name, partial(_get, spec, listing, f"/{quote(key)}"), marker)
-        if page.findtext("{*}IsTruncated") != "true":
+        token = page.findtext("{*}NextContinuationToken", "")
+        if page.findtext("{*}IsTruncated", "true" if token else "false").strip().lower() == "false":
             return
-        if (token := page.findtext("{*}NextContinuationToken")) in (None, "", query.get("continuation-token")):
-            raise Unavailable("The bucket's listing stopped before its end.")
+        if token in tokens:
+            listing.gaps.append("The bucket's listing stopped before its end.")
+            return
+        tokens.add(token)
         query["continuation-token"] = token
 
 

@@ -13,4 +13,4 @@ from retrieval.specs import FolderSource
 def list_folder(spec: FolderSource, listing: Listing) -> Iterator[Incoming]:
     if not listing.trusted:
         check_folder(spec.path)
-    return (file for file in files_in(Path(spec.path).expanduser()) if is_document(file.name))
+    return (file for file in files_in(Path(spec.path).expanduser(), gaps=listing.gaps) if is_document(file.name))

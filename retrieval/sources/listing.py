@@ -1,7 +1,7 @@
-"""What a kind of source is given. Its function yields all the source's files, or raises a refusal if it cannot."""
+"""What a kind of source is given. Its function yields all the source's files, or notes a gap, or refuses."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
 
@@ -18,3 +18,5 @@ class Listing:
     """What each known document says now."""
     keep_alive: Callable[[], None]
     """To be called during long work that yields no file."""
+    gaps: list[str] = field(default_factory=list)
+    """Add a sentence for each part that could not be listed. The rest is indexed, and nothing is removed."""

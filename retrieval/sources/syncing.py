@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import DateTimeField, F, Value
+from django.db.models import DateTimeField, F, Q, Value
 from django.db.models.functions import Least
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -16,9 +17,12 @@ from agentdesk.core.errors import Refusal, Unavailable
 from agentdesk.core.specs import duration
 from agentdesk.core.values import clean_text
 from connectors.outcomes import CallFailed
+from retrieval.arrivals import PATIENCE, Arrivals
 from retrieval.documents import delete_documents
 from retrieval.ingestion import Incoming, Result, document_name, ingest, tally
 from retrieval.models import Collection, DocumentVersion, Source
+from retrieval.notices import Notice, notice_given
+from retrieval.sources import renaming
 from retrieval.sources.listing import Listing
 from retrieval.sources.missing import MISSING, in_doubt
 from retrieval.sources.saving import spec_of
@@ -51,6 +55,9 @@ def sync(source_id: int, *, remove_missing: bool = False) -> bool:
             row.update(due_at=Least(F("due_at"), Value(timezone.now() + LEASE, DateTimeField())))
         else:
             row.update(checked_at=started)
+        if problem and not source.problem:
+            path = reverse("retrieval:sources", args=[source.collection_id])
+            notice_given.fire(Notice(f"The source {source} of {source.collection} needs attention", problem, path))
         if problem != source.problem or results.keys() - {Result.UNCHANGED}:
             payload = {"results": results, "problem": problem}
             audit.record("source.synced", actor=None, payload=payload, refs=[audit.ref(source)])
@@ -71,17 +78,25 @@ class _Sync:
     def run(self, remove_missing: bool) -> None:
         versions = DocumentVersion.objects.filter(document__source=self.source, document__current=F("pk"))
         listing = Listing(not self.source.from_web, self.markers, versions, self._renew_lease)
-        changed = self._changed(import_string(settings.SOURCE_KINDS[self.source.kind])(spec_of(self.source), listing))
+        files = import_string(settings.SOURCE_KINDS[self.source.kind])(spec_of(self.source), listing)
+        changed, collection = self._changed(files, listing), self.source.collection
+        arrivals = Arrivals(collection, listed_before=Q(source=self.source), are_records=self.source.kind == "records")
         first_problem = ""
-        for outcome in ingest(collection=self.source.collection, files=changed, actor=None, source=self.source):
+        for outcome in ingest(collection=collection, files=changed, actor=None, source=self.source, arrivals=arrivals):
             self.results[outcome.result] += 1
             first_problem = first_problem or (outcome.problem and f"{outcome.name}: {outcome.problem}")
         self.documents.filter(name__in=self.unchanged).update(checked_at=self.started)
+        patience = max(PATIENCE, 3 * duration(self.source.every))
+        closed = arrivals.finish(self.listed, is_whole=not listing.gaps, patience=patience)
+        if listing.gaps:
+            raise Unavailable(f"Only part of it could be listed, so nothing was removed. {listing.gaps[0]}")
         # An unmounted disk, a lost permission and a broken site all look like a source with nothing readable in it.
         if self.results.keys() <= {Result.FAILED, Result.EMPTY}:
             cause = f"Nothing in it could be read. {first_problem}" if self.results else "It lists no documents."
             raise Unavailable(f"{cause} What it held before is kept." if self.markers else cause)
-        if gone := self.markers.keys() - self.listed:
+        if closed:
+            self.results["closed as a precaution"] = len(closed)
+        if gone := (self.markers.keys() - self.listed).intersection(self.documents.values_list("name", flat=True)):
             self._remove(gone, [] if remove_missing else in_doubt(self.source, gone, known=len(self.markers)))
 
     def _remove(self, gone: set[str], kept: list[str]) -> None:
@@ -94,15 +109,21 @@ class _Sync:
                 "a fault. If it is meant, remove them on the Sources page, or with sync --remove-missing."
             )
 
-    def _changed(self, files: Iterable[Incoming]) -> Iterator[Incoming]:
+    def _changed(self, files: Iterable[Incoming], listing: Listing) -> Iterator[Incoming]:
+        may_rename, new = self.source.kind != "records" and renaming.dated(self.source).exists(), []
         for file in files:
             self._renew_lease()
             self.listed.add(name := document_name(file.name))
             if file.marker and file.marker == self.markers.get(name):
                 self.unchanged.append(name)
                 self.results[Result.UNCHANGED] += 1
+            elif may_rename and name not in self.markers:
+                new.append(file)  # Only the end of the listing tells whether it has moved or was copied.
             else:
                 yield file
+        for file in new if listing.gaps else renaming.following_moves(self.source, new, self.listed):
+            self._renew_lease()
+            yield file
 
     def _renew_lease(self) -> None:
         if timezone.now() - self.renewed > LEASE / 30:

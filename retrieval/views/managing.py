@@ -18,12 +18,14 @@ from agentdesk.core.pages import admins_only, viewer
 from retrieval import documents, rights, uploads
 from retrieval.collections import delete_collection, save_collection
 from retrieval.forms.checking import saved
-from retrieval.forms.collections import CollectionForm, DocumentForm
+from retrieval.forms.collections import CollectionForm, DocumentForm, UploadReadersForm
 from retrieval.models import Collection, Document
 from retrieval.parsing import most_bytes
 from retrieval.parsing.formats import KINDS
+from retrieval.restrictions import settle_precautions
 
 _UPLOADS_SHOWN = 100
+_PRECAUTIONS_SHOWN = 400
 
 
 @admins_only
@@ -53,14 +55,18 @@ def remove_collection(request: HttpRequest, pk: int) -> HttpResponse:
 @admins_only
 def upload(request: HttpRequest, pk: int) -> HttpResponse:
     collection = get_object_or_404(Collection, pk=pk)
-    if request.method == "POST":
+    form = UploadReadersForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
         if not (files := request.FILES.getlist("file")):
             raise InvalidInput("Choose at least one file.")
-        folder = request.POST.get("folder", "")
-        uploads.queue_uploads(collection=collection, files=files, folder=folder, actor=viewer(request))
+        folder, readers = request.POST.get("folder", ""), form.readers()
+        uploads.queue_uploads(collection=collection, files=files, folder=folder, readers=readers, actor=viewer(request))
         return HttpResponse(status=204) if "HX-Request" in request.headers else redirect(request.path)
+    if form.errors and "HX-Request" in request.headers:
+        raise InvalidInput(" ".join(str(error) for errors in form.errors.values() for error in errors))
     context = {
         "collection": collection,
+        "form": form,
         "tab": "upload",
         "uploads": collection.uploads.defer("content").order_by("-pk")[:_UPLOADS_SHOWN],
         "open": collection.uploads.filter(status__in=uploads.OPEN).count(),
@@ -68,7 +74,20 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
         "most_bytes": most_bytes(),
         "megabytes": f"{most_bytes() / 10**6:g}",
     }
-    return render(request, "retrieval/upload.html", context)
+    return render(request, "retrieval/upload.html", context, status=400 if form.errors else 200)
+
+
+@admins_only
+def precautions(request: HttpRequest, pk: int) -> HttpResponse:
+    collection = get_object_or_404(Collection, pk=pk)
+    if (wanted := request.POST.get("do")) in ("keep", "open", "open_all"):
+        chosen = request.POST.getlist("listed" if wanted == "open_all" else "ticked")
+        ids, opens = [int(each) for each in chosen if each.isdecimal() and len(each) < 19], wanted != "keep"
+        count = settle_precautions(collection=collection, ids=ids, opens=opens, actor=viewer(request))
+        messages.success(request, f"{count} {'opened' if opens else 'kept restricted'}.")
+        return redirect(request.path)
+    waiting = collection.documents.awaiting_readers().order_by("name")[:_PRECAUTIONS_SHOWN]
+    return render(request, "retrieval/precautions.html", {"collection": collection, "documents": waiting})
 
 
 @admins_only
@@ -78,6 +97,8 @@ def edit_document(request: HttpRequest, pk: int) -> HttpResponse:
         document = get_object_or_404(Document, pk=pk)
         form = DocumentForm(request.POST or None, initial=vars(document) | _readers(rights.READ_DOCUMENT, document))
         form.row = document
+        if document.previous:
+            form.fields["effective_on"].help_text += f" Version {document.previous.number} holds until then."
         if saved(form, lambda: _save_document(document, form, viewer(request))):
             messages.success(request, "Saved.")
             return redirect(document)

@@ -52,13 +52,17 @@ def collection(request: HttpRequest, pk: int) -> HttpResponse:
     if request.GET.get("show") == "failed":
         documents = documents.exclude(problem="")
     rows = documents.select_related("current", "source", "collection").order_by("name")
-    context = {"collection": found, "page": Paginator(rows, _DOCUMENTS_A_PAGE).get_page(request.GET.get("page"))}
+    context: dict[str, Any] = {
+        "collection": found,
+        "page": Paginator(rows, _DOCUMENTS_A_PAGE).get_page(request.GET.get("page")),
+    }
+    context["precautions"] = found.documents.awaiting_readers().count() if user.is_admin else 0
     return render(request, "retrieval/collection.html", context | {"query": _typed(request), "tab": "documents"})
 
 
 def document(request: HttpRequest, pk: int, number: int | None = None) -> HttpResponse:
     found = get_object_or_404(_listed_documents(viewer(request)), pk=pk)
-    version = get_object_or_404(found.versions, number=number) if number else found.current
+    version = get_object_or_404(found.versions, number=number) if number else found.version_today
     return _render_document(request, found, version)
 
 

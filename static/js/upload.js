@@ -3,9 +3,10 @@ const form = document.getElementById("upload");
 const [bar, report, problems] = ["progress", "[role=status]", ".errorlist"].map((part) => form.querySelector(part));
 let queue = Promise.resolve();
 
-function send(file, onProgress) {
+function send(file, readers, onProgress) {
   if (file.size > Number(form.dataset.mostBytes)) return Promise.resolve("It is larger than the limit.");
   const body = new FormData();
+  for (const [name, value] of readers) body.append(name, value);
   body.append("file", file);
   const request = new XMLHttpRequest();
   request.open("POST", form.action);
@@ -22,13 +23,13 @@ function send(file, onProgress) {
   });
 }
 
-async function sendAll(files) {
+async function sendAll(files, readers) {
   let sent = 0;
   bar.hidden = false;
   problems.replaceChildren();
   for (const [place, file] of files.entries()) {
     report.textContent = `Sending ${place + 1} of ${files.length}: ${file.name}`;
-    const problem = await send(file, (share) => (bar.value = (place + share) / files.length));
+    const problem = await send(file, readers, (share) => (bar.value = (place + share) / files.length));
     if (problem) problems.append(Object.assign(document.createElement("li"), { textContent: `${file.name}: ${problem}` }));
     else sent += 1;
     document.body.dispatchEvent(new Event("live:knowledge"));
@@ -39,8 +40,10 @@ async function sendAll(files) {
 
 function enqueue(list) {
   const files = [...list];
-  queue = queue.then(() => sendAll(files));
-  form.reset();
+  // The readers are those chosen now, and stay chosen, so that the next file is not open by surprise.
+  const readers = [...new FormData(form)].filter(([name]) => name !== "file");
+  queue = queue.then(() => sendAll(files, readers));
+  form.elements.file.value = "";
 }
 
 form.addEventListener("submit", (event) => {
