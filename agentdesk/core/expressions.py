@@ -1,5 +1,6 @@
 """CEL, the one language of rules, checks, request shapes and playbooks."""
 
+import copyreg
 import difflib
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -12,7 +13,7 @@ import cel
 from cel import stdlib
 from pydantic import AfterValidator, BeforeValidator
 
-from agentdesk.core import currency_calls, long_numbers, money
+from agentdesk.core import currency_calls, expression_cost, expression_pool, long_numbers, money
 from agentdesk.core.values import clean
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -39,6 +40,8 @@ _MACRO_VARIABLE = re.compile(r"\.\s*(?:all|exists|exists_one|existsOne|filter|ma
 _PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}", re.DOTALL)
 _ROUNDING = {"cents", "double", "round"}
 _TAKE_DIGITS = {"cents": money.cents, "money": money.format_amount, "money_cents": money.format_cents, "string": str}
+_LONGEST_SOURCE = 50_000
+_LONGEST_HARMLESS_SOURCE = 1000
 
 
 class ExpressionError(ValueError):
@@ -47,14 +50,31 @@ class ExpressionError(ValueError):
 
 @lru_cache(maxsize=4096)
 def compiled(source: str) -> cel.Program:
+    if len(source) > _LONGEST_SOURCE:
+        raise ExpressionError(f"`{_shortened(source)}` is longer than the limit of {_LONGEST_SOURCE:,} characters.")
+    if len(source) > _LONGEST_HARMLESS_SOURCE:  # A long one can overflow the parser's stack, or keep it for seconds.
+        try:
+            complaint = expression_pool.parse(source)
+        except expression_pool.Failed as failure:
+            complaint = str(failure)
+        if complaint:
+            raise ExpressionError(f"`{_shortened(source)}` is not a valid expression: {complaint}.")
     try:
         return cel.compile(source)
     except ValueError as error:
-        found = re.search(r"<input>:\d+:(\d+): (?:Syntax error: )?(.*)", str(error))
-        cause = f"{found[2].split(' expecting')[0]} at character {found[1]}" if found else "it cannot be parsed"
-        raise ExpressionError(
-            f"`{source}` is not a valid expression: {cause}. {_syntax_hint(source)}".strip()
-        ) from None
+        message = f"`{source}` is not a valid expression: {syntax_cause(error)}. {_syntax_hint(source)}"
+        raise ExpressionError(message.strip()) from None
+
+
+def syntax_cause(error: ValueError) -> str:
+    if "Recursion limit" in str(error):
+        return expression_pool.TOO_DEEP
+    found = re.search(r"<input>:\d+:(\d+): (?:Syntax error: )?(.*)", str(error))
+    return f"{found[2].split(' expecting')[0]} at character {found[1]}" if found else "it cannot be parsed"
+
+
+def _shortened(source: str) -> str:
+    return source if len(source) <= _LONGEST_HARMLESS_SOURCE else f"{source[:100]}…"
 
 
 def _syntax_hint(source: str) -> str:
@@ -109,6 +129,7 @@ class Scope:
         self.variables = dict(variables)
         self._context: cel.Context | None = None
         self._long: dict[str, int | str] | None = None
+        self._sizes: dict[int, tuple[int, int]] = {}
 
     def plus(self, **variables: Any) -> "Scope":
         return Scope({**self.variables, **variables})
@@ -121,16 +142,27 @@ class Scope:
         """The expression's value, for use in other expressions: a timestamp or a duration stays one."""
         compiled(source)  # A malformed one has an error of its own.
         try:
-            program = compiled(currency_calls.with_currencies(source, self.variables))
-            if self._long is None:
-                self._long = long_numbers.within(self.variables)
-            if self._long:
-                return _execute_exactly(program, self.variables, self._long)
-            if self._context is None:
-                self._context = cel.Context(self.variables, FUNCTIONS)
-            return _execute(program, self._context, self.variables)
+            whole = currency_calls.with_currencies(source, self.variables)
+            program = compiled(whole)
+            if expression_cost.is_cheap(whole, self.variables, self._sizes):
+                return self.execute(program)
         except Exception as error:
-            raise ExpressionError(f"`{source}` failed: {_cause(error, source)}.") from error
+            raise _failed(source, cause_of(error, source)) from error
+        used = {name: self.variables[name] for name in program.variables() if name in self.variables}
+        try:
+            return expression_pool.evaluate(whole, used)
+        except expression_pool.Failed as failure:
+            raise _failed(source, str(failure)) from None
+
+    def execute(self, program: cel.Program) -> Any:
+        """In this process, with no bound on time or memory. Everything but a limited child uses `keep`."""
+        if self._long is None:
+            self._long = long_numbers.within(self.variables)
+        if self._long:
+            return _execute_exactly(program, self.variables, self._long)
+        if self._context is None:
+            self._context = cel.Context(self.variables, FUNCTIONS)
+        return _execute(program, self._context, self.variables)
 
     def holds(self, source: str) -> bool:
         """A condition's value. Anything but true or false is an error, never a match."""
@@ -141,21 +173,51 @@ class Scope:
 
     def build(self, shape: Any) -> Any:
         """Evaluate every string in a nested shape. Numbers, booleans and null stand for themselves."""
-        if isinstance(shape, Mapping):
-            return {name: self.build(item) for name, item in shape.items()}
-        if isinstance(shape, list):
-            return [self.build(item) for item in shape]
-        return self.evaluate(shape) if isinstance(shape, str) else shape
+        tally = _Tally()
+
+        def built(part: Any) -> Any:
+            if isinstance(part, Mapping):
+                return {name: built(item) for name, item in part.items()}
+            if isinstance(part, list):
+                return [built(item) for item in part]
+            return tally.add(part, self.evaluate(part)) if isinstance(part, str) else part
+
+        return built(shape)
 
     def render(self, template: str, show: Callable[[str, Any], str] | None = None) -> str:
         """Fill each `{{ expression }}`. What is filled in stays text, and is never evaluated."""
+        tally = _Tally()
 
         def fill(found: re.Match[str]) -> str:
             source = found[1].strip()
-            value = self.evaluate(source)
+            value = tally.add(source, self.evaluate(source))
             return show(source, value) if show else as_text(value)
 
         return _PLACEHOLDER.sub(fill, template)
+
+
+class _Tally:
+    """The limit on a result also holds for all those of one shape or template together."""
+
+    size = 0
+
+    def add(self, source: str, value: Any) -> Any:
+        self.size += len(str(value))
+        if self.size > expression_pool.RESULT_BYTES:
+            raise _failed(source, f"with those before it, {expression_pool.TOO_LARGE}")
+        return value
+
+
+def _failed(source: str, cause: str) -> ExpressionError:
+    return ExpressionError(f"`{_shortened(source)}` failed: {cause}.")
+
+
+def _optional(values: list[Any]) -> cel.OptionalValue:
+    return cel.OptionalValue.of(values[0]) if values else cel.OptionalValue.none()
+
+
+# So that one can travel to a child process and back.
+copyreg.pickle(cel.OptionalValue, lambda value: (_optional, ([value.value()] if value.has_value() else [],)))
 
 
 def as_text(value: Any) -> str:
@@ -238,7 +300,7 @@ def _settled(value: Any) -> Any:
     return [_settled(item) for item in value] if isinstance(value, list) else value
 
 
-def _cause(error: Exception, source: str) -> str:
+def cause_of(error: Exception, source: str) -> str:
     if isinstance(error, currency_calls.Unsure):
         return str(error)
     if isinstance(error, KeyError):
@@ -266,7 +328,8 @@ def _parsed(source: str) -> str:
 
 
 def _parsed_template(template: str) -> str:
-    if "{{" in _PLACEHOLDER.sub("", template):
+    # The first test spares the pattern a search from each of many openings to the end.
+    if "{{" in template.rpartition("}}")[2] or "{{" in _PLACEHOLDER.sub("", template):
         raise ExpressionError("A {{ is never closed with }}.")
     for source in placeholders(template):
         compiled(source)

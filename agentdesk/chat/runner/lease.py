@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from agentdesk.chat.models import Run, RunStatus
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.chat.runner import waking
-from agentdesk.core import live
+from agentdesk.core import interruptions, live
 from agentdesk.core.heartbeat import Heartbeat
 from agentdesk.core.prepared import prepared
 from agentdesk.core.sql import in_seconds, rows_of
@@ -38,7 +38,7 @@ _RELEASE = """
 """
 
 
-class LeaseLost(Exception):
+class LeaseLost(interruptions.Interrupted):
     """The run was stopped, deleted or given to another worker."""
 
 
@@ -79,8 +79,16 @@ def release(run: Run, *, look_at: datetime | None = None) -> None:
             waking.send(following)
 
 
-def heartbeat(run: Run) -> AbstractContextManager[None]:
-    return _heart.keeping(run.lease, settings.RUN_LEASE_SECONDS)
+@contextmanager
+def heartbeat(run: Run) -> Iterator[None]:
+    """Keep the lease, and interrupt any long wait inside once the run is stopped or no longer ours."""
+
+    def look() -> None:
+        if not _ours(run, run.lease).exists():
+            raise LeaseLost
+
+    with _heart.keeping(run.lease, settings.RUN_LEASE_SECONDS), interruptions.watching(look):
+        yield
 
 
 @prepared

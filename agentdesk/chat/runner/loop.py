@@ -13,17 +13,21 @@ from django.utils import timezone
 
 from agentdesk.chat import runs
 from agentdesk.chat.models import Conversation, Run, RunStatus, Step, StepStatus
-from agentdesk.chat.runner import calls, groups, lease, performing, planning, progress
+from agentdesk.chat.runner import calls, groups, lease, performing, planning, progress, waking
 from agentdesk.chat.runner.board import Board
-from agentdesk.core import outside
+from agentdesk.core import expression_pool, outside
 from agentdesk.core.errors import Forbidden, Refusal
 from agentdesk.core.prepared import prepared
+from agentdesk.core.shares import Shares
+from agentdesk.core.work import Queue
 from approvals import rights
 from connectors.finding import tools_named
 
 logger = logging.getLogger(__name__)
 
 MOST_TAKEOVERS = 5
+
+_people = Shares(Queue.PLANNING, weight=5, wake=waking.send)
 
 
 def advance(run_id: UUID | str) -> None:
@@ -32,13 +36,21 @@ def advance(run_id: UUID | str) -> None:
     look_at = None
     try:
         if run.is_unfinished:
-            with lease.heartbeat(run), outside.handling(marked=run.outside_agent):
-                look_at = _work_or_fail(run)
+            look_at = _work_in_turn(run)
     except lease.LeaseLost:
         run.status = Run.objects.filter(pk=run.pk).values_list("status", flat=True).first() or RunStatus.CANCELLED
     if run.status in (RunStatus.CANCELLED, RunStatus.FAILED):
         runs.withdraw(run)
     lease.release(run, look_at=look_at)
+
+
+def _work_in_turn(run: Run) -> datetime | None:
+    owner = run.conversation.owner_id
+    with _people.turn(owner, run.pk) as has_room:
+        if not has_room:
+            return timezone.now() + timedelta(seconds=_people.seconds_to_wait(owner))
+        with lease.heartbeat(run), expression_pool.used_by(owner), outside.handling(marked=run.outside_agent):
+            return _work_or_fail(run)
 
 
 def _work_or_fail(run: Run) -> datetime | None:
@@ -72,7 +84,7 @@ def _work(run: Run) -> datetime | None:
             return None
         if _start(board, board.ready()):
             continue
-        if later := [step.not_before for step in board.steps if step.not_before and board.is_postponed(step)]:
+        if later := [step.not_before for step in board.steps if step.not_before and _is_put_off(board, step)]:
             return min(later)
         if any(step.is_open and step.status != StepStatus.PENDING for step in board.steps):
             return None
@@ -92,6 +104,11 @@ def _notice_outside_agent(board: Board) -> None:
         run.outside_agent = Run.objects.filter(pk=run.pk, outside_agent=True).exists()
         if run.outside_agent:
             outside.mark()
+
+
+def _is_put_off(board: Board, step: Step) -> bool:
+    waits_to_undo = step.status == StepStatus.UNDOING and step.not_before is not None and step.not_before > board.now
+    return waits_to_undo or board.is_postponed(step)
 
 
 @prepared

@@ -2,7 +2,6 @@
 
 import logging
 import random
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
@@ -10,6 +9,7 @@ from typing import Generic, TypeVar
 from django.utils import timezone
 from opentelemetry import trace
 
+from agentdesk.core import interruptions
 from agentdesk.core.errors import Unavailable
 from agentdesk.planning.llm import configs, json_mode
 from agentdesk.planning.llm.messages import ModelFailed, PromptTooLong, Reply, Request, Said, ToolsRefused, Unusable
@@ -107,6 +107,10 @@ class _Dialogue(Generic[Value]):
             if reply.cut_short and (reply.calls or request.schema):
                 raise Unusable("Your reply was cut off at the length limit. Send a shorter one.")
             value = self.question.accept(json_mode.decoded(reply) if in_json and asked.tools else reply)
+        except interruptions.Interrupted:
+            # The provider has the prompt and charges for it, so stopping is no way round a budget.
+            self.account.book(self.spec, request, Reply(), started_at, "was stopped", False)
+            raise
         except Unusable as objection:
             failure, pause = ModelFailed(objection.fault, detail=str(objection)), self._repair(objection, reply)
         except ModelFailed as error:
@@ -119,7 +123,7 @@ class _Dialogue(Generic[Value]):
             self.question.on_text("")
         if pause is None:
             raise failure
-        time.sleep(pause)
+        interruptions.sleep(pause)
         return None
 
     def _send(self, request: Request, *, wrapped: bool) -> Reply:

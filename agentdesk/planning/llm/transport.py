@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import httpx2
 
+from agentdesk.core import interruptions
 from connectors.outbound.addresses import origin, resolve
 from connectors.outbound.client import tls_context
 from connectors.outbound.deadlines import Deadline
@@ -25,6 +26,7 @@ def run(work: Coroutine[Any, Any, Value], *, started: threading.Event, meanwhile
     """The SDKs' clients belong to one loop, so all threads share it.
 
     Once the work has set `started`, `meanwhile` runs here now and then, and may query. Until then this thread sleeps.
+    An interruption cancels the work, which closes its connection.
     """
     with _starting:
         if os.getpid() not in _loops:
@@ -33,8 +35,10 @@ def run(work: Coroutine[Any, Any, Value], *, started: threading.Event, meanwhile
     future = asyncio.run_coroutine_threadsafe(work, _loops[os.getpid()])
     future.add_done_callback(lambda _: started.set())
     try:
-        started.wait()
+        while not started.wait(interruptions.LOOK_SECONDS):
+            interruptions.check()
         while not wait([future], _TICK_SECONDS).done:
+            interruptions.check()
             meanwhile()
         return future.result()
     finally:
