@@ -6,16 +6,14 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from agentdesk.chat import conversations, messages, runs
 from agentdesk.chat.models import Run
 from agentdesk.chat.runner import loop
-from agentdesk.core import access
 from agentdesk.planning.llm import configs
 from agentdesk.planning.llm.specs import ModelSpec
 from agentdesk.planning.models import ModelCall
-from tests.support.desk import groups
 from tests.support.scripted_model import ScriptedModel, calls, says
 from tests.support.stack import wait_for
 
@@ -26,6 +24,7 @@ FIRST_WORDS = {"id": "1", "object": "chat.completion.chunk", "created": 1, "mode
 }
 
 
+@transaction.atomic
 def use_model(desk, entry):
     configs.save(spec=ModelSpec.model_validate(entry), from_web=False)
     desk.agent.model_name = entry["name"]
@@ -104,7 +103,7 @@ def test_one_persons_messages_leave_threads_for_others_and_all_are_answered(desk
 def test_a_models_costly_compute_fails_its_step_and_the_run_goes_on(desk, drain):
     with ScriptedModel() as model:
         use_model(desk, model.entry())
-        model.script(calls("compute", expression="size(lists.range(2000000000))"), says("That was too much."))
+        model.script(calls("compute", value="size(lists.range(2000000000))"), says("That was too much."))
         run = send(desk, desk.requester, "Count a lot")
         drain()
     assert status(run) == "finished"
