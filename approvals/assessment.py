@@ -5,7 +5,7 @@ from typing import Any
 
 from agentdesk.core import outside
 from agentdesk.core.encryption import encrypt
-from agentdesk.core.errors import InvalidInput
+from agentdesk.core.errors import Busy, InvalidInput
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.values import clean, clean_text, digest
 from approvals import binding, drift, evidence, provenance, rights, stops, wording
@@ -45,12 +45,14 @@ class Assessment:
 
 
 def assess(proposal: Proposal) -> Assessment:
-    """Raises InvalidInput for invalid arguments. Every other failure is a denied action."""
+    """Raises InvalidInput for invalid arguments, and Busy for a busy target. Every other failure is a denied action."""
     action = _new_action(proposal)
     snapshot = Snapshot()
     findings = None
     try:
         findings = _examine(proposal, action, snapshot)
+    except Busy:
+        raise
     except Denial as denial:
         refuse(action, Status.DENIED, denial.reasons)
         action.is_unreadable = isinstance(denial, reading.Unreadable)

@@ -11,7 +11,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from agentdesk.core.errors import Conflict, InvalidInput
+from agentdesk.core.errors import Busy, Conflict, InvalidInput
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.models import User
 from agentdesk.core.prepared import prepared
@@ -51,7 +51,7 @@ class Reading:
 def propose(proposal: Proposal) -> Action:
     """Put a call through the gate and store it. An allowed read runs at once; an allowed write goes to a worker.
 
-    This calls other systems, so never call it inside a transaction.
+    This calls other systems, so never call it inside a transaction. If one is busy, it stores nothing and raises Busy.
     """
     return _pass(proposal, keep_reads=True)
 
@@ -134,7 +134,12 @@ def _run_read(assessment: Assessment, *, keep: bool, may_wait: bool) -> Action:
             if findings.shares:
                 limits.spend(action.pk)
         if action.status == Status.APPROVED:
-            for name, value in perform_read(action, findings).items():
+            try:
+                fields = perform_read(action, findings)
+            except Busy:
+                limits.release(action.pk)
+                raise
+            for name, value in fields.items():
                 setattr(action, name, value)
     if keep:
         return admission.save(action, gate_pass)
@@ -143,10 +148,12 @@ def _run_read(assessment: Assessment, *, keep: bool, may_wait: bool) -> Action:
 
 
 def perform_read(action: Action, findings: Findings) -> Mapping[str, Any]:
-    """Send a read that the gate has cleared, and return the action's final fields."""
+    """Send a read that the gate has cleared, and return the action's final fields. Raises Busy."""
     done = {"finished_at": timezone.now(), "expires_at": None, "remind_at": None, "escalate_at": None}
     try:
         record = findings.reader.call(findings.facts, findings.snapshot)
+    except Busy:
+        raise
     except ExpressionError as error:
         return {**done, "status": Status.DENIED, "reasons": [broken_contract(error).stored()]}
     except Denial as denial:

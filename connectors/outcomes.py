@@ -58,3 +58,9 @@ class CallFailed(Exception):
     @property
     def may_have_applied(self) -> bool:
         return self.cause is Cause.UNCERTAIN
+
+    @property
+    def is_busy(self) -> bool:
+        """The target, or our own guard on it, said "not now". That tells nothing about the record."""
+        says_when = self.retry_after is not None and self.cause in (Cause.UNAVAILABLE, Cause.REFUSED)
+        return says_when or (self.reply is not None and self.reply.status in (425, 429))

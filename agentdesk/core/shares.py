@@ -58,8 +58,8 @@ class Shares:
             self._held -= Counter([party])
             following = next(iter(self._lines.get(party, ())), None)
             self._leave_line(party, following)
-            if not self._held[party]:
-                self._lines.pop(party, None)  # What is left in it comes back by itself, or has ended elsewhere.
+            if following is None:
+                self._lines.pop(party, None)
         if following and self._wake:
             self._wake(following)
 

@@ -15,7 +15,7 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from agentdesk.core.errors import Refusal
+from agentdesk.core.errors import Busy, Refusal
 from agentdesk.core.values import clean, clean_text
 from agentdesk.gateway import tools
 from agentdesk.gateway.callers import Caller, identify
@@ -66,6 +66,8 @@ def _server(caller: Caller, authorization: str) -> Server[Any]:
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
             answer = await _answer(caller, authorization, params)
+        except Busy as busy:
+            answer = Answer({"error": str(busy), "retry_after_seconds": busy.wait}, is_error=True)
         except Refusal as refusal:
             answer = Answer({"error": str(refusal)}, is_error=True)
         except Exception:

@@ -6,9 +6,7 @@ from agentdesk.settings import environment
 OUTBOUND_ALLOW = environment.items("AGENTDESK_OUTBOUND_ALLOW")
 # The most that is read of one reply.
 OUTBOUND_MAX_REPLY_BYTES = int(environment.number("AGENTDESK_MAX_REPLY_BYTES", 5_000_000))
-# A connector is slow while its calls take longer than this.
+# A connector is rested after three timeouts in a row, unless its `timeout_seconds` is shorter than this.
 OUTBOUND_SLOW_SECONDS = environment.number("AGENTDESK_SLOW_SECONDS", 2)
-# How many threads of one process a slow connector's writes may hold.
-OUTBOUND_SLOW_WRITES = int(environment.number("AGENTDESK_SLOW_WRITES", 6))
-# How many threads of one process a slow connector's reads may hold.
-OUTBOUND_SLOW_READS = int(environment.number("AGENTDESK_SLOW_READS", 12))
+# How many reads one process has open to one connector. Further callers are told to try again.
+OUTBOUND_MOST_READS = int(environment.number("AGENTDESK_MOST_READS", 200))

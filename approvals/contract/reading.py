@@ -1,11 +1,12 @@
 """Live reads under a contract: bound arguments, state in order, checks, and screening of what comes back."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from agentdesk.core import expressions
-from agentdesk.core.errors import InvalidInput
+from agentdesk.core.errors import Busy, InvalidInput
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
 from agentdesk.core.values import canonical
@@ -35,6 +36,14 @@ class Unreadable(Denial):
     """The target gave no usable answer. Nothing is known about the record."""
 
     retry_after: float | None = None
+
+
+class TargetBusy(Unreadable, Busy):
+    """The executor waits, as for any unreadable target. The gate stores nothing, and tells its caller to try again."""
+
+    def __init__(self, why: str, retry_after: float | None) -> None:
+        self.retry_after, self.wait = retry_after, max(math.ceil(retry_after or 0), 1)
+        super().__init__(f"{why} Try again {'in a moment' if self.wait < 2 else f'in {self.wait} seconds'}.")
 
 
 @dataclass(frozen=True)
@@ -240,6 +249,5 @@ def _test_ready(facts: Facts, checks: list[Check], *, final: bool = False, for_m
 def _refusal(facts: Facts, failure: CallFailed) -> Denial:
     if failure.cause is Cause.NOT_FOUND:
         return Missing(screening.not_found(facts))
-    unreadable = Unreadable(f"{facts.tool.name} could not be read. {failure}")
-    unreadable.retry_after = failure.retry_after
-    return unreadable
+    why = f"{facts.tool.name} could not be read. {failure}"
+    return TargetBusy(why, failure.retry_after) if failure.is_busy else Unreadable(why)

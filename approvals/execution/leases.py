@@ -3,7 +3,7 @@
 import random
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from uuid import UUID
 
 from django.conf import settings
@@ -15,7 +15,7 @@ from agentdesk.core.heartbeat import Heartbeat
 from agentdesk.core.prepared import prepared, update
 from agentdesk.core.sql import in_seconds, rows_of
 from approvals import deadlines, lifecycle
-from approvals.execution import holds
+from approvals.execution import holds, room
 from approvals.models import Action, Status
 
 LONGEST_BACKOFF = 60.0
@@ -30,12 +30,17 @@ class LeaseLost(Exception):
 
 
 @transaction.atomic
-def claim(action_id: UUID | str) -> Action | None:
-    """Lease the action and hold its records, if it is due and they are free."""
+def claim(action_id: UUID | str, job: ExitStack | None = None) -> Action | None:
+    """Lease the action and hold its records, if it is due and they are free.
+
+    Given a worker's job, it also takes one of its connector's threads until that job ends, or else waits for one.
+    """
     if (action := _due(action_id).first()) is None:
         return None
     if deadlines.is_overdue(action):
         deadlines.expire(action)
+        return None
+    if job is not None and not room.take(action, job):
         return None
     if action.status == Status.APPROVED and not holds.take(action):
         if holds.is_behind_unknown(action):

@@ -85,5 +85,5 @@ def _grant(name: str, response: outbound.Response) -> Grant:
     raise CallFailed(
         f"The sign-in service of {name} gave no token ({reason}).",
         cause=Cause.UNAVAILABLE if busy else Cause.REFUSED,
-        retry_after=response.retry_after,
+        retry_after=response.retry_after or (1 if response.status == 429 else None),
     )

@@ -57,7 +57,7 @@ def token(target: Target[Any], auth: Auth) -> str:
         if _lease(connection, now, target.deadline.left()):
             return _refresh(target, auth.oauth, connection)
         time.sleep(0.05)
-    raise CallFailed(f"The sign-in to {target.name} is still being renewed.", cause=Cause.UNAVAILABLE)
+    raise CallFailed(f"The sign-in to {target.name} is still being renewed.", cause=Cause.UNAVAILABLE, retry_after=1)
 
 
 def expire(target: Target[Any]) -> bool:

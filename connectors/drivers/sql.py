@@ -3,6 +3,7 @@
 import ipaddress
 import json
 import os
+import re
 import ssl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -123,6 +124,9 @@ def _connect(target: Target[SqlConnector]) -> Connection:
                 "authority in `sslrootcert` or PGSSLROOTCERT, or, on a network that you trust, add `sslmode=prefer`."
             )
             raise CallFailed(message, cause=Cause.UNAVAILABLE) from None
+        if re.search("too many (clients|connections)|connection slots are reserved", str(error)):
+            message = f"The database of {target.name} has no connection free."
+            raise CallFailed(message, cause=Cause.UNAVAILABLE, retry_after=1) from None
         turned_down = "FATAL" in str(error)
         reason = "turned the sign-in down; check the user, password and database" if turned_down else "is not answering"
         raise CallFailed(f"The database of {target.name} {reason}.", cause=Cause.UNAVAILABLE) from None

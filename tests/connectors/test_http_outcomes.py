@@ -138,11 +138,11 @@ def test_a_read_follows_redirects_only_within_its_origin(peer, other_peer, conne
     assert other_peer.received == []
 
 
-def test_a_slow_connector_holds_only_its_share_of_threads(peer, other_peer, connector, settings):
-    settings.OUTBOUND_SLOW_SECONDS, settings.OUTBOUND_SLOW_WRITES = 0, 2
+def test_a_slow_connector_has_only_so_many_reads_open(peer, other_peer, connector, settings):
+    settings.OUTBOUND_MOST_READS = 2
     release, arrived = threading.Event(), threading.Semaphore(0)
     peer.answer = lambda request: (arrived.release(), release.wait(), (200, {}))[-1]
-    slow, healthy = writer(connector), writer(connect(name="other", base_url=other_peer.url))
+    slow, healthy = reader(connector), writer(connect(name="other", base_url=other_peer.url))
     connector.health = "healthy"
     with ThreadPoolExecutor(2) as threads:
         running = [threads.submit(run, slow) for _ in range(2)]

@@ -1,10 +1,10 @@
 """Undoing a failed playbook: its writes in reverse, one at a time, each through the gate."""
 
 from agentdesk.chat.models import Step, StepStatus
-from agentdesk.chat.runner import calls, progress
+from agentdesk.chat.runner import calls, patience, progress
 from agentdesk.chat.runner.board import Board
 from agentdesk.chat.runner.progress import Progress
-from agentdesk.core.errors import Refusal
+from agentdesk.core.errors import Busy, Refusal
 from approvals.models import Action, Channel, Status
 from approvals.models.actions import OPEN_OR_DONE
 from approvals.undo import undo
@@ -19,7 +19,18 @@ def proceed(board: Board, playbook: Step) -> bool:
     status = StepStatus.UNDOING if standing else StepStatus.FAILED
     if standing:
         action = max(standing, key=lambda each: each.finished_at or each.created_at)
-        if (obstacle := _undo(board, action)) is None:
+        if playbook.not_before and playbook.not_before > board.now:
+            return False
+        try:
+            obstacle = _undo(board, action)
+        except Busy as busy:
+            failed_at = max(step.finished_at for step in board.descendants(playbook) if step.finished_at)
+            if later := patience.next_try(busy, since=failed_at, in_playbook=True):
+                waiting = Progress(status, detail=playbook.detail, extras=playbook.result, fields={"not_before": later})
+                progress.save(board, playbook, waiting)
+                return True
+            obstacle = str(busy)
+        if obstacle is None:
             return False
         summary = Viewer(board.user).view(action).summary.rstrip(".")
         (left if obstacle else undone).append(f"{summary}. {obstacle}".strip())
@@ -44,6 +55,8 @@ def _undo(board: Board, action: Action) -> str | None:
             key=f"rollback:{action.pk}",
             barred=frozenset(board.run.barred),
         )
+    except Busy:
+        raise
     except Refusal as refusal:
         return str(refusal)
     reversal = calls.latest(reversal)

@@ -94,6 +94,8 @@ def _over_http(target: Target[McpConnector], cleanup: ExitStack, *, first: bool 
     status = failure.reply.status if failure and failure.reply else None
     if first and status == 401 and credentials.rejected(target, target.spec.auth):
         return _over_http(target, cleanup, first=False)
+    if failure and failure.is_busy:
+        raise CallFailed(str(failure), cause=Cause.UNAVAILABLE, retry_after=failure.retry_after or 1)
     if failure and (status is None or status in {401, 403}):
         raise CallFailed(str(failure), cause=Cause.UNAVAILABLE if failure.may_have_applied else failure.cause)
     raise CallFailed(f"{target.name} does not answer as an MCP server.", cause=Cause.UNAVAILABLE)
