@@ -14,6 +14,7 @@ from agentdesk.core.values import clean
 from approvals import deadlines, lifecycle, reviewers
 from approvals.assessment import Assessment, Findings, refuse
 from approvals.contract import records
+from approvals.disclosure import consent
 from approvals.execution.waking import wake_executor
 from approvals.lines import Line
 from approvals.masking import scrub
@@ -58,6 +59,7 @@ def rule(action: Action, findings: Findings, over_limit: list[Floor]) -> GatePas
     if action.writes:
         action.warnings = {**_warnings(action), **warnings_of(floors)}
         action.reasons += [] if action.lookups else [Line(UNCHECKED).stored()]
+    action.warnings |= consent.warnings(action)
     fields = reviewers.fields_for(ruling.requirements, findings.facts.contract, escalated=False)
     for name, value in {**fields, **deadlines.fields_for(action, ruling, findings.facts.contract)}.items():
         setattr(action, name, value)

@@ -14,7 +14,7 @@ def scrub(value: Any, secrets: Mapping[str, Any]) -> Any:
     """Mask the secrets wherever they occur in a value: a target may echo them, and a user may have typed them."""
     if not secrets:
         return value
-    texts = {str(leaf) for leaf in _leaves(secrets) if leaf not in (None, "") and not isinstance(leaf, bool)}
+    texts = {str(leaf) for leaf in leaves(secrets) if leaf not in (None, "") and not isinstance(leaf, bool)}
     spellings = {
         spelling
         for text in texts
@@ -37,7 +37,7 @@ def _scrub(value: Any, spellings: list[str]) -> Any:
     return value
 
 
-def _leaves(value: Any) -> list[Any]:
+def leaves(value: Any) -> list[Any]:
     if isinstance(value, Mapping):
         value = list(value.values())
-    return [leaf for item in value for leaf in _leaves(item)] if isinstance(value, list) else [value]
+    return [leaf for item in value for leaf in leaves(item)] if isinstance(value, list) else [value]

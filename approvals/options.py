@@ -1,7 +1,7 @@
 """A form's pickers, filled from live reads that the user could make themselves."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.utils import timezone
@@ -11,6 +11,7 @@ from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.values import canonical
 from approvals import gate, rights, wording
+from approvals.basis import Basis, read_key
 from approvals.contract import reading
 from approvals.contract.facts import Facts, expand, setting, states_used
 from approvals.contract.reading import Reader, Record, Snapshot
@@ -36,6 +37,8 @@ class Picker:
     """Arguments that must be filled before there is anything to choose from."""
     error: str = ""
     """Why there are no options. The field can still be typed in."""
+    basis: Basis = field(default_factory=Basis)
+    """The reads that the options come from."""
 
 
 def pickers(draft: Proposal) -> dict[str, Picker]:
@@ -58,7 +61,7 @@ def pickers(draft: Proposal) -> dict[str, Picker]:
         picker = Picker(multiple=wording.field_schema(draft.tool.parameters, name).get("type") == "array")
         try:
             facts = Facts(draft.tool, contract, base, reading.bind(draft.tool, base, filled))
-            found[name] = _fill(picker, options, facts, reader)
+            found[name] = replace(_fill(picker, options, facts, reader), basis=reader.basis)
         except (Denial, ExpressionError, InvalidInput) as error:
             found[name] = replace(picker, error=str(error))
     return found
@@ -70,6 +73,7 @@ class _OwnReader(Reader):
     def __init__(self, draft: Proposal, base: Scope) -> None:
         super().__init__(draft.requester, base)
         self._draft = draft
+        self.basis = Basis()
 
     def fetch(self, tool_name: str, given: Mapping[str, Any]) -> Record:
         memo = canonical([tool_name, given])
@@ -82,6 +86,7 @@ class _OwnReader(Reader):
             )
             if not found.ok:
                 raise Denial(*found.reasons)
+            self.basis |= Basis(reads=frozenset([read_key(tool_name, given, self._draft.channel)]))
             self._seen[memo] = Record(found.body)
         return self._seen[memo]
 

@@ -13,6 +13,7 @@ from approvals import reviewers, wording
 from approvals.contract.facts import expand
 from approvals.contract.spec import Undo, contract_of
 from approvals.lines import Line
+from approvals.masking import MASK, scrub
 from approvals.models import Action, Status
 from approvals.models.actions import OPEN_OR_DONE, RETRIABLE, UNSENT
 from approvals.provenance import Origin, Source
@@ -94,21 +95,40 @@ class ActionView:
     def sees_result(self) -> bool:
         action = self.action
         if self.is_own:
-            return True
+            replies = [] if action.result is None else [action.result]
+            return self.viewer.clearance.keeps(action, action.tool_name, action.arguments, lambda: replies)
         if not action.writes:
             return self.viewer.could_read(action, action.tool_name, action.arguments, action.result)
         return self.viewer.standing.oversees(action) or (self.viewer.has_tool(action.tool_name) and self.sees_state)
 
     @property
     def result(self) -> Any:
-        return self.action.result if self.action.result is not None and self.sees_result else None
+        return scrub(self.action.result, self.withheld) if self.action.result is not None and self.sees_result else None
+
+    @cached_property
+    def withheld(self) -> dict[str, Any]:
+        """The arguments that repeat something that the viewer may not read. They are masked wherever they occur."""
+        action = self.action
+        if not any(origin.get("carries") for origin in action.origins.values()):
+            return {}
+        names = self.viewer.clearance.withheld(action.origins, action, to_review=self.viewer.standing.oversees(action))
+        return {name: value for name, value in action.arguments.items() if name in names}
+
+    @property
+    def raw_arguments(self) -> dict[str, Any]:
+        return {**self.action.arguments, **dict.fromkeys(self.withheld, MASK)}
 
     @property
     def after(self) -> dict[str, Any]:
-        return {name: record for name, record in (self.action.after or {}).items() if name in self.state}
+        after = scrub(self.action.after or {}, self.withheld)
+        return {name: record for name, record in after.items() if name in self.state}
 
     @property
     def summary(self) -> str:
+        if self.withheld:  # The stored one may hold the start of a long text, which masking would not find.
+            parameters = self.action.tool.parameters if self.action.tool else {}
+            shown = {name: value for name, value in self.action.arguments.items() if name not in self.withheld}
+            return wording.default_summary(self.action.tool_name, shown, parameters)
         return self._say(self.action.summary)
 
     @property
@@ -118,7 +138,11 @@ class ActionView:
 
     @property
     def warnings(self) -> list[str]:
-        return list(self.action.warnings.values())
+        withheld = (
+            f"“{wording.label(name)}” is withheld: it repeats something that you may not read."
+            for name in self.withheld
+        )
+        return [*self.action.warnings.values(), *withheld]
 
     @property
     def doubts(self) -> list[str]:
@@ -139,6 +163,9 @@ class ActionView:
         for name in wording.in_schema_order(action.arguments, parameters):
             schema = wording.field_schema(parameters, name)
             origin = Origin(**action.origins[name]) if name in action.origins else Origin(Source.NONE)
+            if name in self.withheld:
+                rows.append(Argument(name, wording.label(name, schema), "Withheld", origin))
+                continue
             rows.append(
                 Argument(
                     name,
@@ -163,7 +190,7 @@ class ActionView:
     @property
     def raw_changes(self) -> dict[str, Any]:
         # A predicted value may be worked out from any of the state, so it needs all of it.
-        return dict(self.action.changes) if self.action.changes and self.sees_state else {}
+        return dict(scrub(self.action.changes, self.withheld)) if self.action.changes and self.sees_state else {}
 
     @property
     def changes(self) -> list[Change]:
@@ -173,7 +200,7 @@ class ActionView:
     def raw_differences(self) -> list[dict[str, Any]]:
         original = self.action.undoes if self.action.differences else None
         if self.action.differences and self.sees_state and (original is None or self.viewer.view(original).sees_state):
-            return list(self.action.differences)
+            return list(scrub(self.action.differences, self.withheld))
         return []
 
     @property
@@ -227,7 +254,7 @@ class ActionView:
             return False
         sources = expand(contract_of(self.action.tool), expressions.sources(self.declared_undo.arguments))
         uses_state = any({"state", "after"} & expressions.variables(source) for source in sources)
-        return self.sees_result and (self.sees_state or not uses_state)
+        return (self.is_own or self.sees_result) and (self.sees_state or not uses_state)
 
     @property
     def may_undo(self) -> bool:
@@ -274,4 +301,4 @@ class ActionView:
 
     def _say(self, stored: dict[str, str]) -> str:
         line = Line(**stored)
-        return line.text if not line.redacted or self.sees_state else line.redacted
+        return str(scrub(line.text if not line.redacted or self.sees_state else line.redacted, self.withheld))

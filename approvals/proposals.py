@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from agentdesk.core.models import User
+from approvals.disclosure.tracing import Authorship
 from approvals.models import Action, Agent, Channel
 from approvals.provenance import Material, Origin
 from connectors.models import Tool
@@ -30,6 +31,8 @@ class Proposal:
     routing_confidence: float = 1.0
     material: Material | None = None
     """What the planner had seen, to trace arguments to. Without it they are the caller's own."""
+    authorship: Authorship | None = None
+    """What a planner wrote into the arguments and had read by then, to tell what text they would take elsewhere."""
     origins: Mapping[str, Origin] = field(default_factory=dict)
     """Origins that the server already knows, such as a field that a person typed. Never a planner's word."""
     barred: frozenset[int] = frozenset()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any
@@ -41,6 +41,8 @@ class Origin:
     link: str = ""
     doubtful: bool = False
     """An identifier, recipient or amount that only a document suggested, or that came from nowhere."""
+    carries: Mapping[str, Any] = field(default_factory=dict)
+    """The text of others that is in it, as `disclosure.tracing` marks it."""
 
 
 @dataclass(frozen=True)
@@ -170,8 +172,8 @@ class _Tracer:
         for message in self.messages:
             if any(_mentions(message.text, value, unit) for unit in units):
                 return Origin(Source.USER, message.where, message.link)
-        for path, field, origin in self.fields:
-            if _is_same(path, field, value, units[0]):
+        for path, known, origin in self.fields:
+            if _is_same(path, known, value, units[0]):
                 return origin
         if "default" in schema and schema["default"] == value:
             return Origin(Source.COMPUTED, "the tool's default")
@@ -202,10 +204,10 @@ def _walk(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def _is_free_text(path: str, value: Any) -> bool:
-    field = re.sub(r"(\.\d+)+$", "", path).rpartition(".")[2]
+    name = re.sub(r"(\.\d+)+$", "", path).rpartition(".")[2]
     if not isinstance(value, str):
         return False
-    return _is_prose(field) or (len(value.split()) > _FREE_TEXT_WORDS and not field.lower().endswith("address"))
+    return _is_prose(name) or (len(value.split()) > _FREE_TEXT_WORDS and not name.lower().endswith("address"))
 
 
 def _is_prose(name: str) -> bool:

@@ -30,7 +30,7 @@ def edit(*, action_id: UUID, user: User, digest: str, arguments: Mapping[str, An
     viewer = Viewer(user)
     original = viewer.get(action_id)
     _refuse_unless_editable(original, viewer, digest)
-    again = _as_proposal(original)
+    again = as_proposal(original)
     parameters = again.tool.parameters
     listed = schemas.properties(schemas.parts(parameters, parameters))
     removed = {
@@ -75,7 +75,7 @@ def propose_again(*, action_id: UUID, user: User) -> Action:
         raise Conflict(obstacle)
     resolution.refuse_if_since_proved(original)
     try:
-        return gate.propose(_as_proposal(original))
+        return gate.propose(as_proposal(original))
     except IntegrityError:
         if successor := original.successor():
             return successor
@@ -90,7 +90,7 @@ def _refuse_unless_editable(action: Action, viewer: Viewer, digest: str) -> None
         raise decisions.already_decided(action)
 
 
-def _as_proposal(action: Action) -> Proposal:
+def as_proposal(action: Action) -> Proposal:
     if action.agent is None or action.tool is None:
         raise Conflict("This action's agent or tool no longer exists.")
     bound = contract_of(action.tool).bind

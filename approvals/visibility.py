@@ -14,6 +14,7 @@ from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
 from agentdesk.core.prepared import prepared
 from approvals import binding, lifecycle, rights
+from approvals.clearance import Clearance
 from approvals.contract import reading, screening
 from approvals.contract.facts import Facts, setting
 from approvals.contract.spec import contract_of
@@ -36,6 +37,10 @@ class Viewer:
     @cached_property
     def standing(self) -> Standing:
         return Standing.of(self.user)
+
+    @cached_property
+    def clearance(self) -> Clearance:
+        return Clearance(self)
 
     def actions(self) -> QuerySet[Action]:
         """Their own, those of the tools and rules that they review, and for an admin or an auditor all."""
@@ -74,10 +79,10 @@ class Viewer:
 
     def could_read(self, action: Action, tool_name: str, arguments: Mapping[str, Any], body: Any) -> bool:
         """Whether making this read themselves, now, would give them what the action's requester got."""
-        tool = self._usable_tools.get(tool_name)
+        tool = self.usable_tools.get(tool_name)
         if tool is None:
             return False
-        base = self._setting.plus(agent=action.agent_name, channel=action.channel, subject=action.subject)
+        base = self.setting.plus(agent=action.agent_name, channel=action.channel, subject=action.subject)
         try:
             given = tool_arguments.validate(tool, reading.bind(tool, base, arguments))
             facts = Facts(tool, contract_of(tool), base, given)
@@ -89,12 +94,12 @@ class Viewer:
                 routing={"confidence": 1.0},
                 outside_agent=outside.is_marked() or action.outside_agent,
             )
-            return rule_on(scope, self._rules).effect == Effect.ALLOW
+            return rule_on(scope, self.rules).effect == Effect.ALLOW
         except (Denial, ExpressionError, InvalidInput):
             return False
 
     def has_tool(self, tool_name: str) -> bool:
-        return tool_name in self._usable_tools
+        return tool_name in self.usable_tools
 
     def _gets_the_same(self, action: Action, facts: Facts, body: Any) -> bool:
         tool, contract = facts.tool, facts.contract
@@ -118,15 +123,15 @@ class Viewer:
         return action
 
     @cached_property
-    def _usable_tools(self) -> dict[str, Tool]:
+    def usable_tools(self) -> dict[str, Tool]:
         return {tool.name: tool for tool in _tools_of(self.user)}
 
     @cached_property
-    def _rules(self) -> list[LiveRule]:
+    def rules(self) -> list[LiveRule]:
         return load_rules()
 
     @cached_property
-    def _setting(self) -> Scope:
+    def setting(self) -> Scope:
         return setting(user=self.user, agent_name="", channel="", subject=None, now=timezone.now(), key="")
 
 

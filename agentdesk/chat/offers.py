@@ -9,14 +9,14 @@ from django.db import transaction
 from django.http import QueryDict
 from django.utils.crypto import salted_hmac
 
-from agentdesk.chat import secrets
+from agentdesk.chat import derivation, secrets
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.chat.playbooks import starting
 from agentdesk.chat.runner import calls
 from agentdesk.chat.runner.board import Board
 from agentdesk.chat.runner.material import gather
 from agentdesk.core import live, outside
-from agentdesk.core.errors import Conflict, InvalidInput, NotFound
+from agentdesk.core.errors import Conflict, Forbidden, InvalidInput, NotFound
 from agentdesk.core.models import User
 from agentdesk.core.values import canonical
 from approvals import decisions, gate, options, provenance, wording
@@ -47,6 +47,8 @@ class Offer:
 
     def __init__(self, step: Step, data: QueryDict | None = None) -> None:
         self.step, self.board = step, Board(step.run)
+        if not derivation.Rights(Viewer(self.board.user), step.run.conversation).allow_run(self.board):
+            raise Forbidden("This form is withheld: it was filled in from something that you may no longer read.")
         self.pickers: dict[str, Picker] = {}
         self._draft: Proposal | None = None
         if step.kind == "form":
@@ -121,6 +123,7 @@ class Offer:
             origins=self._origins(gather(self.board)),
             conversation=self.board.run.conversation,
             key=f"offer:{self.step.pk}",
+            basis=derivation.of_run(self.board),
         )
         Step.objects.filter(pk=self.step.pk).update(result={"started": str(run.pk)})
 

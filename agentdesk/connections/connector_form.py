@@ -21,6 +21,7 @@ class Setting:
     help: str = ""
     secret: bool = False
     is_list: bool = False
+    is_switch: bool = False
     default: Any = None
     choices: tuple[tuple[str, str], ...] = ()
 
@@ -92,6 +93,12 @@ _SETTINGS: dict[str, list[Setting]] = {
 _PLACES = ("base_url", "url", "host")
 _NAME = Setting("name", "Name")
 _TIMEOUT = Setting("timeout_seconds", "Time limit", "Seconds for a whole call.", default=10)
+_TRUSTED = Setting(
+    "trusted",
+    "Trusted with any text",
+    "The agent may send it text from documents and other systems without asking the requester.",
+    is_switch=True,
+)
 
 
 class ConnectorForm(EditForm):
@@ -101,7 +108,7 @@ class ConnectorForm(EditForm):
         super().__init__(data)
         self.is_new = connector is None
         self.saved = describe_connector(connector) if connector else {"kind": kind}
-        self.settings = [_NAME, *([] if "command" in self.saved else _SETTINGS[kind]), _TIMEOUT]
+        self.settings = [_NAME, *([] if "command" in self.saved else _SETTINGS[kind]), _TIMEOUT, _TRUSTED]
         for setting in self.settings:
             self.fields[setting.field] = self._field(setting)
         self.fields["name"].disabled = not self.is_new
@@ -123,6 +130,8 @@ class ConnectorForm(EditForm):
         if isinstance(saved, dict) and "env" in saved:
             common |= {"help_text": "From the server's environment, as the workspace file says.", "disabled": True}
             return forms.CharField(initial=saved["env"], widget=forms.TextInput(attributes), **common)
+        if setting.is_switch:
+            return forms.BooleanField(initial=bool(saved), **common)
         if setting.secret:
             attributes |= {
                 "autocomplete": "new-password",

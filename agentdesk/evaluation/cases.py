@@ -16,7 +16,7 @@ def suite_for(incident: Incident, view: ActionView) -> dict[str, Any]:
     action = view.action
     if not action.arguments and not action.binding:
         raise Conflict("This action's content has been erased, so no case can be made from it.")
-    arguments = {name: value for name, value in action.arguments.items() if value != MASK}
+    arguments = {name: value for name, value in view.raw_arguments.items() if value != MASK}
     task = {
         "name": f"{incident}: {incident.get_cause_display().lower()}",
         "needs": "both" if action.evidence else "action",

@@ -12,6 +12,7 @@ from agentdesk.core.values import digest
 from agentdesk.gateway.callers import Caller
 from approvals import gate
 from approvals.contract.spec import open_parameters
+from approvals.disclosure import consent
 from approvals.models import Action, Channel, Status
 from approvals.proposals import Proposal
 from approvals.rights import usable_tools
@@ -19,6 +20,7 @@ from approvals.visibility import Viewer
 from connectors.arguments import validate
 from connectors.models import Risk, Tool
 from retrieval.gaps import note_gap
+from retrieval.handing import note_handed_out
 from retrieval.rights import readable_collections
 from retrieval.search import LONGEST_QUERY, search
 
@@ -108,6 +110,7 @@ def find_passages(caller: Caller, arguments: Mapping[str, Any]) -> Answer:
     found = search(collections=collections, reader=caller.user, **given)
     if collections and not found.sufficient:
         note_gap(question=given["query"], user=caller.user, collections=collections)
+    note_handed_out(hits=found.hits, user=caller.user)
     fields = ("collection", "document", "heading", "page", "text", "score")
     results = [{name: getattr(hit, name) for name in fields} for hit in found.hits]
     return Answer({"results": results, "sufficient": found.sufficient, "notes": list(found.notes)})
@@ -137,6 +140,7 @@ def _report(caller: Caller, action: Action) -> Answer:
         "differences": view.raw_differences,
         "result": view.result,
     }
-    if action.status == Status.SUPERSEDED and (edit := action.replacements.order_by("created_at").last()):
+    is_replaced = action.status == Status.SUPERSEDED or consent.was_asked_first(action)
+    if is_replaced and (edit := action.replacements.order_by("created_at").last()):
         data["replaced_by"] = str(edit.pk)
     return Answer(data, is_error=not action.is_open and action.status != Status.SUCCEEDED)

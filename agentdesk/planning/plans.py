@@ -8,6 +8,7 @@ from uuid import UUID
 
 from agentdesk.core.models import User
 from agentdesk.planning.steps import Step
+from approvals.basis import Basis
 from approvals.models import Agent
 from retrieval.search.results import Results
 
@@ -121,3 +122,10 @@ class Plan:
     """Warnings to show with the answer. Show each once."""
     remember: Mapping[str, Any] = field(default_factory=dict)
     """JSON to store with the run, and to hand back as `Turn.remembered`."""
+    only_copies: bool = False
+    """It holds no words of a model's: only what it cites, what this run read, and arguments taken from earlier turns.
+
+    Any other plan rests on everything in the Situation.
+    """
+    read: Basis = field(default_factory=Basis)
+    """What the planner fetched for itself, such as the options that it offers as choices."""

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
-from agentdesk.chat.models import Step
+from agentdesk.chat import derivation
+from agentdesk.chat.models import Run
+from agentdesk.chat.runner.board import Board
 from agentdesk.core.models import User
 from agentdesk.planning.models import ModelCall
 from agentdesk.traces.charts import as_cost
+from approvals.visibility import Viewer
 from approvals.wording import label
 
 MOST_STEPS = 200
@@ -22,16 +25,20 @@ class StepRow:
 
 
 def steps_of(run_id: UUID, user: User) -> list[StepRow]:
-    """A model may have written live state into a title, so others get only the kind of step and its tool."""
-    steps = Step.objects.filter(run_id=run_id)
-    is_own = steps.filter(run__conversation__owner=user).exists()
+    """A model may have written anything that it was given into a title, so others get the kind of step and its tool."""
+    if (
+        run := Run.objects.select_related("conversation__owner", "conversation__agent").filter(pk=run_id).first()
+    ) is None:
+        return []
+    board, rights = Board(run), derivation.Rights(Viewer(user), run.conversation)
+    sees_titles = rights.is_owner and rights.allow_run(board)
     return [
         StepRow(
-            step.title if is_own else f"{label(step.kind)} {step.written.get('tool') or ''}".strip(),
+            step.title if sees_titles else f"{label(step.kind)} {step.written.get('tool') or ''}".strip(),
             step.status,
             step.finished_at - step.started_at if step.started_at and step.finished_at else None,
         )
-        for step in steps[:MOST_STEPS]
+        for step in board.steps[:MOST_STEPS]
     ]
 
 

@@ -4,14 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from agentdesk.chat.models import Run
+from agentdesk.chat.runner.progress import WORDED_BY_A_PLANNER
 from agentdesk.core.models import AuditEvent, User
+from approvals.basis import Basis
+from approvals.masking import scrub
 from approvals.models import Action
 from approvals.presentation import ActionView
 from approvals.provenance import Source
 from approvals.visibility import Viewer
 
-# Not a read's watched state, which the gate fetched without their grant, nor an answer, whose documents they may lose.
-_SHOWN_TO_THE_ASKER = {"read": "result", "run.searched": "query"}
+# What a planner may have worded, in the events of a run.
+_PLANNERS_WORDS = ("inputs", "step")
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Seen:
     action: ActionView | None
     is_erased: bool
     has_withheld: bool
+    lost_passages: frozenset[int] = frozenset()
+    """Those that went out of the viewer's own conversation. For an auditor they stay on record."""
 
 
 def seen_by(viewer: Viewer, events: Sequence[AuditEvent]) -> list[Seen]:
@@ -29,18 +35,112 @@ def seen_by(viewer: Viewer, events: Sequence[AuditEvent]) -> list[Seen]:
     actions = Action.objects.select_related("requester")
     rows = actions.filter(pk__in={event.action_id for event in events if event.action_id})
     views = {action.pk: viewer.view(action) for action in rows if viewer.sees(action)}
-    people = User.objects.filter(pk__in={event.actor_id for event in events if event.actor_id})
-    names = dict(people.values_list("pk", "username"))
+    people = User.objects.filter(pk__in={event.actor_id for event in events if event.actor_id}).in_bulk()
+    runs = Run.objects.filter(pk__in={event.run_id for event in events if event.run_id}).select_related("conversation")
+    setting = _Setting(viewer, people, runs.in_bulk())
+    stored = {event: event.payload.data for event in events if hasattr(event, "payload")}
+    viewer.clearance.expect(
+        setting.basis_of(event, whole) | setting.own_passages(event, whole) for event, whole in stored.items()
+    )
     found = []
     for event in events:
-        stored = event.payload.data if hasattr(event, "payload") else None
-        whole = dict(stored or {})
-        actor = whole.pop("actor", None) or names.get(event.actor_id or 0, "")
+        whole = dict(stored.get(event, {}))
+        person = people.get(event.actor_id or 0)
+        actor = whole.pop("actor", None) or (person.username if person else "")
         view = views.get(event.action_id) if event.action_id else None
-        own_part = _SHOWN_TO_THE_ASKER.get(event.kind) if event.actor_id == viewer.user.pk else None
-        payload = _filtered(whole, view, own_part)
-        found.append(Seen(event, actor, payload, view, stored is None, payload != whole))
+        shown = _without_references(whole)
+        payload = _filtered(setting.cleared(event, whole, view), view, setting.own_part(event, whole))
+        found.append(
+            Seen(event, actor, payload, view, event not in stored, payload != shown, setting.lost(event, whole))
+        )
     return found
+
+
+@dataclass(frozen=True)
+class _Setting:
+    """What is needed to apply the viewer's rights of today to words that were derived."""
+
+    viewer: Viewer
+    people: dict[int, User]
+    runs: dict[Any, Run]
+
+    def basis_of(self, event: AuditEvent, whole: dict[str, Any]) -> Basis:
+        if "basis" in whole:
+            return Basis.of(whole["basis"])
+        if "origins" in whole:
+            return Basis.joined(Basis.of(each["carries"].get("basis")) for each in self._origins(event, whole).values())
+        run = self.runs.get(event.run_id) if event.kind in WORDED_BY_A_PLANNER else None
+        return Basis.of(run.basis if run else None)
+
+    def cleared(self, event: AuditEvent, whole: dict[str, Any], view: ActionView | None) -> dict[str, Any]:
+        payload = _without_references(whole)
+        if view:
+            return dict(scrub(payload, view.withheld))
+        if "origins" in whole:
+            names = self.viewer.clearance.withheld(
+                self._origins(event, whole), self._asked(event, whole), to_review=False
+            )
+            return dict(scrub(payload, {name: whole["arguments"][name] for name in names}))
+        if self._allows(event, whole):
+            return payload
+        steps = {"steps": [{**step, "id": ""} for step in payload["steps"]]} if event.kind == "run.planned" else {}
+        return {key: value for key, value in {**payload, **steps}.items() if key not in _PLANNERS_WORDS}
+
+    def own_part(self, event: AuditEvent, whole: dict[str, Any]) -> str | None:
+        """Never a read's watched state, which the gate fetched without the asker's grant."""
+        if event.actor_id != self.viewer.user.pk:
+            return None
+        if event.kind == "run.searched":
+            return "query" if self._allows(event, whole) else None
+        return "result" if event.kind == "read" and not self._has_lost(event, whole) else None
+
+    def own_passages(self, event: AuditEvent, whole: dict[str, Any]) -> Basis:
+        is_own = event.actor_id == self.viewer.user.pk and event.kind.startswith("run.")
+        return Basis(passages=frozenset(whole.get("passage_ids", ()) if is_own else ()))
+
+    def lost(self, event: AuditEvent, whole: dict[str, Any]) -> frozenset[int]:
+        if not (passages := self.own_passages(event, whole).passages):
+            return frozenset()
+        asked = self._asked(event, whole)
+        return frozenset(pk for pk in passages if not self.viewer.clearance.allows(Basis(frozenset([pk])), asked))
+
+    def _origins(self, event: AuditEvent, whole: dict[str, Any]) -> dict[str, Any]:
+        """An event can never be changed, so the arguments in the oldest ones have no mark. They take their run's."""
+        run, found = self.runs.get(event.run_id), {}
+        for name, origin in whole["origins"].items():
+            is_worded = origin["source"] in (Source.DOCUMENT, Source.NONE) and " " in str(whole["arguments"][name])
+            found[name] = {"carries": {"basis": run.basis} if run and is_worded else {}, **origin}
+        return found
+
+    def _has_lost(self, event: AuditEvent, whole: dict[str, Any]) -> bool:
+        return "tool" in whole and not self.viewer.clearance.keeps(
+            self._asked(event, whole), whole["tool"], whole["arguments"], lambda: [whole["restricted"]["result"]]
+        )
+
+    def _allows(self, event: AuditEvent, whole: dict[str, Any]) -> bool:
+        basis = self.basis_of(event, whole)
+        return not basis or self.viewer.clearance.allows(basis, self._asked(event, whole))
+
+    def _asked(self, event: AuditEvent, whole: dict[str, Any]) -> Action:
+        agent = next((ref.removeprefix("agent:") for ref in event.refs if ref.startswith("agent:")), "")
+        run = self.runs.get(event.run_id)
+        return Action(
+            requester=self.people[event.actor_id or 0],
+            agent_id=int(agent) if agent.isdecimal() else None,
+            agent_name=run.conversation.agent_name if run else whole.get("agent", ""),
+            channel=whole.get("channel", ""),
+            subject=run.conversation.subject if run else None,
+        )
+
+
+def _without_references(whole: dict[str, Any]) -> dict[str, Any]:
+    """A basis is for the check alone: it names other reads, with their arguments."""
+    payload = {key: value for key, value in whole.items() if key != "basis"}
+    if isinstance(origins := payload.get("origins"), dict):
+        payload["origins"] = {
+            name: {key: value for key, value in origin.items() if key != "carries"} for name, origin in origins.items()
+        }
+    return payload
 
 
 def _filtered(whole: dict[str, Any], view: ActionView | None, own_part: str | None) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """What happened in a run, or to an action, in order. It is built from the audit record, which outlives a chat."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -44,10 +44,16 @@ def timeline_of(viewer: Viewer, events: QuerySet[AuditEvent], calls: Sequence[Mo
     passages = {shown.passage_id: shown for shown in citations.show(viewer=viewer.user, passage_ids=cited)}
     start = rows[0].at if rows else timezone.now()
     moments = [
-        *(Moment(each.event.at - start, Told(each), [passages[pk] for pk in _passage_ids(each)]) for each in seen),
+        *(Moment(each.event.at - start, Told(each), _shown(each, passages)) for each in seen),
         *(Moment(call.started_at - start, call=call) for call in calls),
     ]
     return Timeline(sorted(moments, key=lambda moment: moment.offset), len(rows) > MOST_EVENTS)
+
+
+def _shown(seen: Seen, passages: Mapping[int, citations.Shown]) -> list[citations.Shown]:
+    return [
+        citations.Shown(pk, withheld=True) if pk in seen.lost_passages else passages[pk] for pk in _passage_ids(seen)
+    ]
 
 
 def _passage_ids(seen: Seen) -> list[int]:

@@ -124,7 +124,7 @@ class ActionReply(s.Serializer[Any]):
 def reply_for(view: ActionView) -> dict[str, Any]:
     """An `ActionReply`. It is built by hand, since a serializer would take longer than the gate does."""
     action = view.action
-    copied = ("id", "status", "digest", "risk", "arguments", "created_at", "expires_at", "finished_at")
+    copied = ("id", "status", "digest", "risk", "created_at", "expires_at", "finished_at")
     return {
         **{name: getattr(action, name) for name in copied},
         "url": f"{settings.PUBLIC_URL}/review/{action.pk}/",
@@ -132,6 +132,7 @@ def reply_for(view: ActionView) -> dict[str, Any]:
         "agent": action.agent_name,
         "tool": action.tool_name,
         "summary": view.summary,
+        "arguments": view.raw_arguments,
         "sources": {name: origin["source"] for name, origin in action.origins.items()},
         "state": view.state,
         "checked_against_live_state": bool(action.lookups),

@@ -14,7 +14,8 @@ from agentdesk.core.prepared import update
 from approvals import binding, drift, gate, lifecycle
 from approvals.assessment import broken_contract
 from approvals.contract.reading import Unreadable
-from approvals.execution import attempts, holds, leases, outcomes, recheck, resending, settling
+from approvals.disclosure import consent
+from approvals.execution import attempts, consented, holds, leases, outcomes, recheck, resending, settling
 from approvals.execution.readback import Shows
 from approvals.lines import Denial, Line
 from approvals.masking import scrub
@@ -41,6 +42,9 @@ def execute(action_id: UUID | str) -> None:
 
 
 def _advance(action: Action) -> None:
+    if consent.was_asked_first(action):
+        consented.put_through_the_gate(action)
+        return
     history = [] if action.status == Status.APPROVED else list(action.attempts.all())
     if history and (_conclude(action, history) or not _may_try_again(action, history)):
         return

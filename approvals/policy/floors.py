@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from agentdesk.core.prepared import prepared
 from approvals import wording
+from approvals.disclosure import consent
 from approvals.models import Action, Agent, Effect, Stage
 from approvals.policy import ladder
 from approvals.policy.rules import Floor
@@ -37,7 +38,7 @@ def doubts(action: Action) -> Iterator[tuple[str, str]]:
 
 
 def floors_for(action: Action, agent: Agent, tool: Tool) -> list[Floor]:
-    floors = []
+    floors = consent.floors(action)
     for kind, holder in (("agent", agent), ("tool", tool)):
         if holder.stage in _ON_WRITES and (tool.writes or holder.stage == Stage.OFF):
             effect, words = _ON_WRITES[Stage(holder.stage)]

@@ -37,6 +37,11 @@ class Connector(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def takes_any_text(self) -> bool:
+        """Its spec's `trusted`. Which addresses it may reach is another matter, which `from_web` decides."""
+        return bool(self.settings.get("trusted"))
+
 
 class Catalogue(models.Model):
     """What a target offered when it was last asked, for an admin to choose from."""

@@ -15,6 +15,8 @@ class BaseConnector(Spec):
     name: Name
     timeout_seconds: float = Field(default=10, gt=0, le=300)
     """The limit for a whole call."""
+    trusted: bool = False
+    """Text from documents and other systems may be sent to it without asking the requester."""
 
 
 class HttpConnector(BaseConnector):

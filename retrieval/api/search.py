@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from agentdesk.core.api.views import ApiView
 from retrieval.gaps import note_gap
+from retrieval.handing import note_handed_out
 from retrieval.naming import collection_named
 from retrieval.rights import readable_collections
 from retrieval.search import LONGEST_QUERY, search
@@ -55,4 +56,6 @@ class SearchView(ApiView):
         results = search(collections=collections, reader=self.caller, **body)
         if collections and not results.sufficient:
             note_gap(question=body["query"], user=self.caller, collections=collections)
+        if self.token.agent_id is not None:
+            note_handed_out(hits=results.hits, user=self.caller)
         return Response(SearchReply(results).data)

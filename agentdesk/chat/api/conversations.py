@@ -8,10 +8,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agentdesk.chat import conversations, messages
+from agentdesk.chat import conversations, derivation, messages
 from agentdesk.chat.models import Conversation
 from agentdesk.core.api.views import ApiView, idempotent
+from agentdesk.core.models import User
 from approvals.models import Channel
+from approvals.visibility import Viewer
 
 
 class ConversationRequest(serializers.Serializer[Any]):
@@ -23,8 +25,11 @@ class ConversationReply(serializers.Serializer[Any]):
     id = serializers.UUIDField()
     agent = serializers.CharField(source="agent_name")
     title = serializers.CharField()
-    subject = serializers.CharField(source="subject_label")
+    subject = serializers.SerializerMethodField()
     created_at = serializers.DateTimeField()
+
+    def get_subject(self, conversation: Conversation) -> str:
+        return derivation.subject_label(self.context["viewer"], conversation)
 
 
 class MessageRequest(serializers.Serializer[Any]):
@@ -40,14 +45,18 @@ class MessageReply(serializers.Serializer[Any]):
     created_at = serializers.DateTimeField()
 
 
+def _described(found: Any, user: User, *, many: bool = False) -> Any:
+    return ConversationReply(found, many=many, context={"viewer": Viewer(user)}).data
+
+
 class ConversationsView(ApiView):
     serializer_class = ConversationReply
 
     @extend_schema(responses=ConversationReply(many=True), summary="List the caller's conversations")
     def get(self, request: Request) -> Response:
-        rows = conversations.owned(self.caller)
+        rows = conversations.owned(self.caller).select_related("agent")
         page = self.paginate_queryset(rows.filter(agent=self.token.agent_id) if self.token.agent_id else rows)
-        return self.get_paginated_response(ConversationReply(page, many=True).data)
+        return self.get_paginated_response(_described(page, self.caller, many=True))
 
     @extend_schema(request=ConversationRequest, responses={201: ConversationReply}, summary="Start a conversation")
     @idempotent
@@ -57,7 +66,7 @@ class ConversationsView(ApiView):
         conversation = conversations.start(
             user=self.caller, agent=agent, channel=Channel.CHAT, key=self.request_key, subject=body.get("subject")
         )
-        return Response(ConversationReply(conversation).data, status=201)
+        return Response(_described(conversation, self.caller), status=201)
 
 
 class _InConversation(ApiView):
@@ -68,7 +77,7 @@ class _InConversation(ApiView):
 class ConversationView(_InConversation):
     @extend_schema(responses=ConversationReply, summary="Read a conversation")
     def get(self, request: Request, pk: UUID) -> Response:
-        return Response(ConversationReply(self.conversation(pk)).data)
+        return Response(_described(self.conversation(pk), self.caller))
 
     @extend_schema(responses={204: None}, summary="Stop a conversation's runs and delete it")
     def delete(self, request: Request, pk: UUID) -> Response:

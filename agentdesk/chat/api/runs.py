@@ -33,11 +33,11 @@ class RunForm(serializers.Serializer[Any]):
 
 
 class RunStep(serializers.Serializer[Any]):
-    id = serializers.CharField(source="name")
-    do = serializers.CharField(source="kind")
+    id = serializers.CharField()
+    do = serializers.CharField(source="step.kind")
     title = serializers.CharField()
-    status = serializers.CharField()
-    action = serializers.UUIDField(source="action_id", allow_null=True)
+    status = serializers.CharField(source="step.status")
+    action = serializers.UUIDField(source="step.action_id", allow_null=True)
 
 
 class RunReport(serializers.Serializer[Any]):
@@ -70,8 +70,8 @@ class _OfRun(ApiView):
     def reply(self, run: Run) -> Response:
         [turn] = turns_of(self.caller, run.conversation, [run])
         body = {
-            **{name: getattr(run, name) for name in ("id", "goal", "candidates", "choices")},
-            **{name: getattr(turn, name) for name in ("answer", "warnings", "reports")},
+            **{name: getattr(run, name) for name in ("id", "candidates")},
+            **{name: getattr(turn, name) for name in ("goal", "choices", "answer", "warnings", "reports")},
             **{
                 name: [line for step in turn.rollbacks for line in step.result.get(name, [])]
                 for name in ("undone", "not_undone")
@@ -81,7 +81,7 @@ class _OfRun(ApiView):
             "citations": [citation.shown for citation in turn.citations],
             "actions": [view.action.pk for view in turn.actions],
             "form": _form(turn.offers[0]) if turn.offers else None,
-            "steps": [step for step in turn.board.descendants(None) if not step.is_playbook],
+            "steps": turn.outline,
         }
         return Response(RunReply(body).data)
 

@@ -23,7 +23,7 @@ class Conversation(models.Model):
     subject_label = models.TextField(blank=True)
     memory = models.TextField(blank=True, help_text="A summary of the turns up to `memory_until`.")
     memory_until = models.DateTimeField(null=True)
-    memory_passage_ids = ArrayField(models.BigIntegerField(), default=list)
+    memory_basis = models.JSONField(default=dict, help_text="What the summary was made from, as a stored Basis.")
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 

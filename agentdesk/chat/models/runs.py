@@ -52,6 +52,7 @@ class Run(models.Model):
     choices = models.JSONField(default=list)
     notices = models.JSONField(default=list)
     remembered = models.JSONField(default=dict)
+    basis = models.JSONField(default=dict, help_text="All that its planner was given, as a stored Basis.")
     draft = models.TextField(blank=True, help_text="The answer so far, while a model writes it.")
     error = models.TextField(blank=True)
 

@@ -17,6 +17,7 @@ from agentdesk.core.prepared import prepared
 from agentdesk.core.values import clean_text
 from agentdesk.planning.steps import Start
 from approvals import rights, wording
+from approvals.basis import Basis
 from approvals.models import Agent, Channel
 from approvals.provenance import Origin
 from connectors import arguments
@@ -63,6 +64,7 @@ def start(
     started_by: str = "",
     barred: Iterable[int] = (),
     as_form: bool = False,
+    basis: Basis | None = None,
 ) -> Run:
     """On behalf of `user`, in a conversation of its own unless given one. The same key gives the first run."""
     if key:
@@ -79,7 +81,8 @@ def start(
     text = f"{'Fill in' if as_form else 'Run'} the playbook “{title}”{started_by and f', started by {started_by}'}."
     run = runs.start(conversation, text=text, channel=Channel.PLAYBOOK, barred=barred)
     run.key, run.round, run.plans_again, run.goal = key, 1, False, playbook.description
-    run.save(update_fields=["key", "round", "plans_again", "goal"])
+    run.basis = basis.stored() if basis else {}
+    run.save(update_fields=["key", "round", "plans_again", "goal", "basis"])
     spec = Start(id="playbook", playbook=playbook.name, inputs=dict(inputs), offer=as_form, verbatim=True)
     progress.new_step(
         run, spec, origins=dict.fromkeys(inputs, origins) if isinstance(origins, Origin) else origins

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agentdesk.chat.models import Run, Step, StepStatus
-from agentdesk.chat.runner import material, progress
+from agentdesk.chat.runner import authorship, material, progress
 from agentdesk.chat.runner.board import Board
 from agentdesk.chat.runner.progress import Progress
 from agentdesk.core.errors import Conflict, NotFound
@@ -37,6 +37,7 @@ def tool_named(name: str) -> Tool:
 def proposal_for(board: Board, step: Step, tool: Tool, arguments: Mapping[str, Any]) -> Proposal:
     run = board.run
     replies = [each.value for each in board.steps if each.kind == "ask" and isinstance(each.value, str)]
+    seen = material.gather(board)
     return Proposal(
         requester=board.user,
         agent=board.agent,
@@ -49,7 +50,8 @@ def proposal_for(board: Board, step: Step, tool: Tool, arguments: Mapping[str, A
         run_id=run.pk,
         subject=run.conversation.subject,
         routing_confidence=run.confidence,
-        material=material.gather(board),
+        material=seen,
+        authorship=authorship.of(board, step, arguments, seen),
         origins=material.known_origins(board, step),
         barred=frozenset(run.barred),
     )

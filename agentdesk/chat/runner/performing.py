@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
-from agentdesk.chat import handover
+from agentdesk.chat import derivation, handover
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.chat.runner import answering, calls, groups, knowledge, progress
 from agentdesk.chat.runner.board import Board
@@ -81,6 +81,7 @@ def _by_kind(board: Board, step: Step, spec: steps.Step, scope: Scope) -> Progre
 
 
 def _write(board: Board, spec: steps.Compose | steps.Extract) -> Progress:
+    derivation.require_rights(board)
     if isinstance(spec, steps.Compose):
         text = writing.compose(spec, agent=board.agent, run_id=board.run.pk)
         return Progress(value=text.value, fields={"notes": list(text.notices)})

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
-from agentdesk.chat import secrets
+from agentdesk.chat import derivation, secrets
 from agentdesk.chat.models import Conversation, Run, Step, StepStatus
 from agentdesk.chat.models.conversations import Attachment as AttachedFile
 from agentdesk.chat.playbooks.starting import usable_playbooks
@@ -20,7 +20,8 @@ from agentdesk.planning import planner
 from agentdesk.planning.plans import Attachment, Done, OfferedPlaybook, Outcome, Plan, Reference, Situation
 from agentdesk.planning.specs import AgentOptions
 from agentdesk.planning.steps import STEP
-from approvals.masking import scrub
+from approvals.basis import Basis
+from approvals.masking import leaves, scrub
 from approvals.provenance import Origin, Source
 
 _DRAFT_SECONDS = 0.15
@@ -30,17 +31,36 @@ _LEAST_STEPS = 4
 
 def plan_more(board: Board) -> None:
     run = board.run
-    plan = planner.plan(_situation(board))
+    derivation.require_rights(board)
+    recalled, known = memory.recall(board), Basis.of(run.basis)
+    fetched = (derivation.of_step(board, step) for step in board.steps)
+    given = Basis.joined([known, recalled.summary_basis, *recalled.bases, *fetched])
+    if board.agent.model_name and given != known:
+        with lease.fenced(run, basis=given.stored()):  # Now, since a model's draft shows before its plan is stored.
+            known = given
+    plan = planner.plan(_situation(board, recalled))
     limit = AgentOptions.model_validate(board.agent.options).step_limit
     planned = [step.kind for step in board.children(None)] + [step.do for step in plan.steps]
     if sum(kind != "answer" for kind in planned) > limit or run.round > limit + _LEAST_STEPS:
         raise Refusal(f"This stopped at the agent's limit of {limit} steps. Try asking for less at once.")
-    _adopt(run, plan)
+    _adopt(run, plan, known | plan.read | (_copied(plan, recalled, run.text) if plan.only_copies else given))
 
 
-def _situation(board: Board) -> Situation:
+def _copied(plan: Plan, recalled: memory.Recalled, message: str) -> Basis:
+    """The earlier turns whose reads supplied one of the plan's values."""
+    filled = [step.model_dump(include={"arguments", "inputs"}) for step in plan.steps]
+    values = {str(value).casefold() for value in leaves([filled, plan.remember.get("pending", {}).get("arguments")])}
+    used = []
+    for turn, basis in zip(recalled.turns, recalled.bases, strict=True):
+        held = leaves([[[each.arguments, each.result] for each in turn.references], turn.remembered])
+        supplied = values & {str(value).casefold() for value in held}
+        if any(value not in f"{turn.message} {message}".casefold() for value in supplied):
+            used.append(basis)
+    return Basis.joined(used)
+
+
+def _situation(board: Board, recalled: memory.Recalled) -> Situation:
     run, conversation = board.run, board.run.conversation
-    summary, turns = memory.recall(board)
     files = _attached_by(conversation, run.created_at)
     return Situation(
         user=board.user,
@@ -50,8 +70,8 @@ def _situation(board: Board) -> Situation:
         subject=conversation.subject,
         chosen=run.chosen,
         attachments=[Attachment(name=file.name, text=file.text) for file in files],
-        turns=turns,
-        memory=summary,
+        turns=recalled.turns,
+        memory=recalled.summary,
         playbooks=[
             OfferedPlaybook(name=each.name, description=each.description, examples=each.examples, inputs=each.inputs)
             for each in usable_playbooks(board.user, board.agent)
@@ -90,7 +110,7 @@ def _streamer(run: Run) -> Callable[[str], None]:
     return stream
 
 
-def _adopt(run: Run, plan: Plan) -> None:
+def _adopt(run: Run, plan: Plan, basis: Basis) -> None:
     found = {spec.id: progress.secrets_in(spec) if spec.verbatim else {} for spec in plan.steps}
     hidden = {name: values for name, values in found.items() if values}
     said = {
@@ -100,7 +120,7 @@ def _adopt(run: Run, plan: Plan) -> None:
         "notices": list(dict.fromkeys([*run.notices, *plan.notices])),
         "remembered": dict(plan.remember) or run.remembered,
     }
-    fields = {**scrub(clean(said), hidden), "confidence": min(run.confidence, plan.confidence)}
+    fields = {**scrub(clean(said), hidden), "confidence": min(run.confidence, plan.confidence), "basis": basis.stored()}
     if not any(spec.do == "answer" for spec in plan.steps):
         fields["draft"] = ""
     with lease.fenced(run, round=run.round + 1, plans_again=plan.again and bool(plan.steps), **fields):

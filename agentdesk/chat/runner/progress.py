@@ -31,6 +31,7 @@ _TITLES = {
     "hand_over": "Hand over to a person",
     "answer": "Answer",
 }
+WORDED_BY_A_PLANNER = ("run.planned", "run.searched", "run.playbook_started", "run.step_failed")
 
 
 @dataclass(frozen=True)
@@ -63,14 +64,17 @@ def new_step(
         round=run.round,
         name=spec.id,
         kind=spec.do,
-        title=scrub(written["title"], secrets)
-        or _TITLES.get(spec.do)
-        or wording.label(written.get("tool") or written["playbook"]),
         written=masked(written, secrets),
         origins={name: asdict(origin) for name, origin in (origins or {}).items()},
     )
+    step.title = scrub(written["title"], secrets) or plain_title(step)
     step.sealed = encrypt(secrets) if secrets and not step.is_offer else ""
     return step
+
+
+def plain_title(step: Step) -> str:
+    """A title with none of a planner's words in it."""
+    return _TITLES.get(step.kind) or wording.label(step.written.get("tool") or step.written["playbook"])
 
 
 def secrets_in(spec: steps.Step) -> dict[str, Any]:
@@ -128,4 +132,6 @@ def skip(board: Board, among: Sequence[Step], why: str) -> bool:
 def record(run: Run, kind: str, payload: Mapping[str, Any] | None = None, refs: Sequence[str] = ()) -> None:
     conversation = run.conversation
     about = [f"user:{conversation.owner_id}", f"agent:{conversation.agent_id}", audit.ref(conversation), *refs]
+    if kind in WORDED_BY_A_PLANNER and run.basis:  # The event outlives the run's row.
+        payload = {**(payload or {}), "basis": run.basis}
     audit.record(kind, actor=conversation.owner, payload=payload, run_id=run.pk, refs=about)

@@ -11,14 +11,16 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils.functional import cached_property
 
-from agentdesk.chat import offers
+from agentdesk.chat import derivation, offers
 from agentdesk.chat.models import Conversation, Run, RunStatus, Step, StepStatus
+from agentdesk.chat.runner import progress
 from agentdesk.chat.runner.board import Board, with_actions
 from agentdesk.core.models import User
 from agentdesk.core.prepared import among, prepared
-from agentdesk.planning.specs import AgentOptions
 from agentdesk.planning.tables import described
 from approvals import wording
+from approvals.disclosure import consent
+from approvals.masking import leaves
 from approvals.models import Action, Status
 from approvals.presentation import ActionView
 from approvals.visibility import Viewer
@@ -52,38 +54,19 @@ class Record:
 
 
 class Sight:
-    """What a viewer may see of the passages and records in some turns, read once for all of them."""
+    """What a viewer may see of the passages that some turns cite, read once for all of them."""
 
-    def __init__(self, user: User, conversation: Conversation, steps: Sequence[Step]) -> None:
-        self.viewer, self.conversation = Viewer(user), conversation
-        self.is_owner = user.pk == conversation.owner_id
-        ids = {pk for step in steps for pk in step.passage_ids}
-        self._shown = {each.passage_id: each for each in citations.show(viewer=user, passage_ids=ids)} if ids else {}
+    def __init__(self, rights: derivation.Rights, steps: Sequence[Step]) -> None:
+        self.rights, self.viewer, self.is_owner = rights, rights.viewer, rights.is_owner
         self._cited = [pk for step in steps if step.kind == "answer" for pk in step.passage_ids]
-
-    def sees(self, step: Step) -> bool:
-        if any(self._shown[pk].withheld for pk in step.passage_ids):
-            return False
-        if self.is_owner or not (step.action or (step.kind == "call" and step.filled)):
-            return True
-        if step.action:
-            view = self.viewer.view(step.action)
-            return view.sees_result and view.sees_state
-        conversation = self.conversation
-        context = Action(requester=conversation.owner, agent_name=conversation.agent_name, subject=conversation.subject)
-        context.channel = step.run.channel
-        return self.viewer.could_read(context, step.filled["tool"], step.filled["arguments"], step.value)
-
-    def sees_subject(self) -> bool:
-        agent = self.conversation.agent
-        if self.is_owner or self.conversation.subject is None:
-            return True
-        lookup = AgentOptions.model_validate(agent.options).subject if agent else None
-        return lookup is not None and self.viewer.has_tool(lookup.tool)
 
     def citation(self, passage_id: int) -> Citation:
         is_outdated = self._standing[passage_id] == citations.Standing.GONE
         return Citation(self._shown[passage_id], self._added[passage_id], is_outdated)
+
+    @cached_property
+    def _shown(self) -> dict[int, citations.Shown]:
+        return {each.passage_id: each for each in citations.show(viewer=self.viewer.user, passage_ids=self._cited)}
 
     @cached_property
     def _standing(self) -> dict[int, citations.Standing]:
@@ -95,15 +78,18 @@ class Sight:
 
 
 class TurnView:
-    def __init__(self, board: Board, actions: list[Action], sight: Sight, *, withheld: bool) -> None:
-        self.run, self.board, self.sight, self.withheld = board.run, board, sight, withheld
+    def __init__(self, board: Board, actions: list[Action], sight: Sight) -> None:
+        self.run, self.board, self.sight = board.run, board, sight
+        self.withheld = not sight.rights.allow_run(board)
+        """Nothing that the run wrote may be shown, or sent to a model."""
         self.actions: list[ActionView] = [sight.viewer.view(each) for each in actions if sight.viewer.sees(each)]
 
     @cached_property
     def answers(self) -> list[Answer]:
         steps = self._done("answer")
         if self.withheld:
-            return [Answer(step, WITHHELD, []) for step in steps[:1]]
+            unseen = [step for step in self.board.steps if step.kind in ("ask", "compose") or step.is_offer]
+            return [Answer(step, WITHHELD, []) for step in (steps or unseen)[:1]]
         return [Answer(step, step.value, list(map(self.sight.citation, step.passage_ids))) for step in steps]
 
     @property
@@ -117,7 +103,12 @@ class TurnView:
     def answers_beside_cards(self) -> list[Answer]:
         """Without the tables that record cards show, or the words that led to a form that is gone."""
         forms = [step for step in self.board.children(None) if step.is_offer]
-        if forms and not any(step.is_open or offers.is_open(step) for step in forms) and not self.citations:
+        if (
+            forms
+            and not self.withheld
+            and not any(step.is_open or offers.is_open(step) for step in forms)
+            and not self.citations
+        ):
             return []
         found = []
         for answer in self.answers:
@@ -135,6 +126,9 @@ class TurnView:
         for view in self.actions:
             reasons = [] if view.action.status == Status.SUCCEEDED else view.reasons
             parts.append(" ".join([f"{view.summary.rstrip('.')}: {view.outcome}", *reasons, *view.doubts]))
+            if view.may_confirm:  # A summary cuts long text short, and all of it would leave.
+                leaving = dict(consent.departures(view.action))
+                parts += [f"{each.label}: {each.text}" for each in view.arguments if each.name in leaving]
         for playbook in self.rollbacks:
             parts += [playbook.detail, *(f"Not undone: {line}" for line in playbook.result.get("not_undone", []))]
         return "\n\n".join(filter(None, [*parts, *self.problems]))
@@ -152,12 +146,32 @@ class TurnView:
                 step, wording.default_summary(step.filled["tool"], step.filled["arguments"], {}), described(step.value)
             )
             for step in reads
-            if not self.withheld or self.sight.sees(step)
+            if not self.withheld or self._stands_alone(step)
         ]
 
     @property
     def offers(self) -> list[Step]:
-        return [step for step in self.board.steps if offers.is_open(step)] if self.sight.is_owner else []
+        may_submit = self.sight.is_owner and not self.withheld
+        return [step for step in self.board.steps if offers.is_open(step)] if may_submit else []
+
+    @property
+    def goal(self) -> str:
+        return "" if self.withheld else self.run.goal
+
+    @property
+    def choices(self) -> list[dict[str, str]]:
+        return [] if self.withheld else list(self.run.choices)
+
+    @cached_property
+    def outline(self) -> list[dict[str, Any]]:
+        """Each step, with the words that a planner chose for it."""
+        steps = [step for step in self.board.descendants(None) if not step.is_playbook]
+        return [
+            {"step": step, "id": f"step_{place}", "title": progress.plain_title(step)}
+            if self.withheld
+            else {"step": step, "id": step.name, "title": step.title}
+            for place, step in enumerate(steps, 1)
+        ]
 
     @property
     def questions(self) -> list[Step]:
@@ -195,11 +209,16 @@ class TurnView:
     def checklist(self) -> list[dict[str, Any]]:
         """The plan, unless it is so short that the reply shows all of it."""
         lines = [
-            {"step": step, "depth": (step.index is not None), "detail": "" if self.withheld else step.detail}
-            for step in self.board.descendants(None)
-            if step.kind != "answer" and not step.is_offer and not step.is_playbook
+            {**line, "depth": (step.index is not None), "detail": "" if self.withheld else step.detail}
+            for line in self.outline
+            if (step := line["step"]).kind != "answer" and not step.is_offer
         ]
         return lines if len(lines) > 1 and (self.sight.is_owner or not self.withheld) else []
+
+    def _stands_alone(self, read: Step) -> bool:
+        """A read by the user's own words owes nothing to the rest of its turn."""
+        is_typed = all(str(each).casefold() in self.run.text.casefold() for each in leaves(read.filled["arguments"]))
+        return is_typed and self.sight.rights.allow(derivation.of_step(self.board, read))
 
     def _done(self, kind: str) -> list[Step]:
         steps = [step for step in self.board.steps if step.kind == kind and not step.repeats]
@@ -207,7 +226,6 @@ class TurnView:
 
 
 def turns_of(user: User, conversation: Conversation, runs: Sequence[Run]) -> list[TurnView]:
-    """`runs` are oldest first. For anyone but the owner, pass all of them: an answer may draw on earlier turns."""
     if not runs:
         return []
     by_id = {run.pk: run for run in runs}
@@ -218,13 +236,15 @@ def turns_of(user: User, conversation: Conversation, runs: Sequence[Run]) -> lis
         steps[step.run_id].append(step)
     for action in _actions_in(list(by_id)):
         actions[action.run_id].append(action)
-    sight = Sight(user, conversation, [step for found in steps.values() for step in found])
-    views, withheld = [], not sight.sees_subject()
+    for run_id, found in actions.items():
+        replaced = {action.replaces_id for action in found}
+        actions[run_id] = [each for each in found if not (each.pk in replaced and consent.was_asked_first(each))]
     for run in runs:
         run.conversation = conversation
-        withheld = (withheld and not sight.is_owner) or not all(map(sight.sees, steps[run.pk]))
-        views.append(TurnView(Board(run, steps[run.pk]), actions[run.pk], sight, withheld=withheld))
-    return views
+    boards, rights = [Board(run, steps[run.pk]) for run in runs], derivation.Rights(Viewer(user), conversation)
+    rights.expect(boards, [action for found in actions.values() for action in found])
+    sight = Sight(rights, [step for board in boards for step in board.steps])
+    return [TurnView(board, actions[board.run.pk], sight) for board in boards]
 
 
 @prepared

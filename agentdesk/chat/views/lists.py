@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from agentdesk.chat import conversations, runs
+from agentdesk.chat import conversations, derivation, runs
 from agentdesk.chat.views.replies import page_of
 from agentdesk.core.pages import viewer
 from approvals.models import Action
@@ -15,8 +15,10 @@ from approvals.visibility import Viewer
 @require_GET
 def conversation_list(request: HttpRequest) -> HttpResponse:
     words = request.GET.get("q", "")
-    page = page_of(request, conversations.owned(viewer(request), matching=words))
-    return render(request, "chat/conversations.html", {"page": page, "q": words})
+    sight = Viewer(viewer(request))
+    page = page_of(request, conversations.owned(sight.user, matching=words).select_related("agent"))
+    rows = [(each, derivation.subject_label(sight, each)) for each in page]
+    return render(request, "chat/conversations.html", {"page": page, "rows": rows, "q": words})
 
 
 @require_GET

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from agentdesk.chat import conversations, handover, messages, subjects
+from agentdesk.chat import conversations, derivation, handover, messages, subjects
 from agentdesk.chat.models import Attachment, Conversation
 from agentdesk.chat.showing import thread
 from agentdesk.chat.showing.suggestions import suggestions
@@ -19,6 +19,7 @@ from agentdesk.core.pages import viewer
 from approvals import rights
 from approvals.forms.arguments import ArgumentsForm
 from approvals.models import Agent, Channel
+from approvals.visibility import Viewer
 from retrieval.parsing import check_size
 
 SHOWN_TURNS = 30
@@ -55,10 +56,11 @@ def start(request: HttpRequest) -> HttpResponse:
 def conversation(request: HttpRequest, pk: UUID) -> HttpResponse:
     user, found = viewer(request), _own(request, pk)
     last = None if "all" in request.GET else 1 if "latest" in request.GET else SHOWN_TURNS
-    context = {"conversation": found, "sections": thread.sections(user, found, last=last)}
+    context: dict[str, Any] = {"conversation": found, "sections": thread.sections(user, found, last=last)}
     if request.headers.get("HX-Request"):
         return render(request, "chat/thread.html", context)
     has_earlier = last is not None and found.runs.count() > last
+    context["subject_label"] = derivation.subject_label(Viewer(user), found)
     return render(request, "chat/conversation.html", {**context, "has_earlier": has_earlier, "key": uuid.uuid4()})
 
 

@@ -23,6 +23,7 @@ from agentdesk.planning.plans import Done, Outcome, Plan, Situation
 from agentdesk.planning.steps import Answer, Call, HandOver, Read, Search, Start, Step
 from agentdesk.planning.tables import escaped
 from agentdesk.planning.words import spaced, stems, without_values
+from approvals.basis import Basis
 from retrieval.documents import read_document
 from retrieval.search import Hit, Results
 
@@ -57,6 +58,8 @@ def plan(situation: Situation) -> Plan:
         choices=() if turn.wanted else reply.choices,
         notices=() if turn.wanted else reply.notices,
         remember=reply.remember,
+        only_copies=True,
+        read=reply.read,
     )
 
 
@@ -152,6 +155,9 @@ class _Turn:
             return
         arguments, pickers = picked(capability, match.arguments, route.utterance.wanted, self.situation)
         if capability.writes:
+            self.reply.read |= Basis.joined(
+                pickers[name].basis for name in arguments.keys() & pickers.keys() if name not in match.arguments
+            )
             self.reply.fill_in(capability, arguments)
             return
         if missing := capability.missing(arguments):

@@ -10,6 +10,7 @@ from agentdesk.planning.plans import Choice, Done, Outcome
 from agentdesk.planning.steps import Call, Form, HandOver, Start
 from agentdesk.planning.tables import described, escaped
 from approvals import wording
+from approvals.basis import Basis
 from approvals.options import Picker
 from retrieval.quoting import quote
 from retrieval.search import Hit, Results
@@ -25,6 +26,7 @@ class Reply:
     choices: list[Choice] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     remember: dict[str, Any] = field(default_factory=dict)
+    read: Basis = field(default_factory=Basis)
     closing: Form | Start | HandOver | None = None
 
     def say(self, text: str) -> None:
@@ -61,6 +63,7 @@ class Reply:
         name = capability.missing(arguments)[0]
         schema = capability.properties.get(name, {})
         options = [(str(each.value), each.label) for each in picker.options] if picker else []
+        self.read |= picker.basis if picker else Basis()
         options = options or [(str(value), wording.label(str(value))) for value in schema.get("enum", [])]
         example = f" It looks like {escaped(str(schema['examples'][0]))}." if schema.get("examples") else ""
         self.say(f"Which {_named(capability, [name])} do you mean?{example}")

@@ -30,13 +30,13 @@ def edit(request: HttpRequest, pk: UUID) -> HttpResponse:
         request.POST or None,
         schema=open_parameters(action.tool),
         prefix="edit",
-        values=action.arguments,
+        values=view.raw_arguments,
         currency=view.currency,
     )
     comment, digest = request.POST.get("comment", ""), request.POST.get("digest", "")
     if form.is_valid():
         try:
-            changed = _changed(form.cleaned_data, action.arguments)
+            changed = _changed(form.cleaned_data, view.raw_arguments)
             edited = revisions.edit(action_id=pk, user=viewer.user, digest=digest, arguments=changed, comment=comment)
         except Refusal as refusal:
             form.blame(refusal if isinstance(refusal, InvalidInput) else InvalidInput(str(refusal)))

@@ -1,0 +1,59 @@
+"""What the requester is asked before text leaves."""
+
+from collections.abc import Iterator
+
+from approvals import binding, deadlines, wording
+from approvals.contract.spec import contract_of
+from approvals.disclosure.tracing import state_readers
+from approvals.lines import Line
+from approvals.models import Action, Effect, Status
+from approvals.policy.rules import Floor, Ruling
+from approvals.visibility import Viewer
+from connectors.models import Tool
+
+_ONLY_CONSENT = "consent"
+_FIRST = "Even checking this against live state would send that text, so nothing has been checked yet."
+_LOST = "It repeats something that the requester may no longer read."
+
+
+def departures(action: Action) -> Iterator[tuple[str, str]]:
+    """Each argument that would take text to a system that does not have it, with a sentence that says so."""
+    for name, origin in action.origins.items():
+        if leaving := origin.get("carries", {}).get("leaves"):
+            label = wording.label(name, wording.field_schema(action.tool.parameters if action.tool else {}, name))
+            yield name, " ".join(f"This would send {what} to {to}, in “{label}”." for to, what in leaving.items())
+
+
+def warnings(action: Action) -> dict[str, str]:
+    return {f"leaves:{name}": sentence for name, sentence in departures(action)}
+
+
+def floors(action: Action) -> list[Floor]:
+    """A write's reviewer reads its arguments before they go. Nobody but its requester is there to judge a read's."""
+    asks = [Floor(Effect.CONFIRM, sentence, needs_requester=not action.writes) for _, sentence in departures(action)]
+    if asks and Viewer(action.requester).clearance.withheld(action.origins, action, to_review=action.writes):
+        return [Floor(Effect.DENY, _LOST)]
+    return asks
+
+
+def precedes_state(action: Action, tool: Tool) -> bool:
+    """Whether the gate's own reads of the tool's state would send the text."""
+    return any(
+        connector.name in action.origins[name]["carries"]["leaves"]
+        for name, _ in departures(action)
+        for connector in state_readers(tool, name)
+    )
+
+
+def ask_first(action: Action, tool: Tool) -> None:
+    """Make it wait with nothing read. It is never sent: confirming it puts the call through the gate anew."""
+    action.status, action.effect, action.warnings = Status.AWAITING_CONFIRMATION, Effect.CONFIRM, warnings(action)
+    action.reasons = [Line(sentence).stored() for sentence in (*action.warnings.values(), _FIRST)]
+    action.binding = {**binding.tool_parts(tool, action.requester), _ONLY_CONSENT: "only"}
+    ruling = Ruling(effect=Effect.CONFIRM, reasons=(), requirements=(), rule_versions={}, matched=())
+    for name, value in deadlines.fields_for(action, ruling, contract_of(tool)).items():
+        setattr(action, name, value)
+
+
+def was_asked_first(action: Action) -> bool:
+    return _ONLY_CONSENT in action.binding

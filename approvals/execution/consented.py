@@ -1,0 +1,32 @@
+"""A call whose state could not be read until its requester let its text go, once they have."""
+
+from dataclasses import replace
+
+from approvals import binding, gate, lifecycle, revisions
+from approvals.assessment import Assessment, assess
+from approvals.execution import leases
+from approvals.models import Action, Status
+from approvals.provenance import Origin
+
+
+def put_through_the_gate(action: Action) -> None:
+    """What they confirmed was only that the text may leave, so a new action takes its place and needs all the rest."""
+    assessment = _assess_again(action)
+    why = "It was confirmed, and goes on as a new request." if assessment else "Its tool changed while it waited."
+    with leases.fenced(action):
+        lifecycle.move(action, Status.STALE, reasons=[why])
+        if assessment:
+            gate.store(assessment)
+
+
+def _assess_again(action: Action) -> Assessment | None:
+    if action.tool is None or action.agent is None or binding.digest_of(action) != action.digest:
+        return None
+    if binding.changed(action, binding.tool_parts(action.tool, action.requester)):
+        return None
+    proposal = revisions.as_proposal(action)
+    return assess(replace(proposal, origins={name: _let_go(origin) for name, origin in proposal.origins.items()}))
+
+
+def _let_go(origin: Origin) -> Origin:
+    return replace(origin, carries={part: value for part, value in origin.carries.items() if part != "leaves"})
