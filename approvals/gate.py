@@ -149,9 +149,10 @@ def _run_read(assessment: Assessment, *, keep: bool, may_wait: bool) -> Action:
 
 def perform_read(action: Action, findings: Findings) -> Mapping[str, Any]:
     """Send a read that the gate has cleared, and return the action's final fields. Raises Busy."""
-    done = {"finished_at": timezone.now(), "expires_at": None, "remind_at": None, "escalate_at": None}
+    done: dict[str, Any] = {"finished_at": timezone.now(), "expires_at": None, "remind_at": None, "escalate_at": None}
     try:
         record = findings.reader.call(findings.facts, findings.snapshot)
+        limits.settle_read(action, findings.shares, record.identity)
     except Busy:
         raise
     except ExpressionError as error:
@@ -166,4 +167,6 @@ def perform_read(action: Action, findings: Findings) -> Mapping[str, Any]:
             "reasons": scrub([line.stored() for line in denial.reasons], action.secrets()),
         }
     warnings = {"truncated": TRUNCATED} if record.truncated else {}
+    done["main_record"] = record.identity.stored()
+    done["records"] = list(dict.fromkeys([*action.records, *record.identity.keys]))
     return {**done, "status": Status.SUCCEEDED, "result": scrub(record.body, action.secrets()), "warnings": warnings}

@@ -151,6 +151,25 @@ def test_a_record_key_can_be_finer_or_coarser_than_the_record(bank, desk):
     assert [bank.credit(name, tool="by_status").is_open for name in "12"] == [True, False]
 
 
+def test_a_limit_on_reads_counts_by_the_reply(bank, desk):
+    desk.limit(tool="credit_state", per="record", window="1h", max=2)
+    found = [gate.read(desk.proposal("credit_state", {"id": name})) for name in ("AC-1", "AC-01", "AC-001", "AC-2")]
+    assert [(each.status, each.body and each.body["id"]) for each in found] == [
+        ("succeeded", 1),
+        ("succeeded", 1),
+        ("denied", None),
+        ("succeeded", 2),
+    ]
+
+
+def test_a_new_limit_on_reads_counts_earlier_spellings(bank, desk):
+    gate.read(desk.proposal("credit_state", {"id": "AC-01"}))
+    desk.propose("credit_state", {"id": "AC-001"})
+    desk.limit(tool="credit_state", per="record", window="1h", max=3)
+    found = [gate.read(desk.proposal("credit_state", {"id": name})).status for name in ("1", "AC-1")]
+    assert found == ["succeeded", "denied"]
+
+
 def test_the_api_and_its_previews_agree(bank, desk, api):
     desk.limit(**LIMIT)
     body = {"agent": "desk", "tool": "credit", "arguments": {"id": "AC-1", "amount": 500}}
