@@ -16,7 +16,7 @@ from agentdesk.chat.runner import calls
 from agentdesk.chat.runner.board import Board
 from agentdesk.chat.runner.material import gather
 from agentdesk.core import live, outside
-from agentdesk.core.errors import Conflict, Forbidden, InvalidInput, NotFound
+from agentdesk.core.errors import Busy, Conflict, Forbidden, InvalidInput, NotFound
 from agentdesk.core.models import User
 from agentdesk.core.values import canonical
 from approvals import decisions, gate, options, provenance, wording
@@ -78,7 +78,7 @@ class Offer:
             return Preview()
         try:
             action = gate.preview(self._proposal(self._draft))
-        except InvalidInput as error:
+        except (InvalidInput, Busy) as error:
             return Preview(hint=str(error))
         return Preview(Viewer(self.board.user).view(action), _sign(action))
 
@@ -94,6 +94,9 @@ class Offer:
                 return True
         except InvalidInput as refusal:
             self.form.blame(refusal)
+            return False
+        except Busy as busy:
+            self.form.add_error(None, str(busy))
             return False
         is_denied = action.status == Status.DENIED
         with transaction.atomic():

@@ -4,15 +4,17 @@ Each step starts from the action's rows alone, so a worker may die anywhere and 
 """
 
 import logging
+from contextlib import ExitStack
 from uuid import UUID
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
+from agentdesk.core.errors import Busy
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.prepared import update
 from approvals import binding, drift, gate, lifecycle
-from approvals.assessment import broken_contract
+from approvals.assessment import Findings, broken_contract
 from approvals.contract.reading import Unreadable
 from approvals.disclosure import consent
 from approvals.execution import attempts, consented, holds, leases, outcomes, recheck, resending, settling
@@ -24,11 +26,17 @@ from connectors import calls
 
 logger = logging.getLogger(__name__)
 
+MOST_WAITS_FOR_A_READ = 20
+
 
 def execute(action_id: UUID | str) -> None:
     """Take the action as far as it can go now. Harmless for an action that is not due, or that another worker has."""
-    if (action := leases.claim(action_id)) is None:
-        return
+    with ExitStack() as job:
+        if action := leases.claim(action_id, job):
+            _work_on(action)
+
+
+def _work_on(action: Action) -> None:
     try:
         with leases.heartbeat(action):
             _advance(action)
@@ -132,7 +140,7 @@ def _recheck_and_commit(action: Action, history: list[Attempt]) -> Attempt | Non
         elif action.status == Status.APPROVED:
             lifecycle.move(action, Status.EXECUTING)
     if found is None:
-        _finish_read(action, dict(gate.perform_read(action, findings)))
+        _read(action, findings)
     return None
 
 
@@ -140,7 +148,8 @@ def _object(action: Action, history: list[Attempt], objection: Exception) -> Non
     unsent = action.status == Status.APPROVED
     if isinstance(objection, Unreadable | recheck.Stopped):
         retry_after = getattr(objection, "retry_after", None)
-        if unsent or (history and outcomes.has_time(history[0], retry_after or 0)):
+        may_read_later = not action.writes and isinstance(objection, Busy) and action.retries < MOST_WAITS_FOR_A_READ
+        if unsent or may_read_later or (history and outcomes.has_time(history[0], retry_after or 0)):
             if unsent:
                 holds.release(action, wake=False)
             return leases.postpone(action, str(objection), at_least=retry_after)
@@ -160,7 +169,13 @@ def _object(action: Action, history: list[Attempt], objection: Exception) -> Non
     return lifecycle.move(action, status, reasons=reasons, differences=differences, note=note)
 
 
-def _finish_read(action: Action, fields: dict[str, object]) -> None:
+def _read(action: Action, findings: Findings) -> None:
+    try:
+        fields = dict(gate.perform_read(action, findings))
+    except Busy as busy:
+        with leases.fenced(action):
+            _object(action, [], busy)
+        return
     succeeded = fields.pop("status") == Status.SUCCEEDED
     with leases.fenced(action):
         update(action, **fields)

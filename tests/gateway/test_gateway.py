@@ -5,6 +5,7 @@ from django.db import connections
 
 from agentdesk.core.tokens import issue_token
 from approvals.models import Action, Agent
+from tests.support.target import refusal
 
 REFUND = {"order_id": "ORD-1", "amount_cents": 4550}
 
@@ -132,3 +133,11 @@ def test_a_confirm_rule_comes_before_the_review(call, desk):
     desk.rule(when="outside_agent && tool.risk != 'read'", effect="confirm")
     answer = call("refund_order", REFUND)
     assert answer["status"] == "awaiting_confirmation" and "also needs 1 approval" in answer["outcome"]
+
+
+@pytest.mark.parametrize(("tool", "arguments"), [("refund_order", REFUND), ("get_order", {"order_id": "ORD-1"})])
+def test_a_busy_target_says_when_to_call_again_and_leaves_the_key_unused(call, desk, tool, arguments):
+    desk.target.read_faults.append(refusal(429, headers={"Retry-After": "7"}))
+    busy = call(tool, arguments, {"agentdesk/key": "k"})
+    assert (busy["is_error"], busy["retry_after_seconds"], Action.objects.count()) == (True, 7, 0)
+    assert not call(tool, arguments, {"agentdesk/key": "k"})["is_error"]

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agentdesk.chat.models import Run, Step, StepStatus
-from agentdesk.chat.runner import authorship, material, progress
+from agentdesk.chat.runner import authorship, material, patience, progress
 from agentdesk.chat.runner.board import Board
 from agentdesk.chat.runner.progress import Progress
 from agentdesk.core.errors import Conflict, NotFound
@@ -62,7 +62,8 @@ def call_step(board: Board, step: Step, spec: steps.Call) -> Progress:
     proposal = proposal_for(board, step, tool, {**spec.arguments, **step.secrets()})
     if not board.playbook_of(step):
         _refuse_repeats(board.run, proposal)
-    return _write(board, step, proposal) if tool.writes else _read(board, step, proposal)
+    with patience.turn_at(tool.connector):
+        return _write(board, step, proposal) if tool.writes else _read(board, step, proposal)
 
 
 def _read(board: Board, step: Step, proposal: Proposal) -> Progress:

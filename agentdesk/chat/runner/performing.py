@@ -9,12 +9,13 @@ from django.utils import timezone
 
 from agentdesk.chat import derivation, handover
 from agentdesk.chat.models import Step, StepStatus
-from agentdesk.chat.runner import answering, calls, groups, knowledge, progress
+from agentdesk.chat.runner import answering, calls, groups, knowledge, patience, progress
 from agentdesk.chat.runner.board import Board
 from agentdesk.chat.runner.progress import Progress
 from agentdesk.core import expressions
-from agentdesk.core.errors import InvalidInput, Refusal
+from agentdesk.core.errors import Busy, InvalidInput, Refusal
 from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.interruptions import Interrupted
 from agentdesk.core.values import clean
 from agentdesk.planning import steps, writing
 from approvals.masking import scrub
@@ -25,12 +26,14 @@ BROKE = "Something went wrong on our side, so this stopped here. The cause is in
 
 
 def perform(board: Board, step: Step) -> None:
-    step.started_at = timezone.now()
+    step.started_at = (step.not_before and step.started_at) or timezone.now()  # One that was put off goes on.
     try:
         outcome = _attempt(board, step)
+    except Busy as busy:
+        outcome = patience.put_off(board, step, busy)
     except (Refusal, ExpressionError) as error:
         outcome = Progress(StepStatus.FAILED, detail=str(error))
-    except (OperationalError, InterfaceError):
+    except (Interrupted, OperationalError, InterfaceError):
         raise
     except Exception:  # As a failed step, and not a failed run, a playbook still rolls back.
         logger.exception("Step %s of run %s failed", step.name, step.run_id)
