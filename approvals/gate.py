@@ -19,6 +19,7 @@ from approvals import admission
 from approvals.assessment import Assessment, Findings, assess, broken_contract, refuse
 from approvals.contract import screening
 from approvals.contract.reading import Missing, Unreadable
+from approvals.disclosure import consent
 from approvals.lines import Denial, Line
 from approvals.masking import scrub
 from approvals.models import Action, Status
@@ -123,6 +124,10 @@ def _earlier(proposal: Proposal) -> Action | None:
 def _run_read(assessment: Assessment, *, keep: bool, may_wait: bool) -> Action:
     action, findings = assessment.action, assessment.findings
     gate_pass = None
+    if consent.was_asked_first(action):
+        if may_wait:
+            return admission.save(action, None)
+        refuse(action, Status.DENIED, [Line(**reason) for reason in action.reasons])
     if findings:
         with transaction.atomic() if findings.shares else nullcontext():
             gate_pass = admission.reserve_and_rule(assessment)

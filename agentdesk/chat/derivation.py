@@ -29,7 +29,9 @@ def of_run(board: Board) -> Basis:
 def of_step(board: Board, step: Step) -> Basis:
     """What the step itself fetched."""
     if step.kind == "call" and (action := step.action):
-        return Basis(results=frozenset([] if action.result is None else [action.key])) | of_state(action, step.detail)
+        rollback = playbook.result if (playbook := board.playbook_of(step)) else {}
+        said = "\n".join([step.detail, *rollback.get("undone", []), *rollback.get("not_undone", [])])
+        return Basis(results=frozenset([] if action.result is None else [action.key])) | of_state(action, said)
     if step.is_live_read:
         return Basis(reads=frozenset([_key_of(board, step)]))
     # A whole document's passages stand or fall together.

@@ -25,7 +25,13 @@ def departures(action: Action) -> Iterator[tuple[str, str]]:
 
 
 def warnings(action: Action) -> dict[str, str]:
-    return {f"leaves:{name}": sentence for name, sentence in departures(action)}
+    """A reviewer sees each argument's origin anyway, and is warned only where it quotes a document."""
+    is_reviewed = action.writes and action.effect != Effect.CONFIRM
+    return {
+        f"leaves:{name}": sentence
+        for name, sentence in departures(action)
+        if not is_reviewed or "quotes" in action.origins[name]["carries"]
+    }
 
 
 def floors(action: Action) -> list[Floor]:
@@ -47,7 +53,8 @@ def precedes_state(action: Action, tool: Tool) -> bool:
 
 def ask_first(action: Action, tool: Tool) -> None:
     """Make it wait with nothing read. It is never sent: confirming it puts the call through the gate anew."""
-    action.status, action.effect, action.warnings = Status.AWAITING_CONFIRMATION, Effect.CONFIRM, warnings(action)
+    action.status, action.effect = Status.AWAITING_CONFIRMATION, Effect.CONFIRM
+    action.warnings = warnings(action)
     action.reasons = [Line(sentence).stored() for sentence in (*action.warnings.values(), _FIRST)]
     action.binding = {**binding.tool_parts(tool, action.requester), _ONLY_CONSENT: "only"}
     ruling = Ruling(effect=Effect.CONFIRM, reasons=(), requirements=(), rule_versions={}, matched=())

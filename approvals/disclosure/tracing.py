@@ -46,11 +46,11 @@ def carried(action: Action, tool: Tool, arguments: Mapping[str, Any], authorship
     listed = tool.parameters.get("properties", {})
     written = authorship.written if authorship else arguments
     texts = {name: list(texts_in(name, written[name], listed.get(name))) for name in arguments.keys() & written.keys()}
-    marks = {}
+    marks: dict[str, Any] = {}
     if action.outside_agent:
         wordy = {name: each for name, each in texts.items() if len(words_of(_joined(each)).terms) > 2}
-        if wordy and (given := handed.lately_to(action.requester)):
-            marks |= _Tracer(tool, [], given, by_a_planner=False).marks(wordy, [])
+        if wordy and (held := handed.lately_to(action.requester)):
+            marks |= _Tracer(tool, [], held, by_a_planner=False).marks(wordy, [])
     if authorship:
         own = "\n".join(authorship.own_words).casefold()
         added = {name: each for name, each in texts.items() if not all(_is_in(own, text) for text, _ in each)}
@@ -128,7 +128,7 @@ class _Tracer:
         others = [each for each in self.given if self.system_of.get(each.tool) != system]
         sources, is_unexplained = self._sources(Comparison([*self.free, *known], others), texts, everything)
         if is_unexplained:
-            return "text that you did not write, and that may come from what the agent has read"
+            return "the agent's own text, which may hold what it has read,"
         places = dict.fromkeys(map(self._place, sources))
         return f"text from {' and '.join(places)}" if places else ""
 

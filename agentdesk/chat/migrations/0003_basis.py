@@ -3,11 +3,15 @@
 import json
 import re
 from collections import defaultdict
+from typing import Any
 
 from django.db import migrations, models
 
 
-def fetched(step, steps, run):
+References = set[tuple[str, Any]]
+
+
+def fetched(step: Any, steps: dict[int, Any], run: Any) -> References:
     if step.kind == "call" and step.action:
         lines = [step.action.summary, *step.action.reasons]
         quoted = any(line.get("redacted") and line["text"].rstrip(".") in step.detail for line in lines)
@@ -20,7 +24,7 @@ def fetched(step, steps, run):
     return {("passages", pk) for pk in (step.passage_ids[:1] if step.kind == "read" else step.passage_ids)}
 
 
-def recalls(step, typed):
+def recalls(step: Any, typed: str) -> bool:
     """Whether the guided planner may have taken one of its values from an earlier read."""
     given = {**step.written.get("arguments", {}), **step.written.get("inputs", {})}
     return step.parent_id is None and any(
@@ -28,14 +32,14 @@ def recalls(step, typed):
     )
 
 
-def stored(references):
+def stored(references: References) -> dict[str, list[Any]]:
     basis = defaultdict(list)
     for part, value in sorted(references):
         basis[part].append(value)
     return basis
 
 
-def mark(action, basis):
+def mark(action: Any, basis: dict[str, list[Any]]) -> None:
     """An argument that a model worded may hold anything that the model was given."""
     for name, origin in action.origins.items():
         if origin["source"] in ("document", "none") and " " in str(action.arguments.get(name, "")).strip():
@@ -44,7 +48,7 @@ def mark(action, basis):
     action.save(update_fields=["origins"])
 
 
-def trace(apps, schema_editor):
+def trace(apps: Any, schema_editor: Any) -> None:
     Conversation, Run, Step = (apps.get_model("chat", name) for name in ("Conversation", "Run", "Step"))
     calls = apps.get_model("planning", "ModelCall").objects
     for conversation in Conversation.objects.iterator():
@@ -56,7 +60,7 @@ def trace(apps, schema_editor):
         by_run = defaultdict(list)
         for step in steps.values():
             by_run[step.run_id].append(step)
-        earlier, typed = set(), ""
+        earlier, typed = References(), ""
         summarised = {("passages", pk) for pk in conversation.memory_passage_ids}
         for run in runs:
             own = {reference for step in by_run[run.pk] for reference in fetched(step, steps, run)}
