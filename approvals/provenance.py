@@ -69,7 +69,7 @@ class Result:
 def computed(value: Any, shape: Any, *, where: str) -> Result | Text:
     """A planner's computation, which is only as good as its literals and the fields that it reads."""
     sources = expressions.sources(shape)
-    if any(_is_prose(name) for source in sources for name in re.findall(r"""(?:\.\s*|\[\s*['"])(\w+)""", source)):
+    if any(is_prose(name) for source in sources for name in re.findall(r"""(?:\.\s*|\[\s*['"])(\w+)""", source)):
         return untrusted(value, where)
     literals = [
         text[1:-1] if text else _number(digits)
@@ -207,10 +207,10 @@ def _is_free_text(path: str, value: Any) -> bool:
     name = re.sub(r"(\.\d+)+$", "", path).rpartition(".")[2]
     if not isinstance(value, str):
         return False
-    return _is_prose(name) or (len(value.split()) > _FREE_TEXT_WORDS and not name.lower().endswith("address"))
+    return is_prose(name) or (len(value.split()) > _FREE_TEXT_WORDS and not name.lower().endswith("address"))
 
 
-def _is_prose(name: str) -> bool:
+def is_prose(name: str) -> bool:
     return bool(_PROSE.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
 
 
@@ -219,7 +219,7 @@ def _is_judged(name: str, value: Any, schema: Schema) -> bool:
         return False
     if schema.get("format") in ("text", "markdown", "date", "date-time"):
         return False
-    return not isinstance(value, str) or "pattern" in schema or "format" in schema or not _is_prose(name)
+    return not isinstance(value, str) or "pattern" in schema or "format" in schema or not is_prose(name)
 
 
 def _is_same(path: str, field: Any, value: Any, unit: Unit | None) -> bool:

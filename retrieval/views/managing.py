@@ -16,7 +16,7 @@ from agentdesk.core.errors import InvalidInput
 from agentdesk.core.models import User
 from agentdesk.core.pages import admins_only, viewer
 from retrieval import documents, rights, uploads
-from retrieval.collections import delete_collection, save_collection
+from retrieval.collections import save_collection
 from retrieval.forms.checking import saved
 from retrieval.forms.collections import CollectionForm, DocumentForm, UploadReadersForm
 from retrieval.models import Collection, Document
@@ -42,14 +42,6 @@ def edit_collection(request: HttpRequest, pk: int | None = None) -> HttpResponse
             return redirect(Collection.objects.get(name=form.cleaned_data["name"]))
     template = "retrieval/collection_settings.html" if collection else "retrieval/collection_new.html"
     return render(request, template, {"collection": collection, "form": form, "tab": "settings"})
-
-
-@admins_only
-@require_POST
-def remove_collection(request: HttpRequest, pk: int) -> HttpResponse:
-    delete_collection(collection=get_object_or_404(Collection, pk=pk), actor=viewer(request))
-    messages.success(request, "The collection was deleted.")
-    return redirect("retrieval:home")
 
 
 @admins_only

@@ -84,6 +84,14 @@ def test_a_read_in_its_run_meets_those_rules_too(chat, bound, own):
     assert [chat.statuses(start(chat, client))["order"] for client in (bound, own)] == ["denied", "done"]
 
 
+def test_it_cannot_fetch_what_the_person_read_in_its_place(chat, bound, own):
+    chat.desk.rule("no outside agents", when="outside_agent", effect="deny")
+    save(LOOK, {"id": "say", "do": "answer", "text": "It is {{ steps.order.status }}."})
+    read = chat.desk.propose("get_order", {"order_id": "ORD-1"})
+    for path in (f"/api/v1/runs/{start(chat, own).pk}/", f"/api/v1/actions/{read.pk}/"):
+        assert ["delivered" in client.get(path).text for client in (bound, own)] == [False, True]
+
+
 def test_so_does_the_lookup_of_a_conversations_subject(chat, bound, own):
     chat.desk.rule("no outside agents", when="outside_agent", effect="deny")
     Agent.objects.update(options={"subject": {"tool": "get_order"}})

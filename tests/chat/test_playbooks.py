@@ -221,3 +221,19 @@ def test_the_example_in_the_docs_runs(chat, start):
     apply_text(page.split("```yaml")[1].split("```")[0].replace("late_order_credit", "tidy_up"))
     run = start(order_id="ORD-1")
     assert "The credit is $100.00." in start.read(chat.decide(chat.actions(run)[0]))["answer"]
+
+
+@pytest.mark.parametrize(
+    ("order", "outcome"),
+    [
+        ("steps.order.note.split(' ')[2]", "awaiting_review"),
+        ("steps.cut", "awaiting_review"),
+        ("steps.order.id.trim()", "succeeded"),
+        ("steps.order.note.contains('hold') ? steps.order.id : 'none'", "succeeded"),
+    ],
+)
+def test_an_id_cut_out_of_a_records_free_text_needs_review(chat, start, order, outcome):
+    chat.desk.target.orders["ORD-1"]["note"] = "Please hold ORD-2 too"
+    cut = {"id": "cut", "do": "compute", "value": "steps.order.note.substring(12, 17)"}
+    save(LOOK, cut, status("hold", "on hold", order=order))
+    assert [action.status for action in chat.actions(start())] == [outcome]

@@ -12,13 +12,15 @@ from agentdesk.chat.runner.board import Board, with_actions
 from agentdesk.core import expressions
 from agentdesk.core.prepared import prepared
 from agentdesk.planning import steps
-from approvals.provenance import Material, Origin, Result, Source, Text, computed, untrusted
+from approvals.provenance import Material, Origin, Result, Source, Text, computed, is_prose, untrusted
 
 FROM_THE_PLAYBOOK = Origin(Source.COMPUTED, "the playbook")
 
 _EARLIER_STEPS = 60
 _EARLIER_MESSAGES = 40
 _PLAIN_FIELD = re.compile(r"(?:steps|item)(?:\.\w+|\[\d+\])*")
+_CUTS_TEXT = re.compile(r"\b(?:split|substring|replace|charAt|trim|int|uint|double)\s*\(")
+_NOT_A_RECORDS_FIELD = re.compile(r"(?<![\w.])(?:inputs|steps)\s*\.\s*\w+")
 _FREE_TEXT_KINDS = ("search", "read", "extract", "compose")
 
 
@@ -114,6 +116,8 @@ def _is_tainted(board: Board, step: Step, sources: list[str]) -> bool:
     if any("item" in expressions.variables(source) for source in sources):
         sources = [*sources, board.written_as(step).spec.for_each or "null"]
     for source in sources:
+        if _picks_from_free_text(source):
+            return True
         if playbook and "inputs" in expressions.variables(source):
             named = expressions.fields(source, "inputs") or playbook.origins
             if not all(_is_trusted(playbook, name) for name in named if name in playbook.origins):
@@ -122,6 +126,12 @@ def _is_tainted(board: Board, step: Step, sources: list[str]) -> bool:
             if peer.kind in _FREE_TEXT_KINDS or (peer.pk < step.pk and _is_tainted(board, peer, _data_sources(peer))):
                 return True
     return False
+
+
+def _picks_from_free_text(source: str) -> bool:
+    """The admin wrote the expression, but whoever wrote the ticket chose the value."""
+    fields = re.findall(r"""(?:\.\s*|\[\s*['"])(\w+)""", _NOT_A_RECORDS_FIELD.sub("_", source))
+    return bool(_CUTS_TEXT.search(source)) and any(map(is_prose, fields))
 
 
 def _data_sources(step: Step) -> list[str]:
