@@ -43,10 +43,15 @@ OUTCOMES: dict[str, tuple[str, str]] = {
 _DOUBTED: dict[tuple[str, str], tuple[str, str]] = {
     (Status.SUCCEEDED, "accepted"): ("Accepted, not verified", "It was accepted, not verified."),
     (Status.SUCCEEDED, "unverified"): ("Done, not verified", "It is recorded as done, but not verified."),
-    (Status.SUCCEEDED, "readback"): ("Not as predicted", "It was sent, but the record is not as predicted. Check it."),
+    (Status.SUCCEEDED, "readback"): ("Not as predicted", "It was sent, but is not verified."),
     (Status.SUCCEEDED, "unread"): ("Done, not verified", "It is recorded as done, but not verified."),
     (Status.FAILED, "unverified"): ("Failed, not verified", "It is recorded as not applied, but that is not verified."),
 }
+
+
+def doubts_about(action: Action) -> list[str]:
+    """The warnings about its outcome, which stand wherever that is reported. They hold no state."""
+    return [text for key, text in action.warnings.items() if (action.status, key) in _DOUBTED or key == "late_reply"]
 
 
 @dataclass(frozen=True)
@@ -134,7 +139,7 @@ class ActionView:
     @property
     def reasons(self) -> list[str]:
         refusal = wording.complaint_in(self.result) if self.action.status in (Status.FAILED, Status.UNKNOWN) else ""
-        return [*map(self._say, self.action.reasons), *([f"It said: “{refusal}”"] if refusal else [])]
+        return [*map(self._say, self.action.reasons), *([f"The target said: “{refusal}”"] if refusal else [])]
 
     @property
     def warnings(self) -> list[str]:
@@ -146,9 +151,7 @@ class ActionView:
 
     @property
     def doubts(self) -> list[str]:
-        """The warnings about its outcome, which stand wherever that is reported."""
-        warnings = self.action.warnings
-        return [warnings[key] for key in warnings if (self.action.status, key) in _DOUBTED or key == "late_reply"]
+        return doubts_about(self.action)
 
     @property
     def is_unchecked(self) -> bool:

@@ -164,7 +164,7 @@ def test_another_change_than_the_predicted_one_is_flagged_and_its_undo_needs_a_p
     desk.target.write_faults.append(Fault(after=lambda: desk.target.change("ORD-1", status="frozen")))
     action = later(desk, desk.execute(desk.set_status("on hold")))
     shown = api(desk.requester).get(f"/api/v1/actions/{action.pk}/").json()
-    assert (shown["status"], shown["verified"], "not as predicted" in shown["outcome"]) == ("succeeded", False, True)
+    assert (shown["status"], shown["verified"], "not verified" in shown["outcome"]) == ("succeeded", False, True)
     assert shown["differences"] == [{"path": "order.status", "before": "on hold", "after": "frozen"}]
     reverse = undo(action_id=action.pk, user=desk.requester, channel="api")
     assert (reverse.status, list(reverse.warnings)) == ("awaiting_confirmation", ["earlier"])

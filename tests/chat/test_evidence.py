@@ -52,9 +52,10 @@ def test_after_another_change_than_the_predicted_one_the_next_write_needs_a_pers
     first, second = chat.actions(run)
     assert (first.status, second.status) == ("succeeded", "awaiting_confirmation")
     assert "did not leave its record as predicted" in second.warnings["earlier"]
-    assert ["not as predicted" in warning for warning in shown["warnings"]] == [True]
+    assert ["not as this action predicted" in warning for warning in shown["warnings"]] == [True]
     assert "Done." not in shown["answer"]
-    assert "Not as predicted" in chat.client.get(run.conversation.get_absolute_url()).text
+    page = chat.client.get(run.conversation.get_absolute_url()).text
+    assert ("Not as predicted" in page, ">Done<" in page) == (True, False)
     assert chat.decide(second).status == "finished"
 
 

@@ -71,7 +71,8 @@ class _OfRun(ApiView):
         [turn] = turns_of(self.caller, run.conversation, [run])
         body = {
             **{name: getattr(run, name) for name in ("id", "candidates")},
-            **{name: getattr(turn, name) for name in ("goal", "choices", "answer", "warnings", "reports")},
+            **{name: getattr(turn, name) for name in ("goal", "choices", "answer", "reports")},
+            "warnings": [*turn.warnings, *(f"{view.summary}: {why}" for view in turn.actions for why in view.doubts)],
             **{
                 name: [line for step in turn.rollbacks for line in step.result.get(name, [])]
                 for name in ("undone", "not_undone")

@@ -8,7 +8,7 @@ from agentdesk.core.expressions import as_text
 from agentdesk.planning import steps
 from agentdesk.planning.claims import claims_an_action
 from approvals.models import Action, Status
-from approvals.visibility import Viewer
+from approvals.presentation import doubts_about
 from connectors import amounts
 from connectors.models import Tool
 from retrieval.gaps import note_gap
@@ -58,8 +58,7 @@ def _records(board: Board) -> list[str]:
 
 def _only_succeeded(board: Board) -> bool:
     writes = Action.objects.filter(run_id=board.run.pk).exclude(risk="read").exclude(status=Status.SUPERSEDED)
-    views = list(map(Viewer(board.user).view, writes))
-    return bool(views) and all(view.action.status == Status.SUCCEEDED and not view.doubts for view in views)
+    return bool(writes) and all(action.status == Status.SUCCEEDED and not doubts_about(action) for action in writes)
 
 
 def _found_nothing(board: Board) -> bool:

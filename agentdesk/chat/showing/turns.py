@@ -190,8 +190,7 @@ class TurnView:
     @property
     def warnings(self) -> list[str]:
         notes = [note for step in self.board.steps for note in step.notes]
-        doubts = [f"{view.summary.rstrip('.')}: {view.outcome}" for view in self.actions if view.doubts]
-        return doubts if self.withheld else list(dict.fromkeys([*doubts, *self.run.notices, *notes]))
+        return [] if self.withheld else list(dict.fromkeys([*self.run.notices, *notes]))
 
     @property
     def problems(self) -> list[str]:

@@ -12,7 +12,7 @@ from agentdesk.core.models import User
 from agentdesk.planning.tables import described
 from approvals import rights
 from approvals.models import Action, Comment, Status
-from approvals.presentation import ActionView
+from approvals.presentation import ActionView, doubts_about
 from approvals.wording import label
 
 register = template.Library()
@@ -59,6 +59,11 @@ def comments_on(action: Action) -> list[Comment]:
 @register.filter
 def was_undone(view: ActionView) -> bool:
     return view.declared_undo is not None and view.action.undos.filter(status=Status.SUCCEEDED).exists()
+
+
+@register.filter
+def is_doubted(action: Action) -> bool:
+    return bool(doubts_about(action))
 
 
 @register.filter
