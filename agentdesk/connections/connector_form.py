@@ -119,9 +119,10 @@ class ConnectorForm(EditForm):
         self.empty_means_all = ["allowed_domains"]
 
     def relies_on(self, name: str) -> Collection[str]:
-        """A secret is typed for one address, and a way's settings for that way of signing in."""
+        """A secret or trust is given to one address, and a way's settings for that way of signing in."""
         places = [each for each in self.fields if each in _PLACES or each.endswith("token_url")]
-        return [*(places if name in self.unshown else []), *(["sign_in"] if name.startswith("auth__") else [])]
+        is_for_a_place = name in self.unshown or name == _TRUSTED.field
+        return [*(places if is_for_a_place else []), *(["sign_in"] if name.startswith("auth__") else [])]
 
     def _field(self, setting: Setting) -> forms.Field:
         saved = _get(self.saved, setting.path)

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from agentdesk.core import timeouts
 from agentdesk.core.work import Queue, wake
 from retrieval.index import postings
 from retrieval.models import Collection, Document
@@ -23,6 +24,7 @@ def settle_all() -> None:
 
 @transaction.atomic
 def settle(document: Document) -> None:
+    timeouts.allow_long_transaction()
     collection = lock_collection(document.collection)
     document = Document.objects.get(pk=document.pk)
     if document.has_waiting_version == bool(document.previous_passage_count):

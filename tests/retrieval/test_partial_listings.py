@@ -14,8 +14,8 @@ from tests.retrieval.test_sources import connect, held, resync, site  # noqa: F4
 
 
 def test_records_beyond_the_last_page_read_stay(helpdesk, admin, resync):
-    call = "{method: GET, path: /tickets, paging: {items: items, style: cursor, next: next, parameter: after, max_pages: 1}}"
-    apply_text(f"tools: [{{name: list_tickets, call: {call}}}]")
+    paging = "{items: items, style: cursor, next: next, parameter: after, max_pages: 1}"
+    apply_text(f"tools: [{{name: list_tickets, call: {{method: GET, path: /tickets, paging: {paging}}}}}]")
     source = "{name: solved, kind: records, user: requester, agent: desk, tool: list_tickets}"
     page = {"items": [{"id": "T-103", "subject": "No coffee"}], "next": "more"}
     helpdesk.always(200, page, {"Content-Type": "application/json"})
