@@ -8,7 +8,7 @@ from django.core.management import call_command
 from django.db import IntegrityError, transaction
 
 from agentdesk.core.audit.sealing import seal
-from agentdesk.core.errors import Conflict, Forbidden
+from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.models import AuditEvent, User
 from approvals.execution import waking
 from approvals.models import Action, Agent
@@ -126,3 +126,21 @@ def test_failure_is_loud_and_closed(desk):
     assert "policy that should govern this was not found" in desk.said(desk.set_status())
     desk.rule("broken", when="args.no_such_field", effect="allow")
     assert desk.set_status().status == "denied"
+
+
+def test_values_are_exact(desk):
+    amount = {"type": "number", "format": "money", "currency": "KWD"}
+    body = {"amount_cents": "cents(args.amount)", "reference": "state.order.reference"}
+    desk.target.change("ORD-1", reference=123456789012345678901)
+    desk.define(
+        "refund_order",
+        call={"method": "POST", "path": "/orders/{order_id}/refunds", "body": body},
+        parameters={"properties": {"order_id": {"type": "string"}, "amount": amount}},
+        requires=[],
+        changes={"order.refunded_cents": "state.order.refunded_cents + cents(args.amount)"},
+    )
+    action = desk.run(desk.propose("refund_order", {"order_id": "ORD-1", "amount": 1.234}))
+    assert (desk.view(action).summary, action.status) == ("Refund order: ORD-1, amount KWD 1.234", "succeeded")
+    assert desk.target.ledger[0]["body"] == {"amount_cents": 1234, "reference": 123456789012345678901}
+    with pytest.raises(InvalidInput, match="more decimals than KWD"):
+        desk.propose("refund_order", {"order_id": "ORD-1", "amount": 1.2345})

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from agentdesk.core import access, expressions
+from agentdesk.core import access, currency_calls, expressions
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
 from approvals import wording
@@ -112,6 +112,11 @@ class Facts:
     def learn(self, state: Mapping[str, Any]) -> "Facts":
         self.state = {**self.state, **state}
         self._scope = self._scope.plus(state=self.state)
+        if any(currency_calls.needs_currency(source) for source in self.contract.let.values()):
+            # A record may have said what currency they are in, so they are worked out again.
+            self._scope = Scope(
+                {name: value for name, value in self._scope.variables.items() if name not in self.contract.let}
+            )
         return self
 
     def over(self, *sources: str) -> Scope:

@@ -131,3 +131,11 @@ def test_the_connection_test_names_the_fault_and_not_the_password(db, address, f
     connector = connect(kind="sql", url=address.replace("PORT", str(free_port())), from_web=from_web)
     check_connection(connector=connector, user=None)
     assert words in connector.health_detail and "a-password" not in connector.health_detail
+
+
+def test_a_long_numeric_keeps_every_digit(bank):
+    statement = """SELECT 123456789012345678901::numeric AS id, 0.12345678901234567890123 AS rate, 100.50 AS short,
+        '[0.12345678901234567890123]'::jsonb AS inside"""
+    row = run(make_tool(bank, {"statement": statement, "one": True})).body
+    rate = "0.12345678901234567890123"
+    assert row == {"id": 123456789012345678901, "rate": rate, "short": 100.5, "inside": [rate]}
