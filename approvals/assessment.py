@@ -21,8 +21,8 @@ from approvals.policy.floors import floors_for
 from approvals.policy.rules import Floor
 from approvals.proposals import Proposal
 from approvals.provenance import Origin, Source
+from connectors import amounts, credentials
 from connectors import arguments as tool_arguments
-from connectors import credentials
 
 
 @dataclass
@@ -107,6 +107,12 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings
     if proposal.undoes:
         drift.refuse_if_moved_on(proposal.undoes, reader, snapshot)
     reader.gather(facts, snapshot)
+    assumed = amounts.currency_of(tool.parameters, arguments)
+    if amounts.currency_of(tool.parameters, arguments, snapshot.state) != assumed:
+        # The records have said what currency the amounts are in, which changes how they read and what they match.
+        _set_arguments(action, proposal, arguments, state=snapshot.state)
+        base = base.plus(source={name: origin["source"] for name, origin in action.origins.items()})
+        facts = binding.facts_of(action, tool, base).learn(snapshot.state)
     if contract.evidence:
         evidence.attach(action, contract.evidence)
 
@@ -151,7 +157,9 @@ def _new_action(proposal: Proposal) -> Action:
     return action
 
 
-def _set_arguments(action: Action, proposal: Proposal, arguments: dict[str, Any], *, traced: bool = True) -> None:
+def _set_arguments(
+    action: Action, proposal: Proposal, arguments: dict[str, Any], *, traced: bool = True, state: Any = None
+) -> None:
     tool = proposal.tool
     secrets = {name: arguments[name] for name in tool_arguments.secret_names(tool) if name in arguments}
     action.arguments = {**arguments, **dict.fromkeys(secrets, MASK)}
@@ -159,18 +167,20 @@ def _set_arguments(action: Action, proposal: Proposal, arguments: dict[str, Any]
     action.request_text = scrub(clean_text(proposal.request_text), secrets)
     action.intent = digest([tool.name, action.arguments])
     unbound = {name: value for name, value in action.arguments.items() if name not in contract_of(tool).bind}
-    action.summary = Line(wording.default_summary(tool.name, unbound, tool.parameters)).stored()
+    action.summary = Line(wording.default_summary(tool.name, unbound, tool.parameters, state)).stored()
     if traced:
-        action.origins = {name: clean(asdict(origin)) for name, origin in _origins(proposal, arguments).items()}
+        action.origins = {name: clean(asdict(origin)) for name, origin in _origins(proposal, arguments, state).items()}
 
 
-def _origins(proposal: Proposal, arguments: dict[str, Any]) -> dict[str, Origin]:
+def _origins(proposal: Proposal, arguments: dict[str, Any], state: Any) -> dict[str, Origin]:
     contract = contract_of(proposal.tool)
     if proposal.material is None:
         found = dict.fromkeys(arguments, Origin(Source.CALLER))
     else:
         schema = proposal.tool.parameters
-        found = provenance.trace(arguments, schema=schema, material=proposal.material, exempt=contract.exempt)
+        found = provenance.trace(
+            arguments, schema=schema, material=proposal.material, exempt=contract.exempt, state=state
+        )
     defaults = dict.fromkeys(
         arguments.keys() - proposal.arguments.keys(), Origin(Source.COMPUTED, "the tool's default")
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Any
 
 from agentdesk.core import money
@@ -45,9 +45,9 @@ def with_currencies(source: str, variables: Mapping[str, Any]) -> str:
             source = f"{source[: call.end]}{comma}{currency!r}{source[call.end :]}"
         if call.function == "cents" and call.paths == (call.operand,) and call.operand.startswith(_GIVEN):
             # A computed amount may be rounded. One that a person saw may not.
-            given = reduce(
-                lambda at, key: at.get(key) if isinstance(at, Mapping) else None, call.operand.split("."), variables
-            )
+            given: Any = variables
+            for key in call.operand.split("."):
+                given = given.get(key) if isinstance(given, Mapping) else None
             unit = money.Unit(currency or money.DEFAULT, is_minor=True)
             if (amount := money.exact(given)) is not None and (objection := unit.objection(amount)):
                 raise Unsure(f"`{call.operand}` {objection.removesuffix('.')}")

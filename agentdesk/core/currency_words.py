@@ -60,7 +60,7 @@ _EVERYDAY = (
 def major() -> dict[str, frozenset[str]]:
     """Keys are in lower case, except codes that are also everyday words."""
     english, found = Locale("en"), defaultdict(set)
-    for code in {code for territory in english.territories for code in get_territory_currencies(territory)}:
+    for code in {code for territory in english.territories for code in get_territory_currencies(str(territory))}:
         sign = get_currency_symbol(code, "en_US").lower()
         names = {get_currency_name(code, count, "en").lower() for count in (1, 2)}
         last_words = {name.rpartition(" ")[2] for name in names}

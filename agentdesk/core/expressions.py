@@ -39,7 +39,12 @@ _STRING = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
 _MACRO_VARIABLE = re.compile(r"\.\s*(?:all|exists|exists_one|existsOne|filter|map)\s*\(\s*(\w+)\s*,")
 _PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}", re.DOTALL)
 _ROUNDING = {"cents", "double", "round"}
-_TAKE_DIGITS = {"cents": money.cents, "money": money.format_amount, "money_cents": money.format_cents, "string": str}
+_TAKE_DIGITS: dict[str, Callable[..., Any]] = {
+    "cents": money.cents,
+    "money": money.format_amount,
+    "money_cents": money.format_cents,
+    "string": str,
+}
 _LONGEST_SOURCE = 50_000
 _LONGEST_HARMLESS_SOURCE = 1000
 

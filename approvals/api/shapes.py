@@ -32,7 +32,7 @@ class DecisionBody(CommentedBody):
 
 class EditBody(CommentedBody):
     digest = s.CharField()
-    arguments = s.DictField(help_text="The arguments to change. Null removes one.")
+    arguments = s.DictField(help_text="The arguments to change. Null removes one that cannot be null.")
 
 
 class ResolutionBody(CommentedBody):

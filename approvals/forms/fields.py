@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from functools import partial
 from typing import Any
 
 from django import forms
@@ -64,11 +63,11 @@ class Number(forms.FloatField):
         return exact
 
 
-class Json(forms.JSONField):
+class _ExactDecoder(json.JSONDecoder):
     """Keeps long decimals whole, so that the tool's schema can refuse them."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(decoder=partial(json.JSONDecoder, parse_float=long_numbers.number), **options)
+    def __init__(self) -> None:
+        super().__init__(parse_float=long_numbers.number)
 
 
 class Lines(Text):
@@ -151,7 +150,7 @@ def field_for(name: str, schema: Mapping[str, Any], root: Mapping[str, Any], cur
         return forms.IntegerField(**options) if kind == "integer" else Number(**options)
     if kind != "string":
         options["help_text"] = f"{options['help_text']} Written as JSON.".strip()
-        return Json(widget=forms.Textarea({"rows": 3, "class": "code"}), **options)
+        return forms.JSONField(decoder=_ExactDecoder, widget=forms.Textarea({"rows": 3, "class": "code"}), **options)
     if shape in ("text", "markdown") or (_LONG_TEXT.search(name) and "pattern" not in schema):
         return Text(widget=forms.Textarea({"rows": 3}), **options)
     return Text(widget=forms.TextInput({"type": shape if shape in ("date", "email") else "text"}), **options)
