@@ -13,6 +13,7 @@ from approvals.contract import reading
 from approvals.contract.facts import Facts
 from approvals.contract.reading import Reader, Snapshot
 from approvals.contract.spec import contract_of
+from approvals.disclosure import consent, tracing
 from approvals.lines import Denial, Line
 from approvals.masking import MASK, scrub
 from approvals.models import Action, Channel, Effect, Status
@@ -40,7 +41,7 @@ class Findings:
 @dataclass
 class Assessment:
     action: Action
-    """Not saved yet. It has its final status already if there are no findings."""
+    """Not saved yet. It has its status already if there are no findings."""
     findings: Findings | None = None
 
 
@@ -90,7 +91,7 @@ def findings_of(action: Action, facts: Facts, snapshot: Snapshot, reader: Reader
     return Findings(facts, snapshot, reader, scope, floors, limits.shares_of(action, scope, snapshot.main_record))
 
 
-def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings:
+def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings | None:
     tool, user, contract = proposal.tool, proposal.requester, contract_of(proposal.tool)
     base = binding.setting_of(action, action.created_at)
     arguments = tool_arguments.validate(tool, reading.bind(tool, base, proposal.arguments))
@@ -101,6 +102,9 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings
         raise Denial(refusal)
     if credentials.is_missing(tool.connector, user):
         raise Denial(credentials.ask_to_connect(tool.connector))
+    if consent.precedes_state(action, tool):
+        consent.ask_first(action, tool)
+        return None
 
     base = base.plus(source={name: origin["source"] for name, origin in action.origins.items()})
     facts, reader = binding.facts_of(action, tool, base), Reader(user, base)
@@ -170,6 +174,10 @@ def _set_arguments(
     action.summary = Line(wording.default_summary(tool.name, unbound, tool.parameters, state)).stored()
     if traced:
         action.origins = {name: clean(asdict(origin)) for name, origin in _origins(proposal, arguments, state).items()}
+        if not (proposal.replaces or proposal.undoes):  # Those bring their origins with them.
+            given = {name: arguments[name] for name in unbound if name in proposal.arguments}
+            for name, mark in tracing.carried(action, tool, given, proposal.authorship).items():
+                action.origins[name]["carries"] = mark
 
 
 def _origins(proposal: Proposal, arguments: dict[str, Any], state: Any) -> dict[str, Origin]:

@@ -7,12 +7,16 @@ import pytest
 from django.core.management import call_command
 from django.db import IntegrityError, transaction
 
+from agentdesk.core import access
 from agentdesk.core.audit.sealing import seal
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.models import AuditEvent, User
 from approvals.execution import waking
 from approvals.models import Action, Agent
 from approvals.resolution import resolve
+from retrieval.models import Collection
+from tests.chat.conftest import chat  # noqa: F401
+from tests.chat.steps import answer, look, search
 from tests.support.desk import groups
 from tests.support.target import lie, lost_reply
 
@@ -94,6 +98,23 @@ def test_nobody_sees_what_they_may_not_read(desk, api, admin, outsider):
         assert (shown["evidence"][0], shown["state"], shown["changes"]) == ({"withheld": True}, {}, {})
         assert api(user).post("/api/v1/search/", {"query": "refund policy"}).json()["results"] == []
     assert api(outsider).get(path).status_code == 404
+
+
+def test_nor_anything_derived_from_it(chat, api):  # noqa: F811
+    desk = chat.desk
+    desk.with_policy()
+    desk.target.change("ORD-1", note="gate code 7731")
+    chat.script([search(), look()], [answer("I have looked.")], [answer("30 days, and gate code 7731.")], [answer()])
+    chat.say("Look at my order and the policy")
+    path = f"/api/v1/runs/{chat.say('What did they say?').pk}/"
+    for right, target in [("read_collection", Collection.objects.get()), ("use_tool", desk.tool("get_order"))]:
+        assert "gate code" in api(chat.user).get(path).text
+        access.set_grants(right, target)
+        assert "30 days" not in api(chat.user).get(path).text + chat.page()
+        access.set_grants(right, target, groups=groups("support"))
+    desk.grant("use_tool", "get_order")
+    chat.say("Say it again")
+    assert "gate code" not in str(chat.situations[-1].turns)
 
 
 def test_everything_can_be_reconstructed(desk):

@@ -56,7 +56,8 @@ def carried(action: Action, tool: Tool, arguments: Mapping[str, Any], authorship
         added = {name: each for name, each in texts.items() if not all(_is_in(own, text) for text, _ in each)}
         if added and (given := authorship.given()):
             elsewhere = [text for each in authorship.alongside for text in texts_in("", list(each.values()), None)]
-            marks |= _Tracer(tool, authorship.own_words, given, by_a_planner=True).marks(added, elsewhere)
+            found = _Tracer(tool, authorship.own_words, given, by_a_planner=True).marks(added, elsewhere)
+            marks |= {name: mark for name, mark in found.items() if "leaves" in mark or name not in marks}
     return marks
 
 
