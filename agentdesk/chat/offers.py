@@ -15,12 +15,14 @@ from agentdesk.chat.playbooks import starting
 from agentdesk.chat.runner import calls
 from agentdesk.chat.runner.board import Board
 from agentdesk.chat.runner.material import gather
-from agentdesk.core import live, outside
+from agentdesk.core import live, money, outside
 from agentdesk.core.errors import Busy, Conflict, Forbidden, InvalidInput, NotFound
 from agentdesk.core.models import User
 from agentdesk.core.values import canonical
 from approvals import decisions, gate, options, provenance, wording
+from approvals.contract.reading import Unreadable
 from approvals.contract.spec import open_parameters
+from approvals.forms import currency
 from approvals.forms.arguments import ArgumentsForm
 from approvals.masking import MASK
 from approvals.models import Action, Status, Verdict
@@ -62,7 +64,10 @@ class Offer:
             self.name, self.schema, filled = self.playbook.name, self.playbook.inputs, step.filled["inputs"]
         listed = self.schema.get("properties", {})
         self.filled = {name: value for name, value in filled.items() if value != MASK and name in listed}
+        self._currency = self._unread = ""
         self.arguments = dict(self.filled) if data is None else self._form(data, None).arguments()
+        if self._draft:
+            self._learn_currency(self._draft, data)
         entered = dict(self.arguments)
         if self._draft:
             self._load_pickers(self._draft)
@@ -85,6 +90,9 @@ class Offer:
     def submit(self, *, shown: str, may_confirm: Callable[[Action], bool]) -> bool:
         """False leaves the form open, with its errors. Submitting twice makes one action."""
         if not self.form.is_valid():
+            return False
+        if self._unread:  # Its amounts may have been read in the wrong currency.
+            self.form.add_error(None, self._unread)
             return False
         if self._lost_a_pick:
             self.form.add_error(None, "Something that you picked is no longer on its list. Check the form again.")
@@ -132,7 +140,21 @@ class Offer:
 
     def _form(self, data: QueryDict | None, pickers: Mapping[str, Picker] | None) -> ArgumentsForm:
         values = self.filled if pickers is None else self.arguments
-        return ArgumentsForm(data, schema=self.schema, prefix=f"f{self.step.pk}", values=values, pickers=pickers)
+        return ArgumentsForm(
+            data, schema=self.schema, prefix=f"f{self.step.pk}", values=values, pickers=pickers, currency=self._currency
+        )
+
+    def _learn_currency(self, draft: Proposal, data: QueryDict | None) -> None:
+        """Amounts are taken for dollars until the record that the form names says otherwise."""
+        try:
+            self._currency = currency.of_records(replace(draft, arguments=self.arguments))
+        except (Unreadable, Busy):
+            self._unread = "The record cannot be read just now. Try again."
+        if self._currency and data is not None:
+            self.arguments = self._form(data, None).arguments()
+        elif money.places(self._currency) != money.places(money.DEFAULT):
+            for name in currency.amount_names(self.schema):
+                self.arguments.pop(name, None)
 
     def _load_pickers(self, draft: Proposal) -> None:
         """When one choice changes, what was picked from the lists that depend on it goes, and so on down."""
@@ -141,7 +163,12 @@ class Offer:
             self.pickers = options.pickers(replace(draft, arguments=before))
             for name, picker in self.pickers.items():
                 others_changed = any(before.get(each) != self.filled.get(each) for each in self.pickers if each != name)
-                if name in before and others_changed and not picker.error and not _is_listed(before[name], picker):
+                if (
+                    before.get(name) is not None
+                    and others_changed
+                    and not picker.error
+                    and not _is_listed(before[name], picker)
+                ):
                     listed = [option.value for option in picker.options]
                     kept = [each for each in before[name] if each in listed] if picker.multiple else None
                     self.arguments.pop(name)

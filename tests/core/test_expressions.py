@@ -144,6 +144,7 @@ LONG = json.loads(
         ("{'ids': [r].map(each, each.next)}", {"ids": [123456789012345678902]}),
         ("'ref-' + string(r.id) + string(r.n)", "ref-1234567890123456789012"),
         ("r.id == r.next", False),
+        ("lists.range(200).filter(a, lists.range(200).exists(b, a + b == 398)).map(a, r.id)", [LONG["id"]]),
         ("r.rate", "9.99999999999999999999"),
         ("r.rate < 10.0 && r.rate > 9", True),
         ("cents(r.rate)", 1000),

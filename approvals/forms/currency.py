@@ -1,0 +1,50 @@
+"""The currency of a form's amounts, where only the live records say what it is."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.utils import timezone
+
+from agentdesk.core import money
+from agentdesk.core.errors import InvalidInput
+from agentdesk.core.expressions import ExpressionError
+from approvals import rights, wording
+from approvals.contract import reading
+from approvals.contract.facts import Facts, setting
+from approvals.contract.reading import Reader, Snapshot, Unreadable
+from approvals.contract.spec import contract_of
+from approvals.lines import Denial
+from approvals.proposals import Proposal
+from connectors import amounts
+
+
+def amount_names(parameters: Mapping[str, Any]) -> list[str]:
+    schemas = {name: wording.field_schema(parameters, name) for name in parameters.get("properties", {})}
+    return [name for name, schema in schemas.items() if money.unit_of(name, schema)]
+
+
+def of_records(draft: Proposal) -> str:
+    """ "" if the tool says what it is, or the form does not yet lead to a record that does. Raises Unreadable."""
+    tool, contract = draft.tool, contract_of(draft.tool)
+    if not contract.state or not amount_names(tool.parameters) or amounts.currency_of(tool.parameters, draft.arguments):
+        return ""
+    if rights.missing_right(draft.requester, draft.agent, tool):
+        return ""
+    base = setting(
+        user=draft.requester,
+        agent_name=draft.agent.name,
+        channel=draft.channel,
+        subject=draft.subject,
+        now=timezone.now(),
+        key="",
+    )
+    reader, snapshot = Reader(draft.requester, base), Snapshot()
+    try:
+        facts = Facts(tool, contract, base, reading.bind(tool, base, draft.arguments))
+        for name, read in contract.state.items():
+            reader.read_state(facts, name, read, snapshot)
+    except Unreadable:
+        raise
+    except (Denial, ExpressionError, InvalidInput):
+        pass  # The preview says what is wrong.
+    return amounts.currency_of(tool.parameters, draft.arguments, snapshot.state)
