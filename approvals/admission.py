@@ -13,7 +13,6 @@ from agentdesk.core.prepared import insert, prepared
 from agentdesk.core.values import clean
 from approvals import deadlines, lifecycle, reviewers
 from approvals.assessment import Assessment, Findings, refuse
-from approvals.contract import records
 from approvals.disclosure import consent
 from approvals.execution.waking import wake_executor
 from approvals.lines import Line
@@ -44,9 +43,6 @@ def reserve_and_rule(assessment: Assessment) -> GatePass | None:
 
 
 def rule(action: Action, findings: Findings, over_limit: list[Floor]) -> GatePass:
-    found = findings.snapshot.named
-    action.records = list(dict.fromkeys([*action.records, *found.held]))
-    action.main_record, action.intent = found.main.stored(), records.intent(action.tool_name, action.arguments, found)
     floors = [*findings.floors, *over_limit]
     ruling = rule_on(findings.scope, load_rules(), floors, findings.facts.tool.parameters)
     gate_pass = pass_of(action, findings, floors, ruling)

@@ -9,7 +9,7 @@ from agentdesk.core.errors import Busy, InvalidInput
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.values import clean, clean_text, digest
 from approvals import binding, drift, evidence, provenance, rights, stops, wording
-from approvals.contract import reading
+from approvals.contract import reading, records
 from approvals.contract.facts import Facts
 from approvals.contract.reading import Reader, Snapshot
 from approvals.contract.spec import contract_of
@@ -88,7 +88,7 @@ def findings_of(action: Action, facts: Facts, snapshot: Snapshot, reader: Reader
         outside_agent=action.outside_agent,
     )
     floors = floors_for(action, action.agent, facts.tool)
-    return Findings(facts, snapshot, reader, scope, floors, limits.shares_of(action, scope, snapshot.main_record))
+    return Findings(facts, snapshot, reader, scope, floors, limits.shares_of(scope, snapshot.records.main))
 
 
 def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings | None:
@@ -122,7 +122,9 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings
 
     secrets = action.secrets()
     action.lookups = snapshot.lookups
-    action.records = list(dict.fromkeys([*snapshot.records, *(proposal.undoes.records if proposal.undoes else [])]))
+    found = snapshot.records
+    action.records = list(dict.fromkeys([*found.held, *(proposal.undoes.records if proposal.undoes else [])]))
+    action.main_record, action.intent = found.main.stored(), records.intent(tool.name, action.arguments, found)
     action.watched, action.changes = scrub(facts.watched(), secrets), scrub(facts.changes(), secrets)
     action.checks = [check.that for check in contract.requires]
     if contract.summary:

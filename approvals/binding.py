@@ -75,7 +75,7 @@ def request_parts(action: Action, tool: Tool, base: Scope, snapshot: Snapshot) -
     facts = facts_of(action, tool, base.plus(now=action.created_at)).learn(snapshot.state)
     request = prepare(action, facts, {name: version and '"pinned"' for name, version in snapshot.versions.items()})
     keyed = hmac.new(settings.AUDIT_KEY.encode(), canonical(request).encode(), "sha256")  # It may hold a short secret.
-    return {"lookups": digest([snapshot.lookups, snapshot.records]), "request": keyed.hexdigest()}
+    return {"lookups": digest([snapshot.lookups, snapshot.records.asked]), "request": keyed.hexdigest()}
 
 
 def changed(action: Action, parts: Mapping[str, str]) -> list[str]:

@@ -62,15 +62,7 @@ class Snapshot:
     versions: dict[str, str] = field(default_factory=dict)
     lookups: list[dict[str, Any]] = field(default_factory=list)
     identities: dict[str, list[Identity]] = field(default_factory=dict)
-    named: Records = field(default_factory=Records)
-
-    @property
-    def records(self) -> tuple[str, ...]:
-        return self.named.asked
-
-    @property
-    def main_record(self) -> Identity:
-        return self.named.main
+    records: Records = field(default_factory=Records)
 
     def add(self, lookup: dict[str, Any], found: list[Record]) -> None:
         self.lookups.append(lookup)
@@ -117,7 +109,7 @@ class Reader:
                 _test_ready(facts, waiting, for_message=False)  # One that waited only for its message may say why.
                 raise
         _test_ready(facts, waiting, final=True)
-        snapshot.named = records.of_call(facts, snapshot.identities)
+        snapshot.records = records.of_call(facts, snapshot.identities)
         return snapshot
 
     def read_state(self, facts: Facts, name: str, read: StateRead, snapshot: Snapshot) -> None:

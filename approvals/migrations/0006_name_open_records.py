@@ -5,6 +5,7 @@ gate's own code, which reads no table.
 """
 
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import migrations
@@ -20,7 +21,7 @@ from approvals.policy.specs import LimitSpec
 OPEN = ["awaiting_confirmation", "awaiting_review", "drafted", "approved", "executing", "unknown"]
 
 
-def name_records(apps, schema_editor):
+def name_records(apps: Any, schema_editor: Any) -> None:
     Action, GatePass, Hold, Limit, Reservation = (
         apps.get_model("approvals", name) for name in ("Action", "GatePass", "Hold", "Limit", "Reservation")
     )

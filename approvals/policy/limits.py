@@ -33,7 +33,7 @@ class Share:
     complaint: str
 
 
-def shares_of(action: Action, scope: Scope, record: Identity) -> list[Share]:
+def shares_of(scope: Scope, record: Identity) -> list[Share]:
     shares = []
     for limit_id, definition in rows_of("SELECT id, definition::text FROM approvals_limit ORDER BY name"):
         spec = LimitSpec.model_validate_json(definition)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, OuterRef, Q, Subquery
+from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError, Scope
@@ -55,8 +55,9 @@ def recount(limit: Limit, before: Mapping[str, Any] | None) -> None:
 
 @transaction.atomic
 def _catch_up(limit_id: int, since: datetime) -> None:
-    """Count the calls that came and went while the limit was being saved, and so never saw it."""
+    """Count the calls that came and went while the limit was being saved, and so saw only its old form."""
     if limit := Limit.objects.filter(pk=limit_id).first():
+        Reservation.objects.filter(limit=limit, spent_at__gt=since).delete()
         _count(limit, LimitSpec.model_validate(limit.definition), since, {}, with_open=False)
 
 
@@ -102,7 +103,7 @@ def _reads(spec: LimitSpec, since: datetime, people: "_People") -> Iterator[_Cal
     """A read that needed nobody has no row, so the audit record is all that there is of it."""
     for tool in Tool.objects.filter(name__in=spec.tool or [], risk=Risk.READ):
         events = AuditEvent.objects.filter(kind="read", at__gt=since, refs__contains=[f"tool:{tool.pk}"])
-        for event in events.select_related("payload").order_by(F("at")).iterator(BATCH):
+        for event in events.select_related("payload").order_by("at").iterator(BATCH):
             said = event.payload.data if hasattr(event, "payload") else {}
             if said.get("status") == Status.DENIED:
                 continue
@@ -117,7 +118,7 @@ def _reads(spec: LimitSpec, since: datetime, people: "_People") -> Iterator[_Cal
                 outside_agent=said.get("outside_agent", False),
                 created_at=event.at,
                 finished_at=event.at,
-                main_record={"keys": [ref[7:] for ref in event.refs if ref.startswith("record:")]},
+                main_record={"keys": [ref.removeprefix("record:") for ref in event.refs if ref.startswith("record:")]},
             )
             yield _Call(action, {**people.context(action), "args": said["arguments"]} if said else None)
 
