@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from agentdesk.admin.trials import try_the_gate
-from agentdesk.core.errors import InvalidInput
+from agentdesk.core.errors import Busy, InvalidInput
 from agentdesk.core.models import User
 from agentdesk.core.pages import admins_only, viewer
 from approvals import rights
@@ -41,4 +41,6 @@ def trial(request: HttpRequest) -> HttpResponse:
                 )
             except InvalidInput as refusal:
                 form.blame(refusal)
+            except Busy as busy:
+                form.add_error(None, str(busy))
     return render(request, "admin/trial.html", context)

@@ -9,7 +9,7 @@ from django.db.models import CASCADE, Q
 from agentdesk.accounts.deactivation import end_access
 from agentdesk.chat import conversations
 from agentdesk.chat.models import Conversation, Message, Run, RunStatus
-from agentdesk.core import audit
+from agentdesk.core import audit, timeouts
 from agentdesk.core.errors import Conflict
 from agentdesk.core.models import AuditEvent, OutboxMessage, User
 from agentdesk.notifications.models import Notification
@@ -28,6 +28,7 @@ class Erased:
 
 @transaction.atomic
 def erase_person(*, user: User, actor: User | None) -> Erased:
+    timeouts.allow_long_transaction()
     user = User.objects.select_for_update().get(pk=user.pk)  # Also keeps out new rows that would refer to them.
     actions = Action.objects.filter(requester=user)
     runs = Run.objects.filter(conversation__owner=user)
