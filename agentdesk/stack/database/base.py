@@ -11,6 +11,8 @@ from agentdesk.core import timeouts
 
 
 class _Errors(DatabaseErrorWrapper):
+    wrapper: Any
+
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
         # The server ended the session. That is a lost connection, which work survives, and not a fault in the work.
         if isinstance(error, errors.IdleInTransactionSessionTimeout | errors.TransactionTimeout):
