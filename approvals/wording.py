@@ -7,6 +7,7 @@ from typing import Any
 
 from agentdesk.core import money
 from connectors import amounts, schemas
+from connectors.finding import tool_named
 
 _LONGEST_VALUE = 60
 _LONGEST_COMPLAINT = 300
@@ -58,6 +59,16 @@ def default_summary(
         speaks_for_itself = not parts and name.endswith("id") and not text.isdecimal() and text != "none"
         parts.append(text if speaks_for_itself else f"{label(name, schema).lower()} {text}")
     return f"{label(tool_name)}: {', '.join(parts)}" if parts else label(tool_name)
+
+
+def past_summary(tool_name: str, arguments: Mapping[str, Any]) -> str:
+    """For a call that has no action. Its tool is looked up only if that has to say the currency of an amount."""
+    return default_summary(tool_name, arguments, parameters_for(tool_name, arguments))
+
+
+def parameters_for(tool_name: str, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+    tool = tool_named(tool_name) if any(map(money.is_minor_name, arguments)) else None
+    return tool.parameters if tool else {}
 
 
 def complaint_in(reply: Any) -> str:

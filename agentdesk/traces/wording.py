@@ -7,6 +7,7 @@ from agentdesk.traces.sight import Seen
 from approvals import wording
 from approvals.console import records
 from approvals.presentation import OUTCOMES
+from connectors import amounts
 
 _TITLES = {
     "read": "Live read",
@@ -61,7 +62,7 @@ class Told:
         if self.seen.action:
             return self.seen.action.summary
         if isinstance(payload.get("arguments"), dict) and payload.get("tool"):
-            return wording.default_summary(payload["tool"], payload["arguments"], {})
+            return wording.past_summary(payload["tool"], payload["arguments"])
         return next((payload[key] for key in _GISTS if payload.get(key) and isinstance(payload[key], str)), "")
 
     @property
@@ -76,14 +77,23 @@ class Told:
         if isinstance(status := payload.get("status"), str):
             payload["status"] = wording.label(status)
         arguments = payload.pop("arguments") if isinstance(payload.get("arguments"), dict) else {}
-        return [*_fields(arguments), *_fields(payload)]
+        return [*_fields(arguments, self._currency), *_fields(payload, self._currency)]
+
+    @property
+    def _currency(self) -> str:
+        if self.seen.action:
+            return self.seen.action.currency
+        tool, arguments = self.seen.payload.get("tool"), self.seen.payload.get("arguments")
+        if isinstance(tool, str) and isinstance(arguments, dict):
+            return amounts.currency_of(wording.parameters_for(tool, arguments), arguments)
+        return ""
 
     @property
     def state(self) -> list[records.Field]:
         state = self.seen.payload.get("restricted")
-        return _fields(state) if isinstance(state, dict) else []
+        return _fields(state, self._currency) if isinstance(state, dict) else []
 
 
-def _fields(values: dict[str, Any]) -> list[records.Field]:
-    filled = [field for field in records.fields_of(values, values) if field.text != wording.show("", None)]
+def _fields(values: dict[str, Any], currency: str) -> list[records.Field]:
+    filled = [field for field in records.fields_of(values, values, currency) if field.text != wording.show("", None)]
     return filled[: records.MOST_ROWS]

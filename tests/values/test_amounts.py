@@ -145,6 +145,14 @@ def test_an_imported_amount_in_cents_is_typed_and_shown_in_dollars(bank, name, s
     assert bank.sent(action) == {name: 60000}
 
 
+@pytest.mark.parametrize("said", ["₹500", "$1.5m", "1 500 dollars"])
+def test_the_chat_says_when_it_has_left_an_amount_out(bank, ask, said):
+    bank.define(amount())
+    turn = ask(f"Credit {said} to account AC-1")
+    assert turn.run.steps.get(kind="form").filled["arguments"] == {"account_id": "AC-1"}
+    assert f"I have not filled in {said}" in bank.chat.page()
+
+
 def test_a_form_reads_an_amount_in_the_currency_that_is_chosen_beside_it(bank):
     bank.define({"amount_cents": {"type": "integer"}, "currency": {"enum": ["usd", "jpy"]}})
     form = bank.form()

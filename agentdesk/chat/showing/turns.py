@@ -142,9 +142,7 @@ class TurnView:
         """A playbook's reads are its working, and show in its checklist."""
         reads = [step for step in self.board.steps if step.is_live_read and not self.board.playbook_of(step)]
         return [
-            Record(
-                step, wording.default_summary(step.filled["tool"], step.filled["arguments"], {}), described(step.value)
-            )
+            Record(step, wording.past_summary(step.filled["tool"], step.filled["arguments"]), described(step.value))
             for step in reads
             if not self.withheld or self._stands_alone(step)
         ]

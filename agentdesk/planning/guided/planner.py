@@ -11,6 +11,7 @@ from typing import Any
 from agentdesk.core.errors import Refusal
 from agentdesk.planning.capabilities import Capability, capabilities, withheld
 from agentdesk.planning.guided import excerpts
+from agentdesk.planning.guided.fields import Wants, fields
 from agentdesk.planning.guided.filling import fill
 from agentdesk.planning.guided.matching import Match
 from agentdesk.planning.guided.mentions import Kind
@@ -158,6 +159,7 @@ class _Turn:
             self.reply.read |= Basis.joined(
                 pickers[name].basis for name in arguments.keys() & pickers.keys() if name not in match.arguments
             )
+            self._admit_unread_amount(match, arguments)
             self.reply.fill_in(capability, arguments)
             return
         if missing := capability.missing(arguments):
@@ -169,6 +171,13 @@ class _Turn:
             done = self._called(capability, each)
             if done and not self._answered_instead(done, capability, route):
                 self.reply.report(capability, done)
+
+    def _admit_unread_amount(self, match: Match, arguments: dict[str, Any]) -> None:
+        """An amount that is left empty can mean "all of it", so the user must hear that theirs was not taken."""
+        wanted = {each.name for each in fields(match.capability) if each.wants is Wants.MONEY}
+        said = [escaped(each.text) for each in match.others if each.kind is Kind.AMOUNT]
+        if said and wanted and wanted.isdisjoint(arguments):
+            self.reply.say(f"I have not filled in {' or '.join(said)}: I cannot be sure of the amount or its currency.")
 
     def _answered_instead(self, done: Done, capability: Capability, route: Route) -> bool:
         """Any code fits an id that has no pattern, so "what is error E-42?" may be for the documents after all."""

@@ -12,6 +12,7 @@ from agentdesk.planning.tables import described, escaped
 from approvals import wording
 from approvals.basis import Basis
 from approvals.options import Picker
+from connectors import amounts
 from retrieval.quoting import quote
 from retrieval.search import Hit, Results
 
@@ -50,7 +51,7 @@ class Reply:
         arguments = done.step.arguments if isinstance(done.step, Call) else {}
         what = escaped(wording.default_summary(capability.name, arguments, capability.parameters))
         if done.outcome is Outcome.DONE:
-            self.say(f"**{what}**\n\n{described(done.result)}")
+            self.say(f"**{what}**\n\n{described(done.result, amounts.currency_of(capability.parameters, arguments))}")
         else:
             self.say(f"I could not complete **{what}**. {escaped(done.detail)}".strip())
 
