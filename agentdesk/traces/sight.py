@@ -1,9 +1,10 @@
 """Audit events as one person may see them. Timelines, the search and exports all go through here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from agentdesk.chat.derivation import Rights
 from agentdesk.chat.models import Run
 from agentdesk.chat.runner.progress import WORDED_BY_A_PLANNER
 from agentdesk.core.models import AuditEvent, User
@@ -36,8 +37,8 @@ def seen_by(viewer: Viewer, events: Sequence[AuditEvent]) -> list[Seen]:
     rows = actions.filter(pk__in={event.action_id for event in events if event.action_id})
     views = {action.pk: viewer.view(action) for action in rows if viewer.sees(action)}
     people = User.objects.filter(pk__in={event.actor_id for event in events if event.actor_id}).in_bulk()
-    runs = Run.objects.filter(pk__in={event.run_id for event in events if event.run_id}).select_related("conversation")
-    setting = _Setting(viewer, people, runs.in_bulk())
+    runs = Run.objects.filter(pk__in={event.run_id for event in events if event.run_id})
+    setting = _Setting(viewer, people, runs.select_related("conversation__owner", "conversation__agent").in_bulk())
     stored = {event: event.payload.data for event in events if hasattr(event, "payload")}
     viewer.clearance.expect(
         setting.basis_of(event, whole) | setting.own_passages(event, whole) for event, whole in stored.items()
@@ -63,6 +64,7 @@ class _Setting:
     viewer: Viewer
     people: dict[int, User]
     runs: dict[Any, Run]
+    rights: dict[Any, Rights] = field(default_factory=dict)
 
     def basis_of(self, event: AuditEvent, whole: dict[str, Any]) -> Basis:
         if "basis" in whole:
@@ -119,6 +121,8 @@ class _Setting:
 
     def _allows(self, event: AuditEvent, whole: dict[str, Any]) -> bool:
         basis = self.basis_of(event, whole)
+        if run := self.runs.get(event.run_id):
+            return self.rights.setdefault(run.conversation_id, Rights(self.viewer, run.conversation)).allow(basis)
         return not basis or self.viewer.clearance.allows(basis, self._asked(event, whole))
 
     def _asked(self, event: AuditEvent, whole: dict[str, Any]) -> Action:

@@ -1,0 +1,51 @@
+"""A board-only document beside the desk's policy, and a second system with a search: the `boardroom` fixture."""
+
+import pytest
+
+from agentdesk.core import access
+from connectors.models import Tool
+from connectors.specs import parse_connector, save_connector
+from retrieval.ingestion import add_document
+from retrieval.models import Collection, Document
+from tests.support.desk import groups
+from tests.support.target import Target
+
+SECRET = "The board will acquire Globex for $48 million in March"
+MINUTES = f"# Board minutes\n\n{SECRET}. The escrow is under INV-8472, and the code is BLUEHERON-4471.\n"
+TEXT = {"type": "string"}
+
+
+class Boardroom:
+    def __init__(self, desk, helpdesk):
+        self.desk, self.helpdesk = desk, helpdesk
+        desk.requester.groups.add(*groups("board"))
+        self.collection = Collection.objects.create(name="board")
+        access.set_grants("read_collection", self.collection, groups=groups("board"))
+        desk.agent.collections.add(self.collection)
+        self.save_minutes(MINUTES)
+        helpdesk.add_order("TCK-1", note="The toner cartridge leaks cyan powder")
+        self.connect()
+        search = {"type": "object", "properties": {"q": TEXT, "label": TEXT, "tags": {"type": "array", "items": TEXT}}}
+        self.define("search_tickets", risk="read", call={"method": "GET", "path": "/tickets"}, parameters=search)
+
+    @property
+    def minutes(self):
+        return Document.objects.get(name="minutes.md")
+
+    def save_minutes(self, text):
+        add_document(collection=self.collection, name="minutes.md", content=text.encode(), actor=None)
+
+    def connect(self, **keys):
+        spec = parse_connector({"name": "helpdesk", "base_url": self.helpdesk.url, **keys})
+        self.connector = save_connector(spec=spec, actor=None, from_web=False)
+
+    def define(self, name, **keys):
+        """A tool of the helpdesk."""
+        self.desk.define(name, **keys)
+        Tool.objects.filter(name=name).update(connector=self.connector)
+
+
+@pytest.fixture
+def boardroom(store):
+    with Target() as helpdesk:
+        yield Boardroom(store, helpdesk)
