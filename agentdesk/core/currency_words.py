@@ -33,6 +33,7 @@ _FURTHER = {
     "UAH": "₴",
     "NGN": "₦",
     "BRL": "reais",
+    "KES": "ksh",
     "IDR": "rp",
     "MYR": "rm",
     "KWD": "kd",
@@ -101,8 +102,9 @@ def minor_pattern() -> str:
 
 
 def named_in(text: str) -> list[frozenset[str]]:
-    """What each currency that a text names, anywhere, could be."""
-    words = re.findall(r"[^\W\d_]{3,}(?![\w'’-])|[$€£¥₠-⃀]", text)
+    """What each currency could be that a text names apart from any amount. "We won" and "a Swiss firm" name none."""
+    after_in = " ".join(re.findall(r"(?i)\b(?:in|currency(?: is|:)?)((?: \w+){1,2})", text)).split()
+    words = [*after_in, *re.findall(r"\b[A-Z]{3}\b(?!-)|[$€£¥₠-⃀]", text)]
     return [meanings(word) for word in words if word in major() or word.lower() in major()]
 
 

@@ -24,7 +24,8 @@ _PLACES = {
     for code in codes.split()
 }
 _WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
-_MINOR_WORDS = re.compile(r"(?:^| )(?:in )?(?:cents|pence|pennies|fils|paise|minor units?|(?<=\w )minor$)(?= |$)")
+_MINOR_WORDS = re.compile(r"(?:^| )(?:in )?(?:cents|pence|pennies|fils|paise|minor(?: units?)?)(?= |$)")
+_OTHER_MINOR = re.compile(r"(?!.*\b(?:amount|balance|cost|fee|price|sum|total|value)\b).*\bminor\b(?! unit)")
 _MINOR_DESCRIPTION = re.compile(
     r"(?:\bin (?:\w+ )?|\()(?:cents|pence)\b|\b(?:smallest|minor|lowest) (?:\w+ )?(?:currency units?|denomination)"
     r"|\bminor units?\b|\bcurrency's (?:smallest|minor)\b|\bsmallest unit of (?:\w+ ){0,2}currency",
@@ -127,7 +128,8 @@ def declared(name: str, schema: Mapping[str, Any]) -> str:
 
 
 def is_minor_name(name: str) -> bool:
-    return bool(_MINOR_WORDS.search(_words(name.rpartition(".")[2])))
+    words = _words(name.rpartition(".")[2])
+    return bool(_MINOR_WORDS.search(words)) and not _OTHER_MINOR.match(words)  # Such as `version_minor`.
 
 
 def speaks_of_minor_units(schema: Mapping[str, Any]) -> bool:

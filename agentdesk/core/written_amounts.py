@@ -27,27 +27,26 @@ _SCALES = {
 }
 # An m is a million to some people and a thousand to others, so of these only k is certain.
 _SHORT_SCALES = {
-    "k": 3,
-    "m": 6,
-    "mm": 6,
-    "mn": 6,
-    "mio": 6,
-    "mil": 6,
-    "mln": 6,
-    "b": 9,
-    "bn": 9,
-    "cr": 7,
-    "万": 4,
-    "千": 3,
-    "億": 8,
+    word: power
+    for power, words in {
+        3: "k thou thous tsd 千",
+        4: "万",
+        6: "m mm mn mio mil mill mln",
+        7: "cr",
+        8: "億",
+        9: "b bn bil bln",
+    }.items()
+    for word in words.split()
 }
 _WORD = "|".join([*_UNITS, *_TENS, *_SCALES, "half", "quarter", "dozen", "couple", "few", "several"])
 _GAP = "'’\u00a0\u202f\u2009"
 _DIGITS = rf"\d{{1,3}}(?: \d{{3}}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,٫٬，．_{_GAP}]\d+)*|\.\d+"
 _GROUPED = re.compile(rf"[1-9]\d{{0,2}}([,. {_GAP}])\d{{3}}(?:\1\d{{3}})*|[1-9]\d?(?:,\d\d)+,\d{{3}}")
-_GOES_ON = re.compile(r"[^\W_]|[-–/^$€£¥]\$?\d|[½¼¾²³]| ?[½¼¾]| \d/\d|[-–](?!\S)| and a (?:half|quarter)\b")
-_ARITHMETIC_AFTER = re.compile(r" ?[+*×x/:] ?\W?\d")
-_ARITHMETIC_BEFORE = re.compile(r"(?:^|\s)\W?\d{1,3}(?: ?[x×*+] ?| or )$|\d[–:^] ?$")
+_GOES_ON = re.compile(
+    r"[^\W_]|[-–/^$€£¥]\$?\d|[²³\u200b-\u200d\u2060\ufeff\xad]| ?[½¼¾]| \d/\d|[-–](?!\S)| and a (?:half|quarter)\b"
+)
+_ARITHMETIC_AFTER = re.compile(r" ?[+*×x/] ?\W?\d|:\d| ?, \d{3}(?![\d-])| \.\d")
+_ARITHMETIC_BEFORE = re.compile(r"(?:^|\s)\W?\d{1,3}(?: ?[x×*+] ?| or )$|\d[–:^]$")
 _RANGE = re.compile(r"(?:^|\s)\d{1,3} (?:to|-) $")
 _THINGS = re.compile(r" (?!(?:on|for|to|from|back|because|please|of|as|and|in)\b)[^\W\d]")
 _PERCENT = re.compile(r" ?(?:%|per ?cent\b)", re.IGNORECASE)
@@ -127,12 +126,12 @@ def _pattern() -> re.Pattern[str]:
         # Trying every currency's name at every place would be slow, so a number has to be near.
         rf"(?<![\w.,/#@$€£¥])(?<!\w-)(?=\S)(?=[^\d\n]{{0,12}}\d|(?:minus |negative )?(?:{_WORD}))"
         rf"(?P<minus>[-−–]|minus |negative )?"
-        rf"(?:(?P<code>{major})\s??)??(?:(?P<sign>{major})\s?(?P<late_minus>[-−](?<![a-z]-))?)?"
+        rf"(?:(?P<code>{major}) ??)??(?:(?P<sign>{major})[^\S\n]?(?P<late_minus>[-−](?<![a-z]-))?)?"
         rf"(?:(?P<digits>(?>{_DIGITS}))(?P<scales>(?:[ -]?(?:{scales})s?(?![a-z]))*)"
         rf"|(?P<words>(?:{_WORD})\b(?:[ -](?:(?:and|a|of|point) )*(?:{_WORD})\b)*))"
-        rf"(?:\s?(?P<unit>{major})(?:(?<=\w)|(?!\d)){end})?"
+        rf"(?:[^\S\n]?(?P<unit>{major})(?:(?<=\w)|(?!\d)){end})?"
         rf"(?:(?: in | ?)(?P<open>\()?(?P<also>{major})(?!\d){end}(?(open)\)))?"
-        rf"(?:(?:\s(?!c\b|p\.m)|-)?(?P<minor>{minor}){end})?",
+        rf"(?:(?: (?!c\b|p\.m)|-)?(?P<minor>{minor}){end})?",
         re.IGNORECASE,
     )
 

@@ -18,6 +18,7 @@ from agentdesk.planning.words import spaced, stems
 from connectors import amounts
 
 _LONG_NUMBER = re.compile(r"(?!(?:19|20)\d\d$)\d{4,}")
+_SHARE_OF = re.compile(r"(?:%|/\d|percent|half|third|quarter)s? of(?: the)?$|\bhalf(?: the)?$", re.IGNORECASE)
 _PREFIX = re.compile(r"\^?((?:[A-Za-z#_-]|\\[#-])+)(?![?*{])")
 
 
@@ -143,7 +144,7 @@ class _Filler:
 
     def _money(self, field: Field, mention: Mention) -> float | int | str | None:
         written = mention.written
-        if written is None or mention.kind not in (Kind.AMOUNT, Kind.NUMBER):
+        if written is None or mention.kind not in (Kind.AMOUNT, Kind.NUMBER) or _SHARE_OF.search(mention.before):
             return None
         if mention.kind is Kind.NUMBER and not self._is_bare_amount(field, mention):
             return None
@@ -160,7 +161,12 @@ class _Filler:
             return None
 
     def _is_bare_amount(self, field: Field, mention: Mention) -> bool:
-        if mention.text[0] == "-" or not mention.after.isascii():
+        # A code or a foreign word beside it may be a currency that is not known here.
+        is_foreign = mention.after.isalpha() and not mention.after.isascii()
+        is_code = (
+            re.fullmatch("[A-Z]{3}", mention.after) and stems(mention.after) and not self._is_labelled(field, mention)
+        )
+        if is_foreign or is_code or re.search(r"\b[B-HJ-Z]$", mention.before):
             return False
         if self._is_labelled(field, mention):
             return True
@@ -206,6 +212,7 @@ class _Filler:
         ]
         if len({each.text for each in rivals}) > 1 and not field.many:
             named = [each for each in rivals if self._is_labelled(field, each)]
+            named = named or [each for each in rivals if self.topic & stems(each.before.rpartition(" ")[2])]
             named = named or [each for each in rivals if self.topic & stems(each.before)]
             rivals = named if len(named) == 1 else []
             usable = [pair for pair in usable if pair[0] in rivals]
