@@ -1,4 +1,5 @@
 from dataclasses import asdict
+from typing import Any
 from uuid import UUID
 
 from django.utils.functional import cached_property
@@ -43,6 +44,17 @@ class ActionRoute(ApiView):
         """A vote records its own token. Every other use of `decide` is recorded here, even one that is then refused."""
         note = {"token": str(self.token), "route": self.request.path}
         lifecycle.record(action, "token.used", actor=self.caller, note=note, refs=[audit.ref(self.token)])
+
+    def replayed(self, body: Any) -> Any:
+        """The caller may have lost a right since, and then the first reply holds too much."""
+        view = self.viewer.view(self.find(UUID(body["id"])))
+        has_lost = (
+            view.withheld
+            or (body["result"] is not None and not view.sees_result)
+            or body["state"].keys() - view.state.keys()
+            or sum(each.withheld for each in view.evidence) > sum("withheld" in each for each in body["evidence"])
+        )
+        return shapes.reply_for(view) if has_lost else body
 
     def reply(self, action: Action, status: int = 200) -> Response:
         return Response(shapes.reply_for(self.viewer.view(action)), status=status)

@@ -261,6 +261,18 @@ def test_the_gateway_gives_a_stored_result_only_while_the_grant_lasts(request, r
     assert use("wait_for_action", {"id": action.key})["result"] is None
 
 
+def test_so_does_a_repeated_idempotency_key(room, api):
+    client = api(room.desk.requester)
+    body = {"agent": "desk", "tool": "get_order", "arguments": {"order_id": "ORD-1"}}
+
+    def repeat():
+        return client.post("/api/v1/actions/", body, headers={"Idempotency-Key": "k"}).json()["result"]
+
+    assert "Globex" in str(repeat()) and "Globex" in str(repeat())
+    room.desk.grant("use_tool", "get_order")
+    assert repeat() is None
+
+
 @pytest.mark.parametrize("first", [READ, ORDER])
 def test_conversations_from_before_bases_were_kept_get_theirs(ask, room, modelled, places, first):
     modelled.script(first, says("Globex."))

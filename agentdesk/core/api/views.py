@@ -59,6 +59,10 @@ class ApiView(GenericAPIView[Any]):
         key = self.request.headers.get("Idempotency-Key")
         return digest([self.caller.pk, key, self.request.path, self.request.data]) if key else ""
 
+    def replayed(self, body: Any) -> Any:
+        """A stored reply, as it may be given again now."""
+        return body
+
     def read_body(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
         serializer = shape(data=self.request.data)
         serializer.is_valid(raise_exception=True)
@@ -82,7 +86,7 @@ def idempotent(handler: Handler) -> Handler:
             if stored := StoredReply.objects.filter(token=view.token, key=key).first():
                 if stored.request_hash != request_hash:
                     raise KeyReused("This Idempotency-Key was already used for a different request.")
-                return Response(stored.body, status=stored.status, headers={"Idempotent-Replayed": "true"})
+                return Response(view.replayed(stored.body), status=stored.status, headers={"Idempotent-Replayed": "true"})
             reply = handler(view, request, *args, **kwargs)
             StoredReply.objects.create(
                 token=view.token, key=key, request_hash=request_hash, status=reply.status_code, body=clean(reply.data)
