@@ -86,7 +86,9 @@ def idempotent(handler: Handler) -> Handler:
             if stored := StoredReply.objects.filter(token=view.token, key=key).first():
                 if stored.request_hash != request_hash:
                     raise KeyReused("This Idempotency-Key was already used for a different request.")
-                return Response(view.replayed(stored.body), status=stored.status, headers={"Idempotent-Replayed": "true"})
+                return Response(
+                    view.replayed(stored.body), status=stored.status, headers={"Idempotent-Replayed": "true"}
+                )
             reply = handler(view, request, *args, **kwargs)
             StoredReply.objects.create(
                 token=view.token, key=key, request_hash=request_hash, status=reply.status_code, body=clean(reply.data)
