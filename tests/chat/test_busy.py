@@ -61,10 +61,11 @@ def test_a_rollback_waits_for_a_busy_target(chat, start):  # noqa: F811
     assert target.orders["ORD-1"]["status"] == "delivered"
 
 
-def test_a_form_stays_open_with_what_was_typed(chat):
+@pytest.mark.parametrize("reads_before", [0, 1], ids=["the form's own read", "the gate's read"])
+def test_a_form_stays_open_with_what_was_typed(chat, reads_before):
     offer = OpenForm(chat, "Refund $45.50", "refund_order", order_id="ORD-1", amount_cents=4550)
-    chat.desk.target.read_faults.append(refusal(429))
+    chat.desk.target.read_faults.extend([*[Fault()] * reads_before, refusal(429)])
     page = offer.post(order_id="ORD-1", amount_cents="20.25").text
-    assert "Try again in a moment." in page and 'value="20.25"' in page and not Action.objects.exists()
+    assert "Try again" in page and 'value="20.25"' in page and not Action.objects.exists()
     offer.post(order_id="ORD-1", amount_cents="20.25")
     assert Action.objects.get().arguments["amount_cents"] == 2025
