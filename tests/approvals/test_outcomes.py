@@ -234,7 +234,9 @@ def test_after_a_restore_every_unfinished_write_goes_to_a_person(desk):
     assert desk.refund().status == "denied"
     stops.turn_off(scope="everything", actor=None)
     assert (desk.execute(waiting).status, desk.execute(approved).status) == ("unknown", "unknown")
-    resolution.resolve(action_id=Hold.objects.get().action_id, user=desk.reviewer, applied=False)
+    resolution.resolve(
+        action_id=Hold.objects.values_list("action", flat=True).distinct().get(), user=desk.reviewer, applied=False
+    )
     assert (desk.run(desk.refund(3)).status, desk.target.writes) == ("approved", [])
 
 

@@ -68,7 +68,7 @@ def test_a_high_stakes_slice_moves_to_confirmation_by_an_audited_change_to_its_r
     accept(desk, admin, "refund_order", SMALL)
     assert [desk.refund(amount).status for amount in (2000, 2001)] == ["awaiting_confirmation", "awaiting_review"]
     desk.target.change("ORD-2", customer="flagged")
-    assert desk.refund(5, "ORD-2").status == "awaiting_review"
+    assert desk.decide(desk.refund(5, "ORD-2"), desk.requester).status == "awaiting_review"
     assert AuditEvent.objects.get(kind="rule.changed", actor_id=admin.pk).payload.data["after"]["when"] == f"!({SMALL})"
     assert advise(desk.tool("refund_order")).recommended == []
 
