@@ -37,7 +37,7 @@ HISTORY = Queue("history", "History", "No history yet", "Every action that you m
 QUEUES = (INBOX, UNKNOWN, DRAFTS, HISTORY)
 
 
-_NEVER_LISTED = ("origins", "watched", "changes", "checks", "evidence", "reasons", "result", "after", "differences")
+_NEVER_LISTED = ("watched", "changes", "checks", "evidence", "reasons", "result", "after", "differences")
 
 
 def rows(queue: Queue, viewer: Viewer) -> QuerySet[Action]:
