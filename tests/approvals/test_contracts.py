@@ -156,13 +156,15 @@ def test_tools_that_name_one_record_share_its_hold_and_its_limit(desk):
     assert refund.records[0] == Action.objects.get(status="denied").records[0]
 
 
-@pytest.mark.parametrize(("extra", "warnings"), [([], []), ([{"reference": "x"}], ["readback"])])
-def test_verify_tests_the_read_back(desk, extra, warnings):
+@pytest.mark.parametrize(("extra", "status"), [([], "succeeded"), ([{"reference": "x"}], "unknown")])
+def test_verify_tests_the_read_back(desk, settings, extra, status):
+    settings.ACTION_SETTLE_SECONDS = 0
     desk.define(
         "refund_order", verify="size(after.order.refunds) == size(state.order.refunds) + 1 && result.number > 0"
     )
     desk.target.write_faults.append(Fault(after=lambda: desk.target.orders["ORD-1"]["refunds"].extend(extra)))
-    assert list(desk.run(desk.refund()).warnings) == warnings
+    action = desk.run(desk.refund())
+    assert (action.status, action.warnings) == (status, {})
 
 
 def test_decimal_amounts_raise_no_false_alarm(desk):

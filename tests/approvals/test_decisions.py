@@ -197,7 +197,8 @@ def test_a_draft_is_carried_out_by_a_person(desk):
     desk.target.change("ORD-1", refunded_cents=4550)
     done = resolution.mark_done(action_id=draft.pk, user=desk.requester)
     assert (done.status, done.warnings, desk.target.writes) == ("succeeded", {}, [])
-    assert "readback" in resolution.mark_done(action_id=desk.refund().pk, user=desk.reviewer).warnings
+    unseen = resolution.mark_done(action_id=desk.refund().pk, user=desk.reviewer, comment="In cash.")
+    assert "readback" in unseen.warnings
 
 
 def test_a_requester_in_the_reviewers_group_does_not_count_toward_the_quorum(desk):

@@ -45,6 +45,7 @@ def test_marking_a_draft_done_moves_the_run_on(chat):
     chat.desk.rule(tool="refund_order", effect="draft")
     chat.script([refund()])
     run = chat.say("refund")
+    chat.desk.target.change("ORD-1", refunded_cents=chat.actions(run)[0].arguments["amount_cents"])
     chat.post(f"/requests/{chat.actions(run)[0].pk}/done/")
     assert (chat.settle(run).status, chat.desk.target.ledger) == ("finished", [])
 

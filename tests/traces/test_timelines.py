@@ -15,7 +15,7 @@ def test_an_actions_timeline_tells_everything_in_order(desk, outsider):
     desk.execute(desk.execute(action))
     path = f"/traces/actions/{action.pk}/"
     moments = signed_in(desk.reviewer).get(path).context["timeline"].moments
-    assert [moment.told.title for moment in moments if moment.told.title != "Waiting to run"] == [
+    assert [moment.told.title for moment in moments if moment.told.title != "Waiting"] == [
         "Through the gate",
         "Voted to approve",
         "Approved",

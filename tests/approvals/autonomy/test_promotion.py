@@ -132,7 +132,8 @@ def test_a_demotion_stops_what_was_allowed_but_not_yet_sent(desk, autonomous):
     assert desk.execute(queued).status == "awaiting_review"
 
 
-def test_a_failed_read_back_opens_an_incident_by_itself(desk, autonomous):
+def test_a_failed_read_back_opens_an_incident_by_itself(desk, autonomous, settings):
+    settings.ACTION_SETTLE_SECONDS = 0
     desk.target.write_faults.append(Fault(after=lambda: desk.target.change("ORD-1", status="something else")))
     desk.execute(desk.set_status("a"))
     assert (Incident.objects.values_list("reporter", "cause").get(), desk.tool("set_status").stage) == (
