@@ -12,6 +12,7 @@ from agentdesk.core.models import User
 from approvals import decisions, gate, lifecycle, resolution
 from approvals.assessment import assess
 from approvals.contract.spec import contract_of
+from approvals.disclosure import tracing
 from approvals.masking import MASK, scrub
 from approvals.models import Action, Status
 from approvals.models.actions import OPEN_OR_DONE
@@ -46,7 +47,10 @@ def edit(*, action_id: UUID, user: User, digest: str, arguments: Mapping[str, An
     if not changed:
         raise InvalidInput("Nothing was changed. To let it run as it is, approve it.")
     merged = {name: value for name, value in {**again.arguments, **changed}.items() if name not in removed}
-    origins = {**again.origins, **dict.fromkeys(changed, Origin(Source.USER, f"edited by {user.display_name}"))}
+    by = f"edited by {user.display_name}"
+    origins = dict(again.origins) | {
+        name: Origin(Source.USER, by, carries=tracing.inherited(value, original)) for name, value in changed.items()
+    }
     assessment = assess(replace(again, arguments=merged, origins=origins, editor=user, barred=again.barred | {user.pk}))
 
     typed = {name: secret for name, secret in assessment.action.secrets().items() if name in changed}

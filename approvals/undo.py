@@ -9,8 +9,9 @@ from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.models import User
 from agentdesk.core.values import canonical
-from approvals import binding, gate
+from approvals import binding, gate, wording
 from approvals.contract.spec import contract_of
+from approvals.disclosure import tracing
 from approvals.lines import Line
 from approvals.masking import MASK
 from approvals.models import Action, Channel
@@ -59,11 +60,14 @@ def undo(
             tool=tool,
             arguments=arguments,
             channel=channel,
-            request_text=f"Undo: {Line(**original.summary).public}",
+            request_text=f"Undo: {_for_anyone(original, original.tool)}",
             key=key,
             run_id=original.run_id if user.pk == original.requester_id else None,
             subject=original.subject,
-            origins=dict.fromkeys(arguments, Origin(Source.COMPUTED, "the original action")),
+            origins={
+                name: Origin(Source.COMPUTED, "the original action", carries=tracing.inherited(value, original))
+                for name, value in arguments.items()
+            },
             barred=barred,
             undoes=original,
         )
@@ -72,3 +76,11 @@ def undo(
         raise Conflict(f"The undo cannot be built from what was recorded: {error}") from error
     except IntegrityError:
         raise Conflict("This action already has an undo.") from None
+
+
+def _for_anyone(action: Action, tool: Tool) -> str:
+    """A request's text is shown to all who see it, so it has neither state nor an argument that may be withheld."""
+    if marked := {name for name, origin in action.origins.items() if origin.get("carries")}:
+        plain = {name: value for name, value in action.arguments.items() if name not in marked}
+        return wording.default_summary(tool.name, plain, tool.parameters, action.state)
+    return Line(**action.summary).public

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from agentdesk.chat import runs, subjects
+from agentdesk.chat import derivation, runs, subjects
 from agentdesk.chat.models import Conversation, Message
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import audit
@@ -17,6 +17,7 @@ from agentdesk.core.prepared import insert, prepared
 from agentdesk.core.values import clean_text
 from approvals import rights
 from approvals.models import Agent, Channel
+from approvals.visibility import Viewer
 
 LONGEST_TITLE = 120
 
@@ -45,7 +46,9 @@ def owned(user: User, *, matching: str = "") -> QuerySet[Conversation]:
     rows = Conversation.objects.filter(owner=user).order_by("-updated_at")
     if words := clean_text(matching).strip():
         said = Message.objects.filter(conversation=OuterRef("pk"), text__icontains=words)
-        rows = rows.filter(Q(title__icontains=words) | Q(subject_label__icontains=words) | Exists(said))
+        viewer, about = Viewer(user), rows.filter(subject_label__icontains=words).select_related("agent")
+        labelled = [each.pk for each in about if derivation.subject_label(viewer, each)]
+        rows = rows.filter(Q(title__icontains=words) | Q(pk__in=labelled) | Exists(said))
     return rows
 
 

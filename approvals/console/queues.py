@@ -1,15 +1,17 @@
 """The console's lists: what each holds for one person, in which order, and how it is narrowed."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Value, When
-from django.db.models.functions import TruncHour, Upper
+from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, TextField, Value, When
+from django.db.models.functions import Cast, TruncHour, Upper
 from django.db.models.lookups import Contains
 from django.utils import timezone
 
 from agentdesk.core.models import User
+from approvals.basis import Basis
 from approvals.console import cover
 from approvals.models import Action, Decision, Status
 from approvals.models.actions import REQUEST_WORDS
@@ -62,8 +64,8 @@ def counts(viewer: Viewer) -> dict[str, int]:
 
 
 def narrowed(actions: QuerySet[Action], viewer: Viewer, filters: Mapping[str, Any]) -> QuerySet[Action]:
-    for word in (filters.get("q") or "").split()[:8]:
-        actions = actions.filter(_mentions(word))
+    if words := (filters.get("q") or "").split()[:8]:
+        actions = _searched(actions, viewer, words)
     for field in ("tool_name", "risk", "status"):
         if filters.get(field):
             actions = actions.filter(**{field: filters[field]})
@@ -81,11 +83,29 @@ def next_after(action: Action, viewer: Viewer) -> Action | None:
     return others.order_by(comes_later, *others.query.order_by).only("pk").first()
 
 
-def _mentions(word: str) -> Q:
+def _searched(actions: QuerySet[Action], viewer: Viewer, words: Sequence[str]) -> QuerySet[Action]:
+    """Finding an action by an argument that is withheld would let the viewer guess it, letter by letter."""
+    by_people = {word: Q(requester__in=_people_called(word)) for word in words}
+    for word, by_person in by_people.items():
+        actions = actions.filter(Q(Contains(REQUEST_WORDS, Upper(Value(word)))) | by_person)
+    marked = actions.filter(Contains(Cast("origins", TextField()), Value('"carries"')))
+    misleading = []
+    for word, by_person in by_people.items():
+        by_arguments = marked.exclude(by_person | Q(tool_name__icontains=word) | Q(request_text__icontains=word))
+        found = list(by_arguments.select_related(None).select_related("requester").defer(*_NEVER_LISTED))
+        viewer.clearance.expect(
+            Basis.of(origin.get("carries", {}).get("basis")) for action in found for origin in action.origins.values()
+        )
+        for view in map(viewer.view, found):
+            if view.withheld and word.upper() not in json.dumps(view.raw_arguments, ensure_ascii=False).upper():
+                misleading.append(view.action.pk)
+    return actions.exclude(pk__in=misleading)
+
+
+def _people_called(word: str) -> list[int]:
     """People are found first: with a join or a subquery in its place, no index could answer the whole condition."""
     named = Q(username__icontains=word) | Q(first_name__icontains=word) | Q(last_name__icontains=word)
-    people = list(User.objects.filter(named).values_list("pk", flat=True))
-    return Q(Contains(REQUEST_WORDS, Upper(Value(word)))) | Q(requester__in=people)
+    return list(User.objects.filter(named).values_list("pk", flat=True))
 
 
 def _members(viewer: Viewer) -> dict[str, Q]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from approvals import binding, deadlines, wording
+from agentdesk.core.models import User
+from approvals import binding, deadlines, reviewers, wording
 from approvals.contract.spec import contract_of
 from approvals.disclosure.tracing import state_readers
 from approvals.lines import Line
@@ -14,6 +15,7 @@ from connectors.models import Tool
 _ONLY_CONSENT = "consent"
 _FIRST = "Even checking this against live state would send that text, so nothing has been checked yet."
 _LOST = "It repeats something that the requester may no longer read."
+_UNREAD = "Part of it was withheld from those who approved it, so the requester must confirm it."
 
 
 def departures(action: Action) -> Iterator[tuple[str, str]]:
@@ -39,7 +41,20 @@ def floors(action: Action) -> list[Floor]:
     asks = [Floor(Effect.CONFIRM, sentence, needs_requester=not action.writes) for _, sentence in departures(action)]
     if asks and Viewer(action.requester).clearance.withheld(action.origins, action, to_review=action.writes):
         return [Floor(Effect.DENY, _LOST)]
+    if unread := _unread_by_approvers(action):
+        if unread & Viewer(action.requester).view(action).withheld.keys():
+            return [Floor(Effect.DENY, _LOST)]
+        asks.append(Floor(Effect.CONFIRM, _UNREAD, needs_requester=True))
     return asks
+
+
+def _unread_by_approvers(action: Action) -> set[str]:
+    """The arguments that are withheld from everyone who has approved. Before the first vote there are none."""
+    if not any("quotes" in origin.get("carries", {}) for origin in action.origins.values()):
+        return set()
+    approvers = User.objects.filter(pk__in=[each.user_id for each in reviewers.approvers(action)])
+    withheld = [set(Viewer(user).view(action).withheld) for user in approvers]
+    return set.intersection(*withheld) if withheld else set()
 
 
 def precedes_state(action: Action, tool: Tool) -> bool:

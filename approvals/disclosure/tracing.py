@@ -61,6 +61,20 @@ def carried(action: Action, tool: Tool, arguments: Mapping[str, Any], authorship
     return marks
 
 
+def inherited(value: Any, original: Action) -> dict[str, Any]:
+    """The mark of an edit's or an undo's argument. Whoever may not read what it repeats may not read it either.
+
+    A person or the admin's contract put it there, so nobody is asked whether it may leave.
+    """
+    text, marks = " ".join(map(str, leaves(value))), []
+    for name, origin in original.origins.items():
+        if mark := origin.get("carries"):
+            earlier = " ".join(map(str, leaves(original.arguments[name])))
+            marks += [mark] if earlier in text or words_of(earlier).phrases & words_of(text).phrases else []
+    joined = {part: Basis.joined(Basis.of(mark.get(part)) for mark in marks).stored() for part in ("basis", "quotes")}
+    return {part: basis for part, basis in joined.items() if basis}
+
+
 def state_readers(tool: Tool, name: str) -> list[Connector]:
     """The connectors that the gate would send an argument to, in reading the tool's state."""
     contract, found = contract_of(tool), []

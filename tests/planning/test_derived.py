@@ -8,7 +8,10 @@ from django.db.migrations.loader import MigrationLoader
 from agentdesk.chat.models import Conversation, Handover, Run
 from agentdesk.chat.runner import memory
 from agentdesk.core import access
+from approvals import revisions
 from approvals.models import Action, Agent
+from approvals.undo import undo
+from connectors.models import Connector
 from retrieval.documents import delete_documents, set_readers
 from retrieval.models import Document
 from tests.chat.steps import answer
@@ -195,6 +198,18 @@ def test_a_conversations_subject_goes_with_its_tool(ask, chat, room, modelled, p
     assert (places(), ask("Hello").status, len(modelled.heard)) == (set(), "failed", heard)
 
 
+def test_a_conversation_is_not_found_by_a_subject_that_is_withheld(chat, room):
+    Agent.objects.update(options={"subject": {"tool": "get_order"}})
+    Conversation.objects.update(subject={"note": "Globex pays late"}, subject_label="Globex", title="Overdue")
+
+    def found():
+        return [len(chat.client.get("/chat/", {"q": words}).context["rows"]) for words in ("glob", "overd")]
+
+    assert found() == [1, 1]
+    room.desk.grant("use_tool", "get_order")
+    assert found() == [0, 1]
+
+
 def test_staff_get_a_hand_over_note_only_with_what_it_was_made_from(ask, room, modelled):
     Agent.objects.update(options={"hand_over_to": ["finance"]})
     modelled.script(READ, says("I have read them."), calls("hand_over", reason="Asks about Globex"))
@@ -233,6 +248,77 @@ def test_an_argument_that_repeats_a_document_is_withheld_from_whoever_may_not_re
     assert SECRET in shown_to(desk.reviewer) and "actions" in places()
     leave(room)
     assert places() == set()
+
+
+def set_trust(connector, is_trusted):
+    Connector.objects.filter(pk=connector.pk).update(settings={**connector.settings, "trusted": is_trusted})
+
+
+@pytest.fixture
+def quoting(ask, room, modelled):
+    """A refund that waits for review, whose reason quotes the minutes."""
+    modelled.script(READ, calls("refund_order", order_id="ORD-1", amount_cents=500, reason=SECRET), says("Done."))
+    room.desk.target.change("ORD-1", note="")
+    ask("Refund $5 on ORD-1")
+    return Action.objects.get(status="awaiting_review")
+
+
+def test_the_consoles_search_finds_nothing_by_a_withheld_argument(room, quoting, admin):
+    def finds(user, words):
+        return page_of(quoting) in signed_in(user).get("/review/history/", {"q": words}).text
+
+    for user in (room.desk.reviewer, admin):
+        assert [finds(user, words) for words in ("globex", "ORD-1 Globex", "500 Globex")] == [False] * 3
+        assert [finds(user, words) for words in ("500", "refund 500 requester")] == [True] * 2
+    room.desk.reviewer.groups.add(*groups("board"))
+    assert finds(room.desk.reviewer, "globex")
+
+
+@pytest.mark.parametrize("is_trusted", [False, True])
+def test_an_argument_that_no_approver_could_read_is_put_to_the_requester(request, chat, room, is_trusted):
+    set_trust(room.desk.connector, is_trusted)
+    desk, action = room.desk, request.getfixturevalue("quoting")
+    assert desk.run(action).status == "awaiting_confirmation"
+    assert (desk.target.orders["ORD-1"]["refunded_cents"], SECRET in chat.page()) == (0, True)
+    assert desk.run(Action.objects.get()).status == "succeeded"
+
+
+def test_one_approver_who_can_read_it_is_enough(room, quoting):
+    room.desk.reviewer.groups.add(*groups("board"))
+    assert room.desk.run(quoting).status == "succeeded"
+
+
+def test_an_argument_that_nobody_can_read_is_not_sent(request, room):
+    set_trust(room.desk.connector, True)
+    action = request.getfixturevalue("quoting")
+    leave(room)
+    assert room.desk.run(action).status == "denied"
+
+
+@pytest.mark.parametrize("reason", ["'Reversed'", "'Reversed: ' + args.reason"])
+def test_an_undo_shows_no_more_of_a_withheld_argument_than_its_original(request, room, admin, api, reason):
+    desk = room.desk
+    desk.define(
+        "refund_order",
+        summary=None,
+        undo={
+            "tool": "refund_order",
+            "arguments": {"order_id": "args.order_id", "amount_cents": "1", "reason": reason},
+        },
+    )
+    desk.reviewer.groups.add(*groups("board"))
+    done = desk.run(request.getfixturevalue("quoting"))
+    undoing = undo(action_id=done.pk, user=desk.requester, channel="api")
+    assert undoing.is_open and "$5.00" in undoing.request_text
+    assert "board will" not in read(admin, page_of(undoing)) + api(admin).get("/api/v1/actions/").text
+
+
+@pytest.mark.parametrize(("reason", "shows"), [(f"{SECRET}, sadly", False), ("Globex is a customer", True)])
+def test_an_edited_argument_is_withheld_while_it_still_repeats_the_document(room, quoting, admin, reason, shows):
+    reviewer = room.desk.reviewer
+    reviewer.groups.add(*groups("board"))
+    edited = revisions.edit(action_id=quoting.pk, user=reviewer, digest=quoting.digest, arguments={"reason": reason})
+    assert ("Globex" in read(admin, page_of(edited))) == shows
 
 
 def test_a_reviewer_reads_a_models_own_wording(ask, room, modelled):
