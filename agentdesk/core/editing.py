@@ -30,6 +30,8 @@ Row = TypeVar("Row", bound=Model)
 
 BASELINE = "baseline"
 WORKSPACE_LOCK = "workspace"
+_SENT_BY_EVERY_PAGE = "csrfmiddlewaretoken"
+_TOO_OLD = "This page is too old to tell your changes from other people's. Choose which values to keep, and save again."
 
 
 @contextmanager
@@ -108,7 +110,8 @@ class EditForm(forms.Form):
     def full_clean(self) -> None:
         super().full_clean()
         if self.clashes:
-            self.add_error(None, merging.UNSETTLED)
+            is_known = all(self._given.states[clash.name][0] is not None for clash in self.clashes)
+            self.add_error(None, merging.UNSETTLED if is_known else _TOO_OLD)
         if self.is_bound and (self.clashes or self._given.typed_secrets):
             for name in self._typed_secrets():
                 self.fields[name].widget = forms.PasswordInput(
@@ -128,10 +131,10 @@ class EditForm(forms.Form):
 
     @cached_property
     def _given(self) -> _Baseline:
-        if BASELINE not in self.data:  # No page was shown, so the sender states every value outright.
-            return _Baseline(states=self._stored)
+        if BASELINE not in self.data and (self.row is None or _SENT_BY_EVERY_PAGE not in self.data):
+            return _Baseline(states=self._stored)  # Nothing stored was shown, so every value is stated outright.
         try:
-            return _Baseline(**unsealed(self.data[BASELINE]))
+            return _Baseline(**unsealed(self.data.get(BASELINE, "")))
         except TypeError:  # What was shown is not known, so every difference is asked about.
             return _Baseline(states={name: [None, ""] for name in self.fields})
 

@@ -18,7 +18,7 @@ from approvals.console.models import Absence
 from approvals.models import Agent
 from connectors.models import Connector, Tool
 from retrieval.ingestion import add_document
-from retrieval.models import Collection, Source
+from retrieval.models import Collection, Document, Source
 from tests.connectors.conftest import other_peer, peer  # noqa: F401
 from tests.support.furnished import furnish
 from tests.test_routes import address, read_table
@@ -154,6 +154,24 @@ def test_a_damaged_baseline_asks_about_every_difference(example, tabs, site):
     assert not older.save(baseline="dämaged")
     assert older.choose("Keep what").save()
     assert "used_by" not in site.saved("tools", "refund_order")
+
+
+def test_a_page_from_before_the_upgrade_lifts_no_restriction(example, tabs):
+    document = add_document(collection=Collection.objects.get(), name="pay.md", content=b"Pay bands.", actor=None)
+    ada, older = tabs(f"/knowledge/documents/{document.pk}/settings/", "expires_on")
+    assert ada.save(restricted="on", groups=[pk("finance")])
+    del older.values["baseline"]
+    assert not older.save(expires_on="2099-01-01")
+    assert (Document.objects.get().restricted, "This page is too old" in older.text) == (True, True)
+    older.choose("Keep what").values["keep-expires_on"] = older.form.inputs["keep-expires_on"].value_options[1]
+    assert older.save()
+    assert list(Document.objects.values_list("restricted", "expires_on")) == [(True, date(2099, 1, 1))]
+
+
+def test_a_page_from_before_the_upgrade_still_adds_something_new(tabs):
+    _, older = tabs("/knowledge/collections/new/", "max_age")
+    del older.values["baseline"]
+    assert older.save(name="handbook")
 
 
 @pytest.fixture
