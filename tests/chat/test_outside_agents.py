@@ -1,6 +1,9 @@
 """A bound token's mark follows its request into everything that the request causes."""
 
+from importlib import import_module
+
 import pytest
+from django.db.migrations.loader import MigrationLoader
 
 from agentdesk.chat import offers
 from agentdesk.chat.models import Run
@@ -138,3 +141,13 @@ def test_a_value_that_it_left_in_the_conversation_is_not_the_persons_word(chat, 
     say(chat, bound, "Next time, put ORD-2 on hold")
     [action] = chat.actions(chat.say("Put it on hold"))
     assert (action.status, action.origins["order_id"]["where"]) == ("awaiting_review", "an outside agent's message")
+
+
+@pytest.mark.parametrize(("token", "held"), [("bound", "awaiting_confirmation"), ("own", "succeeded")])
+def test_a_run_that_was_unfinished_at_the_upgrade_gets_its_mark(request, chat, own, token, held):
+    chat.script([ASK, hold(after="sure")])
+    run = say(chat, request.getfixturevalue(token))
+    Run.objects.update(outside_agent=False)
+    import_module("agentdesk.chat.migrations.0002_outside_agent").mark(MigrationLoader(None).project_state().apps, None)
+    chat.say("Yes")
+    assert [action.status for action in chat.actions(run)] == [held]
