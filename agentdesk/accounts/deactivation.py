@@ -1,7 +1,5 @@
 """Ending all that acts in a person's name, so that none of it wakes up if they come back."""
 
-from datetime import timedelta
-
 from django.db import transaction
 from django.db.models import Q
 from django.template.defaultfilters import pluralize
@@ -20,8 +18,6 @@ from approvals.console.models import Claim
 from approvals.models import Action, Decision, Status, Verdict
 from approvals.models.actions import UNSENT
 from retrieval.models import Source
-
-_NEVER = timedelta(days=36_500)
 
 
 @transaction.atomic
@@ -101,5 +97,5 @@ def _close_handovers(user: User) -> int:
 
 def _pause_sources(user: User) -> int:
     problem = f"It reads as {user.username}, who was deactivated. It is paused until an admin syncs it."
-    theirs = Source.objects.filter(kind="records", options__user=user.username).exclude(problem=problem)
-    return theirs.update(due_at=timezone.now() + _NEVER, problem=problem)
+    theirs = Source.objects.filter(kind="records", options__user=user.username).exclude(due_at=None)
+    return theirs.update(due_at=None, problem=problem)

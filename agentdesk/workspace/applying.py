@@ -51,7 +51,9 @@ def apply_document(
     precondition: Callable[[], None] = lambda: None,
 ) -> Report:
     try:
-        report = apply_data(document.data, actor=actor, check=check, from_web=from_web, precondition=precondition)
+        report = apply_data(
+            document.data, actor=actor, check=check, from_web=from_web, from_file=True, precondition=precondition
+        )
     except InvalidWorkspace as error:
         placed = [_placed(each, document) for each in error.problems]
         raise InvalidWorkspace(sorted(placed, key=lambda each: each.line or sys.maxsize)) from None
@@ -64,6 +66,7 @@ def apply_data(
     actor: User | None = None,
     check: bool = False,
     from_web: bool = False,
+    from_file: bool = False,
     precondition: Callable[[], None] = lambda: None,
 ) -> Report:
     """With `check`, everything is done and then rolled back, so the answer is the one that applying would give.
@@ -73,21 +76,26 @@ def apply_data(
     precondition()
     if from_web:
         _check_addresses(_drafts(data))
-    return _apply(data, Author(actor, from_web), check, precondition)
+    return _apply(data, Author(actor, from_web), check, precondition, from_file)
 
 
 @transaction.atomic
-def _apply(data: Any, author: Author, check: bool, precondition: Callable[[], None]) -> Report:
+def _apply(data: Any, author: Author, check: bool, precondition: Callable[[], None], from_file: bool) -> Report:
     lock_workspace()
     precondition()
-    drafts = _drafts(data)
+    drafts, passed_over = [], []
+    for draft in _drafts(data):
+        if from_file and draft.before is None and (why := draft.section.why_no_file_adds(draft.name)):
+            passed_over.append(why)
+        else:
+            drafts.append(draft)
     reworked = [draft.name for draft in drafts if draft.is_reworked]
     old_problems = problems_around(reworked)
     changes = _save(drafts, author)
     _check([draft for draft in drafts if draft.before is None or draft.is_reworked], changes)
     broken = [problem for problem in problems_around(reworked) if problem not in old_problems]
     _raise_any([replace(problem, entry=f"this would break the {problem.entry}") for problem in broken])
-    report = Report(list(changes.values()), list(_warnings(drafts)), is_applied=not check)
+    report = Report(list(changes.values()), [*passed_over, *_warnings(drafts)], is_applied=not check)
     transaction.set_rollback(check)
     return report
 

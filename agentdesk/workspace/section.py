@@ -108,6 +108,10 @@ class Section(ABC, Generic[Row, Parsed]):
         """Why this change must not be made, judged once everything is saved."""
         return ()
 
+    def why_no_file_adds(self, name: str) -> str:
+        """For a name that does not exist. A file's entry is then passed over, with this as a warning."""
+        return ""
+
     def follow_through(self, row: Row, change: Change, author: Author) -> list[str]:
         """Do what else a saved change calls for, and say what that was."""
         return []

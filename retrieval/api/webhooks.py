@@ -29,5 +29,6 @@ class SourceChangedView(APIView):
             Webhook(secret).verify(request.body, dict(request.headers), json_parse=False)
         except (WebhookVerificationError, ValueError, OverflowError):
             raise Forbidden("The signature is missing, wrong or more than five minutes old.") from None
-        request_sync(source)
+        if source.due_at is not None:  # Only an admin resumes one that is paused.
+            request_sync(source)
         return Response(status=202)

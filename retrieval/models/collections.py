@@ -53,7 +53,7 @@ class Source(models.Model):
     from_web = models.BooleanField(default=False, help_text="A form named it, so the operator has not vouched for it.")
     every = models.CharField(max_length=30, default="1h")
     webhook_id = models.UUIDField(default=uuid.uuid4, unique=True)
-    due_at = models.DateTimeField(db_index=True)
+    due_at = models.DateTimeField(null=True, db_index=True, help_text="Empty while it is paused.")
     leased_until = models.DateTimeField(null=True, blank=True)
     checked_at = models.DateTimeField(null=True, blank=True, help_text="The last sync that listed the whole source.")
     summary = models.TextField(blank=True)
@@ -68,4 +68,4 @@ class Source(models.Model):
 
     @property
     def is_busy(self) -> bool:
-        return self.leased_until is not None or self.due_at <= timezone.now()
+        return self.due_at is not None and (self.leased_until is not None or self.due_at <= timezone.now())

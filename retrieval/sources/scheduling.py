@@ -25,4 +25,4 @@ def unclaimed() -> QuerySet[Source]:
 
 def due() -> QuerySet[Source]:
     """Also those whose worker died: a sync that ends gives its lease back."""
-    return unclaimed().filter(Q(due_at__lte=timezone.now()) | Q(leased_until__isnull=False))
+    return unclaimed().filter(Q(due_at__lte=timezone.now()) | Q(leased_until__isnull=False)).exclude(due_at=None)

@@ -50,9 +50,11 @@ def sync(source_id: int, *, remove_missing: bool = False) -> bool:
         logger.exception("Syncing the source %s failed", source)
         problem = "The sync failed unexpectedly. The server's log has the cause."
     with transaction.atomic():
-        row.update(leased_until=None, summary=tally(results), problem=problem)
+        row.update(leased_until=None, summary=tally(results))
+        unpaused = row.exclude(due_at=None)
+        unpaused.update(problem=problem)
         if problem:
-            row.update(due_at=Least(F("due_at"), Value(timezone.now() + LEASE, DateTimeField())))
+            unpaused.update(due_at=Least(F("due_at"), Value(timezone.now() + LEASE, DateTimeField())))
         else:
             row.update(checked_at=started)
         if problem and not source.problem:

@@ -7,6 +7,9 @@ import pytest
 from django.core.management import call_command
 from django.db.models.functions import Now
 from django.test import Client
+from django.urls import reverse
+from django.utils import timezone
+from standardwebhooks import Webhook
 
 from agentdesk.accounts import passwords, provisioning
 from agentdesk.accounts.models import ExternalIdentity
@@ -17,10 +20,12 @@ from agentdesk.core.errors import Forbidden
 from agentdesk.core.models import AuditPayload, User
 from agentdesk.notifications.models import Endpoint
 from agentdesk.stack.privacy.erasure import erase_person
-from agentdesk.workspace.applying import apply_data
+from agentdesk.workspace.applying import apply_data, apply_text
+from approvals import gate
 from approvals.models import Action
 from connectors.models import Connection
 from retrieval.models import Source
+from retrieval.sources import scheduling, syncing
 from tests.chat.test_playbooks import LOOK, SECRET, refund, save
 from tests.support.target import lost_reply, refusal
 
@@ -104,6 +109,39 @@ def test_nothing_that_runs_unattended_comes_back(desk, drain):
     assert (Playbook.objects.get().webhook_user, Endpoint.objects.get().enabled) == (None, False)
 
 
+@pytest.fixture
+def records(desk):
+    source = {"name": "orders", "kind": "records", "user": "requester", "agent": "desk", "tool": "get_order"}
+    apply_data({"collections": [{"name": "past", "sources": [{**source, "webhook_secret": SECRET}]}]})
+    return Source.objects.get()
+
+
+def test_a_paused_source_says_so_and_only_an_admin_resumes_it(records, requester, admin, client):
+    leave_and_return(requester)
+    browser, now = signed_in(admin), timezone.now()
+    assert (
+        "<dt>Next sync</dt><dd>Paused" in browser.get(f"/knowledge/collections/{records.collection_id}/sources/").text
+    )
+    signature = Webhook(SECRET).sign("1", now, "{}")
+    headers = {"webhook-id": "1", "webhook-timestamp": str(int(now.timestamp())), "webhook-signature": signature}
+    path = reverse("source-changed", args=[records.webhook_id])
+    assert client.post(path, "{}", content_type="application/json", headers=headers).status_code == 202
+    assert not scheduling.due().exists()
+    browser.post(reverse("retrieval:sync-source", args=[records.pk]))
+    assert scheduling.due().exists()
+
+
+def test_a_sync_that_was_under_way_does_not_resume_its_source(records, requester, monkeypatch):
+    def leaves_meanwhile(proposal, may_wait):
+        set_active(requester, False)
+        raise Forbidden("No rights.")
+
+    monkeypatch.setattr(gate, "read", leaves_meanwhile)
+    assert syncing.sync(records.pk)
+    records.refresh_from_db()
+    assert (records.due_at, "It is paused" in records.problem) == (None, True)
+
+
 def test_the_page_and_the_audit_record_say_what_ended(desk, api, admin):
     api(desk.requester), signed_in(desk.requester), desk.refund(), desk.set_status()
     browser, path = signed_in(admin), f"/admin/users/{desk.requester.pk}/"
@@ -150,6 +188,17 @@ def test_erasing_a_reviewer_withdraws_their_approvals(desk):
     approved = desk.decide(desk.refund())
     erase_person(user=desk.reviewer, actor=None)
     assert not approved.decisions.exists()
+
+
+@pytest.mark.parametrize("from_web", [False, True])
+def test_a_file_does_not_bring_back_someone_who_was_erased(requester, admin, from_web):
+    text = "users: [{username: Requester, first_name: Rita}, {username: newcomer}]"
+    erase_person(user=requester, actor=None)
+    assert "Requester was erased" in " ".join(apply_text(text, from_web=from_web).warnings)
+    assert set(User.objects.filter(is_active=True).values_list("username", flat=True)) == {"admin", "newcomer"}
+    assert signed_in(admin).post("/admin/users/new/", {"username": "Requester", "active": "on"}).status_code == 302
+    assert not apply_text(text, from_web=from_web).warnings
+    assert User.objects.get(username="Requester").first_name == "Rita"
 
 
 def test_an_open_stream_ends(requester, django_capture_on_commit_callbacks):

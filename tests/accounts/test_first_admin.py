@@ -18,6 +18,11 @@ def test_the_link_creates_one_admin(client, db):
     assert [(user.username, user.is_admin) for user in User.objects.all()] == [("ada", True)]
 
 
+def test_a_new_link_ends_the_old_one(client, db):
+    old, new = first_admin.link(), first_admin.link()
+    assert [client.post(link, FORM).status_code for link in (old, new)] == [404, 302]
+
+
 def test_a_changed_link_creates_nobody(client, db):
     assert client.post(first_admin.link().rstrip("/") + "x/", FORM).status_code == 404
     assert not User.objects.exists()

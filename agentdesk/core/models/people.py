@@ -3,6 +3,7 @@
 from django.contrib.auth.models import AbstractUser
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.utils.crypto import salted_hmac
 
 
 class User(AbstractUser):
@@ -10,6 +11,11 @@ class User(AbstractUser):
     is_auditor = models.BooleanField(default=False)
     access_ended_at = models.DateTimeField(null=True, blank=True, help_text="Nothing asked for before this is sent.")
     links_ended_at = models.DateTimeField(null=True, blank=True, help_text="No password link from before this works.")
+    erased_name = models.CharField(max_length=64, blank=True, help_text="A keyed hash, so that no file adds them anew.")
+
+    @staticmethod
+    def hash_of_name(username: str) -> str:
+        return salted_hmac("erased name", username.casefold(), algorithm="sha256").hexdigest()
 
     @property
     def is_admin(self) -> bool:

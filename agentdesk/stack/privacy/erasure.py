@@ -49,6 +49,7 @@ def erase_person(*, user: User, actor: User | None) -> Erased:
     _erase_what_they_told_others(user)
     _delete_belongings(user)
     nameless = User(pk=user.pk, username=f"erased-{user.pk}", is_active=False, date_joined=user.date_joined)
+    nameless.erased_name = user.erased_name or User.hash_of_name(user.username)
     nameless.set_unusable_password()
     nameless.save()
     audit.record("user.erased", actor=actor, refs=[audit.ref(user)])

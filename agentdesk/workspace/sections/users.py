@@ -110,6 +110,13 @@ class Users(Section[User, UserSpec]):
             key = "active" if change.after.get("admin") else "admin"
             yield Problem((key,), f"{change.name} is the last admin. Make someone else an admin first.")
 
+    def why_no_file_adds(self, name: str) -> str:
+        if not User.objects.filter(erased_name=User.hash_of_name(name)).exists():
+            return ""
+        return (
+            f"{name} was erased, so this file does not add them. Take them out of it, or add them in the admin pages."
+        )
+
     def follow_through(self, row: User, change: Change, author: Author) -> list[str]:
         """On the way back too: an earlier version ended nothing, and a request may have slipped in as they left."""
         if change.before is None or change.before.get("active", True) == row.is_active:
