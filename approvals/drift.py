@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from agentdesk.core import money
 from agentdesk.core.expressions import Scope
 from agentdesk.core.values import canonical
 from approvals import binding
@@ -44,8 +45,13 @@ def is_as_written(written: Any, found: Any) -> bool:
         return written in _EMPTY and found in _EMPTY
     texts = [str(value).strip().replace("\r\n", "\n") for value in (written, found)]
     if all(_NUMBER.fullmatch(text) for text in texts):
-        return Decimal(texts[0]) == Decimal(texts[1])
+        return _number(texts[0]) == _number(texts[1])
     return texts[0] == texts[1] or not between(written, found)
+
+
+def _number(text: str) -> Decimal | None:
+    """Without the tail that binary arithmetic leaves on a prediction, as in 0.30000000000000004."""
+    return money.exact(float(text)) if repr(float(text)) == text else Decimal(text)
 
 
 def of_whole_state(action: Action, state: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -174,7 +174,9 @@ def _of_fields(changes: Mapping[str, Any], before: Any, after: Any) -> list[_Tes
             tests.append(_Test(is_met=True, has_moved=True, is_gone=True))
         else:
             has_moved = bool(drift.between(change["before"], found))
-            is_met = not differences or (has_moved and drift.is_as_written(change["after"], found))
+            # A write may be all about spaces or order, and then the old value is no evidence. It is never about a type.
+            may_be_reformed = has_moved or type(change["after"]) is not type(found)
+            is_met = not differences or (may_be_reformed and drift.is_as_written(change["after"], found))
             tests.append(_Test(is_met, has_moved, differences=[] if is_met else differences))
     return tests
 

@@ -19,10 +19,11 @@ def after_a_reply(action: Action, history: list[Attempt], attempt: Attempt) -> N
     """The target answered with a success status, so all that is left is to look."""
     found = readback.look(action, attempt)
     is_patient = _is_recent(attempt)
-    if _is_applied(attempt, found, may_wait=is_patient and bool(action.lookups)):
+    if _is_applied(action, attempt, found, may_wait=is_patient and bool(action.lookups)):
         return outcomes.succeed(action, attempt, found)
     is_declined = attempt.outcome == Outcome.DECLINED and not any(each.is_in_doubt for each in history)
-    if is_declined and not found.may_be_ours and not (is_patient and found.shows is Shows.UNREAD):
+    was_doubted = action.status == Status.UNKNOWN or attempt.first_look is not None
+    if is_declined and not found.may_be_ours and not (found.shows is Shows.UNREAD and (is_patient or was_doubted)):
         return outcomes.fail(action, attempt.error, result=attempt.reply, differences=[])
     if is_patient and (found.shows is not Shows.NO_PREDICTION or attempt.outcome == Outcome.ACCEPTED):
         return _look_again_soon(action, attempt, found)
@@ -63,14 +64,15 @@ def after_a_no(action: Action, history: list[Attempt]) -> Finding | None:
     return found
 
 
-def _is_applied(attempt: Attempt, found: Finding, *, may_wait: bool) -> bool:
+def _is_applied(action: Action, attempt: Attempt, found: Finding, *, may_wait: bool) -> bool:
     if found.shows is Shows.PREDICTED:
         return attempt.was_acknowledged or found.may_be_ours
     if found.shows is Shows.NO_PREDICTION:
         # What is only accepted keeps its hold for a while, or the next write would be checked against the old state.
         return attempt.was_acknowledged and (attempt.outcome == Outcome.APPLIED or found.has_moved or not may_wait)
     is_another_change = attempt.outcome == Outcome.APPLIED and found.shows is Shows.OTHER and found.may_be_ours
-    return not may_wait and (found.is_conclusive or is_another_change)
+    # Once it is unknown, a change that it did not predict is as likely to be someone else's.
+    return not may_wait and (found.is_conclusive or (is_another_change and action.status != Status.UNKNOWN))
 
 
 def _may_have_acted(attempt: Attempt) -> bool:

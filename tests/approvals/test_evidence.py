@@ -99,12 +99,36 @@ def test_a_change_to_another_field_is_no_obstacle(desk):
         ("{'zip': '02134'}", {"zip": "02134", "id": 7}, True),
         ("'02134'", 2134, False),
         ("45.5", "45.51", False),
+        ("0.1 + 0.2", "0.30", True),
+        ("string(0.1 + 0.2)", "0.30", True),
     ],
 )
 def test_a_value_that_the_target_stores_in_its_own_form_is_as_predicted(desk, predicted, stored, is_verified):
     desk.define("refund_order", changes={"order.note": predicted})
     action = later(desk, refund_meeting(desk, Fault(after=lambda: desk.target.change("ORD-1", note=stored))))
     assert (action.status, action.is_verified) == ("succeeded", is_verified)
+
+
+@pytest.mark.parametrize(
+    ("predicted", "stored", "status"),
+    [
+        ("45.5", "45.50", "succeeded"),
+        ("''", None, "succeeded"),
+        ("'1.1'", "1.10", "unknown"),
+        ("'Hello'", " Hello ", "unknown"),
+        ("['b', 'a']", ["a", "b"], "unknown"),
+    ],
+)
+def test_a_field_that_is_sent_back_unchanged_in_another_type_need_not_move(desk, predicted, stored, status):
+    desk.target.change("ORD-1", note=stored)
+    desk.define("refund_order", changes={**TOOLS["refund_order"]["changes"], "order.note": predicted})
+    assert later(desk, desk.run(desk.refund())).status == status
+
+
+def test_someone_elses_later_change_does_not_settle_a_write_that_never_showed(desk):
+    action = later(desk, refund_meeting(desk, lie()))
+    desk.target.change("ORD-1", refunded_cents=700)
+    assert (later(desk, action, 86_400).status, Hold.objects.exists()) == ("unknown", True)
 
 
 @pytest.mark.parametrize("keys", [{"proof": PROOF}, {"verify": "size(after.order.refunds) > 0"}])
@@ -229,6 +253,18 @@ def test_failed_if_gives_way_to_a_change_in_the_record(desk):
     desk.define("refund_order", call={**BARE_CALL, **CONDITIONS})
     fault = lie(body=b'{"state": "bounced"}', after=lambda: desk.target.change("ORD-1", refunded_cents=1))
     assert later(desk, refund_meeting(desk, fault)).status == "unknown"
+
+
+@pytest.mark.parametrize("looks", [0, 1])
+def test_a_failed_read_does_not_unsay_a_change_that_contradicted_failed_if(desk, looks):
+    desk.define("refund_order", call={**BARE_CALL, **CONDITIONS})
+    fault = lie(body=b'{"state": "bounced"}', after=lambda: desk.target.change("ORD-1", refunded_cents=1))
+    action = refund_meeting(desk, fault)
+    Attempt.objects.update(first_look=None if looks else {"order.refunded_cents": 1})
+    for _ in range(looks):
+        later(desk, action)
+    desk.target.read_faults.append(refusal(429))
+    assert later(desk, action).status == "unknown"
 
 
 def test_failed_if_says_nothing_of_an_earlier_attempt_in_doubt(desk):
