@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from agentdesk.core.errors import Busy
 from approvals import binding, gate, lifecycle, revisions
 from approvals.assessment import Assessment, assess
 from approvals.execution import leases
@@ -11,7 +12,12 @@ from approvals.provenance import Origin
 
 def put_through_the_gate(action: Action) -> None:
     """What they confirmed was only that the text may leave, so a new action takes its place and needs all the rest."""
-    assessment = _assess_again(action)
+    try:
+        assessment = _assess_again(action)
+    except Busy as busy:
+        with leases.fenced(action):
+            leases.postpone(action, str(busy), at_least=busy.wait)
+        return
     why = "It was confirmed, and goes on as a new request." if assessment else "Its tool changed while it waited."
     with leases.fenced(action):
         lifecycle.move(action, Status.STALE, reasons=[why])

@@ -18,6 +18,7 @@ from tests.console.pages import page_of, read
 from tests.gateway.test_gateway import call, post  # noqa: F401
 from tests.support.boardroom import SECRET, TEXT, boardroom  # noqa: F401
 from tests.support.scripted_model import calls, says
+from tests.support.target import refusal
 
 pytestmark = pytest.mark.usefixtures("boardroom")
 
@@ -259,6 +260,16 @@ def test_a_writes_state_is_not_read_with_the_text_until_it_is_confirmed(ask, cha
     turn, went = ask.view(run), verdict == "approve"
     assert [view.action.status for view in turn.actions] == ["succeeded" if went else "rejected"]
     assert (turn.status, bool(room.helpdesk.requests), len(store.target.ledger)) == ("finished", went, went)
+
+
+def test_a_confirmed_call_waits_if_its_state_is_busy(ask, chat, room, modelled, annotate):
+    annotate(state={"twins": {"tool": "search_tickets", "arguments": {"q": "args.note"}}}, changes={})
+    modelled.script(READ, calls("annotate", order_id="ORD-1", note=SECRET), says("There."))
+    ask("Annotate ORD-1")
+    room.helpdesk.read_faults.append(refusal(429, headers={"Retry-After": "30"}))
+    action = room.desk.run(waiting())
+    assert (action.status, "Try again in 30 seconds" in action.waiting_for) == ("approved", True)
+    assert room.desk.execute(action).replacements.count() == 1
 
 
 def test_nor_at_a_preview(room, api, annotate):
