@@ -124,7 +124,8 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings
     action.lookups = snapshot.lookups
     found = snapshot.records
     action.records = list(dict.fromkeys([*found.held, *(proposal.undoes.records if proposal.undoes else [])]))
-    action.main_record, action.intent = found.main.stored(), records.intent(tool.name, action.arguments, found)
+    action.main_records = [record.stored() for record in found.main]
+    action.intent = records.intent(tool.name, action.arguments, found)
     action.watched, action.changes = scrub(facts.watched(), secrets), scrub(facts.changes(), secrets)
     action.checks = [check.that for check in contract.requires]
     if contract.summary:

@@ -1,6 +1,6 @@
 """The one way to call a tool."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,7 +17,7 @@ from agentdesk.core.models import User
 from agentdesk.core.prepared import prepared
 from approvals import admission
 from approvals.assessment import Assessment, Findings, assess, broken_contract, refuse
-from approvals.contract import screening
+from approvals.contract import records, screening
 from approvals.contract.reading import Missing, Unreadable
 from approvals.disclosure import consent
 from approvals.lines import Denial, Line
@@ -83,6 +83,13 @@ def preview(proposal: Proposal) -> Action:
     if findings := assessment.findings:
         admission.rule(assessment.action, findings, limits.exceeded(assessment.action, findings.shares))
     return assessment.action
+
+
+def spelt_as(proposal: Proposal, earlier: Sequence[Action]) -> list[dict[str, Any]]:
+    """The proposal's arguments beside each earlier call: a record that both name is spelt as that call spelt it."""
+    findings = assess(proposal).findings if any(action.lookups for action in earlier) else None
+    found = findings.snapshot.records if findings else records.Records()
+    return [{**proposal.arguments, **records.respellings(found, proposal.arguments, action)} for action in earlier]
 
 
 @transaction.atomic
@@ -172,6 +179,6 @@ def perform_read(action: Action, findings: Findings) -> Mapping[str, Any]:
             "reasons": scrub([line.stored() for line in denial.reasons], action.secrets()),
         }
     warnings = {"truncated": TRUNCATED} if record.truncated else {}
-    done["main_record"] = record.identity.stored()
+    done["main_records"] = [record.identity.stored()]
     done["records"] = list(dict.fromkeys([*action.records, *record.identity.keys]))
     return {**done, "status": Status.SUCCEEDED, "result": scrub(record.body, action.secrets()), "warnings": warnings}

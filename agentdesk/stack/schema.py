@@ -10,6 +10,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from agentdesk.core import timeouts
 from agentdesk.core.locks import lock_id
+from approvals.policy.recounting import recount_after_upgrade
 
 
 def pending_migrations() -> int:
@@ -24,7 +25,8 @@ def migrate(report: Callable[[str], None]) -> None:
             report("Preparing the database.")
             call_command("migrate", interactive=False, verbosity=0)
         else:
-            # An interrupted `migrate` may have applied every migration, and not reached this last step.
+            # An interrupted `migrate` may have applied every migration, and not reached these last steps.
             for config in apps.get_app_configs():
                 create_permissions(config, verbosity=0)
+            recount_after_upgrade()
         cursor.execute("SELECT pg_advisory_unlock(%s)", [lock_id("migrate")])

@@ -99,7 +99,7 @@ def _wrapper_in(fields: Fields, kinds: Kinds) -> str:
 def _claims(fields: Fields, kinds: Kinds, wrappers: frozenset[str], asked: str) -> Iterator[Claim]:
     own = kinds.own | wrappers | _declared(fields)
     own_id = _own_id(fields)
-    is_as_asked = _is_like(own_id, asked)
+    is_as_asked = is_like(own_id, asked)
     if kinds.part and not is_as_asked and not wrappers:
         own |= {kinds.part}
     for kind in sorted(own):
@@ -113,7 +113,7 @@ def _claims(fields: Fields, kinds: Kinds, wrappers: frozenset[str], asked: str) 
     # Its other ids, for the sake of a tool that shows only one of those.
     for name, value in fields.items():
         if (found := _text(value)) and found != own_id and _OTHER_IDS.fullmatch(name):
-            is_asked_by = not own_id and (name == _plain(kinds.argument) or _is_like(found, asked))
+            is_asked_by = not own_id and (name == _plain(kinds.argument) or is_like(found, asked))
             for kind in sorted(own | kinds.owners) or [""]:
                 is_its_number = name.endswith("number") and stem(name.removesuffix("number")) == kind
                 if name in _ID_FIELDS or is_asked_by or (is_its_number and _is_unmasked(found)):
@@ -150,7 +150,7 @@ def _id_for(fields: Fields, kind: str, asked: str) -> str:
     names = [name for name in fields if stem(re.sub(r"(uu|gu)?id$", "", name)) == kind]
     for name in sorted(names, key=lambda name: (not name.endswith("id"), len(name))):
         text = _text(fields[name])
-        is_id = name.endswith("id") or _is_like(text, asked) or _says_its_kind(text)
+        is_id = name.endswith("id") or is_like(text, asked) or _says_its_kind(text)
         if found := (text if is_id else "") or _own_id(_fields(fields[name])):
             return found
     return ""
@@ -192,7 +192,7 @@ def _loosely(text: str) -> str:
     return _plain(re.sub(r"(?<!\d)0+(?=\d)", "", text))
 
 
-def _is_like(text: str, asked: str) -> bool:
+def is_like(text: str, asked: str) -> bool:
     return bool(text) and _loosely(text) == _loosely(asked)
 
 

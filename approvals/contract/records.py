@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
 from agentdesk.core import expressions
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.values import digest
 from approvals.contract.facts import Facts, expand, states_used
-from approvals.contract.identity import Identity, identify
+from approvals.contract.identity import Identity, identify, is_like
 from approvals.contract.spec import StateRead
+from approvals.models import Action
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,8 @@ class Records:
     """A key for each held record as the call spelt it. An approval is bound to these."""
     held: tuple[str, ...] = ()
     """Every key of those records."""
-    main: Identity = Identity()  # noqa: RUF009
-    """What a limit `per: record` counts by: the shared key, or else the first record read, held or not."""
+    main: tuple[Identity, ...] = ()
+    """What a limit `per: record` counts by: the shared key, or else each record of the first read, held or not."""
     spellings: Mapping[str, Any] | None = None
     """The arguments that name a record, as the target spells them."""
 
@@ -45,17 +47,30 @@ def of_call(facts: Facts, found: Mapping[str, list[Identity]]) -> Records:
         firsts = [(name, records[0]) for name, records in found.items() if records and not reads[name].each]
         same = [each for name, each in firsts if _stands_for(facts, _sources(reads[name], each), state=name)]
         own = Identity(_shared(facts, spellings))
-        main = Identity((*own.keys, *(same[0].keys if same and not same[0].within else ())))
+        main = [Identity((*own.keys, *(same[0].keys if same and not same[0].within else ())))]
     else:
-        main = own if own.keys else next((records[0] for records in found.values() if records), own)
+        main = [own] if own.keys else next(filter(None, found.values()), [])
     held = [own, *(each for name, records in found.items() if reads[name].hold for each in records)]
     asked = tuple(dict.fromkeys(each.keys[0] for each in held if each.keys))
-    return Records(asked, tuple(dict.fromkeys(key for each in held for key in each.keys)), main, spellings)
+    return Records(asked, tuple(dict.fromkeys(key for each in held for key in each.keys)), tuple(main), spellings)
 
 
 def intent(tool_name: str, arguments: Mapping[str, Any], records: Records) -> str:
     """The same for two requests that differ only in how they spell a record."""
     return digest([tool_name, {**arguments, **(records.spellings or {})}])
+
+
+def respellings(records: Records, arguments: Mapping[str, Any], earlier: Action) -> dict[str, Any]:
+    """The earlier call's names for this call's records, if it was about the same ones."""
+    if intent(earlier.tool_name, earlier.arguments, records) != earlier.intent:
+        return {}
+    found = {}
+    for name, spelt in (records.spellings or {}).items():
+        # Two cards may lead to one account, whose id is then a spelling of neither.
+        names = map(str, [arguments.get(name), earlier.arguments.get(name), spelt])
+        if any(is_like(*pair) for pair in combinations(names, 2)):
+            found[name] = earlier.arguments.get(name)
+    return found
 
 
 def _address(facts: Facts) -> str:

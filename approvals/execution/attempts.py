@@ -19,6 +19,7 @@ from approvals.execution.waking import wake_executor
 from approvals.masking import scrub
 from approvals.models import Action, Attempt, Outcome, Status
 from approvals.models.actions import UNSENT
+from approvals.policy import recounting
 from connectors import calls
 from connectors.outcomes import CallFailed, Cause, Claim, Reply
 
@@ -119,6 +120,7 @@ def _record(action: Action, attempt: Attempt) -> None:
 def flag_as_applied(action: Action, why: str) -> None:
     """A locked action that was resolved as not applied was applied after all, so it must not be repeated."""
     update(action, warnings={**action.warnings, "late_reply": why})
+    recounting.count_as_applied(action)
     lifecycle.report(action, "flagged", note={"warning": why})
     if (successor := action.successor()) and (successor := lifecycle.locked(successor.pk)).status in UNSENT:
         lifecycle.move(successor, Status.CANCELLED, reasons=["The action that this repeats was applied after all."])

@@ -9,9 +9,15 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="action",
-            name="main_record",
-            field=models.JSONField(help_text="An Identity: what a limit per record counts it under.", null=True),
+            name="main_records",
+            field=models.JSONField(help_text="Identities: what a limit per record counts it under.", null=True),
         ),
+        migrations.AddField(
+            model_name="limit",
+            name="needs_recount",
+            field=models.BooleanField(default=False, help_text="An earlier release counted its shares."),
+        ),
+        migrations.RunSQL("UPDATE approvals_limit SET needs_recount = true", migrations.RunSQL.noop),
         migrations.AddField(
             model_name="reservation",
             name="buckets",

@@ -99,7 +99,7 @@ class Action(models.Model):
     changes = models.JSONField(default=dict)
     checks = models.JSONField(default=list, help_text="The conditions that held.")
     records = ArrayField(models.CharField(max_length=64), default=list)
-    main_record = models.JSONField(null=True, help_text="An Identity: what a limit per record counts it under.")
+    main_records = models.JSONField(null=True, help_text="Identities: what a limit per record counts it under.")
     evidence = models.JSONField(default=dict, help_text="The query, and how well it was answered.")
     passage_ids = ArrayField(models.BigIntegerField(), default=list)
     binding = models.JSONField(default=dict, help_text="A hash of each part of the digest.")

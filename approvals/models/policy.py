@@ -54,6 +54,7 @@ class RuleVersion(models.Model):
 class Limit(models.Model):
     name = models.CharField(max_length=150, unique=True)
     definition = models.JSONField(help_text="A LimitSpec.")
+    needs_recount = models.BooleanField(default=False, help_text="An earlier release counted its shares.")
 
     class Meta:
         ordering = ["name"]

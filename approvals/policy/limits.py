@@ -1,6 +1,7 @@
 """Counts and sums over a time window."""
 
 import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from uuid import UUID
@@ -28,19 +29,19 @@ class Share:
     limit_id: int
     definition: str
     spec: LimitSpec
-    record: Identity
+    records: Sequence[Identity]
     amount: Decimal
     complaint: str
 
 
-def shares_of(scope: Scope, record: Identity) -> list[Share]:
+def shares_of(scope: Scope, records: Sequence[Identity]) -> list[Share]:
     shares = []
     for limit_id, definition in rows_of("SELECT id, definition::text FROM approvals_limit ORDER BY name"):
         spec = LimitSpec.model_validate_json(definition)
         try:
             if spec.applies(scope.variables) and (spec.when is None or scope.holds(spec.when)):
                 amount = amount_of(spec, scope)
-                shares.append(Share(limit_id, definition, spec, record, amount, _complaint(spec, scope)))
+                shares.append(Share(limit_id, definition, spec, records, amount, _complaint(spec, scope)))
         except ExpressionError as error:
             raise Denial(f"The limit “{spec.name}” is broken, so it denies: {error}") from error
     return shares
@@ -50,25 +51,34 @@ def exceeded(action: Action, shares: list[Share]) -> list[Floor]:
     """The limits that this action goes over. Once it has a reservation, those that wait behind it do not count."""
     floors = []
     for share in shares:
-        wanted = _reservation(action, share)
-        reservations = Reservation.objects.filter(limit_id=share.limit_id, buckets__overlap=wanted.buckets)
-        counted = reservations.filter(Q(spent_at=None) | Q(spent_at__gt=timezone.now() - duration(share.spec.window)))
-        for place, value in wanted.within.items():
-            counted = counted.filter(~Q(within__has_key=place) | Q(within__contains={place: value}))
-        if own := reservations.filter(action_id=action.pk).first():
-            # A limit that denies is a ceiling, so it also counts what came later and has already run.
-            overtook = Q(pk__gt=own.pk, spent_at__isnull=False) if share.spec.effect == "deny" else Q()
-            counted = counted.filter(Q(pk__lt=own.pk) | overtook)
-        if action.editor_id and action.replaces_id:
-            counted = counted.exclude(action_id=action.replaces_id)
-        used = counted.aggregate(total=Sum("amount"), unmeasured=Count("pk", filter=Q(amount=None)))
+        totals = list(_totals(action, share))
         effect = Effect(share.spec.effect)
-        if (used["total"] or 0) + share.amount > Decimal(str(share.spec.max)):
+        if max(total for total, _ in totals) + share.amount > Decimal(str(share.spec.max)):
             floors.append(Floor(effect, share.complaint, needs_requester=effect == Effect.CONFIRM))
-        elif used["unmeasured"]:
+        elif any(unmeasured for _, unmeasured in totals):
             why = f"The limit “{share.spec.name}” cannot be checked: an earlier amount in its total is no longer known."
             floors.append(Floor(Effect.CONFIRM if effect == Effect.CONFIRM else Effect.REVIEW, why))
     return floors
+
+
+def _totals(action: Action, share: Share) -> Iterator[tuple[Decimal, int]]:
+    """For each total that the share adds to: what is in it already, and how many amounts in it are not known."""
+    reservations = Reservation.objects.filter(limit_id=share.limit_id)
+    others = reservations.filter(Q(spent_at=None) | Q(spent_at__gt=timezone.now() - duration(share.spec.window)))
+    if action.editor_id and action.replaces_id:
+        others = others.exclude(action_id=action.replaces_id)
+    own = reservations.filter(action_id=action.pk).first()
+    for record in _counted_by(share.spec, share.records):
+        buckets = _buckets_of(share.limit_id, share.spec, action, record)
+        counted = others.filter(buckets__overlap=buckets)
+        for place, value in record.within.items():
+            counted = counted.filter(~Q(within__has_key=place) | Q(within__contains={place: value}))
+        if own and not set(own.buckets).isdisjoint(buckets):
+            # A limit that denies is a ceiling, so it also counts what came later and has already run.
+            overtook = Q(pk__gt=own.pk, spent_at__isnull=False) if share.spec.effect == "deny" else Q()
+            counted = counted.filter(Q(pk__lt=own.pk) | overtook)
+        used = counted.aggregate(total=Sum("amount"), unmeasured=Count("pk", filter=Q(amount=None)))
+        yield used["total"] or Decimal(0), used["unmeasured"]
 
 
 def reserve(action: Action, shares: list[Share]) -> list[Floor]:
@@ -93,7 +103,7 @@ def reserve(action: Action, shares: list[Share]) -> list[Floor]:
 
 def settle_read(action: Action, shares: list[Share], record: Identity) -> None:
     """Count a read under the record that it turned out to be. Raises Denial if that goes over a limit."""
-    if not (per_record := [replace(share, record=record) for share in shares if "record" in share.spec.per]):
+    if not (per_record := [replace(share, records=[record]) for share in shares if "record" in share.spec.per]):
         return
     with transaction.atomic():
         over = [
@@ -114,17 +124,13 @@ def release(action_id: UUID) -> None:
     Reservation.objects.filter(action_id=action_id).delete()
 
 
-def buckets_of(limit_id: int, spec: LimitSpec, action: Action, record: Identity) -> list[str]:
-    """The names of the total that the action belongs to. It has one for each of a record's keys."""
-    owners = {"user": action.requester_id, "agent": action.agent_name, "tool": action.tool_name}
-    keys = record.keys if "record" in spec.per and record.keys else [""]
-    return [digest([limit_id, {per: {**owners, "record": key}[per] for per in spec.per}]) for key in keys]
-
-
-def reservation_of(limit_id: int, spec: LimitSpec, action: Action, record: Identity) -> Reservation:
-    within = dict(record.within) if "record" in spec.per else {}
-    buckets = buckets_of(limit_id, spec, action, record)
-    return Reservation(limit_id=limit_id, buckets=buckets, within=within, action_id=action.pk)
+def reservation_of(limit_id: int, spec: LimitSpec, action: Action, records: Sequence[Identity]) -> Reservation:
+    """One row serves all of a call's records, so it keeps only the places that they are all within."""
+    records = _counted_by(spec, records)
+    buckets = dict.fromkeys(bucket for each in records for bucket in _buckets_of(limit_id, spec, action, each))
+    places = records[0].within.items()
+    within = {place: value for place, value in places if all(each.within.get(place) == value for each in records)}
+    return Reservation(limit_id=limit_id, buckets=list(buckets), within=within, action_id=action.pk)
 
 
 def amount_of(spec: LimitSpec, scope: Scope) -> Decimal:
@@ -134,8 +140,20 @@ def amount_of(spec: LimitSpec, scope: Scope) -> Decimal:
     return round(Decimal(str(amount)), 6)
 
 
+def _counted_by(spec: LimitSpec, records: Sequence[Identity]) -> Sequence[Identity]:
+    return records if records and "record" in spec.per else [Identity()]
+
+
+def _buckets_of(limit_id: int, spec: LimitSpec, action: Action, record: Identity) -> list[str]:
+    """The names of one total. It has one for each of the record's keys."""
+    owners = {"user": action.requester_id, "agent": action.agent_name, "tool": action.tool_name}
+    return [
+        digest([limit_id, {per: {**owners, "record": key}[per] for per in spec.per}]) for key in record.keys or [""]
+    ]
+
+
 def _reservation(action: Action, share: Share) -> Reservation:
-    reservation = reservation_of(share.limit_id, share.spec, action, share.record)
+    reservation = reservation_of(share.limit_id, share.spec, action, share.records)
     reservation.amount = share.amount
     return reservation
 

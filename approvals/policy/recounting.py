@@ -1,16 +1,18 @@
 """A new or edited limit counts the calls that have already happened in its window, and those that are open."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from django.db import transaction
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
+from agentdesk.core import timeouts
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import AuditEvent, User
 from agentdesk.core.specs import duration
@@ -49,8 +51,25 @@ def recount(limit: Limit, before: Mapping[str, Any] | None) -> None:
     current = reservations.filter(Q(spent_at=None) | Q(spent_at__gt=since))
     known = dict(current.values_list("action_id", "amount"))
     current.delete()
-    _count(limit, spec, since, known)
+    _count(limit, spec, _calls(spec, since, with_open=True), known)
     transaction.on_commit(partial(_catch_up, limit.pk, started), robust=True)
+
+
+def recount_after_upgrade() -> None:
+    """An earlier release named records and measured amounts in other ways, and forgot what came before a limit."""
+    for limit_id in Limit.objects.filter(needs_recount=True).values_list("pk", flat=True):
+        with transaction.atomic():
+            timeouts.allow_long_transaction()
+            if Limit.objects.filter(pk=limit_id).update(needs_recount=False):
+                limit = Limit.objects.get(pk=limit_id)
+                recount(limit, limit.definition)
+
+
+def count_as_applied(action: Action) -> None:
+    """An action that was resolved as not applied gave up its shares, and takes them again once it turns out applied."""
+    calls = list(_with_contexts(Action.objects.filter(pk=action.pk)))
+    for limit in Limit.objects.all():
+        _count(limit, LimitSpec.model_validate(limit.definition), calls, {})
 
 
 @transaction.atomic
@@ -58,16 +77,19 @@ def _catch_up(limit_id: int, since: datetime) -> None:
     """Count the calls that came and went while the limit was being saved, and so saw only its old form."""
     if limit := Limit.objects.filter(pk=limit_id).first():
         Reservation.objects.filter(limit=limit, spent_at__gt=since).delete()
-        _count(limit, LimitSpec.model_validate(limit.definition), since, {}, with_open=False)
+        spec = LimitSpec.model_validate(limit.definition)
+        _count(limit, spec, _calls(spec, since, with_open=False), {})
 
 
-def _count(
-    limit: Limit, spec: LimitSpec, since: datetime, known: Mapping[Any, Decimal | None], *, with_open: bool = True
-) -> None:
+def _calls(spec: LimitSpec, since: datetime, *, with_open: bool) -> Iterator[_Call]:
+    return chain(_reads(spec, since), _actions(spec, since, with_open))
+
+
+def _count(limit: Limit, spec: LimitSpec, calls: Iterable[_Call], known: Mapping[Any, Decimal | None]) -> None:
     tools = {tool.name: tool for tool in Tool.objects.select_related("connector")}
     people = _People()
     found = []
-    for call in (each for calls in (_reads(spec, since, people), _actions(spec, since, with_open)) for each in calls):
+    for call in calls:
         action, tool = call.action, tools.get(call.action.tool_name)
         context = call.context or people.context(action)
         about = {"name": action.tool_name, "risk": action.risk, "record_type": tool.record_type if tool else ""}
@@ -75,7 +97,7 @@ def _count(
             continue
         scope = _scope(spec, context, tool)
         if _may_hold(spec.when, scope):
-            share = limits.reservation_of(limit.pk, spec, action, _record(spec, call, tools))
+            share = limits.reservation_of(limit.pk, spec, action, _records(spec, call, tools))
             share.amount = _amount(spec, scope, known.get(action.pk))
             share.spent_at = None if action.is_open else action.finished_at
             found.append(share)
@@ -92,21 +114,26 @@ def _actions(spec: LimitSpec, since: datetime, with_open: bool) -> Iterator[_Cal
     applied = Q(status=Status.SUCCEEDED) | Q(warnings__has_key="late_reply") | Q(risk=Risk.READ, status=Status.FAILED)
     groups = [applied & Q(finished_at__gt=since)]
     groups += [Q(status__in=set(OPEN) - set(UNSENT)), Q(status__in=UNSENT)] if with_open else []
-    newest = GatePass.objects.filter(action=OuterRef("pk")).order_by("-pk").values("context")[:1]
     for group in groups:
-        rows = Action.objects.filter(_covered(spec), group).annotate(context=Subquery(newest))
-        for action in rows.order_by("created_at").iterator(BATCH):
-            yield _Call(action, action.context)
+        yield from _with_contexts(Action.objects.filter(_covered(spec), group))
 
 
-def _reads(spec: LimitSpec, since: datetime, people: "_People") -> Iterator[_Call]:
+def _with_contexts(actions: QuerySet[Action]) -> Iterator[_Call]:
+    newest = GatePass.objects.filter(action=OuterRef("pk")).order_by("-pk").values("context")[:1]
+    for action in actions.annotate(context=Subquery(newest)).order_by("created_at").iterator(BATCH):
+        yield _Call(action, action.context)
+
+
+def _reads(spec: LimitSpec, since: datetime) -> Iterator[_Call]:
     """A read that needed nobody has no row, so the audit record is all that there is of it."""
+    people = _People()
     for tool in Tool.objects.filter(name__in=spec.tool or [], risk=Risk.READ):
         events = AuditEvent.objects.filter(kind="read", at__gt=since, refs__contains=[f"tool:{tool.pk}"])
         for event in events.select_related("payload").order_by("at").iterator(BATCH):
             said = event.payload.data if hasattr(event, "payload") else {}
             if said.get("status") == Status.DENIED:
                 continue
+            keys = [ref.removeprefix("record:") for ref in event.refs if ref.startswith("record:")]
             action = Action(
                 id=event.action_id,
                 status=Status.SUCCEEDED,
@@ -118,7 +145,7 @@ def _reads(spec: LimitSpec, since: datetime, people: "_People") -> Iterator[_Cal
                 outside_agent=said.get("outside_agent", False),
                 created_at=event.at,
                 finished_at=event.at,
-                main_record={"keys": [ref.removeprefix("record:") for ref in event.refs if ref.startswith("record:")]},
+                main_records=[{"keys": keys}],
             )
             yield _Call(action, {**people.context(action), "args": said["arguments"]} if said else None)
 
@@ -167,10 +194,10 @@ def _amount(spec: LimitSpec, scope: Scope, counted_before: Decimal | None) -> De
         return counted_before
 
 
-def _record(spec: LimitSpec, call: _Call, tools: Mapping[str, Tool]) -> Identity:
+def _records(spec: LimitSpec, call: _Call, tools: Mapping[str, Tool]) -> Sequence[Identity]:
     if "record" not in spec.per:
-        return Identity()
-    if stored := call.action.main_record:
-        return Identity(tuple(stored["keys"]), stored.get("within", {}))
+        return []
+    if (stored := call.action.main_records) is not None:
+        return [Identity(tuple(each["keys"]), each.get("within", {})) for each in stored]
     found = past.records_of(call.action, call.context, tools)
-    return found.main if found else Identity(tuple(call.action.records[:1]))
+    return found.main if found else [Identity(tuple(call.action.records[:1]))]

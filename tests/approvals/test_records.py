@@ -130,6 +130,20 @@ def test_a_list_of_records_is_respelt_too(bank, desk):
     assert warned == [False, True, False]
 
 
+@pytest.mark.parametrize("is_limited_first", [True, False])
+def test_a_call_on_a_list_counts_against_each_of_its_records(bank, desk, is_limited_first):
+    ids = {"type": "object", "properties": {**CREDIT["properties"], "ids": {"type": "array"}}}
+    state = {"all": {"tool": "credit_state", "each": "args.ids", "arguments": {"id": "item"}}}
+    bank.tools("batch", "/accounts/{id}", parameters=ids, state=state)
+    if is_limited_first:
+        desk.limit(**LIMIT)
+    assert bank.credit("x", 300, "batch", ids=["AC-1", "AC-2"]).is_open and bank.credit("AC-3", 300).is_open
+    desk.limit(**LIMIT)
+    assert bank.credit("AC-02", 201).status == "denied"
+    assert bank.credit("x", 201, "batch", ids=["AC-4", "AC-03"]).status == "denied"
+    assert desk.run(bank.credit("x", 200, "batch", ids=["AC-2", "AC-3"])).status == "succeeded"
+
+
 @pytest.mark.parametrize("on_the_read", [False, True])
 def test_a_record_key_built_from_an_argument_takes_the_targets_spelling(bank, desk, on_the_read):
     key = {"record": "'account ' + args.id"}

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
 
@@ -94,6 +95,17 @@ def test_apply_and_the_admin_page_both_count(desk, admin, client):
     client.force_login(admin)
     client.post("/admin/limits/new/", {**DAILY, "name": "tighter", "max": "90000", "enabled": "on", "effect": "deny"})
     assert room(desk, 30_000)
+
+
+@pytest.mark.parametrize("counted", [None, 100])
+def test_migrating_counts_an_earlier_releases_limits_again(desk, counted):
+    """That release forgot what came before a limit was saved, and took `cents()` of every currency for hundredths."""
+    desk.limit(**DAILY)
+    desk.run(desk.refund(60_000, "ORD-2"))
+    Reservation.objects.update(amount=counted) if counted else Reservation.objects.all().delete()
+    Limit.objects.update(needs_recount=True)
+    call_command("migrate", verbosity=0)
+    assert room(desk, 40_000) and not Limit.objects.get().needs_recount
 
 
 def test_what_has_run_comes_before_an_older_action_that_still_waits(desk):

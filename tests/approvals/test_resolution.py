@@ -93,6 +93,16 @@ def test_a_request_that_landed_after_it_was_given_up_is_not_proposed_again(desk)
     assert (desk.view(action).status, "duplicate" in desk.refund().warnings) == ("Applied after all", True)
 
 
+def test_a_request_that_landed_after_it_was_given_up_counts_against_its_limits_again(desk):
+    desk.limit(tool="refund_order", per="record", window="1d", sum="args.amount_cents", max=5000)
+    action = unknown(desk, lost_request(), proof=PROOF)
+    resolution.resolve(action_id=action.pk, user=desk.reviewer, applied=False)
+    desk.target.handle(desk.target.writes[0])
+    with pytest.raises(Conflict, match="holds the proof"):
+        revisions.propose_again(action_id=action.pk, user=desk.requester)
+    assert [desk.refund(cents).is_open for cents in (451, 450)] == [False, True]
+
+
 @pytest.mark.parametrize(("fault", "comment"), [(Fault(drop=True), "Not ours."), (lie(202), "")])
 def test_repeating_what_may_have_been_applied_warns_and_needs_a_person(desk, settings, fault, comment):
     settings.ACTION_SETTLE_SECONDS = 0

@@ -99,6 +99,37 @@ def test_a_write_that_a_later_plan_spells_differently_is_not_made_twice(chat):
     assert (chat.statuses(run)["again"], len(chat.actions(run)), len(chat.desk.target.writes)) == ("failed", 1, 1)
 
 
+@pytest.fixture
+def lenient(chat, monkeypatch):
+    """The store takes ORD-01 for ORD-1."""
+    handle = chat.desk.target.handle
+    monkeypatch.setattr(
+        chat.desk.target, "handle", lambda request: handle({**request, "path": request["path"].replace("-0", "-")})
+    )
+
+
+@pytest.mark.usefixtures("lenient")
+@pytest.mark.parametrize("verdict", ["approve", "reject"])
+@pytest.mark.parametrize(
+    ("order", "cents", "status"), [("ORD-01", 4550, "failed"), ("ORD-01", 100, "waiting"), ("ORD-02", 4550, "waiting")]
+)
+def test_another_spelling_of_its_record_does_not_make_it_another_write(chat, verdict, order, cents, status):
+    chat.script([refund()], [refund("again", order, cents)], [answer()])
+    run = chat.decide(chat.actions(chat.say("Refund ORD-1"))[0], verdict=verdict)
+    assert chat.statuses(run)["again"] == status
+
+
+def test_writes_to_two_records_that_lead_to_one_other_are_no_repeat(chat, monkeypatch):
+    handle = chat.desk.target.handle
+    owner = (200, {"id": "CUS-9", "status": "active"}, {})
+    monkeypatch.setattr(chat.desk.target, "handle", lambda sent: owner if sent["method"] == "GET" else handle(sent))
+    chat.desk.define("get_order", call={"method": "GET", "path": "/orders/{order_id}/customer"})
+    chat.desk.define("set_status", changes={})
+    chat.script([hold()], [hold("other", "ORD-2")], [answer()])
+    run = chat.decide(chat.actions(chat.say("Put ORD-1 and ORD-2 on hold"))[0])
+    assert chat.statuses(run) == {"hold": "done", "other": "waiting"}
+
+
 def test_a_stale_action_replans(chat):
     chat.script([refund()], [answer()])
     [action] = chat.actions(chat.say("refund"))

@@ -31,6 +31,10 @@ user = User.objects.get(username="reviewer")
 endpoint = Endpoint(channel="webhook", owner=user)
 print(endpoints.save(endpoint, actor=user, name="mine", url={url!r}, kinds=Kind.values, enabled=True))
 """
+LATER_LIMIT = """
+limits:
+  - {name: 1100 dollars a day, tool: refund_order, window: 1d, sum: args.amount_cents, max: 110000}
+"""
 
 
 class LenientStore(Target):
@@ -143,4 +147,7 @@ def use(stack: Stack, left: Left):
     announced = left.actions["announced"] = people.refund("ORD-5", 100)
     queued = f"SELECT 1 FROM core_outboxmessage WHERE channel = 'webhook' AND payload::text LIKE '%{announced['id']}%'"
     wait_for(lambda: left.receiver.received and query(stack, queued), "notifications to be held up")
+    later = stack.folder / "later.yaml"
+    later.write_text(LATER_LIMIT)
+    stack.run("apply", later)
     stack.run("backup", left.backup)

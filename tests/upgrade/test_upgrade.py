@@ -56,6 +56,10 @@ def test_every_action_is_as_it_was_left(people, left):
         assert {name: after[name] for name in SHOWN} == {name: before[name] for name in SHOWN}
 
 
+def test_a_limit_that_the_old_release_saved_last_counts_what_came_before_it(people):
+    assert "1100 dollars a day" in people.refund("ORD-5", 49_900)["reasons"][0]
+
+
 def test_documents_are_found_by_those_who_may_read_them(people):
     assert found(people, "refund policy")[0] == "policies.md"
     assert found(people, "Zanzibar Freight", by="reviewer")[0] == "board.md"

@@ -1,7 +1,7 @@
 """Steps that call a tool, always through the gate."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -60,9 +60,9 @@ def proposal_for(board: Board, step: Step, tool: Tool, arguments: Mapping[str, A
 def call_step(board: Board, step: Step, spec: steps.Call) -> Progress:
     tool = tool_named(spec.tool)
     proposal = proposal_for(board, step, tool, {**spec.arguments, **step.secrets()})
-    if not board.playbook_of(step):
-        _refuse_repeats(board.run, proposal)
     with patience.turn_at(tool.connector):
+        if not board.playbook_of(step):
+            _refuse_repeats(board.run, proposal)
         return _write(board, step, proposal) if tool.writes else _read(board, step, proposal)
 
 
@@ -137,24 +137,31 @@ def _refuse_repeats(run: Run, proposal: Proposal) -> None:
     earlier = _calls_to(run, proposal.tool.name).all()
     if any(action.request_key == proposal.key for action in earlier):
         return  # A worker was lost after proposing it, and the step only takes up its own action again.
-    if any(action.status in _TURNED_DOWN and _is_repeat(proposal, action) for action in earlier):
-        raise Conflict("A person has just turned this down, so it is not proposed again.")
-    for action in earlier:
-        if action.writes and action.status in OPEN_OR_DONE and _is_same(proposal, action):
+    standing = [
+        each for each in earlier if each.status in _TURNED_DOWN or (each.writes and each.status in OPEN_OR_DONE)
+    ]
+    _refuse_any_of((action, proposal.arguments) for action in standing)
+    _refuse_any_of(zip(standing, gate.spelt_as(proposal, standing), strict=True))  # Only this needs live reads.
+
+
+def _refuse_any_of(pairs: Iterable[tuple[Action, Mapping[str, Any]]]) -> None:
+    for action, arguments in pairs:
+        if action.status in _TURNED_DOWN and _is_repeat(arguments, action):
+            raise Conflict("A person has just turned this down, so it is not proposed again.")
+        if action.status not in _TURNED_DOWN and _is_same(arguments, action):
             raise Conflict("This very change was already proposed for this request, so it is not made twice.")
 
 
-def _is_same(proposal: Proposal, earlier: Action) -> bool:
+def _is_same(arguments: Mapping[str, Any], earlier: Action) -> bool:
     """A note may be all that a call adds, so only a reason is overlooked here."""
     before = earlier.real_arguments()
-    return all(before.get(name) == value for name, value in proposal.arguments.items() if not name.endswith("reason"))
+    return all(before.get(name) == value for name, value in arguments.items() if not name.endswith("reason"))
 
 
-def _is_repeat(proposal: Proposal, earlier: Action) -> bool:
+def _is_repeat(arguments: Mapping[str, Any], earlier: Action) -> bool:
     """Giving another reason does not make it another request."""
     before = earlier.real_arguments()
-    same = (before.get(name) == value for name, value in proposal.arguments.items() if not _EXCUSE.search(name))
-    return earlier.tool_name == proposal.tool.name and all(same)
+    return all(before.get(name) == value for name, value in arguments.items() if not _EXCUSE.search(name))
 
 
 def _busy_records(board: Board) -> set[str]:
