@@ -11,11 +11,13 @@ from itertools import chain
 from typing import Any
 
 from agentdesk.core.values import digest
-from approvals.contract.kinds import Kinds, kinds_of, noun, stem
+from approvals.contract.kinds import Kinds, kinds_of, noun, possible_kinds, stem
 from connectors.models import Tool
 
 _ID_FIELDS = ("id", "sysid", "uuid", "guid")
 _OTHER_IDS = re.compile(r".*(id|number|no|ref|reference|key|code|sku|email|username|login|slug|iban|path)")
+_KEY = re.compile(r"[gorsu]?id|pk|primarykey|key|identifier|ref|reference|number|no|slug|handle")
+_TRAIT = re.compile(r"(full|display|user|first|last)?name|title|email(address)?|(date)?created(at|on|date|time)?")
 _WRAPPERS = {"data", "result", "results", "record", "records", "item", "items", "rows", "value", "node", "response"}
 _ENVELOPE = re.compile(
     r"message|errors?|meta|metadata|links|included|extensions|jsonrpc|requestid"
@@ -25,6 +27,8 @@ _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE
 # An id such as AC-1 or cus_9f3 says what it is the id of. A number does not: order 7 is not customer 7.
 _PREFIXED = re.compile(r"(?!(?:id|no|nr|ref|rec)[^a-z])[a-z]{2,}(?:[-_][\w-]*\d[\w-]*|\d{3,}\w*)", re.IGNORECASE)
 _DEEPEST = 4
+AREA = "/"
+"""The place in `within` that stands for the part of the system, such as sales or purchasing."""
 
 Fields = dict[str, Any]
 Claim = tuple[str, str, str]
@@ -34,8 +38,8 @@ Claim = tuple[str, str, str]
 @dataclass(frozen=True)
 class Identity:
     keys: tuple[str, ...] = ()
-    within: Mapping[str, str] = field(default_factory=dict)
-    """Where its number is counted, such as a shop. Records that disagree on this differ, whatever their keys."""
+    within: Mapping[str, list[str]] = field(default_factory=dict)
+    """Where its number is counted, such as a shop. Records that share no name for a place always differ."""
     argument: str = ""
     """The read's argument that named it."""
     spelling: Any = None
@@ -52,20 +56,33 @@ def identify(tool: Tool, arguments: Mapping[str, Any], body: Any, unshaped: Any 
     shown = _read(body, kinds, asked)
     whole = shown if unshaped is None or unshaped is body else _read(unshaped, kinds, asked)
     fields, claims = max(whole, shown, key=lambda read: (any(sort == "id" for _, sort, _ in read[1]), bool(read[1])))
-    spelling = _spelling(fields, claims, kinds)
+    is_unnamed = not claims
+    if not _own_id(fields) and not any(
+        sort == "id" and kind in (kinds.own or kinds.owners) for kind, sort, _ in claims
+    ):
+        # A shaped reply is all that is stored, so the keys that it leads to must be among those of the whole one.
+        for reply in (body,) if whole is shown else (unshaped, body):
+            inner, guesses = _guess(reply, kinds, asked)
+            fields, claims = fields if claims else inner, [*claims, *guesses]
+    spelling, own_tool = _spelling(fields, claims, kinds), f"tool {tool.name}"
     if claims and (kinds.part or shown[0] != fields or not claims[0][0]):
         # What this tool returns under one id is one record, even where its kind cannot be told.
-        claims.append((f"tool {tool.name}", "id", (shown[1] or claims)[0][2]))
-    if not claims and asked and _plain(kinds.argument).endswith("id"):
+        claims.append((own_tool, "id", (shown[1] or claims)[0][2]))
+    if is_unnamed and asked and _plain(kinds.argument).endswith("id"):
         every = kinds.own | kinds.owners
-        claims = [(kind, "id", asked) for kind in sorted(every & {noun(kinds.argument)} or every)]
+        claims += [(kind, "id", asked) for kind in sorted(every & {noun(kinds.argument)} or every)]
+    is_counted_within = claims and not _says_its_kind(claims[0][2])
+    if is_counted_within and kinds.is_open_ended and {kind for kind, _, _ in claims} <= {*kinds.own, "", own_tool}:
+        claims += [(kind, *claim[1:]) for kind in sorted(possible_kinds(tool, kinds)) for claim in claims]
     keys = [
         digest([tool.connector.name, *([value] if _says_its_kind(value) else [kind, sort, value])])
         for kind, sort, value in claims
         if kind or _says_its_kind(value)
     ]
-    is_counted_within = claims and not _says_its_kind(claims[0][2])
-    within = _within(tool, kinds, arguments, fields) if is_counted_within else {}
+    within = _within(tool, kinds, arguments, fields, claims) if is_counted_within else {}
+    if is_counted_within and (traits := _traits(fields)):
+        # Two replies with one id, the same fields and the same name are one record, whatever their paths call it.
+        keys.append(digest([tool.connector.name, claims[0][2], sorted(fields), traits]))
     return Identity(tuple(dict.fromkeys(keys)), within, kinds.argument, _like(arguments.get(kinds.argument), spelling))
 
 
@@ -120,6 +137,47 @@ def _claims(fields: Fields, kinds: Kinds, wrappers: frozenset[str], asked: str) 
                     yield kind, "number" if name.endswith("number") else name, found
 
 
+def _guess(body: Any, kinds: Kinds, asked: str, depth: int = 0) -> tuple[Fields, list[Claim]]:
+    """For a reply with no `id`: each field that is named like a key, and each that echoes what was asked for."""
+    if isinstance(body, list) and len(body) == 1 and not kinds.part:
+        body = body[0]
+    fields = _fields(body)
+    wrapped = fields.get(_wrapper_in(fields, kinds))
+    if depth < _DEEPEST and isinstance(wrapped, dict | list) and (inner := _guess(wrapped, kinds, asked, depth + 1))[1]:
+        return inner
+    every = kinds.own | kinds.owners
+    texts = {name: text for name, value in fields.items() if (text := _text(value)) and not _says_ok(name, value)}
+    keys = [name for name in texts if _is_key(name, kinds.own or every)]
+    is_spelt_out = any(is_like(text, asked) for text in texts.values())
+    echoes = [
+        name for name, text in texts.items() if _echoes(text, asked) or (not is_spelt_out and _echoes(asked, text))
+    ]
+    # In `/orders?customer=7`, the echo is the customer's id and not the order's.
+    echoes = [name for name in echoes if not kinds.own or not name.startswith(tuple(kinds.owners))]
+    claims = []
+    for name in dict.fromkeys([*keys, *sorted(echoes, key=lambda name: not isinstance(fields[name], str))]):
+        of = {kinds.part} if kinds.part and name not in echoes else kinds.own or every or {""}
+        claims += [(kind, "number" if name.endswith(("number", "no")) else "id", texts[name]) for kind in sorted(of)]
+    return fields, claims
+
+
+def _is_key(name: str, kinds: frozenset[str]) -> bool:
+    """As `pk` and `fuelcard_key` are of a fuel card. `owner_key` is another record's."""
+    cuts = (cut for cut in range(len(name)) if not cut or stem(name[:cut]) in kinds)
+    return any(_KEY.fullmatch(name[cut:]) or (cut and _OTHER_IDS.fullmatch(name[cut:])) for cut in cuts)
+
+
+def _echoes(text: str, asked: str) -> bool:
+    """Whether the text is what was asked for, perhaps with letters around its number, as FC-7 is for 007."""
+    first, second = (re.findall(r"0*(\d+)", each) for each in (text, asked))
+    return is_like(text, asked) or (bool(first) and first == second and _loosely(asked) in _loosely(text))
+
+
+def _traits(fields: Fields) -> dict[str, str]:
+    """What tells a record from another of its number, and seldom changes."""
+    return {name: text for name, value in fields.items() if _TRAIT.fullmatch(name) and (text := _text(value))}
+
+
 def _spelling(fields: Fields, claims: list[Claim], kinds: Kinds) -> str:
     """An argument such as `number` is respelt by the reply's field of that name, and any other by the record's id."""
     name = _plain(kinds.argument)
@@ -136,12 +194,18 @@ def _declared(fields: Fields) -> set[str]:
     return {noun(name) for name in names if isinstance(name, str) and len(name) < 100} - {""}
 
 
-def _within(tool: Tool, kinds: Kinds, arguments: Mapping[str, Any], fields: Fields) -> dict[str, str]:
-    found = {"": tool.record_type} if tool.record_type else {}
+def _within(
+    tool: Tool, kinds: Kinds, arguments: Mapping[str, Any], fields: Fields, claims: list[Claim]
+) -> dict[str, list[str]]:
+    found = {"": [tool.record_type]} if tool.record_type else {}
+    if kinds.area:
+        # Two areas may show one record, which then has a trait or a second id in common.
+        signs = [*_traits(fields).values(), *(value for _, _, value in claims if value != claims[0][2])]
+        found[AREA] = [kinds.area, *sorted({digest(sign) for sign in signs})]
     for name in kinds.containers:
         place = noun(name) or name
         asked = _text(arguments.get(name))
-        found[place] = digest(_loosely(_id_for(fields, place, asked) or asked))
+        found[place] = [digest(_loosely(_id_for(fields, place, asked) or asked))]
     return found
 
 

@@ -6,20 +6,27 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from connectors.models import Tool
+from connectors.models import Risk, Tool
 from connectors.specs.calls import PLACEHOLDER
 
 _WORD = re.compile(r"[A-Z]+\d*(?![^\W\d_A-Z])|[^\W_][^\W_A-Z]*")
 _FILLER = re.compile(
-    r"get|read|fetch|load|find|show|retrieve|describe|lookup|look|up|search|query|list|check|one|a|an|the|my|public"
-    r"|api|rest|graphql|odata|json|xml|php|tbl|vw|beta|latest|v|v?\d+|id|uuid|guid|number|no|ref|reference|key|email"
+    r"get|read|fetch|load|find|show|retrieve|describe|lookup|look|up|resolve|search|query|list|check|one|a|an|the|my"
+    r"|public|api|rest|graphql|odata|json|xml|php|tbl|vw|beta|latest|v|v?\d+"
+    r"|id|uuid|guid|number|no|ref|reference|key|email"
 )
 _VIEW = re.compile(r"balances?|summary|summaries|details?|info|status|state|overview|profile|view|data|snapshot|full")
 _LINKS = {"by", "for", "of", "with", "from"}
-_VAGUE = {"record", "resourc", "object", "entiti", "item", "target", "cod", "nam", "valu", "q"}
+_ANYTHING = {"", "record", "resourc", "object", "entiti"}
+_VAGUE = {*_ANYTHING, "item", "target", "cod", "nam", "valu", "q"}
+# These say who is asking, or by which way in, and not which records are meant.
+_ENTRANCE = re.compile(
+    r"admin\w*|internal|external|private|secure|staff|back|office|backoffice|backend|manage|management|console|portal"
+    r"|partners?|me|self|app|web|mobile|services?|core|main|dbo|legacy|old|new|current|alpha|preview|stable|v\d\w*"
+)
 _IDENTIFIER = re.compile(r"id|uuid|guid|number|no|ref|reference|key|code|email")
 _CONTAINER = re.compile(r"id|type|kind|table|entity|model|collection|s?object|doctype")
-_TABLE = re.compile(r"\bfrom\s+(?:[\w\"]+\.)?\"?(\w+)", re.IGNORECASE)
+_TABLE = re.compile(r"\bfrom\s+(?:\"?(\w+)\"?\.)?\"?(\w+)", re.IGNORECASE)
 _INNERMOST = re.compile(r"\([^()]*\)")
 
 
@@ -35,6 +42,10 @@ class Kinds:
     """The argument that says which record."""
     containers: tuple[str, ...]
     """The arguments that say where to look for it, such as `shop` in `/shops/{shop}/orders/{id}`."""
+    area: str
+    """The part of the system that numbers it, such as `sales` in `/sales/invoices/{id}`."""
+    is_open_ended: bool
+    """Whether it could return any kind of record, as `/lookup/{id}` could."""
 
 
 def kinds_of(tool: Tool, arguments: Mapping[str, Any]) -> Kinds:
@@ -61,7 +72,19 @@ def kinds_of(tool: Tool, arguments: Mapping[str, Any]) -> Kinds:
     owners = views | ({noun(argument)} - _VAGUE)
     others = [*in_path, *(name for name in required if _CONTAINER.fullmatch(_last_word(name)))]
     containers = tuple(name for name in others if name != argument)
-    return Kinds(frozenset(own - {""}), frozenset(owners - own - {""}), part, argument, containers)
+    is_told = named[0][0] not in _ANYTHING or named[0][1] or tool.record_type or containers or owners - {""}
+    area = "" if tool.record_type else _area(path or place, named[0][0])
+    return Kinds(frozenset(own - {""}), frozenset(owners - own - {""}), part, argument, containers, area, not is_told)
+
+
+def possible_kinds(tool: Tool, kinds: Kinds) -> frozenset[str]:
+    """What an open-ended read may have returned: any kind that its connector reads, unless its name says which."""
+    if tool.connector_id is None:
+        return frozenset()
+    reads = type(tool).objects.filter(connector_id=tool.connector_id, risk=Risk.READ).select_related("connector")
+    others = [kinds_of(read, dict.fromkeys(read.parameters.get("required", []))) for read in reads]
+    known = frozenset(kind for other in others if not other.is_open_ended for kind in other.own | other.owners)
+    return frozenset() if known & kinds.own else known
 
 
 def noun(name: str) -> str:
@@ -94,13 +117,24 @@ def _last_noun(path: str) -> tuple[str, bool]:
     return "", is_view
 
 
+def _area(path: str, kind: str) -> str:
+    """The nearest noun before the kind's. The one in `/shops/{shop}` belongs to a container, which is counted apart."""
+    segments = path.split("/")
+    nouns = [noun(PLACEHOLDER.sub("", segment)) for segment in segments]
+    for index in reversed(range(nouns.index(kind) if kind and kind in nouns else 0)):
+        is_entrance = all(_ENTRANCE.fullmatch(word) or _FILLER.fullmatch(word) for word in _words(segments[index]))
+        if nouns[index] and not is_entrance and not PLACEHOLDER.search(segments[index] + segments[index + 1]):
+            return nouns[index]
+    return ""
+
+
 def _source(tool: Tool) -> str:
     """What stands for the path in a connector that has none: a table, or the name of a function or a remote tool."""
     statement, nested = str(tool.call.get("statement", "")), 1
     while nested:
         statement, nested = _INNERMOST.subn(" ", statement)
     table = _TABLE.search(statement)
-    return table[1] if table else str(tool.call.get("tool") or tool.call.get("function") or "")
+    return "/".join(table.groups("")) if table else str(tool.call.get("tool") or tool.call.get("function") or "")
 
 
 def _naming(names: Iterable[str], kind: str) -> str:

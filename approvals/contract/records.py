@@ -9,7 +9,7 @@ from agentdesk.core import expressions
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.values import digest
 from approvals.contract.facts import Facts, expand, states_used
-from approvals.contract.identity import Identity, identify, is_like
+from approvals.contract.identity import AREA, Identity, identify, is_like
 from approvals.contract.spec import StateRead
 from approvals.models import Action
 
@@ -47,7 +47,7 @@ def of_call(facts: Facts, found: Mapping[str, list[Identity]]) -> Records:
         firsts = [(name, records[0]) for name, records in found.items() if records and not reads[name].each]
         same = [each for name, each in firsts if _stands_for(facts, _sources(reads[name], each), state=name)]
         own = Identity(_shared(facts, spellings))
-        main = [Identity((*own.keys, *(same[0].keys if same and not same[0].within else ())))]
+        main = [Identity((*own.keys, *(same[0].keys if same and set(same[0].within) <= {AREA} else ())))]
     else:
         main = [own] if own.keys else next(filter(None, found.values()), [])
     held = [own, *(each for name, records in found.items() if reads[name].hold for each in records)]

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import reduce
+from operator import or_
 from uuid import UUID
 
 from django.db import transaction
@@ -71,8 +73,9 @@ def _totals(action: Action, share: Share) -> Iterator[tuple[Decimal, int]]:
     for record in _counted_by(share.spec, share.records):
         buckets = _buckets_of(share.limit_id, share.spec, action, record)
         counted = others.filter(buckets__overlap=buckets)
-        for place, value in record.within.items():
-            counted = counted.filter(~Q(within__has_key=place) | Q(within__contains={place: value}))
+        for place, names in record.within.items():
+            same = [Q(within__contains={place: [name]}) for name in names]
+            counted = counted.filter(reduce(or_, same, ~Q(within__has_key=place)))
         if own and not set(own.buckets).isdisjoint(buckets):
             # A limit that denies is a ceiling, so it also counts what came later and has already run.
             overtook = Q(pk__gt=own.pk, spent_at__isnull=False) if share.spec.effect == "deny" else Q()
@@ -125,11 +128,11 @@ def release(action_id: UUID) -> None:
 
 
 def reservation_of(limit_id: int, spec: LimitSpec, action: Action, records: Sequence[Identity]) -> Reservation:
-    """One row serves all of a call's records, so it keeps only the places that they are all within."""
+    """One row serves all of a call's records, so it keeps the places that they all have, under all their names."""
     records = _counted_by(spec, records)
     buckets = dict.fromkeys(bucket for each in records for bucket in _buckets_of(limit_id, spec, action, each))
-    places = records[0].within.items()
-    within = {place: value for place, value in places if all(each.within.get(place) == value for each in records)}
+    places = [place for place in records[0].within if all(place in each.within for each in records)]
+    within = {place: sorted({name for each in records for name in each.within[place]}) for place in places}
     return Reservation(limit_id=limit_id, buckets=list(buckets), within=within, action_id=action.pk)
 
 

@@ -1,4 +1,4 @@
-"""Which replies are one record. These need no target, since a reply and its tool's definition decide it."""
+"""Which replies are one record. These need no target, since a reply and the tools' definitions decide it."""
 
 import re
 
@@ -20,7 +20,7 @@ def read(how, body, *, name="second_look", connector="bank", record_type="", raw
 
 
 def are_one(first, second):
-    agree = all(second.within.get(place, value) == value for place, value in first.within.items())
+    agree = all(set(second.within.get(place, names)) & set(names) for place, names in first.within.items())
     return agree and not set(first.keys).isdisjoint(second.keys)
 
 
@@ -64,6 +64,10 @@ THE_SAME = [
     read("/Accounts/{id}", {"Id": "request 9", "Status": "OK", "Accounts": [{"AccountID": 7}]}),
     read("/rpc", {"jsonrpc": "2.0", "id": 1, "result": {"id": 7}}, name="read_account", id="007"),
     read("/accounts/{id}", {"ok": True, "id": 7, "data": {"colour": "red"}}),
+    read("/admin/accounts/{id}", {"id": 7}),
+    read("/accounts/{ref}", {"pk": 7}, ref="ann@example.com"),
+    read("/accounts/{ref}", {"count": 7, "results": [{"acct": 7}]}),
+    read("/accounts/{ref}/balance", {"acct": "7", "cents": 5}),
     read("get_wallet", {"account_id": 7}, account_id="007"),
 ]
 OTHERS = [
@@ -84,6 +88,9 @@ OTHERS = [
     read("/accounts/{id}/owner", {"id": 7}, id="3"),
     read("/accounts/{id}/cards", [{"id": 7}], id="3"),
     read("SELECT * FROM orders WHERE id = :id", {"id": 7}, id=7),
+    read("/accounts/{ref}/owner", {"pk": 7}, ref="3"),
+    read("/accounts/{ref}", {"pk": 8, "owner_key": 7}, ref="8"),
+    read("/accounts", [{"pk": 8, "customer_ref": 7}], customer="7"),
     read("get_account_holder", {"id": 7}, id=7),
 ]
 
@@ -140,6 +147,48 @@ def test_an_amount_is_not_taken_for_an_id():
 @pytest.mark.parametrize("field", ["key", "ref", "number", "accountNo"])
 def test_without_an_id_the_field_that_was_asked_by_serves(field):
     assert are_one(*[read("/accounts/{it}", {field: "A-1"}, it=spelling) for spelling in ("A-01", "a-001")])
+
+
+@pytest.mark.parametrize("field", ["sid", "pk", "key", "fuelcard_key", "kaartnummer"])
+@pytest.mark.parametrize("spelt", ["{}", "FC-{}", "FC{}abc"])
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_a_field_that_echoes_the_request_is_the_id_whatever_it_is_called(field, spelt, is_wrapped):
+    def card(ref, number, litres):
+        body = {"ref": ref, "litres": litres, field: spelt.format(number), "owner_key": "M-5"}
+        return read("/fuelcards/{ref}", {"data": body} if is_wrapped else body, ref=ref)
+
+    assert are_one(card("7", 7, litres=7), card("007", 7, litres=87))
+    assert not are_one(card("7", 7, litres=8), card("8", 8, litres=8))
+
+
+@pytest.mark.parametrize("field", ["sid", "pk", "key", "fuelcard_key", "fuelcardCode"])
+def test_a_key_is_the_id_even_if_it_looks_nothing_like_the_request(field):
+    assert are_one(*[read("/fuelcards/{ref}", {field: "x9f3"}, ref=ref) for ref in ("7", "ann@example.com")])
+
+
+def test_a_part_of_the_name_is_no_echo():
+    assert not are_one(*[read("/berths/{ref}", {"place": ref, "row": 7}, ref=ref) for ref in ("A-7", "B-7")])
+
+
+@pytest.mark.parametrize(
+    "how", ["/{}/invoices/{{id}}", "/api/{}/v2/invoices/{{id}}/balance", "/{}/invoices", "SELECT * FROM {}.invoices"]
+)
+def test_each_area_numbers_its_own_records(how):
+    def invoice(area, **reply):
+        return read(how.format(area), {"id": 7, **reply}, id="7")
+
+    assert not are_one(invoice("sales"), invoice("purchase"))
+    assert not are_one(invoice("sales", title="Rope"), invoice("purchase", title="Fuel"))
+    assert are_one(invoice("sales", title="Rope", due=5), invoice("billing", title="Rope"))
+    assert are_one(invoice("sales", uuid=UUID), invoice("billing", uuid=UUID))
+    assert all(are_one(invoice("sales"), invoice(way_in)) for way_in in ("admin", "v1beta1", "internal_api"))
+
+
+def test_one_reply_under_two_nouns_is_one_record():
+    skipper = read("/skippers/{id}", {"id": 7, "name": "Ann", "owed": 5}, name="one")
+    assert are_one(skipper, read("/members/{id}", {"id": 7, "name": "Ann", "owed": 85}))
+    assert not are_one(skipper, read("/members/{id}", {"id": 7, "name": "Bob", "owed": 5}))
+    assert not are_one(skipper, read("/boats/{id}", {"id": 7, "name": "Ann", "feet": 30}))
 
 
 def test_record_types_tell_apart_what_the_paths_do_not():

@@ -75,6 +75,39 @@ def test_an_id_that_the_tool_does_not_show_still_names_the_record(bank, desk, sh
     assert (bank.credit("AC-001", 1, "bonus").status, bank.credit("AC-1", 1).status) == ("denied", "denied")
 
 
+@pytest.mark.parametrize("reply", [{"sid": "FC7abc"}, {"pk": 7}, {"key": "FC-7"}, {"tag": "FC-7"}])
+def test_an_id_under_another_name_has_one_limit(bank, desk, reply):
+    bank.peer.always(200, reply)
+    desk.limit(**LIMIT)
+    assert [bank.credit(name).is_open for name in ("7", "007")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("paths", "opened"),
+    [
+        (["/skippers", "/berths", "/lookup"], [True, True, False]),
+        (["/lookup", "/skippers"], [True, False]),
+        (["/fuel/orders", "/chandlery/orders", "/v2/fuel/orders", "/orders"], [True, True, False, False]),
+        (["/v1/accounts", "/api/v2/accounts", "/admin/accounts"], [True, False, False]),
+    ],
+)
+def test_paths_share_a_limit_unless_they_lead_to_different_records(bank, desk, paths, opened):
+    for index, path in enumerate(paths):
+        bank.tools(f"pay{index}", path + "/{id}")
+        desk.define(f"read{index}", risk="read", call={"method": "GET", "path": path + "/{id}"}, parameters=NAMED)
+        desk.define(f"pay{index}", state={"it": {"tool": f"read{index}", "arguments": {"id": "args.id"}}})
+    desk.limit(**LIMIT)
+    assert [bank.credit("7", tool=f"pay{index}").is_open for index in range(len(paths))] == opened
+
+
+def test_two_areas_that_show_one_record_share_its_limit(bank, desk):
+    bank.peer.always(200, {"id": 7, "name": "Ann"})
+    for area in ("billing", "crm"):
+        bank.tools(area, f"/{area}/accounts/{{id}}")
+    desk.limit(**LIMIT)
+    assert [bank.credit("7", tool=area).is_open for area in ("billing", "crm")] == [True, False]
+
+
 def test_with_no_id_in_the_reply_each_spelling_is_a_record(bank, desk):
     bank.peer.always(200, {"status": "open"})
     desk.limit(**LIMIT)
