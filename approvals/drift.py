@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from datetime import timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -21,6 +22,7 @@ from approvals.models import Action, Outcome
 MOST_DIFFERENCES = 50
 PROMPTLY = timedelta(seconds=2)
 _EMPTY: tuple[Any, ...] = (None, "", [], {})
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
 
@@ -43,10 +45,13 @@ def is_as_written(written: Any, found: Any) -> bool:
         return sorted(map(canonical, written)) == sorted(map(canonical, found))
     if written in _EMPTY or found in _EMPTY:
         return written in _EMPTY and found in _EMPTY
-    texts = [str(value).strip().replace("\r\n", "\n") for value in (written, found)]
+    texts = [" ".join(str(value).split()) for value in (written, found)]
+    if all(_MOMENT.match(text) for text in texts):
+        with suppress(ValueError):
+            return datetime.fromisoformat(texts[0]) == datetime.fromisoformat(texts[1])
     if all(_NUMBER.fullmatch(text) for text in texts):
         return _number(texts[0]) == _number(texts[1])
-    return texts[0] == texts[1] or not between(written, found)
+    return texts[0].casefold() == texts[1].casefold() or not between(written, found)
 
 
 def _number(text: str) -> Decimal | None:

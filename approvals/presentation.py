@@ -44,6 +44,7 @@ _DOUBTED: dict[tuple[str, str], tuple[str, str]] = {
     (Status.SUCCEEDED, "accepted"): ("Accepted, not verified", "It was accepted, not verified."),
     (Status.SUCCEEDED, "unverified"): ("Done, not verified", "It is recorded as done, but not verified."),
     (Status.SUCCEEDED, "readback"): ("Not as predicted", "It was sent, but is not verified."),
+    (Status.SUCCEEDED, "contested"): ("Done, not verified", "The change is there, but is not verified as this one."),
     (Status.SUCCEEDED, "unread"): ("Done, not verified", "It is recorded as done, but not verified."),
     (Status.FAILED, "unverified"): ("Failed, not verified", "It is recorded as not applied, but that is not verified."),
 }

@@ -10,6 +10,7 @@ from django.utils import timezone
 from agentdesk.core.errors import Conflict, Forbidden
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.models import User
+from agentdesk.core.prepared import update
 from approvals import binding, decisions, drift, lifecycle
 from approvals.execution import attempts, outcomes, readback
 from approvals.execution.readback import Finding, Shows
@@ -18,6 +19,7 @@ from approvals.masking import scrub
 from approvals.models import Action, Attempt, Outcome, Status
 from approvals.visibility import Viewer
 
+SHOWN_LATE = "Not verified: the record now shows the change that this action predicted."
 PROVED_LATE = "This was resolved as not applied, but the record now holds the proof that it was."
 
 
@@ -73,15 +75,21 @@ def mark_done(*, action_id: UUID, user: User, comment: str = "") -> Action:
     return _conclude(action, viewer, Status.DRAFTED, Status.SUCCEEDED, f"{user.display_name} carried it out.", comment)
 
 
-def refuse_if_since_proved(action: Action) -> None:
-    """A request that a person gave up for lost may have landed since, so look before it is proposed again."""
+def look_before_repeating(action: Action) -> None:
+    """A request that was refused, or given up for lost, may show by now. A proof of it forbids proposing it again."""
     history = list(action.attempts.all()) if action.status == Status.FAILED else []
-    if not any(each.is_in_doubt or each.was_taken for each in history):
+    if not any(each.is_in_doubt or each.status_code or each.was_taken for each in history):
         return
-    if readback.look(action, _telling(history)).proof:
+    found = readback.look(action, _telling(history))
+    if found.proof:
         with transaction.atomic():
             attempts.flag_as_applied(lifecycle.locked(action.pk), PROVED_LATE)
         raise Conflict(PROVED_LATE)
+    if found.looks_applied and "unverified" not in action.warnings:
+        with transaction.atomic():
+            warnings = {**lifecycle.locked(action.pk).warnings, "unverified": SHOWN_LATE}
+            update(action, warnings=warnings)
+            lifecycle.report(action, "doubted", note={"why": SHOWN_LATE})
 
 
 def _conclude(action: Action, viewer: Viewer, waiting: Status, outcome: Status, said: str, comment: str) -> Action:

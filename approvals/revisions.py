@@ -77,7 +77,7 @@ def propose_again(*, action_id: UUID, user: User) -> Action:
         return successor
     if obstacle := viewer.view(original).retry_obstacle:
         raise Conflict(obstacle)
-    resolution.refuse_if_since_proved(original)
+    resolution.look_before_repeating(original)
     try:
         return gate.propose(as_proposal(original))
     except IntegrityError:

@@ -29,16 +29,21 @@ _BAD_TEXT = re.compile(
 
 def of_write(call: Call, reply: Reply, request: dict[str, Any]) -> tuple[Claim, str]:
     """The claim and, unless it is that the write is done, why. Give the reply before it is shaped."""
-    if stated := _by_the_tool(call, reply, request):
+    stated = _by_the_tool(call, reply, request)
+    if stated and stated[0] is not Claim.UNCLEAR:
+        return stated
+    if isinstance(reply.body, str) and _PAGE.match(reply.body):
+        posts_a_form = not isinstance(call, HttpCall) or call.encoding != "json"
+        if _BAD_PAGE.search(reply.body):
+            return Claim.ERROR, "answered with an error page or one for signing in"
+        if not posts_a_form:
+            return Claim.UNCLEAR, "answered with a web page, and not with a result"
+    elif not _is_a_new_record(reply) and reports_failure(reply.body, echoing=canonical(request).lower()):
+        return Claim.ERROR, "answered with a success status, but its reply reports a failure"
+    if stated:
         return stated
     if reply.status == HTTPStatus.MULTI_STATUS:
         return Claim.UNCLEAR, "answered that parts of the request may have failed (HTTP 207)"
-    if isinstance(reply.body, str) and _PAGE.match(reply.body):
-        posts_a_form = not isinstance(call, HttpCall) or call.encoding != "json"
-        if not posts_a_form or _BAD_PAGE.search(reply.body):
-            return Claim.UNCLEAR, "answered with a web page, such as one for signing in, and not with a result"
-    elif reports_failure(reply.body, echoing=canonical(request).lower()):
-        return Claim.UNCLEAR, "answered with a success status, but its reply reports a failure"
     if reply.status == HTTPStatus.ACCEPTED:
         return Claim.ACCEPTED, "accepted the request, and did not say that it is done"
     return Claim.DONE, ""
@@ -54,7 +59,14 @@ def reports_failure(body: Any, *, echoing: str = "") -> bool:
     """Whether a body says so in one of the usual ways. Words that the request itself sent say nothing."""
     if isinstance(body, str):
         return bool(_BAD_TEXT.search(body))
-    return any(_is_bad(name, value, echoing) for name, value in _fields(body))
+    return body is False or any(_is_bad(name, value, echoing) for name, value in _fields(body))
+
+
+def _is_a_new_record(reply: Reply) -> bool:
+    """One that was created may have a field called `error`. One whose own status is bad still reports a failure."""
+    if reply.status != HTTPStatus.CREATED or not isinstance(reply.body, dict) or not reply.body.get("id"):
+        return False
+    return not any(_is_bad(name, value, "") for name, value in _fields(reply.body) if name not in _COMPLAINTS)
 
 
 def _by_the_tool(call: Call, reply: Reply, request: dict[str, Any]) -> tuple[Claim, str] | None:
@@ -98,12 +110,19 @@ def _is_graphql(data: Any) -> bool:
     return isinstance(data, dict) and all(isinstance(value, dict | None) for value in data.values())
 
 
+def _complains(value: Any) -> bool:
+    """Some targets always fill the place for an error, with a code of 0 or a count of none."""
+    if isinstance(value, dict):
+        return any(map(_complains, [value["code"]] if value.get("code") in (0, "0") else value.values()))
+    return bool(value) and str(value).strip().lower() not in _NO_COMPLAINT
+
+
 def _is_bad(name: str, value: Any, echoing: str) -> bool:
     word = str(value).strip().lower()
     if name in _FLAGS:
         return word in ("false", "0", "no") and f'"{name}":{word}' not in echoing
     if name in _COMPLAINTS or name in _ERROR_CODES:
-        return bool(value) and word not in _NO_COMPLAINT and f'"{name}":{canonical(value).lower()}' not in echoing
+        return _complains(value) and f'"{name}":{canonical(value).lower()}' not in echoing
     if name not in _VERDICTS:
         return False
     if found := _BAD_VERDICT.fullmatch(word):

@@ -12,7 +12,9 @@ class Claim(StrEnum):
     ACCEPTED = "accepted"
     """It will be done later."""
     UNCLEAR = "unclear"
-    """Pending, partial, not a result at all, or a failure that may have changed something."""
+    """Pending or partial, or not in the shape that the tool expects."""
+    ERROR = "error"
+    """It reports a failure, or is no result at all. The target may have changed something even so."""
     DECLINED = "declined"
     """The tool's `failed_if` holds."""
 

@@ -29,7 +29,7 @@ _TITLES = {
 # Shown in another way, or of use only in the raw form.
 _NOT_LISTED = {"digest", "tool", "from", "reasons", "passage_ids", "origins", "rule_versions", "restricted"}
 _NOT_LISTED |= {"verdict", "is_confirmation", "late", "steps", "undoes", "replaces", "by"}
-_DOUBTS = {"accepted", "unverified", "readback"}
+_DOUBTS = {"accepted", "contested", "unverified", "readback"}
 _GISTS = ("request", "comment", "text", "name", "reason", "error", "warning", "collection")
 
 

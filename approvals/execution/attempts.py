@@ -33,6 +33,7 @@ _CLAIMED = {
     Claim.DONE: Outcome.APPLIED,
     Claim.ACCEPTED: Outcome.ACCEPTED,
     Claim.UNCLEAR: Outcome.UNCLEAR,
+    Claim.ERROR: Outcome.ERROR,
     Claim.DECLINED: Outcome.DECLINED,
 }
 _OUTCOMES = {

@@ -65,7 +65,7 @@ def _advance(action: Action) -> None:
     if _conclude(action, history):
         return
     obstacle = resending.obstacle(action, history) if _in_doubt(history) else ""
-    if not obstacle and outcomes.retry_later(action, history[0], attempt.error, _pause(action, attempt, retry_after)):
+    if not obstacle and outcomes.retry_later(action, history[0], attempt.error, _pause(action, history, retry_after)):
         return
     if _in_doubt(history):
         settling.after_silence(action, history, obstacle or "The target asked to wait past the time for retries.")
@@ -107,12 +107,16 @@ def _is_still_unapplied(action: Action, history: list[Attempt]) -> bool:
     return not _in_doubt(history)
 
 
-def _pause(action: Action, attempt: Attempt, retry_after: float | None) -> float | None:
-    """Where nothing at the target stops a second write, a record that lags needs time to show the first."""
+def _pause(action: Action, history: list[Attempt], retry_after: float | None) -> float | None:
+    """Where nothing at the target stops a second write, a record that lags needs time to show the first.
+
+    Once is enough: after that the target has shown that it does nothing when it turns a request away.
+    """
     assert action.tool is not None
     is_guarded = calls.honours_key(action.tool) or calls.is_conditional(action.tool)
-    if attempt.was_turned_away and action.lookups and not is_guarded:
-        return max(retry_after or 0, float(settings.ACTION_SETTLE_SECONDS) / 4)
+    is_the_first = [attempt for attempt in history if attempt.was_turned_away] == history[-1:]
+    if is_the_first and action.lookups and not is_guarded:
+        return max(retry_after or 0, float(settings.ACTION_SETTLE_SECONDS))
     return retry_after
 
 

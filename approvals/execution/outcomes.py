@@ -19,6 +19,7 @@ from approvals.models import Action, Attempt, Outcome, Status
 
 DISAGREES = "Afterwards, the record was not as this action predicted. Check it."
 ACCEPTED = "The target took the request for later, and nothing shows yet that it was carried out."
+CONTESTED = "The record shows the change, but the target reported a failure, so someone else may have made it."
 STILL_LOOKING = "The record is still read from time to time, so this may yet settle by itself."
 LONGEST_PAUSE = 3600
 
@@ -55,9 +56,13 @@ def succeed(action: Action, attempt: Attempt, found: Finding) -> None:
     elif action.status == Status.UNKNOWN:
         late = "The target's reply came late, and says that it was applied."
         fields["reasons"] = [f"It settled by itself. {found.words}" if is_checked else late]
+    warnings = {}
+    if attempt.outcome == Outcome.ACCEPTED and not is_checked:
+        warnings["accepted"] = ACCEPTED
+    elif attempt.outcome == Outcome.ERROR and not found.is_conclusive:
+        warnings["contested"] = CONTESTED
     with leases.fenced(action):
-        is_only_accepted = attempt.outcome == Outcome.ACCEPTED and not is_checked
-        as_succeeded(action, found, {"accepted": ACCEPTED} if is_only_accepted else {}, **fields)
+        as_succeeded(action, found, warnings, **fields)
 
 
 def as_succeeded(action: Action, found: Finding, warnings: dict[str, str], **fields: Any) -> None:
@@ -115,7 +120,8 @@ def hand_over(action: Action, history: list[Attempt], attempt: Attempt, found: F
 def _could_settle(action: Action, attempt: Attempt, found: Finding) -> bool:
     if action.tool is None or found.shows is Shows.NO_PREDICTION:
         return False
-    return attempt.was_taken or bool(contract_of(action.tool).proof) or readback.removes(action.tool, attempt.changes)
+    settles_by_fields = attempt.was_taken and attempt.outcome != Outcome.DECLINED
+    return settles_by_fields or bool(contract_of(action.tool).proof) or readback.removes(action.tool, attempt.changes)
 
 
 def has_news(action: Action, history: list[Attempt]) -> bool:

@@ -22,6 +22,8 @@ from connectors.finding import tools_named
 from connectors.models import Tool
 
 _REMOVAL = re.compile(r"delet|remov|discard|purg|eras|trash|destroy|archiv|cancel|revok", re.IGNORECASE)
+_REMOVED = re.compile(rf"\w*({_REMOVAL.pattern}|inactive|deactivat|disabl|clos|void|terminat|retir)\w*", re.IGNORECASE)
+_LIVE = re.compile(r"active|enabled|exists|visible", re.IGNORECASE)
 
 
 class Shows(StrEnum):
@@ -182,7 +184,7 @@ def _of_fields(changes: Mapping[str, Any], before: Any, after: Any) -> list[_Tes
 
 
 def _of_deletion(action: Action, before: Any, after: Any) -> list[_Test]:
-    """A deletion needs no `changes`: its record should be gone, or else marked in some way."""
+    """A deletion needs no `changes`: its record should be gone, or else marked as removed."""
     if action.tool is None or not calls.deletes(action.tool):
         return []
     reads = tools_named({lookup["tool"] for lookup in action.lookups})
@@ -191,9 +193,16 @@ def _of_deletion(action: Action, before: Any, after: Any) -> list[_Test]:
     for lookup in action.lookups:
         old, new = before.get(lookup["name"]), after.get(lookup["name"])
         if (is_gone := _vanished(old, new)) or (lookup["tool"] in own and old is not None):
-            has_moved = bool(drift.between(old, new))
-            tests.append(_Test(has_moved, has_moved, is_gone))
+            is_removed = is_gone or any(map(_marks_removal, paths.differences(old, new)))
+            tests.append(_Test(is_removed, is_removed, is_gone))
     return [test for test in tests if test.has_moved] or tests  # One tool may read several records, and only one goes.
+
+
+def _marks_removal(difference: Mapping[str, Any]) -> bool:
+    name, value = difference["path"].rpartition(".")[2], difference["after"]
+    if value is False:
+        return bool(_LIVE.search(name))
+    return bool(value and (_REMOVAL.search(name) or (isinstance(value, str) and _REMOVED.fullmatch(value))))
 
 
 def _vanished(before: Any, after: Any) -> bool:

@@ -54,7 +54,7 @@ def after_a_no(action: Action, history: list[Attempt]) -> Finding | None:
     if attempt is None:
         return Finding(Shows.NO_PREDICTION)
     found = readback.look(action, attempt)
-    if found.is_conclusive or (found.looks_applied and attempt.was_turned_away and _is_recent(attempt)):
+    if found.is_conclusive or (found.looks_applied and attempt.was_turned_away and _is_recent(attempt, lags=2)):
         outcomes.succeed(action, attempt, found)
         return None
     if found.may_be_ours:
@@ -66,7 +66,8 @@ def after_a_no(action: Action, history: list[Attempt]) -> Finding | None:
 
 def _is_applied(action: Action, attempt: Attempt, found: Finding, *, may_wait: bool) -> bool:
     if found.shows is Shows.PREDICTED:
-        return attempt.was_acknowledged or found.may_be_ours
+        is_ours = found.is_conclusive if attempt.outcome == Outcome.DECLINED else found.may_be_ours
+        return attempt.was_acknowledged or is_ours
     if found.shows is Shows.NO_PREDICTION:
         # What is only accepted keeps its hold for a while, or the next write would be checked against the old state.
         return attempt.was_acknowledged and (attempt.outcome == Outcome.APPLIED or found.has_moved or not may_wait)
@@ -79,9 +80,9 @@ def _may_have_acted(attempt: Attempt) -> bool:
     return attempt.was_turned_away or (attempt.outcome == Outcome.REFUSED and attempt.status_code not in (None, *_GONE))
 
 
-def _is_recent(attempt: Attempt) -> bool:
+def _is_recent(attempt: Attempt, *, lags: int = 1) -> bool:
     """Targets lag, so for a while a record that does not show the write says nothing against it."""
-    return outcomes.age_of(attempt) < timedelta(seconds=settings.ACTION_SETTLE_SECONDS)
+    return outcomes.age_of(attempt) < timedelta(seconds=settings.ACTION_SETTLE_SECONDS) * lags
 
 
 def _look_again_soon(action: Action, attempt: Attempt, found: Finding) -> None:

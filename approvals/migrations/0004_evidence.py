@@ -36,6 +36,7 @@ class Migration(migrations.Migration):
                     ("applied", "Said to be done"),
                     ("accepted", "Accepted for later"),
                     ("unclear", "Answered, but not with a success"),
+                    ("error", "Answered with an error under a success status"),
                     ("declined", "Said to have failed"),
                     ("not_sent", "Not Sent"),
                     ("refused", "Refused"),

@@ -11,6 +11,7 @@ class Outcome(models.TextChoices):
     APPLIED = "applied", "Said to be done"
     ACCEPTED = "accepted", "Accepted for later"
     UNCLEAR = "unclear", "Answered, but not with a success"
+    ERROR = "error", "Answered with an error under a success status"
     DECLINED = "declined", "Said to have failed"
     NOT_SENT = "not_sent"
     REFUSED = "refused"
@@ -49,7 +50,7 @@ class Attempt(models.Model):
     @property
     def was_taken(self) -> bool:
         """The target answered with a success status. Whatever the reply says, the request is never sent again."""
-        return self.was_acknowledged or self.outcome in (Outcome.UNCLEAR, Outcome.DECLINED)
+        return self.was_acknowledged or self.outcome in (Outcome.UNCLEAR, Outcome.ERROR, Outcome.DECLINED)
 
     @property
     def was_acknowledged(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from agentdesk.core.prepared import prepared
 from approvals import wording
@@ -71,12 +71,13 @@ def _shaky_ground(action: Action) -> Iterator[str]:
     """Nothing builds by itself on a write whose outcome the evidence did not bear out."""
     if action.replaces and "unverified" in action.replaces.warnings:
         yield "The action that this repeats may have been applied after all. Check the record, or it may happen twice."
-    if action.undoes and {"accepted", "unverified", "unread", "readback"} & action.undoes.warnings.keys():
+    if action.undoes and {"accepted", "contested", "unverified", "unread", "readback"} & action.undoes.warnings.keys():
         yield "The record did not show the change that this undoes as predicted. Check that the undo is right."
     elif action.run_id and (name := _flagged_in(action.run_id).first()):
-        yield f"An earlier step ({wording.label(name)}) did not leave its record as predicted. Check it first."
+        yield f"An earlier step ({wording.label(name)}) is not verified by its record. Check it first."
 
 
 @prepared
 def _flagged_in(run_id: UUID) -> QuerySet[Action, str]:
-    return Action.objects.filter(run_id=run_id, warnings__has_key="readback").values_list("tool_name", flat=True)
+    doubted = Q(warnings__has_key="readback") | Q(warnings__has_key="accepted") | Q(warnings__has_key="contested")
+    return Action.objects.filter(doubted, run_id=run_id).values_list("tool_name", flat=True)

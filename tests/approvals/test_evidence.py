@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 from django.db.models import F
+from django.utils import timezone
 
 from approvals.models import Action, Attempt, Hold, Reservation
 from approvals.undo import undo
@@ -67,16 +68,21 @@ def test_a_second_write_waits_behind_one_that_was_only_accepted(desk):
     assert (desk.execute(first).status, desk.execute(second).status) == ("succeeded", "stale")
 
 
-@pytest.mark.parametrize("kind", ["ok false", "sign-in page", "207"])
-def test_a_write_that_shows_succeeds_whatever_the_reply_said(desk, kind):
+@pytest.mark.parametrize(
+    ("kind", "proof"), [("ok false", PROOF), ("sign-in page", PROOF), ("207", PROOF), ("202", None)]
+)
+def test_a_write_that_shows_succeeds_whatever_the_reply_said(desk, kind, proof):
+    desk.define("refund_order", proof=proof)
     action = refund_meeting(desk, Fault(status=LIES[kind].status, body=LIES[kind].body))
     assert (action.status, action.is_verified) == ("succeeded", True)
 
 
-def test_a_matching_record_is_not_ours_if_the_reply_and_the_proof_both_say_no(desk):
-    desk.define("refund_order", proof=PROOF)
+@pytest.mark.parametrize(("proof", "shown"), [(PROOF, "Unknown"), (None, "Done, not verified")])
+def test_someone_elses_equal_change_does_not_verify_a_write_that_reported_failure(desk, proof, shown):
+    desk.define("refund_order", proof=proof)
     fault = lie(body=b'{"ok": false}', after=lambda: desk.target.change("ORD-1", refunded_cents=4550))
-    assert later(desk, refund_meeting(desk, fault)).status == "unknown"
+    action = later(desk, refund_meeting(desk, fault))
+    assert (desk.view(action).status, action.is_verified) == (shown, False)
 
 
 def test_a_record_that_was_already_so_does_not_outrank_a_reported_failure(desk):
@@ -97,6 +103,9 @@ def test_a_change_to_another_field_is_no_obstacle(desk):
         ("' Hello '", "Hello", True),
         ("['b', 'a']", ["a", "b"], True),
         ("{'zip': '02134'}", {"zip": "02134", "id": 7}, True),
+        ("'Ann@Example.com'", "ann@example.com", True),
+        ("'2026-03-01T10:00:00+01:00'", "2026-03-01T09:00:00.000Z", True),
+        ("'2026-03-01T10:00:00+01:00'", "2026-03-01T10:00:00Z", False),
         ("'02134'", 2134, False),
         ("45.5", "45.51", False),
         ("0.1 + 0.2", "0.30", True),
@@ -181,6 +190,22 @@ def test_the_404_after_a_deletion_is_evidence(desk, delete, fault):
 def test_a_deletion_that_leaves_its_record_is_unknown(desk, delete):
     desk.target.write_faults.append(lie())
     assert later(desk, delete()).status == "unknown"
+
+
+@pytest.mark.parametrize("delete", [{}], indirect=True)
+@pytest.mark.parametrize(
+    ("fields", "status"),
+    [
+        ({"note": "meter read"}, "unknown"),
+        ({"status": "returned"}, "unknown"),
+        ({"status": "archived"}, "succeeded"),
+        ({"deleted_at": "2026-03-01"}, "succeeded"),
+        ({"is_active": False}, "succeeded"),
+    ],
+)
+def test_a_record_that_is_still_there_counts_as_deleted_only_if_it_says_so(desk, delete, fields, status):
+    desk.target.write_faults.append(lie(after=lambda: desk.target.change("ORD-1", **fields)))
+    assert later(desk, delete()).status == status
 
 
 def test_another_change_than_the_predicted_one_is_flagged_and_its_undo_needs_a_person(desk, api):
@@ -279,6 +304,15 @@ def test_a_write_that_was_applied_and_answered_429_is_not_tried_again(desk, keye
         desk.without_headers()
     action = desk.execute(refund_meeting(desk, Fault(status=429)))
     assert (action.status, len(desk.target.writes)) == ("succeeded", 1)
+
+
+def test_after_its_first_429_a_target_with_no_key_gets_the_time_that_a_record_may_lag(desk, settings):
+    settings.ACTION_SETTLE_SECONDS = 600
+    desk.without_headers()
+    desk.target.write_faults.extend([refusal(429)] * 2)
+    first = desk.run(desk.refund())
+    soon = timezone.now() + timedelta(seconds=300)
+    assert (first.due_at > soon, desk.execute(first).due_at > soon) == (True, False)
 
 
 def test_after_a_429_a_change_that_may_be_ours_goes_to_a_person(desk):

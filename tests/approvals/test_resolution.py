@@ -103,6 +103,15 @@ def test_a_request_that_landed_after_it_was_given_up_counts_against_its_limits_a
     assert [desk.refund(cents).is_open for cents in (451, 450)] == [False, True]
 
 
+def test_repeating_a_refused_write_that_has_since_shown_warns(desk):
+    desk.without_headers()
+    desk.target.write_faults.append(Fault(status=400, before=desk.target.lag))
+    action = desk.run(desk.refund())
+    desk.target.lagging.clear()
+    again = revisions.propose_again(action_id=action.pk, user=desk.requester)
+    assert (desk.view(action).status, set(again.warnings)) == ("Failed, not verified", {"duplicate", "earlier"})
+
+
 @pytest.mark.parametrize(("fault", "comment"), [(Fault(drop=True), "Not ours."), (lie(202), "")])
 def test_repeating_what_may_have_been_applied_warns_and_needs_a_person(desk, settings, fault, comment):
     settings.ACTION_SETTLE_SECONDS = 0

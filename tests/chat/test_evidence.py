@@ -44,6 +44,13 @@ def test_a_write_that_was_refused_with_a_200_holds_back_the_next(chat, run_with)
 
     chat.desk.target.handle(chat.desk.target.writes[0])
     chat.desk.execute(action)
+    assert [each.status for each in chat.actions(chat.settle(run))] == ["succeeded", "awaiting_confirmation"]
+
+
+def test_a_run_goes_on_by_itself_once_a_late_write_shows(chat, run_with):
+    run, _ = run_with(lie(202))
+    chat.desk.target.handle(chat.desk.target.writes[0])
+    chat.desk.execute(*chat.actions(run, status="unknown"))
     assert (chat.settle(run).status, len(chat.desk.target.ledger)) == ("finished", 2)
 
 
@@ -51,12 +58,18 @@ def test_after_another_change_than_the_predicted_one_the_next_write_needs_a_pers
     run, shown = run_with(Fault(after=lambda: chat.desk.target.change("ORD-1", status="frozen")))
     first, second = chat.actions(run)
     assert (first.status, second.status) == ("succeeded", "awaiting_confirmation")
-    assert "did not leave its record as predicted" in second.warnings["earlier"]
+    assert "is not verified by its record" in second.warnings["earlier"]
     assert ["not as this action predicted" in warning for warning in shown["warnings"]] == [True]
     assert "Done." not in shown["answer"]
     page = chat.client.get(run.conversation.get_absolute_url()).text
     assert ("Not as predicted" in page, ">Done<" in page) == (True, False)
     assert chat.decide(second).status == "finished"
+
+
+def test_after_a_write_that_was_only_accepted_the_next_needs_a_person(chat, run_with):
+    chat.desk.define("set_status", changes={})
+    run, _ = run_with(lie(202))
+    assert [action.status for action in chat.actions(run)] == ["succeeded", "awaiting_confirmation"]
 
 
 def test_marking_a_draft_as_done_in_the_chat_needs_the_record_or_a_reason(chat):

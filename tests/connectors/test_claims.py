@@ -19,9 +19,10 @@ FAILURES = [
     {"errcode": 40001},
     {"response": {"success": False}},
     [{"success": True}, {"success": False}],
+    False,
     b"ERROR: the account is locked",
     b"<soap:Envelope><soap:Body><soap:Fault>No</soap:Fault></soap:Body></soap:Envelope>",
-    b"<!doctype html><html><body>One moment.</body></html>",
+    b"<!doctype html><html><title>Log in</title></html>",
 ]
 SUCCESSES = [
     {"ok": True, "error": None, "errors": []},
@@ -30,6 +31,8 @@ SUCCESSES = [
     {"data": {"id": 7, "last_payment": {"status": "failed"}}},
     {"data": {"refundCreate": {"refund": {"id": 1}, "userErrors": []}}},
     {"message": "No error was found."},
+    {"error": {"code": 0, "message": "All is well."}, "errors": {"count": 0}},
+    True,
     b"OK",
     b"",
 ]
@@ -39,7 +42,7 @@ SUCCESSES = [
 def test_a_reply_that_plainly_reports_failure_is_not_taken_for_done(peer, connector, body):
     peer.always(200, body)
     reply = run(make_tool(connector, {**POST, "keep": ["id"]}, risk="reversible"))
-    assert reply.claim == ("unclear" if body in FAILURES else "done")
+    assert reply.claim == ("error" if body in FAILURES else "done")
 
 
 @pytest.mark.parametrize(
@@ -55,6 +58,12 @@ def test_a_reply_that_plainly_reports_failure_is_not_taken_for_done(peer, connec
 def test_what_was_asked_for_is_no_failure(peer, connector, call, body):
     peer.always(200, body)
     assert run(make_tool(connector, {**POST, **call}, risk="reversible")).claim == "done"
+
+
+@pytest.mark.parametrize(("fields", "claim"), [({"error": "E42"}, "done"), ({"status": "failed"}, "error")])
+def test_a_new_record_may_have_a_field_called_error(peer, connector, fields, claim):
+    peer.always(201, {"id": 7, **fields})
+    assert run(make_tool(connector, POST, risk="reversible")).claim == claim
 
 
 def test_a_read_is_judged_only_by_what_its_tool_declares(peer, connector):

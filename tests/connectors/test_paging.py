@@ -65,6 +65,11 @@ def test_paging_that_does_not_fit_the_target_never_passes_for_whole(peer, connec
     assert read(connector, **paging) == FIRST_ONLY
 
 
+def test_a_list_that_says_it_has_one_page_is_whole(peer, connector):
+    peer.always(200, {"data": PAGES[0], "total_pages": 1})
+    assert (read(connector, style="page", parameter="p"), len(peer.received)) == (([1, 2], False), 1)
+
+
 def test_a_promised_page_that_is_missing_is_not_a_missing_record(peer, connector):
     peer.answer = lambda request: (404, {}) if request.query else (200, {"data": PAGES[0], "c": "1"})
     assert read(connector, style="cursor", next="c", parameter="p") == FIRST_ONLY
@@ -77,6 +82,10 @@ def test_a_promised_page_that_is_missing_is_not_a_missing_record(peer, connector
         ({"meta": {"nextPageToken": "x"}}, {}, True),
         ({"next": "https://example.com/?page=2"}, {}, True),
         ({}, {"Link": '</?page=2>; rel="next"'}, True),
+        ({"total_count": 5, "page": 1}, {}, True),
+        ({"total_pages": 3}, {}, True),
+        ({"total_count": 2, "total_pages": 1}, {}, False),
+        ({"id": 7, "page_count": 300}, {}, False),
         ({"has_more": False, "next_cursor": "x"}, {}, False),
         ({"next": "approve", "total": 4550}, {}, False),
     ],

@@ -20,6 +20,7 @@ _ENVELOPES = {"meta", "metadata", "responsemetadata", "paging", "pagination", "p
 _MORE = {"hasmore", "hasnext", "hasnextpage", "moreresults", "istruncated"}
 _NEXT = re.compile(r"(odata)?next(link|cursor|page|pagetoken|pageurl|token|url|recordsurl)")
 _TOTALS = {"totalcount", "totalitems", "totalresults", "totalsize", "totalentries", "totalelements", "odatacount"}
+_PAGE_COUNTS = {"totalpages", "pagecount", "numpages", "pages"}
 _PAGE_NUMBERS = {"page", "currentpage", "pagenumber"}
 
 
@@ -29,6 +30,8 @@ def collect(paging: Paging, request: dict[str, Any], get_page: GetPage) -> Reply
     page = _items(paging, reply)
     items, size, pages = list(page), len(response.content), 1
     while (onward := _onward(paging, request, reply, response, page)) is not None:
+        if paging.is_counted and pages == _page_count(reply, response):
+            break
         if pages >= paging.max_pages or size > settings.OUTBOUND_MAX_REPLY_BYTES:
             return _joined(reply, items, truncated=True)
         is_url = paging.style in {"link", "url"}
@@ -68,8 +71,16 @@ def says_more(reply: Reply, response: Response) -> bool:
     )
 
 
-def holds_a_list(body: Any) -> bool:
-    return isinstance(body, list) or (isinstance(body, dict) and any(isinstance(each, list) for each in body.values()))
+def is_one_of_several(reply: Reply, response: Response) -> bool:
+    """Whether a reply that was read with no paging is a page of a longer list."""
+    body = reply.body
+    lists = [each for each in (body.values() if isinstance(body, dict) else [body]) if isinstance(each, list)]
+    if not lists or _has_more(reply) is False:
+        return False
+    if says_more(reply, response):
+        return True
+    is_a_record = isinstance(body, dict) and "id" in body  # Its counts are its own, such as a book's pages.
+    return not is_a_record and (_page_count(reply, response) > 1 or _total(reply, response) > max(map(len, lists)))
 
 
 def _joined(last: Reply, items: list[Any], *, truncated: bool) -> Reply:
@@ -105,8 +116,15 @@ def _has_more(reply: Reply) -> bool | None:
 
 
 def _total(reply: Reply, response: Response) -> int:
-    stated = [value for name, value in _about(reply.body) if name in _TOTALS]
-    counts = map(str, [*stated, response.headers.get("x-total-count")])
+    return _count(reply, _TOTALS, response.headers.get("x-total-count"))
+
+
+def _page_count(reply: Reply, response: Response) -> int:
+    return _count(reply, _PAGE_COUNTS, response.headers.get("x-total-pages"))
+
+
+def _count(reply: Reply, names: set[str], header: str | None) -> int:
+    counts = map(str, [*(value for name, value in _about(reply.body) if name in names), header])
     return next((int(count) for count in counts if re.fullmatch(r"[0-9]{1,18}", count)), 0)
 
 

@@ -32,8 +32,8 @@ def send(target: Target[HttpConnector], tool: Tool, call: HttpCall, request: dic
     if call.paging and not tool.writes:
         return paging.collect(call.paging, request, get_page)
     reply, response = get_page(request)
-    is_a_list = not tool.writes and not call.first_page_only and paging.holds_a_list(reply.body)
-    return replace(reply, truncated=True) if is_a_list and paging.says_more(reply, response) else reply
+    is_cut_short = not tool.writes and not call.first_page_only and paging.is_one_of_several(reply, response)
+    return replace(reply, truncated=True) if is_cut_short else reply
 
 
 def exchange(
