@@ -22,6 +22,7 @@ from approvals.models.actions import OPEN
 from approvals.policy import limits
 from approvals.policy.floors import NO_EVIDENCE, UNCHECKED, doubts, warnings_of
 from approvals.policy.rules import Floor, Ruling, load_rules, rule_on
+from connectors import amounts
 
 _FIRST_STATUS = {
     Effect.ALLOW: Status.APPROVED,
@@ -44,7 +45,7 @@ def reserve_and_rule(assessment: Assessment) -> GatePass | None:
 
 def rule(action: Action, findings: Findings, over_limit: list[Floor]) -> GatePass:
     floors = [*findings.floors, *over_limit]
-    ruling = rule_on(findings.scope, load_rules(), floors, findings.facts.tool.parameters)
+    ruling = rule_on(findings.scope, load_rules(), floors, amounts.schema_of(findings.facts.tool))
     gate_pass = pass_of(action, findings, floors, ruling)
     if ruling.effect == Effect.DENY or (ruling.effect == Effect.DRAFT and not action.writes):
         refuse(action, Status.DENIED, list(ruling.reasons))

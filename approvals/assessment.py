@@ -111,8 +111,10 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings
     if proposal.undoes:
         drift.refuse_if_moved_on(proposal.undoes, reader, snapshot)
     reader.gather(facts, snapshot)
-    assumed = amounts.currency_of(tool.parameters, arguments)
-    if amounts.currency_of(tool.parameters, arguments, snapshot.state) != assumed:
+    schema = amounts.schema_of(tool)
+    if not (found_in := amounts.currencies_of(schema, arguments, snapshot.state)):
+        tool_arguments.check_amounts(tool, arguments)  # No record names a currency, so they are in dollars after all.
+    elif found_in != amounts.currencies_of(schema, arguments):
         # The records have said what currency the amounts are in, which changes how they read and what they match.
         _set_arguments(action, proposal, arguments, state=snapshot.state)
         base = base.plus(source={name: origin["source"] for name, origin in action.origins.items()})
@@ -174,7 +176,7 @@ def _set_arguments(
     action.request_text = scrub(clean_text(proposal.request_text), secrets)
     action.intent = digest([tool.name, action.arguments])
     unbound = {name: value for name, value in action.arguments.items() if name not in contract_of(tool).bind}
-    action.summary = Line(wording.default_summary(tool.name, unbound, tool.parameters, state)).stored()
+    action.summary = Line(wording.default_summary(tool.name, unbound, amounts.schema_of(tool), state)).stored()
     if traced:
         action.origins = {name: clean(asdict(origin)) for name, origin in _origins(proposal, arguments, state).items()}
         if not (proposal.replaces or proposal.undoes):  # Those bring their origins with them.
@@ -188,7 +190,7 @@ def _origins(proposal: Proposal, arguments: dict[str, Any], state: Any) -> dict[
     if proposal.material is None:
         found = dict.fromkeys(arguments, Origin(Source.CALLER))
     else:
-        schema = proposal.tool.parameters
+        schema = amounts.schema_of(proposal.tool)
         found = provenance.trace(
             arguments, schema=schema, material=proposal.material, exempt=contract.exempt, state=state
         )

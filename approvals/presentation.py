@@ -132,7 +132,7 @@ class ActionView:
     @property
     def summary(self) -> str:
         if self.withheld:  # The stored one may hold the start of a long text, which masking would not find.
-            parameters = self.action.tool.parameters if self.action.tool else {}
+            parameters = amounts.schema_of(self.action.tool) if self.action.tool else {}
             shown = {name: value for name, value in self.action.arguments.items() if name not in self.withheld}
             return wording.default_summary(self.action.tool_name, shown, parameters, self.action.state)
         return self._say(self.action.summary)
@@ -162,7 +162,7 @@ class ActionView:
     @property
     def arguments(self) -> list[Argument]:
         action = self.action
-        parameters = action.tool.parameters if action.tool else {}
+        parameters = amounts.schema_of(action.tool) if action.tool else {}
         rows = []
         for name in wording.in_schema_order(action.arguments, parameters):
             schema = wording.field_schema(parameters, name)
@@ -184,7 +184,9 @@ class ActionView:
     def currency(self) -> str:
         """That of the amounts which do not say their own."""
         action = self.action
-        return amounts.currency_of(action.tool.parameters if action.tool else {}, action.arguments, action.state)
+        return amounts.currency_of(
+            amounts.schema_of(action.tool) if action.tool else {}, action.arguments, action.state
+        )
 
     def change(self, path: str, before: Any, after: Any) -> Change:
         currency = money.stated_at(self.action.state, path) or self.currency

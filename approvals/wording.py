@@ -68,7 +68,7 @@ def past_summary(tool_name: str, arguments: Mapping[str, Any]) -> str:
 
 def parameters_for(tool_name: str, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
     tool = tool_named(tool_name) if any(map(money.is_minor_name, arguments)) else None
-    return tool.parameters if tool else {}
+    return amounts.schema_of(tool) if tool else {}
 
 
 def complaint_in(reply: Any) -> str:

@@ -1,17 +1,43 @@
 """Which of a call's arguments are money, and in which currency."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
 from agentdesk.core import money
-from agentdesk.core.currency_calls import DECLARED
+from agentdesk.core.currency_calls import DECLARED, SENT
 from agentdesk.core.expressions import as_text
 from connectors import schemas
+from connectors.models import Tool
 
 Path = tuple[str | int, ...]
 _DEEPEST = 4
+_CONSTANT_OR_PATH = r"""['"]([A-Za-z]{3})['"]|((?:args|state)(?:\.\w+)+)"""
+_ENTRY = re.compile(rf"""['"]([\w-]+)['"]\s*:\s*(?:{_CONSTANT_OR_PATH})\s*[,}}]""")
+
+
+def schema_of(tool: Tool, parameters: Mapping[str, Any] | None = None) -> Mapping[str, Any]:
+    """The tool's parameters, or these of them, with a note of any currency that its request sends beside them."""
+    parameters = tool.parameters if parameters is None else parameters
+    shapes = [tool.call.get(part) for part in ("query", "headers", "body", "arguments", "values")]
+    sent = sorted(set(_sent(shapes, tool.contract.get("let") or {})))
+    return {**parameters, SENT: sent} if sent else parameters
+
+
+def _sent(shape: Any, let: Mapping[str, Any], is_currency: bool = False) -> Iterator[str]:
+    if isinstance(shape, Mapping):
+        for name, item in shape.items():
+            yield from _sent(item, let, is_currency or money.speaks_of_currency(name))
+    elif isinstance(shape, list):
+        for item in shape:
+            yield from _sent(item, let, is_currency)
+    elif isinstance(shape, str):
+        source = str(let.get(shape, shape)).strip()
+        if is_currency and (found := re.fullmatch(_CONSTANT_OR_PATH, source)):
+            yield found[1] or found[2]
+        yield from (code or path for name, code, path in _ENTRY.findall(source) if money.speaks_of_currency(name))
 
 
 def fixed(parameters: Mapping[str, Any]) -> dict[str, str]:
@@ -21,21 +47,44 @@ def fixed(parameters: Mapping[str, Any]) -> dict[str, str]:
 
 def declaration(variable: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
     """What a scope needs beside the arguments, so that `cents()` and `money()` know their currencies."""
-    return {DECLARED: {f"{variable}.{path}": currency for path, currency in fixed(parameters).items()}}
+    declared = {DECLARED: {f"{variable}.{path}": currency for path, currency in fixed(parameters).items()}}
+    return {**declared, SENT: parameters[SENT]} if SENT in parameters else declared
+
+
+def currencies_of(parameters: Mapping[str, Any], arguments: Any = None, state: Any = None) -> set[str]:
+    """Each currency that an amount of this call could be in, if it has none of its own."""
+    return money.of_call(fixed(parameters).values(), arguments, state, parameters.get(SENT, ()))
 
 
 def currency_of(parameters: Mapping[str, Any], arguments: Any = None, state: Any = None) -> str:
     """The one currency that a call is in, or "" if nothing says so."""
-    found = money.of_call(fixed(parameters).values(), arguments, state)
+    found = currencies_of(parameters, arguments, state)
     return found.pop() if len(found) == 1 else ""
 
 
-def objections(parameters: Mapping[str, Any], arguments: Any, state: Any = None) -> Iterator[tuple[Path, str]]:
-    """Each amount that its currency does not have, with the rest of a sentence about it."""
-    around = currency_of(parameters, arguments, state)
-    for path, unit, value in _amounts(arguments, parameters, parameters, (), around):
-        if (number := money.exact(value)) is None:
+def is_settled(parameters: Mapping[str, Any], arguments: Any) -> bool:
+    """Whether the parameters or the arguments say what the currency is, so that no record can."""
+    return bool(fixed(parameters) or money.stated(arguments))
+
+
+def objections(
+    parameters: Mapping[str, Any], arguments: Any, state: Any = None, awaits_records: bool = False
+) -> Iterator[tuple[Path, str]]:
+    """Each amount that its currency does not have, or whose currency is in doubt, with the rest of a sentence."""
+    around = currencies_of(parameters, arguments, state)
+    for path, name, schema, beside, value in _amounts(arguments, parameters, parameters, (), ""):
+        own = money.declared(name, schema) or beside
+        unit = money.unit_of(name, schema, own or min(around, default=""))
+        if unit is None:
+            continue
+        if not own and len(around) > 1:
+            yield path, f"could be in {' or '.join(sorted(around))}. The tool has to say which currency it is in."
+        elif schema.get("format") not in ("cents", "money"):
+            continue
+        elif (number := money.exact(value)) is None:
             yield path, "must be an amount in plain digits, with a dot before any decimals."
+        elif awaits_records and not (own or around or unit.is_minor) and money.decimals(number) <= money.MOST_PLACES:
+            continue
         elif objection := unit.objection(unit.amount(number)):
             yield path, objection
         elif (
@@ -65,7 +114,10 @@ def display(name: str, value: Any, schema: Any = None, currency: str = "", root:
     return unit.show(number) if unit and number is not None else as_text(value)
 
 
-def _amounts(value: Any, schema: Any, root: Any, path: Path, currency: str) -> Iterator[tuple[Path, money.Unit, Any]]:
+def _amounts(
+    value: Any, schema: Any, root: Any, path: Path, currency: str
+) -> Iterator[tuple[Path, str, Mapping[str, Any], str, Any]]:
+    """Each plain value, with its path, name and schema, and the currency that is given beside it."""
     flat = schemas.flat(schema, root)
     if isinstance(value, Mapping):
         for key, item in value.items():
@@ -74,10 +126,8 @@ def _amounts(value: Any, schema: Any, root: Any, path: Path, currency: str) -> I
     elif isinstance(value, list):
         for index, item in enumerate(value):
             yield from _amounts(item, flat.get("items"), root, (*path, index), currency)
-    elif value is not None and flat.get("format") in ("cents", "money"):
-        name = next(step for step in reversed(path) if isinstance(step, str))
-        if unit := money.unit_of(name, flat, currency):
-            yield path, unit, value
+    elif value is not None and path:
+        yield path, next(step for step in reversed(path) if isinstance(step, str)), flat, currency, value
 
 
 @lru_cache(maxsize=1024)

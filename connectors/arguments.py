@@ -96,20 +96,22 @@ def validate(tool: Tool, arguments: Any) -> dict[str, Any]:
     values: dict[str, Any] = _normalised(arguments, tool.parameters, tool.parameters, (), problems)
     try:
         for error in _validator(json.dumps(tool.parameters)).iter_errors(values):
-            for path, text in explain(error, amounts.currency_of(tool.parameters, values)):
+            for path, text in explain(error, amounts.currency_of(amounts.schema_of(tool), values)):
                 _note(problems, path, text)
     except (Unresolvable, RecursionError, re.error):
         raise InvalidInput(f"The parameters of {tool.name} are broken. An admin has to repair them.") from None
     if problems:
         raise InvalidInput(" ".join(problems.values()), fields=problems)
-    check_amounts(tool, values)
+    check_amounts(tool, values, awaits_records=tool.writes and bool(tool.contract.get("state")))
     return values
 
 
-def check_amounts(tool: Tool, arguments: Mapping[str, Any], state: Mapping[str, Any] | None = None) -> None:
+def check_amounts(
+    tool: Tool, arguments: Mapping[str, Any], state: Mapping[str, Any] | None = None, *, awaits_records: bool = False
+) -> None:
     """Refuse an amount that its currency does not have. The state may be what says which currency that is."""
     problems: dict[str, str] = {}
-    for path, text in amounts.objections(tool.parameters, arguments, state):
+    for path, text in amounts.objections(amounts.schema_of(tool), arguments, state, awaits_records):
         _note(problems, path, text)
     if problems:
         raise InvalidInput(" ".join(problems.values()), fields=problems)

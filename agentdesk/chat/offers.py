@@ -12,16 +12,17 @@ from django.utils.crypto import salted_hmac
 from agentdesk.chat import derivation, secrets
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.chat.playbooks import starting
-from agentdesk.chat.runner import calls
+from agentdesk.chat.runner import calls, currencies
 from agentdesk.chat.runner.board import Board
 from agentdesk.chat.runner.material import gather
 from agentdesk.core import live, money, outside
+from agentdesk.core.currency_calls import SENT
 from agentdesk.core.errors import Busy, Conflict, Forbidden, InvalidInput, NotFound
 from agentdesk.core.models import User
 from agentdesk.core.values import canonical
 from approvals import decisions, gate, options, provenance, wording
 from approvals.contract.reading import Unreadable
-from approvals.contract.spec import open_parameters
+from approvals.contract.spec import contract_of, open_parameters
 from approvals.forms import currency
 from approvals.forms.arguments import ArgumentsForm
 from approvals.masking import MASK
@@ -65,14 +66,21 @@ class Offer:
         listed = self.schema.get("properties", {})
         self.filled = {name: value for name, value in filled.items() if value != MASK and name in listed}
         self._currency = self._unread = ""
+        self._currencies: set[str] | None = None
         self.arguments = dict(self.filled) if data is None else self._form(data, None).arguments()
-        if self._draft:
-            self._learn_currency(self._draft, data)
+        self._learn_currency(data)
         entered = dict(self.arguments)
         if self._draft:
             self._load_pickers(self._draft)
         self._lost_a_pick = self.arguments != entered
         self.form = self._form(data and self._without_dropped(data), self.pickers)
+
+    def for_programs(self) -> dict[str, Any]:
+        """A page reads its amounts again once it knows the record. A program cannot, so it gets no guessed unit."""
+        if self._currencies is not None:
+            return self.arguments
+        units = {name: money.unit_of(name, wording.field_schema(self.schema, name)) for name in self.arguments}
+        return self._without([name for name, unit in units.items() if unit and unit.is_minor])
 
     def preview(self) -> Preview:
         if self.form.errors:
@@ -144,17 +152,33 @@ class Offer:
             data, schema=self.schema, prefix=f"f{self.step.pk}", values=values, pickers=pickers, currency=self._currency
         )
 
-    def _learn_currency(self, draft: Proposal, data: QueryDict | None) -> None:
+    def _learn_currency(self, data: QueryDict | None) -> None:
         """Amounts are taken for dollars until the record that the form names says otherwise."""
+        target = self._draft.tool if self._draft else self.name
         try:
-            self._currency = currency.of_records(replace(draft, arguments=self.arguments))
+            self._currencies = currencies.of_form(self.board, target, self.arguments)
         except (Unreadable, Busy):
             self._unread = "The record cannot be read just now. Try again."
-        if self._currency and data is not None:
+        if not self._currencies:
+            return
+        if len(self._currencies) == 1:
+            [self._currency] = self._currencies
+        if data is not None:
             self.arguments = self._form(data, None).arguments()
-        elif money.places(self._currency) != money.places(money.DEFAULT):
-            for name in currency.amount_names(self.schema):
-                self.arguments.pop(name, None)
+        elif not self._currency:
+            self.arguments = self._without(currency.amount_names(self.schema))
+        elif self.step.spec.verbatim:
+            self.arguments = self._without(self._not_as_said())
+
+    def _not_as_said(self) -> list[str]:
+        """The planner's amounts that are not the user's in this currency: it may have read them for another record."""
+        names = [name for name in currency.amount_names(self.schema) if name in self.arguments]
+        listed = contract_of(self._draft.tool).options if self._draft else {}
+        origins = self._traced(gather(self.board))
+        return [name for name in names if origins[name].source != Source.USER and name not in listed]
+
+    def _without(self, names: list[str]) -> dict[str, Any]:
+        return {name: value for name, value in self.arguments.items() if name not in names}
 
     def _load_pickers(self, draft: Proposal) -> None:
         """When one choice changes, what was picked from the lists that depend on it goes, and so on down."""
@@ -187,9 +211,12 @@ class Offer:
     def _proposal(self, draft: Proposal) -> Proposal:
         return replace(draft, arguments=self.arguments, origins=self._origins(draft.material or Material()))
 
+    def _traced(self, material: Material) -> dict[str, Origin]:
+        return provenance.trace(self.arguments, schema={**self.schema, SENT: [self._currency]}, material=material)
+
     def _origins(self, material: Material) -> dict[str, Origin]:
         """Fields left as filled keep their origin."""
-        origins = provenance.trace(self.arguments, schema=self.schema, material=material)
+        origins = self._traced(material)
         known = {}
         for name, value in self.arguments.items():
             if value != self.filled.get(name):

@@ -10,6 +10,8 @@ from agentdesk.core import money
 
 DECLARED = "$currencies"
 """The variable that holds the currency of each path that has a fixed one. It is stored and replayed with the rest."""
+SENT = "$sent"
+"""The variable that holds what the request itself gives as a currency. See `money.of_call`."""
 
 _STRING = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
 _CALL = re.compile(
@@ -55,7 +57,7 @@ def with_currencies(source: str, variables: Mapping[str, Any]) -> str:
 
 
 def _currency(call: _Call, source: str, variables: Mapping[str, Any]) -> str:
-    fixed = variables.get(DECLARED, {})
+    fixed, given = variables.get(DECLARED, {}), variables.get("args", variables.get("inputs"))
 
     def at(path: str) -> str:
         return fixed.get(re.sub(r"\.\d+\b", "", path)) or money.stated_at(variables, path)
@@ -66,7 +68,7 @@ def _currency(call: _Call, source: str, variables: Mapping[str, Any]) -> str:
     found = (
         {at(path) for path in call.paths if path.startswith(_GIVEN)} - {""}
         or {at(path) for path in call.paths} - {""}
-        or money.of_call(fixed.values(), variables.get("args", variables.get("inputs")), variables.get("state"))
+        or money.of_call(fixed.values(), given, variables.get("state"), variables.get(SENT, ()))
     )
     if len({money.places(each) for each in found} if call.function == "cents" else found) > 1:
         raise Unsure(

@@ -13,11 +13,12 @@ import cel
 from cel import stdlib
 from pydantic import AfterValidator, BeforeValidator
 
-from agentdesk.core import currency_calls, expression_cost, expression_pool, long_numbers, money
+from agentdesk.core import currency_calls, expression_cost, expression_pool, float_noise, long_numbers, money
 from agentdesk.core.values import clean
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **stdlib.STDLIB_FUNCTIONS,
+    float_noise.FUNCTION: float_noise.shortest,
     "abs": abs,
     "cents": money.cents,
     "first": lambda items: items[0],
@@ -145,9 +146,12 @@ class Scope:
 
     def keep(self, source: str) -> Any:
         """The expression's value, for use in other expressions: a timestamp or a duration stays one."""
+        return float_noise.removed(self._calculated(source), source, self.variables)
+
+    def _calculated(self, source: str) -> Any:
         compiled(source)  # A malformed one has an error of its own.
         try:
-            whole = currency_calls.with_currencies(source, self.variables)
+            whole = float_noise.in_text(currency_calls.with_currencies(source, self.variables), self.variables)
             program = compiled(whole)
             if expression_cost.is_cheap(whole, self.variables, self._sizes):
                 return self.execute(program)

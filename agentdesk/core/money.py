@@ -1,15 +1,16 @@
 """Amounts of money: which currency one is in, how many decimals that has, and how it is written out."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Context, Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
-from babel.numbers import get_currency_symbol, is_currency
+from babel.numbers import get_currency_symbol, is_currency, list_currencies
 
 DEFAULT = "USD"
+MOST_PLACES = 4
 MOST_DIGITS = 15
 """A JSON decimal of up to this many digits means the same to every system that reads it."""
 
@@ -32,6 +33,7 @@ _MINOR_DESCRIPTION = re.compile(
     re.IGNORECASE,
 )
 _CODES_IN_NAMES = {"usd", "eur", "gbp", "jpy", "chf", "cad", "aud", "nzd", "inr", "cny", "krw", "kwd", "bhd", "sek"}
+_CURRENCY_NAME = re.compile(r"currenc(?:y|ies)|(?<![a-z])(?:ccy|curr)(?![a-z])|(?-i:Ccy)", re.IGNORECASE)
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,100}(?:\.[0-9]{1,100})?")
 
 
@@ -156,6 +158,44 @@ def stated(record: Any, name: str = "") -> str:
     return code.upper() if isinstance(code, str) and re.fullmatch("[A-Za-z]{3,5}", code) else ""
 
 
+def speaks_of_currency(name: Any) -> bool:
+    return isinstance(name, str) and bool(_CURRENCY_NAME.search(name))
+
+
+def stated_within(record: Any) -> set[str]:
+    """The currencies given nearest the top of a record, however it is wrapped and whatever it calls the field."""
+    level = [record]
+    while level := list(_records(level)):
+        fields = [field for each in level for field in each.items()]
+        found = {stated(each) for each in level} - {""}
+        if found := found or {code for name, value in fields if speaks_of_currency(name) for code in _codes(value)}:
+            return found
+        level = [value for _, value in fields]
+    return set()
+
+
+def _records(values: Iterable[Any]) -> Iterator[Mapping[str, Any]]:
+    for value in values:
+        if isinstance(value, list):
+            yield from _records(value)
+        elif isinstance(value, dict):
+            yield value
+
+
+def _codes(value: Any) -> set[str]:
+    """In "KRW", and in {"code": "KRW", "name": "Won"}."""
+    if isinstance(value, dict):
+        value = [item for name, item in value.items() if name != "name"]
+    if isinstance(value, list):
+        return {code for item in value for code in _codes(item)}
+    return {value.upper()} if isinstance(value, str) and value.upper() in _every_code() else set()
+
+
+@cache
+def _every_code() -> set[str]:
+    return list_currencies()
+
+
 def stated_at(data: Any, path: str) -> str:
     """The currency given by the nearest record around a dotted path."""
     found = ""
@@ -167,12 +207,20 @@ def stated_at(data: Any, path: str) -> str:
     return found
 
 
-def of_call(fixed: Iterable[str], arguments: Any, state: Any) -> set[str]:
-    """A call's currencies: those that its parameters fix, else its `currency` argument, else its records' one."""
+def of_call(fixed: Iterable[str], arguments: Any, state: Any, sent: Iterable[str] = ()) -> set[str]:
+    """A call's currencies: those that its parameters fix, else its `currency` argument, else all others in sight.
+
+    `sent` has what its request gives as a currency: codes, and paths such as `args.unit`.
+    """
     if found := {*fixed} or {stated(arguments)} - {""}:
         return found
-    found = {stated(record) for record in state.values()} - {""} if isinstance(state, Mapping) else set()
-    return found if len(found) == 1 else set()
+    for source in sent:
+        value: Any = {"args": arguments, "state": state} if "." in source else source
+        for key in source.split(".") if "." in source else ():
+            value = value.get(key) if isinstance(value, Mapping) else None
+        found |= _codes(value)
+    records = state.values() if isinstance(state, Mapping) else ()
+    return found.union(*map(stated_within, [arguments, *_records(records)]))
 
 
 def cents(amount: float | str, currency: str = DEFAULT) -> int:

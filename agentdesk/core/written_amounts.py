@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cache, lru_cache
 
-from agentdesk.core import currency_words, money
+from agentdesk.core import currency_names, currency_words, money
 
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _UNITS = {word: place for place, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
@@ -70,6 +70,14 @@ class Written:
     last_separator: str = ""
     """Its only separator, if three digits follow that, as in 1,234 and 5.000."""
     is_percentage: bool = False
+    following: str = ""
+    """The text after it, which may name a currency in another language."""
+
+    @property
+    def allowed(self) -> frozenset[str] | None:
+        """The currencies that it could be in. None if nothing says."""
+        named = currency_names.named_by(self.following)
+        return named or None if self.currencies is None else self.currencies & named or self.currencies
 
     def likely(self, currency: str) -> Decimal | None:
         """The amount in this currency's whole units. None if it is in another, or could as well be another amount."""
@@ -91,7 +99,7 @@ class Written:
         return amount
 
     def _is_foreign(self, currency: str) -> bool:
-        return self.currencies is not None and currency not in self.currencies
+        return (allowed := self.allowed) is not None and currency not in allowed
 
     def _is_ambiguous(self, currency: str) -> bool:
         """5.000 dollars may be five thousand, and 1,234 dinars may be one and a bit."""
@@ -162,7 +170,8 @@ def _written(text: str, match: re.Match[str]) -> Written:
     )
     currencies = frozenset.intersection(*marks) if marks else None
     is_percentage = bool(_PERCENT.match(text, match.end()))
-    return Written(*match.span(), number, currencies, bool(match["minor"]), not any(doubts), separator, is_percentage)
+    is_minor, following = bool(match["minor"]), text[match.end() : match.end() + 2 * _LONGEST]
+    return Written(*match.span(), number, currencies, is_minor, not any(doubts), separator, is_percentage, following)
 
 
 def _joined(text: str, found: list[Written]) -> Iterator[Written]:

@@ -10,6 +10,7 @@ from agentdesk.core.models import User
 from agentdesk.planning.steps import Step
 from approvals.basis import Basis
 from approvals.models import Agent
+from connectors.models import Tool
 from retrieval.search.results import Results
 
 
@@ -93,6 +94,8 @@ class Situation:
     """This run's steps so far, in order."""
     rejected: Sequence[Reference] = ()
     """What a person has just rejected, which is never proposed again."""
+    currencies: Callable[[Tool | str, Mapping[str, Any]], set[str] | None] = lambda target, arguments: None
+    """Those that the live records give a tool's call, or a playbook of this name. None if they cannot be read."""
     stream: Callable[[str], None] | None = None
     """Takes the whole draft of the answer so far, each time that it grows, and "" when it is withdrawn."""
 

@@ -106,7 +106,7 @@ class Facts:
         self.state: dict[str, Any] = {}
         about = {"name": tool.name, "risk": str(tool.risk), "record_type": tool.record_type}
         self._scope = base.plus(
-            args=dict(arguments), state={}, tool=about, **amounts.declaration("args", tool.parameters)
+            args=dict(arguments), state={}, tool=about, **amounts.declaration("args", amounts.schema_of(tool))
         )
 
     def learn(self, state: Mapping[str, Any]) -> "Facts":
@@ -118,6 +118,18 @@ class Facts:
                 {name: value for name, value in self._scope.variables.items() if name not in self.contract.let}
             )
         return self
+
+    def awaits_currency(self, source: str) -> bool:
+        """Whether its value depends on a currency that a record which is still unread may give."""
+        if self.contract.state.keys() <= self.state.keys():
+            return False
+        return self._needs_currency(source) and not amounts.is_settled(
+            self.tool.parameters, self._scope.variables["args"]
+        )
+
+    def _needs_currency(self, source: str) -> bool:
+        used = (self.contract.let[name] for name in _uses(source)[0] & set(self.contract.let))
+        return currency_calls.needs_currency(source) or any(map(self._needs_currency, used))
 
     def over(self, *sources: str) -> Scope:
         """A scope in which these expressions can be evaluated."""
@@ -141,7 +153,7 @@ class Facts:
             scope = self.over(*expressions.placeholders(template))
         except ExpressionError:
             return Line(blanked(template))
-        return describe(scope.plus(**extra), template, self.tool.parameters)
+        return describe(scope.plus(**extra), template, amounts.schema_of(self.tool))
 
     def complaint(self, check: Check) -> Line:
         return self.say(check.message) if check.message else Line(f"The check `{check.that}` does not hold.")

@@ -223,7 +223,8 @@ def _test_ready(facts: Facts, checks: list[Check], *, final: bool = False, for_m
     failed, later, errors = [], [], []
     for check in checks:
         sources = [check.that, *(expressions.placeholders(check.message) if for_message else [])]
-        if not final and not states_used(facts.contract, sources) <= set(facts.state):
+        is_ready = states_used(facts.contract, sources) <= set(facts.state) and not facts.awaits_currency(check.that)
+        if not final and not is_ready:
             later.append(check)
             continue
         try:

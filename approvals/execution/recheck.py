@@ -16,6 +16,7 @@ from approvals.models import Action, Effect, Status, Verdict
 from approvals.policy import limits
 from approvals.policy.floors import warnings_of
 from approvals.policy.rules import Requirement, Ruling, load_rules, rule_on
+from connectors import amounts
 from connectors.models import Tool
 from retrieval.citations import Standing, standing
 
@@ -92,7 +93,7 @@ def rule(action: Action, findings: Findings) -> Exception | None:
     if checked != (_settings(action), binding.setting_of(action, timezone.now()).variables["user"]):
         return Stopped("The tool, the agent or the requester was changed during the re-check, so it is made again.")
     floors = [*findings.floors, *limits.reserve(action, findings.shares)]
-    ruling = rule_on(findings.scope, load_rules(), floors, findings.facts.tool.parameters)
+    ruling = rule_on(findings.scope, load_rules(), floors, amounts.schema_of(findings.facts.tool))
     gate_pass = admission.pass_of(action, findings, floors, ruling)
     gate_pass.is_recheck = True
     insert(gate_pass)

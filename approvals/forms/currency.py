@@ -23,13 +23,15 @@ def amount_names(parameters: Mapping[str, Any]) -> list[str]:
     return [name for name, schema in schemas.items() if money.unit_of(name, schema)]
 
 
-def of_records(draft: Proposal) -> str:
-    """ "" if the tool says what it is, or the form does not yet lead to a record that does. Raises Unreadable."""
-    tool, contract = draft.tool, contract_of(draft.tool)
-    if not contract.state or not amount_names(tool.parameters) or amounts.currency_of(tool.parameters, draft.arguments):
-        return ""
+def of_records(draft: Proposal) -> set[str] | None:
+    """The currencies that its amounts could be in. None if it does not yet lead to its records. Raises Unreadable."""
+    tool, contract, schema = draft.tool, contract_of(draft.tool), amounts.schema_of(draft.tool)
+    if not amount_names(schema):
+        return set()
+    if not contract.state or amounts.is_settled(schema, draft.arguments):
+        return amounts.currencies_of(schema, draft.arguments)
     if rights.missing_right(draft.requester, draft.agent, tool):
-        return ""
+        return None
     base = setting(
         user=draft.requester,
         agent_name=draft.agent.name,
@@ -46,5 +48,5 @@ def of_records(draft: Proposal) -> str:
     except Unreadable:
         raise
     except (Denial, ExpressionError, InvalidInput):
-        pass  # The preview says what is wrong.
-    return amounts.currency_of(tool.parameters, draft.arguments, snapshot.state)
+        return amounts.currencies_of(schema, draft.arguments, snapshot.state) or None  # The preview says what is wrong.
+    return amounts.currencies_of(schema, draft.arguments, snapshot.state)

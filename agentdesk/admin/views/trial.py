@@ -14,6 +14,7 @@ from approvals import rights
 from approvals.contract.spec import open_parameters
 from approvals.forms.arguments import ArgumentsForm
 from approvals.models import Agent
+from connectors import amounts
 from connectors.models import Tool
 
 
@@ -31,7 +32,9 @@ def trial(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"question": question}
     if question.is_valid():
         user, agent, tool = (question.cleaned_data[name] for name in ("user", "agent", "tool"))
-        form = ArgumentsForm(request.POST or None, schema=open_parameters(tool), prefix="argument")
+        form = ArgumentsForm(
+            request.POST or None, schema=amounts.schema_of(tool, open_parameters(tool)), prefix="argument"
+        )
         context |= {"form": form, "tool": tool, "missing_right": rights.missing_right(user, agent, tool)}
         if form.is_valid():
             try:

@@ -8,11 +8,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agentdesk.chat import runs
+from agentdesk.chat import offers, runs
 from agentdesk.chat.models import Run, RunStatus, Step
 from agentdesk.chat.showing.turns import TurnView, turns_of
 from agentdesk.core.api.views import ApiView
-from approvals.masking import MASK
+from agentdesk.core.errors import Forbidden, NotFound
 
 
 class RunCitation(serializers.Serializer[Any]):
@@ -69,10 +69,12 @@ class _OfRun(ApiView):
 
     def reply(self, run: Run) -> Response:
         [turn] = turns_of(self.caller, run.conversation, [run])
+        form, gaps = _form(turn.offers[0]) if turn.offers else (None, [])
+        doubts = [f"{view.summary}: {why}" for view in turn.actions for why in view.doubts]
         body = {
             **{name: getattr(run, name) for name in ("id", "candidates")},
             **{name: getattr(turn, name) for name in ("goal", "choices", "answer", "reports")},
-            "warnings": [*turn.warnings, *(f"{view.summary}: {why}" for view in turn.actions for why in view.doubts)],
+            "warnings": [*turn.warnings, *doubts, *gaps],
             **{
                 name: [line for step in turn.rollbacks for line in step.result.get(name, [])]
                 for name in ("undone", "not_undone")
@@ -81,7 +83,7 @@ class _OfRun(ApiView):
             "conversation": run.conversation_id,
             "citations": [citation.shown for citation in turn.citations],
             "actions": [view.action.pk for view in turn.actions],
-            "form": _form(turn.offers[0]) if turn.offers else None,
+            "form": form,
             "steps": turn.outline,
         }
         return Response(RunReply(body).data)
@@ -108,7 +110,13 @@ def _status(turn: TurnView) -> str:
     return RunStatus.WAITING if unmoved.exists() else RunStatus.RUNNING
 
 
-def _form(step: Step) -> dict[str, Any]:
-    filled = step.filled.get("arguments", step.filled.get("inputs", {}))
-    arguments = {name: value for name, value in filled.items() if value != MASK}
-    return {"tool": step.filled.get("tool"), "playbook": step.filled.get("playbook"), "arguments": arguments}
+def _form(step: Step) -> tuple[dict[str, Any] | None, list[str]]:
+    """The form as the page has it, and a warning for each value that the planner filled in and it leaves out."""
+    try:
+        offer = offers.Offer(step)
+    except (Forbidden, NotFound):
+        return None, []
+    arguments = offer.for_programs()
+    left_out = [name for name in offer.filled if name not in arguments]
+    form = {"tool": step.filled.get("tool"), "playbook": step.filled.get("playbook"), "arguments": arguments}
+    return form, [f"The form leaves out {name}, because its amount or currency is not certain." for name in left_out]

@@ -50,7 +50,7 @@ def _records(board: Board) -> list[str]:
     records, currency = [], ""
     for step in sorted(calls, key=lambda step: step.action is None):  # A write says what currency its reads are in.
         tool, arguments = tools.get(step.filled.get("tool")), step.filled.get("arguments")
-        parameters = tool.parameters if tool else {}
+        parameters = amounts.schema_of(tool) if tool else {}
         currency = amounts.currency_of(parameters, arguments, step.action and step.action.state) or currency
         records += [amounts.display("", arguments, parameters, currency), amounts.display("", step.value, {}, currency)]
     return records

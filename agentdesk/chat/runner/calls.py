@@ -71,8 +71,8 @@ def _read(board: Board, step: Step, proposal: Proposal) -> Progress:
     if reading.action:
         return _progress_of(board, step, reading.action)
     status = StepStatus.DONE if reading.ok else StepStatus(reading.status)
-    if reading.unreadable and (later := _later(board, step, reading.reasons)):
-        return later
+    if reading.unreadable and (retry := later(board, step, reading.reasons)):
+        return retry
     warnings = reading.reasons if reading.ok else []
     return Progress(status, reading.body, " ".join(reading.reasons), {"notes": warnings})
 
@@ -81,8 +81,8 @@ def _write(board: Board, step: Step, proposal: Proposal) -> Progress:
     may_have_to_wait = board.playbook_of(step) or (step.records is None and _busy_records(board))
     if may_have_to_wait and not gate.proposed_under(proposal):
         preview = gate.preview(proposal)
-        if preview.is_unreadable and (later := _later(board, step, Viewer(board.user).view(preview).reasons)):
-            return later
+        if preview.is_unreadable and (retry := later(board, step, Viewer(board.user).view(preview).reasons)):
+            return retry
         step.records = preview.records
         if waits_its_turn(board, step):
             why = "It waits for the earlier change to the same record."
@@ -90,7 +90,7 @@ def _write(board: Board, step: Step, proposal: Proposal) -> Progress:
     return _progress_of(board, step, gate.propose(proposal))
 
 
-def _later(board: Board, step: Step, reasons: list[str]) -> Progress | None:
+def later(board: Board, step: Step, reasons: list[str]) -> Progress | None:
     """A planner hears of a failure at once. A playbook would roll back, so it first waits out a target that is down."""
     if not board.playbook_of(step) or step.tries >= MOST_TRIES:
         return None

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agentdesk.chat import derivation, handover
 from agentdesk.chat.models import Step, StepStatus
-from agentdesk.chat.runner import answering, calls, groups, knowledge, patience, progress
+from agentdesk.chat.runner import answering, calls, currencies, groups, knowledge, patience, progress
 from agentdesk.chat.runner.board import Board
 from agentdesk.chat.runner.progress import Progress
 from agentdesk.core import expressions
@@ -18,6 +18,7 @@ from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.interruptions import Interrupted
 from agentdesk.core.values import clean
 from agentdesk.planning import steps, writing
+from approvals.contract.reading import Unreadable
 from approvals.masking import scrub
 
 logger = logging.getLogger(__name__)
@@ -51,6 +52,13 @@ def _attempt(board: Board, step: Step) -> Progress:
         return _repeat(step, scope.evaluate(spec.for_each))
     if isinstance(spec, steps.Require) and scope.holds(spec.that):
         return Progress(value=True)  # Its message may speak of things that only exist when it fails.
+    try:
+        scope = currencies.informed(board, spec, scope)
+    except Unreadable as failure:
+        if isinstance(failure, Busy):
+            raise
+        why = "The record that gives the amount's currency cannot be read."
+        return calls.later(board, step, [why]) or Progress(StepStatus.FAILED, detail=why)
     spec = spec.filled(scope)
     dumped = clean(spec.model_dump(mode="json"))
     secrets = {} if step.spec.verbatim else progress.secrets_in(spec)  # Plain values were masked when planned.

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from datetime import datetime
+from functools import partial
 
 from django.db.models import QuerySet
 
@@ -11,7 +12,7 @@ from agentdesk.chat import derivation, secrets
 from agentdesk.chat.models import Conversation, Run, Step, StepStatus
 from agentdesk.chat.models.conversations import Attachment as AttachedFile
 from agentdesk.chat.playbooks.starting import usable_playbooks
-from agentdesk.chat.runner import calls, knowledge, lease, memory, progress
+from agentdesk.chat.runner import calls, currencies, knowledge, lease, memory, progress
 from agentdesk.chat.runner.board import Board
 from agentdesk.core.errors import Refusal
 from agentdesk.core.prepared import insert, prepared
@@ -81,6 +82,7 @@ def _situation(board: Board, recalled: memory.Recalled) -> Situation:
             Reference(tool=action.tool_name, arguments=action.arguments, outcome=action.status)
             for action in (calls.turned_down(run) if any(step.action_id for step in board.steps) else ())
         ],
+        currencies=partial(currencies.if_readable, board),
         stream=_streamer(run),
     )
 

@@ -30,9 +30,12 @@ class Filled:
     spare: tuple[Mention, ...]
 
 
-def fill(capability: Capability, text: str, *, found: list[Mention] | None = None, asked: str = "") -> Filled:
-    """`asked` names the argument that the text is the answer to."""
-    filler = _Filler(capability, text, mentions(text, timezone.localdate()) if found is None else found, asked)
+def fill(
+    capability: Capability, text: str, *, found: list[Mention] | None = None, asked: str = "", currency: str = ""
+) -> Filled:
+    """`asked` names the argument that the text is the answer to. `currency` is that of the call's records."""
+    found = mentions(text, timezone.localdate()) if found is None else found
+    filler = _Filler(capability, text, found, asked, currency)
     for field in filler.fields:
         if field.name not in filler.arguments and (values := filler.values(field)):
             filler.arguments[field.name] = values if field.many else values[0]
@@ -41,8 +44,8 @@ def fill(capability: Capability, text: str, *, found: list[Mention] | None = Non
 
 
 class _Filler:
-    def __init__(self, capability: Capability, text: str, found: list[Mention], asked: str) -> None:
-        self.text, self.spare, self.asked = text, list(found), asked
+    def __init__(self, capability: Capability, text: str, found: list[Mention], asked: str, currency: str) -> None:
+        self.text, self.spare, self.asked, self.currency = text, list(found), asked, currency
         self.capability, self.fields = capability, fields(capability)
         self.has_amounts = any(mention.kind is Kind.AMOUNT for mention in found)
         self.topic = stems(spaced(capability.name))
@@ -149,7 +152,7 @@ class _Filler:
         if mention.kind is Kind.NUMBER and not self._is_bare_amount(field, mention):
             return None
         # "500, in yen" names its currency as surely as "500 yen" does.
-        allowed = [written.currencies] if written.currencies is not None else currency_words.named_in(self.text)
+        allowed = [written.allowed] if written.allowed is not None else currency_words.named_in(self.text)
         currency = self._currency(field, allowed)
         if not currency or (allowed and not any(currency in each for each in allowed)):
             return None
@@ -161,6 +164,9 @@ class _Filler:
             return None
 
     def _is_bare_amount(self, field: Field, mention: Mention) -> bool:
+        allowed = mention.written and mention.written.allowed
+        if allowed and not self.has_amounts and self._currency(field, []) in allowed:
+            return True
         # A code or a foreign word beside it may be a currency that is not known here.
         is_foreign = mention.after.isalpha() and not mention.after.isascii()
         is_code = (
@@ -180,15 +186,19 @@ class _Filler:
         if found := money.declared(field.name, field.schema) or money.stated(self.arguments, field.name):
             return found
         usual = money.stated({key: self.capability.properties.get(key, {}).get("default")}, field.name)
-        usual = usual or amounts.currency_of(self.capability.parameters) or money.DEFAULT
-        if not allowed or usual in allowed[0] or (not key and money.unit_of(field.name, field.schema)):
+        usual = usual or self.currency or amounts.currency_of(self.capability.parameters) or money.DEFAULT
+        if (
+            not allowed
+            or usual in allowed[0]
+            or (not key and (self.currency or money.unit_of(field.name, field.schema)))
+        ):
             return usual
         return min(allowed[0]) if len(allowed[0]) == 1 else "JPY" if "JPY" in allowed[0] else ""
 
     def _note_currency(self, field: Field, mention: Mention) -> bool:
         """Fill the argument that says what currency an amount is in. False if it cannot say this one."""
         key = money.currency_key(self.capability.properties, field.name)
-        currencies = mention.written and mention.written.currencies
+        currencies = mention.written and mention.written.allowed
         allowed = [currencies] if currencies else currency_words.named_in(self.text)
         if not key or key in self.arguments or not allowed:
             return True

@@ -41,6 +41,10 @@ class Mention:
     written: Written | None = None
     """All that belongs to a number: the 2 of "2 thousand" is not 2."""
 
+    @property
+    def is_amount(self) -> bool:
+        return self.kind is Kind.AMOUNT or bool(self.kind is Kind.NUMBER and self.written and self.written.allowed)
+
 
 def mentions(text: str, today: date) -> list[Mention]:
     """In the order written. No two overlap, so the 45 of "$45" is not also a number."""

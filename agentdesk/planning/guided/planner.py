@@ -8,13 +8,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from django.utils import timezone
+
+from agentdesk.core import money
 from agentdesk.core.errors import Refusal
 from agentdesk.planning.capabilities import Capability, capabilities, withheld
 from agentdesk.planning.guided import excerpts
 from agentdesk.planning.guided.fields import Wants, fields
 from agentdesk.planning.guided.filling import fill
 from agentdesk.planning.guided.matching import Match
-from agentdesk.planning.guided.mentions import Kind
+from agentdesk.planning.guided.mentions import Kind, mentions
 from agentdesk.planning.guided.moods import Mood, utterances
 from agentdesk.planning.guided.picking import picked
 from agentdesk.planning.guided.replies import NOT_FOUND, Reply
@@ -159,6 +162,8 @@ class _Turn:
             self.reply.read |= Basis.joined(
                 pickers[name].basis for name in arguments.keys() & pickers.keys() if name not in match.arguments
             )
+            match = self._in_records_currency(replace(match, arguments=arguments), route.utterance.wanted)
+            arguments = match.arguments
             self._admit_unread_amount(match, arguments)
             self.reply.fill_in(capability, arguments)
             return
@@ -172,11 +177,26 @@ class _Turn:
             if done and not self._answered_instead(done, capability, route):
                 self.reply.report(capability, done)
 
+    def _in_records_currency(self, match: Match, text: str) -> Match:
+        """Amounts were taken for dollars until it was known which record is meant."""
+        capability = match.capability
+        wanted = {each.name for each in fields(capability) if each.wants is Wants.MONEY}
+        found = self.situation.currencies(capability.tool or capability.name, match.arguments) if wanted else None
+        if not found or found == {money.DEFAULT}:
+            return match
+        before, after = fill(capability, text), fill(capability, text, currency=min(found))
+        kept = {name: value for name, value in match.arguments.items() if name not in wanted & before.arguments.keys()}
+        if len(found) > 1:
+            return replace(match, arguments=kept, others=tuple(mentions(text, timezone.localdate())))
+        read = {name: value for name, value in after.arguments.items() if name in wanted}
+        return replace(match, arguments={**kept, **read}, others=after.spare)
+
     def _admit_unread_amount(self, match: Match, arguments: dict[str, Any]) -> None:
         """An amount that is left empty can mean "all of it", so the user must hear that theirs was not taken."""
         wanted = {each.name for each in fields(match.capability) if each.wants is Wants.MONEY}
-        said = [escaped(each.text) for each in match.others if each.kind is Kind.AMOUNT]
-        if said and wanted and wanted.isdisjoint(arguments):
+        if not wanted or not wanted.isdisjoint(arguments):
+            return
+        if said := [escaped(each.text) for each in match.others if each.is_amount]:
             self.reply.say(f"I have not filled in {' or '.join(said)}: I cannot be sure of the amount or its currency.")
 
     def _answered_instead(self, done: Done, capability: Capability, route: Route) -> bool:

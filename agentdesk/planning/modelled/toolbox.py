@@ -152,7 +152,8 @@ def _checked(capability: Capability, arguments: dict[str, Any], step_id: str) ->
     schema = {"properties": {}, **capability.parameters}
     arguments = tool_arguments.without_idle_nulls(arguments, schema, capability.parameters)
     try:
-        tool_arguments.validate(Tool(name=capability.name, parameters=capability.parameters), arguments)
+        like = {key: getattr(capability.tool, key) for key in ("call", "contract", "risk") if capability.tool}
+        tool_arguments.validate(Tool(name=capability.name, parameters=capability.parameters, **like), arguments)
     except InvalidInput as error:
         raise Unusable(f"The arguments of {capability.name} are wrong. {error}") from None
     if capability.tool is None:
@@ -177,7 +178,8 @@ def _parameters(capability: Capability) -> dict[str, Any]:
 
 def _unit_in_words(name: str, capability: Capability) -> str:
     schema = capability.properties[name]
-    if (unit := money.unit_of(name, schema, amounts.currency_of(capability.parameters))) is None:
+    parameters = amounts.schema_of(capability.tool) if capability.tool else capability.parameters
+    if (unit := money.unit_of(name, schema, amounts.currency_of(parameters))) is None:
         return ""
     if money.currency_key(capability.properties, name) and not money.declared(name, schema):
         return "In the currency's smallest unit: cents, but whole yen." if unit.is_minor else "In whole currency units."

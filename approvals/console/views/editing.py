@@ -16,6 +16,7 @@ from approvals.contract.spec import open_parameters
 from approvals.forms.arguments import ArgumentsForm
 from approvals.masking import MASK
 from approvals.visibility import Viewer
+from connectors import amounts
 
 
 def edit(request: HttpRequest, pk: UUID) -> HttpResponse:
@@ -28,7 +29,7 @@ def edit(request: HttpRequest, pk: UUID) -> HttpResponse:
         return redirect("console:action", pk)
     form = ArgumentsForm(
         request.POST or None,
-        schema=open_parameters(action.tool),
+        schema=amounts.schema_of(action.tool, open_parameters(action.tool)),
         prefix="edit",
         values=view.raw_arguments,
         currency=view.currency,
