@@ -8,6 +8,7 @@ from typing import Any
 from django.utils.functional import cached_property
 
 from approvals.basis import Basis
+from approvals.disclosure.vocabulary import secrets_in
 from approvals.disclosure.words import Words, decodings, looks_like_an_id, opaque_pieces, telling, words_of
 from approvals.masking import leaves
 
@@ -20,8 +21,10 @@ _MOST_NUMBERS = 8
 _LONGEST_ID = 200
 _FREE_TEXT = re.compile(
     r"(?:^|_)(?:q|query|search|terms?|keywords?|filter|jql|prompt|question|body|comment|content|description|message"
-    r"|notes?|reason|subject|summary|text|title)$"
+    r"|notes?|reason|subject|summary|text|title|phrase|queries|tags?)$"
 )
+_ID_FIELD = re.compile(r"(?:^|_)(?i:id|sku)$|[a-z]Id$")
+_REFERENCE = re.compile(r"#?[A-Za-z]{1,5}[-_]?\d{1,8}(?:[-/]\d{1,8})*|#\d{1,8}")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|[+-]\d\d:?\d\d)?)?")
 
 
@@ -47,6 +50,21 @@ class Given:
     @cached_property
     def words(self) -> Words:
         return words_of(self.text)
+
+    @cached_property
+    def ids(self) -> set[str]:
+        return set(_ids_in(self.value))
+
+
+def _ids_in(value: Any, name: str = "") -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from _ids_in(item, key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _ids_in(item, name)
+    elif _ID_FIELD.search(name):
+        yield str(value)
 
 
 @dataclass(frozen=True)
@@ -75,6 +93,14 @@ def texts_in(name: str, value: Any, schema: Any) -> Iterator[tuple[str, bool]]:
         yield value.strip(), bool(_FREE_TEXT.search(plain_name)) and "pattern" not in schema
 
 
+def _pieces(text: str) -> list[str]:
+    return [piece for piece in re.split(r"[\s,;\"'()]+", text) if piece not in ("", "OR", "AND")]
+
+
+def _is_written_in(text: str, piece: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(piece.removeprefix('#'))}(?!\w)", text, re.IGNORECASE))
+
+
 class Comparison:
     """`free` is text that may go where the call goes. `protected` is all else that the writer had read."""
 
@@ -89,7 +115,7 @@ class Comparison:
         added, phrases = telling(words.terms) - self.free.terms, words.phrases - self.free.phrases
         phrases = frozenset(each for each in phrases if not self.free.terms.issuperset(each))
         found = [each for each in self.protected if added & each.words.terms or phrases & each.words.phrases]
-        if found or (found := self._disguised(text, added)):
+        if found := found or self._listed(texts) or self._disguised(text, added):
             return Borrowed(found)
         new = self.new_words(texts)
         most = MOST_NEW_WORDS if telling(words.terms) & self.free.terms else MOST_NEW_WORDS_ALONE
@@ -107,6 +133,20 @@ class Comparison:
             for each in self.protected
             if phrases & each.words.phrases or len(added & each.words.terms) >= _WORDS_THAT_QUOTE
         ]
+
+    def named(self, texts: Sequence[tuple[str, bool]]) -> list[Given]:
+        """The documents whose names, code words or figures it has, where no system's reply has them too."""
+        text = self._without_ids(texts)
+        known = self.free.terms.union(*(each.words.terms for each in self.protected if each.tool))
+        return [each for each in self.protected if not each.tool and secrets_in(text, each.text) - known]
+
+    def _listed(self, texts: Sequence[tuple[str, bool]]) -> list[Given]:
+        """Those whose ids or figures make up a free text. One such as ORD-1 or 48 is too short to show as a word."""
+        pieces = [piece for text, is_prose in texts if is_prose for piece in _pieces(text)]
+        if not all(map(looks_like_an_id, pieces)):
+            return []
+        foreign = [piece for piece in pieces if not self._is_own(piece)]
+        return [each for each in self.protected if any(_is_written_in(each.text, piece) for piece in foreign)]
 
     def new_words(self, texts: Sequence[tuple[str, bool]]) -> frozenset[str]:
         found = words_of(self._without_ids(texts)).terms - self.free.terms
@@ -131,8 +171,12 @@ class Comparison:
     def _without_ids(self, texts: Sequence[tuple[str, bool]]) -> str:
         kept = []
         for text, is_prose in texts:
-            pieces = [piece for piece in re.split(r"[\s,;\"'()]+", text) if piece not in ("", "OR", "AND")]
-            if not all(self._is_id(piece, is_prose) for piece in pieces) or re.search(r"\d,\d{3}", text) or not pieces:
+            pieces = _pieces(text)
+            if is_prose and len({each for each in pieces if looks_like_an_id(each) and not self._is_own(each)}) > 1:
+                kept.append(text)  # A lookup needs one id. Several are a list of what was read.
+            elif (
+                not all(self._is_id(piece, is_prose) for piece in pieces) or re.search(r"\d,\d{3}", text) or not pieces
+            ):
                 kept.append(re.sub(r"[\w#@.+-]*\w", lambda piece: self._unless_a_records_id(piece[0]), text))
             elif len(pieces) > 1 and not any(map(looks_like_an_id, pieces)):
                 kept.append(text)
@@ -140,21 +184,30 @@ class Comparison:
 
     def _unless_a_records_id(self, piece: str) -> str:
         is_code = looks_like_an_id(piece) and not piece.isdecimal()
-        return "" if is_code and any(each.tool and piece in each.fields for each in self.protected) else piece
+        is_field = is_code and any(each.tool and piece in each.fields for each in self.protected)
+        return "" if is_field and self._is_searchable(piece, is_field) else piece
 
     def _is_id(self, piece: str, is_prose: bool) -> bool:
         if len(piece) > _LONGEST_ID:
             return False
-        if looks_like_an_id(piece):
-            return self._is_written(piece) or self._is_respelt(piece)
         is_field = any(each.tool and piece in each.fields for each in self.protected)
         if is_prose:
-            return is_field and bool(re.search(r"\d", piece) and re.search(r"[A-Za-z]", piece))
+            return self._is_searchable(piece, is_field)
+        if looks_like_an_id(piece):
+            return self._is_written(piece) or self._is_respelt(piece)
         return is_field or (bool(re.search(r"\d|\w[-_./:]\w", piece)) and self._is_written(piece))
 
+    def _is_searchable(self, piece: str, is_field: bool) -> bool:
+        """Free text takes anything, so only what plainly names a record is an id there. 91450 may be a salary."""
+        if is_field and re.search(r"[\d@]", piece):
+            return bool(re.search(r"[A-Za-z]", piece)) or any(piece in each.ids for each in self.protected)
+        return bool(_REFERENCE.fullmatch(piece)) and self._is_written(piece)
+
+    def _is_own(self, piece: str) -> bool:
+        return words_of(piece).terms <= self.free.terms
+
     def _is_written(self, piece: str) -> bool:
-        whole = re.compile(rf"(?<!\w){re.escape(piece.removeprefix('#'))}(?!\w)", re.IGNORECASE)
-        return any(whole.search(each.text) for each in self.protected)
+        return any(_is_written_in(each.text, piece) for each in self.protected)
 
     def _is_respelt(self, piece: str) -> bool:
         """ORD-1042 for "order 1042". So short a code has room for nothing else."""

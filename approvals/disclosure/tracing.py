@@ -2,7 +2,8 @@
 
 The mark is the origin's `carries`, so it follows the argument into an edit, a new proposal and the audit record:
 
-- `basis`: all that it takes words from, and `quotes`: the passages that it repeats at length, as stored Bases;
+- `basis`: all that it takes words from, and `quotes`: the passages that it repeats at length or takes a name or a
+  figure from, as stored Bases;
 - `leaves`: for each connector that it would reach, where the text is from, in words.
 """
 
@@ -18,6 +19,7 @@ from approvals.contract.facts import expand
 from approvals.contract.spec import contract_of
 from approvals.disclosure import handed
 from approvals.disclosure.borrowing import Comparison, Given, texts_in
+from approvals.disclosure.vocabulary import respellings
 from approvals.disclosure.words import words_of
 from approvals.masking import leaves
 from approvals.models import Action
@@ -110,6 +112,7 @@ class _Tracer:
 
     def __init__(self, tool: Tool, own_words: Sequence[str], given: Sequence[Given], *, by_a_planner: bool) -> None:
         self.tool, self.given, self.by_a_planner = tool, given, by_a_planner
+        self.own = "\n".join(own_words)
         self.free = [*own_words, tool.name, tool.description, canonical(tool.parameters)]
         tools = {name: tool_named(name) for name in {each.tool for each in given if each.tool}}
         self.system_of = {name: found.connector.name for name, found in tools.items() if found}
@@ -122,15 +125,16 @@ class _Tracer:
     def _mark(self, name: str, texts: _Texts, everything: _Texts) -> dict[str, Any]:
         anywhere = Comparison(self.free, self.given)
         sources, is_unexplained = self._sources(anywhere, texts, everything)
-        if not sources:
+        named = anywhere.named(texts)
+        if not sources and not named:
             return {}
         leaving = {}
         for connector in [self.tool.connector, *state_readers(self.tool, name)]:
             if not connector.takes_any_text and (what := self._new_to(connector.name, texts, everything)):
                 leaving[connector.name] = what
-        quoted = [] if is_unexplained else anywhere.quoted(texts)
+        quoted = [] if is_unexplained else [*anywhere.quoted(texts), *named]
         mark = {
-            "basis": Basis.joined(each.basis for each in sources).stored(),
+            "basis": Basis.joined(each.basis for each in [*sources, *named]).stored(),
             "quotes": Basis.joined(each.basis for each in quoted if not each.tool).stored(),
             "leaves": leaving,
         }
@@ -141,7 +145,8 @@ class _Tracer:
         there = [each for each in self.given if self.system_of.get(each.tool) == system]
         known = [text for each in there for text in (each.text, *map(str, leaves(each.sent)))]
         others = [each for each in self.given if self.system_of.get(each.tool) != system]
-        sources, is_unexplained = self._sources(Comparison([*self.free, *known], others), texts, everything)
+        comparison = Comparison([*self.free, *known, *respellings(_joined(everything), self.own)], others)
+        sources, is_unexplained = self._sources(comparison, texts, everything)
         if is_unexplained:
             return "the agent's own text, which may hold what it has read,"
         places = dict.fromkeys(map(self._place, sources))
