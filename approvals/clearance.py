@@ -20,7 +20,7 @@ from approvals.masking import MASK
 from approvals.models import Action, Agent
 from connectors import arguments as tool_arguments
 from retrieval.models import Passage
-from retrieval.rights import readable_documents
+from retrieval.rights import readable_documents, still_kept
 
 if TYPE_CHECKING:
     from approvals.visibility import Viewer
@@ -48,7 +48,7 @@ class Clearance:
         whole = Basis.joined(bases)
         self._actions |= {action.key: action for action in actions}
         if passages := whole.passages - self._collection_of.keys():
-            documents = readable_documents(self.viewer.user).filter(deleted_at=None)
+            documents = readable_documents(self.viewer.user).filter(still_kept())
             rows = Passage.objects.filter(pk__in=passages, version__document__in=documents)
             self._collection_of |= dict.fromkeys(passages) | dict(
                 rows.values_list("pk", "version__document__collection")

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import reduce
 from operator import and_
-from pathlib import PurePosixPath
 
 from django.db import transaction
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
+from retrieval.copy_names import file_name
 from retrieval.models import Collection, Document, DocumentVersion, Passage
 from retrieval.notices import Notice, notice_given
 from retrieval.resemblance import Text, passages_of
@@ -28,7 +28,10 @@ PATIENCE = timedelta(days=1)
 
 _ON_HOLD = "It is closed until its folder or source has been listed to the end, in case it is a restricted file."
 _ALIKE = 0.5
-_ALIKE_IF_GONE = 0.2
+_ALIKE_IF_SUSPECT = 0.2
+"""Enough where there is another sign: the restricted file has vanished, or has a like name."""
+_SAME_WORDS = 2 / 3
+_SAME_WORDS_IF_SUSPECT = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class Arrivals:
         for arrival in arrivals:
             document = arrival.document
             history = set(document.versions.values_list("content_hash", flat=True))
-            is_new = document.current_id is None and arrival.content_hash not in history
+            is_new = document.current_id is None and arrival.content_hash not in history and not self._is_open(arrival)
             is_own = arrival.content_hash in history and not (document.restricted and document.moved)
             others = [each for each in originals if each.document.pk != document.pk]
             sources, why = ([], "") if is_own else self._origins(arrival, others, is_new)
@@ -133,15 +136,27 @@ class Arrivals:
         if self.are_records:
             return [], ""
         known = [] if arrival.document.moved else passages_of(arrival.document.current_id)
+        name, language = file_name(arrival.document.name), self.collection.language
+        like_named = [
+            each for each in originals if is_new and file_name(each.document.name).unnumbered == name.unnumbered
+        ]
         # Text that open documents have too, such as a footer, says nothing. Finding it is slow, so it comes second.
-        if alike := _alike(Text(arrival.passages, known=known), originals):
-            alike = _alike(Text(arrival.passages, known=[*known, *self._open_among(arrival.passages)]), originals)
-        if alike:
-            self.found |= {alike[0][1].pk} if alike[0][0] >= _ALIKE else set()
+        if alike := _alike(Text(arrival.passages, language, known=known), originals, like_named):
+            known += self._open_among(arrival.passages)
+            alike = _alike(Text(arrival.passages, language, known=known), originals, like_named)
+        if alike and alike[0][0] >= _ALIKE:
+            self.found.add(alike[0][1].pk)
             return [document for _, document in alike], ", since it has much of its text"
-        stem = _stem(arrival.document)
-        namesakes = [each.document for each in originals if is_new and _stem(each.document) == stem]
-        return [each for each in namesakes if self._may_have_moved(each)], ", since it has the same file name"
+        # A slight likeness to one document must not let a file escape the readers of another, whose name it has.
+        namesakes = [each.document for each in originals if is_new and _is_named_after(arrival.document, each.document)]
+        why = ", since it has its file name" if namesakes else ", since it has some of its text"
+        return [*namesakes, *(document for _, document in alike)], why
+
+    def _is_open(self, arrival: Arrival) -> bool:
+        """Whether the whole collection has been given this very file, so that it cannot be a restricted one."""
+        documents = self.collection.documents.filter(restricted=False).exclude(moved_to__restricted=True)
+        not_withdrawn = Q(deleted_at=None) | Q(source__isnull=False)
+        return documents.filter(not_withdrawn, versions__content_hash=arrival.content_hash).exists()
 
     def _all_agree(self, arrival: Arrival, sources: Sequence[Document], readers: Readers) -> bool:
         """Whether every document with this content has these readers, so that nobody needs to be asked."""
@@ -153,12 +168,6 @@ class Arrivals:
         rows = Passage.objects.filter(version__document__in=documents, version__document__current=F("version"))
         return list(rows.filter(text__in=passages).values_list("text", flat=True).distinct())
 
-    def _may_have_moved(self, document: Document) -> bool:
-        """A listing will tell whether its own file is still there. Nothing tells that of an uploaded one."""
-        if document.deleted_at or document.vanished_at:
-            return True
-        return document.source_id is None and not self._listed_restricted().filter(pk=document.pk).exists()
-
     def _tell(self, names: Sequence[str]) -> None:
         if names:
             more = f" and {len(names) - 1} more" if len(names) > 1 else ""
@@ -167,13 +176,26 @@ class Arrivals:
             notice_given.fire(Notice(f"New files in {self.collection} were restricted as a precaution", text, path))
 
 
-def _alike(text: Text, originals: Sequence[_Original]) -> list[tuple[float, Document]]:
+def _alike(text: Text, originals: Sequence[_Original], like_named: Sequence[_Original]) -> list[tuple[float, Document]]:
     """The most alike first."""
-    shares = (
-        (text.share_with(each.version_id, each.content_hash), each.document) for each in originals if each.version_id
-    )
-    alike = [(share, each) for share, each in shares if share >= (_ALIKE_IF_GONE if each.vanished_at else _ALIKE)]
+    alike = []
+    for each in originals:
+        if each.version_id is None:
+            continue
+        is_suspect = bool(each.document.vanished_at) or each in like_named
+        enough, enough_words = (_ALIKE_IF_SUSPECT, _SAME_WORDS_IF_SUSPECT) if is_suspect else (_ALIKE, _SAME_WORDS)
+        share = text.share_with(each.version_id, each.content_hash)
+        words = text.words_shared_with(each.version_id, each.content_hash, at_least=2 if is_suspect else 3)
+        if share >= enough or words >= enough_words:
+            alike.append((share, each.document))
     return sorted(alike, key=lambda pair: -pair[0])
+
+
+def _is_named_after(document: Document, original: Document) -> bool:
+    """Many folders have a README, so in another folder a name alone counts only once the original is gone."""
+    name, theirs = file_name(document.name), file_name(original.name)
+    is_gone = bool(original.deleted_at or original.vanished_at)
+    return name.is_taken_from(theirs) and (is_gone or name.folder == theirs.folder)
 
 
 def _inherited(document: Document, sources: Sequence[Document], *, has_history: bool) -> Readers | None:
@@ -185,7 +207,3 @@ def _inherited(document: Document, sources: Sequence[Document], *, has_history: 
         return None
     own = Readers.of(document)
     return None if own & readers == own else own & readers
-
-
-def _stem(document: Document) -> str:
-    return PurePosixPath(document.name).stem.casefold()

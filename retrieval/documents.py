@@ -16,7 +16,8 @@ from agentdesk.core.models import User
 from retrieval import rights
 from retrieval.index import postings, succession
 from retrieval.ingestion import document_name
-from retrieval.models import Collection, Document
+from retrieval.models import Collection, Document, DocumentVersion
+from retrieval.moves import record_moves
 from retrieval.restrictions import Readers, restrict
 from retrieval.search.hits import hits_of
 from retrieval.search.results import Hit
@@ -72,6 +73,9 @@ def delete_documents(*, documents: QuerySet[Document], actor: User | None) -> in
     emptied = {"current": None, "passage_count": 0, "term_count": 0, "marker": "", "problem": ""}
     emptied |= {"previous": None, "previous_passage_count": 0, "previous_term_count": 0}
     Document.objects.filter(pk__in=[document.pk for document in doomed]).update(deleted_at=now, **emptied)
+    last = DocumentVersion.objects.filter(pk__in=[document.current_id for document in doomed])
+    for collection_id in {document.collection_id for document in doomed}:
+        record_moves(collection_id, set(last.values_list("content_hash", flat=True)))
     for document in doomed:
         audit.record("document.deleted", actor=actor, refs=[audit.ref(document)])
     return len(doomed)

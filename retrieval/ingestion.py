@@ -207,5 +207,5 @@ class _Run:
         document, is_new = lock_collection(self.origin.collection).documents.get_or_create(name=name, defaults=first)
         if is_new or document.deleted_at:  # Its name alone may say what is restricted.
             self.origin.arrivals.admit([Arrival(document)])
-        Document.objects.filter(pk=document.pk).update(problem=problem, marker="", deleted_at=None)
+        Document.objects.filter(pk=document.pk).update(problem=problem, marker="", deleted_at=None, moved_to=None)
         Collection.objects.filter(pk=self.origin.collection.pk).update(changed_at=timezone.now())

@@ -3,7 +3,20 @@
 from collections.abc import Iterable
 from datetime import date
 
-from django.db.models import BigIntegerField, BooleanField, Case, ExpressionWrapper, F, Func, Q, QuerySet, Value, When
+from django.db.models import (
+    BigIntegerField,
+    BooleanField,
+    Case,
+    Exists,
+    ExpressionWrapper,
+    F,
+    Func,
+    OuterRef,
+    Q,
+    QuerySet,
+    Value,
+    When,
+)
 from django.utils import timezone
 
 from agentdesk.core import access
@@ -19,8 +32,16 @@ def readable_collections(reader: User) -> QuerySet[Collection]:
 
 
 def readable_documents(reader: User) -> QuerySet[Document]:
-    """Deleted ones too, since their passages may have been cited."""
-    return Document.objects.filter(open_to(reader), collection__in=readable_collections(reader))
+    """Deleted ones too, since their passages may have been cited. A moved one has the readers of its new name."""
+    is_open = open_to(reader)
+    is_open_elsewhere = Q(moved_to__isnull=False) & Exists(Document.objects.filter(is_open, pk=OuterRef("moved_to")))
+    readable = (Q(moved_to=None) & is_open) | is_open_elsewhere
+    return Document.objects.filter(readable, collection__in=readable_collections(reader))
+
+
+def still_kept() -> Q:
+    """Not deleted, or only moved."""
+    return Q(deleted_at=None) | Q(moved_to__isnull=False, moved_to__deleted_at=None)
 
 
 def open_to(reader: User) -> Q:

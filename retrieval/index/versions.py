@@ -16,6 +16,7 @@ from retrieval.embedding import Vectors
 from retrieval.index import postings, vectors
 from retrieval.index.splitting import Draft, with_context
 from retrieval.models import Collection, Document, DocumentVersion, Passage, Source, Space
+from retrieval.moves import record_moves
 from retrieval.restrictions import lock_collection
 
 
@@ -82,6 +83,7 @@ def store(
             marker=new.marker,
             problem="",
             deleted_at=None,
+            moved_to=None,
             checked_at=now,
             passage_count=len(new.drafts),
             term_count=lengths[document.pk],
@@ -90,6 +92,7 @@ def store(
         payload = {"collection": collection.name, "version": version.number, "content_hash": new.content_hash}
         refs = [audit.ref(collection), audit.ref(document), audit.ref(version)]
         audit.record("document.indexed", actor=origin.actor, payload=payload, refs=refs)
+    record_moves(collection.pk, {new.content_hash for _, new in fresh})
     Collection.objects.filter(pk=collection.pk).update(changed_at=now)
     return remarks
 

@@ -38,6 +38,14 @@ class Document(models.Model):
     on_hold = models.BooleanField(default=False, help_text="Restricted only until its listing has ended.")
     vanished_at = models.DateTimeField(null=True, blank=True, help_text="It is restricted, and its file went missing.")
     moved = models.BooleanField(default=False, help_text="It is restricted, and its file was found under another name.")
+    moved_to = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="It is deleted, and its file became this document, whose readers count for it.",
+    )
     effective_on = models.DateField(null=True, blank=True)
     expires_on = models.DateField(null=True, blank=True, help_text="The first day on which it no longer holds.")
     previous_expires_on = models.DateField(null=True, blank=True)

@@ -13,6 +13,7 @@ from approvals.models import Action, Agent
 from approvals.undo import undo
 from connectors.models import Connector
 from retrieval.documents import delete_documents, set_readers
+from retrieval.ingestion import add_document
 from retrieval.models import Document
 from tests.chat.steps import answer
 from tests.console.pages import page_of, read, signed_in
@@ -115,6 +116,21 @@ def test_what_was_made_from_a_live_read_goes_with_it(ask, chat, room, modelled, 
 
     READ_LOSSES[loss](room.desk)
     assert (places(), is_sent(ask, modelled)) == (set(), False)
+
+
+def test_an_answer_follows_its_document_to_another_name(ask, room, modelled, places):
+    modelled.script(READ, says("They will buy Globex."))
+    ask("Read the minutes")
+    shown = places()
+    moved = add_document(collection=room.collection, name="march.md", content=MINUTES.encode(), actor=None)
+    DOCUMENT_LOSSES["deletion"](room)
+    assert places() == shown >= {"chat", "runs"}
+    set_readers(document=moved, restricted=True, actor=None)
+    assert places() == set()
+    set_readers(document=moved, restricted=False, actor=None)
+    assert places() == shown
+    delete_documents(documents=Document.objects.filter(name="march.md"), actor=None)
+    assert places() == set()
 
 
 def test_a_new_version_hides_nothing_and_the_right_given_back_shows_it_again(ask, chat, room, modelled, places):

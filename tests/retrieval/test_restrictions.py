@@ -221,3 +221,41 @@ def test_a_shared_footer_restricts_nothing(add, requester):
     limit("pay.md", "finance")
     add("gym.md", "## Gym\n\nIt opens at six." + footer)
     assert sees(requester) == {"menu.md", "gym.md"}
+
+
+BONUS = "# Bonus\nGannet bonus pool is 40,000 pounds, split among the riggers."
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "inherits"),
+    [
+        ("owners/Bonus (1).md", REWRITTEN, True),
+        ("owners/bonus-2.md", REWRITTEN, True),
+        ("Bonus (1).md", "# Bonus\nGannet bonus pool is 46,000 now.", True),
+        ("figures.md", "# Bonus\nGannet bonus pool is 46,000 now.", True),
+        ("2027/bonus.md", "Riggers and painters share the pool from next spring.", True),
+        ("welding/bonus.md", "# Welding\nWear the Cormorant visor when welding.", False),
+        ("owners/swimming.md", "The pool is closed, and the riggers are mending its roof.", False),
+    ],
+)
+def test_a_short_file_is_followed_by_its_name_or_its_words(add, requester, reviewer, name, text, inherits):
+    add("owners/bonus.md", BONUS)
+    limit("owners/bonus.md", "finance")
+    add(name, text)
+    assert (name in sees(requester), name in sees(reviewer)) == (not inherits, True)
+
+
+def test_a_copy_beside_its_original_keeps_its_readers_whatever_it_says(share, requester, reviewer):
+    share.write("board/pay - Copy.txt", REWRITTEN)
+    share.write("canteen/pay.txt", "Lunch costs four pounds.")
+    share.sync()
+    assert (sees(requester), "board/pay - Copy.txt" in sees(reviewer)) == ({"canteen/pay.txt"}, True)
+
+
+def test_an_open_file_stays_open_when_it_moves_after_a_restricted_one_vanished(share, requester, admin):
+    (share.root / "board/pay.txt").unlink()
+    share.sync()
+    share.move("menu.txt", "lunch.txt")
+    share.move("parking.txt", "visitors/pay.txt")
+    share.sync()
+    assert (sees(requester), told(admin)) == ({"lunch.txt", "visitors/pay.txt"}, [])
