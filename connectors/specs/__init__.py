@@ -2,7 +2,7 @@
 
 from connectors.specs.checking import call_expressions, call_state_names, call_warnings, check_call
 from connectors.specs.kinds import CONNECTOR_SPECS, AnyConnector, ConnectorSpec, parse_connector
-from connectors.specs.saving import delete_connector, describe_connector, differs, save_connector
+from connectors.specs.saving import delete_connector, describe_connector, differs, store_connector
 
 __all__ = [
     "CONNECTOR_SPECS",
@@ -16,5 +16,5 @@ __all__ = [
     "describe_connector",
     "differs",
     "parse_connector",
-    "save_connector",
+    "store_connector",
 ]

@@ -50,13 +50,6 @@ def differs(connector: Connector, spec: AnyConnector) -> bool:
     return wanted != (connector.kind, connector.timeout_seconds, connector.settings, saved)
 
 
-def save_connector(*, spec: AnyConnector, actor: User | None, from_web: bool) -> Connector:
-    """Create or update the connector of that name, and record the change if there is one."""
-    if from_web:
-        check_addresses(spec)
-    return store_connector(spec=spec, actor=actor, from_web=from_web)
-
-
 def check_addresses(spec: AnyConnector) -> None:
     """Refuse a new address that is internal. This looks names up, so call it outside any transaction."""
     if not _moves(Connector.objects.filter(name=spec.name).first(), spec):
@@ -73,7 +66,7 @@ def check_addresses(spec: AnyConnector) -> None:
 
 @transaction.atomic
 def store_connector(*, spec: AnyConnector, actor: User | None, from_web: bool) -> Connector:
-    """The half of saving that needs no network. Every call checks the address again, whatever was stored."""
+    """Create or update the connector of that name. Every call checks the address again, whatever was stored."""
     known = Connector.objects.select_for_update(no_key=True).filter(name=spec.name).first()
     if known and not differs(known, spec):
         return known

@@ -13,7 +13,7 @@ from approvals.models import Action, Attempt, Reservation
 from approvals.undo import undo
 from connectors import bulkhead
 from connectors.models import Tool
-from connectors.specs import parse_connector, save_connector
+from connectors.specs import parse_connector, store_connector
 from tests.support.stack import wait_for
 from tests.support.target import Fault, Target, refusal
 
@@ -97,7 +97,7 @@ def test_writes_to_a_hanging_target_leave_threads_for_a_healthy_one(desk, drain,
         healthy.add_order("ORD-1")
         desk.define("elsewhere", **{**desk.definitions["set_status"], "state": {}, "changes": {}, "undo": None})
         spec = parse_connector({"name": "healthy", "kind": "http", "base_url": healthy.url})
-        Tool.objects.filter(name="elsewhere").update(connector=save_connector(spec=spec, actor=None, from_web=False))
+        Tool.objects.filter(name="elsewhere").update(connector=store_connector(spec=spec, actor=None, from_web=False))
         for order in orders:
             desk.target.add_order(order)
         stuck = [desk.decide(desk.refund(order_id=order)) for order in orders]

@@ -10,7 +10,8 @@ from urllib.parse import parse_qs, urlsplit
 from agentdesk.core.expressions import Scope
 from connectors import calls
 from connectors.models import Tool
-from connectors.specs import check_call, parse_connector, save_connector
+from connectors.specs import check_call, parse_connector, store_connector
+from connectors.specs.saving import check_addresses
 
 
 @dataclass
@@ -85,7 +86,10 @@ class Peer(ThreadingHTTPServer):
 
 
 def connect(*, from_web=False, **spec):
-    return save_connector(spec=parse_connector({"name": "target", **spec}), actor=None, from_web=from_web)
+    parsed = parse_connector({"name": "target", **spec})
+    if from_web:
+        check_addresses(parsed)
+    return store_connector(spec=parsed, actor=None, from_web=from_web)
 
 
 def make_tool(connector, call, *, risk="read", name=None, **fields):

@@ -4,7 +4,7 @@ import pytest
 
 from agentdesk.core import access
 from connectors.models import Tool
-from connectors.specs import parse_connector, save_connector
+from connectors.specs import parse_connector, store_connector
 from retrieval.ingestion import add_document
 from retrieval.models import Collection, Document
 from tests.support.desk import groups
@@ -37,7 +37,7 @@ class Boardroom:
 
     def connect(self, **keys):
         spec = parse_connector({"name": "helpdesk", "base_url": self.helpdesk.url, **keys})
-        self.connector = save_connector(spec=spec, actor=None, from_web=False)
+        self.connector = store_connector(spec=spec, actor=None, from_web=False)
 
     def define(self, name, **keys):
         """A tool of the helpdesk."""

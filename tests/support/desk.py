@@ -19,7 +19,7 @@ from approvals.policy.specs import LimitSpec, RuleSpec
 from approvals.proposals import Proposal
 from approvals.visibility import Viewer
 from connectors.models import Tool
-from connectors.specs import parse_connector, save_connector
+from connectors.specs import parse_connector, store_connector
 from retrieval.ingestion import add_document
 from retrieval.models import Collection
 from tests.support.target_tools import BARE_CALL, TOOLS
@@ -54,7 +54,7 @@ class Desk:
 
     def connect(self, **keys):
         spec = parse_connector({"name": "store", "kind": "http", "timeout_seconds": 10, **keys})
-        self.connector = save_connector(spec=spec, actor=None, from_web=False)
+        self.connector = store_connector(spec=spec, actor=None, from_web=False)
 
     def define(self, name, **keys):
         """Create a tool, or change some of its keys, written as in a workspace file."""

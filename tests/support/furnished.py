@@ -15,7 +15,7 @@ from approvals import stops
 from approvals.autonomy.models import Backtest, Incident, Sample, Severity
 from approvals.models import Rule, Stop
 from connectors.models import Tool
-from connectors.specs import parse_connector, save_connector
+from connectors.specs import parse_connector, store_connector
 from retrieval.models import Collection, Gap, GoldenQuestion, Source, Upload
 
 
@@ -120,7 +120,7 @@ def _connections(desk):
     spec = parse_connector(
         {"name": "mine", "kind": "http", "base_url": desk.target.url, "auth": {"personal_token": {}}}
     )
-    personal = save_connector(spec=spec, actor=None, from_web=False)
+    personal = store_connector(spec=spec, actor=None, from_web=False)
     desk.define("get_mine", **desk.definitions["get_order"])
     Tool.objects.filter(name="get_mine").update(connector=personal)
     return {
