@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from django.utils import timezone
-
 from agentdesk.core import expressions
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError, Scope
@@ -13,7 +11,7 @@ from agentdesk.core.values import canonical
 from approvals import gate, rights, wording
 from approvals.basis import Basis, read_key
 from approvals.contract import reading
-from approvals.contract.facts import Facts, expand, setting, states_used
+from approvals.contract.facts import Facts, expand, states_used
 from approvals.contract.reading import Reader, Record, Snapshot
 from approvals.contract.spec import Contract, Options, contract_of
 from approvals.lines import Denial
@@ -46,14 +44,7 @@ def pickers(draft: Proposal) -> dict[str, Picker]:
     contract = contract_of(draft.tool)
     if not contract.options or rights.missing_right(draft.requester, draft.agent, draft.tool):
         return {}
-    base = setting(
-        user=draft.requester,
-        agent_name=draft.agent.name,
-        channel=draft.channel,
-        subject=draft.subject,
-        now=timezone.now(),
-        key="",
-    )
+    base = draft.setting()
     reader = _OwnReader(draft, base)
     filled = {name: value for name, value in draft.arguments.items() if value not in (None, "", [])}
     found = {}

@@ -5,7 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
+from django.utils import timezone
+
+from agentdesk.core.expressions import Scope
 from agentdesk.core.models import User
+from approvals.contract.facts import setting
 from approvals.disclosure.tracing import Authorship
 from approvals.models import Action, Agent, Channel
 from approvals.provenance import Material, Origin
@@ -40,3 +44,14 @@ class Proposal:
     undoes: Action | None = None
     replaces: Action | None = None
     editor: User | None = None
+
+    def setting(self) -> Scope:
+        """The variables for reads that are made now, while there is no action yet."""
+        return setting(
+            user=self.requester,
+            agent_name=self.agent.name,
+            channel=self.channel,
+            subject=self.subject,
+            now=timezone.now(),
+            key="",
+        )

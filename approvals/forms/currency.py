@@ -3,14 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.utils import timezone
-
 from agentdesk.core import money
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError
 from approvals import rights, wording
 from approvals.contract import reading
-from approvals.contract.facts import Facts, setting
+from approvals.contract.facts import Facts
 from approvals.contract.reading import Reader, Snapshot, Unreadable
 from approvals.contract.spec import contract_of
 from approvals.lines import Denial
@@ -32,14 +30,7 @@ def of_records(draft: Proposal) -> set[str] | None:
         return amounts.currencies_of(schema, draft.arguments)
     if rights.missing_right(draft.requester, draft.agent, tool):
         return None
-    base = setting(
-        user=draft.requester,
-        agent_name=draft.agent.name,
-        channel=draft.channel,
-        subject=draft.subject,
-        now=timezone.now(),
-        key="",
-    )
+    base = draft.setting()
     reader, snapshot = Reader(draft.requester, base), Snapshot()
     try:
         facts = Facts(tool, contract, base, reading.bind(tool, base, draft.arguments))
