@@ -46,7 +46,8 @@ def test_every_link_leads_somewhere_and_every_page_is_linked():
 
 def test_every_variable_and_function_is_listed_and_the_examples_hold():
     page = (ROOT / "docs/expressions.md").read_text()
-    assert [name for name in [*FUNCTIONS, *RULE_VARIABLES] if f"`{name}`" not in page] == []
+    public = [name for name in FUNCTIONS if not name.startswith("_")]
+    assert [name for name in [*public, *RULE_VARIABLES] if f"`{name}`" not in page] == []
     examples = re.findall(r"^\| `\w+` \| `(\w+\(.*\))` \| `(.*)` \|$", page, re.MULTILINE)
     assert examples and all(Scope({}).evaluate(source) == json.loads(value) for source, value in examples)
 
