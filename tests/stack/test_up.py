@@ -92,7 +92,8 @@ def test_urls_replace_the_embedded_services(stack):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_no_process_is_left_and_the_data_stays(stack, number):
-    events = query(stack, "SELECT count(*) FROM core_auditevent")
+    audit_log = "SELECT json_agg(event ORDER BY event) FROM core_auditevent event"
+    events = query(stack, audit_log)
     processes = family(stack.process.pid)
     assert set(stack.pids.values()) <= processes
     if number == signal.SIGTERM:
@@ -103,7 +104,9 @@ def test_no_process_is_left_and_the_data_stays(stack, number):
     assert not survivors(processes)
     assert not (stack.home / "services.json").exists()
     stack.start()
-    assert query(stack, "SELECT count(*) FROM core_auditevent") == events
+    *kept, added = query(stack, audit_log)
+    assert kept == events
+    assert "user.first_admin_link_made" in added.values()  # Each start makes one while there is no admin.
 
 
 def test_an_interrupted_first_run_is_finished_by_the_next(idle):
