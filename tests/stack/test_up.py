@@ -92,7 +92,7 @@ def test_urls_replace_the_embedded_services(stack):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_no_process_is_left_and_the_data_stays(stack, number):
-    audit_log = "SELECT json_agg(event ORDER BY event) FROM core_auditevent event"
+    audit_log = "SELECT json_agg(event ORDER BY id) FROM core_auditevent event"
     events = query(stack, audit_log)
     processes = family(stack.process.pid)
     assert set(stack.pids.values()) <= processes
@@ -106,7 +106,7 @@ def test_no_process_is_left_and_the_data_stays(stack, number):
     stack.start()
     *kept, added = query(stack, audit_log)
     assert kept == events
-    assert "user.first_admin_link_made" in added.values()  # Each start makes one while there is no admin.
+    assert added["kind"] == "user.first_admin_link_made"  # Each start makes one while there is no admin.
 
 
 def test_an_interrupted_first_run_is_finished_by_the_next(idle):
