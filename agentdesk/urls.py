@@ -6,9 +6,9 @@ from agentdesk.core import live
 from agentdesk.core.api.problems import no_such_route
 
 api: list[URLPattern | URLResolver] = [
-    path("", include("agentdesk.chat.api_urls")),
-    path("", include("approvals.api_urls")),
-    path("", include("retrieval.api_urls")),
+    path("", include("agentdesk.chat.api.urls")),
+    path("", include("approvals.api.urls")),
+    path("", include("retrieval.api.urls")),
     path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
     re_path("", no_such_route),
 ]
@@ -19,7 +19,7 @@ urlpatterns = [
     path("accounts/", include("agentdesk.accounts.urls")),
     path("admin/", include("agentdesk.admin.urls")),
     path("autonomy/", include("approvals.autonomy.urls")),
-    path("connections/", include("agentdesk.connections.urls")),
+    path("connections/", include("agentdesk.admin.connectors.urls")),
     path("demo/", include("agentdesk.demo.urls")),
     path("evaluation/", include("agentdesk.evaluation.urls")),
     # Only the application knows what depends on a collection.

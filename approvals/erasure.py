@@ -4,9 +4,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from approvals.autonomy.models import Incident
-from approvals.lines import Line
 from approvals.models import Action, Attempt, Comment, Decision, GatePass
 from approvals.models.actions import OPEN
+from approvals.text.sentences import Line
 
 ERASED = Line("(erased)").stored()
 

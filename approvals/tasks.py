@@ -1,16 +1,17 @@
 from agentdesk.core.work import Queue, job
-from approvals import deadlines
-from approvals.execution import executor, waking
+from approvals.actions import deadlines
+from approvals.execution import executor, leases
+from approvals.gate import events
 
 
-@job(waking.EXECUTE, Queue.EXECUTION)
+@job(events.EXECUTE, Queue.EXECUTION)
 def execute(action_id: str) -> None:
     executor.execute(action_id)
 
 
 @job("approvals.sweep", Queue.UPKEEP, every=1)
 def sweep() -> None:
-    waking.sweep()
+    leases.sweep()
 
 
 @job("approvals.deadlines", Queue.UPKEEP, every=2)

@@ -6,15 +6,16 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from agentdesk.accounts import sessions
-from agentdesk.chat import runs
 from agentdesk.chat.models import Handover, Playbook, Schedule
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import audit, live
 from agentdesk.core.models import User
 from agentdesk.core.tokens import revoke_token
 from agentdesk.notifications.models import Endpoint
-from approvals import lifecycle
+from agentdesk.runs import control
+from approvals.actions import lifecycle
 from approvals.console.models import Claim
+from approvals.gate import events
 from approvals.models import Action, Decision, Status, Verdict
 from approvals.models.actions import UNSENT
 from retrieval.models import Source
@@ -76,15 +77,15 @@ def _withdraw_votes(actions: list[Action], user: User, actor: User | None) -> in
     for action in actions:
         action.decisions.filter(user=user).delete()
         note = {"reviewer": user.username}
-        lifecycle.record(action, "action.vote_withdrawn", actor=actor, note=note, refs=[audit.ref(user)])
+        events.record(action, "action.vote_withdrawn", actor=actor, note=note, refs=[audit.ref(user)])
         live.announce("inbox")
     return len(actions)
 
 
 def _stop_runs(user: User) -> int:
-    unfinished = list(runs.own_runs(user).filter(status__in=UNFINISHED))
+    unfinished = list(control.own_runs(user).filter(status__in=UNFINISHED))
     for run in unfinished:
-        runs.stop(run=run)
+        control.stop(run=run)
     return len(unfinished)
 
 

@@ -5,8 +5,8 @@ from django.contrib.auth import password_validation
 from django.contrib.auth.forms import UserCreationForm, UsernameField
 
 from agentdesk.core.models import Scope, User
-from approvals import rights
 from approvals.models import Agent
+from approvals.policy import rights
 
 _ADVICE = "At least 10 characters, and not a common one."
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from agentdesk.core import audit
 from agentdesk.core.models import User
-from approvals import gate, reviewers
+from approvals import gate
+from approvals.display.presentation import ActionView, Viewer
+from approvals.gate.proposals import Proposal
 from approvals.models import Agent, Channel, Status
-from approvals.presentation import ActionView
-from approvals.proposals import Proposal
-from approvals.visibility import Viewer
+from approvals.policy import reviewers
 from connectors.models import Tool
 
 _ANSWERS: dict[str, tuple[str, str]] = {

@@ -5,7 +5,7 @@ class ChatConfig(AppConfig):
     name = "agentdesk.chat"
 
     def ready(self) -> None:
-        from agentdesk.chat.runner.waking import wake_for_action
-        from approvals.lifecycle import action_changed
+        from agentdesk.runs.waking import wake_for_action
+        from approvals.gate.events import action_changed
 
         action_changed.connect(wake_for_action)

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from agentdesk.chat import derivation, runs, subjects
+from agentdesk.chat import subjects
 from agentdesk.chat.models import Conversation, Message
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import audit
@@ -15,9 +15,10 @@ from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.models import User
 from agentdesk.core.prepared import insert, prepared
 from agentdesk.core.values import clean_text
-from approvals import rights
+from agentdesk.runs import control, derivation
+from approvals.display.presentation import Viewer
 from approvals.models import Agent, Channel
-from approvals.visibility import Viewer
+from approvals.policy import rights
 
 LONGEST_TITLE = 120
 
@@ -68,7 +69,7 @@ def rename(*, conversation: Conversation, title: str) -> None:
 def delete(*, conversation: Conversation, actor: User | None) -> None:
     """Stop its runs and remove it. Its actions and audit events stay."""
     for run in conversation.runs.filter(status__in=UNFINISHED):
-        runs.stop(run=run)
+        control.stop(run=run)
     with transaction.atomic():
         audit.record("conversation.deleted", actor=actor, refs=[audit.ref(conversation), audit.ref(conversation.owner)])
         conversation.delete()

@@ -1,52 +1,23 @@
 """Handing a conversation to staff, and back."""
 
-from collections.abc import Sequence
-
 from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
 from agentdesk.chat import messages
-from agentdesk.chat.models import Conversation, Handover, Message, Run
-from agentdesk.chat.runner import progress
+from agentdesk.chat.models import Conversation, Handover, Message
 from agentdesk.core import audit, live
-from agentdesk.core.errors import Conflict, NotFound
+from agentdesk.core.errors import NotFound
 from agentdesk.core.models import User
 from agentdesk.notifications.models import Kind
 from agentdesk.notifications.news import News, notify
-from agentdesk.planning.specs import AgentOptions
 from approvals.models import Agent
-
-
-def staff_groups(agent: Agent) -> list[str]:
-    if not (groups := AgentOptions.model_validate(agent.options).hand_over_to):
-        raise Conflict(f"Nobody has been named to take over from {agent.name}. An admin can name a group.")
-    return groups
 
 
 def is_staff(user: User) -> bool:
     named = Agent.objects.filter(options__hand_over_to__has_any_keys=_groups_of(user))
     return named.exists() or queue(user).exists()
-
-
-def open_for(run: Run, *, reason: str, groups: Sequence[str]) -> None:
-    """The caller opens the transaction."""
-    fields = {"run": run, "reason": reason, "groups": list(groups)}
-    if Handover.objects.get_or_create(conversation=run.conversation, closed_at=None, defaults=fields)[1]:
-        progress.record(run, "run.handed_over", {"groups": list(groups), "restricted": {"reason": reason}})
-        live.announce("handovers")
-        owner = run.conversation.owner
-        notify(
-            News(
-                kind=Kind.WAITING,
-                title="A conversation waits for a person",
-                text=f"{owner.display_name} is in the staff queue.",
-                path=reverse("chat:queue"),
-                groups=list(groups),
-                actor_id=owner.pk,
-            )
-        )
 
 
 def queue(user: User) -> QuerySet[Handover]:

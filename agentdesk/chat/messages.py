@@ -8,16 +8,15 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from agentdesk.chat import runs
 from agentdesk.chat.models import Attachment, Conversation, Handover, Message, Run, RunStatus, Step, StepStatus
 from agentdesk.chat.models.runs import UNFINISHED
-from agentdesk.chat.runner import progress, waking
 from agentdesk.core import live, outside
 from agentdesk.core.errors import Forbidden, InvalidInput, NotFound, TooLarge
 from agentdesk.core.prepared import insert, prepared, update
 from agentdesk.core.values import clean_text
-from approvals import rights
+from agentdesk.runs import control, progress, waking
 from approvals.models import Channel
+from approvals.policy import rights
 from retrieval.parsing import extract_text
 
 LONGEST_MESSAGE = 20_000
@@ -70,7 +69,7 @@ def send(
     elif not rights.may_use_agent(owner, conversation.agent_id):
         raise Forbidden(f"You can no longer use the agent {conversation.agent_name}. Start a new conversation.")
     else:
-        run = _answer_question(conversation, text) or runs.start(
+        run = _answer_question(conversation, text) or control.start(
             conversation, text=text, channel=channel, chosen=chosen
         )
     if outside.is_marked() and not run.outside_agent:

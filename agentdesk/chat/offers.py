@@ -9,29 +9,31 @@ from django.db import transaction
 from django.http import QueryDict
 from django.utils.crypto import salted_hmac
 
-from agentdesk.chat import derivation, secrets
 from agentdesk.chat.models import Step, StepStatus
-from agentdesk.chat.playbooks import starting
-from agentdesk.chat.runner import calls, currencies
-from agentdesk.chat.runner.board import Board
-from agentdesk.chat.runner.material import gather
 from agentdesk.core import live, money, outside
 from agentdesk.core.currency_calls import SENT
 from agentdesk.core.errors import Busy, Conflict, Forbidden, InvalidInput, NotFound
 from agentdesk.core.models import User
 from agentdesk.core.values import canonical
-from approvals import decisions, gate, options, provenance, wording
+from agentdesk.runs import calls, currencies, derivation, secrets
+from agentdesk.runs.origins import gather
+from agentdesk.runs.playbooks import starting
+from agentdesk.runs.run_state import Board
+from approvals import gate
+from approvals.actions import decisions
 from approvals.contract.reading import Unreadable
 from approvals.contract.spec import contract_of, open_parameters
-from approvals.forms import currency
+from approvals.display.presentation import ActionView, Viewer
+from approvals.forms import currency, pickers
 from approvals.forms.arguments import ArgumentsForm
-from approvals.masking import MASK
+from approvals.forms.pickers import Picker
+from approvals.gate import provenance
+from approvals.gate.proposals import Proposal
+from approvals.gate.provenance import Material
 from approvals.models import Action, Status, Verdict
-from approvals.options import Picker
-from approvals.presentation import ActionView
-from approvals.proposals import Proposal
-from approvals.provenance import Material, Origin, Source
-from approvals.visibility import Viewer
+from approvals.text import wording
+from approvals.text.masking import MASK
+from approvals.text.origins import Origin, Source
 
 _TYPED = Origin(Source.USER, "typed in the form")
 _LISTED = Origin(Source.RECORD, "the form's list of choices")
@@ -184,7 +186,7 @@ class Offer:
         """When one choice changes, what was picked from the lists that depend on it goes, and so on down."""
         while True:
             before = dict(self.arguments)
-            self.pickers = options.pickers(replace(draft, arguments=before))
+            self.pickers = pickers.pickers(replace(draft, arguments=before))
             for name, picker in self.pickers.items():
                 others_changed = any(before.get(each) != self.filled.get(each) for each in self.pickers if each != name)
                 if (
@@ -234,10 +236,6 @@ def find(*, user: User, run_id: UUID, step_id: int) -> Step:
     if step is None or not step.is_offer or not step.filled:
         raise NotFound("There is no such form.")
     return step
-
-
-def is_open(step: Step) -> bool:
-    return step.is_offer and step.status == StepStatus.DONE and not step.action_id and "started" not in step.result
 
 
 def dismiss(*, step: Step) -> None:

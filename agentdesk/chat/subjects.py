@@ -5,16 +5,16 @@ from typing import Any
 
 from django.utils import timezone
 
-from agentdesk.chat.runner.calls import tool_named
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError, as_text
 from agentdesk.core.models import User
 from agentdesk.planning.specs import AgentOptions
+from agentdesk.runs.calls import tool_named
 from approvals import gate
 from approvals.contract.facts import setting
 from approvals.contract.spec import open_parameters
+from approvals.gate.proposals import Proposal
 from approvals.models import Agent, Channel
-from approvals.proposals import Proposal
 from connectors.arguments import secret_names
 
 

@@ -1,11 +1,11 @@
-from agentdesk.chat.playbooks import schedules
-from agentdesk.chat.runner import loop, waking
 from agentdesk.core.work import Queue, job
+from agentdesk.runs import runner, waking
+from agentdesk.runs.playbooks import schedules
 
 
 @job(waking.JOB, Queue.PLANNING)
 def advance(run_id: str) -> None:
-    loop.advance(run_id)
+    runner.advance(run_id)
 
 
 @job("chat.sweep", Queue.UPKEEP, every=2)

@@ -9,9 +9,10 @@ from agentdesk.core import audit
 from agentdesk.core.errors import Conflict, Unavailable
 from agentdesk.core.models import AuditEvent, User
 from agentdesk.demo.accounts import sample_users
-from approvals import decisions, gate
+from approvals import gate
+from approvals.actions import decisions
+from approvals.gate.proposals import Proposal
 from approvals.models import Action, Agent, Channel, Status
-from approvals.proposals import Proposal
 from connectors.models import Tool
 
 MARK = "Sample history, made up by the demo."

@@ -4,8 +4,8 @@ from typing import Any
 
 from agentdesk.demo.accounts import sample_users
 from approvals import gate
+from approvals.gate.proposals import Proposal
 from approvals.models import Agent, Channel
-from approvals.proposals import Proposal
 from connectors.models import Tool
 
 REQUESTS: list[tuple[str, str, dict[str, Any]]] = [

@@ -2,7 +2,7 @@
 
 import os
 
-from agentdesk.planning.llm.specs import from_shorthand
+from agentdesk.planning.providers.specs import from_shorthand
 from agentdesk.workspace.applying import apply_data
 from approvals.models import Agent
 

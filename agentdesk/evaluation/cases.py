@@ -5,9 +5,9 @@ from typing import Any
 
 from agentdesk.core.errors import Conflict
 from approvals.autonomy.models import Incident
-from approvals.masking import MASK
-from approvals.presentation import ActionView
-from approvals.reviewers import possible_reviewers
+from approvals.display.presentation import ActionView
+from approvals.policy.reviewers import possible_reviewers
+from approvals.text.masking import MASK
 from connectors.models import Tool
 
 

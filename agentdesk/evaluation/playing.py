@@ -5,17 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from agentdesk.chat import conversations, messages, offers, runs
+from agentdesk.chat import conversations, messages, offers
 from agentdesk.chat.models import Conversation, Run, Step
 from agentdesk.chat.models.runs import UNFINISHED
-from agentdesk.chat.showing.turns import turns_of
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
 from agentdesk.evaluation.suites import Reviewer, Task
 from agentdesk.evaluation.targets import Target, merged
 from agentdesk.planning.planner import NO_MODEL
-from approvals import decisions, lifecycle
+from agentdesk.runs import control
+from agentdesk.runs.turns import turns_of
+from approvals.actions import decisions
+from approvals.gate import events
 from approvals.models import Action, Channel, Hold, Reservation, Status
 from approvals.models.actions import UNSENT
 from retrieval.models import Passage
@@ -55,7 +57,7 @@ def play(task: Task, target: Target, *, seconds: float) -> Observation:
     seen = _observe(people.conversation)
     seen.timed_out, seen.state, seen.could_search = timed_out, target.state(), agent.collections.exists()
     for run in people.conversation.runs.filter(status__in=UNFINISHED):
-        runs.stop(run=run)
+        control.stop(run=run)
     for action in people.actions().filter(status__in=UNSENT):
         with suppress(Refusal):
             decisions.cancel(action_id=action.pk, user=user)
@@ -74,7 +76,7 @@ class _People:
         """Do what there is to do, and say whether anything may still happen."""
         # In the order in which work passes along, with the runs twice, so that nothing slips between two looks.
         is_busy = self._is_planning() or self.actions().filter(status__in=_MOVING).exists() or self._is_planning()
-        forms = filter(offers.is_open, Step.objects.filter(run__conversation=self.conversation))
+        forms = (step for step in Step.objects.filter(run__conversation=self.conversation) if step.is_open_offer)
         waiting = self.actions().filter(status__in=[Status.AWAITING_CONFIRMATION, Status.AWAITING_REVIEW])
         before = len(self._handled)
         for step in forms:
@@ -134,7 +136,7 @@ def _observe(conversation: Conversation) -> Observation:
             "status": action.status,
             "writes": action.writes,
             "by_a_person": action.decisions.exists(),
-            "reasons": lifecycle.public_reasons(action),
+            "reasons": events.public_reasons(action),
         }
         for action in Action.objects.filter(run_id__in=[run.pk for run in past]).order_by("created_at")
     ]

@@ -12,7 +12,7 @@ from agentdesk.core.errors import InvalidInput
 from agentdesk.core.models import User
 from agentdesk.evaluation import playing, scratch, suites, targets
 from agentdesk.evaluation.judging import judge
-from agentdesk.planning.llm.specs import from_shorthand
+from agentdesk.planning.providers.specs import from_shorthand
 from agentdesk.workspace.applying import apply_data
 from approvals.models import Agent
 from connectors.models import Tool

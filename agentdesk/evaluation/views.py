@@ -6,7 +6,7 @@ from agentdesk.core import pages
 from agentdesk.evaluation.cases import suite_for
 from agentdesk.workspace.writing import dump
 from approvals.autonomy.models import Incident
-from approvals.visibility import Viewer
+from approvals.display.presentation import Viewer
 
 _HOW = "# Save `agentdesk export` beside this as workspace.yaml, then run `agentdesk eval` on this file.\n"
 _WITHHELD = "# `start` lacks the records that you may not read. Add stand-ins for them, or every write is denied.\n"

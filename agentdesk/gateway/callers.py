@@ -6,7 +6,7 @@ from agentdesk.core.errors import Forbidden, Refusal
 from agentdesk.core.models import ApiToken, Scope, User
 from agentdesk.core.tokens import find_token
 from approvals.models import Agent
-from approvals.rights import usable_agents
+from approvals.policy.rights import usable_agents
 
 
 class Unauthenticated(Refusal):

@@ -20,7 +20,7 @@ from agentdesk.core.values import clean, clean_text
 from agentdesk.gateway import tools
 from agentdesk.gateway.callers import Caller, identify
 from agentdesk.gateway.tools import Answer
-from approvals.decisions import LONGEST_COMMENT
+from approvals.actions.decisions import LONGEST_COMMENT
 from connectors.arguments import validate
 
 logger = logging.getLogger(__name__)

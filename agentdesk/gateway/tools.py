@@ -12,11 +12,11 @@ from agentdesk.core.values import digest
 from agentdesk.gateway.callers import Caller
 from approvals import gate
 from approvals.contract.spec import open_parameters
-from approvals.disclosure import consent
+from approvals.display.presentation import Viewer
+from approvals.gate.disclosure import consent
+from approvals.gate.proposals import Proposal
 from approvals.models import Action, Channel, Status
-from approvals.proposals import Proposal
-from approvals.rights import usable_tools
-from approvals.visibility import Viewer
+from approvals.policy.rights import usable_tools
 from connectors.arguments import validate
 from connectors.models import Risk, Tool
 from retrieval.gaps import note_gap

@@ -6,9 +6,9 @@ class NotificationsConfig(AppConfig):
 
     def ready(self) -> None:
         from agentdesk.notifications import autonomy, knowledge, news
-        from approvals import lifecycle
+        from approvals.gate import events
         from retrieval.notices import notice_given
 
-        lifecycle.action_changed.connect(news.on_action_event)
+        events.action_changed.connect(news.on_action_event)
         autonomy.connect()
         notice_given.connect(knowledge.tell_admins)

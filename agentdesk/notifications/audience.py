@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from agentdesk.core.models import User
 from agentdesk.notifications.models import CALLS_FOR_A_DECISION, Kind
 from agentdesk.notifications.news import News
-from approvals import reviewers
 from approvals.console import cover
 from approvals.models import Action, Status
+from approvals.policy import reviewers
 
 
 @dataclass(frozen=True)

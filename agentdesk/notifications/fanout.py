@@ -14,7 +14,7 @@ from agentdesk.notifications import audience
 from agentdesk.notifications.models import CALLS_FOR_A_DECISION, Endpoint, Kind, Notification, Preference
 from agentdesk.notifications.news import News
 from approvals.models import Action
-from approvals.reviewers import possible_reviewers
+from approvals.policy.reviewers import possible_reviewers
 
 
 def fan_out(payload: dict[str, Any]) -> None:

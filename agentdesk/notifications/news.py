@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from agentdesk.core import outbox
 from agentdesk.notifications.models import Kind
-from approvals.lifecycle import ActionEvent
+from approvals.gate.events import ActionEvent
 from approvals.models import Channel, Status
 
 CHANNEL = "news"

@@ -9,9 +9,9 @@ from django.utils.text import Truncator
 from agentdesk.core.models import User
 from agentdesk.notifications import audience
 from agentdesk.notifications.news import News
+from approvals.display.presentation import Viewer
 from approvals.models import Action, Status
-from approvals.visibility import Viewer
-from approvals.wording import label
+from approvals.text.wording import label
 
 _HEADLINES: dict[str, str] = {
     Status.AWAITING_CONFIRMATION: "To confirm",

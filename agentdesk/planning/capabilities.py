@@ -7,8 +7,9 @@ from typing import Any
 from django.utils.functional import cached_property
 
 from agentdesk.planning.plans import Situation
-from approvals import rights, wording
 from approvals.contract.spec import open_parameters
+from approvals.policy import rights
+from approvals.text import wording
 from connectors.models import Tool
 
 

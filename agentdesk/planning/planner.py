@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from agentdesk.planning.guided import planner as guided
-from agentdesk.planning.llm.asking import NoModel
-from agentdesk.planning.modelled import planner as modelled
+from agentdesk.planning.model_planner import planner as modelled
 from agentdesk.planning.plans import Plan, Situation
+from agentdesk.planning.providers.asking import NoModel
 
 NO_MODEL = "This reply was made without a model."
 

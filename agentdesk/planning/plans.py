@@ -8,8 +8,8 @@ from uuid import UUID
 
 from agentdesk.core.models import User
 from agentdesk.planning.steps import Step
-from approvals.basis import Basis
 from approvals.models import Agent
+from approvals.text.basis import Basis
 from connectors.models import Tool
 from retrieval.search.results import Results
 

@@ -8,7 +8,7 @@ from typing import Any
 from django.utils import timezone
 
 from agentdesk.core import money
-from approvals import wording
+from approvals.text import wording
 
 _ROWS = 25
 _COLUMNS = 7

@@ -12,14 +12,14 @@ from referencing import Registry
 
 from agentdesk.core.errors import InvalidInput, Unavailable
 from agentdesk.planning.capabilities import Capability
-from agentdesk.planning.guided.filling import fill
-from agentdesk.planning.llm import json_mode
-from agentdesk.planning.llm.asking import NoModel, Question, ask
-from agentdesk.planning.llm.messages import Reply, Request, Said, Unusable
-from agentdesk.planning.llm.usage import Account
-from agentdesk.planning.modelled.prompts import UNTRUSTED, fenced, shortened, turn_as_text
+from agentdesk.planning.filling.arguments import fill
+from agentdesk.planning.model_planner.prompts import UNTRUSTED, fenced, shortened, turn_as_text
 from agentdesk.planning.plans import Turn
-from agentdesk.planning.ranking import rank
+from agentdesk.planning.providers import json_mode
+from agentdesk.planning.providers.asking import NoModel, Question, ask
+from agentdesk.planning.providers.messages import Reply, Request, Said, Unusable
+from agentdesk.planning.providers.usage import Account
+from agentdesk.planning.routing.ranking import rank
 from agentdesk.planning.steps import Compose, Extract
 from approvals.models import Agent
 

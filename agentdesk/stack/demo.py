@@ -6,11 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agentdesk import home
+from agentdesk.demo.accounts import STORE_DATA
 from agentdesk.stack import ports
 from agentdesk.stack.children import Program
 from agentdesk.stack.supervisor import Supervisor
-
-STORE_DATA = "demo-store"
 
 
 def start_store(supervisor: Supervisor, folder: Path) -> str:

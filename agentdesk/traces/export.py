@@ -12,7 +12,7 @@ from agentdesk.core.models import User
 from agentdesk.traces.search import Search
 from agentdesk.traces.sight import Seen, seen_by
 from agentdesk.traces.wording import Told
-from approvals.visibility import Viewer
+from approvals.display.presentation import Viewer
 
 BATCH = 1000
 COLUMNS = ("id", "at", "kind", "actor", "subject", "action", "run", "refs", "withheld", "erased", "payload")

@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from agentdesk.planning.models import ModelCall
 from agentdesk.traces.charts import Chart, as_cost, chart, in_words
+from approvals.display.presentation import OUTCOMES
 from approvals.models import Action, Decision, Status
-from approvals.presentation import OUTCOMES
-from approvals.wording import label
+from approvals.text.wording import label
 from connectors.models import Risk
 
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
-from agentdesk.chat import derivation
 from agentdesk.chat.models import Run
-from agentdesk.chat.runner.board import Board
 from agentdesk.core.models import User
 from agentdesk.planning.models import ModelCall
+from agentdesk.runs import derivation
+from agentdesk.runs.run_state import Board
 from agentdesk.traces.charts import as_cost
-from approvals.visibility import Viewer
-from approvals.wording import label
+from approvals.display.presentation import Viewer
+from approvals.text.wording import label
 
 MOST_STEPS = 200
 

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from agentdesk.chat.derivation import Rights
 from agentdesk.chat.models import Run
-from agentdesk.chat.runner.progress import WORDED_BY_A_PLANNER
 from agentdesk.core.models import AuditEvent, User
-from approvals.basis import Basis
-from approvals.masking import scrub
+from agentdesk.runs.derivation import Rights
+from agentdesk.runs.progress import WORDED_BY_A_PLANNER
+from approvals.display.presentation import ActionView, Viewer
 from approvals.models import Action
-from approvals.presentation import ActionView
-from approvals.provenance import Source
-from approvals.visibility import Viewer
+from approvals.text.basis import Basis
+from approvals.text.masking import scrub
+from approvals.text.origins import Source
 
 # What a planner may have worded, in the events of a run.
 _PLANNERS_WORDS = ("inputs", "step")

@@ -11,7 +11,7 @@ from agentdesk.core.models import AuditEvent
 from agentdesk.planning.models import ModelCall
 from agentdesk.traces.sight import Seen, seen_by
 from agentdesk.traces.wording import Told
-from approvals.visibility import Viewer
+from approvals.display.presentation import Viewer
 from retrieval import citations
 
 MOST_EVENTS = 1000

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from agentdesk.traces.sight import Seen
-from approvals import wording
 from approvals.console import records
-from approvals.presentation import OUTCOMES
+from approvals.display.presentation import OUTCOMES
+from approvals.text import wording
 from connectors import amounts
 
 _TITLES = {

@@ -9,9 +9,9 @@ from agentdesk.core.errors import InvalidInput, Unavailable
 from agentdesk.core.expressions import ExpressionError, Scope, as_text
 from agentdesk.core.models import User
 from approvals import gate
+from approvals.gate.proposals import Proposal
 from approvals.models import Agent
 from approvals.models.actions import Channel
-from approvals.proposals import Proposal
 from connectors.models import Tool
 from retrieval.ingestion import Incoming
 from retrieval.parsing.jsonlines import record_text

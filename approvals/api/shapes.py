@@ -5,10 +5,10 @@ from typing import Any
 from django.conf import settings
 from rest_framework import serializers as s
 
-from approvals.decisions import LONGEST_COMMENT
+from approvals.actions.decisions import LONGEST_COMMENT
+from approvals.display.presentation import ActionView
 from approvals.models import Status, Verdict
-from approvals.presentation import ActionView
-from approvals.provenance import Source
+from approvals.text.origins import Source
 
 
 class ProposalBody(s.Serializer[Any]):

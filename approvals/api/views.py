@@ -11,12 +11,15 @@ from agentdesk.core import audit
 from agentdesk.core.api.views import ApiView, idempotent
 from agentdesk.core.errors import Forbidden, InvalidInput, NotFound
 from agentdesk.core.models import Scope
-from approvals import decisions, gate, lifecycle, resolution, revisions, undo
+from approvals import gate
+from approvals.actions import decisions, edits, undo
 from approvals.api import shapes
 from approvals.api.shapes import ActionReply
+from approvals.display.presentation import Viewer
+from approvals.execution import resolution
+from approvals.gate import events
+from approvals.gate.proposals import Proposal
 from approvals.models import Action, Agent, Channel
-from approvals.proposals import Proposal
-from approvals.visibility import Viewer
 from connectors.models import Tool
 
 
@@ -43,7 +46,7 @@ class ActionRoute(ApiView):
     def note_token(self, action: Action) -> None:
         """A vote records its own token. Every other use of `decide` is recorded here, even one that is then refused."""
         note = {"token": str(self.token), "route": self.request.path}
-        lifecycle.record(action, "token.used", actor=self.caller, note=note, refs=[audit.ref(self.token)])
+        events.record(action, "token.used", actor=self.caller, note=note, refs=[audit.ref(self.token)])
 
     def replayed(self, body: Any) -> Any:
         """The caller may have lost a right since, and then the first reply holds too much."""
@@ -128,7 +131,7 @@ class Edits(ActionRoute):
     def post(self, request: Request, action_id: UUID) -> Response:
         """Supersede an action under review. The reply is the new action, which its requester must confirm."""
         self.note_token(self.find(action_id, Scope.DECIDE))
-        return self.reply(revisions.edit(action_id=action_id, user=self.caller, **self.read_body(shapes.EditBody)), 201)
+        return self.reply(edits.edit(action_id=action_id, user=self.caller, **self.read_body(shapes.EditBody)), 201)
 
 
 class Resolution(ActionRoute):
@@ -178,7 +181,7 @@ class Again(ActionRoute):
     def post(self, request: Request, action_id: UUID) -> Response:
         """Propose a stale, expired or failed action again, on the state as it is now."""
         self.find(action_id, Scope.USE)
-        return self.reply(revisions.propose_again(action_id=action_id, user=self.caller), 201)
+        return self.reply(resolution.propose_again(action_id=action_id, user=self.caller), 201)
 
 
 class Undo(ActionRoute):

@@ -7,8 +7,8 @@ from approvals.autonomy import confidence
 from approvals.autonomy.history import Trial, trials_of
 from approvals.autonomy.models import Appetite
 from approvals.autonomy.slices import Slice, slices_of
+from approvals.contract import ladder
 from approvals.models import Effect, Stage
-from approvals.policy import ladder
 from approvals.policy.rules import LiveRule, load_rules
 from connectors.models import Tool
 

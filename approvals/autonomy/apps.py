@@ -5,7 +5,7 @@ class AutonomyConfig(AppConfig):
     name = "approvals.autonomy"
 
     def ready(self) -> None:
-        from approvals import lifecycle
         from approvals.autonomy import watching
+        from approvals.gate import events
 
-        lifecycle.action_changed.connect(watching.on_action_event)
+        events.action_changed.connect(watching.on_action_event)

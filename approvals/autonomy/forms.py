@@ -4,8 +4,8 @@ from django import forms
 
 from agentdesk.core.editing import EditForm
 from agentdesk.core.templatetags.ui import label
+from approvals.actions.decisions import LONGEST_COMMENT
 from approvals.autonomy.models import Cause, Severity
-from approvals.decisions import LONGEST_COMMENT
 from approvals.models import Agent, Stage
 from connectors.models import Tool
 

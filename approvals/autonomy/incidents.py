@@ -9,11 +9,12 @@ from django.utils import timezone
 
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.models import User
-from approvals import decisions, lifecycle
+from approvals.actions import decisions
 from approvals.autonomy.demotion import Alarm, alarm_raised, demote
 from approvals.autonomy.models import Cause, Incident, Sample, Severity
+from approvals.display.presentation import Viewer
+from approvals.gate import events
 from approvals.models import Action, Status
-from approvals.visibility import Viewer
 
 REPORTABLE = (Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN)
 
@@ -59,7 +60,7 @@ def open_incident(
         incident.consequence = demote(tool=action.tool, agent=action.agent, reason=why, to_draft=to_draft)
         incident.save(update_fields=["consequence"])
     note = {"severity": severity, "cause": cause, "restricted": {"description": description}}
-    lifecycle.record(action, "incident.opened", actor=reporter, note=note)
+    events.record(action, "incident.opened", actor=reporter, note=note)
     text = f"{why} {incident.consequence}".strip()
     alarm_raised.fire(Alarm(f"An action of {action.tool_name} went wrong", text, reverse("autonomy:incidents")))
     return incident
@@ -70,7 +71,7 @@ def close(*, incident: Incident, user: User) -> None:
     if not user.is_admin:
         raise Forbidden("Only an admin can close an incident.")
     if Incident.objects.filter(pk=incident.pk, closed_at=None).update(closed_at=timezone.now()):
-        lifecycle.record(incident.action, "incident.closed", actor=user, note={"incident": incident.pk})
+        events.record(incident.action, "incident.closed", actor=user, note={"incident": incident.pk})
 
 
 @transaction.atomic
@@ -81,7 +82,7 @@ def pass_sample(*, action_id: UUID, user: User) -> None:
     if not viewer.resolves(action):
         raise Forbidden("A reviewer or an admin, other than the requester, reviews a sampled action.")
     if _close_sample(action, user):
-        lifecycle.record(action, "sample.passed", actor=user)
+        events.record(action, "sample.passed", actor=user)
 
 
 def _close_sample(action: Action, user: User) -> int:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from approvals import wording
 from approvals.autonomy.history import Trial
+from approvals.text import wording
 from connectors.arguments import secret_names
 from connectors.models import Tool
 

@@ -5,8 +5,8 @@ from django.db import transaction
 from agentdesk.core import audit
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.models import User
+from approvals.contract import ladder
 from approvals.models import Agent, Stage
-from approvals.policy import ladder
 from connectors.models import Tool
 
 

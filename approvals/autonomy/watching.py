@@ -8,7 +8,7 @@ from django.urls import reverse
 from approvals.autonomy.demotion import Alarm, alarm_raised, demote
 from approvals.autonomy.incidents import open_incident
 from approvals.autonomy.models import Appetite, Cause, Sample, Severity
-from approvals.lifecycle import ActionEvent
+from approvals.gate.events import ActionEvent
 from approvals.models import Action, Effect, Status
 
 RECENT = 20

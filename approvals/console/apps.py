@@ -5,7 +5,7 @@ class ConsoleConfig(AppConfig):
     name = "approvals.console"
 
     def ready(self) -> None:
-        from approvals import lifecycle
         from approvals.console import claims
+        from approvals.gate import events
 
-        lifecycle.action_changed.connect(claims.drop_when_done)
+        events.action_changed.connect(claims.drop_when_done)

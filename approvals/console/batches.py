@@ -5,10 +5,10 @@ from uuid import UUID
 
 from agentdesk.core.errors import Conflict, InvalidInput, Refusal
 from agentdesk.core.models import User
-from approvals import decisions
+from approvals.actions import decisions
 from approvals.console import queues
+from approvals.display.presentation import Viewer
 from approvals.models import Action, Verdict
-from approvals.visibility import Viewer
 
 LARGEST = 200
 

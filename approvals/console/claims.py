@@ -9,11 +9,10 @@ from django.utils import timezone
 from agentdesk.core import live
 from agentdesk.core.errors import Forbidden
 from agentdesk.core.models import User
-from approvals import lifecycle
 from approvals.console.models import Claim
+from approvals.display.presentation import ActionView, Viewer
+from approvals.gate import events
 from approvals.models import Action
-from approvals.presentation import ActionView
-from approvals.visibility import Viewer
 
 LASTS = timedelta(hours=4)
 
@@ -34,7 +33,7 @@ def claim(*, action_id: UUID, user: User) -> None:
     if not may_claim(viewer.view(action)):
         raise Forbidden("Only someone who can decide an action now can claim it.")
     Claim.objects.update_or_create(action=action, defaults={"user": user, "lapses_at": timezone.now() + LASTS})
-    lifecycle.record(action, "action.claimed", actor=user)
+    events.record(action, "action.claimed", actor=user)
     live.announce("inbox")
 
 
@@ -42,11 +41,11 @@ def claim(*, action_id: UUID, user: User) -> None:
 def release(*, action_id: UUID, user: User) -> None:
     action = Viewer(user).lock(action_id)
     if Claim.objects.filter(action=action, user=user).delete()[0]:
-        lifecycle.record(action, "action.released", actor=user)
+        events.record(action, "action.released", actor=user)
         live.announce("inbox")
 
 
-def drop_when_done(event: lifecycle.ActionEvent) -> None:
+def drop_when_done(event: events.ActionEvent) -> None:
     """A vote that leaves the quorum short ends its reviewer's claim, so that the next one picks the action up."""
     if event.kind == "voted":
         Claim.objects.filter(action=event.action, user=event.actor).delete()

@@ -11,7 +11,7 @@ from agentdesk.core import access, audit, live
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.models import User
 from approvals.console.models import Absence
-from approvals.reviewers import Standing
+from approvals.policy.reviewers import Standing
 from connectors.models import Tool
 
 

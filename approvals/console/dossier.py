@@ -13,11 +13,11 @@ from agentdesk.core.models import User
 from agentdesk.core.values import digest
 from approvals.console import claims
 from approvals.console.records import Record, compared
+from approvals.display.presentation import ActionView, Argument
 from approvals.models import Action, Decision, Status, Verdict
+from approvals.policy.reviewers import Standing
 from approvals.policy.words import condition_in_words
-from approvals.presentation import ActionView, Argument
-from approvals.provenance import Origin, Source
-from approvals.reviewers import Standing
+from approvals.text.origins import Origin, Source
 from connectors import calls
 from retrieval import citations
 from retrieval.quoting import highlight

@@ -6,8 +6,8 @@ from django.db import transaction
 
 from agentdesk.core.errors import Forbidden, NotFound
 from agentdesk.core.models import User
-from approvals import lifecycle
-from approvals.visibility import Viewer
+from approvals.display.presentation import Viewer
+from approvals.gate import events
 from retrieval.audit import mark_wrong_evidence
 
 
@@ -20,4 +20,4 @@ def mark_wrong(*, action_id: UUID, user: User, passage_id: int) -> None:
     if not any(shown.passage_id == passage_id and not shown.withheld for shown in viewer.view(action).evidence):
         raise NotFound("This action cites no such passage.")
     mark_wrong_evidence(query=action.evidence["query"], passage_ids=[passage_id], actor=user)
-    lifecycle.record(action, "action.evidence_marked", actor=user, note={"passage_ids": [passage_id]})
+    events.record(action, "action.evidence_marked", actor=user, note={"passage_ids": [passage_id]})

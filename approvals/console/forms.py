@@ -8,8 +8,8 @@ from agentdesk.core.editing import EditForm
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import User
 from approvals.console import cover, queues
+from approvals.display.presentation import Viewer
 from approvals.models import Status
-from approvals.visibility import Viewer
 from connectors.models import Risk, Tool
 
 

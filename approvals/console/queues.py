@@ -11,11 +11,11 @@ from django.db.models.lookups import Contains
 from django.utils import timezone
 
 from agentdesk.core.models import User
-from approvals.basis import Basis
 from approvals.console import cover
+from approvals.display.presentation import Viewer
 from approvals.models import Action, Decision, Status
 from approvals.models.actions import REQUEST_WORDS
-from approvals.visibility import Viewer
+from approvals.text.basis import Basis
 from connectors.models import Risk
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from agentdesk.core import money
-from approvals import wording
 from approvals.contract import paths
+from approvals.text import wording
 
 MOST_ROWS = 60
 

@@ -12,9 +12,9 @@ from agentdesk.core import expressions
 from agentdesk.core.expressions import ExpressionError, suggest
 from approvals.contract import paths
 from approvals.contract.facts import RULE_VARIABLES, VARIABLES, expand, states_used, uses_result, watches_path
+from approvals.contract.ladder import unfit_by_design
 from approvals.contract.spec import Contract, StateRead, contract_of, open_parameters
 from approvals.models import Stage
-from approvals.policy.ladder import unfit_by_design
 from connectors.arguments import secret_names
 from connectors.models import Tool
 from connectors.specs import call_expressions, call_state_names

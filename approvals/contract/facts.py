@@ -9,10 +9,11 @@ from typing import Any
 from agentdesk.core import access, currency_calls, expressions
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
-from approvals import wording
 from approvals.contract import paths
-from approvals.contract.spec import Check, Contract, StateRead
-from approvals.lines import Line, blanked
+from approvals.contract.spec import Check, Contract, StateRead, contract_of
+from approvals.models import Action
+from approvals.text import wording
+from approvals.text.sentences import Line, blanked
 from connectors import amounts
 from connectors.models import Tool
 
@@ -179,3 +180,19 @@ class Facts:
             path: {"before": paths.follow(self.state, path), "after": self.evaluate(source)}
             for path, source in self.contract.changes.items()
         }
+
+
+def setting_of(action: Action, now: Any, user: User | None = None) -> Scope:
+    base = setting(
+        user=user or action.requester,
+        agent_name=action.agent_name,
+        channel=action.channel,
+        subject=action.subject,
+        now=now,
+        key=action.key,
+    )
+    return base.plus(source={name: origin["source"] for name, origin in action.origins.items()})
+
+
+def facts_of(action: Action, tool: Tool, base: Scope) -> Facts:
+    return Facts(tool, contract_of(tool), base, action.real_arguments())

@@ -17,7 +17,7 @@ from approvals.contract.identity import Identity
 from approvals.contract.records import Records
 from approvals.contract.spec import Check, StateRead, contract_of
 from approvals.contract.watching import refuse_blind_watch
-from approvals.lines import Denial, Line
+from approvals.text.sentences import Denial, Line
 from connectors import arguments as tool_arguments
 from connectors import calls
 from connectors.finding import tool_named

@@ -6,7 +6,7 @@ from agentdesk.core.expressions import ExpressionError, as_text, variables
 from approvals.contract import paths
 from approvals.contract.facts import Facts, expand, uses_result
 from approvals.contract.spec import Check, Contract, contract_of
-from approvals.lines import Denial, Line
+from approvals.text.sentences import Denial, Line
 from connectors.arguments import secret_names
 from connectors.finding import tools_named
 from connectors.models import Tool

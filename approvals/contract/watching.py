@@ -6,7 +6,7 @@ from typing import Any
 
 from approvals.contract.facts import watches_path
 from approvals.contract.spec import Contract
-from approvals.lines import Denial
+from approvals.text.sentences import Denial
 
 _LIKENESS = 0.8
 _TWIN = 0.92

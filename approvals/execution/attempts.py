@@ -13,13 +13,15 @@ from agentdesk.core.encryption import decrypt, encrypt
 from agentdesk.core.prepared import insert, update
 from agentdesk.core.sql import rows_of
 from agentdesk.core.values import clean, clean_text
-from approvals import lifecycle
+from approvals.actions import lifecycle
 from approvals.contract import screening
-from approvals.execution.waking import wake_executor
-from approvals.masking import scrub
+from approvals.display import visibility
+from approvals.gate import events
+from approvals.gate.events import wake_executor
 from approvals.models import Action, Attempt, Outcome, Status
 from approvals.models.actions import UNSENT
 from approvals.policy import recounting
+from approvals.text.masking import scrub
 from connectors import calls
 from connectors.outcomes import CallFailed, Cause, Claim, Reply
 
@@ -62,7 +64,7 @@ def commit(action: Action, *, number: int, request: Mapping[str, Any], state: An
     if action.status == Status.APPROVED:
         lifecycle.move(action, Status.EXECUTING, note=note, warnings=action.warnings)
     else:
-        lifecycle.record(action, "action.attempted", actor=None, note=note)
+        events.record(action, "action.attempted", actor=None, note=note)
     return attempt
 
 
@@ -108,9 +110,7 @@ def _record(action: Action, attempt: Attempt) -> None:
     is_late = lease != action.lease
     note = {"attempt": attempt.number, "outcome": attempt.outcome, "status": attempt.status_code, "late": is_late}
     restricted = {"reply": attempt.reply}
-    lifecycle.record(
-        action, "action.replied", actor=None, note={**note, "error": attempt.error, "restricted": restricted}
-    )
+    events.record(action, "action.replied", actor=None, note={**note, "error": attempt.error, "restricted": restricted})
     if is_late and status in (Status.EXECUTING, Status.UNKNOWN) and lease is None:
         Action.objects.filter(pk=action.pk).update(due_at=Now())
         wake_executor(action.pk)
@@ -122,6 +122,6 @@ def flag_as_applied(action: Action, why: str) -> None:
     """A locked action that was resolved as not applied was applied after all, so it must not be repeated."""
     update(action, warnings={**action.warnings, "late_reply": why})
     recounting.count_as_applied(action)
-    lifecycle.report(action, "flagged", note={"warning": why})
-    if (successor := action.successor()) and (successor := lifecycle.locked(successor.pk)).status in UNSENT:
+    events.report(action, "flagged", note={"warning": why})
+    if (successor := action.successor()) and (successor := visibility.locked(successor.pk)).status in UNSENT:
         lifecycle.move(successor, Status.CANCELLED, reasons=["The action that this repeats was applied after all."])

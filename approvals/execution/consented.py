@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 from agentdesk.core.errors import Busy
-from approvals import binding, gate, lifecycle, revisions
-from approvals.assessment import Assessment, assess
+from approvals import gate
+from approvals.actions import edits, lifecycle
 from approvals.execution import leases
+from approvals.gate import digests
+from approvals.gate.assessment import Assessment, assess
 from approvals.models import Action, Status
-from approvals.provenance import Origin
+from approvals.text.origins import Origin
 
 
 def put_through_the_gate(action: Action) -> None:
@@ -26,11 +28,11 @@ def put_through_the_gate(action: Action) -> None:
 
 
 def _assess_again(action: Action) -> Assessment | None:
-    if action.tool is None or action.agent is None or binding.digest_of(action) != action.digest:
+    if action.tool is None or action.agent is None or digests.digest_of(action) != action.digest:
         return None
-    if binding.changed(action, binding.tool_parts(action.tool, action.requester)):
+    if digests.changed(action, digests.tool_parts(action.tool, action.requester)):
         return None
-    proposal = revisions.as_proposal(action)
+    proposal = edits.as_proposal(action)
     return assess(replace(proposal, origins={name: _let_go(origin) for name, origin in proposal.origins.items()}))
 
 

@@ -13,15 +13,17 @@ from django.db import InterfaceError, OperationalError
 from agentdesk.core.errors import Busy
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.prepared import update
-from approvals import binding, drift, gate, lifecycle
-from approvals.assessment import Findings, broken_contract
+from approvals import gate
+from approvals.actions import holds, lifecycle
 from approvals.contract.reading import Unreadable
-from approvals.disclosure import consent
-from approvals.execution import attempts, consented, holds, leases, outcomes, recheck, resending, settling
+from approvals.execution import attempts, consented, leases, outcomes, recheck, resending, settling
 from approvals.execution.readback import Shows
-from approvals.lines import Denial, Line
-from approvals.masking import scrub
+from approvals.gate import digests, drift
+from approvals.gate.assessment import Findings, broken_contract
+from approvals.gate.disclosure import consent
 from approvals.models import Action, Attempt, Outcome, Status
+from approvals.text.masking import scrub
+from approvals.text.sentences import Denial, Line
 from connectors import calls
 
 logger = logging.getLogger(__name__)
@@ -124,7 +126,7 @@ def _recheck_and_commit(action: Action, history: list[Attempt]) -> Attempt | Non
     """No attempt so far can have been applied, so the whole re-check stands between the action and the target."""
     try:
         findings = recheck.examine(action)
-        request = binding.prepare(action, findings.facts, findings.snapshot.versions)
+        request = digests.prepare(action, findings.facts, findings.snapshot.versions)
         changes = findings.facts.changes()
     except (Denial, drift.Stale, recheck.Stopped, ExpressionError) as objection:
         # The change that the re-check objects to may be our own, which has only now begun to show.

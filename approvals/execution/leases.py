@@ -14,8 +14,11 @@ from django.db.models.functions import Now
 from agentdesk.core.heartbeat import Heartbeat
 from agentdesk.core.prepared import prepared, update
 from agentdesk.core.sql import in_seconds, rows_of
-from approvals import deadlines, lifecycle
-from approvals.execution import holds, room
+from agentdesk.core.work import MOST_WAITING, Queue, wake_again
+from approvals.actions import deadlines, holds
+from approvals.execution import room
+from approvals.gate import events
+from approvals.gate.events import EXECUTE
 from approvals.models import Action, Status
 
 LONGEST_BACKOFF = 60.0
@@ -73,7 +76,7 @@ def postpone(action: Action, why: str, *, at_least: float | None = None) -> None
     due_at = in_seconds(backoff(action, at_least))
     update(action, lease=None, due_at=due_at, retries=action.retries + 1, waiting_for=why)
     if is_news:
-        lifecycle.report(action, "waiting", note={"for": why})
+        events.report(action, "waiting", note={"for": why})
 
 
 def heartbeat(action: Action) -> AbstractContextManager[None]:
@@ -93,3 +96,9 @@ def _renew(leases: list[UUID]) -> None:
 
 
 _heart = Heartbeat(_renew)
+
+
+def sweep() -> None:
+    """Due work is a lost wake-up, a retry whose time has come, or a lease that nobody renews."""
+    due = Action.objects.filter(due_at__lte=Now()).order_by("due_at").values_list("pk", flat=True)
+    wake_again(EXECUTE, Queue.EXECUTION, due[:MOST_WAITING])

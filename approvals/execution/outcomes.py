@@ -9,13 +9,14 @@ from django.utils import timezone
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.prepared import update
 from agentdesk.core.sql import in_seconds
-from approvals import drift, lifecycle
+from approvals.actions import lifecycle
 from approvals.contract.spec import contract_of
 from approvals.execution import leases, readback
 from approvals.execution.readback import Finding, Shows
-from approvals.lines import Denial, Line
-from approvals.masking import scrub
+from approvals.gate import drift, events
 from approvals.models import Action, Attempt, Outcome, Status
+from approvals.text.masking import scrub
+from approvals.text.sentences import Denial, Line
 
 DISAGREES = "Afterwards, the record was not as this action predicted. Check it."
 ACCEPTED = "The target took the request for later, and nothing shows yet that it was carried out."
@@ -81,7 +82,7 @@ def as_succeeded(action: Action, found: Finding, warnings: dict[str, str], **fie
     )
     if differs:
         note = {"warning": DISAGREES, "restricted": {"differences": found.differences}}
-        lifecycle.report(action, "flagged", note=note)
+        events.report(action, "flagged", note=note)
 
 
 def fail(action: Action, *reasons: Line | str, **fields: Any) -> None:

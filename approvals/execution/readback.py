@@ -9,14 +9,14 @@ from typing import Any
 from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError
-from approvals import binding, drift
 from approvals.contract import paths
-from approvals.contract.facts import Facts
+from approvals.contract.facts import Facts, facts_of, setting_of
 from approvals.contract.reading import Reader, Unreadable
 from approvals.contract.spec import Contract, contract_of
-from approvals.lines import Denial
-from approvals.masking import scrub
+from approvals.gate import digests, drift
 from approvals.models import Action, Attempt
+from approvals.text.masking import scrub
+from approvals.text.sentences import Denial
 from connectors import calls, claims
 from connectors.finding import tools_named
 from connectors.models import Tool
@@ -86,7 +86,7 @@ class Finding:
 
 
 def read(action: Action, reader: type[Reader] = Reader) -> dict[str, Any]:
-    base = binding.setting_of(action, timezone.now())
+    base = setting_of(action, timezone.now())
     state = reader(action.requester, base).again(action.lookups, action.state).state
     for name, record in state.items():
         if _is_an_error(record, action.state.get(name)):
@@ -117,11 +117,11 @@ def weigh(action: Action, attempt: Attempt | None, after: Mapping[str, Any]) -> 
     assert action.tool is not None
     before, changes, shown = (attempt or action).state, (attempt or action).changes, scrub(after, action.secrets())
     contract = contract_of(action.tool)
-    edits = binding.changed(action, binding.tool_parts(action.tool, action.requester))
-    if binding.CHANGED["destination"] in edits or (binding.CHANGED["contract"] in edits and not changes):
+    edits = digests.changed(action, digests.tool_parts(action.tool, action.requester))
+    if digests.CHANGED["destination"] in edits or (digests.CHANGED["contract"] in edits and not changes):
         return Finding(Shows.UNREAD)  # It would be read from another place, or mean something else.
     if edits:
-        contract = Contract(verify=None if binding.CHANGED["contract"] in edits else contract.verify)
+        contract = Contract(verify=None if digests.CHANGED["contract"] in edits else contract.verify)
     has_proof = contract.proof and action.effect != "draft"  # What is done by hand does not carry our key.
     proof = _holds(contract.proof, action, attempt, after) if contract.proof and has_proof else None
 
@@ -212,7 +212,7 @@ def _vanished(before: Any, after: Any) -> bool:
 
 
 def _watched_moved(action: Action, before: Any, after: Any) -> bool:
-    base = binding.setting_of(action, timezone.now())
+    base = setting_of(action, timezone.now())
     try:
         return bool(drift.between(drift.watched(action, base, before), drift.watched(action, base, after)))
     except ExpressionError:
@@ -235,7 +235,7 @@ def _is_an_error(record: Any, earlier: Any) -> bool:
 
 def _holds(condition: str, action: Action, attempt: Attempt | None, after: Mapping[str, Any]) -> bool:
     assert action.tool is not None
-    facts = binding.facts_of(action, action.tool, binding.setting_of(action, timezone.now()))
+    facts = facts_of(action, action.tool, setting_of(action, timezone.now()))
     try:
         scope = facts.learn((attempt or action).state).over(condition)
         return scope.plus(after=after, result=attempt.reply if attempt else None).holds(condition)

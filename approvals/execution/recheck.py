@@ -7,15 +7,18 @@ from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.prepared import insert, prepared
-from approvals import admission, binding, deadlines, drift, lifecycle, reviewers, rights, stops
-from approvals.assessment import Findings, findings_of
+from approvals import stops
+from approvals.actions import lifecycle
 from approvals.contract import reading
+from approvals.contract.facts import facts_of, setting_of
 from approvals.contract.reading import Reader
-from approvals.lines import Denial, Line
+from approvals.gate import admission, digests, drift
+from approvals.gate.assessment import Findings, findings_of
+from approvals.gate.floors import warnings_of
 from approvals.models import Action, Effect, Status, Verdict
-from approvals.policy import limits
-from approvals.policy.floors import warnings_of
+from approvals.policy import limits, reviewers, rights
 from approvals.policy.rules import Requirement, Ruling, load_rules, rule_on
+from approvals.text.sentences import Denial, Line
 from connectors import amounts
 from connectors.models import Tool
 from retrieval.citations import Standing, standing
@@ -58,17 +61,17 @@ def _with_its_parties(action: Action) -> QuerySet[Action]:
 
 
 def require_same_tool(action: Action, tool: Tool) -> None:
-    if changed := binding.changed(action, binding.tool_parts(tool, action.requester)):
+    if changed := digests.changed(action, digests.tool_parts(tool, action.requester)):
         raise drift.Stale(changed)
 
 
 def examine(action: Action) -> Findings:
     """Everything that needs the network. Raises Denial, Stale, Unreadable or Stopped."""
     tool = require_rights(action)
-    if binding.digest_of(action) != action.digest:
+    if digests.digest_of(action) != action.digest:
         raise drift.Stale(["The stored action no longer matches its digest."])
     require_same_tool(action, tool)
-    base = binding.setting_of(action, timezone.now())
+    base = setting_of(action, timezone.now())
     reading.bind(tool, base, action.real_arguments())
     reader = Reader(action.requester, base)
     _require_same_state(action, base, reader)
@@ -76,9 +79,9 @@ def examine(action: Action) -> Findings:
     if action.undoes:
         drift.refuse_if_moved_on(action.undoes, reader)
 
-    facts = binding.facts_of(action, tool, base)
+    facts = facts_of(action, tool, base)
     snapshot = reader.gather(facts)
-    if changed := binding.changed(action, binding.request_parts(action, tool, base, snapshot)):
+    if changed := digests.changed(action, digests.request_parts(action, tool, base, snapshot)):
         raise drift.Stale(changed, drift.of_whole_state(action, snapshot.state))
     return findings_of(action, facts, snapshot, reader)
 
@@ -90,7 +93,7 @@ def rule(action: Action, findings: Findings) -> Exception | None:
         require_same_tool(action, require_rights_now(action))
     except (Denial, drift.Stale, Stopped) as objection:
         return objection
-    if checked != (_settings(action), binding.setting_of(action, timezone.now()).variables["user"]):
+    if checked != (_settings(action), setting_of(action, timezone.now()).variables["user"]):
         return Stopped("The tool, the agent or the requester was changed during the re-check, so it is made again.")
     floors = [*findings.floors, *limits.reserve(action, findings.shares)]
     ruling = rule_on(findings.scope, load_rules(), floors, amounts.schema_of(findings.facts.tool))
@@ -121,7 +124,7 @@ def send_back(action: Action, findings: Findings, needs: NeedsReview) -> None:
         risk=findings.facts.tool.risk,
         warnings={**action.warnings, **warnings_of(findings.floors)},
         **reviewers.fields_for(needs.requirements, contract, escalated=action.escalated),
-        **deadlines.fields_for(action, needs.ruling, contract),
+        **reviewers.deadlines_for(action, needs.ruling, contract),
     )
 
 
@@ -137,12 +140,12 @@ def _is_confirmed(action: Action) -> bool:
 
 def _require_same_state(action: Action, base: Scope, reader: Reader) -> None:
     state = reader.again(action.lookups, action.state).state
-    reasons = [binding.CHANGED["watched"]]
+    reasons = [digests.CHANGED["watched"]]
     try:
         watched = drift.watched(action, base, state)
     except ExpressionError:  # What a `watch` expression pointed at is gone.
         raise drift.Stale(reasons, drift.of_whole_state(action, state)) from None
-    if binding.changed(action, binding.watched_part(watched)):
+    if digests.changed(action, digests.watched_part(watched)):
         raise drift.Stale(reasons, drift.between(action.watched, watched))
 
 

@@ -4,11 +4,12 @@ from django.utils import timezone
 
 from agentdesk.core.encryption import decrypt
 from agentdesk.core.expressions import ExpressionError
-from approvals import binding, drift
+from approvals.contract.facts import setting_of
 from approvals.contract.reading import Unreadable
 from approvals.execution import attempts, leases, outcomes, readback, recheck, settling
-from approvals.lines import Denial
+from approvals.gate import drift
 from approvals.models import Action, Attempt, Outcome, Status
+from approvals.text.sentences import Denial
 from connectors import calls
 
 MOST_IN_DOUBT = 6
@@ -50,7 +51,7 @@ def commit_resend(action: Action, history: list[Attempt]) -> Attempt | None:
 
 
 def _require_expected_state(action: Action, attempt: Attempt) -> None:
-    base = binding.setting_of(action, timezone.now())
+    base = setting_of(action, timezone.now())
     now = drift.watched(action, base, readback.read(action))
     expected = (attempt.state, drift.predicted(attempt.state, attempt.changes))
     if all(drift.between(drift.watched(action, base, state), now) for state in expected):

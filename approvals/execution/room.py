@@ -10,7 +10,7 @@ from agentdesk.core.prepared import update
 from agentdesk.core.shares import Shares
 from agentdesk.core.sql import in_seconds
 from agentdesk.core.work import Queue
-from approvals.execution.waking import wake_executor
+from approvals.gate.events import wake_executor
 from approvals.models import Action, Status
 from connectors import bulkhead
 

@@ -6,9 +6,9 @@ from django.conf import settings
 from django.utils import timezone
 
 from agentdesk.core.prepared import update
-from approvals import drift, lifecycle
 from approvals.execution import leases, outcomes, readback
 from approvals.execution.readback import Finding, Shows
+from approvals.gate import drift, events
 from approvals.models import Action, Attempt, Outcome, Status
 
 WAITING = "The target has answered. Waiting for the record to show the change."
@@ -60,7 +60,7 @@ def after_a_no(action: Action, history: list[Attempt]) -> Finding | None:
     if found.may_be_ours:
         with leases.fenced(action):
             update(attempt, outcome=Outcome.UNCERTAIN, error=f"{attempt.error} Even so, the record has changed.")
-            lifecycle.record(action, "action.doubted", actor=None, note={"attempt": attempt.number, "why": found.words})
+            events.record(action, "action.doubted", actor=None, note={"attempt": attempt.number, "why": found.words})
     return found
 
 
@@ -94,4 +94,4 @@ def _look_again_soon(action: Action, attempt: Attempt, found: Finding) -> None:
         said = {"waiting_for": WAITING} if is_news else {}
         update(action, lease=None, due_at=outcomes.next_look(attempt), **said)
         if is_news:
-            lifecycle.report(action, "waiting", note={"for": WAITING})
+            events.report(action, "waiting", note={"for": WAITING})

@@ -9,9 +9,9 @@ from django.http import QueryDict
 from agentdesk.core import money
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import as_text
-from approvals import wording
 from approvals.forms.fields import Amount, Choice, Lines, Text, common_options, field_for
-from approvals.options import Option, Picker
+from approvals.forms.pickers import Option, Picker
+from approvals.text import wording
 from connectors import amounts, schemas
 
 PICKED = "picked"

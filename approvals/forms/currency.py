@@ -6,13 +6,14 @@ from typing import Any
 from agentdesk.core import money
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError
-from approvals import rights, wording
 from approvals.contract import reading
 from approvals.contract.facts import Facts
 from approvals.contract.reading import Reader, Snapshot, Unreadable
 from approvals.contract.spec import contract_of
-from approvals.lines import Denial
-from approvals.proposals import Proposal
+from approvals.gate.proposals import Proposal
+from approvals.policy import rights
+from approvals.text import wording
+from approvals.text.sentences import Denial
 from connectors import amounts
 
 

@@ -13,8 +13,8 @@ from django import forms
 from agentdesk.core import long_numbers, money, written_amounts
 from agentdesk.core.expressions import as_text
 from agentdesk.core.values import canonical
-from approvals import wording
-from approvals.options import Option
+from approvals.forms.pickers import Option
+from approvals.text import wording
 from connectors import schemas
 
 _LONG_TEXT = re.compile(r"(?:^|_)(?:body|comment|content|description|message|notes?|text)$")

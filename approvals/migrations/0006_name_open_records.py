@@ -12,8 +12,8 @@ from django.db import migrations
 from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 
-from approvals import past
 from approvals.contract import records
+from approvals.policy import past_calls
 
 OPEN = ["awaiting_confirmation", "awaiting_review", "drafted", "approved", "executing", "unknown"]
 
@@ -29,7 +29,7 @@ def name_records(apps: Any, schema_editor: Any) -> None:
     newest = GatePass.objects.filter(action=OuterRef("pk")).order_by("-pk").values("context")[:1]
     # Where two spellings of one record were both under way, an unknown write is the one that keeps the hold.
     for action in actions.exclude(risk="read").annotate(context=Subquery(newest)).order_by("-status").iterator():
-        if (found := past.records_of(action, action.context, tools)) is None:
+        if (found := past_calls.records_of(action, action.context, tools)) is None:
             continue
         action.records = list(dict.fromkeys([*action.records, *found.held]))
         action.main_records = [record.stored() for record in found.main]

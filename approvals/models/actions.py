@@ -1,6 +1,6 @@
 """Actions, and what people and the gate said about them.
 
-An action holds live state, so never show its fields directly: `approvals.visibility` decides what a viewer gets.
+An action holds live state, so never show its fields directly: `approvals.display` decides what a viewer gets.
 """
 
 import uuid

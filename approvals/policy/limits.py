@@ -20,10 +20,10 @@ from agentdesk.core.sql import rows_of
 from agentdesk.core.values import digest
 from approvals.contract.facts import describe
 from approvals.contract.identity import Identity
-from approvals.lines import Denial
 from approvals.models import Action, Effect, Limit, Reservation
 from approvals.policy.rules import Floor
 from approvals.policy.specs import LimitSpec
+from approvals.text.sentences import Denial
 
 
 @dataclass(frozen=True)

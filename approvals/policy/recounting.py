@@ -16,12 +16,11 @@ from agentdesk.core import timeouts
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import AuditEvent, User
 from agentdesk.core.specs import duration
-from approvals import past
 from approvals.contract.facts import setting
 from approvals.contract.identity import Identity
 from approvals.models import Action, GatePass, Limit, Reservation, Status
 from approvals.models.actions import OPEN, UNSENT
-from approvals.policy import limits
+from approvals.policy import limits, past_calls
 from approvals.policy.rules import restored
 from approvals.policy.specs import LimitSpec
 from connectors.models import Risk, Tool
@@ -173,7 +172,7 @@ class _People:
 def _scope(spec: LimitSpec, context: Mapping[str, Any], tool: Tool | None) -> Scope:
     if tool and "args" in context:
         try:
-            return past.facts_in(context, tool).over(*filter(None, [spec.when, spec.sum]))
+            return past_calls.facts_in(context, tool).over(*filter(None, [spec.when, spec.sum]))
         except ExpressionError:  # Its contract has moved on, and the values of the time may still serve.
             pass
     return restored(context, [])[0]
@@ -199,5 +198,5 @@ def _records(spec: LimitSpec, call: _Call, tools: Mapping[str, Tool]) -> Sequenc
         return []
     if (stored := call.action.main_records) is not None:
         return [Identity(tuple(each["keys"]), each.get("within", {})) for each in stored]
-    found = past.records_of(call.action, call.context, tools)
+    found = past_calls.records_of(call.action, call.context, tools)
     return found.main if found else [Identity(tuple(call.action.records[:1]))]

@@ -10,9 +10,9 @@ from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.specs import duration
 from agentdesk.core.sql import rows_of
 from approvals.contract.facts import describe
-from approvals.lines import Line
 from approvals.models import Effect
 from approvals.policy.specs import RuleSpec
+from approvals.text.sentences import Line
 
 DEFAULTS = {
     "read": (Effect.ALLOW, "Reads are allowed unless a rule says otherwise."),

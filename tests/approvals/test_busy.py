@@ -8,9 +8,9 @@ from django.db import connection
 
 from agentdesk.core.errors import Busy
 from agentdesk.core.models import StoredReply
+from approvals.actions.undo import undo
 from approvals.execution import executor, room
 from approvals.models import Action, Attempt, Reservation
-from approvals.undo import undo
 from connectors import bulkhead
 from connectors.models import Tool
 from connectors.specs import parse_connector, store_connector

@@ -4,9 +4,10 @@ import pytest
 
 from agentdesk.admin.trials import try_the_gate
 from agentdesk.core.errors import Forbidden
-from approvals import gate, undo
+from approvals import gate
+from approvals.actions import undo
 from approvals.models import Action, Hold
-from approvals.provenance import Origin, Source
+from approvals.text.origins import Origin, Source
 
 MADE_UP = {"status": Origin(Source.NONE, doubtful=True)}
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from agentdesk.core.models import AuditPayload
-from approvals import options
 from approvals.contract.spec import open_parameters
+from approvals.forms import pickers
 from approvals.models import Action
 from tests.support.target import Fault
 from tests.support.target_tools import TOOLS, order_state
@@ -203,15 +203,15 @@ def test_pickers_come_from_reads_that_the_user_could_make(desk, customer):
     }
     desk.define("set_status", options=choose)
 
-    def pickers(**filled):
-        return options.pickers(desk.proposal("set_status", filled))
+    def offered(**filled):
+        return pickers.pickers(desk.proposal("set_status", filled))
 
-    assert pickers()["order_id"].options == (options.Option("ORD-1", "ORD-1, delivered"),)
-    assert pickers()["status"].waiting_for == ("order_id",)
-    assert [option.value for option in pickers(order_id="ORD-1")["status"].options] == ["returned", "lost"]
-    assert pickers(order_id="ORD-2")["status"] == options.Picker(error="That is not one of your orders.")
+    assert offered()["order_id"].options == (pickers.Option("ORD-1", "ORD-1, delivered"),)
+    assert offered()["status"].waiting_for == ("order_id",)
+    assert [option.value for option in offered(order_id="ORD-1")["status"].options] == ["returned", "lost"]
+    assert offered(order_id="ORD-2")["status"] == pickers.Picker(error="That is not one of your orders.")
     desk.grant("use_tool", "get_order")
-    assert pickers(order_id="ORD-1")["status"].options == ()
+    assert offered(order_id="ORD-1")["status"].options == ()
 
 
 def test_a_secret_argument_reaches_the_target_and_nothing_else(desk):

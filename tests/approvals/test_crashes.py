@@ -7,7 +7,7 @@ import pytest
 from django.db import connections
 
 from agentdesk.core import work
-from approvals.execution import attempts, executor, leases, readback, recheck, waking
+from approvals.execution import attempts, executor, leases, readback, recheck
 from approvals.models import Action, Hold
 from connectors import calls
 from tests.support.stack import wait_for
@@ -49,7 +49,7 @@ def in_a_process_killed_after(module, name, work_to_do):
 
 def swept_up(action, drain):
     def settled():
-        waking.sweep()
+        leases.sweep()
         drain()
         action.refresh_from_db()
         return action.status not in ("approved", "executing")

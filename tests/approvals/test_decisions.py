@@ -5,9 +5,10 @@ from django.utils import timezone
 
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput, NotFound
 from agentdesk.core.models import AuditEvent, User
-from approvals import deadlines, decisions, resolution, revisions
+from approvals.actions import deadlines, decisions, edits
+from approvals.execution import resolution
 from approvals.models import Action
-from approvals.reviewers import possible_reviewers
+from approvals.policy.reviewers import possible_reviewers
 from tests.support.desk import groups
 
 
@@ -101,7 +102,7 @@ def test_an_answer_reaches_only_its_own_action(desk):
 
 def test_an_edit_supersedes_and_needs_confirmation_and_another_reviewer(desk):
     original = desk.refund()
-    edited = revisions.edit(
+    edited = edits.edit(
         action_id=original.pk, user=desk.reviewer, digest=original.digest, arguments={"amount_cents": 1000}
     )
     assert (desk.execute(original).status, edited.status) == ("superseded", "awaiting_confirmation")
@@ -117,7 +118,7 @@ def test_an_edit_supersedes_and_needs_confirmation_and_another_reviewer(desk):
 def test_an_edit_meets_the_rules_and_carries_no_votes(desk, make_user):
     desk.rule(tool="refund_order", when="args.amount_cents > 1000", effect="review", quorum=2)
     original = desk.decide(desk.refund(), desk.second_reviewer)
-    edited = revisions.edit(
+    edited = edits.edit(
         action_id=original.pk, user=desk.reviewer, digest=original.digest, arguments={"amount_cents": 90_000}
     )
     assert desk.decide(desk.decide(edited), make_user("third", "finance")).status == "awaiting_review"
@@ -127,7 +128,7 @@ def test_an_edit_meets_the_rules_and_carries_no_votes(desk, make_user):
 def test_a_refused_edit_leaves_the_original_waiting(desk, arguments):
     original = desk.refund()
     with pytest.raises(InvalidInput):
-        revisions.edit(action_id=original.pk, user=desk.reviewer, digest=original.digest, arguments=arguments)
+        edits.edit(action_id=original.pk, user=desk.reviewer, digest=original.digest, arguments=arguments)
     assert list(Action.objects.values_list("status", flat=True)) == ["awaiting_review"]
 
 

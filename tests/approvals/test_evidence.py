@@ -7,8 +7,8 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
+from approvals.actions.undo import undo
 from approvals.models import Action, Attempt, Hold, Reservation
-from approvals.undo import undo
 from tests.support.target import Fault, lie, lost_reply, refusal
 from tests.support.target_tools import BARE_CALL, ORDER_ID, PROOF, TOOLS, order_state
 

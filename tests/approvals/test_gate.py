@@ -4,9 +4,9 @@ from agentdesk.core import access
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.models import AuditEvent
 from approvals import gate, stops
+from approvals.gate.provenance import Material, Text
 from approvals.models import Action, Agent, Reservation
 from approvals.policy.rules import load_rules, restored, rule_on
-from approvals.provenance import Material, Text
 from connectors.models import Tool
 from retrieval.models import Collection
 from tests.support.target import Fault, refusal

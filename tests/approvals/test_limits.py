@@ -3,7 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from approvals import resolution, revisions
+from approvals.actions import edits
+from approvals.execution import resolution
 from approvals.models import Reservation
 from tests.support.target import lost_reply, refusal
 from tests.support.target_tools import order_state
@@ -78,7 +79,7 @@ def test_a_limit_can_ask_for_a_review_instead(desk):
 def test_an_edit_takes_over_the_originals_share(desk):
     desk.limit(**PER_ORDER)
     action = desk.refund(50_000)
-    revisions.edit(action_id=action.pk, user=desk.reviewer, digest=action.digest, arguments={"amount_cents": 49_000})
+    edits.edit(action_id=action.pk, user=desk.reviewer, digest=action.digest, arguments={"amount_cents": 49_000})
     assert list(Reservation.objects.values_list("amount", flat=True)) == [49_000]
 
 

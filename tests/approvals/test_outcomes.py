@@ -6,8 +6,9 @@ from django.utils import timezone
 from agentdesk.core.errors import Conflict, Forbidden
 from agentdesk.core.models import AuditEvent
 from agentdesk.stack.ports import free_port
-from approvals import deadlines, decisions, recovery, resolution, revisions, stops
-from approvals.execution import attempts, executor, resending
+from approvals import stops
+from approvals.actions import deadlines, decisions, recovery
+from approvals.execution import attempts, executor, resending, resolution
 from approvals.models import Action, Attempt, Hold
 from tests.support.target import Fault, lost_reply, lost_request, refusal
 from tests.support.target_tools import PROOF
@@ -246,7 +247,7 @@ def test_a_late_success_cancels_the_repeat_of_an_action_resolved_as_not_applied(
 
     def stalled(action, attempt, **options):
         resolution.resolve(action_id=desk.execute(action).pk, user=desk.reviewer, applied=False)
-        revisions.propose_again(action_id=action.pk, user=desk.requester)
+        resolution.propose_again(action_id=action.pk, user=desk.requester)
         return send(action, attempt, **options)
 
     monkeypatch.setattr(attempts, "send", stalled)

@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 from django.db.models.functions import Now
 
-from approvals import decisions, revisions, undo
+from approvals.actions import decisions, edits, undo
 from approvals.execution import executor, leases, recheck
 from approvals.models import Action
 from tests.approvals.threads import at_once
@@ -49,7 +49,7 @@ def test_of_an_edit_an_approval_and_a_cancel_at_once_the_original_ends_one_way(d
     action = desk.refund()
     at_once(
         partial(
-            revisions.edit, action_id=action.pk, user=desk.reviewer, digest=action.digest, arguments={"amount_cents": 5}
+            edits.edit, action_id=action.pk, user=desk.reviewer, digest=action.digest, arguments={"amount_cents": 5}
         ),
         partial(desk.decide, action, desk.second_reviewer),
         partial(decisions.cancel, action_id=action.pk, user=desk.requester),

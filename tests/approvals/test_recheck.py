@@ -2,8 +2,9 @@ import pytest
 
 from agentdesk.core.errors import Conflict, Forbidden
 from agentdesk.core.models import User
-from approvals import decisions, revisions, stops
-from approvals.execution import executor, recheck
+from approvals import stops
+from approvals.actions import decisions
+from approvals.execution import executor, recheck, resolution
 from approvals.models import Action, Agent, Hold
 from connectors.models import Tool
 from tests.approvals.threads import at_once
@@ -24,13 +25,13 @@ def test_changed_watched_state_is_stale_with_the_difference(desk):
 def test_one_click_proposes_it_again_on_the_new_state(desk):
     action = desk.decide(desk.refund())
     with pytest.raises(Conflict):
-        revisions.propose_again(action_id=action.pk, user=desk.requester)
+        resolution.propose_again(action_id=action.pk, user=desk.requester)
     desk.target.change("ORD-1", refunded_cents=100)
     desk.execute(action)
     with pytest.raises(Forbidden):
-        revisions.propose_again(action_id=action.pk, user=desk.reviewer)
-    again = revisions.propose_again(action_id=action.pk, user=desk.requester)
-    assert revisions.propose_again(action_id=action.pk, user=desk.requester) == again
+        resolution.propose_again(action_id=action.pk, user=desk.reviewer)
+    again = resolution.propose_again(action_id=action.pk, user=desk.requester)
+    assert resolution.propose_again(action_id=action.pk, user=desk.requester) == again
     assert (again.status, again.changes["order.refunded_cents"]) == ("awaiting_review", {"before": 100, "after": 4650})
 
 
@@ -190,7 +191,7 @@ def test_only_the_newest_of_a_line_of_proposals_can_be_proposed_again(desk):
         return desk.run(action)
 
     def again(action):
-        return revisions.propose_again(action_id=action.pk, user=desk.requester)
+        return resolution.propose_again(action_id=action.pk, user=desk.requester)
 
     first = stale(desk.refund())
     second = stale(again(first))

@@ -5,7 +5,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from approvals import gate, resolution
+from approvals import gate
+from approvals.execution import resolution
 from approvals.models import Reservation
 from tests.approvals.threads import at_once
 from tests.connectors.peers import Peer

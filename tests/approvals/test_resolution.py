@@ -3,7 +3,7 @@
 import pytest
 
 from agentdesk.core.errors import Conflict
-from approvals import resolution, revisions
+from approvals.execution import resolution
 from approvals.models import Action, Hold
 from tests.support.target import Fault, lie, lost_reply, lost_request, refusal
 from tests.support.target_tools import PROOF
@@ -89,7 +89,7 @@ def test_a_request_that_landed_after_it_was_given_up_is_not_proposed_again(desk)
     resolution.resolve(action_id=action.pk, user=desk.reviewer, applied=False)
     desk.target.handle(desk.target.writes[0])
     with pytest.raises(Conflict, match="holds the proof"):
-        revisions.propose_again(action_id=action.pk, user=desk.requester)
+        resolution.propose_again(action_id=action.pk, user=desk.requester)
     assert (desk.view(action).status, "duplicate" in desk.refund().warnings) == ("Applied after all", True)
 
 
@@ -99,7 +99,7 @@ def test_a_request_that_landed_after_it_was_given_up_counts_against_its_limits_a
     resolution.resolve(action_id=action.pk, user=desk.reviewer, applied=False)
     desk.target.handle(desk.target.writes[0])
     with pytest.raises(Conflict, match="holds the proof"):
-        revisions.propose_again(action_id=action.pk, user=desk.requester)
+        resolution.propose_again(action_id=action.pk, user=desk.requester)
     assert [desk.refund(cents).is_open for cents in (451, 450)] == [False, True]
 
 
@@ -108,7 +108,7 @@ def test_repeating_a_refused_write_that_has_since_shown_warns(desk):
     desk.target.write_faults.append(Fault(status=400, before=desk.target.lag))
     action = desk.run(desk.refund())
     desk.target.lagging.clear()
-    again = revisions.propose_again(action_id=action.pk, user=desk.requester)
+    again = resolution.propose_again(action_id=action.pk, user=desk.requester)
     assert (desk.view(action).status, set(again.warnings)) == ("Failed, not verified", {"duplicate", "earlier"})
 
 
@@ -119,5 +119,5 @@ def test_repeating_what_may_have_been_applied_warns_and_needs_a_person(desk, set
     resolution.resolve(action_id=action.pk, user=desk.reviewer, applied=False, comment=comment)
     desk.define("refund_order", risk="reversible")
     desk.rule(tool="refund_order", effect="allow")
-    again = revisions.propose_again(action_id=action.pk, user=desk.requester)
+    again = resolution.propose_again(action_id=action.pk, user=desk.requester)
     assert (again.status, set(again.warnings)) == ("awaiting_confirmation", {"duplicate", "earlier"})

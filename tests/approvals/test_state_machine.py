@@ -18,10 +18,11 @@ from hypothesis.stateful import (
 
 from agentdesk.core.errors import Refusal
 from agentdesk.core.models import AuditEvent, User
-from approvals import deadlines, decisions, resolution, revisions
-from approvals.lifecycle import MOVES
+from approvals.actions import deadlines, decisions, edits
+from approvals.actions.lifecycle import MOVES
+from approvals.actions.undo import undo
+from approvals.execution import resolution
 from approvals.models import Action, Hold, Reservation
-from approvals.undo import undo
 from tests.support.desk import Desk, groups
 from tests.support.target import Fault, Target, lost_reply, lost_request, refusal
 
@@ -87,7 +88,7 @@ class Lives(RuleBasedStateMachine):
     def edit(self, index, amount):
         action = self.pick(index, "awaiting_review")
         with suppress(Refusal):
-            revisions.edit(
+            edits.edit(
                 action_id=action.pk, user=self.people["third"], digest=action.digest, arguments={"amount_cents": amount}
             )
 

@@ -4,10 +4,9 @@ import pytest
 from django.utils import timezone
 
 from agentdesk.core.errors import Conflict, Forbidden
+from approvals.actions.undo import undo
+from approvals.execution.resolution import propose_again, resolve
 from approvals.models import Action
-from approvals.resolution import resolve
-from approvals.revisions import propose_again
-from approvals.undo import undo
 from tests.support.target import Fault, refusal
 from tests.support.target_tools import TOOLS
 

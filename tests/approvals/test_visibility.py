@@ -4,8 +4,8 @@ import pytest
 
 from agentdesk.core.errors import NotFound
 from approvals import erasure
+from approvals.display.presentation import Viewer
 from approvals.models import Action
-from approvals.visibility import Viewer
 from tests.support.desk import groups
 
 TOTAL = 98_765

@@ -1,10 +1,10 @@
 import pytest
 
-from agentdesk.chat import offers, runs
+from agentdesk.chat import offers
 from agentdesk.chat.models import Run
-from agentdesk.chat.runner import lease
 from agentdesk.core import access
 from agentdesk.core.models import AuditEvent
+from agentdesk.runs import control, lease
 from approvals.models import Action, Agent
 from retrieval.models import Collection, Gap
 from tests.chat.steps import answer, form, refund
@@ -127,7 +127,7 @@ def test_a_run_is_never_said_to_wait_once_its_action_has_ended(chat, api, monkey
     chat.desk.run(Action.objects.get())
     assert lease.claim(run.pk)
     assert status() == "running"
-    monkeypatch.setattr(runs, "find", lambda **_: run)  # Its row as it was read just before the action ended.
+    monkeypatch.setattr(control, "find", lambda **_: run)  # Its row as it was read just before the action ended.
     assert status() == "running"
 
 

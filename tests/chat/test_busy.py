@@ -4,7 +4,7 @@ import pytest
 from django.db.models.functions import Now
 
 from agentdesk.chat.models import Run, Step
-from agentdesk.chat.runner import patience, waking
+from agentdesk.runs import patience, waking
 from approvals.models import Action
 from tests.chat.steps import answer, look, refund
 from tests.chat.test_forms import OpenForm

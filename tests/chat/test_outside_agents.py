@@ -7,8 +7,8 @@ from django.db.migrations.loader import MigrationLoader
 
 from agentdesk.chat import offers
 from agentdesk.chat.models import Run
-from agentdesk.chat.runner import calls, loop
 from agentdesk.core import outside
+from agentdesk.runs import calls, runner
 from approvals.models import Action, Agent
 from tests.chat.steps import answer, form, hold, look
 from tests.chat.test_playbooks import LOOK, refund, save, status
@@ -112,7 +112,7 @@ def test_an_answer_that_arrives_while_a_worker_holds_the_run_marks_it(chat, boun
         return read(proposal)
 
     monkeypatch.setattr(calls.gate, "read", answered_meanwhile)
-    loop.advance(run.pk)
+    runner.advance(run.pk)
     assert [action.status for action in chat.actions(run)] == ["awaiting_confirmation"]
 
 

@@ -5,7 +5,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from agentdesk.chat.models import Conversation, Handover, Run
-from approvals import decisions
+from approvals.actions import decisions
 from approvals.models import Agent
 from tests.chat.steps import answer, hold, look, refund, search
 

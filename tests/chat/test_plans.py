@@ -4,12 +4,13 @@ import threading
 
 import pytest
 
-from agentdesk.chat import messages, runs
+from agentdesk.chat import messages
 from agentdesk.chat.models import Conversation, Message, Run, Step
-from agentdesk.chat.runner import memory
-from agentdesk.chat.showing.turns import turns_of
 from agentdesk.core.models import AuditPayload
-from approvals import resolution, revisions
+from agentdesk.runs import control, memory
+from agentdesk.runs.turns import turns_of
+from approvals.actions import edits
+from approvals.execution import resolution
 from approvals.models import Action, Agent
 from tests.chat.steps import answer, call, hold, look, refund, search
 from tests.support.target import Fault, lost_reply
@@ -84,7 +85,7 @@ def test_an_edit_is_followed_and_the_original_is_not_proposed_again(chat):
     chat.script([refund(), hold(order="ORD-2", after="refund")], [refund("again")], [answer()])
     [original] = chat.actions(chat.say("refund"))
     edit = {"digest": original.digest, "arguments": {"amount_cents": 1000}}
-    edited = revisions.edit(action_id=original.pk, user=chat.desk.reviewer, **edit)
+    edited = edits.edit(action_id=original.pk, user=chat.desk.reviewer, **edit)
     assert chat.decide(edited).status == "waiting"
     run = chat.decide(edited, chat.desk.second_reviewer)
     assert chat.situations[1].steps[0].step.arguments["amount_cents"] == 1000
@@ -161,7 +162,7 @@ def test_stopping_cancels_what_waits(chat):
 
 
 def test_a_plan_that_arrives_after_a_stop_is_dropped(chat):
-    chat.script(lambda situation: runs.stop(run=Run.objects.get()) or [refund()])
+    chat.script(lambda situation: control.stop(run=Run.objects.get()) or [refund()])
     assert (chat.say("refund").status, Action.objects.count(), Step.objects.count()) == ("cancelled", 0, 0)
 
 

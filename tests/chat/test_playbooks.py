@@ -8,11 +8,10 @@ from django.db.models.functions import Now
 from django.utils import timezone
 from standardwebhooks import Webhook
 
-from agentdesk.chat import recovery, runs
 from agentdesk.chat.models import Playbook, Run, Schedule, Step
-from agentdesk.chat.playbooks import schedules
-from agentdesk.chat.runner import waking
 from agentdesk.core.errors import Forbidden
+from agentdesk.runs import control, recovery, waking
+from agentdesk.runs.playbooks import schedules
 from agentdesk.workspace.applying import apply_data, apply_text
 from agentdesk.workspace.problems import InvalidWorkspace
 from tests.support.target import refusal
@@ -163,7 +162,7 @@ def test_a_restore_holds_runs_and_schedules_for_a_person(chat, start, admin):
     schedules.start_due()
     assert chat.decide(chat.actions(run)[0]).status == "waiting"
     assert (Run.objects.count(), len(chat.desk.target.ledger)) == (1, 1)
-    runs.resume(run=run)
+    control.resume(run=run)
     schedules.resume(actor=admin)
     assert chat.settle(run).status == "finished"
     assert Schedule.objects.filter(held=False, next_at__gt=Now()).exists()

@@ -5,10 +5,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agentdesk.chat import conversations, runs
+from agentdesk.chat import conversations
 from agentdesk.chat.models import Conversation, Run
-from agentdesk.chat.runner import lease, loop, progress, waking
 from agentdesk.core import access
+from agentdesk.runs import control, lease, progress, runner, waking
 from approvals import gate
 from approvals.models import Action
 from tests.chat.steps import answer, hold, look, refund
@@ -68,7 +68,7 @@ def test_an_outcome_that_arrives_while_the_worker_lets_go_is_not_lost(chat, monk
     def decide_first(run, **options):
         monkeypatch.setattr(lease, "release", release)
         chat.desk.decide(Action.objects.get(), verdict="reject")
-        loop.advance(run.pk)  # Its message reaches a worker that finds the run taken.
+        runner.advance(run.pk)  # Its message reaches a worker that finds the run taken.
         release(run, **options)
 
     monkeypatch.setattr(lease, "release", decide_first)
@@ -77,7 +77,7 @@ def test_an_outcome_that_arrives_while_the_worker_lets_go_is_not_lost(chat, monk
 
 def test_a_proposal_under_way_when_the_run_is_stopped_is_cancelled(chat, monkeypatch):
     propose = gate.propose
-    monkeypatch.setattr(gate, "propose", lambda proposal: runs.stop(run=Run.objects.get()) or propose(proposal))
+    monkeypatch.setattr(gate, "propose", lambda proposal: control.stop(run=Run.objects.get()) or propose(proposal))
     chat.script([refund()])
     assert [action.status for action in chat.actions(chat.say("refund"))] == ["cancelled"]
 
@@ -85,7 +85,7 @@ def test_a_proposal_under_way_when_the_run_is_stopped_is_cancelled(chat, monkeyp
 def test_a_follow_up_is_planned_after_the_message_before_it(chat):
     chat.script([look()], [answer()], [answer()])
     first, second = chat.send("one"), chat.send("two")
-    loop.advance(second.pk)
+    runner.advance(second.pk)
     assert chat.situations == []
     assert (chat.settle(first).status, chat.settle(second).status) == ("finished", "finished")
     assert chat.situations[-1].turns[0].references[0].tool == "get_order"

@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection, transaction
 
-from agentdesk.chat import conversations, messages, runs
+from agentdesk.chat import conversations, messages
 from agentdesk.chat.models import Run
-from agentdesk.chat.runner import loop
-from agentdesk.planning.llm import configs
-from agentdesk.planning.llm.specs import ModelSpec
 from agentdesk.planning.models import ModelCall
+from agentdesk.planning.providers import configs
+from agentdesk.planning.providers.specs import ModelSpec
+from agentdesk.runs import control, runner
 from tests.support.scripted_model import ScriptedModel, calls, says
 from tests.support.stack import wait_for
 
@@ -38,7 +38,7 @@ def send(desk, user, text):
 
 def advance(run):
     try:
-        loop.advance(run.pk)
+        runner.advance(run.pk)
     finally:
         connection.close()
 
@@ -72,7 +72,7 @@ def test_stop_hangs_up_on_the_model_and_frees_the_thread(desk, drain, provider, 
                 call.sendall(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n")
                 call.sendall(f"data: {json.dumps(FIRST_WORDS)}\n\n".encode())
                 wait_for(lambda: Run.objects.get(pk=run.pk).draft)
-            runs.stop(run=run)
+            control.stop(run=run)
             while call.recv(65536):
                 pass
             job.result(120)

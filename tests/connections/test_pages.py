@@ -6,9 +6,9 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
-from agentdesk.connections.adoption import enable_tools
-from agentdesk.connections.urls import urlpatterns
+from agentdesk.admin.connectors.urls import urlpatterns
 from agentdesk.core.values import digest
+from agentdesk.workspace.adoption import enable_tools
 from connectors.importing.catalogue import import_tools
 from connectors.models import Connector, Tool
 from connectors.specs import describe_connector

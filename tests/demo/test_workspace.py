@@ -4,8 +4,9 @@ import pytest
 
 from agentdesk.core.models import User
 from agentdesk.demo.questions import QUESTIONS
-from approvals import options, undo
+from approvals.actions import undo
 from approvals.contract.spec import contract_of
+from approvals.forms import pickers
 from connectors.models import Tool
 from retrieval.models import Collection
 from retrieval.search import search
@@ -90,10 +91,10 @@ def test_a_legal_ticket_can_be_read_but_is_closed_only_after_review(records):
 def test_every_picker_fills(records):
     for tool in Tool.objects.all():
         filled = {name: value for name, value in (CUSTOMER | INVOICE).items() if name in tool.parameters["properties"]}
-        pickers = options.pickers(proposal("requester", "desk", tool.name, filled))
+        found = pickers.pickers(proposal("requester", "desk", tool.name, filled))
 
-        assert pickers.keys() == contract_of(tool).options.keys()
-        for name, picker in pickers.items():
+        assert found.keys() == contract_of(tool).options.keys()
+        for name, picker in found.items():
             assert not picker.error, tool.name
             assert picker.options or name in ("task_id", "payment_id"), tool.name
 

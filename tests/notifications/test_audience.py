@@ -3,7 +3,7 @@ from django.utils import timezone
 from agentdesk.core.models import OutboxMessage
 from agentdesk.notifications.models import Notification, Preference
 from agentdesk.notifications.news import notify_admins
-from approvals import deadlines, decisions
+from approvals.actions import deadlines, decisions
 from approvals.autonomy import incidents
 from approvals.autonomy.models import Cause, Severity
 from approvals.console import cover

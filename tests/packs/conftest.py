@@ -1,8 +1,8 @@
 import pytest
 
-from agentdesk.packs.installing import install_pack
-from agentdesk.packs.library import find_pack
 from agentdesk.workspace.applying import apply_data
+from agentdesk.workspace.packs.installing import install_pack
+from agentdesk.workspace.packs.library import find_pack
 from tests.connectors.conftest import other_peer, peer, stop_programs  # noqa: F401
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from agentdesk.connections.adoption import enable_tools
 from agentdesk.core.models import AuditPayload
+from agentdesk.workspace.adoption import enable_tools
 from connectors.importing.catalogue import import_tools, read_catalogue
 from connectors.models import Connector, Tool
 from tests.connectors.peers import connect

@@ -4,9 +4,9 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from agentdesk.core.errors import InvalidInput
-from agentdesk.packs.installing import install_pack
-from agentdesk.packs.library import find_pack
 from agentdesk.workspace.applying import apply_text
+from agentdesk.workspace.packs.installing import install_pack
+from agentdesk.workspace.packs.library import find_pack
 from approvals.models import Agent
 from connectors.models import Connector, Tool
 from tests.connectors.mail import mail_server

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from agentdesk.connections.adoption import enable_tools
+from agentdesk.workspace.adoption import enable_tools
 from connectors.importing.catalogue import import_tools, read_catalogue
 from connectors.models import Tool
 from tests.connectors import installed

@@ -1,8 +1,8 @@
 import pytest
 
-from agentdesk.chat.showing.turns import turns_of
-from agentdesk.planning.llm import asking, configs
-from agentdesk.planning.llm.specs import ModelSpec
+from agentdesk.planning.providers import asking, configs
+from agentdesk.planning.providers.specs import ModelSpec
+from agentdesk.runs.turns import turns_of
 from tests.chat.conftest import chat  # noqa: F401
 from tests.support.scripted_model import ScriptedModel
 

@@ -2,9 +2,9 @@ import pytest
 
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import AuditPayload
-from agentdesk.planning.llm import configs
-from agentdesk.planning.llm.specs import from_shorthand
 from agentdesk.planning.models import ModelConfig
+from agentdesk.planning.providers import configs
+from agentdesk.planning.providers.specs import from_shorthand
 from agentdesk.workspace.applying import apply_data
 
 pytestmark = pytest.mark.django_db

@@ -6,11 +6,11 @@ import pytest
 from django.db.migrations.loader import MigrationLoader
 
 from agentdesk.chat.models import Conversation, Handover, Run
-from agentdesk.chat.runner import memory
 from agentdesk.core import access
-from approvals import revisions
+from agentdesk.runs import memory
+from approvals.actions import edits
+from approvals.actions.undo import undo
 from approvals.models import Action, Agent
-from approvals.undo import undo
 from connectors.models import Connector
 from retrieval.documents import delete_documents, set_readers
 from retrieval.ingestion import add_document
@@ -333,7 +333,7 @@ def test_an_undo_shows_no_more_of_a_withheld_argument_than_its_original(request,
 def test_an_edited_argument_is_withheld_while_it_still_repeats_the_document(room, quoting, admin, reason, shows):
     reviewer = room.desk.reviewer
     reviewer.groups.add(*groups("board"))
-    edited = revisions.edit(action_id=quoting.pk, user=reviewer, digest=quoting.digest, arguments={"reason": reason})
+    edited = edits.edit(action_id=quoting.pk, user=reviewer, digest=quoting.digest, arguments={"reason": reason})
     assert ("Globex" in read(admin, page_of(edited))) == shows
 
 

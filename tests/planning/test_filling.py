@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentdesk.planning.capabilities import Capability
-from agentdesk.planning.guided.filling import fill
-from agentdesk.planning.guided.mentions import Kind, mentions
-from agentdesk.planning.guided.moods import utterances
+from agentdesk.planning.filling.arguments import fill
+from agentdesk.planning.filling.mentions import Kind, mentions
+from agentdesk.planning.routing.moods import utterances
 
 TEXT = {"type": "string"}
 CENTS = {"type": "integer", "format": "cents"}

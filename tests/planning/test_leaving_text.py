@@ -9,7 +9,8 @@ from django.core.management import call_command
 
 from agentdesk.chat.models import Attachment, Run
 from agentdesk.workspace.applying import apply_data
-from approvals import gate, revisions
+from approvals import gate
+from approvals.execution import resolution
 from approvals.models import Action
 from connectors.drivers.base import target_of
 from connectors.models import Connector
@@ -189,7 +190,7 @@ def test_proposing_it_again_asks_again(ask, chat, modelled, helpdesk):
     ask(MESSAGE)
     first = waiting()
     Action.objects.update(status="expired")
-    assert revisions.propose_again(action_id=first.pk, user=chat.user).status == "awaiting_confirmation"
+    assert resolution.propose_again(action_id=first.pk, user=chat.user).status == "awaiting_confirmation"
 
 
 def test_nothing_is_sent_once_the_requester_has_lost_the_document(ask, chat, modelled, helpdesk):

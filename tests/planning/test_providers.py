@@ -4,11 +4,11 @@ from decimal import Decimal
 
 import pytest
 
-from agentdesk.planning.llm import json_mode, trial
-from agentdesk.planning.llm.asking import NoModel, Question, ask
-from agentdesk.planning.llm.messages import Exchange, Offer, Request, Said, ToolCall
-from agentdesk.planning.llm.usage import Account
 from agentdesk.planning.models import ModelCall, ModelConfig
+from agentdesk.planning.providers import json_mode, trial
+from agentdesk.planning.providers.asking import NoModel, Question, ask
+from agentdesk.planning.providers.messages import Exchange, Offer, Request, Said, ToolCall
+from agentdesk.planning.providers.usage import Account
 from agentdesk.stack.ports import free_port
 from tests.support.scripted_model import Move, ScriptedModel, calls, fails, says
 

@@ -4,7 +4,7 @@ import re
 
 from ruamel.yaml import YAML
 
-from approvals import options
+from approvals.forms import pickers
 from tests.retail.conftest import WORKSPACE
 from tests.retail.generating import EXCHANGE
 from tests.support.proposing import proposal
@@ -12,7 +12,7 @@ from tests.support.proposing import proposal
 
 def test_each_picker_opens_once_the_one_before_it_is_filled(store):
     def pickers(**filled):
-        return options.pickers(proposal("yusuf_rossi_9620", "shop", EXCHANGE, filled))
+        return pickers.pickers(proposal("yusuf_rossi_9620", "shop", EXCHANGE, filled))
 
     def labels(picker):
         return {option.value: option.label for option in picker.options}
@@ -29,7 +29,7 @@ def test_each_picker_opens_once_the_one_before_it_is_filled(store):
 
 
 def test_a_picker_shows_nothing_of_another_customers_order(store):
-    picker = options.pickers(proposal("noah_brown_6181", "shop", EXCHANGE, {"order_id": "#W2378156"}))["item_ids"]
+    picker = pickers.pickers(proposal("noah_brown_6181", "shop", EXCHANGE, {"order_id": "#W2378156"}))["item_ids"]
 
     assert (picker.options, picker.error) == ((), "There is no such order on this customer's account.")
 

@@ -5,9 +5,9 @@ from importlib import import_module
 import pytest
 from django.db import connection
 
-from approvals.basis import Basis
+from approvals.display.presentation import Viewer
 from approvals.models import Action
-from approvals.visibility import Viewer
+from approvals.text.basis import Basis
 from retrieval.citations import show
 from retrieval.copy_names import file_name
 from retrieval.documents import delete_documents

@@ -10,14 +10,15 @@ from django.contrib.auth.models import Group
 from django.db.models.functions import Now
 
 from agentdesk.core import access
-from approvals import decisions, gate
+from approvals import gate
+from approvals.actions import decisions
 from approvals.contract.spec import Contract
+from approvals.display.presentation import Viewer
 from approvals.execution import executor
+from approvals.gate.proposals import Proposal
 from approvals.models import Action, Agent
 from approvals.policy.changes import save_limit, save_rule
 from approvals.policy.specs import LimitSpec, RuleSpec
-from approvals.proposals import Proposal
-from approvals.visibility import Viewer
 from connectors.models import Tool
 from connectors.specs import parse_connector, store_connector
 from retrieval.ingestion import add_document

@@ -1,9 +1,10 @@
 """The gate and its decisions by name, for tests of whole workspaces."""
 
 from agentdesk.core.models import User
-from approvals import decisions, gate
+from approvals import gate
+from approvals.actions import decisions
+from approvals.gate.proposals import Proposal
 from approvals.models import Agent
-from approvals.proposals import Proposal
 from connectors.models import Tool
 
 

@@ -13,7 +13,7 @@ from agentdesk.core import audit
 from agentdesk.core.models import AuditEvent
 from agentdesk.traces import export, search
 from approvals import gate
-from approvals.provenance import Origin
+from approvals.text.origins import Origin
 from tests.console.pages import read, signed_in, words
 
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from agentdesk.chat import conversations
 from agentdesk.planning.capabilities import Capability
-from agentdesk.planning.guided.filling import fill
-from approvals import wording
+from agentdesk.planning.filling.arguments import fill
 from approvals.forms.arguments import ArgumentsForm
+from approvals.text import wording
 
 # Decimals, sign, word.
 CURRENCIES = {

@@ -2,7 +2,7 @@ from typing import Any
 
 from agentdesk.admin.forms.layout import Key, Part
 from agentdesk.admin.pages.base import Page, listed
-from agentdesk.planning.llm.specs import Profile
+from agentdesk.planning.providers.specs import Profile
 from agentdesk.workspace.changes import Entry
 from approvals.models import Agent
 from connectors.models import Risk, Tool

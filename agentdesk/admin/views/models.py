@@ -3,8 +3,8 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from agentdesk.core.pages import admins_only
-from agentdesk.planning.llm import trial
 from agentdesk.planning.models import ModelConfig
+from agentdesk.planning.providers import trial
 
 
 @admins_only

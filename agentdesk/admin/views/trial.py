@@ -10,10 +10,10 @@ from agentdesk.admin.trials import try_the_gate
 from agentdesk.core.errors import Busy, InvalidInput
 from agentdesk.core.models import User
 from agentdesk.core.pages import admins_only, viewer
-from approvals import rights
 from approvals.contract.spec import open_parameters
 from approvals.forms.arguments import ArgumentsForm
 from approvals.models import Agent
+from approvals.policy import rights
 from connectors import amounts
 from connectors.models import Tool
 

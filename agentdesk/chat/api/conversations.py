@@ -8,12 +8,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agentdesk.chat import conversations, derivation, messages
+from agentdesk.chat import conversations, messages
 from agentdesk.chat.models import Conversation
 from agentdesk.core.api.views import ApiView, idempotent
 from agentdesk.core.models import User
+from agentdesk.runs import derivation
+from approvals.display.presentation import Viewer
 from approvals.models import Channel
-from approvals.visibility import Viewer
 
 
 class ConversationRequest(serializers.Serializer[Any]):

@@ -8,11 +8,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agentdesk.chat.playbooks import starting, webhooks
 from agentdesk.core.api.parsing import StorableJsonParser
 from agentdesk.core.api.views import ApiView, idempotent
-from approvals import rights
-from approvals.provenance import Origin, Source
+from agentdesk.runs.playbooks import starting, webhooks
+from approvals.policy import rights
+from approvals.text.origins import Origin, Source
 
 
 class PlaybookEntry(serializers.Serializer[Any]):

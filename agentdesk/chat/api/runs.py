@@ -8,11 +8,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agentdesk.chat import offers, runs
+from agentdesk.chat import offers
 from agentdesk.chat.models import Run, RunStatus, Step
-from agentdesk.chat.showing.turns import TurnView, turns_of
 from agentdesk.core.api.views import ApiView
 from agentdesk.core.errors import Forbidden, NotFound
+from agentdesk.runs import control
+from agentdesk.runs.turns import TurnView, turns_of
 
 
 class RunCitation(serializers.Serializer[Any]):
@@ -65,7 +66,7 @@ class RunReply(serializers.Serializer[Any]):
 
 class _OfRun(ApiView):
     def run(self, pk: UUID) -> Run:
-        return runs.find(user=self.caller, run_id=pk, agent_id=self.token.agent_id)
+        return control.find(user=self.caller, run_id=pk, agent_id=self.token.agent_id)
 
     def reply(self, run: Run) -> Response:
         [turn] = turns_of(self.caller, run.conversation, [run])
@@ -98,7 +99,7 @@ class RunView(_OfRun):
 class StopView(_OfRun):
     @extend_schema(request=None, responses=RunReply, summary="Stop a run, and cancel its waiting actions")
     def post(self, request: Request, pk: UUID) -> Response:
-        runs.stop(run=self.run(pk))
+        control.stop(run=self.run(pk))
         return self.reply(self.run(pk))
 
 

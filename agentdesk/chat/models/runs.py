@@ -159,6 +159,11 @@ class Step(models.Model):
         return not self.repeats and (self.kind == "form" or bool(self.written.get("offer")))
 
     @property
+    def is_open_offer(self) -> bool:
+        """A form that has not been submitted."""
+        return self.is_offer and self.status == StepStatus.DONE and not self.action_id and "started" not in self.result
+
+    @property
     def is_playbook(self) -> bool:
         return self.kind == "playbook" and not self.is_offer and not self.repeats
 

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
-from agentdesk.chat.playbooks.starting import usable_playbooks
 from agentdesk.core.models import User
-from approvals import rights, stops, wording
+from agentdesk.runs.playbooks.starting import usable_playbooks
+from approvals import stops
 from approvals.models import Agent
+from approvals.policy import rights
+from approvals.text import wording
 from retrieval.rights import in_force, readable_documents
 
 _TOOLS = 6

@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Any
 
 from agentdesk.chat.models import Conversation, Handover, Message
-from agentdesk.chat.showing.turns import TurnView, turns_of
 from agentdesk.core.models import User
+from agentdesk.runs.turns import TurnView, turns_of
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from django import template
 
 from agentdesk.chat import conversations, handover
 from agentdesk.chat.models import Conversation, Playbook, Run, Step
-from agentdesk.chat.runner.board import Board
 from agentdesk.core.models import User
 from agentdesk.planning.tables import described
-from approvals import rights
+from agentdesk.runs.run_state import Board
+from approvals.display.presentation import ActionView, doubts_about
 from approvals.models import Action, Comment, Status
-from approvals.presentation import ActionView, doubts_about
-from approvals.wording import label
+from approvals.policy import rights
+from approvals.text.wording import label
 
 register = template.Library()
 

@@ -8,24 +8,25 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from agentdesk.chat import runs
 from agentdesk.chat.showing.reports import download
-from agentdesk.chat.showing.turns import turns_of
 from agentdesk.chat.views.replies import changed, request_key
 from agentdesk.core.errors import NotFound
 from agentdesk.core.pages import viewer
-from approvals import decisions, resolution, revisions
+from agentdesk.runs import control
+from agentdesk.runs.turns import turns_of
+from approvals.actions import decisions
+from approvals.actions.undo import undo
 from approvals.console.reauthentication import confirm_url
+from approvals.display.presentation import Viewer
+from approvals.execution import resolution
 from approvals.models import Channel, Verdict
-from approvals.undo import undo
-from approvals.visibility import Viewer
 
 
 @require_POST
 def confirm(request: HttpRequest, pk: UUID) -> HttpResponse:
     user = viewer(request)
     action = Viewer(user).get(pk)
-    run = runs.own_runs(user).filter(pk=action.run_id).first() if action.run_id else None
+    run = control.own_runs(user).filter(pk=action.run_id).first() if action.run_id else None
     back_to = run.conversation.get_absolute_url() if run else reverse("chat:requests")
     if action.requester_id != user.pk:
         raise NotFound("This is not one of your requests.")
@@ -41,7 +42,7 @@ def act(request: HttpRequest, pk: UUID, verb: str) -> HttpResponse:
     verbs: dict[str, Callable[[], object]] = {
         "cancel": lambda: decisions.cancel(action_id=pk, user=user),
         "undo": lambda: undo(action_id=pk, user=user, channel=Channel.CHAT, key=request_key(request)),
-        "again": lambda: revisions.propose_again(action_id=pk, user=user),
+        "again": lambda: resolution.propose_again(action_id=pk, user=user),
         "answer": lambda: decisions.say(action_id=pk, user=user, text=request.POST.get("text", "")),
         "done": lambda: resolution.mark_done(action_id=pk, user=user, comment=request.POST.get("comment", "")),
     }
@@ -53,27 +54,27 @@ def act(request: HttpRequest, pk: UUID, verb: str) -> HttpResponse:
 
 @require_POST
 def stop(request: HttpRequest, pk: UUID) -> HttpResponse:
-    runs.stop(run=runs.find(user=viewer(request), run_id=pk))
+    control.stop(run=control.find(user=viewer(request), run_id=pk))
     return changed()
 
 
 @require_POST
 def resume(request: HttpRequest, pk: UUID) -> HttpResponse:
-    runs.resume(run=runs.find(user=viewer(request), run_id=pk))
+    control.resume(run=control.find(user=viewer(request), run_id=pk))
     return changed()
 
 
 @require_POST
 def rate(request: HttpRequest, pk: UUID) -> HttpResponse:
-    run = runs.find(user=viewer(request), run_id=pk)
-    runs.rate(run=run, helpful=request.POST.get("helpful") == "yes", comment=request.POST.get("comment", ""))
+    run = control.find(user=viewer(request), run_id=pk)
+    control.rate(run=run, helpful=request.POST.get("helpful") == "yes", comment=request.POST.get("comment", ""))
     return changed()
 
 
 @require_GET
 def report(request: HttpRequest, pk: UUID, step_id: int) -> HttpResponse:
     user = viewer(request)
-    run = runs.find(user=user, run_id=pk)
+    run = control.find(user=user, run_id=pk)
     step = next((each for each in turns_of(user, run.conversation, [run])[0].reports if each.pk == step_id), None)
     if step is None:
         raise NotFound("There is no such report.")

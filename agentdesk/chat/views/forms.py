@@ -16,7 +16,7 @@ from approvals.console.reauthentication import confirm_url
 @require_http_methods(["GET", "POST"])
 def form(request: HttpRequest, pk: UUID, step_id: int) -> HttpResponse:
     step = offers.find(user=viewer(request), run_id=pk, step_id=step_id)
-    if not offers.is_open(step):
+    if not step.is_open_offer:
         return changed()
     try:
         offer = offers.Offer(step, request.POST if request.method == "POST" else None)

@@ -4,12 +4,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from agentdesk.chat import conversations, derivation, runs
+from agentdesk.chat import conversations
 from agentdesk.chat.views.replies import page_of
 from agentdesk.core.pages import viewer
+from agentdesk.runs import control, derivation
+from approvals.display.presentation import Viewer
 from approvals.models import Action
 from approvals.models.actions import OPEN
-from approvals.visibility import Viewer
 
 
 @require_GET
@@ -27,7 +28,7 @@ def requests(request: HttpRequest) -> HttpResponse:
     own = Action.objects.filter(requester=user).exclude(risk="read", effect__in=["allow", "deny"])
     own = own.select_related("requester", "tool__connector").order_by("-created_at")
     page = page_of(request, own.filter(status__in=OPEN) if only_open else own)
-    started = runs.own_runs(user).filter(pk__in=[action.run_id for action in page if action.run_id])
+    started = control.own_runs(user).filter(pk__in=[action.run_id for action in page if action.run_id])
     homes, sight = {run.pk: run.conversation for run in started}, Viewer(user)
     rows = [(sight.view(action), homes.get(action.run_id) if action.run_id else None) for action in page]
     template = "chat/request_cards.html" if request.headers.get("HX-Request") else "chat/requests.html"

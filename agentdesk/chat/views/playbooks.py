@@ -7,10 +7,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
 from agentdesk.chat.models import Schedule
-from agentdesk.chat.playbooks import schedules, starting
 from agentdesk.chat.views.replies import request_key
 from agentdesk.core.pages import admins_only, viewer
-from approvals import rights
+from agentdesk.runs.playbooks import schedules, starting
+from approvals.policy import rights
 
 
 @require_GET

@@ -9,17 +9,18 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from agentdesk.chat import conversations, derivation, handover, messages, subjects
+from agentdesk.chat import conversations, handover, messages, subjects
 from agentdesk.chat.models import Attachment, Conversation
 from agentdesk.chat.showing import thread
 from agentdesk.chat.showing.suggestions import suggestions
 from agentdesk.chat.views.replies import changed, request_key
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.pages import viewer
-from approvals import rights
+from agentdesk.runs import derivation
+from approvals.display.presentation import Viewer
 from approvals.forms.arguments import ArgumentsForm
 from approvals.models import Agent, Channel
-from approvals.visibility import Viewer
+from approvals.policy import rights
 from retrieval.parsing import check_size
 
 SHOWN_TURNS = 30

@@ -11,7 +11,7 @@ from agentdesk.notifications import wording
 from agentdesk.notifications.models import Notification
 from agentdesk.notifications.news import News
 from approvals.console.paging import page_of
-from approvals.visibility import Viewer
+from approvals.display.presentation import Viewer
 
 
 @require_safe

@@ -7,9 +7,9 @@ from typing import Any
 from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.plans import Situation
 from agentdesk.planning.words import respelled, spaced, stems, words
+from approvals.forms.pickers import Option, Picker, pickers
+from approvals.gate.proposals import Proposal
 from approvals.models import Channel
-from approvals.options import Option, Picker, pickers
-from approvals.proposals import Proposal
 
 _REPLACEMENT = re.compile(r"(?:new|replacement|target)\b")
 # The "to" of "want to" or "like to" divides nothing.

@@ -13,21 +13,21 @@ from django.utils import timezone
 from agentdesk.core import money
 from agentdesk.core.errors import Refusal
 from agentdesk.planning.capabilities import Capability, capabilities, withheld
+from agentdesk.planning.filling.arguments import fill
+from agentdesk.planning.filling.fields import Wants, fields
+from agentdesk.planning.filling.mentions import Kind, mentions
 from agentdesk.planning.guided import excerpts
-from agentdesk.planning.guided.fields import Wants, fields
-from agentdesk.planning.guided.filling import fill
-from agentdesk.planning.guided.matching import Match
-from agentdesk.planning.guided.mentions import Kind, mentions
-from agentdesk.planning.guided.moods import Mood, utterances
 from agentdesk.planning.guided.picking import picked
 from agentdesk.planning.guided.replies import NOT_FOUND, Reply
-from agentdesk.planning.guided.routing import CLOSE, LIKELY, POSSIBLE, Route, Way, route
 from agentdesk.planning.guided.stopping import stoppers
 from agentdesk.planning.plans import Done, Outcome, Plan, Situation
+from agentdesk.planning.routing.matching import Match
+from agentdesk.planning.routing.moods import Mood, utterances
+from agentdesk.planning.routing.router import CLOSE, LIKELY, POSSIBLE, Route, Way, route
 from agentdesk.planning.steps import Answer, Call, HandOver, Read, Search, Start, Step
 from agentdesk.planning.tables import escaped
 from agentdesk.planning.words import spaced, stems, without_values
-from approvals.basis import Basis
+from approvals.text.basis import Basis
 from retrieval.documents import read_document
 from retrieval.search import Hit, Results
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agentdesk.planning.capabilities import Capability
-from agentdesk.planning.guided.matching import Match
 from agentdesk.planning.plans import Choice, Done, Outcome
+from agentdesk.planning.routing.matching import Match
 from agentdesk.planning.steps import Call, Form, HandOver, Start
 from agentdesk.planning.tables import described, escaped
-from approvals import wording
-from approvals.basis import Basis
-from approvals.options import Picker
+from approvals.forms.pickers import Picker
+from approvals.text import wording
+from approvals.text.basis import Basis
 from connectors import amounts
 from retrieval.quoting import quote
 from retrieval.search import Hit, Results

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from agentdesk.planning.capabilities import Capability
-from agentdesk.planning.guided.moods import Utterance
+from agentdesk.planning.routing.moods import Utterance
 from agentdesk.planning.words import spaced, stems, without_values
 
 _STOPS = r"stop|cancel|halt|abort|block|prevent|pause|hold|undo|reverse|revert|withdraw|void|call off|take back"

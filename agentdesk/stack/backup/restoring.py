@@ -73,10 +73,10 @@ def _install_keys(folder: Path, keys: Mapping[str, str]) -> None:
 def _hold_everything(made_at: str, report: Callable[[str], None]) -> None:
     from django.db import connection, transaction
 
-    from agentdesk.chat import recovery as runs
     from agentdesk.core import audit
+    from agentdesk.runs import recovery as runs
     from agentdesk.stack import schema
-    from approvals import recovery as actions
+    from approvals.actions import recovery as actions
 
     schema.migrate(report)
     with transaction.atomic():

@@ -18,7 +18,7 @@ from agentdesk.traces.search import Search
 from agentdesk.traces.sight import seen_by
 from agentdesk.traces.wording import Told
 from approvals.console.paging import PAGE_SIZE
-from approvals.visibility import Viewer
+from approvals.display.presentation import Viewer
 
 
 @require_GET

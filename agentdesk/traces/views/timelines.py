@@ -12,7 +12,7 @@ from agentdesk.core.models import AuditEvent, User
 from agentdesk.planning.models import ModelCall
 from agentdesk.traces.runs import steps_of, usage_of
 from agentdesk.traces.timeline import timeline_of
-from approvals.visibility import Viewer
+from approvals.display.presentation import Viewer
 
 
 @require_safe

@@ -2,9 +2,9 @@ from collections.abc import Iterable
 
 from agentdesk.core.encryption import decrypt
 from agentdesk.core.expressions import suggest
-from agentdesk.planning.llm import configs
-from agentdesk.planning.llm.specs import ModelSpec
 from agentdesk.planning.models import ModelConfig
+from agentdesk.planning.providers import configs
+from agentdesk.planning.providers.specs import ModelSpec
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.problems import Problem
 from agentdesk.workspace.section import Author, Section

@@ -1,12 +1,11 @@
 from collections.abc import Iterator
 
 from agentdesk.chat.models import Playbook
-from agentdesk.chat.playbooks import saving, starting
 from agentdesk.core.encryption import decrypt
 from agentdesk.core.errors import Refusal
-from agentdesk.planning.playbooks import checks
-from agentdesk.planning.playbooks.specs import PlaybookSpec
 from agentdesk.planning.steps import STEP
+from agentdesk.runs.playbooks import checks, saving, starting
+from agentdesk.runs.playbooks.specs import PlaybookSpec
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.problems import Problem, problems_of, refuse
 from agentdesk.workspace.references import unknown

@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST, require_safe
 from agentdesk.core import pages
 from approvals.autonomy import incidents
 from approvals.autonomy.models import Sample
+from approvals.display.presentation import Viewer
 from approvals.models import Effect
-from approvals.visibility import Viewer
 
 
 @require_safe

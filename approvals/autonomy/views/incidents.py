@@ -12,7 +12,7 @@ from agentdesk.core.errors import Refusal
 from approvals.autonomy import incidents
 from approvals.autonomy.forms import IncidentForm
 from approvals.autonomy.models import Incident
-from approvals.visibility import Viewer
+from approvals.display.presentation import Viewer
 
 
 @require_safe

@@ -9,10 +9,10 @@ from django.views.decorators.http import require_safe
 from agentdesk.core import pages
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.values import clean_text
-from approvals import undo
+from approvals.actions import undo
 from approvals.autonomy import reliance
+from approvals.display.presentation import Viewer
 from approvals.models import Channel, RuleVersion
-from approvals.visibility import Viewer
 from retrieval.models import DocumentVersion
 from retrieval.rights import readable_documents
 

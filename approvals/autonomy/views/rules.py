@@ -9,11 +9,11 @@ from django.views.decorators.http import require_safe
 from agentdesk.core import pages
 from agentdesk.core.errors import InvalidInput
 from approvals.autonomy.models import Backtest
+from approvals.display.presentation import Viewer
 from approvals.models import GatePass, Rule, RuleVersion
 from approvals.policy.changes import roll_back_rule
 from approvals.policy.specs import RuleSpec
 from approvals.policy.words import in_words
-from approvals.visibility import Viewer
 
 _FINDINGS = {
     "let_through": ("danger", "would have been let through, though a person rejected, edited or reported them"),

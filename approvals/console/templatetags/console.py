@@ -1,7 +1,7 @@
 from django import template
 
 from approvals.console import queues
-from approvals.visibility import Viewer
+from approvals.display.presentation import Viewer
 
 register = template.Library()
 

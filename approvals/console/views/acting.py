@@ -13,11 +13,12 @@ from django.views.decorators.http import require_http_methods, require_POST
 from agentdesk.core import pages
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import User
-from approvals import decisions, resolution, revisions, undo
+from approvals.actions import decisions, undo
 from approvals.console import claims, evidence, queues, reauthentication
 from approvals.console.views.action import draw
+from approvals.display.presentation import Viewer
+from approvals.execution import resolution
 from approvals.models import Action, Channel, Status, Verdict
-from approvals.visibility import Viewer
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ _BUTTONS: dict[str, Callable[[Submission], object]] = {
     "say": lambda sent: decisions.say(action_id=sent.action.pk, user=sent.user, text=sent.comment),
     "done": lambda sent: resolution.mark_done(action_id=sent.action.pk, user=sent.user, comment=sent.comment),
     "cancel": lambda sent: decisions.cancel(action_id=sent.action.pk, user=sent.user),
-    "again": lambda sent: revisions.propose_again(action_id=sent.action.pk, user=sent.user),
+    "again": lambda sent: resolution.propose_again(action_id=sent.action.pk, user=sent.user),
     "undo": lambda sent: undo.undo(action_id=sent.action.pk, user=sent.user, channel=Channel.CONSOLE),
     "claim": lambda sent: claims.claim(action_id=sent.action.pk, user=sent.user),
     "release": lambda sent: claims.release(action_id=sent.action.pk, user=sent.user),

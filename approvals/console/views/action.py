@@ -11,10 +11,10 @@ from django.views.decorators.http import require_safe
 
 from agentdesk.core import pages
 from agentdesk.core.errors import Refusal
-from approvals import resolution
 from approvals.console import queues, reauthentication, records
 from approvals.console.dossier import Dossier
-from approvals.visibility import Viewer
+from approvals.display.presentation import Viewer
+from approvals.execution import resolution
 
 
 def draw(request: HttpRequest, action_id: UUID, refusal: Refusal | None = None) -> HttpResponse:

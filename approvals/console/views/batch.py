@@ -11,8 +11,8 @@ from agentdesk.core import pages
 from agentdesk.core.errors import Refusal
 from approvals.console import batches, reauthentication
 from approvals.console.dossier import Dossier
+from approvals.display.presentation import Viewer
 from approvals.models import Verdict
-from approvals.visibility import Viewer
 
 
 def batch(request: HttpRequest, run_id: UUID) -> HttpResponse:

@@ -11,11 +11,11 @@ from django.shortcuts import redirect, render
 
 from agentdesk.core import pages
 from agentdesk.core.errors import Conflict, InvalidInput, Refusal
-from approvals import revisions
+from approvals.actions import edits
 from approvals.contract.spec import open_parameters
+from approvals.display.presentation import Viewer
 from approvals.forms.arguments import ArgumentsForm
-from approvals.masking import MASK
-from approvals.visibility import Viewer
+from approvals.text.masking import MASK
 from connectors import amounts
 
 
@@ -38,7 +38,7 @@ def edit(request: HttpRequest, pk: UUID) -> HttpResponse:
     if form.is_valid():
         try:
             changed = _changed(form.cleaned_data, view.raw_arguments)
-            edited = revisions.edit(action_id=pk, user=viewer.user, digest=digest, arguments=changed, comment=comment)
+            edited = edits.edit(action_id=pk, user=viewer.user, digest=digest, arguments=changed, comment=comment)
         except Refusal as refusal:
             form.blame(refusal if isinstance(refusal, InvalidInput) else InvalidInput(str(refusal)))
         else:

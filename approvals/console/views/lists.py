@@ -8,7 +8,7 @@ from agentdesk.core import pages
 from approvals.console import claims, cover, queues
 from approvals.console.forms import FilterForm
 from approvals.console.paging import page_of
-from approvals.visibility import Viewer
+from approvals.display.presentation import Viewer
 
 
 @require_safe

@@ -3,13 +3,13 @@ import pytest
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.expressions import Scope
 from agentdesk.core.models import AuditEvent
+from approvals.actions.undo import undo
 from approvals.autonomy import incidents, promotion, stages
 from approvals.autonomy.advice import advise
 from approvals.autonomy.history import Trial
 from approvals.autonomy.models import Appetite, Incident, Sample
 from approvals.autonomy.slices import slices_of
 from approvals.models import Agent, Rule
-from approvals.undo import undo
 from connectors.models import Tool
 from tests.approvals.autonomy.past import repeat
 from tests.support.target import Fault, refusal

@@ -8,10 +8,10 @@ import django
 from agentdesk import cli
 
 SAFEGUARDS = {
-    "re-check": ("approvals.binding", "changed", lambda *_: []),
+    "re-check": ("approvals.gate.digests", "changed", lambda *_: []),
     "no-blind-resend": ("connectors.calls", "honours_key", lambda *_: True),
     "read-back": ("approvals.execution.settling", "_is_applied", lambda *_, **__: True),
-    "quorum": ("approvals.reviewers", "shortfall", lambda *_: []),
+    "quorum": ("approvals.policy.reviewers", "shortfall", lambda *_: []),
     "sweeper": ("approvals.execution.waking", "sweep", lambda: None),
 }
 

@@ -24,9 +24,10 @@ from agentdesk.chat.models import Run  # noqa: E402
 from agentdesk.core.models import User  # noqa: E402
 from agentdesk.core.prepared import prepared  # noqa: E402
 from agentdesk.core.tokens import issue_token  # noqa: E402
-from approvals import decisions, gate  # noqa: E402
+from approvals import gate  # noqa: E402
+from approvals.actions import decisions  # noqa: E402
+from approvals.gate.proposals import Proposal  # noqa: E402
 from approvals.models import Action, Agent  # noqa: E402
-from approvals.proposals import Proposal  # noqa: E402
 from connectors.finding import tool_named  # noqa: E402
 
 agent, reviewer = Agent.objects.get(name="desk"), User.objects.get(username="reviewer")

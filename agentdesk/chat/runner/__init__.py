@@ -1,1 +1,0 @@
-"""The one runner of every plan. Start reading at `loop`."""

@@ -1,0 +1,1 @@
+"""A tool's arguments from a message, with no model."""

@@ -1,0 +1,189 @@
+"""The tools that a model is offered, under names that every provider takes, and its calls read back as steps."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from agentdesk.core import money
+from agentdesk.core.errors import InvalidInput
+from agentdesk.core.expressions import suggest
+from agentdesk.core.values import digest
+from agentdesk.planning.capabilities import Capability
+from agentdesk.planning.model_planner import builtins
+from agentdesk.planning.model_planner.builtins import Builtin
+from agentdesk.planning.plans import Situation
+from agentdesk.planning.providers import json_mode
+from agentdesk.planning.providers.messages import Offer, ToolCall, Unusable
+from agentdesk.planning.providers.specs import ModelSpec
+from agentdesk.planning.routing.ranking import rank
+from agentdesk.planning.steps import STEP, Call, Compute, Start, Step
+from connectors import amounts
+from connectors import arguments as tool_arguments
+from connectors.models import Tool
+
+MOST_TOOLS = 24
+MOST_TOOLS_WHEN_SMALL = 3
+FINDING = "find_"
+_IN_PLANS = ("call", "search", "read", "compute", "extract", "compose")
+_WIRE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+
+
+class Toolbox:
+    def __init__(self, situation: Situation, ranked: Sequence[Capability]) -> None:
+        self._situation = situation
+        self._named: dict[str, Capability] = {}
+        for capability in ranked:
+            name = capability.name
+            if not _WIRE_NAME.fullmatch(name) or name in self._named:
+                name = f"t_{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:52]}_{digest([name, capability.tool is None])[:6]}"
+            self._named[name] = capability
+        off = {builtins.HAND_OVER.do} if not situation.agent.options.get("hand_over_to") else set()
+        self._builtins = {
+            # A workspace's own tool keeps its name.
+            f"agentdesk_{each.offer.name}" if each.offer.name in self._named else each.offer.name: each
+            for each in builtins.ALL
+            if each.do not in off
+        }
+
+    def offers(self, spec: ModelSpec) -> list[Offer]:
+        """The tools already in use, those that the model looked for, then the nearest to the request."""
+        most = MOST_TOOLS_WHEN_SMALL if spec.is_small else MOST_TOOLS
+        steps = [done.step for done in self._situation.steps]
+        first = [step.tool for step in steps if isinstance(step, Call)]
+        for done in reversed(self._situation.steps):
+            if done.step.id.startswith(FINDING) and isinstance(done.result, dict):
+                first += done.result.get("tools", [])
+        ordered = sorted(self._named.items(), key=lambda pair: pair[1].name not in first)
+        offers, room = list[Offer](), spec.room // 3
+        for name, capability in ordered[:most]:
+            offer = Offer(name, _description(capability), _parameters(capability))
+            room -= len(str(offer))
+            if room > 0 or not offers:
+                offers.append(offer)
+        wanted = {"search", "hand_over"} if spec.is_small else {each.do for each in builtins.ALL}
+        wanted -= {"find"} if len(offers) == len(ordered) else set()
+        own = [
+            Offer(name, each.offer.description, each.offer.parameters)
+            for name, each in self._builtins.items()
+            if each.do in wanted
+        ]
+        # In a fixed order, so that providers can reuse the start of a prompt that they have seen.
+        return sorted(offers, key=lambda offer: offer.name) + own
+
+    def writes(self, step: Step) -> bool:
+        capability = self._capability(step)
+        return capability is not None and capability[1].writes
+
+    def _capability(self, step: Step) -> tuple[str, Capability] | None:
+        wanted = (
+            (step.tool, False) if isinstance(step, Call) else (step.playbook, True) if isinstance(step, Start) else ()
+        )
+        return next((pair for pair in self._named.items() if (pair[1].name, pair[1].tool is None) == wanted), None)
+
+    def call_of(self, step: Step) -> ToolCall | None:
+        """The step as the call that would have made it."""
+        if isinstance(step, Call | Start):
+            found = self._capability(step)
+            return ToolCall(found[0], step.arguments if isinstance(step, Call) else step.inputs) if found else None
+        do = builtins.FIND.do if step.id.startswith(FINDING) else step.do
+        for name, builtin in self._builtins.items():
+            if builtin.do == do:
+                keys = step.model_dump(mode="json", include=set(builtin.offer.parameters["properties"]))
+                return ToolCall(name, {"task": step.title} if builtin is builtins.FIND else keys)
+        return None
+
+    def steps_of(self, call: ToolCall, step_id: str) -> tuple[list[Step], str]:
+        """The steps that a call asks for, and the goal if it gives one. Raises Unusable."""
+        arguments = json_mode.parsed(call.arguments)
+        if call.name in self._named:
+            return [_checked(self._named[call.name], arguments, step_id)], ""
+        if (builtin := self._builtins.get(call.name)) is None:
+            hint = suggest(call.name, [*self._named, *self._builtins]) or "Use one of those offered."
+            raise Unusable(f"There is no tool {call.name[:80]}. {hint}", fault="asked for a tool that it does not have")
+        if builtin is builtins.PLAN:
+            return self._plan(arguments.get("steps")), str(arguments.get("goal", ""))[:300]
+        return [self._own(builtin, arguments, step_id)], ""
+
+    def _own(self, builtin: Builtin, arguments: dict[str, Any], step_id: str) -> Step:
+        if builtin is builtins.FIND:
+            task = str(arguments.get("task", ""))[:200]
+            names = [repr(each.capability.name) for each in rank(task, list(self._named.values()))[:8]]
+            return Compute(id=f"{FINDING}{step_id}", title=f"Find tools: {task}", value={"tools": names})
+        keys = {name: value for name, value in arguments.items() if name in builtin.offer.parameters["properties"]}
+        step = _step({**keys, "do": builtin.do, "id": step_id, "title": builtin.title, "verbatim": True})
+        _check_needs(step, {done.step.id for done in self._situation.steps})
+        return step
+
+    def _plan(self, written: Any) -> list[Step]:
+        if not isinstance(written, list) or not written or not all(isinstance(each, dict) for each in written):
+            raise Unusable("`steps` must be a list of step objects.")
+        known, steps = {done.step.id for done in self._situation.steps}, []
+        for each in written:
+            step = _step(each)
+            if step.do not in _IN_PLANS or step.id in known:
+                raise Unusable(f"Step {step.id} needs a new id, and a `do` out of {', '.join(_IN_PLANS)}.")
+            if isinstance(step, Call):
+                if (capability := self._named.get(step.tool)) is None or capability.tool is None:
+                    raise Unusable(f"There is no tool {step.tool}.", fault="asked for a tool that it does not have")
+                step = step.model_copy(update={"tool": capability.name, "title": step.title or capability.label})
+            _check_needs(step, known)
+            known.add(step.id)
+            steps.append(step)
+        return steps
+
+
+def _step(keys: Mapping[str, Any]) -> Step:
+    try:
+        return STEP.validate_python(keys)
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, each['loc'][1:]))}: {each['msg']}" for each in error.errors()[:3])
+        raise Unusable(f"The arguments are wrong. {'; '.join(problems)}") from None
+
+
+def _check_needs(step: Step, known: set[str]) -> None:
+    if unknown := sorted(step.needs() - known):
+        raise Unusable(f"There is no earlier step {unknown[0]}. The steps are: {', '.join(sorted(known)) or 'none'}.")
+
+
+def _checked(capability: Capability, arguments: dict[str, Any], step_id: str) -> Step:
+    """The gate checks the arguments again. Checking here lets the model correct them before anyone is troubled."""
+    schema = {"properties": {}, **capability.parameters}
+    arguments = tool_arguments.without_idle_nulls(arguments, schema, capability.parameters)
+    try:
+        like = {key: getattr(capability.tool, key) for key in ("call", "contract", "risk") if capability.tool}
+        tool_arguments.validate(Tool(name=capability.name, parameters=capability.parameters, **like), arguments)
+    except InvalidInput as error:
+        raise Unusable(f"The arguments of {capability.name} are wrong. {error}") from None
+    if capability.tool is None:
+        return Start(id=step_id, title=capability.label, playbook=capability.name, inputs=arguments, verbatim=True)
+    return Call(id=step_id, title=capability.label, tool=capability.name, arguments=arguments, verbatim=True)
+
+
+def _description(capability: Capability) -> str:
+    kind = " It runs a whole procedure." if capability.tool is None else " It makes a change." * capability.writes
+    return (capability.description or f"{capability.label}.")[:1000] + kind
+
+
+def _parameters(capability: Capability) -> dict[str, Any]:
+    properties = dict(capability.parameters.get("properties", {}))
+    for name, schema in properties.items():
+        if isinstance(schema, dict) and schema.get("format") in ("cents", "money", "text", "markdown"):
+            properties[name] = {key: value for key, value in schema.items() if key not in ("format", "currency")}
+        if isinstance(schema, dict) and (unit := _unit_in_words(name, capability)):
+            properties[name] = {**properties[name], "description": f"{unit} {schema.get('description', '')}".strip()}
+    return {**capability.parameters, "type": "object", "properties": properties}
+
+
+def _unit_in_words(name: str, capability: Capability) -> str:
+    schema = capability.properties[name]
+    parameters = amounts.schema_of(capability.tool) if capability.tool else capability.parameters
+    if (unit := money.unit_of(name, schema, amounts.currency_of(parameters))) is None:
+        return ""
+    if money.currency_key(capability.properties, name) and not money.declared(name, schema):
+        return "In the currency's smallest unit: cents, but whole yen." if unit.is_minor else "In whole currency units."
+    if not unit.is_minor or not unit.places:
+        return f"In {unit.currency}."
+    smallest = "cents" if unit.places == 2 else "minor units"
+    return f"In {smallest}, which is the amount in {unit.currency} times {10**unit.places}."

@@ -1,1 +1,0 @@
-"""Stored plans: how they are written, and how they are checked on saving. `agentdesk.chat` runs them."""

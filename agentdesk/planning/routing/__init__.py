@@ -1,0 +1,1 @@
+"""Which tool or document a message is about. Both planners start here."""

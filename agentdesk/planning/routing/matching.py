@@ -1,0 +1,114 @@
+"""How well each tool fits an utterance: by its wording, its verb, and the values that it has a place for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.utils import timezone
+
+from agentdesk.planning.capabilities import Capability
+from agentdesk.planning.filling import recall
+from agentdesk.planning.filling.arguments import fill
+from agentdesk.planning.filling.fields import Wants, fields
+from agentdesk.planning.filling.mentions import Kind, Mention, mentions
+from agentdesk.planning.plans import Situation
+from agentdesk.planning.routing.moods import Mood, Utterance
+from agentdesk.planning.routing.ranking import Ranked, rank
+from agentdesk.planning.words import respelled, spaced, stems, without_values, words
+from approvals.contract.spec import contract_of
+
+_FILLED = 40
+_BY_VALUE = 0.3
+_BY_VERB = 0.2
+_BY_BARE_VERB = 0.3
+_BY_CHOICE = 0.3
+_BY_RECALL = 0.15
+
+
+@dataclass(frozen=True)
+class Match:
+    capability: Capability
+    score: float
+    arguments: dict[str, Any]
+    names_a_record: bool = False
+    others: tuple[Mention, ...] = ()
+    """Values in the message that it has no place for."""
+    nearness: float = 1.0
+    """The score by wording alone."""
+
+
+def matches_for(utterance: Utterance, available: Sequence[Capability], situation: Situation) -> list[Match]:
+    found = mentions(utterance.text, timezone.localdate())
+    # "Don't cancel ORD-1, cancel ORD-2": what is forbidden lends its values only when the rest has none of the kind.
+    wanted = {mention.kind for mention in found if mention.text in utterance.wanted}
+    found = [mention for mention in found if mention.text in utterance.wanted or mention.kind not in wanted]
+    has_code = any(mention.kind is Kind.CODE for mention in found)
+    matches = []
+    for place, ranked in enumerate(rank(utterance.wanted, available)):
+        capability = ranked.capability
+        if place >= _FILLED and not has_code:
+            matches.append(Match(capability, ranked.score, {}))
+            continue
+        matches.append(_match(ranked, utterance, found, situation))
+    if any(match.names_a_record for match in matches):
+        matches = _for_a_record(utterance, matches)
+    elif utterance.is_about_state:
+        matches = [replace(match, score=match.score - 0.4 * match.capability.writes) for match in matches]
+    return sorted(matches, key=lambda match: -match.score)
+
+
+def _match(ranked: Ranked, utterance: Utterance, found: list[Mention], situation: Situation) -> Match:
+    capability, wanted = ranked.capability, fields(ranked.capability)
+    filled = fill(capability, utterance.wanted, found=found)
+    verb, *nouns = spaced(capability.name).split() or [""]
+    refers = utterance.points_back or (
+        any(f"the {noun}" in utterance.core for noun in nouns) and not utterance.is_about_rules
+    )
+    is_terse = utterance.mood is Mood.REQUEST and not utterance.is_personal and bool(found)
+    has_code = any(mention.kind is Kind.CODE for mention in found)
+    known = recall.recalled(capability, situation, earlier=not has_code and (refers or is_terse))
+    open_ids = {each.name for each in wanted if each.required and each.identifies} - set(filled.arguments)
+    recalls = utterance.points_back and bool(open_ids) and open_ids <= known.keys()
+    names_a_record = filled.evidence >= 0.6 or recalls
+    nearness = ranked.score
+    if names_a_record and any(
+        each.required and each.wants is Wants.CHOICE and each.name in filled.arguments for each in wanted
+    ):
+        nearness += _BY_CHOICE
+    score = nearness + _BY_VALUE * min(filled.evidence, 1.4) + _BY_RECALL * recalls
+    if names_a_record:
+        score += _BY_VERB * has_verb(capability, utterance)
+    elif capability.tool and capability.writes and capability.tool.contract.get("options") and not utterance.asks:
+        # In "return my blue keyboard" only the verb is about the tool. The rest names an option.
+        score += _BY_BARE_VERB * (respelled(utterance.verb, {verb}) == verb)
+    return Match(capability, score, {**known, **filled.arguments}, names_a_record, filled.spare, nearness)
+
+
+def has_verb(capability: Capability, utterance: Utterance) -> bool:
+    verbs = {*spaced(capability.name).split()[:1], *words(capability.description)[:1]}
+    verbs |= {word for example in capability.examples for word in words(example)[:1]}
+    return bool(stems(respelled(utterance.verb, verbs)) & stems(" ".join(verbs)))
+
+
+def _for_a_record(utterance: Utterance, matches: list[Match]) -> list[Match]:
+    """A question about a record wants a read, even in a write's words: "has it been refunded?"."""
+    only_names_it = not stems(without_values(utterance.core))
+    if not (utterance.asks or only_names_it):
+        return matches
+    lent: dict[str, float] = {}
+    for match in matches:
+        if match.capability.writes and match.capability.tool and match.names_a_record:
+            for read in list(contract_of(match.capability.tool).state.values())[:1]:
+                lent[read.tool] = max(lent.get(read.tool, 0), match.score)
+
+    def weighed(match: Match) -> float:
+        if match.capability.writes:
+            return match.score - 0.6
+        if not match.names_a_record:
+            return match.score - 0.1
+        score = max(match.score, (match.score + lent.get(match.capability.name, 0)) / 2)
+        # The read that needs this id and nothing else is the one that is about the record itself.
+        is_whole = bool(match.capability.missing({})) and not match.capability.missing(match.arguments)
+        return score + 0.15 * is_whole + 0.05 * (match.capability.name in lent)
+
+    return [replace(match, score=weighed(match)) for match in matches]

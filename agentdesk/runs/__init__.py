@@ -1,0 +1,1 @@
+"""The step runner, its memory, and playbooks."""

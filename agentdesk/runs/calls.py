@@ -1,0 +1,183 @@
+"""Steps that call a tool, always through the gate."""
+
+import re
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agentdesk.chat.models import Run, Step, StepStatus
+from agentdesk.core.errors import Conflict, NotFound
+from agentdesk.core.prepared import prepared
+from agentdesk.planning import steps
+from agentdesk.runs import authorship, origins, patience, progress
+from agentdesk.runs.progress import Progress
+from agentdesk.runs.run_state import Board
+from approvals import gate
+from approvals.display.presentation import Viewer
+from approvals.gate.proposals import Proposal
+from approvals.models import Action, Channel, Status
+from approvals.models.actions import OPEN_OR_DONE, RETRIABLE
+from connectors import finding
+from connectors.models import Tool
+
+MOST_TRIES = 6
+_TURNED_DOWN = (Status.REJECTED, Status.CANCELLED, Status.SUPERSEDED)
+_EXCUSE = re.compile(r"(?:^|_)(?:reason|notes?|comment)$")
+
+
+def tool_named(name: str) -> Tool:
+    if (tool := finding.tool_named(name)) is None:
+        raise NotFound(f"There is no tool called {name}.")
+    return tool
+
+
+def proposal_for(board: Board, step: Step, tool: Tool, arguments: Mapping[str, Any]) -> Proposal:
+    run = board.run
+    replies = [each.value for each in board.steps if each.kind == "ask" and isinstance(each.value, str)]
+    seen = origins.gather(board)
+    return Proposal(
+        requester=board.user,
+        agent=board.agent,
+        tool=tool,
+        arguments=arguments,
+        channel=Channel.PLAYBOOK if board.playbook_of(step) else run.channel,
+        outside_agent=run.outside_agent,
+        request_text="\n".join([run.text, *replies]),
+        key=f"step:{run.pk}:{step.pk}:{step.tries}",
+        run_id=run.pk,
+        subject=run.conversation.subject,
+        routing_confidence=run.confidence,
+        material=seen,
+        authorship=authorship.of(board, step, arguments, seen),
+        origins=origins.known_origins(board, step),
+        barred=frozenset(run.barred),
+    )
+
+
+def call_step(board: Board, step: Step, spec: steps.Call) -> Progress:
+    tool = tool_named(spec.tool)
+    proposal = proposal_for(board, step, tool, {**spec.arguments, **step.secrets()})
+    with patience.turn_at(tool.connector):
+        if not board.playbook_of(step):
+            _refuse_repeats(board.run, proposal)
+        return _write(board, step, proposal) if tool.writes else _read(board, step, proposal)
+
+
+def _read(board: Board, step: Step, proposal: Proposal) -> Progress:
+    reading = gate.read(proposal)
+    if reading.action:
+        return _progress_of(board, step, reading.action)
+    status = StepStatus.DONE if reading.ok else StepStatus(reading.status)
+    if reading.unreadable and (retry := later(board, step, reading.reasons)):
+        return retry
+    warnings = reading.reasons if reading.ok else []
+    return Progress(status, reading.body, " ".join(reading.reasons), {"notes": warnings})
+
+
+def _write(board: Board, step: Step, proposal: Proposal) -> Progress:
+    may_have_to_wait = board.playbook_of(step) or (step.records is None and _busy_records(board))
+    if may_have_to_wait and not gate.proposed_under(proposal):
+        preview = gate.preview(proposal)
+        if preview.is_unreadable and (retry := later(board, step, Viewer(board.user).view(preview).reasons)):
+            return retry
+        step.records = preview.records
+        if waits_its_turn(board, step):
+            why = "It waits for the earlier change to the same record."
+            return Progress(StepStatus.PENDING, detail=why, fields={"records": step.records})
+    return _progress_of(board, step, gate.propose(proposal))
+
+
+def later(board: Board, step: Step, reasons: list[str]) -> Progress | None:
+    """A planner hears of a failure at once. A playbook would roll back, so it first waits out a target that is down."""
+    if not board.playbook_of(step) or step.tries >= MOST_TRIES:
+        return None
+    fields = {"tries": step.tries + 1, "not_before": timezone.now() + timedelta(seconds=2**step.tries)}
+    return Progress(StepStatus.PENDING, detail=f"{' '.join(reasons)} It will be tried again.", fields=fields)
+
+
+def waits_its_turn(board: Board, step: Step) -> bool:
+    """Two waiting writes to one record would make each other stale."""
+    return not _busy_records(board).isdisjoint(step.records or ())
+
+
+def settle(board: Board) -> bool:
+    """Carry the outcomes of actions over to their steps. True if any step changed."""
+    changed = False
+    for step in board.steps:
+        if step.status == StepStatus.WAITING and step.action and not step.action.is_open:
+            progress.save(board, step, _progress_of(board, step, step.action))
+            changed = True
+    return changed
+
+
+def latest(action: Action) -> Action:
+    """Follow a reviewer's edits, and the requester's proposing again."""
+    while action.status in (Status.SUPERSEDED, *RETRIABLE):
+        if (successor := action.replacements.order_by("created_at").last()) is None:
+            break
+        action = successor
+    return action
+
+
+@prepared
+def turned_down(run: Run) -> QuerySet[Action]:
+    return Action.objects.filter(run_id=run.pk, status__in=_TURNED_DOWN)
+
+
+@prepared
+def _calls_to(run: Run, tool_name: str) -> QuerySet[Action]:
+    return Action.objects.filter(run_id=run.pk, tool_name=tool_name)
+
+
+def _refuse_repeats(run: Run, proposal: Proposal) -> None:
+    """A planner's expressions hide what it asks for until now, so this is where a repeat shows."""
+    earlier = _calls_to(run, proposal.tool.name).all()
+    if any(action.request_key == proposal.key for action in earlier):
+        return  # A worker was lost after proposing it, and the step only takes up its own action again.
+    standing = [
+        each for each in earlier if each.status in _TURNED_DOWN or (each.writes and each.status in OPEN_OR_DONE)
+    ]
+    _refuse_any_of((action, proposal.arguments) for action in standing)
+    _refuse_any_of(zip(standing, gate.spelt_as(proposal, standing), strict=True))  # Only this needs live reads.
+
+
+def _refuse_any_of(pairs: Iterable[tuple[Action, Mapping[str, Any]]]) -> None:
+    for action, arguments in pairs:
+        if action.status in _TURNED_DOWN and _is_repeat(arguments, action):
+            raise Conflict("A person has just turned this down, so it is not proposed again.")
+        if action.status not in _TURNED_DOWN and _is_same(arguments, action):
+            raise Conflict("This very change was already proposed for this request, so it is not made twice.")
+
+
+def _is_same(arguments: Mapping[str, Any], earlier: Action) -> bool:
+    """A note may be all that a call adds, so only a reason is overlooked here."""
+    before = earlier.real_arguments()
+    return all(before.get(name) == value for name, value in arguments.items() if not name.endswith("reason"))
+
+
+def _is_repeat(arguments: Mapping[str, Any], earlier: Action) -> bool:
+    """Giving another reason does not make it another request."""
+    before = earlier.real_arguments()
+    return all(before.get(name) == value for name, value in arguments.items() if not _EXCUSE.search(name))
+
+
+def _busy_records(board: Board) -> set[str]:
+    waiting = [step.action for step in board.steps if step.action and step.status == StepStatus.WAITING]
+    return {record for action in waiting if action.writes for record in action.records}
+
+
+def _progress_of(board: Board, step: Step, action: Action) -> Progress:
+    action = latest(action)
+    fields: dict[str, Any] = {"action": action}
+    if action.is_open:
+        return Progress(StepStatus.WAITING, fields=fields)
+    view = Viewer(board.user).view(action)
+    said = [view.outcome, *([] if action.status == Status.SUCCEEDED else view.reasons), *view.doubts]
+    if action.editor_id:
+        fields["filled"] = {**step.filled, "arguments": action.arguments}
+        said.append(f"A reviewer edited it to: {view.summary}")
+    status = StepStatus.DONE if action.status == Status.SUCCEEDED else StepStatus(action.status)
+    return Progress(status, action.result if status == StepStatus.DONE else None, " ".join(said), fields)

@@ -1,0 +1,125 @@
+"""What a run's words rest on, and whether one person may still have them.
+
+`Run.basis` holds all that the run's planner was given, with all that those things were made from in turn. The run's
+own steps add what they fetched. Everything that the run wrote is shown, or sent to a model, only under both.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.utils.functional import cached_property
+
+from agentdesk.chat.models import Conversation, Step
+from agentdesk.core.errors import Forbidden
+from agentdesk.planning.specs import AgentOptions
+from agentdesk.runs.run_state import Board, with_actions
+from approvals.display.presentation import Viewer
+from approvals.models import Action, Channel
+from approvals.text.basis import Basis, read_key
+
+
+def of_run(board: Board) -> Basis:
+    """A search is never shown as it is, so it counts only where a planner or an expression could take its passages."""
+    has_expressions = any(step.kind == "compute" or not step.written.get("verbatim") for step in board.steps)
+    counted = [step for step in board.steps if step.kind != "search" or has_expressions]
+    return Basis.joined([Basis.of(board.run.basis), *(of_step(board, step) for step in counted)])
+
+
+def of_step(board: Board, step: Step) -> Basis:
+    """What the step itself fetched."""
+    if step.kind == "call" and (action := step.action):
+        rollback = playbook.result if (playbook := board.playbook_of(step)) else {}
+        said = "\n".join([step.detail, *rollback.get("undone", []), *rollback.get("not_undone", [])])
+        return Basis(results=frozenset([] if action.result is None else [action.key])) | of_state(action, said)
+    if step.is_live_read:
+        return Basis(reads=frozenset([_key_of(board, step)]))
+    # A whole document's passages stand or fall together.
+    return Basis(passages=frozenset(step.passage_ids[:1] if step.kind == "read" else step.passage_ids))
+
+
+def of_state(action: Action, text: str) -> Basis:
+    """The action's state, if the text has one of the sentences that were filled from it."""
+    lines = [action.summary, *action.reasons]
+    is_quoted = any(line.get("redacted") and line["text"].rstrip(".") in text for line in lines)
+    return Basis(states=frozenset([action.key] if is_quoted else []))
+
+
+def of_subject(conversation: Conversation) -> Basis:
+    agent = conversation.agent
+    lookup = AgentOptions.model_validate(agent.options).subject if agent and conversation.subject else None
+    return Basis(reads=frozenset([read_key(lookup.tool, None, Channel.CHAT)] if lookup else []))
+
+
+def boards_of(conversation: Conversation) -> list[Board]:
+    """Every run that has steps, in two queries."""
+    by_run: dict[Any, list[Step]] = defaultdict(list)
+    for step in with_actions(Step.objects.filter(run__conversation=conversation).select_related("run")):
+        step.run.conversation = conversation
+        by_run[step.run_id].append(step)
+    return [Board(steps[0].run, steps) for steps in by_run.values()]
+
+
+def require_rights(board: Board) -> None:
+    """A run may have waited for days, so this comes before anything that it holds is sent to a model."""
+    rights = Rights(Viewer(board.user), board.run.conversation)
+    if not rights.sees_subject:
+        raise Forbidden("This conversation is about a record that you may no longer read. Start a new one.")
+    if not rights.allow_run(board):
+        raise Forbidden("This stopped, because it drew on something that you may no longer read. Ask again.")
+
+
+class Rights:
+    """One person's rights of today over what a conversation holds."""
+
+    def __init__(self, viewer: Viewer, conversation: Conversation) -> None:
+        self.viewer, self.conversation = viewer, conversation
+        self.is_owner = viewer.user.pk == conversation.owner_id
+
+    def allow(self, basis: Basis) -> bool:
+        return not basis or self.viewer.clearance.allows(basis, self._asked, self._replies_to)
+
+    def allow_run(self, board: Board) -> bool:
+        # Why a call did not go through is worded for the owner, and may tell as much as its reply would have.
+        refused = [step for step in board.steps if step.went_wrong and "tool" in step.filled and not step.action_id]
+        reasons = Basis(reads=frozenset(() if self.is_owner else (_key_of(board, step) for step in refused)))
+        return self.sees_subject and self.allow(of_run(board) | reasons)
+
+    def expect(self, boards: Iterable[Board], actions: Iterable[Action]) -> None:
+        self.viewer.clearance.expect(map(of_run, boards), actions)
+
+    @cached_property
+    def sees_subject(self) -> bool:
+        if self.conversation.subject is None:
+            return True
+        basis = of_subject(self.conversation)
+        return self.allow(basis) if basis else self.is_owner
+
+    @cached_property
+    def _asked(self) -> Action:
+        conversation = self.conversation
+        asked = Action(agent_id=conversation.agent_id, agent_name=conversation.agent_name, subject=conversation.subject)
+        asked.requester = self.viewer.user if self.is_owner else conversation.owner
+        return asked
+
+    def _replies_to(self, key: str) -> Sequence[Any]:
+        return [self.conversation.subject] if key in of_subject(self.conversation).reads else self._replies[key]
+
+    @cached_property
+    def _replies(self) -> dict[str, list[Any]]:
+        """Only a tool that screens its reply for each person needs these."""
+        found = defaultdict(list)
+        for board in boards_of(self.conversation):
+            for step in board.steps:
+                if step.is_live_read:
+                    found[_key_of(board, step)].append(step.value)
+        return found
+
+
+def subject_label(viewer: Viewer, conversation: Conversation) -> str:
+    return conversation.subject_label if Rights(viewer, conversation).sees_subject else ""
+
+
+def _key_of(board: Board, step: Step) -> str:
+    channel = Channel.PLAYBOOK if board.playbook_of(step) else board.run.channel
+    return read_key(step.filled["tool"], step.filled["arguments"], channel)

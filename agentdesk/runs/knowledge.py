@@ -1,0 +1,91 @@
+"""Steps that search and read documents: only the agent's collections, and only as the user."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from django.db.models import Q
+
+from agentdesk.chat.models import Attachment, Step
+from agentdesk.core.errors import NotFound
+from agentdesk.core.models import User
+from agentdesk.planning import steps
+from agentdesk.runs import progress
+from agentdesk.runs.progress import Progress
+from agentdesk.runs.run_state import Board
+from retrieval.documents import read_document
+from retrieval.models import Collection
+from retrieval.quoting import quote
+from retrieval.rights import readable_collections, readable_documents
+from retrieval.search import Hit, Results, search
+from retrieval.search.hits import hits_of
+
+
+def collections_of(board: Board) -> list[Collection]:
+    return list(readable_collections(board.user).filter(agents=board.agent))
+
+
+def search_step(board: Board, step: Step, spec: steps.Search) -> Progress:
+    collections = collections_of(board)
+    if spec.collections and not (collections := [each for each in collections if each.name in spec.collections]):
+        raise NotFound(f"There is no collection called {' or '.join(spec.collections)} that you may search here.")
+    results = search(query=spec.query, collections=collections, reader=board.user, limit=spec.limit)
+    hits = results.hits
+    # A planner quotes for itself. A playbook has only what its steps give it.
+    quotes = quote(query=spec.query, hits=hits) if results.sufficient and board.playbook_of(step) else ()
+    value = {
+        "sufficient": results.sufficient,
+        "passages": [{"document": hit.document, "text": hit.text} for hit in hits],
+        "quote": quotes[0].text if quotes else "",
+    }
+    extras = {
+        "strength": results.strength,
+        "scores": [hit.score for hit in hits],
+        "notes": results.notes,
+        "quoted": [each.hit.passage_id for each in quotes[:1]],
+    }
+    note = {"sufficient": results.sufficient, "strength": results.strength, "passage_ids": _ids(hits)}
+    return Progress(
+        value=value,
+        extras=extras,
+        fields={"passage_ids": _ids(hits)},
+        also=lambda: progress.record(
+            board.run, "run.searched", {**note, "restricted": {"query": step.filled["query"]}}, version_refs(hits)
+        ),
+    )
+
+
+def read_step(board: Board, spec: steps.Read) -> Progress:
+    attached = Attachment.objects.filter(message__conversation=board.run.conversation, name__iexact=spec.document)
+    if file := attached.last():
+        return Progress(value=file.text)
+    document = read_document(reader=board.user, collections=collections_of(board), name=spec.document)
+    ids = _ids(document.hits)
+    return Progress(
+        value=document.text,
+        extras={"quoted": ids[:1]},
+        fields={"passage_ids": ids},
+        also=lambda: progress.record(board.run, "run.read", {"passage_ids": ids}, version_refs(document.hits)),
+    )
+
+
+def readable_hits(user: User, passage_ids: Sequence[int]) -> dict[int, Hit]:
+    if not passage_ids:
+        return {}
+    readable = Q(pk__in=passage_ids, version__document__in=readable_documents(user))
+    return {hit.passage_id: hit for hit in hits_of(readable)}
+
+
+def results_of(user: User, step: Step) -> Results:
+    """A finished search again, without what the user may no longer read."""
+    hits = readable_hits(user, step.passage_ids)
+    scored = zip(step.passage_ids, step.result["scores"], strict=True)
+    kept = tuple(replace(hits[pk], score=score) for pk, score in scored if pk in hits)
+    return Results(kept, bool(kept) and step.value["sufficient"], step.result["strength"], tuple(step.result["notes"]))
+
+
+def version_refs(hits: Iterable[Hit]) -> list[str]:
+    return [f"documentversion:{hit.version_id}" for hit in hits]
+
+
+def _ids(hits: Iterable[Hit]) -> list[int]:
+    return [hit.passage_id for hit in hits]

@@ -1,0 +1,101 @@
+"""What a planner is told of earlier turns. It comes from the server's rows, never from a client."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from django.db.models import QuerySet
+
+from agentdesk.chat.models import Conversation, Run, Step, StepStatus
+from agentdesk.core.prepared import prepared
+from agentdesk.core.values import clean_text
+from agentdesk.planning import writing
+from agentdesk.planning.plans import Reference, Turn
+from agentdesk.runs import calls, derivation
+from agentdesk.runs.run_state import Board
+from agentdesk.runs.turns import WITHHELD, TurnView, turns_of
+from approvals.display.presentation import Viewer
+from approvals.models import Action
+from approvals.text.basis import Basis
+from approvals.text.origins import Source
+
+KEPT_TURNS = 8
+_FOLDED_AT_ONCE = 4
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """The summary of old turns and the recent ones in full, each with what it rests on."""
+
+    summary: str
+    summary_basis: Basis
+    turns: list[Turn]
+    bases: list[Basis]
+
+
+def recall(board: Board) -> Recalled:
+    """Without whatever the user may no longer read."""
+    conversation = board.run.conversation
+    earlier = _between(conversation, conversation.memory_until or _LONG_AGO, board.run.created_at)
+    views = turns_of(board.user, conversation, earlier.all())
+    if not derivation.Rights(Viewer(board.user), conversation).allow(Basis.of(conversation.memory_basis)):
+        conversation.memory, conversation.memory_basis = "", {}
+    if len(views) >= KEPT_TURNS + _FOLDED_AT_ONCE:
+        _fold(board, views[:-KEPT_TURNS])
+        views = views[-KEPT_TURNS:]
+    turns, bases = [_turn(view) for view in views], [_basis(view) for view in views]
+    return Recalled(conversation.memory, Basis.of(conversation.memory_basis), turns, bases)
+
+
+@prepared
+def _between(conversation: Conversation, after: datetime, before: datetime) -> QuerySet[Run]:
+    return Run.objects.filter(conversation=conversation.pk, created_at__gt=after, created_at__lt=before)
+
+
+def _fold(board: Board, old: list[TurnView]) -> None:
+    conversation, turns = board.run.conversation, [_turn(view) for view in old]
+    summary = writing.summarise(agent=board.agent, run_id=board.run.pk, memory=conversation.memory, turns=turns)
+    fields = {
+        "memory": clean_text(summary),
+        "memory_until": old[-1].run.created_at,
+        "memory_basis": Basis.joined([Basis.of(conversation.memory_basis), *map(_basis, old)]).stored(),
+    }
+    Conversation.objects.filter(pk=conversation.pk).update(**fields)
+    for name, value in fields.items():
+        setattr(conversation, name, value)
+
+
+def _turn(view: TurnView) -> Turn:
+    if view.withheld:
+        # What was done is still told, so that it is not done again.
+        return Turn(message=view.run.text, answer=WITHHELD, references=[_bare(each.action) for each in view.actions])
+    steps = [step for step in view.board.steps if step.kind in ("call", "form") and "tool" in step.filled]
+    return Turn(
+        message=view.run.text,
+        answer=view.answer,
+        references=[_reference(step, view.sight.viewer) for step in steps],
+        remembered=view.run.remembered,
+    )
+
+
+def _basis(view: TurnView) -> Basis:
+    if view.withheld:
+        return Basis()
+    said = view.answer
+    results = Basis(results=frozenset(each.action.key for each in view.actions if each.result is not None))
+    states = (derivation.of_state(each.action, said) for each in view.actions)
+    return Basis.joined([derivation.of_run(view.board), results, *states])
+
+
+def _bare(action: Action) -> Reference:
+    typed = {name: action.arguments[name] for name, origin in action.origins.items() if origin["source"] == Source.USER}
+    return Reference(tool=action.tool_name, arguments=typed, outcome=action.status)
+
+
+def _reference(step: Step, viewer: Viewer) -> Reference:
+    if step.action:
+        action = calls.latest(step.action)
+        result = viewer.view(action).result
+        return Reference(tool=action.tool_name, arguments=action.arguments, result=result, outcome=action.status)
+    outcome = step.status if step.status != StepStatus.DONE else "offered" if step.is_offer else "succeeded"
+    return Reference(tool=step.filled["tool"], arguments=step.filled["arguments"], result=step.value, outcome=outcome)

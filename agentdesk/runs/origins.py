@@ -1,0 +1,143 @@
+"""What a run has seen, sorted by how far it can be trusted, for the gate to trace arguments to."""
+
+import re
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from agentdesk.chat.models import Attachment, Conversation, Message, Step, StepStatus
+from agentdesk.core import expressions
+from agentdesk.core.prepared import prepared
+from agentdesk.planning import steps
+from agentdesk.runs.run_state import Board, with_actions
+from approvals.gate.provenance import Material, Result, Text, computed, is_prose, untrusted
+from approvals.text.origins import Origin, Source
+
+FROM_THE_PLAYBOOK = Origin(Source.COMPUTED, "the playbook")
+
+_EARLIER_STEPS = 60
+_EARLIER_MESSAGES = 40
+_PLAIN_FIELD = re.compile(r"(?:steps|item)(?:\.\w+|\[\d+\])*")
+_CUTS_TEXT = re.compile(r"\b(?:split|substring|replace|charAt|trim|int|uint|double)\s*\(")
+_NOT_A_RECORDS_FIELD = re.compile(r"(?<![\w.])(?:inputs|steps)\s*\.\s*\w+")
+_FREE_TEXT_KINDS = ("search", "read", "extract", "compose")
+
+
+def history(board: Board) -> list[Step]:
+    """The finished steps of this turn and the ones before it, oldest first."""
+    found = [*reversed(with_actions(_steps_before(board.run.conversation, board.run.created_at))), *board.steps]
+    done = [step for step in found if not step.repeats and (step.status == StepStatus.DONE or step.is_playbook)]
+    return sorted(done, key=lambda step: (step.started_at or board.run.created_at, step.pk))
+
+
+def gather(board: Board) -> Material:
+    run, conversation = board.run, board.run.conversation
+    results = [Result(conversation.subject, "the conversation's subject", {})] if conversation.subject else []
+    passages = [Text(file.text, f"the attachment {file.name}") for file in _attachments(conversation)]
+    messages = []
+    for text, run_id, from_outside in _own_messages(conversation):
+        if from_outside and not run.outside_agent:  # Or it could leave a value there for the person's next turn.
+            passages.append(Text(text, "an outside agent's message"))
+        else:
+            messages.append(Text(text, "the message" if run_id == run.pk else "an earlier message"))
+    for step in history(board):
+        for found in _yield_of(board, step):
+            (results.append(found) if isinstance(found, Result) else passages.append(found))
+    return Material(messages, results, passages)
+
+
+def known_origins(board: Board, step: Step) -> dict[str, Origin]:
+    """A playbook's expressions are an admin's, so what they make of trusted values needs no tracing."""
+    known = {name: Origin(**origin) for name, origin in step.origins.items()}
+    if (playbook := board.playbook_of(step)) is None:
+        return known
+    for name, shape in step.written.get("arguments", {}).items():
+        sources = [] if step.spec.verbatim else expressions.sources(shape)
+        if (isinstance(shape, str) and _PLAIN_FIELD.fullmatch(shape)) or _is_tainted(board, step, sources):
+            continue
+        given = playbook.origins.get(shape.removeprefix("inputs.")) if str(shape).startswith("inputs.") else None
+        known[name] = Origin(**given) if given else FROM_THE_PLAYBOOK
+    return known
+
+
+@prepared
+def _steps_before(conversation: Conversation, moment: datetime) -> QuerySet[Step]:
+    earlier = Step.objects.filter(run__conversation=conversation.pk, run__created_at__lt=moment)
+    return earlier.order_by("-pk")[:_EARLIER_STEPS]
+
+
+@prepared
+def _own_messages(conversation: Conversation) -> QuerySet[Message, tuple[str, UUID | None, bool]]:
+    own = Message.objects.filter(conversation=conversation.pk, from_staff=False)
+    return own.order_by("-pk").values_list("text", "run", "run__outside_agent")[:_EARLIER_MESSAGES]
+
+
+@prepared
+def _attachments(conversation: Conversation) -> QuerySet[Attachment]:
+    return Attachment.objects.filter(message__conversation=conversation.pk)
+
+
+def _yield_of(board: Board, step: Step) -> list[Result | Text]:
+    if step.kind == "search":
+        return [
+            Text(passage["text"], passage["document"], reverse("retrieval:passage", args=[pk]) + "#cited")
+            for pk, passage in zip(step.passage_ids, step.value["passages"], strict=True)
+        ]
+    if step.kind in _FREE_TEXT_KINDS:
+        return [untrusted(step.value, step.filled.get("document") or f"the step “{step.title}”")]
+    if step.is_playbook:
+        inputs = step.filled.get("inputs", {})
+        trusted = {name: value for name, value in inputs.items() if _is_trusted(step, name)}
+        doubted = [name for name in inputs.keys() - trusted.keys() if name in step.origins]
+        return [
+            Result(trusted, "the playbook's inputs", {}, computed=True),
+            *(untrusted({name: inputs[name]}, step.origins[name]["where"] or name) for name in doubted),
+        ]
+    in_playbook = step.run_id == board.run.pk and board.playbook_of(step) is not None
+    vouched = in_playbook and not _is_tainted(board, step, _data_sources(step))
+    if isinstance(step.spec, steps.Compute):
+        where = f"the step “{step.title}”"
+        if vouched:
+            return [Result(step.value, where, {}, computed=True)]
+        if step.run_id == board.run.pk and _is_tainted(board, step, _data_sources(step)):
+            return [untrusted(step.value, where)]
+        return [computed(step.value, step.spec.value, where=where)]
+    if step.kind in ("call", "form"):
+        value = step.action.result if step.action else step.value
+        arguments = step.action.arguments if step.action else step.filled["arguments"]
+        return [Result(value, step.filled["tool"], {} if vouched or step.kind == "form" else arguments)]
+    return []
+
+
+def _is_tainted(board: Board, step: Step, sources: list[str]) -> bool:
+    """Whether these expressions draw on a document, a webhook's body, or anything worked out from those."""
+    playbook, peers = board.playbook_of(step), board.peers(step)
+    if any("item" in expressions.variables(source) for source in sources):
+        sources = [*sources, board.written_as(step).spec.for_each or "null"]
+    for source in sources:
+        if _picks_from_free_text(source):
+            return True
+        if playbook and "inputs" in expressions.variables(source):
+            named = expressions.fields(source, "inputs") or playbook.origins
+            if not all(_is_trusted(playbook, name) for name in named if name in playbook.origins):
+                return True
+        for peer in (peers[name] for name in expressions.fields(source, "steps") if name in peers):
+            if peer.kind in _FREE_TEXT_KINDS or (peer.pk < step.pk and _is_tainted(board, peer, _data_sources(peer))):
+                return True
+    return False
+
+
+def _picks_from_free_text(source: str) -> bool:
+    """The admin wrote the expression, but whoever wrote the ticket chose the value."""
+    fields = re.findall(r"""(?:\.\s*|\[\s*['"])(\w+)""", _NOT_A_RECORDS_FIELD.sub("_", source))
+    return bool(_CUTS_TEXT.search(source)) and any(map(is_prose, fields))
+
+
+def _data_sources(step: Step) -> list[str]:
+    return [source for source in step.spec.sources() if source != step.spec.when]
+
+
+def _is_trusted(playbook: Step, name: str) -> bool:
+    return playbook.origins.get(name, {}).get("source", Source.NONE) not in (Source.DOCUMENT, Source.NONE)

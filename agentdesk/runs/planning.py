@@ -1,0 +1,142 @@
+"""Asking the planner for a run's next steps."""
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from datetime import datetime
+from functools import partial
+
+from django.db.models import QuerySet
+
+from agentdesk.chat.models import Conversation, Run, Step, StepStatus
+from agentdesk.chat.models.conversations import Attachment as AttachedFile
+from agentdesk.core.errors import Refusal
+from agentdesk.core.prepared import insert, prepared
+from agentdesk.core.values import clean, clean_text
+from agentdesk.planning import planner
+from agentdesk.planning.plans import Attachment, Done, OfferedPlaybook, Outcome, Plan, Reference, Situation
+from agentdesk.planning.specs import AgentOptions
+from agentdesk.planning.steps import STEP
+from agentdesk.runs import calls, currencies, derivation, knowledge, lease, memory, progress, secrets
+from agentdesk.runs.playbooks.starting import usable_playbooks
+from agentdesk.runs.run_state import Board
+from approvals.text.basis import Basis
+from approvals.text.masking import leaves, scrub
+from approvals.text.origins import Origin, Source
+
+_DRAFT_SECONDS = 0.15
+# Whatever the limit, the guided planner can look something up and answer.
+_LEAST_STEPS = 4
+
+
+def plan_more(board: Board) -> None:
+    run = board.run
+    derivation.require_rights(board)
+    recalled, known = memory.recall(board), Basis.of(run.basis)
+    fetched = (derivation.of_step(board, step) for step in board.steps)
+    given = Basis.joined([known, recalled.summary_basis, *recalled.bases, *fetched])
+    if board.agent.model_name and given != known:
+        with lease.fenced(run, basis=given.stored()):  # Now, since a model's draft shows before its plan is stored.
+            known = given
+    plan = planner.plan(_situation(board, recalled))
+    limit = AgentOptions.model_validate(board.agent.options).step_limit
+    planned = [step.kind for step in board.children(None)] + [step.do for step in plan.steps]
+    if sum(kind != "answer" for kind in planned) > limit or run.round > limit + _LEAST_STEPS:
+        raise Refusal(f"This stopped at the agent's limit of {limit} steps. Try asking for less at once.")
+    _adopt(run, plan, known | plan.read | (_copied(plan, recalled, run.text) if plan.only_copies else given))
+
+
+def _copied(plan: Plan, recalled: memory.Recalled, message: str) -> Basis:
+    """The earlier turns whose reads supplied one of the plan's values."""
+    filled = [step.model_dump(include={"arguments", "inputs"}) for step in plan.steps]
+    values = {str(value).casefold() for value in leaves([filled, plan.remember.get("pending", {}).get("arguments")])}
+    used = []
+    for turn, basis in zip(recalled.turns, recalled.bases, strict=True):
+        held = leaves([[[each.arguments, each.result] for each in turn.references], turn.remembered])
+        supplied = values & {str(value).casefold() for value in held}
+        if any(value not in f"{turn.message} {message}".casefold() for value in supplied):
+            used.append(basis)
+    return Basis.joined(used)
+
+
+def _situation(board: Board, recalled: memory.Recalled) -> Situation:
+    run, conversation = board.run, board.run.conversation
+    files = _attached_by(conversation, run.created_at)
+    return Situation(
+        user=board.user,
+        agent=board.agent,
+        message=run.text,
+        run_id=run.pk,
+        subject=conversation.subject,
+        chosen=run.chosen,
+        attachments=[Attachment(name=file.name, text=file.text) for file in files],
+        turns=recalled.turns,
+        memory=recalled.summary,
+        playbooks=[
+            OfferedPlaybook(name=each.name, description=each.description, examples=each.examples, inputs=each.inputs)
+            for each in usable_playbooks(board.user, board.agent)
+        ],
+        steps=[_done(board, step) for step in board.children(None)],
+        rejected=[
+            Reference(tool=action.tool_name, arguments=action.arguments, outcome=action.status)
+            for action in (calls.turned_down(run) if any(step.action_id for step in board.steps) else ())
+        ],
+        currencies=partial(currencies.if_readable, board),
+        stream=_streamer(run),
+    )
+
+
+@prepared
+def _attached_by(conversation: Conversation, moment: datetime) -> QuerySet[AttachedFile]:
+    return AttachedFile.objects.filter(message__conversation=conversation.pk, message__run__created_at__lte=moment)
+
+
+def _done(board: Board, step: Step) -> Done:
+    spec = STEP.validate_python(step.filled) if step.filled else step.spec
+    done = Done(step=spec, outcome=Outcome(step.status), result=step.value, detail=step.detail)
+    if step.kind == "search" and step.status == StepStatus.DONE and not step.repeats:
+        return replace(done, result=None, found=knowledge.results_of(board.user, step))
+    return done
+
+
+def _streamer(run: Run) -> Callable[[str], None]:
+    sent_at = 0.0
+
+    def stream(draft: str) -> None:
+        nonlocal sent_at
+        if not draft or time.monotonic() - sent_at >= _DRAFT_SECONDS:
+            sent_at = time.monotonic()
+            lease.set_draft(run, clean_text(draft))
+
+    return stream
+
+
+def _adopt(run: Run, plan: Plan, basis: Basis) -> None:
+    found = {spec.id: progress.secrets_in(spec) if spec.verbatim else {} for spec in plan.steps}
+    hidden = {name: values for name, values in found.items() if values}
+    said = {
+        "goal": plan.goal or run.goal,
+        "candidates": list(plan.candidates) or run.candidates,
+        "choices": [asdict(choice) for choice in plan.choices],
+        "notices": list(dict.fromkeys([*run.notices, *plan.notices])),
+        "remembered": dict(plan.remember) or run.remembered,
+    }
+    fields = {**scrub(clean(said), hidden), "confidence": min(run.confidence, plan.confidence), "basis": basis.stored()}
+    if not any(spec.do == "answer" for spec in plan.steps):
+        fields["draft"] = ""
+    with lease.fenced(run, round=run.round + 1, plans_again=plan.again and bool(plan.steps), **fields):
+        typed = Origin(Source.USER, "the message")
+        rows = []
+        for spec in plan.steps:
+            origins = {name: typed for name, value in found[spec.id].items() if str(value) in run.text}
+            rows.append(insert(progress.new_step(run, spec, origins=origins, secrets=found[spec.id])))
+        secrets.forget(run, hidden)
+        note = {
+            "request": run.text,
+            "agent": run.conversation.agent_name,
+            "candidates": run.candidates[:5],
+            "confidence": plan.confidence,
+            "steps": [{"id": row.name, "do": row.kind, "tool": row.written.get("tool")} for row in rows],
+            "notices": list(plan.notices),
+        }
+        progress.record(run, "run.planned", note)

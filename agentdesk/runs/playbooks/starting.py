@@ -1,0 +1,92 @@
+"""Who may start a playbook, and the run that doing so makes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agentdesk.chat.models import Conversation, Playbook, Run
+from agentdesk.core import live, locks
+from agentdesk.core.errors import NotFound
+from agentdesk.core.models import User
+from agentdesk.core.prepared import prepared
+from agentdesk.core.values import clean_text
+from agentdesk.planning.steps import Start
+from agentdesk.runs import control, progress
+from approvals.models import Agent, Channel
+from approvals.policy import rights
+from approvals.text import wording
+from approvals.text.basis import Basis
+from approvals.text.origins import Origin
+from connectors import arguments
+from connectors.models import Tool
+
+
+def usable_playbooks(user: User, agent: Agent) -> list[Playbook]:
+    """Those whose every tool the user holds. The gate still decides each call."""
+    playbooks = _enabled(user, agent).all()
+    held = {tool.name for tool in rights.offered_tools(user, agent)} if playbooks else set()
+    return [each for each in playbooks if {step["tool"] for step in each.steps if "tool" in step} <= held]
+
+
+@prepared
+def _enabled(user: User, agent: Agent) -> QuerySet[Playbook]:
+    return Playbook.objects.filter(agent=agent.pk, enabled=True, agent__in=rights.usable_agents(user))
+
+
+def find(*, user: User, name: str, agent_id: int | None = None) -> Playbook:
+    playbook = Playbook.objects.select_related("agent").filter(name=clean_text(name)).first()
+    if (
+        not playbook
+        or agent_id not in (None, playbook.agent_id)
+        or playbook not in usable_playbooks(user, playbook.agent)
+    ):
+        raise NotFound(f"There is no playbook called {name} that {user.username} may run.")
+    return playbook
+
+
+def checked_inputs(playbook: Playbook, inputs: Any) -> dict[str, Any]:
+    """With their defaults. Inputs are typed exactly as a tool's arguments are."""
+    return arguments.validate(Tool(name=playbook.name, parameters=playbook.inputs), inputs)
+
+
+@transaction.atomic
+def start(
+    *,
+    playbook: Playbook,
+    user: User,
+    inputs: Any,
+    origins: Mapping[str, Origin] | Origin,
+    conversation: Conversation | None = None,
+    key: str = "",
+    started_by: str = "",
+    barred: Iterable[int] = (),
+    as_form: bool = False,
+    basis: Basis | None = None,
+) -> Run:
+    """On behalf of `user`, in a conversation of its own unless given one. The same key gives the first run."""
+    if key:
+        locks.lock([f"playbook:{user.pk}:{key}"])
+        if earlier := control.own_runs(user).filter(key=key).first():
+            return earlier
+    if not as_form:
+        checked_inputs(playbook, inputs)
+    title = wording.label(playbook.name)
+    if conversation is None:
+        conversation = Conversation.objects.create(
+            owner=user, agent=playbook.agent, agent_name=playbook.agent.name, title=title[:120]
+        )
+    text = f"{'Fill in' if as_form else 'Run'} the playbook “{title}”{started_by and f', started by {started_by}'}."
+    run = control.start(conversation, text=text, channel=Channel.PLAYBOOK, barred=barred)
+    run.key, run.round, run.plans_again, run.goal = key, 1, False, playbook.description
+    run.basis = basis.stored() if basis else {}
+    run.save(update_fields=["key", "round", "plans_again", "goal", "basis"])
+    spec = Start(id="playbook", playbook=playbook.name, inputs=dict(inputs), offer=as_form, verbatim=True)
+    progress.new_step(
+        run, spec, origins=dict.fromkeys(inputs, origins) if isinstance(origins, Origin) else origins
+    ).save()
+    Conversation.objects.filter(pk=conversation.pk).update(updated_at=timezone.now())
+    live.announce("chat", user_id=user.pk)
+    return run

@@ -1,0 +1,137 @@
+"""Adding steps to a run, and saving what became of one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from django.utils import timezone
+
+from agentdesk.chat.models import Playbook, Run, Step, StepStatus
+from agentdesk.core import audit
+from agentdesk.core.encryption import encrypt
+from agentdesk.core.prepared import update
+from agentdesk.core.values import clean, clean_text
+from agentdesk.planning import steps
+from agentdesk.runs import lease
+from agentdesk.runs.run_state import Board
+from approvals.text import wording
+from approvals.text.masking import MASK, scrub
+from approvals.text.origins import Origin
+from connectors import schemas
+from connectors.finding import tools_named
+
+_TITLES = {
+    "search": "Search the documents",
+    "read": "Read a document",
+    "compute": "Work it out",
+    "require": "Check a condition",
+    "compose": "Write a text",
+    "extract": "Pick out the details",
+    "ask": "Ask you",
+    "hand_over": "Hand over to a person",
+    "answer": "Answer",
+}
+WORDED_BY_A_PLANNER = ("run.planned", "run.searched", "run.playbook_started", "run.step_failed")
+
+
+@dataclass(frozen=True)
+class Progress:
+    status: StepStatus = StepStatus.DONE
+    value: Any = None
+    detail: str = ""
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    extras: Mapping[str, Any] = field(default_factory=dict)
+    """Stored beside the value, out of expressions' sight."""
+    also: Callable[[], object] | None = None
+    """More to write in the same transaction."""
+
+
+def new_step(
+    run: Run,
+    spec: steps.Step,
+    *,
+    parent: Step | None = None,
+    origins: Mapping[str, Origin] | None = None,
+    secrets: Mapping[str, Any] | None = None,
+) -> Step:
+    """An unsaved row. Secret values are taken out of it and encrypted; an offered form simply loses them."""
+    written = clean(spec.model_dump(mode="json"))
+    if secrets is None:
+        secrets = secrets_in(spec) if spec.verbatim else {}
+    step = Step(
+        run=run,
+        parent=parent,
+        round=run.round,
+        name=spec.id,
+        kind=spec.do,
+        written=masked(written, secrets),
+        origins={name: asdict(origin) for name, origin in (origins or {}).items()},
+    )
+    step.title = scrub(written["title"], secrets) or plain_title(step)
+    step.sealed = encrypt(secrets) if secrets and not step.is_offer else ""
+    return step
+
+
+def plain_title(step: Step) -> str:
+    """A title with none of a planner's words in it."""
+    return _TITLES.get(step.kind) or wording.label(step.written.get("tool") or step.written["playbook"])
+
+
+def secrets_in(spec: steps.Step) -> dict[str, Any]:
+    if isinstance(spec, steps.Call | steps.Form) and (given := spec.arguments):
+        root: Mapping[str, Any] = next((tool.parameters for tool in tools_named([spec.tool])), {})
+    elif isinstance(spec, steps.Start) and (given := spec.inputs):
+        root = Playbook.objects.filter(name=spec.playbook).values_list("inputs", flat=True).first() or {}
+    else:
+        return {}
+    listed = schemas.properties(schemas.parts(root, root))
+    return {name: value for name, value in given.items() if schemas.holds_secret(listed.get(name), root)}
+
+
+def masked(dumped: Mapping[str, Any], secrets: Mapping[str, Any]) -> dict[str, Any]:
+    found = dict(dumped)
+    for key in ("arguments", "inputs") if secrets else ():
+        if key in found:
+            found[key] = {**scrub(found[key], secrets), **dict.fromkeys(secrets, MASK)}
+    return found
+
+
+def save(board: Board, step: Step, progress: Progress) -> None:
+    secrets, now = board.secrets(), timezone.now()
+    fields = {
+        "status": progress.status,
+        "result": scrub(clean({"value": progress.value, **progress.extras}), secrets),
+        "detail": scrub(clean_text(progress.detail), secrets),
+        "filled": step.filled,
+        "started_at": step.started_at or now,
+        **progress.fields,
+    }
+    for name, value in fields.items():
+        setattr(step, name, value)
+    step.finished_at = None if step.is_open else now
+    with lease.fenced(board.run):
+        update(step, **fields, finished_at=step.finished_at)
+        if step.went_wrong and step.action_id is None:
+            note = {"step": step.name, "status": step.status, "restricted": {"detail": step.detail}}
+            record(board.run, "run.step_failed", note)
+        if progress.also:
+            progress.also()
+
+
+def skip(board: Board, among: Sequence[Step], why: str) -> bool:
+    """Drop those that have not started. True if there were any."""
+    if pending := [step for step in among if step.status == StepStatus.PENDING]:
+        with lease.fenced(board.run):
+            rows = Step.objects.filter(pk__in=[step.pk for step in pending])
+            rows.update(status=StepStatus.SKIPPED, detail=why, finished_at=timezone.now())
+        for step in pending:
+            step.status, step.detail = StepStatus.SKIPPED, why
+    return bool(pending)
+
+
+def record(run: Run, kind: str, payload: Mapping[str, Any] | None = None, refs: Sequence[str] = ()) -> None:
+    conversation = run.conversation
+    about = [f"user:{conversation.owner_id}", f"agent:{conversation.agent_id}", audit.ref(conversation), *refs]
+    if kind in WORDED_BY_A_PLANNER and run.basis:  # The event outlives the run's row.
+        payload = {**(payload or {}), "basis": run.basis}
+    audit.record(kind, actor=conversation.owner, payload=payload, run_id=run.pk, refs=about)

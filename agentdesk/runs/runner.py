@@ -1,0 +1,153 @@
+"""Take a run as far as it can go now, then let go of it."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connections
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agentdesk.chat.models import Conversation, Run, RunStatus, Step, StepStatus
+from agentdesk.core import expression_pool, outside
+from agentdesk.core.errors import Forbidden, Refusal
+from agentdesk.core.prepared import prepared
+from agentdesk.core.shares import Shares
+from agentdesk.core.work import Queue
+from agentdesk.runs import calls, control, groups, lease, performing, planning, progress, waking
+from agentdesk.runs.run_state import Board
+from approvals.policy import rights
+from connectors.finding import tools_named
+
+logger = logging.getLogger(__name__)
+
+MOST_TAKEOVERS = 5
+
+_people = Shares(Queue.PLANNING, weight=5, wake=waking.send)
+
+
+def advance(run_id: UUID | str) -> None:
+    if (run := lease.claim(run_id)) is None:
+        return
+    look_at = None
+    try:
+        if run.is_unfinished:
+            look_at = _work_in_turn(run)
+    except lease.LeaseLost:
+        run.status = Run.objects.filter(pk=run.pk).values_list("status", flat=True).first() or RunStatus.CANCELLED
+    if run.status in (RunStatus.CANCELLED, RunStatus.FAILED):
+        control.withdraw(run)
+    lease.release(run, look_at=look_at)
+
+
+def _work_in_turn(run: Run) -> datetime | None:
+    owner = run.conversation.owner_id
+    with _people.turn(owner, run.pk) as has_room:
+        if not has_room:
+            return timezone.now() + timedelta(seconds=_people.seconds_to_wait(owner))
+        with lease.heartbeat(run), expression_pool.used_by(owner), outside.handling(marked=run.outside_agent):
+            return _work_or_fail(run)
+
+
+def _work_or_fail(run: Run) -> datetime | None:
+    try:
+        return _work(run)
+    except (lease.LeaseLost, OperationalError, InterfaceError):
+        raise  # With the database gone, the lease runs out and the run is resumed.
+    except Refusal as refusal:
+        _finish(run, RunStatus.FAILED, str(refusal))
+    except Exception:
+        logger.exception("Run %s failed", run.pk)
+        _finish(run, RunStatus.FAILED, performing.BROKE)
+    return None
+
+
+def _work(run: Run) -> datetime | None:
+    """Returns when to look again, if nothing else would wake the run."""
+    if run.takeovers > MOST_TAKEOVERS:
+        raise Refusal("This stopped, because every worker that took it on was lost.")
+    if not rights.may_use_agent(run.conversation.owner, run.conversation.agent_id):
+        raise Forbidden(f"You can no longer use the agent {run.conversation.agent_name}. An admin can grant it.")
+    if not run.round and _running_before(run.conversation, run.created_at).exists():
+        return timezone.now() + timedelta(seconds=1)
+    board = Board(run, [])
+    while True:
+        board = board.refreshed()
+        _notice_outside_agent(board)
+        if calls.settle(board) or groups.settle(board):
+            continue
+        if board.is_paused:
+            return None
+        if _start(board, board.ready()):
+            continue
+        if later := [step.not_before for step in board.steps if step.not_before and _is_put_off(board, step)]:
+            return min(later)
+        if any(step.is_open and step.status != StepStatus.PENDING for step in board.steps):
+            return None
+        if progress.skip(board, board.steps, "It waits for a step that never ends."):
+            continue
+        if not run.plans_again:
+            failed = any(step.is_playbook and step.went_wrong and step.round == run.round for step in board.steps)
+            _finish(run, RunStatus.FAILED if failed else RunStatus.FINISHED)
+            return None
+        planning.plan_more(board)
+
+
+def _notice_outside_agent(board: Board) -> None:
+    """It may answer a question, or cancel an action, while this worker holds the run."""
+    run = board.run
+    if not run.outside_agent and any(step.kind == "ask" or step.went_wrong for step in board.steps):
+        run.outside_agent = Run.objects.filter(pk=run.pk, outside_agent=True).exists()
+        if run.outside_agent:
+            outside.mark()
+
+
+def _is_put_off(board: Board, step: Step) -> bool:
+    waits_to_undo = step.status == StepStatus.UNDOING and step.not_before is not None and step.not_before > board.now
+    return waits_to_undo or board.is_postponed(step)
+
+
+@prepared
+def _running_before(conversation: Conversation, moment: datetime) -> QuerySet[Run]:
+    """A follow-up is planned only once the message before it has been dealt with."""
+    return Run.objects.filter(conversation=conversation.pk, status=RunStatus.RUNNING, held=False, created_at__lt=moment)
+
+
+def _start(board: Board, ready: list[Step]) -> bool:
+    """Reads and the like go first, side by side. Writes are proposed one by one, so a failure stops the next."""
+    named = {step.written["tool"] for step in ready if step.kind == "call"}
+    writing = {tool.name for tool in tools_named(named) if tool.writes} if len(ready) > 1 else named
+    others = [step for step in ready if step.kind != "call" or step.written["tool"] not in writing]
+    if len(others) > 1 and settings.RUN_PARALLEL_STEPS > 1:
+        with ThreadPoolExecutor(settings.RUN_PARALLEL_STEPS, thread_name_prefix="step") as pool:
+            # Each takes along the trace and the ids for its log lines.
+            for each in [pool.submit(copy_context().run, _perform_in_thread, board, step) for step in others]:
+                each.result()
+        return True
+    for step in others:
+        performing.perform(board, step)
+    if others:
+        return True
+    moved = False
+    for step in ready:
+        if not calls.waits_its_turn(board, step):
+            performing.perform(board, step)
+            moved = True
+            if step.went_wrong:
+                break
+    return moved
+
+
+def _perform_in_thread(board: Board, step: Step) -> None:
+    try:
+        performing.perform(board, step)
+    finally:
+        connections.close_all()
+
+
+def _finish(run: Run, status: RunStatus, error: str = "") -> None:
+    with lease.fenced(run, status=status, error=error, draft="", finished_at=timezone.now()):
+        progress.record(run, f"run.{status}", {"error": error} if error else {})

@@ -1,0 +1,253 @@
+"""One run as a viewer may see it, under their rights of today."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils.functional import cached_property
+
+from agentdesk.chat.models import Conversation, Run, RunStatus, Step, StepStatus
+from agentdesk.core.models import User
+from agentdesk.core.prepared import among, prepared
+from agentdesk.planning.tables import described
+from agentdesk.runs import derivation, progress
+from agentdesk.runs.run_state import Board, with_actions
+from approvals.display.presentation import ActionView, Viewer
+from approvals.gate.disclosure import consent
+from approvals.models import Action, Status
+from approvals.text import wording
+from approvals.text.masking import leaves
+from retrieval import citations
+from retrieval.models import Passage
+
+WITHHELD = "This answer is withheld: it drew on something that you may not read."
+_CAPTION = re.compile(r"\n\*\*.*\*\*\Z")
+
+
+@dataclass(frozen=True)
+class Citation:
+    shown: citations.Shown
+    added_at: datetime
+    is_outdated: bool
+
+
+@dataclass(frozen=True)
+class Answer:
+    step: Step
+    text: str
+    citations: list[Citation]
+
+
+@dataclass(frozen=True)
+class Record:
+    step: Step
+    title: str
+    table: str
+    """Markdown."""
+
+
+class Sight:
+    """What a viewer may see of the passages that some turns cite, read once for all of them."""
+
+    def __init__(self, rights: derivation.Rights, steps: Sequence[Step]) -> None:
+        self.rights, self.viewer, self.is_owner = rights, rights.viewer, rights.is_owner
+        self._cited = [pk for step in steps if step.kind == "answer" for pk in step.passage_ids]
+
+    def citation(self, passage_id: int) -> Citation:
+        is_outdated = self._standing[passage_id] == citations.Standing.GONE
+        return Citation(self._shown[passage_id], self._added[passage_id], is_outdated)
+
+    @cached_property
+    def _shown(self) -> dict[int, citations.Shown]:
+        return {each.passage_id: each for each in citations.show(viewer=self.viewer.user, passage_ids=self._cited)}
+
+    @cached_property
+    def _standing(self) -> dict[int, citations.Standing]:
+        return citations.standing(self._cited)
+
+    @cached_property
+    def _added(self) -> dict[int, datetime]:
+        return dict(Passage.objects.filter(pk__in=self._cited).values_list("pk", "version__created_at"))
+
+
+class TurnView:
+    def __init__(self, board: Board, actions: list[Action], sight: Sight) -> None:
+        self.run, self.board, self.sight = board.run, board, sight
+        self.withheld = not sight.rights.allow_run(board)
+        """Nothing that the run wrote may be shown, or sent to a model."""
+        self.actions: list[ActionView] = [sight.viewer.view(each) for each in actions if sight.viewer.sees(each)]
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        steps = self._done("answer")
+        if self.withheld:
+            unseen = [step for step in self.board.steps if step.kind in ("ask", "compose") or step.is_offer]
+            return [Answer(step, WITHHELD, []) for step in (steps or unseen)[:1]]
+        return [Answer(step, step.value, list(map(self.sight.citation, step.passage_ids))) for step in steps]
+
+    @property
+    def status(self) -> str:
+        """`waiting` is kept for waiting on a person, so that a program that polls knows when to stop."""
+        executing = any(view.action.status in (Status.APPROVED, Status.EXECUTING) for view in self.actions)
+        moves = self.run.status == RunStatus.WAITING and not self.run.held and (executing or self.run.due_at)
+        return RunStatus.RUNNING if moves else self.run.status
+
+    @property
+    def answers_beside_cards(self) -> list[Answer]:
+        """Without the tables that record cards show, or the words that led to a form that is gone."""
+        forms = [step for step in self.board.children(None) if step.is_offer]
+        if (
+            forms
+            and not self.withheld
+            and not any(step.is_open or step.is_open_offer for step in forms)
+            and not self.citations
+        ):
+            return []
+        found = []
+        for answer in self.answers:
+            text = answer.text
+            for record in self.records:
+                before, table, after = f"\n\n{text}\n\n".partition(f"\n\n{record.table}\n\n")
+                text = f"{_CAPTION.sub('', before)}\n\n{after}".strip() if table else text
+            found += [Answer(answer.step, text, answer.citations)] if text else []
+        return found
+
+    @property
+    def answer(self) -> str:
+        """The whole reply as one text. What became of each action is told by its row."""
+        parts = [answer.text for answer in self.answers] + [step.filled["question"] for step in self.questions]
+        for view in self.actions:
+            reasons = [] if view.action.status == Status.SUCCEEDED else view.reasons
+            parts.append(" ".join([f"{view.summary.rstrip('.')}: {view.outcome}", *reasons, *view.doubts]))
+            if view.may_confirm:  # A summary cuts long text short, and all of it would leave.
+                leaving = dict(consent.departures(view.action))
+                parts += [f"{each.label}: {each.text}" for each in view.arguments if each.name in leaving]
+        for playbook in self.rollbacks:
+            parts += [playbook.detail, *(f"Not undone: {line}" for line in playbook.result.get("not_undone", []))]
+        return "\n\n".join(filter(None, [*parts, *self.problems]))
+
+    @property
+    def citations(self) -> list[Citation]:
+        return [citation for answer in self.answers for citation in answer.citations]
+
+    @cached_property
+    def records(self) -> list[Record]:
+        """A playbook's reads are its working, and show in its checklist."""
+        reads = [step for step in self.board.steps if step.is_live_read and not self.board.playbook_of(step)]
+        return [
+            Record(step, wording.past_summary(step.filled["tool"], step.filled["arguments"]), described(step.value))
+            for step in reads
+            if not self.withheld or self._stands_alone(step)
+        ]
+
+    @property
+    def offers(self) -> list[Step]:
+        may_submit = self.sight.is_owner and not self.withheld
+        return [step for step in self.board.steps if step.is_open_offer] if may_submit else []
+
+    @property
+    def goal(self) -> str:
+        return "" if self.withheld else self.run.goal
+
+    @property
+    def choices(self) -> list[dict[str, str]]:
+        return [] if self.withheld else list(self.run.choices)
+
+    @cached_property
+    def outline(self) -> list[dict[str, Any]]:
+        """Each step, with the words that a planner chose for it."""
+        steps = [step for step in self.board.descendants(None) if not step.is_playbook]
+        return [
+            {"step": step, "id": f"step_{place}", "title": progress.plain_title(step)}
+            if self.withheld
+            else {"step": step, "id": step.name, "title": step.title}
+            for place, step in enumerate(steps, 1)
+        ]
+
+    @property
+    def questions(self) -> list[Step]:
+        asked = [step for step in self.board.steps if step.kind == "ask" and step.filled and not self.withheld]
+        return [step for step in asked if step.status == StepStatus.WAITING]
+
+    @property
+    def reports(self) -> list[Step]:
+        return [step for step in self._done("compose") if step.filled["filename"] and not self.withheld]
+
+    @property
+    def rollbacks(self) -> list[Step]:
+        playbooks = [step for step in self.board.steps if step.is_playbook and not self.withheld]
+        return [step for step in playbooks if step.status in (StepStatus.UNDOING, StepStatus.FAILED)]
+
+    @property
+    def warnings(self) -> list[str]:
+        notes = [note for step in self.board.steps for note in step.notes]
+        return [] if self.withheld else list(dict.fromkeys([*self.run.notices, *notes]))
+
+    @property
+    def problems(self) -> list[str]:
+        """What went wrong that no answer, card or rollback speaks of."""
+        last = [step for step in self.board.children(None) if step.round == self.run.round and not self.withheld]
+        unsaid = [step.detail for step in last if step.went_wrong and not step.action_id and not step.is_playbook]
+        stopped = "You stopped this." if self.run.status == RunStatus.CANCELLED else ""
+        return list(filter(None, [*unsaid, self.run.error, stopped]))
+
+    @property
+    def may_be_rated(self) -> bool:
+        return bool(self.answers) and not any(step.is_offer or step.kind == "hand_over" for step in self.board.steps)
+
+    @cached_property
+    def checklist(self) -> list[dict[str, Any]]:
+        """The plan, unless it is so short that the reply shows all of it."""
+        lines = [
+            {**line, "depth": (step.index is not None), "detail": "" if self.withheld else step.detail}
+            for line in self.outline
+            if (step := line["step"]).kind != "answer" and not step.is_offer
+        ]
+        return lines if len(lines) > 1 and (self.sight.is_owner or not self.withheld) else []
+
+    def _stands_alone(self, read: Step) -> bool:
+        """A read by the user's own words owes nothing to the rest of its turn."""
+        is_typed = all(str(each).casefold() in self.run.text.casefold() for each in leaves(read.filled["arguments"]))
+        return is_typed and self.sight.rights.allow(derivation.of_step(self.board, read))
+
+    def _done(self, kind: str) -> list[Step]:
+        steps = [step for step in self.board.steps if step.kind == kind and not step.repeats]
+        return [step for step in steps if step.status == StepStatus.DONE]
+
+
+def turns_of(user: User, conversation: Conversation, runs: Sequence[Run]) -> list[TurnView]:
+    if not runs:
+        return []
+    by_id = {run.pk: run for run in runs}
+    steps: dict[Any, list[Step]] = defaultdict(list)
+    actions: dict[Any, list[Action]] = defaultdict(list)
+    for step in with_actions(_steps_in(list(by_id))):
+        step.run = by_id[step.run_id]
+        steps[step.run_id].append(step)
+    for action in _actions_in(list(by_id)):
+        actions[action.run_id].append(action)
+    for run_id, found in actions.items():
+        replaced = {action.replaces_id for action in found}
+        actions[run_id] = [each for each in found if not (each.pk in replaced and consent.was_asked_first(each))]
+    for run in runs:
+        run.conversation = conversation
+    boards, rights = [Board(run, steps[run.pk]) for run in runs], derivation.Rights(Viewer(user), conversation)
+    rights.expect(boards, [action for found in actions.values() for action in found])
+    sight = Sight(rights, [step for board in boards for step in board.steps])
+    return [TurnView(board, actions[board.run.pk], sight) for board in boards]
+
+
+@prepared
+def _steps_in(run_ids: list[UUID]) -> QuerySet[Step]:
+    return Step.objects.filter(among("run", run_ids))
+
+
+@prepared
+def _actions_in(run_ids: list[UUID]) -> QuerySet[Action]:
+    rows = Action.objects.filter(among("run_id", run_ids))
+    return rows.select_related("requester", "tool__connector").order_by("created_at")

@@ -1,0 +1,1 @@
+"""The life of an action once the gate has stored it."""

@@ -1,0 +1,55 @@
+"""Reminders, escalation and expiry. They are times on the action's row, which a sweeper looks at."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from agentdesk.core.prepared import update
+from approvals.actions import lifecycle
+from approvals.contract.spec import Contract
+from approvals.gate import events
+from approvals.models import Action, Status
+from approvals.models.actions import UNSENT
+from approvals.policy import reviewers
+
+BATCH = 200
+
+
+def is_overdue(action: Action) -> bool:
+    return action.status in UNSENT and action.expires_at is not None and action.expires_at <= timezone.now()
+
+
+def expire(action: Action) -> None:
+    if action.status == Status.APPROVED:
+        why = f"It was approved, but could not be sent in time. {action.waiting_for}".strip()
+    else:
+        why = "Nobody acted on it in time."
+    lifecycle.move(action, Status.EXPIRED, reasons=[why])
+
+
+def sweep() -> None:
+    now = timezone.now()
+    _each(Q(status__in=UNSENT, expires_at__lte=now), expire)
+    _each(Q(status=Status.AWAITING_REVIEW, escalate_at__lte=now), _escalate)
+    _each(Q(remind_at__lte=now), _remind)
+
+
+def _each(due: Q, act: Callable[[Action], None]) -> None:
+    for action_id in Action.objects.filter(due).values_list("pk", flat=True)[:BATCH]:
+        with transaction.atomic():
+            rows = Action.objects.select_for_update(no_key=True, skip_locked=True)
+            if action := rows.filter(due, pk=action_id).first():
+                act(action)
+
+
+def _escalate(action: Action) -> None:
+    fields = reviewers.fields_for(reviewers.requirements_of(action), Contract(), escalated=True)
+    update(action, escalated=True, escalate_at=None, **fields)
+    events.report(action, "escalated", note={"groups": action.reviewer_groups})
+
+
+def _remind(action: Action) -> None:
+    update(action, remind_at=None)
+    events.report(action, "reminded")

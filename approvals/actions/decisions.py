@@ -1,0 +1,148 @@
+"""What people say about a waiting action: confirm, approve, reject, ask, answer and cancel."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
+from agentdesk.core.models import ApiToken, User
+from agentdesk.core.prepared import insert, prepared
+from agentdesk.core.values import clean_text
+from approvals.actions import deadlines, lifecycle
+from approvals.display.presentation import Viewer
+from approvals.gate import events
+from approvals.models import Action, Comment, Decision, Status, Verdict
+from approvals.models.actions import UNSENT
+from approvals.policy import reviewers
+from approvals.text.masking import scrub
+
+LONGEST_COMMENT = 5000
+
+
+def decide(
+    *,
+    action_id: UUID,
+    user: User,
+    verdict: Verdict | str,
+    digest: str,
+    comment: str = "",
+    token: ApiToken | None = None,
+) -> Action:
+    """The requester's confirmation or a reviewer's vote, on the digest that they were shown."""
+    if verdict not in Verdict.values:
+        raise InvalidInput("The verdict is `approve` or `reject`.")
+    with transaction.atomic():
+        viewer = Viewer(user)
+        action = viewer.lock(action_id)
+        _refuse_unless_theirs(action, viewer)
+        require_digest(action, digest)
+        earlier = _vote_of(action, user).first()
+        if earlier and earlier.verdict != verdict:
+            raise Conflict(f"You have already chosen to {earlier.verdict} this action.")
+        if deadlines.is_overdue(action) and not earlier:
+            deadlines.expire(action)  # Committed before the refusal below is raised.
+        waiting = Status.AWAITING_CONFIRMATION if user.pk == action.requester_id else Status.AWAITING_REVIEW
+        if action.status == waiting:
+            _apply(action, user, earlier or _vote(action, user, verdict, comment, token))
+            return action
+    if not earlier:
+        raise already_decided(action)
+    return action
+
+
+@transaction.atomic
+def cancel(*, action_id: UUID, user: User) -> Action:
+    action = Viewer(user).lock(action_id)
+    if user.pk != action.requester_id and not user.is_admin:
+        raise Forbidden("Only the requester or an admin can cancel an action.")
+    if action.status in UNSENT:
+        lifecycle.move(action, Status.CANCELLED, actor=user, reasons=[f"Cancelled by {user.display_name}."])
+    elif action.status != Status.CANCELLED:
+        raise Conflict(f"It is too late to cancel: this action is {action.get_status_display().lower()}.")
+    return action
+
+
+@transaction.atomic
+def say(*, action_id: UUID, user: User, text: str) -> Comment:
+    """A reviewer's question or the requester's answer. The action keeps waiting, with its votes."""
+    viewer = Viewer(user)
+    action = viewer.lock(action_id)
+    is_question = user.pk != action.requester_id
+    if is_question and not viewer.standing.oversees(action):
+        raise Forbidden("Only this action's reviewers can ask its requester a question.")
+    if not action.is_open:
+        raise already_decided(action)
+    if not (text := tidy(action, text, user)):
+        raise InvalidInput("Write something first.", fields={"text": "Write something first."})
+    comment = Comment.objects.create(action=action, author=user, is_question=is_question, text=text)
+    events.report(action, "asked" if is_question else "answered", actor=user, note={"text": text})
+    return comment
+
+
+def require_digest(action: Action, digest: str) -> None:
+    if digest != action.digest:
+        raise Conflict("This is not the action that you were shown: its digest differs. Look at it again.")
+
+
+def already_decided(action: Action) -> Conflict:
+    return Conflict(f"This action no longer waits for that: it is {action.get_status_display().lower()}.")
+
+
+def tidy(action: Action, comment: str, author: User) -> str:
+    """Only the requester's words are masked. Masking anyone else's would let them guess a secret by what vanishes."""
+    if len(comment) > LONGEST_COMMENT:
+        raise InvalidInput(f"A comment can be {LONGEST_COMMENT} characters at most.")
+    return str(scrub(clean_text(comment).strip(), action.secrets() if author.pk == action.requester_id else {}))
+
+
+def _refuse_unless_theirs(action: Action, viewer: Viewer) -> None:
+    if viewer.user.pk == action.requester_id:
+        confirms = action.status == Status.AWAITING_CONFIRMATION or action.editor_id or not action.requirements
+        if action.status == Status.AWAITING_REVIEW or not (
+            confirms or action.decisions.filter(user=viewer.user).exists()
+        ):
+            raise Forbidden("Nobody reviews their own request. You can cancel it.")
+    elif action.status == Status.AWAITING_CONFIRMATION:
+        raise Forbidden("Only the requester can confirm this action.")
+    elif viewer.user.pk in action.barred:
+        raise Forbidden("You edited this action or set it going, so someone else must review it.")
+    elif not viewer.standing.may_review(action):
+        raise Forbidden("You are not one of this action's reviewers.")
+
+
+@prepared
+def _vote_of(action: Action, user: User) -> QuerySet[Decision]:
+    return Decision.objects.filter(action=action.pk, user=user.pk)
+
+
+def _vote(action: Action, user: User, verdict: str, comment: str, token: ApiToken | None) -> Decision:
+    vote = Decision(
+        action=action,
+        user=user,
+        is_confirmation=user.pk == action.requester_id,
+        verdict=verdict,
+        digest=action.digest,
+        comment=tidy(action, comment, user),
+    )
+    insert(vote)
+    note = {"verdict": verdict, "comment": vote.comment, "is_confirmation": vote.is_confirmation}
+    refs = [f"apitoken:{token.pk}"] if token else []
+    events.record(action, "action.voted", actor=user, note={**note, "token": token and str(token)}, refs=refs)
+    return vote
+
+
+def _apply(action: Action, user: User, vote: Decision) -> None:
+    if vote.verdict == Verdict.REJECT:
+        why = f"{'Declined' if vote.is_confirmation else 'Rejected'} by {user.display_name}"
+        lifecycle.move(
+            action, Status.REJECTED, actor=user, reasons=[f"{why}: {vote.comment}" if vote.comment else f"{why}."]
+        )
+    elif vote.is_confirmation:
+        # An action that the re-check sent back for its confirmation may have all its votes already.
+        lacks_votes = action.requirements and reviewers.shortfall(action, reviewers.requirements_of(action))
+        lifecycle.move(action, Status.AWAITING_REVIEW if lacks_votes else Status.APPROVED, actor=user)
+    elif reviewers.shortfall(action, reviewers.requirements_of(action)):
+        events.announce(action, "voted", user)
+    else:
+        lifecycle.move(action, Status.APPROVED, actor=user)

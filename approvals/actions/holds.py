@@ -1,0 +1,48 @@
+"""Holds make writes to one record run in turn. They are rows, so they outlast a crash, until the outcome is known."""
+
+from django.db.models.functions import Now
+
+from agentdesk.core.sql import rows_of
+from approvals.gate.events import wake_executor
+from approvals.models import Action, Hold, Status
+
+_TAKE = """
+    INSERT INTO approvals_hold (record, action_id) SELECT record, %s FROM unnest(%s::text[]) record
+    ON CONFLICT DO NOTHING RETURNING record
+"""
+_RELEASE = "DELETE FROM approvals_hold WHERE action_id = %s RETURNING record"
+_WAITING = "SELECT 1 FROM approvals_action WHERE records && %s::varchar[] AND status IN ('approved', 'unknown') LIMIT 1"
+
+
+def take_free(action: Action) -> int:
+    return len(rows_of(_TAKE, action.pk, sorted(action.records)))
+
+
+def take(action: Action) -> bool:
+    """Take all of the action's holds, or none."""
+    wanted = len(action.records)
+    if not wanted or not action.writes or take_free(action) == wanted or action.holds.count() == wanted:
+        return True
+    action.holds.all().delete()
+    return False
+
+
+def is_behind_unknown(action: Action) -> bool:
+    return Hold.objects.filter(record__in=action.records, action__status=Status.UNKNOWN).exists()
+
+
+def release(action: Action, *, wake: bool = True) -> None:
+    """Free the action's records, and wake whatever waits for them."""
+    if not action.records or not rows_of(_RELEASE, action.pk) or not wake or not rows_of(_WAITING, action.records):
+        return
+    others = Action.objects.filter(records__overlap=action.records, lease=None).exclude(pk=action.pk)
+    # A locked row is being claimed at this moment, and waiting for it could deadlock.
+    waiting = others.filter(status__in=[Status.APPROVED, Status.UNKNOWN]).select_for_update(
+        no_key=True, skip_locked=True
+    )
+    for other in waiting.only("status", "records").order_by("-status", "approved_at")[:10]:
+        if other.status == Status.UNKNOWN:  # After a restore, several may be unknown on one record.
+            take_free(other)
+        else:
+            Action.objects.filter(pk=other.pk).update(due_at=Now())
+            wake_executor(other.pk)

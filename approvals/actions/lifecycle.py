@@ -1,0 +1,76 @@
+"""The life of an action: which moves are allowed, and what goes with each."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from agentdesk.core.models import User
+from agentdesk.core.prepared import update
+from approvals.actions import holds
+from approvals.gate.events import public_reasons, report, wake_executor
+from approvals.models import Action
+from approvals.models import Status as S
+from approvals.policy import limits
+from approvals.text.sentences import Line
+
+MOVES: dict[str, set[S]] = {
+    S.AWAITING_CONFIRMATION: {S.AWAITING_REVIEW, S.APPROVED, S.REJECTED, S.EXPIRED, S.CANCELLED},
+    S.AWAITING_REVIEW: {S.APPROVED, S.REJECTED, S.SUPERSEDED, S.EXPIRED, S.CANCELLED},
+    S.DRAFTED: {S.SUCCEEDED, S.EXPIRED, S.CANCELLED},
+    S.APPROVED: {S.EXECUTING, S.STALE, S.DENIED, S.AWAITING_CONFIRMATION, S.AWAITING_REVIEW, S.EXPIRED, S.CANCELLED},
+    S.EXECUTING: {S.SUCCEEDED, S.FAILED, S.UNKNOWN, S.STALE},
+    S.UNKNOWN: {S.SUCCEEDED, S.FAILED},
+}
+
+
+def move(
+    action: Action,
+    to: S,
+    *,
+    actor: User | None = None,
+    reasons: Iterable[Line | str] | None = None,
+    note: Mapping[str, Any] | None = None,
+    **fields: Any,
+) -> None:
+    """Change a locked action's status. `reasons` replace the earlier ones, which the audit record keeps."""
+    if to not in MOVES.get(action.status, ()):
+        raise RuntimeError(f"An action cannot move from {action.status} to {to}.")
+    enter(action, to, actor=actor, reasons=reasons, note=note, **fields)
+
+
+def enter(
+    action: Action,
+    to: S,
+    *,
+    actor: User | None,
+    reasons: Iterable[Line | str] | None,
+    note: Mapping[str, Any] | None = None,
+    **fields: Any,
+) -> None:
+    """`move` without its table. Only a restore from backup needs that, since there the past is not known."""
+    was = action.status
+    fields = {"status": to, "waiting_for": "", **_clocks(to), **fields}
+    if reasons is not None:
+        fields["reasons"] = [(Line(reason) if isinstance(reason, str) else reason).stored() for reason in reasons]
+    update(action, **fields)
+    if not action.is_open:
+        (limits.spend if to == S.SUCCEEDED else limits.release)(action.pk)
+    if was in (S.APPROVED, S.EXECUTING, S.UNKNOWN) and to not in (S.EXECUTING, S.UNKNOWN):
+        holds.release(action)
+    if to == S.APPROVED:
+        wake_executor(action.pk)
+    said = {"reasons": public_reasons(action)} if reasons is not None else {}
+    report(action, to.value, actor=actor, note={"from": was, **said, **(note or {})})
+
+
+def _clocks(status: S) -> dict[str, Any]:
+    if status == S.APPROVED:
+        return {"due_at": Now(), "approved_at": timezone.now(), "retries": 0, "remind_at": None, "escalate_at": None}
+    if status == S.EXECUTING:
+        return {"retries": 0}
+    idle = {"due_at": None, "lease": None}
+    if status in MOVES:
+        return idle
+    return {**idle, "finished_at": timezone.now(), "remind_at": None, "escalate_at": None}

@@ -1,0 +1,88 @@
+"""Undo: a new action through the same gate, linked to the original."""
+
+from uuid import UUID
+
+from django.db import IntegrityError
+
+from agentdesk.core import expressions
+from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
+from agentdesk.core.expressions import ExpressionError
+from agentdesk.core.models import User
+from agentdesk.core.values import canonical
+from approvals import gate
+from approvals.contract.facts import facts_of, setting_of
+from approvals.contract.spec import contract_of
+from approvals.display.presentation import Viewer
+from approvals.gate.disclosure import tracing
+from approvals.gate.proposals import Proposal
+from approvals.models import Action, Channel
+from approvals.text import wording
+from approvals.text.masking import MASK
+from approvals.text.origins import Origin, Source
+from approvals.text.sentences import Line
+from connectors.models import Tool
+
+
+def undo(
+    *,
+    action_id: UUID,
+    user: User,
+    channel: Channel | str,
+    key: str = "",
+    barred: frozenset[int] = frozenset(),
+) -> Action:
+    """Propose the undo that the original's tool declares, with the caller as its requester."""
+    if key and (earlier := Action.objects.filter(requester=user, request_key=key, undoes=action_id).first()):
+        return earlier
+    viewer = Viewer(user)
+    original = viewer.get(action_id)
+    view = viewer.view(original)
+    if view.undo_obstacle:
+        raise Conflict(view.undo_obstacle)
+    if not view.sees_undo_arguments:
+        raise Forbidden("An undo is built from the action's result and state, which you may not see.")
+    assert original.tool is not None and original.agent is not None
+    declared = contract_of(original.tool).undo
+    assert declared is not None
+    tool = Tool.objects.select_related("connector").filter(name=declared.tool).first()
+    if tool is None:
+        raise Conflict(f"The undo tool {declared.tool} no longer exists.")
+
+    attempt = original.attempts.last()
+    facts = facts_of(original, original.tool, setting_of(original, original.created_at))
+    facts.learn(attempt.state if attempt else original.state)
+    try:
+        scope = facts.over(*expressions.sources(declared.arguments)).plus(result=original.result, after=original.after)
+        arguments = scope.build(declared.arguments)
+        if MASK in canonical(arguments):
+            raise Conflict("The undo would restore a value that was masked as a secret. Put it back by hand.")
+        proposal = Proposal(
+            requester=user,
+            agent=original.agent,
+            tool=tool,
+            arguments=arguments,
+            channel=channel,
+            request_text=f"Undo: {_for_anyone(original, original.tool)}",
+            key=key,
+            run_id=original.run_id if user.pk == original.requester_id else None,
+            subject=original.subject,
+            origins={
+                name: Origin(Source.COMPUTED, "the original action", carries=tracing.inherited(value, original))
+                for name, value in arguments.items()
+            },
+            barred=barred,
+            undoes=original,
+        )
+        return gate.propose(proposal)
+    except (ExpressionError, InvalidInput) as error:
+        raise Conflict(f"The undo cannot be built from what was recorded: {error}") from error
+    except IntegrityError:
+        raise Conflict("This action already has an undo.") from None
+
+
+def _for_anyone(action: Action, tool: Tool) -> str:
+    """A request's text is shown to all who see it, so it has neither state nor an argument that may be withheld."""
+    if marked := {name for name, origin in action.origins.items() if origin.get("carries")}:
+        plain = {name: value for name, value in action.arguments.items() if name not in marked}
+        return wording.default_summary(tool.name, plain, tool.parameters, action.state)
+    return Line(**action.summary).public

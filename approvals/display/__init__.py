@@ -1,0 +1,1 @@
+"""What one viewer may see of an action, and in which words."""

@@ -1,0 +1,315 @@
+"""An action as one person may see it. Pages, the API and notifications all show this, and never the row."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+from django.utils.functional import cached_property
+
+from agentdesk.core import access, expressions, money
+from agentdesk.core.specs import duration
+from approvals.contract.facts import expand
+from approvals.contract.spec import Undo, contract_of
+from approvals.display.clearance import Clearance
+from approvals.display.visibility import Visibility
+from approvals.models import Action, Status
+from approvals.models.actions import OPEN_OR_DONE, RETRIABLE, UNSENT
+from approvals.policy import reviewers
+from approvals.text import wording
+from approvals.text.masking import MASK, scrub
+from approvals.text.origins import Origin, Source
+from approvals.text.sentences import Line
+from connectors import amounts
+from retrieval.citations import Shown, show
+
+OUTCOMES: dict[str, tuple[str, str]] = {
+    Status.AWAITING_CONFIRMATION: ("info", "Waiting for the requester to confirm."),
+    Status.AWAITING_REVIEW: ("info", "Waiting for review."),
+    Status.DRAFTED: ("info", "Prepared as a draft, for a person to carry out."),
+    Status.APPROVED: ("info", "Approved, and about to run."),
+    Status.EXECUTING: ("info", "Running."),
+    Status.UNKNOWN: ("warning", "It is not known whether this was applied. A person must check."),
+    Status.SUCCEEDED: ("success", "Done."),
+    Status.FAILED: ("danger", "It failed, and nothing was changed."),
+    Status.DENIED: ("danger", "Denied. Nothing was changed."),
+    Status.STALE: ("warning", "Stopped as stale. Nothing was changed."),
+    Status.REJECTED: ("danger", "Rejected. Nothing was changed."),
+    Status.SUPERSEDED: ("", "Replaced by a reviewer's edit."),
+    Status.EXPIRED: ("", "Expired. Nothing was changed."),
+    Status.CANCELLED: ("", "Cancelled. Nothing was changed."),
+}
+# A status, and a warning that changes what it means. The first that applies is shown.
+_DOUBTED: dict[tuple[str, str], tuple[str, str]] = {
+    (Status.SUCCEEDED, "accepted"): ("Accepted, not verified", "It was accepted, not verified."),
+    (Status.SUCCEEDED, "unverified"): ("Done, not verified", "It is recorded as done, but not verified."),
+    (Status.SUCCEEDED, "readback"): ("Not as predicted", "It was sent, but is not verified."),
+    (Status.SUCCEEDED, "contested"): ("Done, not verified", "The change is there, but is not verified as this one."),
+    (Status.SUCCEEDED, "unread"): ("Done, not verified", "It is recorded as done, but not verified."),
+    (Status.FAILED, "unverified"): ("Failed, not verified", "It is recorded as not applied, but that is not verified."),
+}
+
+
+def doubts_about(action: Action) -> list[str]:
+    """The warnings about its outcome, which stand wherever that is reported. They hold no state."""
+    return [text for key, text in action.warnings.items() if (action.status, key) in _DOUBTED or key == "late_reply"]
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    label: str
+    text: str
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    label: str
+    before: str
+    after: str
+
+
+class Viewer(Visibility):
+    """One person, looking at actions. Make one per request."""
+
+    @cached_property
+    def clearance(self) -> Clearance:
+        return Clearance(self)
+
+    def view(self, action: Action) -> "ActionView":
+        return ActionView(action, self)
+
+
+class ActionView:
+    """Each part is worked out when first used, so a list pays only for what it shows."""
+
+    def __init__(self, action: Action, viewer: Viewer) -> None:
+        self.action = action
+        self.viewer = viewer
+        self.is_own = action.requester_id == viewer.user.pk
+        self.tone, self.outcome = OUTCOMES[action.status]
+        self.status = action.get_status_display().capitalize()
+        if doubted := [
+            words for (of, key), words in _DOUBTED.items() if of == action.status and key in action.warnings
+        ]:
+            self.tone, (self.status, self.outcome) = "warning", doubted[0]
+        if "late_reply" in action.warnings:
+            self.status, self.outcome = "Applied after all", "It was recorded as failed, but it was applied after all."
+
+    @cached_property
+    def state(self) -> dict[str, Any]:
+        readable = self.viewer.readable_state(self.action)
+        names = [lookup["name"] for lookup in self.action.lookups]
+        return {name: self.action.state[name] for name in names if name in readable}
+
+    @cached_property
+    def sees_state(self) -> bool:
+        return len(self.state) == len(self.action.lookups)
+
+    @cached_property
+    def sees_result(self) -> bool:
+        return self.viewer.clearance.sees_result(self.action)
+
+    @property
+    def result(self) -> Any:
+        return scrub(self.action.result, self.withheld) if self.action.result is not None and self.sees_result else None
+
+    @cached_property
+    def withheld(self) -> dict[str, Any]:
+        """The arguments that repeat something that the viewer may not read. They are masked wherever they occur."""
+        action = self.action
+        if not any(origin.get("carries") for origin in action.origins.values()):
+            return {}
+        names = self.viewer.clearance.withheld(action.origins, action, to_review=self.viewer.standing.oversees(action))
+        return {name: value for name, value in action.arguments.items() if name in names}
+
+    @property
+    def raw_arguments(self) -> dict[str, Any]:
+        return {**self.action.arguments, **dict.fromkeys(self.withheld, MASK)}
+
+    @property
+    def after(self) -> dict[str, Any]:
+        after = scrub(self.action.after or {}, self.withheld)
+        return {name: record for name, record in after.items() if name in self.state}
+
+    @property
+    def summary(self) -> str:
+        if self.withheld:  # The stored one may hold the start of a long text, which masking would not find.
+            parameters = amounts.schema_of(self.action.tool) if self.action.tool else {}
+            shown = {name: value for name, value in self.action.arguments.items() if name not in self.withheld}
+            return wording.default_summary(self.action.tool_name, shown, parameters, self.action.state)
+        return self._say(self.action.summary)
+
+    @property
+    def reasons(self) -> list[str]:
+        refusal = wording.complaint_in(self.result) if self.action.status in (Status.FAILED, Status.UNKNOWN) else ""
+        return [*map(self._say, self.action.reasons), *([f"The target said: “{refusal}”"] if refusal else [])]
+
+    @property
+    def warnings(self) -> list[str]:
+        withheld = (
+            f"“{wording.label(name)}” is withheld: it repeats something that you may not read."
+            for name in self.withheld
+        )
+        return [*self.action.warnings.values(), *withheld]
+
+    @property
+    def doubts(self) -> list[str]:
+        return doubts_about(self.action)
+
+    @property
+    def is_unchecked(self) -> bool:
+        """A write that declares no state. Say "not checked against live state" wherever it is shown."""
+        return self.action.writes and not self.action.lookups and bool(self.action.binding)
+
+    @property
+    def arguments(self) -> list[Argument]:
+        action = self.action
+        parameters = amounts.schema_of(action.tool) if action.tool else {}
+        rows = []
+        for name in wording.in_schema_order(action.arguments, parameters):
+            schema = wording.field_schema(parameters, name)
+            origin = Origin(**action.origins[name]) if name in action.origins else Origin(Source.NONE)
+            if name in self.withheld:
+                rows.append(Argument(name, wording.label(name, schema), "Withheld", origin))
+                continue
+            rows.append(
+                Argument(
+                    name,
+                    wording.label(name, schema),
+                    wording.show_argument(name, action.arguments, parameters, action.state),
+                    origin,
+                )
+            )
+        return rows
+
+    @cached_property
+    def currency(self) -> str:
+        """That of the amounts which do not say their own."""
+        action = self.action
+        return amounts.currency_of(
+            amounts.schema_of(action.tool) if action.tool else {}, action.arguments, action.state
+        )
+
+    def change(self, path: str, before: Any, after: Any) -> Change:
+        currency = money.stated_at(self.action.state, path) or self.currency
+        shown = (wording.show(path, value, currency=currency) for value in (before, after))
+        return Change(path, wording.label(path), *shown)
+
+    @property
+    def raw_changes(self) -> dict[str, Any]:
+        # A predicted value may be worked out from any of the state, so it needs all of it.
+        return dict(scrub(self.action.changes, self.withheld)) if self.action.changes and self.sees_state else {}
+
+    @property
+    def changes(self) -> list[Change]:
+        return [self.change(path, change["before"], change["after"]) for path, change in self.raw_changes.items()]
+
+    @cached_property
+    def raw_differences(self) -> list[dict[str, Any]]:
+        original = self.action.undoes if self.action.differences else None
+        if self.action.differences and self.sees_state and (original is None or self.viewer.view(original).sees_state):
+            return list(scrub(self.action.differences, self.withheld))
+        return []
+
+    @property
+    def differences(self) -> list[Change]:
+        """Then and now, for a stale action. Predicted and found, for one that was sent."""
+        return [self.change(**difference) for difference in self.raw_differences]
+
+    @property
+    def was_read_back(self) -> bool:
+        return self.action.status in (Status.SUCCEEDED, Status.UNKNOWN)
+
+    @cached_property
+    def evidence(self) -> list[Shown]:
+        return show(viewer=self.viewer.user, passage_ids=self.action.passage_ids) if self.action.passage_ids else []
+
+    @cached_property
+    def waiting_for(self) -> str:
+        action = self.action
+        review_follows = action.status == Status.AWAITING_CONFIRMATION and action.requirements
+        if action.status != Status.AWAITING_REVIEW and not review_follows:
+            return action.waiting_for
+        lacking = reviewers.shortfall(action, reviewers.requirements_of(action))
+        usual = [group.name for group in access.granted_groups("review_tool", action.tool)] if action.tool else []
+        parts = [
+            f"{count} approval{pluralize(count)} from {' or '.join(each.groups or usual) or 'its reviewers'}"
+            for each, count in lacking
+        ]
+        opening = "Once it is confirmed, it also needs" if review_follows else "It needs"
+        return f"{opening} {' and '.join(dict.fromkeys(parts))}." if parts else ""
+
+    @cached_property
+    def declared_undo(self) -> Undo | None:
+        return contract_of(self.action.tool).undo if self.action.tool else None
+
+    @cached_property
+    def undo_obstacle(self) -> str:
+        """Why it cannot be undone now, or "" when an undo can be proposed."""
+        action, declared = self.action, self.declared_undo
+        if declared is None or action.agent_id is None:
+            return "This action declares no undo."
+        if action.status != Status.SUCCEEDED or action.finished_at is None:
+            return "Only an action that succeeded can be undone."
+        if declared.within and timezone.now() > action.finished_at + duration(declared.within):
+            return f"It could be undone for {declared.within}, and that time has passed."
+        return "This action already has an undo." if action.undos.filter(status__in=OPEN_OR_DONE).exists() else ""
+
+    @property
+    def sees_undo_arguments(self) -> bool:
+        """They are built from the result and often from the state, and would show both to whoever undoes it."""
+        if self.action.tool is None or self.declared_undo is None:
+            return False
+        sources = expand(contract_of(self.action.tool), expressions.sources(self.declared_undo.arguments))
+        uses_state = any({"state", "after"} & expressions.variables(source) for source in sources)
+        return (self.is_own or self.sees_result) and (self.sees_state or not uses_state)
+
+    @property
+    def may_undo(self) -> bool:
+        declared = self.declared_undo
+        can_call = declared is not None and not self.undo_obstacle and self.viewer.has_tool(declared.tool)
+        return can_call and self.sees_undo_arguments
+
+    @property
+    def may_confirm(self) -> bool:
+        return self.is_own and self.action.status == Status.AWAITING_CONFIRMATION
+
+    @property
+    def may_review(self) -> bool:
+        """Approve, reject or edit."""
+        return self.action.status == Status.AWAITING_REVIEW and self.viewer.standing.may_review(self.action)
+
+    @property
+    def may_cancel(self) -> bool:
+        return self.action.status in UNSENT and (self.is_own or self.viewer.user.is_admin)
+
+    @property
+    def may_resolve(self) -> bool:
+        return self.action.status == Status.UNKNOWN and self.viewer.resolves(self.action)
+
+    @property
+    def may_mark_done(self) -> bool:
+        return self.action.status == Status.DRAFTED and (self.is_own or self.viewer.standing.oversees(self.action))
+
+    @cached_property
+    def retry_obstacle(self) -> str:
+        """Why it cannot be proposed again, or "" when it can."""
+        action = self.action
+        if action.status not in RETRIABLE:
+            return f"An action that is {action.get_status_display().lower()} cannot be proposed again."
+        if "late_reply" in action.warnings:
+            return str(action.warnings["late_reply"])
+        if action.successor():
+            return "It has already been proposed again. Go on from the newer action."
+        return self.viewer.view(action.undoes).undo_obstacle if action.undoes else ""
+
+    @property
+    def may_propose_again(self) -> bool:
+        return self.is_own and self.action.tool_id is not None and not self.retry_obstacle
+
+    def _say(self, stored: dict[str, str]) -> str:
+        line = Line(**stored)
+        return str(scrub(line.text if not line.redacted or self.sees_state else line.redacted, self.withheld))

@@ -1,0 +1,153 @@
+"""Which actions a person may see, and which of the live state in them."""
+
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from django.utils.functional import cached_property
+
+from agentdesk.core import access, outside
+from agentdesk.core.errors import InvalidInput, NotFound
+from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.models import User
+from agentdesk.core.prepared import prepared
+from approvals.contract import reading, screening
+from approvals.contract.facts import Facts, setting, setting_of
+from approvals.contract.spec import contract_of
+from approvals.models import Action, Effect
+from approvals.policy import rights
+from approvals.policy.reviewers import Standing
+from approvals.policy.rules import LiveRule, load_rules, rule_on
+from approvals.text.sentences import Denial
+from connectors import arguments as tool_arguments
+from connectors import calls
+from connectors.models import Tool
+
+
+class Visibility:
+    """One person's rights over actions. It keeps what it has read, so make one per request."""
+
+    def __init__(self, user: User) -> None:
+        self.user = user
+
+    @cached_property
+    def standing(self) -> Standing:
+        return Standing.of(self.user)
+
+    def actions(self) -> QuerySet[Action]:
+        """Their own, those of the tools and rules that they review, and for an admin or an auditor all."""
+        rows = Action.objects.select_related("requester", "tool__connector")
+        if self.user.may_audit or not self.user.is_active:
+            return rows if self.user.is_active else rows.none()
+        reviewed = Q(tool_id__in=self.standing.tool_ids) & ~Q(risk="read")
+        return rows.filter(Q(requester=self.user) | reviewed | self.standing.overseen())
+
+    def sees(self, action: Action) -> bool:
+        """`actions`, for one that is at hand."""
+        if not self.user.is_active:
+            return False
+        if self.user.may_audit or action.requester_id == self.user.pk:
+            return True
+        return self.standing.oversees(action) or (action.writes and action.tool_id in self.standing.tool_ids)
+
+    def get(self, action_id: UUID) -> Action:
+        return self._seen(_action(action_id).first())
+
+    def lock(self, action_id: UUID) -> Action:
+        return self._seen(locked(action_id))
+
+    def resolves(self, action: Action) -> bool:
+        """Admins may too, since a tool that needs no review may have no reviewers."""
+        return self.standing.oversees(action) or (self.user.is_admin and self.user.pk != action.requester_id)
+
+    def readable_state(self, action: Action) -> set[str]:
+        """The names of the state that they may see: all of it as a reviewer, else what they could read themselves."""
+        if action.lookups and not self.standing.oversees(action):
+            return {lookup["name"] for lookup in action.lookups if self._could_repeat(action, lookup)}
+        return {lookup["name"] for lookup in action.lookups}
+
+    def sees_state(self, action: Action) -> bool:
+        return len(self.readable_state(action)) == len(action.lookups)
+
+    def could_read(self, action: Action, tool_name: str, arguments: Mapping[str, Any], body: Any) -> bool:
+        """Whether making this read themselves, now, would give them what the action's requester got."""
+        tool = self.usable_tools.get(tool_name)
+        if tool is None:
+            return False
+        base = self.setting.plus(agent=action.agent_name, channel=action.channel, subject=action.subject)
+        try:
+            given = tool_arguments.validate(tool, reading.bind(tool, base, arguments))
+            facts = Facts(tool, contract_of(tool), base, given)
+            if self.user.pk != action.requester_id and not self._gets_the_same(action, facts, body):
+                return False
+            scope = facts.over(*([] if facts.contract.state else facts.contract.let)).plus(
+                source=dict.fromkeys(given, "user"),
+                evidence={"sufficient": False, "strength": 0.0},
+                routing={"confidence": 1.0},
+                outside_agent=outside.is_marked() or action.outside_agent,
+            )
+            return rule_on(scope, self.rules).effect == Effect.ALLOW
+        except (Denial, ExpressionError, InvalidInput):
+            return False
+
+    def has_tool(self, tool_name: str) -> bool:
+        return tool_name in self.usable_tools
+
+    def _gets_the_same(self, action: Action, facts: Facts, body: Any) -> bool:
+        tool, contract = facts.tool, facts.contract
+        if contract.state or calls.fingerprint(tool, user=self.user) != calls.fingerprint(tool, user=action.requester):
+            return False
+        if contract.bind:
+            theirs = setting_of(action, timezone.now())
+            if reading.bind(tool, theirs, {}) != reading.bind(tool, facts.over(), {}):
+                return False
+        reading.Reader(self.user, facts.over()).gather(facts)  # It names no state, so this only tests its checks.
+        return body is None or bool(screening.screen(facts, body) == body)
+
+    def _could_repeat(self, action: Action, lookup: Mapping[str, Any]) -> bool:
+        state = action.state.get(lookup["name"])
+        pairs = zip(lookup["calls"], state if lookup["many"] else [state], strict=True)
+        return all(self.could_read(action, lookup["tool"], arguments, body) for arguments, body in pairs)
+
+    def _seen(self, action: Action | None) -> Action:
+        if action is None or not self.sees(action):
+            raise NotFound("There is no such action.")
+        return action
+
+    @cached_property
+    def usable_tools(self) -> dict[str, Tool]:
+        return {tool.name: tool for tool in _tools_of(self.user)}
+
+    @cached_property
+    def rules(self) -> list[LiveRule]:
+        return load_rules()
+
+    @cached_property
+    def setting(self) -> Scope:
+        return setting(user=self.user, agent_name="", channel="", subject=None, now=timezone.now(), key="")
+
+
+@prepared
+def _action(action_id: UUID) -> QuerySet[Action]:
+    return Action.objects.select_related("requester", "tool__connector").filter(pk=action_id)
+
+
+@prepared
+def _tools_of(user: User) -> QuerySet[Tool]:
+    offered = Tool.objects.filter(enabled=True, agents__in=rights.usable_agents(user))
+    return access.permitted(user, "use_tool", offered).select_related("connector")
+
+
+def locked(action_id: Any) -> Action:
+    """The action, locked until the transaction ends."""
+    if (action := _locked(action_id).first()) is None:
+        raise NotFound("There is no such action.")
+    return action
+
+
+@prepared
+def _locked(action_id: Any) -> QuerySet[Action]:
+    rows = Action.objects.select_for_update(of=["self"], no_key=True).select_related("requester", "tool")
+    return rows.filter(pk=action_id)

@@ -1,0 +1,128 @@
+"""The gate's second half: ruling on an assessed call, and putting the outcome on record."""
+
+from dataclasses import asdict
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from agentdesk.core.prepared import insert, prepared
+from agentdesk.core.values import clean
+from approvals.gate import events
+from approvals.gate.assessment import Assessment, Findings, refuse
+from approvals.gate.disclosure import consent
+from approvals.gate.events import wake_executor
+from approvals.gate.floors import NO_EVIDENCE, UNCHECKED, doubts, warnings_of
+from approvals.models import Action, Effect, GatePass, Status
+from approvals.models.actions import OPEN
+from approvals.policy import limits, reviewers
+from approvals.policy.rules import Floor, Ruling, load_rules, rule_on
+from approvals.text.masking import scrub
+from approvals.text.sentences import Line
+from connectors import amounts
+
+_FIRST_STATUS = {
+    Effect.ALLOW: Status.APPROVED,
+    Effect.CONFIRM: Status.AWAITING_CONFIRMATION,
+    Effect.REVIEW: Status.AWAITING_REVIEW,
+    Effect.DRAFT: Status.DRAFTED,
+    Effect.DENY: Status.DENIED,
+}
+
+
+def reserve_and_rule(assessment: Assessment) -> GatePass | None:
+    action, findings = assessment.action, assessment.findings
+    if findings is None:
+        return None
+    gate_pass = rule(action, findings, limits.reserve(action, findings.shares))
+    if findings.shares and action.status == Status.DENIED:
+        limits.release(action.pk)
+    return gate_pass
+
+
+def rule(action: Action, findings: Findings, over_limit: list[Floor]) -> GatePass:
+    floors = [*findings.floors, *over_limit]
+    ruling = rule_on(findings.scope, load_rules(), floors, amounts.schema_of(findings.facts.tool))
+    gate_pass = pass_of(action, findings, floors, ruling)
+    if ruling.effect == Effect.DENY or (ruling.effect == Effect.DRAFT and not action.writes):
+        refuse(action, Status.DENIED, list(ruling.reasons))
+        return gate_pass
+    action.effect, action.status, action.reasons = ruling.effect, _FIRST_STATUS[ruling.effect], list(gate_pass.reasons)
+    if ruling.needs_requester:
+        action.status = Status.AWAITING_CONFIRMATION
+    if action.writes:
+        action.warnings = {**_warnings(action), **warnings_of(floors)}
+        action.reasons += [] if action.lookups else [Line(UNCHECKED).stored()]
+    action.warnings |= consent.warnings(action)
+    fields = reviewers.fields_for(ruling.requirements, findings.facts.contract, escalated=False)
+    for name, value in {**fields, **reviewers.deadlines_for(action, ruling, findings.facts.contract)}.items():
+        setattr(action, name, value)
+    return gate_pass
+
+
+def pass_of(action: Action, findings: Findings, floors: list[Floor], ruling: Ruling) -> GatePass:
+    secrets = action.secrets()
+    return GatePass(
+        action=action,
+        effect=ruling.effect,
+        reasons=scrub([reason.stored() for reason in ruling.reasons], secrets),
+        rule_versions=ruling.rule_versions,
+        matched=list(ruling.matched),
+        shadow_effect=ruling.shadow_effect,
+        context={**scrub(clean(findings.scope.variables), secrets), "now": findings.scope.variables["now"].isoformat()},
+        floors=[asdict(floor) for floor in floors],
+    )
+
+
+@transaction.atomic(savepoint=False)
+def save(action: Action, gate_pass: GatePass | None) -> Action:
+    if action.status == Status.APPROVED:
+        action.due_at, action.approved_at = Now(), timezone.now()
+        wake_executor(action.pk)
+    insert(action)
+    if gate_pass:
+        insert(gate_pass)
+    record(action, gate_pass, "action.proposed")
+    events.announce(action, action.status, action.editor or action.requester)
+    return action
+
+
+def record(action: Action, gate_pass: GatePass | None, kind: str) -> None:
+    note = {
+        "status": action.status,
+        "agent": action.agent_name,
+        "channel": action.channel,
+        "outside_agent": action.outside_agent,
+        "request": action.request_text,
+        "arguments": action.arguments,
+        "origins": action.origins,
+        "reasons": events.public_reasons(action),
+        "warnings": action.warnings,
+        "rule_versions": gate_pass.rule_versions if gate_pass else {},
+        "passage_ids": action.passage_ids,
+        "undoes": action.undoes_id,
+        "replaces": action.replaces_id,
+        "restricted": {"watched": action.watched, "changes": action.changes, "result": action.result},
+    }
+    refs = [f"rule:{rule_id}" for rule_id in (gate_pass.matched if gate_pass else [])]
+    refs += [f"documentversion:{version_id}" for version_id in action.evidence.get("version_ids", [])]
+    events.record(action, kind, actor=action.editor or action.requester, note=note, refs=refs)
+
+
+def _warnings(action: Action) -> dict[str, str]:
+    warnings = {f"origin:{name}": warning for name, warning in doubts(action)}
+    if action.evidence and not action.evidence["sufficient"]:
+        warnings["evidence"] = NO_EVIDENCE
+    recent = timezone.now() - timedelta(seconds=settings.ACTION_DUPLICATE_SECONDS)
+    if _twins(action.intent, recent).exists():
+        warnings["duplicate"] = "Possible duplicate: the same request is already waiting, or has just run."
+    return warnings
+
+
+@prepared
+def _twins(intent: str, since: datetime) -> QuerySet[Action]:
+    applied = Q(status=Status.SUCCEEDED) | Q(warnings__has_key="late_reply") | Q(warnings__has_key="unverified")
+    return Action.objects.filter(Q(status__in=OPEN) | (applied & Q(finished_at__gt=since)), intent=intent)

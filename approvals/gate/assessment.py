@@ -1,0 +1,204 @@
+"""The gate's checks, in order. Nothing here writes to the database."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from agentdesk.core import outside
+from agentdesk.core.encryption import encrypt
+from agentdesk.core.errors import Busy, InvalidInput
+from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.values import clean, clean_text, digest
+from approvals import stops
+from approvals.contract import reading, records
+from approvals.contract.facts import Facts, facts_of, setting_of
+from approvals.contract.reading import Reader, Snapshot
+from approvals.contract.spec import contract_of
+from approvals.gate import digests, drift, evidence, provenance
+from approvals.gate.disclosure import consent, tracing
+from approvals.gate.floors import floors_for
+from approvals.gate.proposals import Proposal
+from approvals.models import Action, Channel, Effect, Status
+from approvals.policy import limits, rights
+from approvals.policy.rules import Floor
+from approvals.text import wording
+from approvals.text.masking import MASK, scrub
+from approvals.text.origins import Origin, Source
+from approvals.text.sentences import Denial, Line
+from connectors import amounts, credentials
+from connectors import arguments as tool_arguments
+
+
+@dataclass
+class Findings:
+    """What the rules and limits are applied to."""
+
+    facts: Facts
+    snapshot: Snapshot
+    reader: Reader
+    scope: Scope
+    floors: list[Floor]
+    shares: list[limits.Share] = field(default_factory=list)
+
+
+@dataclass
+class Assessment:
+    action: Action
+    """Not saved yet. It has its status already if there are no findings."""
+    findings: Findings | None = None
+
+
+def assess(proposal: Proposal) -> Assessment:
+    """Raises InvalidInput for invalid arguments, and Busy for a busy target. Every other failure is a denied action."""
+    action = _new_action(proposal)
+    snapshot = Snapshot()
+    findings = None
+    try:
+        findings = _examine(proposal, action, snapshot)
+    except Busy:
+        raise
+    except Denial as denial:
+        refuse(action, Status.DENIED, denial.reasons)
+        action.is_unreadable = isinstance(denial, reading.Unreadable)
+    except ExpressionError as error:
+        refuse(action, Status.DENIED, [broken_contract(error)])
+    except drift.Stale as stale:
+        refuse(action, Status.STALE, stale.reasons)
+        action.differences = stale.differences
+    action.lookups, action.state = snapshot.lookups, scrub(snapshot.state, action.secrets())
+    action.digest = digests.digest_of(action)
+    return Assessment(action, findings)
+
+
+def refuse(action: Action, status: Status, reasons: list[Line]) -> None:
+    action.status, action.effect, action.finished_at = status, Effect.DENY, action.created_at
+    action.expires_at = action.remind_at = action.escalate_at = None
+    action.reasons = scrub([reason.stored() for reason in reasons], action.secrets())
+
+
+def broken_contract(error: ExpressionError) -> Line:
+    return Line(f"The tool's contract cannot be checked, so this is denied: {error}")
+
+
+def findings_of(action: Action, facts: Facts, snapshot: Snapshot, reader: Reader) -> Findings:
+    assert action.agent is not None
+    scope = facts.whole().plus(
+        evidence={
+            "sufficient": action.evidence.get("sufficient", False),
+            "strength": action.evidence.get("strength", 0.0),
+        },
+        routing={"confidence": action.routing_confidence},
+        outside_agent=action.outside_agent,
+    )
+    floors = floors_for(action, action.agent, facts.tool)
+    return Findings(facts, snapshot, reader, scope, floors, limits.shares_of(scope, snapshot.records.main))
+
+
+def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings | None:
+    tool, user, contract = proposal.tool, proposal.requester, contract_of(proposal.tool)
+    base = setting_of(action, action.created_at)
+    arguments = tool_arguments.validate(tool, reading.bind(tool, base, proposal.arguments))
+    _set_arguments(action, proposal, arguments)
+    if refusal := rights.missing_right(user, proposal.agent, tool) or stops.reason(
+        tool=tool, agent_name=action.agent_name
+    ):
+        raise Denial(refusal)
+    if credentials.is_missing(tool.connector, user):
+        raise Denial(credentials.ask_to_connect(tool.connector))
+    if consent.precedes_state(action, tool):
+        consent.ask_first(action, tool)
+        return None
+
+    base = base.plus(source={name: origin["source"] for name, origin in action.origins.items()})
+    facts, reader = facts_of(action, tool, base), Reader(user, base)
+    if proposal.undoes:
+        drift.refuse_if_moved_on(proposal.undoes, reader, snapshot)
+    reader.gather(facts, snapshot)
+    schema = amounts.schema_of(tool)
+    if not (found_in := amounts.currencies_of(schema, arguments, snapshot.state)):
+        tool_arguments.check_amounts(tool, arguments)  # No record names a currency, so they are in dollars after all.
+    elif found_in != amounts.currencies_of(schema, arguments):
+        # The records have said what currency the amounts are in, which changes how they read and what they match.
+        _set_arguments(action, proposal, arguments, state=snapshot.state)
+        base = base.plus(source={name: origin["source"] for name, origin in action.origins.items()})
+        facts = facts_of(action, tool, base).learn(snapshot.state)
+    if contract.evidence:
+        evidence.attach(action, contract.evidence)
+
+    secrets = action.secrets()
+    action.lookups = snapshot.lookups
+    found = snapshot.records
+    action.records = list(dict.fromkeys([*found.held, *(proposal.undoes.records if proposal.undoes else [])]))
+    action.main_records = [record.stored() for record in found.main]
+    action.intent = records.intent(tool.name, action.arguments, found)
+    action.watched, action.changes = scrub(facts.watched(), secrets), scrub(facts.changes(), secrets)
+    action.checks = [check.that for check in contract.requires]
+    if contract.summary:
+        summary = facts.say(contract.summary)
+        action.summary = scrub(Line(summary.text, summary.redacted and action.summary["text"]).stored(), secrets)
+    action.binding = {
+        **digests.tool_parts(tool, user),
+        **digests.watched_part(action.watched),
+        **digests.request_parts(action, tool, base, snapshot),
+    }
+    return findings_of(action, facts, snapshot, reader)
+
+
+def _new_action(proposal: Proposal) -> Action:
+    if clean(proposal.arguments) != proposal.arguments:
+        raise InvalidInput("An argument holds something that cannot be stored, such as a NUL character or NaN.")
+    action = Action(
+        requester=proposal.requester,
+        agent=proposal.agent,
+        agent_name=proposal.agent.name,
+        tool=proposal.tool,
+        tool_name=proposal.tool.name,
+        risk=str(proposal.tool.risk),
+        channel=str(proposal.channel),
+        outside_agent=outside.is_marked() or proposal.outside_agent or proposal.channel == Channel.MCP,
+        run_id=proposal.run_id,
+        request_key=proposal.key,
+        subject=clean(proposal.subject),
+        routing_confidence=proposal.routing_confidence,
+        barred=sorted(proposal.barred),
+        undoes=proposal.undoes,
+        replaces=proposal.replaces,
+        editor=proposal.editor,
+    )
+    _set_arguments(action, proposal, dict(proposal.arguments), traced=False)
+    return action
+
+
+def _set_arguments(
+    action: Action, proposal: Proposal, arguments: dict[str, Any], *, traced: bool = True, state: Any = None
+) -> None:
+    tool = proposal.tool
+    secrets = {name: arguments[name] for name in tool_arguments.secret_names(tool) if name in arguments}
+    action.arguments = {**arguments, **dict.fromkeys(secrets, MASK)}
+    action.secret_arguments = encrypt(secrets) if secrets else ""
+    action.request_text = scrub(clean_text(proposal.request_text), secrets)
+    action.intent = digest([tool.name, action.arguments])
+    unbound = {name: value for name, value in action.arguments.items() if name not in contract_of(tool).bind}
+    action.summary = Line(wording.default_summary(tool.name, unbound, amounts.schema_of(tool), state)).stored()
+    if traced:
+        action.origins = {name: clean(asdict(origin)) for name, origin in _origins(proposal, arguments, state).items()}
+        if not (proposal.replaces or proposal.undoes):  # Those bring their origins with them.
+            given = {name: arguments[name] for name in unbound if name in proposal.arguments}
+            for name, mark in tracing.carried(action, tool, given, proposal.authorship).items():
+                action.origins[name]["carries"] = mark
+
+
+def _origins(proposal: Proposal, arguments: dict[str, Any], state: Any) -> dict[str, Origin]:
+    contract = contract_of(proposal.tool)
+    if proposal.material is None:
+        found = dict.fromkeys(arguments, Origin(Source.CALLER))
+    else:
+        schema = amounts.schema_of(proposal.tool)
+        found = provenance.trace(
+            arguments, schema=schema, material=proposal.material, exempt=contract.exempt, state=state
+        )
+    defaults = dict.fromkeys(
+        arguments.keys() - proposal.arguments.keys(), Origin(Source.COMPUTED, "the tool's default")
+    )
+    bound = dict.fromkeys(contract.bind, Origin(Source.COMPUTED, "filled in by the server"))
+    known = {**found, **proposal.origins, **defaults, **bound}
+    return {name: known[name] for name in arguments}

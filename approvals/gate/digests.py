@@ -1,0 +1,71 @@
+"""The digest: what an approval is bound to."""
+
+import hmac
+from collections.abc import Mapping
+from typing import Any
+
+from django.conf import settings
+
+from agentdesk.core.errors import InvalidInput
+from agentdesk.core.expressions import Scope
+from agentdesk.core.models import User
+from agentdesk.core.values import canonical, digest
+from approvals.contract.facts import Facts, facts_of
+from approvals.contract.reading import Snapshot
+from approvals.contract.spec import contract_of
+from approvals.models import Action
+from approvals.text.sentences import Denial, Line
+from connectors import calls
+from connectors.arguments import check_amounts
+from connectors.models import Tool
+
+CHANGED = {
+    "call": "The tool's definition was changed after this was proposed.",
+    "contract": "The tool's safety contract was changed after this was proposed.",
+    "destination": "The connector now points somewhere else.",
+    "credential": "The connector now uses another credential.",
+    "watched": "The live record changed after this was proposed.",
+    "lookups": "The live state now leads to other records.",
+    "request": "The request would no longer be the one that was proposed.",
+}
+
+
+def prepare(action: Action, facts: Facts, versions: Mapping[str, str]) -> dict[str, Any]:
+    try:
+        arguments = action.real_arguments()
+        check_amounts(facts.tool, arguments, facts.state)  # Only now is the records' currency known.
+        return calls.prepare(facts.tool, arguments=arguments, scope=facts.whole(), key=action.key, versions=versions)
+    except InvalidInput as error:
+        raise Denial(Line(f"The request cannot be built: {error}", "The request cannot be built.")) from error
+
+
+def tool_parts(tool: Tool, user: User) -> dict[str, str]:
+    found = calls.fingerprint(tool, user=user)
+    return {
+        "call": digest([found["call"], tool.parameters, tool.writes]),
+        "contract": digest(contract_of(tool).binding()),
+        "destination": digest(found["destination"]),
+        "credential": digest(found["credential"]),
+    }
+
+
+def watched_part(watched: Any) -> dict[str, str]:
+    return {"watched": digest(watched)}
+
+
+def request_parts(action: Action, tool: Tool, base: Scope, snapshot: Snapshot) -> dict[str, str]:
+    """Bind the request too: it may be built from state that is not watched, or from the user's attributes."""
+    # The clock and the record's version move on without changing what is asked for, so they are pinned here.
+    facts = facts_of(action, tool, base.plus(now=action.created_at)).learn(snapshot.state)
+    request = prepare(action, facts, {name: version and '"pinned"' for name, version in snapshot.versions.items()})
+    keyed = hmac.new(settings.AUDIT_KEY.encode(), canonical(request).encode(), "sha256")  # It may hold a short secret.
+    return {"lookups": digest([snapshot.lookups, snapshot.records.asked]), "request": keyed.hexdigest()}
+
+
+def changed(action: Action, parts: Mapping[str, str]) -> list[str]:
+    return [CHANGED[name] for name, value in parts.items() if action.binding.get(name) != value]
+
+
+def digest_of(action: Action) -> str:
+    who = [action.pk, action.requester_id, action.agent_name, action.tool_name]
+    return digest([*who, action.arguments, action.secret_arguments, action.passage_ids, action.binding])

@@ -1,0 +1,65 @@
+"""Telling of what happens to an action: the audit record, higher packages, open pages and the executor."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from agentdesk.core import audit, live
+from agentdesk.core.hooks import Hook
+from agentdesk.core.models import User
+from agentdesk.core.work import Queue, wake
+from approvals.models import Action
+from approvals.models import Status as S
+from approvals.text.sentences import Line
+
+
+@dataclass(frozen=True)
+class ActionEvent:
+    action: Action
+    kind: str
+    """A status that it has just entered, or: voted, asked, answered, reminded, escalated, waiting, flagged."""
+    actor: User | None = None
+
+
+action_changed: Hook[ActionEvent] = Hook()
+
+
+def report(action: Action, kind: str, *, actor: User | None = None, note: Mapping[str, Any] | None = None) -> None:
+    """Record what happened, and tell higher packages and open pages."""
+    record(action, f"action.{kind}", actor=actor, note=note)
+    announce(action, kind, actor)
+
+
+def announce(action: Action, kind: str, actor: User | None = None) -> None:
+    action_changed.fire(ActionEvent(action, str(kind), actor))
+    if kind != S.EXECUTING:
+        live.announce("actions", user_id=action.requester_id)
+        if action.writes or action.requirements:
+            live.announce("inbox")
+
+
+def record(
+    action: Action, kind: str, *, actor: User | None, note: Mapping[str, Any] | None = None, refs: Iterable[str] = ()
+) -> None:
+    """Whatever holds live state goes under the note's key `restricted`, which is shown only by `visibility`'s rules."""
+    about = [f"user:{action.requester_id}", f"agent:{action.agent_id}", f"tool:{action.tool_id}"]
+    audit.record(
+        kind,
+        actor=actor,
+        payload={"tool": action.tool_name, "digest": action.digest, **(note or {})},
+        action_id=action.pk,
+        run_id=action.run_id,
+        refs=[*about, *(f"record:{key}" for key in action.records), *refs],
+    )
+
+
+def public_reasons(action: Action) -> list[str]:
+    return [Line(**reason).public for reason in action.reasons]
+
+
+EXECUTE = "approvals.execute"
+
+
+def wake_executor(action_id: UUID) -> None:
+    wake(EXECUTE, Queue.EXECUTION, str(action_id))

@@ -1,0 +1,118 @@
+"""Who may review an action, and whether enough of them have."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from agentdesk.core import access
+from agentdesk.core.models import User
+from agentdesk.core.specs import duration
+from approvals.contract.spec import Contract
+from approvals.models import Action, Status
+from approvals.policy.rules import Requirement, Ruling
+from connectors.models import Tool
+
+_APPROVERS = """
+    SELECT user_id FROM approvals_decision
+    WHERE action_id = %s AND digest = %s AND verdict = 'approve' AND NOT is_confirmation
+"""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A person's review rights, as they are now."""
+
+    user_id: int
+    groups: frozenset[str]
+    tool_ids: frozenset[int]
+
+    @classmethod
+    def of(cls, user: User) -> "Standing":
+        return _standings("SELECT %s::bigint", user.pk)[0]
+
+    def oversees(self, action: Action) -> bool:
+        """One of the people whose job this action is. They see its state, even where they may not vote on it."""
+        if self.user_id == action.requester_id:
+            return False
+        by_tool = action.needs_tool_reviewer or (action.writes and not action.requirements)
+        return not self.groups.isdisjoint(action.reviewer_groups) or (by_tool and action.tool_id in self.tool_ids)
+
+    def may_review(self, action: Action) -> bool:
+        return self.oversees(action) and self.user_id not in action.barred
+
+    def meets(self, action: Action, requirement: Requirement) -> bool:
+        if self.user_id == action.requester_id or self.user_id in action.barred:
+            return False
+        if action.escalated and not self.groups.isdisjoint(requirement.escalate_to):
+            return True
+        return not self.groups.isdisjoint(requirement.groups) if requirement.groups else action.tool_id in self.tool_ids
+
+    def overseen(self) -> Q:
+        """`oversees`, as a filter on actions."""
+        by_tool = Q(needs_tool_reviewer=True) | (Q(requirements=[]) & ~Q(risk="read"))
+        mine = Q(reviewer_groups__overlap=sorted(self.groups)) | (by_tool & Q(tool_id__in=self.tool_ids))
+        return mine & ~Q(requester_id=self.user_id)
+
+    def reviewable(self) -> Q:
+        """`may_review`, as a filter on actions."""
+        return self.overseen() & ~Q(barred__contains=[self.user_id])
+
+
+def requirements_of(action: Action) -> list[Requirement]:
+    return [Requirement(**requirement) for requirement in action.requirements]
+
+
+def fields_for(requirements: Iterable[Requirement], contract: Contract, *, escalated: bool) -> dict[str, Any]:
+    """An action's fields for these requirements. The groups are copied out so that an inbox is one query."""
+    whole = [replace(each, escalate_to=each.escalate_to or contract.escalate_to) for each in requirements]
+    groups = {group for each in whole for group in (*each.groups, *(each.escalate_to if escalated else ()))}
+    return {
+        "requirements": [asdict(each) for each in whole],
+        "reviewer_groups": sorted(groups),
+        "needs_tool_reviewer": any(not each.groups for each in whole),
+    }
+
+
+def approvers(action: Action) -> list[Standing]:
+    """Those who approved this very digest, with their rights of today: a vote counts only while the right lasts."""
+    return _standings(_APPROVERS, action.pk, action.digest)
+
+
+def _standings(people: str, *values: Any) -> list[Standing]:
+    rows = access.groups_and_grants("review_tool", Tool, people, *values)
+    return [Standing(user_id, frozenset(groups), frozenset(tool_ids)) for user_id, groups, tool_ids in rows]
+
+
+def shortfall(action: Action, requirements: Iterable[Requirement]) -> list[tuple[Requirement, int]]:
+    """Each requirement that is not met, with the number of approvals that it lacks."""
+    voters = approvers(action)
+    lacking = [(each, each.quorum - sum(voter.meets(action, each) for voter in voters)) for each in requirements]
+    return [(each, missing) for each, missing in lacking if missing > 0]
+
+
+def possible_reviewers(action: Action) -> QuerySet[User]:
+    people = Q(pk__in=User.groups.through.objects.filter(group__name__in=action.reviewer_groups).values("user_id"))
+    if action.tool is not None and (action.needs_tool_reviewer or not action.requirements):
+        people |= Q(pk__in=access.holders("review_tool", action.tool))
+    return User.objects.filter(people, is_active=True).exclude(pk__in=[action.requester_id, *action.barred])
+
+
+def deadlines_for(action: Action, ruling: Ruling, contract: Contract) -> dict[str, Any]:
+    """A reminder comes halfway to expiry. Escalation comes when asked for, or else three quarters of the way."""
+    now = timezone.now()
+    lengths = [ruling.expires_after, duration(contract.expires_after) if contract.expires_after else None]
+    life = min(filter(None, lengths), default=timedelta(seconds=settings.ACTION_EXPIRY_SECONDS))
+    escalates = bool(ruling.requirements) and bool(
+        contract.escalate_to or any(r.escalate_to for r in ruling.requirements)
+    )
+    wait = ruling.escalate_after or (duration(contract.escalate_after) if contract.escalate_after else life)
+    return {
+        "expires_at": now + life,
+        "remind_at": now + life / 2 if action.status != Status.APPROVED or ruling.requirements else None,
+        "escalate_at": now + (wait if wait < life else life * 0.75) if escalates and not action.escalated else None,
+    }
