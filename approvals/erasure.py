@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 from approvals.autonomy.models import Incident
 from approvals.models import Action, Attempt, Comment, Decision, GatePass
 from approvals.models.actions import OPEN
-from approvals.text.sentences import Line
+from approvals.text.sentences import Sentence
 
-ERASED = Line("(erased)").stored()
+ERASED = Sentence("(erased)").stored()
 
 
 @transaction.atomic

@@ -18,7 +18,7 @@ from agentdesk.core.values import canonical
 from agentdesk.runs import calls, currencies, derivation, secrets
 from agentdesk.runs.origins import gather
 from agentdesk.runs.playbooks import starting
-from agentdesk.runs.run_state import Board
+from agentdesk.runs.run_state import RunState
 from approvals import gate
 from approvals.actions import decisions
 from approvals.contract.reading import Unreadable
@@ -29,7 +29,7 @@ from approvals.forms.arguments import ArgumentsForm
 from approvals.forms.pickers import Picker
 from approvals.gate import provenance
 from approvals.gate.proposals import Proposal
-from approvals.gate.provenance import Material
+from approvals.gate.provenance import Seen
 from approvals.models import Action, Status, Verdict
 from approvals.text import wording
 from approvals.text.masking import MASK
@@ -51,18 +51,18 @@ class Offer:
     """The form of one step, as filled by the planner or as the user has it now."""
 
     def __init__(self, step: Step, data: QueryDict | None = None) -> None:
-        self.step, self.board = step, Board(step.run)
-        if not derivation.Rights(Viewer(self.board.user), step.run.conversation).allow_run(self.board):
+        self.step, self.state = step, RunState(step.run)
+        if not derivation.Rights(Viewer(self.state.user), step.run.conversation).allow_run(self.state):
             raise Forbidden("This form is withheld: it was filled in from something that you may no longer read.")
         self.pickers: dict[str, Picker] = {}
         self._draft: Proposal | None = None
         if step.kind == "form":
             tool = calls.tool_named(step.filled["tool"])
-            self._draft = calls.proposal_for(self.board, step, tool, {})
+            self._draft = calls.proposal_for(self.state, step, tool, {})
             self.name, self.schema, filled = tool.name, open_parameters(tool), step.filled["arguments"]
         else:
             self.playbook = starting.find(
-                user=self.board.user, name=step.filled["playbook"], agent_id=self.board.agent.pk
+                user=self.state.user, name=step.filled["playbook"], agent_id=self.state.agent.pk
             )
             self.name, self.schema, filled = self.playbook.name, self.playbook.inputs, step.filled["inputs"]
         listed = self.schema.get("properties", {})
@@ -95,7 +95,7 @@ class Offer:
             action = gate.preview(self._proposal(self._draft))
         except (InvalidInput, Busy) as error:
             return Preview(hint=str(error))
-        return Preview(Viewer(self.board.user).view(action), _sign(action))
+        return Preview(Viewer(self.state.user).view(action), _sign(action))
 
     def submit(self, *, shown: str, may_confirm: Callable[[Action], bool]) -> bool:
         """False leaves the form open, with its errors. Submitting twice makes one action."""
@@ -120,17 +120,17 @@ class Offer:
         with transaction.atomic():
             rows = Step.objects.filter(pk=self.step.pk, tries=self.step.tries)
             rows.update(**({"tries": self.step.tries + 1} if is_denied else {"action": action}))
-            secrets.forget(self.board.run, action.secrets())
-            live.announce("chat", user_id=self.board.user.pk)
+            secrets.forget(self.state.run, action.secrets())
+            live.announce("chat", user_id=self.state.user.pk)
         # The submit is the confirmation only if the action is, in every part, what the preview showed.
         if action.status == Status.AWAITING_CONFIRMATION and shown == _sign(action) and may_confirm(action):
-            decisions.decide(action_id=action.pk, user=self.board.user, verdict=Verdict.APPROVE, digest=action.digest)
+            decisions.decide(action_id=action.pk, user=self.state.user, verdict=Verdict.APPROVE, digest=action.digest)
         return not is_denied
 
     def send(self) -> Action | None:
         """Propose the action unconfirmed, or start the playbook. Raises InvalidInput."""
         if self._draft is None:
-            with outside.handling(marked=self.board.run.outside_agent):
+            with outside.handling(marked=self.state.run.outside_agent):
                 self._start_playbook()
             return None
         return gate.propose(self._proposal(self._draft))
@@ -139,12 +139,12 @@ class Offer:
     def _start_playbook(self) -> None:
         run = starting.start(
             playbook=self.playbook,
-            user=self.board.user,
+            user=self.state.user,
             inputs=self.arguments,
-            origins=self._origins(gather(self.board)),
-            conversation=self.board.run.conversation,
+            origins=self._origins(gather(self.state)),
+            conversation=self.state.run.conversation,
             key=f"offer:{self.step.pk}",
-            basis=derivation.of_run(self.board),
+            basis=derivation.of_run(self.state),
         )
         Step.objects.filter(pk=self.step.pk).update(result={"started": str(run.pk)})
 
@@ -158,7 +158,7 @@ class Offer:
         """Amounts are taken for dollars until the record that the form names says otherwise."""
         target = self._draft.tool if self._draft else self.name
         try:
-            self._currencies = currencies.of_form(self.board, target, self.arguments)
+            self._currencies = currencies.of_form(self.state, target, self.arguments)
         except (Unreadable, Busy):
             self._unread = "The record cannot be read just now. Try again."
         if not self._currencies:
@@ -176,7 +176,7 @@ class Offer:
         """The planner's amounts that are not the user's in this currency: it may have read them for another record."""
         names = [name for name in currency.amount_names(self.schema) if name in self.arguments]
         listed = contract_of(self._draft.tool).options if self._draft else {}
-        origins = self._traced(gather(self.board))
+        origins = self._traced(gather(self.state))
         return [name for name in names if origins[name].source != Source.USER and name not in listed]
 
     def _without(self, names: list[str]) -> dict[str, Any]:
@@ -211,14 +211,14 @@ class Offer:
         return kept
 
     def _proposal(self, draft: Proposal) -> Proposal:
-        return replace(draft, arguments=self.arguments, origins=self._origins(draft.material or Material()))
+        return replace(draft, arguments=self.arguments, origins=self._origins(draft.seen or Seen()))
 
-    def _traced(self, material: Material) -> dict[str, Origin]:
-        return provenance.trace(self.arguments, schema={**self.schema, SENT: [self._currency]}, material=material)
+    def _traced(self, seen: Seen) -> dict[str, Origin]:
+        return provenance.trace(self.arguments, schema={**self.schema, SENT: [self._currency]}, seen=seen)
 
-    def _origins(self, material: Material) -> dict[str, Origin]:
+    def _origins(self, seen: Seen) -> dict[str, Origin]:
         """Fields left as filled keep their origin."""
-        origins = self._traced(material)
+        origins = self._traced(seen)
         known = {}
         for name, value in self.arguments.items():
             if value != self.filled.get(name):

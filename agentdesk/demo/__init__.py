@@ -1,1 +1,3 @@
 """The sample store and the sample workspace."""
+
+STORE_DATA = "demo-store"

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from agentdesk import home
 from agentdesk.core.models import User
+from agentdesk.demo import STORE_DATA
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,3 @@ def describe() -> list[str]:
 def _file() -> Path:
     """Beside the store's data, which backups include."""
     return home.home_folder() / STORE_DATA / "passwords.json"
-
-
-STORE_DATA = "demo-store"

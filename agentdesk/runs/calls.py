@@ -14,7 +14,7 @@ from agentdesk.core.prepared import prepared
 from agentdesk.planning import steps
 from agentdesk.runs import authorship, origins, patience, progress
 from agentdesk.runs.progress import Progress
-from agentdesk.runs.run_state import Board
+from agentdesk.runs.run_state import RunState
 from approvals import gate
 from approvals.display.presentation import Viewer
 from approvals.gate.proposals import Proposal
@@ -34,81 +34,81 @@ def tool_named(name: str) -> Tool:
     return tool
 
 
-def proposal_for(board: Board, step: Step, tool: Tool, arguments: Mapping[str, Any]) -> Proposal:
-    run = board.run
-    replies = [each.value for each in board.steps if each.kind == "ask" and isinstance(each.value, str)]
-    seen = origins.gather(board)
+def proposal_for(state: RunState, step: Step, tool: Tool, arguments: Mapping[str, Any]) -> Proposal:
+    run = state.run
+    replies = [each.value for each in state.steps if each.kind == "ask" and isinstance(each.value, str)]
+    seen = origins.gather(state)
     return Proposal(
-        requester=board.user,
-        agent=board.agent,
+        requester=state.user,
+        agent=state.agent,
         tool=tool,
         arguments=arguments,
-        channel=Channel.PLAYBOOK if board.playbook_of(step) else run.channel,
+        channel=Channel.PLAYBOOK if state.playbook_of(step) else run.channel,
         outside_agent=run.outside_agent,
         request_text="\n".join([run.text, *replies]),
         key=f"step:{run.pk}:{step.pk}:{step.tries}",
         run_id=run.pk,
         subject=run.conversation.subject,
         routing_confidence=run.confidence,
-        material=seen,
-        authorship=authorship.of(board, step, arguments, seen),
-        origins=origins.known_origins(board, step),
+        seen=seen,
+        authorship=authorship.of(state, step, arguments, seen),
+        origins=origins.known_origins(state, step),
         barred=frozenset(run.barred),
     )
 
 
-def call_step(board: Board, step: Step, spec: steps.Call) -> Progress:
+def call_step(state: RunState, step: Step, spec: steps.Call) -> Progress:
     tool = tool_named(spec.tool)
-    proposal = proposal_for(board, step, tool, {**spec.arguments, **step.secrets()})
+    proposal = proposal_for(state, step, tool, {**spec.arguments, **step.secrets()})
     with patience.turn_at(tool.connector):
-        if not board.playbook_of(step):
-            _refuse_repeats(board.run, proposal)
-        return _write(board, step, proposal) if tool.writes else _read(board, step, proposal)
+        if not state.playbook_of(step):
+            _refuse_repeats(state.run, proposal)
+        return _write(state, step, proposal) if tool.writes else _read(state, step, proposal)
 
 
-def _read(board: Board, step: Step, proposal: Proposal) -> Progress:
+def _read(state: RunState, step: Step, proposal: Proposal) -> Progress:
     reading = gate.read(proposal)
     if reading.action:
-        return _progress_of(board, step, reading.action)
+        return _progress_of(state, step, reading.action)
     status = StepStatus.DONE if reading.ok else StepStatus(reading.status)
-    if reading.unreadable and (retry := later(board, step, reading.reasons)):
+    if reading.unreadable and (retry := later(state, step, reading.reasons)):
         return retry
     warnings = reading.reasons if reading.ok else []
     return Progress(status, reading.body, " ".join(reading.reasons), {"notes": warnings})
 
 
-def _write(board: Board, step: Step, proposal: Proposal) -> Progress:
-    may_have_to_wait = board.playbook_of(step) or (step.records is None and _busy_records(board))
+def _write(state: RunState, step: Step, proposal: Proposal) -> Progress:
+    may_have_to_wait = state.playbook_of(step) or (step.records is None and _busy_records(state))
     if may_have_to_wait and not gate.proposed_under(proposal):
         preview = gate.preview(proposal)
-        if preview.is_unreadable and (retry := later(board, step, Viewer(board.user).view(preview).reasons)):
+        if preview.is_unreadable and (retry := later(state, step, Viewer(state.user).view(preview).reasons)):
             return retry
         step.records = preview.records
-        if waits_its_turn(board, step):
+        if waits_its_turn(state, step):
             why = "It waits for the earlier change to the same record."
             return Progress(StepStatus.PENDING, detail=why, fields={"records": step.records})
-    return _progress_of(board, step, gate.propose(proposal))
+    return _progress_of(state, step, gate.propose(proposal))
 
 
-def later(board: Board, step: Step, reasons: list[str]) -> Progress | None:
+def later(state: RunState, step: Step, reasons: list[str]) -> Progress | None:
     """A planner hears of a failure at once. A playbook would roll back, so it first waits out a target that is down."""
-    if not board.playbook_of(step) or step.tries >= MOST_TRIES:
+    if not state.playbook_of(step) or step.tries >= MOST_TRIES:
         return None
     fields = {"tries": step.tries + 1, "not_before": timezone.now() + timedelta(seconds=2**step.tries)}
     return Progress(StepStatus.PENDING, detail=f"{' '.join(reasons)} It will be tried again.", fields=fields)
 
 
-def waits_its_turn(board: Board, step: Step) -> bool:
+def waits_its_turn(state: RunState, step: Step) -> bool:
     """Two waiting writes to one record would make each other stale."""
-    return not _busy_records(board).isdisjoint(step.records or ())
+    return not _busy_records(state).isdisjoint(step.records or ())
 
 
-def settle(board: Board) -> bool:
+def settle(state: RunState) -> bool:
     """Carry the outcomes of actions over to their steps. True if any step changed."""
     changed = False
-    for step in board.steps:
+    for step in state.steps:
         if step.status == StepStatus.WAITING and step.action and not step.action.is_open:
-            progress.save(board, step, _progress_of(board, step, step.action))
+            progress.save(state, step, _progress_of(state, step, step.action))
             changed = True
     return changed
 
@@ -164,17 +164,17 @@ def _is_repeat(arguments: Mapping[str, Any], earlier: Action) -> bool:
     return all(before.get(name) == value for name, value in arguments.items() if not _EXCUSE.search(name))
 
 
-def _busy_records(board: Board) -> set[str]:
-    waiting = [step.action for step in board.steps if step.action and step.status == StepStatus.WAITING]
+def _busy_records(state: RunState) -> set[str]:
+    waiting = [step.action for step in state.steps if step.action and step.status == StepStatus.WAITING]
     return {record for action in waiting if action.writes for record in action.records}
 
 
-def _progress_of(board: Board, step: Step, action: Action) -> Progress:
+def _progress_of(state: RunState, step: Step, action: Action) -> Progress:
     action = latest(action)
     fields: dict[str, Any] = {"action": action}
     if action.is_open:
         return Progress(StepStatus.WAITING, fields=fields)
-    view = Viewer(board.user).view(action)
+    view = Viewer(state.user).view(action)
     said = [view.outcome, *([] if action.status == Status.SUCCEEDED else view.reasons), *view.doubts]
     if action.editor_id:
         fields["filled"] = {**step.filled, "arguments": action.arguments}

@@ -9,7 +9,7 @@ from agentdesk.core import currency_calls, expressions
 from agentdesk.core.errors import Busy
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.planning import steps
-from agentdesk.runs.run_state import Board
+from agentdesk.runs.run_state import RunState
 from approvals.contract.reading import Unreadable
 from approvals.forms import currency
 from approvals.gate.proposals import Proposal
@@ -17,13 +17,13 @@ from connectors import amounts, finding
 from connectors.models import Tool
 
 
-def of_form(board: Board, target: Tool | str, arguments: Mapping[str, Any]) -> set[str] | None:
+def of_form(state: RunState, target: Tool | str, arguments: Mapping[str, Any]) -> set[str] | None:
     """For a tool, or the playbook of this name. Empty if the form's schema says it all, None if it cannot be told yet.
 
     Raises Unreadable and Busy.
     """
     if isinstance(target, Tool):
-        return set() if amounts.is_settled(target.parameters, arguments) else _of_call(board, target, arguments)
+        return set() if amounts.is_settled(target.parameters, arguments) else _of_call(state, target, arguments)
     playbook = Playbook.objects.filter(name=target).first()
     if playbook is None or amounts.is_settled(playbook.inputs, arguments):
         return set()
@@ -32,40 +32,40 @@ def of_form(board: Board, target: Tool | str, arguments: Mapping[str, Any]) -> s
         if isinstance(spec, steps.Call | steps.Form) and any(
             names & expressions.fields(source, "inputs") for source in expressions.sources(spec.arguments)
         ):
-            found.append(_of_step(board, spec, scope))
+            found.append(_of_step(state, spec, scope))
     return {code for codes in found for code in codes or ()} or (None if None in found else set())
 
 
-def if_readable(board: Board, target: Tool | str, arguments: Mapping[str, Any]) -> set[str] | None:
+def if_readable(state: RunState, target: Tool | str, arguments: Mapping[str, Any]) -> set[str] | None:
     with suppress(Unreadable, Busy):
-        return of_form(board, target, arguments)
+        return of_form(state, target, arguments)
     return None
 
 
-def informed(board: Board, spec: steps.Step, scope: Scope) -> Scope:
+def informed(state: RunState, spec: steps.Step, scope: Scope) -> Scope:
     """A scope in which `cents(inputs.amount)` counts in the currency of the call that it is for. Raises Unreadable."""
     if not isinstance(spec, steps.Call | steps.Form) or spec.verbatim or scope.variables.get(currency_calls.DECLARED):
         return scope
     if not any(map(currency_calls.needs_currency, expressions.sources(spec.arguments))):
         return scope
-    return scope.plus(**{currency_calls.SENT: sorted(_of_step(board, spec, scope) or ())})
+    return scope.plus(**{currency_calls.SENT: sorted(_of_step(state, spec, scope) or ())})
 
 
-def _of_step(board: Board, spec: steps.Call | steps.Form, scope: Scope) -> set[str] | None:
+def _of_step(state: RunState, spec: steps.Call | steps.Form, scope: Scope) -> set[str] | None:
     if (tool := finding.tool_named(spec.tool)) is None:
         return None
     arguments = {}
     for name, shape in spec.arguments.items():
         with suppress(ExpressionError):  # Only those that lead to the records matter.
             arguments[name] = scope.build(shape)
-    return _of_call(board, tool, arguments)
+    return _of_call(state, tool, arguments)
 
 
-def _of_call(board: Board, tool: Tool, arguments: Mapping[str, Any]) -> set[str] | None:
-    run = board.run
+def _of_call(state: RunState, tool: Tool, arguments: Mapping[str, Any]) -> set[str] | None:
+    run = state.run
     draft = Proposal(
-        requester=board.user,
-        agent=board.agent,
+        requester=state.user,
+        agent=state.agent,
         tool=tool,
         arguments=arguments,
         channel=run.channel,

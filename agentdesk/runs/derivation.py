@@ -13,27 +13,27 @@ from django.utils.functional import cached_property
 from agentdesk.chat.models import Conversation, Step
 from agentdesk.core.errors import Forbidden
 from agentdesk.planning.specs import AgentOptions
-from agentdesk.runs.run_state import Board, with_actions
+from agentdesk.runs.run_state import RunState, with_actions
 from approvals.display.presentation import Viewer
 from approvals.models import Action, Channel
 from approvals.text.basis import Basis, read_key
 
 
-def of_run(board: Board) -> Basis:
+def of_run(state: RunState) -> Basis:
     """A search is never shown as it is, so it counts only where a planner or an expression could take its passages."""
-    has_expressions = any(step.kind == "compute" or not step.written.get("verbatim") for step in board.steps)
-    counted = [step for step in board.steps if step.kind != "search" or has_expressions]
-    return Basis.joined([Basis.of(board.run.basis), *(of_step(board, step) for step in counted)])
+    has_expressions = any(step.kind == "compute" or not step.written.get("verbatim") for step in state.steps)
+    counted = [step for step in state.steps if step.kind != "search" or has_expressions]
+    return Basis.joined([Basis.of(state.run.basis), *(of_step(state, step) for step in counted)])
 
 
-def of_step(board: Board, step: Step) -> Basis:
+def of_step(state: RunState, step: Step) -> Basis:
     """What the step itself fetched."""
     if step.kind == "call" and (action := step.action):
-        rollback = playbook.result if (playbook := board.playbook_of(step)) else {}
+        rollback = playbook.result if (playbook := state.playbook_of(step)) else {}
         said = "\n".join([step.detail, *rollback.get("undone", []), *rollback.get("not_undone", [])])
         return Basis(results=frozenset([] if action.result is None else [action.key])) | of_state(action, said)
     if step.is_live_read:
-        return Basis(reads=frozenset([_key_of(board, step)]))
+        return Basis(reads=frozenset([_key_of(state, step)]))
     # A whole document's passages stand or fall together.
     return Basis(passages=frozenset(step.passage_ids[:1] if step.kind == "read" else step.passage_ids))
 
@@ -51,21 +51,21 @@ def of_subject(conversation: Conversation) -> Basis:
     return Basis(reads=frozenset([read_key(lookup.tool, None, Channel.CHAT)] if lookup else []))
 
 
-def boards_of(conversation: Conversation) -> list[Board]:
+def states_of(conversation: Conversation) -> list[RunState]:
     """Every run that has steps, in two queries."""
     by_run: dict[Any, list[Step]] = defaultdict(list)
     for step in with_actions(Step.objects.filter(run__conversation=conversation).select_related("run")):
         step.run.conversation = conversation
         by_run[step.run_id].append(step)
-    return [Board(steps[0].run, steps) for steps in by_run.values()]
+    return [RunState(steps[0].run, steps) for steps in by_run.values()]
 
 
-def require_rights(board: Board) -> None:
+def require_rights(state: RunState) -> None:
     """A run may have waited for days, so this comes before anything that it holds is sent to a model."""
-    rights = Rights(Viewer(board.user), board.run.conversation)
+    rights = Rights(Viewer(state.user), state.run.conversation)
     if not rights.sees_subject:
         raise Forbidden("This conversation is about a record that you may no longer read. Start a new one.")
-    if not rights.allow_run(board):
+    if not rights.allow_run(state):
         raise Forbidden("This stopped, because it drew on something that you may no longer read. Ask again.")
 
 
@@ -79,14 +79,14 @@ class Rights:
     def allow(self, basis: Basis) -> bool:
         return not basis or self.viewer.clearance.allows(basis, self._asked, self._replies_to)
 
-    def allow_run(self, board: Board) -> bool:
+    def allow_run(self, state: RunState) -> bool:
         # Why a call did not go through is worded for the owner, and may tell as much as its reply would have.
-        refused = [step for step in board.steps if step.went_wrong and "tool" in step.filled and not step.action_id]
-        reasons = Basis(reads=frozenset(() if self.is_owner else (_key_of(board, step) for step in refused)))
-        return self.sees_subject and self.allow(of_run(board) | reasons)
+        refused = [step for step in state.steps if step.went_wrong and "tool" in step.filled and not step.action_id]
+        reasons = Basis(reads=frozenset(() if self.is_owner else (_key_of(state, step) for step in refused)))
+        return self.sees_subject and self.allow(of_run(state) | reasons)
 
-    def expect(self, boards: Iterable[Board], actions: Iterable[Action]) -> None:
-        self.viewer.clearance.expect(map(of_run, boards), actions)
+    def expect(self, states: Iterable[RunState], actions: Iterable[Action]) -> None:
+        self.viewer.clearance.expect(map(of_run, states), actions)
 
     @cached_property
     def sees_subject(self) -> bool:
@@ -109,10 +109,10 @@ class Rights:
     def _replies(self) -> dict[str, list[Any]]:
         """Only a tool that screens its reply for each person needs these."""
         found = defaultdict(list)
-        for board in boards_of(self.conversation):
-            for step in board.steps:
+        for state in states_of(self.conversation):
+            for step in state.steps:
                 if step.is_live_read:
-                    found[_key_of(board, step)].append(step.value)
+                    found[_key_of(state, step)].append(step.value)
         return found
 
 
@@ -120,6 +120,6 @@ def subject_label(viewer: Viewer, conversation: Conversation) -> str:
     return conversation.subject_label if Rights(viewer, conversation).sees_subject else ""
 
 
-def _key_of(board: Board, step: Step) -> str:
-    channel = Channel.PLAYBOOK if board.playbook_of(step) else board.run.channel
+def _key_of(state: RunState, step: Step) -> str:
+    channel = Channel.PLAYBOOK if state.playbook_of(step) else state.run.channel
     return read_key(step.filled["tool"], step.filled["arguments"], channel)

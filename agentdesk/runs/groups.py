@@ -8,50 +8,50 @@ from agentdesk.planning import steps
 from agentdesk.runs import control, origins, progress, rollback
 from agentdesk.runs.playbooks import starting
 from agentdesk.runs.progress import Progress
-from agentdesk.runs.run_state import Board
+from agentdesk.runs.run_state import RunState
 from approvals.gate import provenance
 
 _DROPPED = "Not started, because an earlier step did not succeed."
 
 
-def open_playbook(board: Board, step: Step, spec: steps.Start) -> Progress:
+def open_playbook(state: RunState, step: Step, spec: steps.Start) -> Progress:
     """The run gets its own copy of the steps, so editing the playbook never changes a run under way."""
-    playbook = starting.find(user=board.user, name=spec.playbook, agent_id=board.agent.pk)
+    playbook = starting.find(user=state.user, name=spec.playbook, agent_id=state.agent.pk)
     inputs = starting.checked_inputs(playbook, {**spec.inputs, **step.secrets()})
-    traced = provenance.trace(inputs, schema=playbook.inputs, material=origins.gather(board))
+    traced = provenance.trace(inputs, schema=playbook.inputs, seen=origins.gather(state))
     defaults = dict.fromkeys(inputs.keys() - spec.inputs.keys(), origins.FROM_THE_PLAYBOOK)
     fields = {
         "origins": {**{name: asdict(origin) for name, origin in {**traced, **defaults}.items()}, **step.origins},
         "filled": {**step.filled, "inputs": {**inputs, **step.filled["inputs"]}},
     }
-    rows = [progress.new_step(board.run, steps.STEP.validate_python(each), parent=step) for each in playbook.steps]
+    rows = [progress.new_step(state.run, steps.STEP.validate_python(each), parent=step) for each in playbook.steps]
 
     def add_steps() -> None:
         Step.objects.bulk_create(rows)
         note = {"playbook": playbook.name, "inputs": step.filled["inputs"], "steps": playbook.steps}
-        progress.record(board.run, "run.playbook_started", note, [audit.ref(playbook)])
+        progress.record(state.run, "run.playbook_started", note, [audit.ref(playbook)])
 
     return Progress(StepStatus.WAITING, fields=fields, also=add_steps)
 
 
-def settle(board: Board) -> bool:
+def settle(state: RunState) -> bool:
     """Move each group on by what became of its members. True if anything changed."""
-    for step in reversed(board.steps):
-        if step.status == StepStatus.UNDOING and rollback.proceed(board, step):
+    for step in reversed(state.steps):
+        if step.status == StepStatus.UNDOING and rollback.proceed(state, step):
             return True
-        if step.status == StepStatus.WAITING and (step.repeats or step.is_playbook) and _settle_group(board, step):
+        if step.status == StepStatus.WAITING and (step.repeats or step.is_playbook) and _settle_group(state, step):
             return True
-    plan = [step for step in board.children(None) if step.round == board.run.round]
+    plan = [step for step in state.children(None) if step.round == state.run.round]
     if _failure(plan):
-        return progress.skip(board, plan, _DROPPED)
+        return progress.skip(state, plan, _DROPPED)
     edited = any(not step.is_open and step.action and step.action.editor_id for step in plan)
-    return edited and board.run.plans_again and progress.skip(board, plan, "Not started: an earlier step was edited.")
+    return edited and state.run.plans_again and progress.skip(state, plan, "Not started: an earlier step was edited.")
 
 
-def _settle_group(board: Board, group: Step) -> bool:
-    members, everything = board.children(group), board.descendants(group)
+def _settle_group(state: RunState, group: Step) -> bool:
+    members, everything = state.children(group), state.descendants(group)
     failure = _failure(everything)
-    if failure and (progress.skip(board, everything, _DROPPED) or (group.is_playbook and _withdraw(board, everything))):
+    if failure and (progress.skip(state, everything, _DROPPED) or (group.is_playbook and _withdraw(state, everything))):
         return True
     if any(step.is_open for step in members):
         return False
@@ -63,7 +63,7 @@ def _settle_group(board: Board, group: Step) -> bool:
     else:
         answers = [step.value for step in members if step.kind == "answer" and isinstance(step.value, str)]
         outcome = Progress(value="\n\n".join(answers))
-    progress.save(board, group, outcome)
+    progress.save(state, group, outcome)
     return True
 
 
@@ -73,11 +73,11 @@ def _failure(among: list[Step]) -> Step | None:
     return min(wrong, key=lambda step: step.finished_at.timestamp() if step.finished_at else 0, default=None)
 
 
-def _withdraw(board: Board, among: list[Step]) -> bool:
+def _withdraw(state: RunState, among: list[Step]) -> bool:
     """Nobody should be asked to approve, or to answer, for a playbook that has already failed."""
     waiting = [step for step in among if step.status == StepStatus.WAITING]
     questions = [step for step in waiting if step.kind == "ask" and not step.repeats]
     for step in questions:
-        progress.save(board, step, Progress(StepStatus.CANCELLED))
-    cancelled = [step for step in waiting if step.action and control.cancel_if_unsent(step.action, board.user)]
+        progress.save(state, step, Progress(StepStatus.CANCELLED))
+    cancelled = [step for step in waiting if step.action and control.cancel_if_unsent(step.action, state.user)]
     return bool(questions or cancelled)

@@ -11,7 +11,7 @@ from agentdesk.core.models import User
 from agentdesk.planning import steps
 from agentdesk.runs import progress
 from agentdesk.runs.progress import Progress
-from agentdesk.runs.run_state import Board
+from agentdesk.runs.run_state import RunState
 from retrieval.documents import read_document
 from retrieval.models import Collection
 from retrieval.quoting import quote
@@ -20,18 +20,18 @@ from retrieval.search import Hit, Results, search
 from retrieval.search.hits import hits_of
 
 
-def collections_of(board: Board) -> list[Collection]:
-    return list(readable_collections(board.user).filter(agents=board.agent))
+def collections_of(state: RunState) -> list[Collection]:
+    return list(readable_collections(state.user).filter(agents=state.agent))
 
 
-def search_step(board: Board, step: Step, spec: steps.Search) -> Progress:
-    collections = collections_of(board)
+def search_step(state: RunState, step: Step, spec: steps.Search) -> Progress:
+    collections = collections_of(state)
     if spec.collections and not (collections := [each for each in collections if each.name in spec.collections]):
         raise NotFound(f"There is no collection called {' or '.join(spec.collections)} that you may search here.")
-    results = search(query=spec.query, collections=collections, reader=board.user, limit=spec.limit)
+    results = search(query=spec.query, collections=collections, reader=state.user, limit=spec.limit)
     hits = results.hits
     # A planner quotes for itself. A playbook has only what its steps give it.
-    quotes = quote(query=spec.query, hits=hits) if results.sufficient and board.playbook_of(step) else ()
+    quotes = quote(query=spec.query, hits=hits) if results.sufficient and state.playbook_of(step) else ()
     value = {
         "sufficient": results.sufficient,
         "passages": [{"document": hit.document, "text": hit.text} for hit in hits],
@@ -49,22 +49,22 @@ def search_step(board: Board, step: Step, spec: steps.Search) -> Progress:
         extras=extras,
         fields={"passage_ids": _ids(hits)},
         also=lambda: progress.record(
-            board.run, "run.searched", {**note, "restricted": {"query": step.filled["query"]}}, version_refs(hits)
+            state.run, "run.searched", {**note, "restricted": {"query": step.filled["query"]}}, version_refs(hits)
         ),
     )
 
 
-def read_step(board: Board, spec: steps.Read) -> Progress:
-    attached = Attachment.objects.filter(message__conversation=board.run.conversation, name__iexact=spec.document)
+def read_step(state: RunState, spec: steps.Read) -> Progress:
+    attached = Attachment.objects.filter(message__conversation=state.run.conversation, name__iexact=spec.document)
     if file := attached.last():
         return Progress(value=file.text)
-    document = read_document(reader=board.user, collections=collections_of(board), name=spec.document)
+    document = read_document(reader=state.user, collections=collections_of(state), name=spec.document)
     ids = _ids(document.hits)
     return Progress(
         value=document.text,
         extras={"quoted": ids[:1]},
         fields={"passage_ids": ids},
-        also=lambda: progress.record(board.run, "run.read", {"passage_ids": ids}, version_refs(document.hits)),
+        also=lambda: progress.record(state.run, "run.read", {"passage_ids": ids}, version_refs(document.hits)),
     )
 
 

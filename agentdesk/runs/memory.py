@@ -11,7 +11,7 @@ from agentdesk.core.values import clean_text
 from agentdesk.planning import writing
 from agentdesk.planning.plans import Reference, Turn
 from agentdesk.runs import calls, derivation
-from agentdesk.runs.run_state import Board
+from agentdesk.runs.run_state import RunState
 from agentdesk.runs.turns import WITHHELD, TurnView, turns_of
 from approvals.display.presentation import Viewer
 from approvals.models import Action
@@ -33,15 +33,15 @@ class Recalled:
     bases: list[Basis]
 
 
-def recall(board: Board) -> Recalled:
+def recall(state: RunState) -> Recalled:
     """Without whatever the user may no longer read."""
-    conversation = board.run.conversation
-    earlier = _between(conversation, conversation.memory_until or _LONG_AGO, board.run.created_at)
-    views = turns_of(board.user, conversation, earlier.all())
-    if not derivation.Rights(Viewer(board.user), conversation).allow(Basis.of(conversation.memory_basis)):
+    conversation = state.run.conversation
+    earlier = _between(conversation, conversation.memory_until or _LONG_AGO, state.run.created_at)
+    views = turns_of(state.user, conversation, earlier.all())
+    if not derivation.Rights(Viewer(state.user), conversation).allow(Basis.of(conversation.memory_basis)):
         conversation.memory, conversation.memory_basis = "", {}
     if len(views) >= KEPT_TURNS + _FOLDED_AT_ONCE:
-        _fold(board, views[:-KEPT_TURNS])
+        _fold(state, views[:-KEPT_TURNS])
         views = views[-KEPT_TURNS:]
     turns, bases = [_turn(view) for view in views], [_basis(view) for view in views]
     return Recalled(conversation.memory, Basis.of(conversation.memory_basis), turns, bases)
@@ -52,9 +52,9 @@ def _between(conversation: Conversation, after: datetime, before: datetime) -> Q
     return Run.objects.filter(conversation=conversation.pk, created_at__gt=after, created_at__lt=before)
 
 
-def _fold(board: Board, old: list[TurnView]) -> None:
-    conversation, turns = board.run.conversation, [_turn(view) for view in old]
-    summary = writing.summarise(agent=board.agent, run_id=board.run.pk, memory=conversation.memory, turns=turns)
+def _fold(state: RunState, old: list[TurnView]) -> None:
+    conversation, turns = state.run.conversation, [_turn(view) for view in old]
+    summary = writing.summarise(agent=state.agent, run_id=state.run.pk, memory=conversation.memory, turns=turns)
     fields = {
         "memory": clean_text(summary),
         "memory_until": old[-1].run.created_at,
@@ -69,7 +69,7 @@ def _turn(view: TurnView) -> Turn:
     if view.withheld:
         # What was done is still told, so that it is not done again.
         return Turn(message=view.run.text, answer=WITHHELD, references=[_bare(each.action) for each in view.actions])
-    steps = [step for step in view.board.steps if step.kind in ("call", "form") and "tool" in step.filled]
+    steps = [step for step in view.state.steps if step.kind in ("call", "form") and "tool" in step.filled]
     return Turn(
         message=view.run.text,
         answer=view.answer,
@@ -84,7 +84,7 @@ def _basis(view: TurnView) -> Basis:
     said = view.answer
     results = Basis(results=frozenset(each.action.key for each in view.actions if each.result is not None))
     states = (derivation.of_state(each.action, said) for each in view.actions)
-    return Basis.joined([derivation.of_run(view.board), results, *states])
+    return Basis.joined([derivation.of_run(view.state), results, *states])
 
 
 def _bare(action: Action) -> Reference:

@@ -11,8 +11,8 @@ from agentdesk.chat.models import Attachment, Conversation, Message, Step, StepS
 from agentdesk.core import expressions
 from agentdesk.core.prepared import prepared
 from agentdesk.planning import steps
-from agentdesk.runs.run_state import Board, with_actions
-from approvals.gate.provenance import Material, Result, Text, computed, is_prose, untrusted
+from agentdesk.runs.run_state import RunState, with_actions
+from approvals.gate.provenance import Result, Seen, Text, computed, is_prose, untrusted
 from approvals.text.origins import Origin, Source
 
 FROM_THE_PLAYBOOK = Origin(Source.COMPUTED, "the playbook")
@@ -25,15 +25,15 @@ _NOT_A_RECORDS_FIELD = re.compile(r"(?<![\w.])(?:inputs|steps)\s*\.\s*\w+")
 _FREE_TEXT_KINDS = ("search", "read", "extract", "compose")
 
 
-def history(board: Board) -> list[Step]:
+def history(state: RunState) -> list[Step]:
     """The finished steps of this turn and the ones before it, oldest first."""
-    found = [*reversed(with_actions(_steps_before(board.run.conversation, board.run.created_at))), *board.steps]
+    found = [*reversed(with_actions(_steps_before(state.run.conversation, state.run.created_at))), *state.steps]
     done = [step for step in found if not step.repeats and (step.status == StepStatus.DONE or step.is_playbook)]
-    return sorted(done, key=lambda step: (step.started_at or board.run.created_at, step.pk))
+    return sorted(done, key=lambda step: (step.started_at or state.run.created_at, step.pk))
 
 
-def gather(board: Board) -> Material:
-    run, conversation = board.run, board.run.conversation
+def gather(state: RunState) -> Seen:
+    run, conversation = state.run, state.run.conversation
     results = [Result(conversation.subject, "the conversation's subject", {})] if conversation.subject else []
     passages = [Text(file.text, f"the attachment {file.name}") for file in _attachments(conversation)]
     messages = []
@@ -42,20 +42,20 @@ def gather(board: Board) -> Material:
             passages.append(Text(text, "an outside agent's message"))
         else:
             messages.append(Text(text, "the message" if run_id == run.pk else "an earlier message"))
-    for step in history(board):
-        for found in _yield_of(board, step):
+    for step in history(state):
+        for found in _yield_of(state, step):
             (results.append(found) if isinstance(found, Result) else passages.append(found))
-    return Material(messages, results, passages)
+    return Seen(messages, results, passages)
 
 
-def known_origins(board: Board, step: Step) -> dict[str, Origin]:
+def known_origins(state: RunState, step: Step) -> dict[str, Origin]:
     """A playbook's expressions are an admin's, so what they make of trusted values needs no tracing."""
     known = {name: Origin(**origin) for name, origin in step.origins.items()}
-    if (playbook := board.playbook_of(step)) is None:
+    if (playbook := state.playbook_of(step)) is None:
         return known
     for name, shape in step.written.get("arguments", {}).items():
         sources = [] if step.spec.verbatim else expressions.sources(shape)
-        if (isinstance(shape, str) and _PLAIN_FIELD.fullmatch(shape)) or _is_tainted(board, step, sources):
+        if (isinstance(shape, str) and _PLAIN_FIELD.fullmatch(shape)) or _is_tainted(state, step, sources):
             continue
         given = playbook.origins.get(shape.removeprefix("inputs.")) if str(shape).startswith("inputs.") else None
         known[name] = Origin(**given) if given else FROM_THE_PLAYBOOK
@@ -79,7 +79,7 @@ def _attachments(conversation: Conversation) -> QuerySet[Attachment]:
     return Attachment.objects.filter(message__conversation=conversation.pk)
 
 
-def _yield_of(board: Board, step: Step) -> list[Result | Text]:
+def _yield_of(state: RunState, step: Step) -> list[Result | Text]:
     if step.kind == "search":
         return [
             Text(passage["text"], passage["document"], reverse("retrieval:passage", args=[pk]) + "#cited")
@@ -95,13 +95,13 @@ def _yield_of(board: Board, step: Step) -> list[Result | Text]:
             Result(trusted, "the playbook's inputs", {}, computed=True),
             *(untrusted({name: inputs[name]}, step.origins[name]["where"] or name) for name in doubted),
         ]
-    in_playbook = step.run_id == board.run.pk and board.playbook_of(step) is not None
-    vouched = in_playbook and not _is_tainted(board, step, _data_sources(step))
+    in_playbook = step.run_id == state.run.pk and state.playbook_of(step) is not None
+    vouched = in_playbook and not _is_tainted(state, step, _data_sources(step))
     if isinstance(step.spec, steps.Compute):
         where = f"the step “{step.title}”"
         if vouched:
             return [Result(step.value, where, {}, computed=True)]
-        if step.run_id == board.run.pk and _is_tainted(board, step, _data_sources(step)):
+        if step.run_id == state.run.pk and _is_tainted(state, step, _data_sources(step)):
             return [untrusted(step.value, where)]
         return [computed(step.value, step.spec.value, where=where)]
     if step.kind in ("call", "form"):
@@ -111,11 +111,11 @@ def _yield_of(board: Board, step: Step) -> list[Result | Text]:
     return []
 
 
-def _is_tainted(board: Board, step: Step, sources: list[str]) -> bool:
+def _is_tainted(state: RunState, step: Step, sources: list[str]) -> bool:
     """Whether these expressions draw on a document, a webhook's body, or anything worked out from those."""
-    playbook, peers = board.playbook_of(step), board.peers(step)
+    playbook, peers = state.playbook_of(step), state.peers(step)
     if any("item" in expressions.variables(source) for source in sources):
-        sources = [*sources, board.written_as(step).spec.for_each or "null"]
+        sources = [*sources, state.written_as(step).spec.for_each or "null"]
     for source in sources:
         if _picks_from_free_text(source):
             return True
@@ -124,7 +124,7 @@ def _is_tainted(board: Board, step: Step, sources: list[str]) -> bool:
             if not all(_is_trusted(playbook, name) for name in named if name in playbook.origins):
                 return True
         for peer in (peers[name] for name in expressions.fields(source, "steps") if name in peers):
-            if peer.kind in _FREE_TEXT_KINDS or (peer.pk < step.pk and _is_tainted(board, peer, _data_sources(peer))):
+            if peer.kind in _FREE_TEXT_KINDS or (peer.pk < step.pk and _is_tainted(state, peer, _data_sources(peer))):
                 return True
     return False
 

@@ -12,7 +12,7 @@ from agentdesk.core.errors import Busy
 from agentdesk.core.shares import Shares
 from agentdesk.core.work import Queue
 from agentdesk.runs.progress import Progress
-from agentdesk.runs.run_state import Board
+from agentdesk.runs.run_state import RunState
 from connectors.models import Connector
 
 CHAT_SECONDS = 300
@@ -30,9 +30,9 @@ def turn_at(connector: Connector) -> Iterator[None]:
         yield
 
 
-def put_off(board: Board, step: Step, busy: Busy) -> Progress:
+def put_off(state: RunState, step: Step, busy: Busy) -> Progress:
     assert step.started_at is not None
-    if later := next_try(busy, since=step.started_at, in_playbook=bool(board.playbook_of(step))):
+    if later := next_try(busy, since=step.started_at, in_playbook=bool(state.playbook_of(step))):
         return Progress(StepStatus.PENDING, detail="It waits for a system that is busy.", fields={"not_before": later})
     return Progress(StepStatus.FAILED, detail=str(busy))
 

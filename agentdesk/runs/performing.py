@@ -16,7 +16,7 @@ from agentdesk.core.values import clean
 from agentdesk.planning import steps, writing
 from agentdesk.runs import answering, calls, currencies, derivation, groups, handover, knowledge, patience, progress
 from agentdesk.runs.progress import Progress
-from agentdesk.runs.run_state import Board
+from agentdesk.runs.run_state import RunState
 from approvals.contract.reading import Unreadable
 from approvals.text.masking import scrub
 
@@ -25,12 +25,12 @@ logger = logging.getLogger(__name__)
 BROKE = "Something went wrong on our side, so this stopped here. The cause is in the server's log."
 
 
-def perform(board: Board, step: Step) -> None:
+def perform(state: RunState, step: Step) -> None:
     step.started_at = (step.not_before and step.started_at) or timezone.now()  # One that was put off goes on.
     try:
-        outcome = _attempt(board, step)
+        outcome = _attempt(state, step)
     except Busy as busy:
-        outcome = patience.put_off(board, step, busy)
+        outcome = patience.put_off(state, step, busy)
     except (Refusal, ExpressionError) as error:
         outcome = Progress(StepStatus.FAILED, detail=str(error))
     except (Interrupted, OperationalError, InterfaceError):
@@ -38,12 +38,12 @@ def perform(board: Board, step: Step) -> None:
     except Exception:  # As a failed step, and not a failed run, a playbook still rolls back.
         logger.exception("Step %s of run %s failed", step.name, step.run_id)
         outcome = Progress(StepStatus.FAILED, detail=BROKE)
-    progress.save(board, step, outcome)
+    progress.save(state, step, outcome)
 
 
-def _attempt(board: Board, step: Step) -> Progress:
+def _attempt(state: RunState, step: Step) -> Progress:
     spec = step.spec
-    scope = board.scope(step) if spec.sources() else Scope({})
+    scope = state.scope(step) if spec.sources() else Scope({})
     asks_each_item = bool(spec.for_each and spec.when and "item" in expressions.variables(spec.when))
     if spec.when and not asks_each_item and not scope.holds(spec.when):
         return Progress(StepStatus.SKIPPED)
@@ -52,50 +52,50 @@ def _attempt(board: Board, step: Step) -> Progress:
     if isinstance(spec, steps.Require) and scope.holds(spec.that):
         return Progress(value=True)  # Its message may speak of things that only exist when it fails.
     try:
-        scope = currencies.informed(board, spec, scope)
+        scope = currencies.informed(state, spec, scope)
     except Unreadable as failure:
         if isinstance(failure, Busy):
             raise
         why = "The record that gives the amount's currency cannot be read."
-        return calls.later(board, step, [why]) or Progress(StepStatus.FAILED, detail=why)
+        return calls.later(state, step, [why]) or Progress(StepStatus.FAILED, detail=why)
     spec = spec.filled(scope)
     dumped = clean(spec.model_dump(mode="json"))
     secrets = {} if step.spec.verbatim else progress.secrets_in(spec)  # Plain values were masked when planned.
-    step.filled = progress.masked(scrub(dumped, board.secrets()), secrets)
-    return Progress() if step.is_offer else _by_kind(board, step, spec, scope)
+    step.filled = progress.masked(scrub(dumped, state.secrets()), secrets)
+    return Progress() if step.is_offer else _by_kind(state, step, spec, scope)
 
 
-def _by_kind(board: Board, step: Step, spec: steps.Step, scope: Scope) -> Progress:
+def _by_kind(state: RunState, step: Step, spec: steps.Step, scope: Scope) -> Progress:
     match spec:
         case steps.Search():
-            return knowledge.search_step(board, step, spec)
+            return knowledge.search_step(state, step, spec)
         case steps.Read():
-            return knowledge.read_step(board, spec)
+            return knowledge.read_step(state, spec)
         case steps.Call():
-            return calls.call_step(board, step, spec)
+            return calls.call_step(state, step, spec)
         case steps.Start():
-            return groups.open_playbook(board, step, spec)
+            return groups.open_playbook(state, step, spec)
         case steps.Compute():
             return Progress(value=scope.build(spec.value))
         case steps.Compose() | steps.Extract():
-            return _write(board, spec)
+            return _write(state, spec)
         case steps.Ask():
             return Progress(StepStatus.WAITING)
         case steps.HandOver():
-            staff = handover.staff_groups(board.agent)
-            return Progress(also=lambda: handover.open_for(board.run, reason=step.filled["reason"], groups=staff))
+            staff = handover.staff_groups(state.agent)
+            return Progress(also=lambda: handover.open_for(state.run, reason=step.filled["reason"], groups=staff))
         case steps.Answer():
-            return answering.answer_step(board, step, spec)
+            return answering.answer_step(state, step, spec)
     assert isinstance(spec, steps.Require)
     return Progress(StepStatus.FAILED, detail=spec.message or f"{step.title}: this does not hold.")
 
 
-def _write(board: Board, spec: steps.Compose | steps.Extract) -> Progress:
-    derivation.require_rights(board)
+def _write(state: RunState, spec: steps.Compose | steps.Extract) -> Progress:
+    derivation.require_rights(state)
     if isinstance(spec, steps.Compose):
-        text = writing.compose(spec, agent=board.agent, run_id=board.run.pk)
+        text = writing.compose(spec, agent=state.agent, run_id=state.run.pk)
         return Progress(value=text.value, fields={"notes": list(text.notices)})
-    details = writing.extract(spec, agent=board.agent, run_id=board.run.pk)
+    details = writing.extract(spec, agent=state.agent, run_id=state.run.pk)
     return Progress(value=details.value, fields={"notes": list(details.notices)})
 
 

@@ -19,7 +19,7 @@ from agentdesk.planning.specs import AgentOptions
 from agentdesk.planning.steps import STEP
 from agentdesk.runs import calls, currencies, derivation, knowledge, lease, memory, progress, secrets
 from agentdesk.runs.playbooks.starting import usable_playbooks
-from agentdesk.runs.run_state import Board
+from agentdesk.runs.run_state import RunState
 from approvals.text.basis import Basis
 from approvals.text.masking import leaves, scrub
 from approvals.text.origins import Origin, Source
@@ -29,18 +29,18 @@ _DRAFT_SECONDS = 0.15
 _LEAST_STEPS = 4
 
 
-def plan_more(board: Board) -> None:
-    run = board.run
-    derivation.require_rights(board)
-    recalled, known = memory.recall(board), Basis.of(run.basis)
-    fetched = (derivation.of_step(board, step) for step in board.steps)
+def plan_more(state: RunState) -> None:
+    run = state.run
+    derivation.require_rights(state)
+    recalled, known = memory.recall(state), Basis.of(run.basis)
+    fetched = (derivation.of_step(state, step) for step in state.steps)
     given = Basis.joined([known, recalled.summary_basis, *recalled.bases, *fetched])
-    if board.agent.model_name and given != known:
+    if state.agent.model_name and given != known:
         with lease.fenced(run, basis=given.stored()):  # Now, since a model's draft shows before its plan is stored.
             known = given
-    plan = planner.plan(_situation(board, recalled))
-    limit = AgentOptions.model_validate(board.agent.options).step_limit
-    planned = [step.kind for step in board.children(None)] + [step.do for step in plan.steps]
+    plan = planner.plan(_situation(state, recalled))
+    limit = AgentOptions.model_validate(state.agent.options).step_limit
+    planned = [step.kind for step in state.children(None)] + [step.do for step in plan.steps]
     if sum(kind != "answer" for kind in planned) > limit or run.round > limit + _LEAST_STEPS:
         raise Refusal(f"This stopped at the agent's limit of {limit} steps. Try asking for less at once.")
     _adopt(run, plan, known | plan.read | (_copied(plan, recalled, run.text) if plan.only_copies else given))
@@ -59,12 +59,12 @@ def _copied(plan: Plan, recalled: memory.Recalled, message: str) -> Basis:
     return Basis.joined(used)
 
 
-def _situation(board: Board, recalled: memory.Recalled) -> Situation:
-    run, conversation = board.run, board.run.conversation
+def _situation(state: RunState, recalled: memory.Recalled) -> Situation:
+    run, conversation = state.run, state.run.conversation
     files = _attached_by(conversation, run.created_at)
     return Situation(
-        user=board.user,
-        agent=board.agent,
+        user=state.user,
+        agent=state.agent,
         message=run.text,
         run_id=run.pk,
         subject=conversation.subject,
@@ -74,14 +74,14 @@ def _situation(board: Board, recalled: memory.Recalled) -> Situation:
         memory=recalled.summary,
         playbooks=[
             OfferedPlaybook(name=each.name, description=each.description, examples=each.examples, inputs=each.inputs)
-            for each in usable_playbooks(board.user, board.agent)
+            for each in usable_playbooks(state.user, state.agent)
         ],
-        steps=[_done(board, step) for step in board.children(None)],
+        steps=[_done(state, step) for step in state.children(None)],
         rejected=[
             Reference(tool=action.tool_name, arguments=action.arguments, outcome=action.status)
-            for action in (calls.turned_down(run) if any(step.action_id for step in board.steps) else ())
+            for action in (calls.turned_down(run) if any(step.action_id for step in state.steps) else ())
         ],
-        currencies=partial(currencies.if_readable, board),
+        currencies=partial(currencies.if_readable, state),
         stream=_streamer(run),
     )
 
@@ -91,11 +91,11 @@ def _attached_by(conversation: Conversation, moment: datetime) -> QuerySet[Attac
     return AttachedFile.objects.filter(message__conversation=conversation.pk, message__run__created_at__lte=moment)
 
 
-def _done(board: Board, step: Step) -> Done:
+def _done(state: RunState, step: Step) -> Done:
     spec = STEP.validate_python(step.filled) if step.filled else step.spec
     done = Done(step=spec, outcome=Outcome(step.status), result=step.value, detail=step.detail)
     if step.kind == "search" and step.status == StepStatus.DONE and not step.repeats:
-        return replace(done, result=None, found=knowledge.results_of(board.user, step))
+        return replace(done, result=None, found=knowledge.results_of(state.user, step))
     return done
 
 

@@ -13,7 +13,7 @@ from agentdesk.core.prepared import update
 from agentdesk.core.values import clean, clean_text
 from agentdesk.planning import steps
 from agentdesk.runs import lease
-from agentdesk.runs.run_state import Board
+from agentdesk.runs.run_state import RunState
 from approvals.text import wording
 from approvals.text.masking import MASK, scrub
 from approvals.text.origins import Origin
@@ -96,8 +96,8 @@ def masked(dumped: Mapping[str, Any], secrets: Mapping[str, Any]) -> dict[str, A
     return found
 
 
-def save(board: Board, step: Step, progress: Progress) -> None:
-    secrets, now = board.secrets(), timezone.now()
+def save(state: RunState, step: Step, progress: Progress) -> None:
+    secrets, now = state.secrets(), timezone.now()
     fields = {
         "status": progress.status,
         "result": scrub(clean({"value": progress.value, **progress.extras}), secrets),
@@ -109,19 +109,19 @@ def save(board: Board, step: Step, progress: Progress) -> None:
     for name, value in fields.items():
         setattr(step, name, value)
     step.finished_at = None if step.is_open else now
-    with lease.fenced(board.run):
+    with lease.fenced(state.run):
         update(step, **fields, finished_at=step.finished_at)
         if step.went_wrong and step.action_id is None:
             note = {"step": step.name, "status": step.status, "restricted": {"detail": step.detail}}
-            record(board.run, "run.step_failed", note)
+            record(state.run, "run.step_failed", note)
         if progress.also:
             progress.also()
 
 
-def skip(board: Board, among: Sequence[Step], why: str) -> bool:
+def skip(state: RunState, among: Sequence[Step], why: str) -> bool:
     """Drop those that have not started. True if there were any."""
     if pending := [step for step in among if step.status == StepStatus.PENDING]:
-        with lease.fenced(board.run):
+        with lease.fenced(state.run):
             rows = Step.objects.filter(pk__in=[step.pk for step in pending])
             rows.update(status=StepStatus.SKIPPED, detail=why, finished_at=timezone.now())
         for step in pending:

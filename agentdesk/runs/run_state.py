@@ -38,7 +38,7 @@ def _steps_of(run: Run, besides: list[int]) -> QuerySet[Step]:
     return Step.objects.filter(run=run.pk).exclude(among("pk", besides))
 
 
-class Board:
+class RunState:
     def __init__(self, run: Run, steps: Iterable[Step] | None = None) -> None:
         self.run, self.now = run, timezone.now()
         self.user = run.conversation.owner
@@ -49,11 +49,11 @@ class Board:
             step.run = run
             self._children[step.parent_id].append(step)
 
-    def refreshed(self) -> "Board":
+    def refreshed(self) -> "RunState":
         """What is over never changes, so only the rest is read again."""
         over = [step for step in self.steps if not step.is_open and not (step.action and step.action.is_open)]
         rest = with_actions(_steps_of(self.run, [step.pk for step in over]))
-        return Board(self.run, sorted([*over, *rest], key=lambda step: step.pk))
+        return RunState(self.run, sorted([*over, *rest], key=lambda step: step.pk))
 
     @property
     def agent(self) -> Agent:

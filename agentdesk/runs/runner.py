@@ -18,7 +18,7 @@ from agentdesk.core.prepared import prepared
 from agentdesk.core.shares import Shares
 from agentdesk.core.work import Queue
 from agentdesk.runs import calls, control, groups, lease, performing, planning, progress, waking
-from agentdesk.runs.run_state import Board
+from agentdesk.runs.run_state import RunState
 from approvals.policy import rights
 from connectors.finding import tools_named
 
@@ -73,41 +73,41 @@ def _work(run: Run) -> datetime | None:
         raise Forbidden(f"You can no longer use the agent {run.conversation.agent_name}. An admin can grant it.")
     if not run.round and _running_before(run.conversation, run.created_at).exists():
         return timezone.now() + timedelta(seconds=1)
-    board = Board(run, [])
+    state = RunState(run, [])
     while True:
-        board = board.refreshed()
-        _notice_outside_agent(board)
-        if calls.settle(board) or groups.settle(board):
+        state = state.refreshed()
+        _notice_outside_agent(state)
+        if calls.settle(state) or groups.settle(state):
             continue
-        if board.is_paused:
+        if state.is_paused:
             return None
-        if _start(board, board.ready()):
+        if _start(state, state.ready()):
             continue
-        if later := [step.not_before for step in board.steps if step.not_before and _is_put_off(board, step)]:
+        if later := [step.not_before for step in state.steps if step.not_before and _is_put_off(state, step)]:
             return min(later)
-        if any(step.is_open and step.status != StepStatus.PENDING for step in board.steps):
+        if any(step.is_open and step.status != StepStatus.PENDING for step in state.steps):
             return None
-        if progress.skip(board, board.steps, "It waits for a step that never ends."):
+        if progress.skip(state, state.steps, "It waits for a step that never ends."):
             continue
         if not run.plans_again:
-            failed = any(step.is_playbook and step.went_wrong and step.round == run.round for step in board.steps)
+            failed = any(step.is_playbook and step.went_wrong and step.round == run.round for step in state.steps)
             _finish(run, RunStatus.FAILED if failed else RunStatus.FINISHED)
             return None
-        planning.plan_more(board)
+        planning.plan_more(state)
 
 
-def _notice_outside_agent(board: Board) -> None:
+def _notice_outside_agent(state: RunState) -> None:
     """It may answer a question, or cancel an action, while this worker holds the run."""
-    run = board.run
-    if not run.outside_agent and any(step.kind == "ask" or step.went_wrong for step in board.steps):
+    run = state.run
+    if not run.outside_agent and any(step.kind == "ask" or step.went_wrong for step in state.steps):
         run.outside_agent = Run.objects.filter(pk=run.pk, outside_agent=True).exists()
         if run.outside_agent:
             outside.mark()
 
 
-def _is_put_off(board: Board, step: Step) -> bool:
-    waits_to_undo = step.status == StepStatus.UNDOING and step.not_before is not None and step.not_before > board.now
-    return waits_to_undo or board.is_postponed(step)
+def _is_put_off(state: RunState, step: Step) -> bool:
+    waits_to_undo = step.status == StepStatus.UNDOING and step.not_before is not None and step.not_before > state.now
+    return waits_to_undo or state.is_postponed(step)
 
 
 @prepared
@@ -116,7 +116,7 @@ def _running_before(conversation: Conversation, moment: datetime) -> QuerySet[Ru
     return Run.objects.filter(conversation=conversation.pk, status=RunStatus.RUNNING, held=False, created_at__lt=moment)
 
 
-def _start(board: Board, ready: list[Step]) -> bool:
+def _start(state: RunState, ready: list[Step]) -> bool:
     """Reads and the like go first, side by side. Writes are proposed one by one, so a failure stops the next."""
     named = {step.written["tool"] for step in ready if step.kind == "call"}
     writing = {tool.name for tool in tools_named(named) if tool.writes} if len(ready) > 1 else named
@@ -124,26 +124,26 @@ def _start(board: Board, ready: list[Step]) -> bool:
     if len(others) > 1 and settings.RUN_PARALLEL_STEPS > 1:
         with ThreadPoolExecutor(settings.RUN_PARALLEL_STEPS, thread_name_prefix="step") as pool:
             # Each takes along the trace and the ids for its log lines.
-            for each in [pool.submit(copy_context().run, _perform_in_thread, board, step) for step in others]:
+            for each in [pool.submit(copy_context().run, _perform_in_thread, state, step) for step in others]:
                 each.result()
         return True
     for step in others:
-        performing.perform(board, step)
+        performing.perform(state, step)
     if others:
         return True
     moved = False
     for step in ready:
-        if not calls.waits_its_turn(board, step):
-            performing.perform(board, step)
+        if not calls.waits_its_turn(state, step):
+            performing.perform(state, step)
             moved = True
             if step.went_wrong:
                 break
     return moved
 
 
-def _perform_in_thread(board: Board, step: Step) -> None:
+def _perform_in_thread(state: RunState, step: Step) -> None:
     try:
-        performing.perform(board, step)
+        performing.perform(state, step)
     finally:
         connections.close_all()
 

@@ -16,7 +16,7 @@ from agentdesk.core.models import User
 from agentdesk.core.prepared import among, prepared
 from agentdesk.planning.tables import described
 from agentdesk.runs import derivation, progress
-from agentdesk.runs.run_state import Board, with_actions
+from agentdesk.runs.run_state import RunState, with_actions
 from approvals.display.presentation import ActionView, Viewer
 from approvals.gate.disclosure import consent
 from approvals.models import Action, Status
@@ -76,9 +76,9 @@ class Sight:
 
 
 class TurnView:
-    def __init__(self, board: Board, actions: list[Action], sight: Sight) -> None:
-        self.run, self.board, self.sight = board.run, board, sight
-        self.withheld = not sight.rights.allow_run(board)
+    def __init__(self, state: RunState, actions: list[Action], sight: Sight) -> None:
+        self.run, self.state, self.sight = state.run, state, sight
+        self.withheld = not sight.rights.allow_run(state)
         """Nothing that the run wrote may be shown, or sent to a model."""
         self.actions: list[ActionView] = [sight.viewer.view(each) for each in actions if sight.viewer.sees(each)]
 
@@ -86,7 +86,7 @@ class TurnView:
     def answers(self) -> list[Answer]:
         steps = self._done("answer")
         if self.withheld:
-            unseen = [step for step in self.board.steps if step.kind in ("ask", "compose") or step.is_offer]
+            unseen = [step for step in self.state.steps if step.kind in ("ask", "compose") or step.is_offer]
             return [Answer(step, WITHHELD, []) for step in (steps or unseen)[:1]]
         return [Answer(step, step.value, list(map(self.sight.citation, step.passage_ids))) for step in steps]
 
@@ -100,7 +100,7 @@ class TurnView:
     @property
     def answers_beside_cards(self) -> list[Answer]:
         """Without the tables that record cards show, or the words that led to a form that is gone."""
-        forms = [step for step in self.board.children(None) if step.is_offer]
+        forms = [step for step in self.state.children(None) if step.is_offer]
         if (
             forms
             and not self.withheld
@@ -138,7 +138,7 @@ class TurnView:
     @cached_property
     def records(self) -> list[Record]:
         """A playbook's reads are its working, and show in its checklist."""
-        reads = [step for step in self.board.steps if step.is_live_read and not self.board.playbook_of(step)]
+        reads = [step for step in self.state.steps if step.is_live_read and not self.state.playbook_of(step)]
         return [
             Record(step, wording.past_summary(step.filled["tool"], step.filled["arguments"]), described(step.value))
             for step in reads
@@ -148,7 +148,7 @@ class TurnView:
     @property
     def offers(self) -> list[Step]:
         may_submit = self.sight.is_owner and not self.withheld
-        return [step for step in self.board.steps if step.is_open_offer] if may_submit else []
+        return [step for step in self.state.steps if step.is_open_offer] if may_submit else []
 
     @property
     def goal(self) -> str:
@@ -161,7 +161,7 @@ class TurnView:
     @cached_property
     def outline(self) -> list[dict[str, Any]]:
         """Each step, with the words that a planner chose for it."""
-        steps = [step for step in self.board.descendants(None) if not step.is_playbook]
+        steps = [step for step in self.state.descendants(None) if not step.is_playbook]
         return [
             {"step": step, "id": f"step_{place}", "title": progress.plain_title(step)}
             if self.withheld
@@ -171,7 +171,7 @@ class TurnView:
 
     @property
     def questions(self) -> list[Step]:
-        asked = [step for step in self.board.steps if step.kind == "ask" and step.filled and not self.withheld]
+        asked = [step for step in self.state.steps if step.kind == "ask" and step.filled and not self.withheld]
         return [step for step in asked if step.status == StepStatus.WAITING]
 
     @property
@@ -180,25 +180,25 @@ class TurnView:
 
     @property
     def rollbacks(self) -> list[Step]:
-        playbooks = [step for step in self.board.steps if step.is_playbook and not self.withheld]
+        playbooks = [step for step in self.state.steps if step.is_playbook and not self.withheld]
         return [step for step in playbooks if step.status in (StepStatus.UNDOING, StepStatus.FAILED)]
 
     @property
     def warnings(self) -> list[str]:
-        notes = [note for step in self.board.steps for note in step.notes]
+        notes = [note for step in self.state.steps for note in step.notes]
         return [] if self.withheld else list(dict.fromkeys([*self.run.notices, *notes]))
 
     @property
     def problems(self) -> list[str]:
         """What went wrong that no answer, card or rollback speaks of."""
-        last = [step for step in self.board.children(None) if step.round == self.run.round and not self.withheld]
+        last = [step for step in self.state.children(None) if step.round == self.run.round and not self.withheld]
         unsaid = [step.detail for step in last if step.went_wrong and not step.action_id and not step.is_playbook]
         stopped = "You stopped this." if self.run.status == RunStatus.CANCELLED else ""
         return list(filter(None, [*unsaid, self.run.error, stopped]))
 
     @property
     def may_be_rated(self) -> bool:
-        return bool(self.answers) and not any(step.is_offer or step.kind == "hand_over" for step in self.board.steps)
+        return bool(self.answers) and not any(step.is_offer or step.kind == "hand_over" for step in self.state.steps)
 
     @cached_property
     def checklist(self) -> list[dict[str, Any]]:
@@ -213,10 +213,10 @@ class TurnView:
     def _stands_alone(self, read: Step) -> bool:
         """A read by the user's own words owes nothing to the rest of its turn."""
         is_typed = all(str(each).casefold() in self.run.text.casefold() for each in leaves(read.filled["arguments"]))
-        return is_typed and self.sight.rights.allow(derivation.of_step(self.board, read))
+        return is_typed and self.sight.rights.allow(derivation.of_step(self.state, read))
 
     def _done(self, kind: str) -> list[Step]:
-        steps = [step for step in self.board.steps if step.kind == kind and not step.repeats]
+        steps = [step for step in self.state.steps if step.kind == kind and not step.repeats]
         return [step for step in steps if step.status == StepStatus.DONE]
 
 
@@ -236,10 +236,10 @@ def turns_of(user: User, conversation: Conversation, runs: Sequence[Run]) -> lis
         actions[run_id] = [each for each in found if not (each.pk in replaced and consent.was_asked_first(each))]
     for run in runs:
         run.conversation = conversation
-    boards, rights = [Board(run, steps[run.pk]) for run in runs], derivation.Rights(Viewer(user), conversation)
-    rights.expect(boards, [action for found in actions.values() for action in found])
-    sight = Sight(rights, [step for board in boards for step in board.steps])
-    return [TurnView(board, actions[board.run.pk], sight) for board in boards]
+    states, rights = [RunState(run, steps[run.pk]) for run in runs], derivation.Rights(Viewer(user), conversation)
+    rights.expect(states, [action for found in actions.values() for action in found])
+    sight = Sight(rights, [step for state in states for step in state.steps])
+    return [TurnView(state, actions[state.run.pk], sight) for state in states]
 
 
 @prepared

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agentdesk import home
-from agentdesk.demo.accounts import STORE_DATA
+from agentdesk.demo import STORE_DATA
 from agentdesk.stack import ports
 from agentdesk.stack.children import Program
 from agentdesk.stack.supervisor import Supervisor

@@ -9,7 +9,7 @@ from agentdesk.chat.models import Run
 from agentdesk.core.models import User
 from agentdesk.planning.models import ModelCall
 from agentdesk.runs import derivation
-from agentdesk.runs.run_state import Board
+from agentdesk.runs.run_state import RunState
 from agentdesk.traces.charts import as_cost
 from approvals.display.presentation import Viewer
 from approvals.text.wording import label
@@ -30,15 +30,15 @@ def steps_of(run_id: UUID, user: User) -> list[StepRow]:
         run := Run.objects.select_related("conversation__owner", "conversation__agent").filter(pk=run_id).first()
     ) is None:
         return []
-    board, rights = Board(run), derivation.Rights(Viewer(user), run.conversation)
-    sees_titles = rights.is_owner and rights.allow_run(board)
+    state, rights = RunState(run), derivation.Rights(Viewer(user), run.conversation)
+    sees_titles = rights.is_owner and rights.allow_run(state)
     return [
         StepRow(
             step.title if sees_titles else f"{label(step.kind)} {step.written.get('tool') or ''}".strip(),
             step.status,
             step.finished_at - step.started_at if step.started_at and step.finished_at else None,
         )
-        for step in board.steps[:MOST_STEPS]
+        for step in state.steps[:MOST_STEPS]
     ]
 
 

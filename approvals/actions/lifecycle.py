@@ -13,7 +13,7 @@ from approvals.gate.events import public_reasons, report, wake_executor
 from approvals.models import Action
 from approvals.models import Status as S
 from approvals.policy import limits
-from approvals.text.sentences import Line
+from approvals.text.sentences import Sentence
 
 MOVES: dict[str, set[S]] = {
     S.AWAITING_CONFIRMATION: {S.AWAITING_REVIEW, S.APPROVED, S.REJECTED, S.EXPIRED, S.CANCELLED},
@@ -30,7 +30,7 @@ def move(
     to: S,
     *,
     actor: User | None = None,
-    reasons: Iterable[Line | str] | None = None,
+    reasons: Iterable[Sentence | str] | None = None,
     note: Mapping[str, Any] | None = None,
     **fields: Any,
 ) -> None:
@@ -45,7 +45,7 @@ def enter(
     to: S,
     *,
     actor: User | None,
-    reasons: Iterable[Line | str] | None,
+    reasons: Iterable[Sentence | str] | None,
     note: Mapping[str, Any] | None = None,
     **fields: Any,
 ) -> None:
@@ -53,7 +53,7 @@ def enter(
     was = action.status
     fields = {"status": to, "waiting_for": "", **_clocks(to), **fields}
     if reasons is not None:
-        fields["reasons"] = [(Line(reason) if isinstance(reason, str) else reason).stored() for reason in reasons]
+        fields["reasons"] = [(Sentence(reason) if isinstance(reason, str) else reason).stored() for reason in reasons]
     update(action, **fields)
     if not action.is_open:
         (limits.spend if to == S.SUCCEEDED else limits.release)(action.pk)

@@ -19,7 +19,7 @@ from approvals.models import Action, Channel
 from approvals.text import wording
 from approvals.text.masking import MASK
 from approvals.text.origins import Origin, Source
-from approvals.text.sentences import Line
+from approvals.text.sentences import Sentence
 from connectors.models import Tool
 
 
@@ -85,4 +85,4 @@ def _for_anyone(action: Action, tool: Tool) -> str:
     if marked := {name for name, origin in action.origins.items() if origin.get("carries")}:
         plain = {name: value for name, value in action.arguments.items() if name not in marked}
         return wording.default_summary(tool.name, plain, tool.parameters, action.state)
-    return Line(**action.summary).public
+    return Sentence(**action.summary).public

@@ -13,7 +13,7 @@ from approvals.contract import paths
 from approvals.contract.spec import Check, Contract, StateRead, contract_of
 from approvals.models import Action
 from approvals.text import wording
-from approvals.text.sentences import Line, blanked
+from approvals.text.sentences import Sentence, blanked
 from connectors import amounts
 from connectors.models import Tool
 
@@ -81,7 +81,7 @@ def watches_path(entry: str, contract: Contract) -> bool:
     return bool(paths.PATH.fullmatch(entry)) and not (dot and is_variable)
 
 
-def describe(scope: Scope, template: str, schema: Mapping[str, Any]) -> Line:
+def describe(scope: Scope, template: str, schema: Mapping[str, Any]) -> Sentence:
     """Fill a template. An argument on its own is shown in its format, so `{{ args.amount_cents }}` reads $45.50."""
 
     def show(source: str, value: Any) -> str:
@@ -93,9 +93,9 @@ def describe(scope: Scope, template: str, schema: Mapping[str, Any]) -> Line:
 
     is_public = all(_uses(source)[0] <= _PUBLIC for source in expressions.placeholders(template))
     try:
-        return Line(scope.render(template, show), "" if is_public else blanked(template))
+        return Sentence(scope.render(template, show), "" if is_public else blanked(template))
     except ExpressionError:
-        return Line(blanked(template))
+        return Sentence(blanked(template))
 
 
 class Facts:
@@ -149,15 +149,15 @@ class Facts:
         scope = self.over(source)
         return (scope.plus(**extra) if extra else scope).evaluate(source)
 
-    def say(self, template: str, **extra: Any) -> Line:
+    def say(self, template: str, **extra: Any) -> Sentence:
         try:
             scope = self.over(*expressions.placeholders(template))
         except ExpressionError:
-            return Line(blanked(template))
+            return Sentence(blanked(template))
         return describe(scope.plus(**extra), template, amounts.schema_of(self.tool))
 
-    def complaint(self, check: Check) -> Line:
-        return self.say(check.message) if check.message else Line(f"The check `{check.that}` does not hold.")
+    def complaint(self, check: Check) -> Sentence:
+        return self.say(check.message) if check.message else Sentence(f"The check `{check.that}` does not hold.")
 
     def watched(self) -> dict[str, Any]:
         return {name: self._watched(read, self.state.get(name)) for name, read in self.contract.state.items()}

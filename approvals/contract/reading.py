@@ -17,7 +17,7 @@ from approvals.contract.identity import Identity
 from approvals.contract.records import Records
 from approvals.contract.spec import Check, StateRead, contract_of
 from approvals.contract.watching import refuse_blind_watch
-from approvals.text.sentences import Denial, Line
+from approvals.text.sentences import Denial, Sentence
 from connectors import arguments as tool_arguments
 from connectors import calls
 from connectors.finding import tool_named
@@ -156,7 +156,7 @@ class Reader:
                 record = self.call(facts, self.gather(facts), whole=True)
             except Denial as denial:
                 if facts.contract.state:  # Nobody's right to the state behind a state read is ever checked.
-                    denial.reasons = [Line(reason.public) for reason in denial.reasons]
+                    denial.reasons = [Sentence(reason.public) for reason in denial.reasons]
                 raise
             finally:
                 self._depth -= 1
@@ -171,7 +171,9 @@ class Reader:
             request = calls.prepare(tool, arguments=given, scope=scope, key=key, versions=snapshot.versions)
             reply = calls.send(tool, request, user=self.user)
         except InvalidInput as error:
-            raise Denial(Line(f"{tool.name} cannot be called: {error}", f"{tool.name} cannot be called.")) from error
+            raise Denial(
+                Sentence(f"{tool.name} cannot be called: {error}", f"{tool.name} cannot be called.")
+            ) from error
         except CallFailed as failure:
             raise _refusal(facts, failure) from failure
         if whole and reply.truncated:
@@ -192,7 +194,7 @@ class Reader:
         try:
             arguments = tool_arguments.validate(tool, bind(tool, self.base, given))
         except InvalidInput as error:
-            raise Denial(Line(f"{tool.name} cannot be read: {error}", f"{tool.name} cannot be read.")) from error
+            raise Denial(Sentence(f"{tool.name} cannot be read: {error}", f"{tool.name} cannot be read.")) from error
         return Facts(tool, contract_of(tool), self.base, arguments)
 
     def _tool(self, name: str) -> Tool:

@@ -6,7 +6,7 @@ from agentdesk.core.expressions import ExpressionError, as_text, variables
 from approvals.contract import paths
 from approvals.contract.facts import Facts, expand, uses_result
 from approvals.contract.spec import Check, Contract, contract_of
-from approvals.text.sentences import Denial, Line
+from approvals.text.sentences import Denial, Sentence
 from connectors.arguments import secret_names
 from connectors.finding import tools_named
 from connectors.models import Tool
@@ -49,7 +49,7 @@ def ownership_check(contract: Contract) -> Check | None:
     return None
 
 
-def not_found(facts: Facts) -> Line:
+def not_found(facts: Facts) -> Sentence:
     if check := ownership_check(facts.contract):
         return facts.complaint(check)
     if facts.contract.not_found:
@@ -57,4 +57,4 @@ def not_found(facts: Facts) -> Line:
     arguments = facts.over().variables["args"]
     shown = as_text([value for name, value in arguments.items() if name not in secret_names(facts.tool)])
     plain = f"The record was not found by {facts.tool.name}."
-    return Line(f"{shown} was not found by {facts.tool.name}.", plain) if shown else Line(plain)
+    return Sentence(f"{shown} was not found by {facts.tool.name}.", plain) if shown else Sentence(plain)

@@ -19,7 +19,7 @@ from approvals.policy import reviewers
 from approvals.text import wording
 from approvals.text.masking import MASK, scrub
 from approvals.text.origins import Origin, Source
-from approvals.text.sentences import Line
+from approvals.text.sentences import Sentence
 from connectors import amounts
 from retrieval.citations import Shown, show
 
@@ -311,5 +311,5 @@ class ActionView:
         return self.is_own and self.action.tool_id is not None and not self.retry_obstacle
 
     def _say(self, stored: dict[str, str]) -> str:
-        line = Line(**stored)
+        line = Sentence(**stored)
         return str(scrub(line.text if not line.redacted or self.sees_state else line.redacted, self.withheld))

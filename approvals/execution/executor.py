@@ -23,7 +23,7 @@ from approvals.gate.assessment import Findings, broken_contract
 from approvals.gate.disclosure import consent
 from approvals.models import Action, Attempt, Outcome, Status
 from approvals.text.masking import scrub
-from approvals.text.sentences import Denial, Line
+from approvals.text.sentences import Denial, Sentence
 from connectors import calls
 
 logger = logging.getLogger(__name__)
@@ -161,13 +161,13 @@ def _object(action: Action, history: list[Attempt], objection: Exception) -> Non
             return leases.postpone(action, str(objection), at_least=retry_after)
     match objection:
         case Denial() | drift.Stale():
-            reasons = [Line(**scrub(reason.stored(), action.secrets())) for reason in objection.reasons]
+            reasons = [Sentence(**scrub(reason.stored(), action.secrets())) for reason in objection.reasons]
         case ExpressionError():
             reasons = [broken_contract(objection)]
         case recheck.NeedsReview():
-            reasons = [Line("It now needs more approval than it has."), *objection.ruling.reasons]
+            reasons = [Sentence("It now needs more approval than it has."), *objection.ruling.reasons]
         case _:
-            reasons = [Line(str(objection))]
+            reasons = [Sentence(str(objection))]
     # Once it is executing, the only way to say "it did not happen" is `failed`.
     status = (Status.STALE if isinstance(objection, drift.Stale) else Status.DENIED) if unsent else Status.FAILED
     differences = getattr(objection, "differences", [])

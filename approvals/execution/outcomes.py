@@ -16,7 +16,7 @@ from approvals.execution.readback import Finding, Shows
 from approvals.gate import drift, events
 from approvals.models import Action, Attempt, Outcome, Status
 from approvals.text.masking import scrub
-from approvals.text.sentences import Denial, Line
+from approvals.text.sentences import Denial, Sentence
 
 DISAGREES = "Afterwards, the record was not as this action predicted. Check it."
 ACCEPTED = "The target took the request for later, and nothing shows yet that it was carried out."
@@ -85,7 +85,7 @@ def as_succeeded(action: Action, found: Finding, warnings: dict[str, str], **fie
         events.report(action, "flagged", note=note)
 
 
-def fail(action: Action, *reasons: Line | str, **fields: Any) -> None:
+def fail(action: Action, *reasons: Sentence | str, **fields: Any) -> None:
     """Only when no attempt can have been applied."""
     with leases.fenced(action):
         lifecycle.move(action, Status.FAILED, reasons=reasons, **fields)

@@ -18,7 +18,7 @@ from approvals.gate.floors import warnings_of
 from approvals.models import Action, Effect, Status, Verdict
 from approvals.policy import limits, reviewers, rights
 from approvals.policy.rules import Requirement, Ruling, load_rules, rule_on
-from approvals.text.sentences import Denial, Line
+from approvals.text.sentences import Denial, Sentence
 from connectors import amounts
 from connectors.models import Tool
 from retrieval.citations import Standing, standing
@@ -115,7 +115,9 @@ def rule(action: Action, findings: Findings) -> Exception | None:
 
 def send_back(action: Action, findings: Findings, needs: NeedsReview) -> None:
     contract = findings.facts.contract
-    why = Line("It was approved, but now needs more: a rule changed, a reviewer lost the right, or a warning came up.")
+    why = Sentence(
+        "It was approved, but now needs more: a rule changed, a reviewer lost the right, or a warning came up."
+    )
     lifecycle.move(
         action,
         Status.AWAITING_CONFIRMATION if needs.confirmation_first else Status.AWAITING_REVIEW,

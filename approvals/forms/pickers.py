@@ -75,7 +75,7 @@ class _OwnReader(Reader):
             if tool is None:
                 raise Denial(f"The tool {tool_name} does not exist.")
             found = gate.read(
-                replace(self._draft, tool=tool, arguments=given, key="", material=None, origins={}), may_wait=False
+                replace(self._draft, tool=tool, arguments=given, key="", seen=None, origins={}), may_wait=False
             )
             if not found.ok:
                 raise Denial(*found.reasons)

@@ -25,7 +25,7 @@ from approvals.gate.proposals import Proposal
 from approvals.models import Action, Status
 from approvals.policy import limits
 from approvals.text.masking import scrub
-from approvals.text.sentences import Denial, Line
+from approvals.text.sentences import Denial, Sentence
 
 TRUNCATED = "This is only the first part of the reply. Narrow the request to see the rest."
 
@@ -134,14 +134,14 @@ def _run_read(assessment: Assessment, *, keep: bool, may_wait: bool) -> Action:
     if consent.was_asked_first(action):
         if may_wait:
             return admission.save(action, None)
-        refuse(action, Status.DENIED, [Line(**reason) for reason in action.reasons])
+        refuse(action, Status.DENIED, [Sentence(**reason) for reason in action.reasons])
     if findings:
         with transaction.atomic() if findings.shares else nullcontext():
             gate_pass = admission.reserve_and_rule(assessment)
             if action.is_open and action.status != Status.APPROVED:
                 if may_wait:
                     return admission.save(action, gate_pass)
-                refuse(action, Status.DENIED, [Line(**reason) for reason in action.reasons])
+                refuse(action, Status.DENIED, [Sentence(**reason) for reason in action.reasons])
                 limits.release(action.pk)
             if findings.shares:
                 limits.spend(action.pk)

@@ -21,7 +21,7 @@ from approvals.models.actions import OPEN
 from approvals.policy import limits, reviewers
 from approvals.policy.rules import Floor, Ruling, load_rules, rule_on
 from approvals.text.masking import scrub
-from approvals.text.sentences import Line
+from approvals.text.sentences import Sentence
 from connectors import amounts
 
 _FIRST_STATUS = {
@@ -55,7 +55,7 @@ def rule(action: Action, findings: Findings, over_limit: list[Floor]) -> GatePas
         action.status = Status.AWAITING_CONFIRMATION
     if action.writes:
         action.warnings = {**_warnings(action), **warnings_of(floors)}
-        action.reasons += [] if action.lookups else [Line(UNCHECKED).stored()]
+        action.reasons += [] if action.lookups else [Sentence(UNCHECKED).stored()]
     action.warnings |= consent.warnings(action)
     fields = reviewers.fields_for(ruling.requirements, findings.facts.contract, escalated=False)
     for name, value in {**fields, **reviewers.deadlines_for(action, ruling, findings.facts.contract)}.items():

@@ -23,7 +23,7 @@ from approvals.policy.rules import Floor
 from approvals.text import wording
 from approvals.text.masking import MASK, scrub
 from approvals.text.origins import Origin, Source
-from approvals.text.sentences import Denial, Line
+from approvals.text.sentences import Denial, Sentence
 from connectors import amounts, credentials
 from connectors import arguments as tool_arguments
 
@@ -69,14 +69,14 @@ def assess(proposal: Proposal) -> Assessment:
     return Assessment(action, findings)
 
 
-def refuse(action: Action, status: Status, reasons: list[Line]) -> None:
+def refuse(action: Action, status: Status, reasons: list[Sentence]) -> None:
     action.status, action.effect, action.finished_at = status, Effect.DENY, action.created_at
     action.expires_at = action.remind_at = action.escalate_at = None
     action.reasons = scrub([reason.stored() for reason in reasons], action.secrets())
 
 
-def broken_contract(error: ExpressionError) -> Line:
-    return Line(f"The tool's contract cannot be checked, so this is denied: {error}")
+def broken_contract(error: ExpressionError) -> Sentence:
+    return Sentence(f"The tool's contract cannot be checked, so this is denied: {error}")
 
 
 def findings_of(action: Action, facts: Facts, snapshot: Snapshot, reader: Reader) -> Findings:
@@ -134,7 +134,7 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings
     action.checks = [check.that for check in contract.requires]
     if contract.summary:
         summary = facts.say(contract.summary)
-        action.summary = scrub(Line(summary.text, summary.redacted and action.summary["text"]).stored(), secrets)
+        action.summary = scrub(Sentence(summary.text, summary.redacted and action.summary["text"]).stored(), secrets)
     action.binding = {
         **digests.tool_parts(tool, user),
         **digests.watched_part(action.watched),
@@ -178,7 +178,7 @@ def _set_arguments(
     action.request_text = scrub(clean_text(proposal.request_text), secrets)
     action.intent = digest([tool.name, action.arguments])
     unbound = {name: value for name, value in action.arguments.items() if name not in contract_of(tool).bind}
-    action.summary = Line(wording.default_summary(tool.name, unbound, amounts.schema_of(tool), state)).stored()
+    action.summary = Sentence(wording.default_summary(tool.name, unbound, amounts.schema_of(tool), state)).stored()
     if traced:
         action.origins = {name: clean(asdict(origin)) for name, origin in _origins(proposal, arguments, state).items()}
         if not (proposal.replaces or proposal.undoes):  # Those bring their origins with them.
@@ -189,13 +189,11 @@ def _set_arguments(
 
 def _origins(proposal: Proposal, arguments: dict[str, Any], state: Any) -> dict[str, Origin]:
     contract = contract_of(proposal.tool)
-    if proposal.material is None:
+    if proposal.seen is None:
         found = dict.fromkeys(arguments, Origin(Source.CALLER))
     else:
         schema = amounts.schema_of(proposal.tool)
-        found = provenance.trace(
-            arguments, schema=schema, material=proposal.material, exempt=contract.exempt, state=state
-        )
+        found = provenance.trace(arguments, schema=schema, seen=proposal.seen, exempt=contract.exempt, state=state)
     defaults = dict.fromkeys(
         arguments.keys() - proposal.arguments.keys(), Origin(Source.COMPUTED, "the tool's default")
     )

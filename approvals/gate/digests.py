@@ -14,7 +14,7 @@ from approvals.contract.facts import Facts, facts_of
 from approvals.contract.reading import Snapshot
 from approvals.contract.spec import contract_of
 from approvals.models import Action
-from approvals.text.sentences import Denial, Line
+from approvals.text.sentences import Denial, Sentence
 from connectors import calls
 from connectors.arguments import check_amounts
 from connectors.models import Tool
@@ -36,7 +36,7 @@ def prepare(action: Action, facts: Facts, versions: Mapping[str, str]) -> dict[s
         check_amounts(facts.tool, arguments, facts.state)  # Only now is the records' currency known.
         return calls.prepare(facts.tool, arguments=arguments, scope=facts.whole(), key=action.key, versions=versions)
     except InvalidInput as error:
-        raise Denial(Line(f"The request cannot be built: {error}", "The request cannot be built.")) from error
+        raise Denial(Sentence(f"The request cannot be built: {error}", "The request cannot be built.")) from error
 
 
 def tool_parts(tool: Tool, user: User) -> dict[str, str]:

@@ -17,7 +17,7 @@ from approvals.contract.facts import facts_of
 from approvals.contract.reading import Reader, Snapshot
 from approvals.models import Action, Outcome
 from approvals.text.masking import scrub
-from approvals.text.sentences import Line
+from approvals.text.sentences import Sentence
 
 MOST_DIFFERENCES = 50
 PROMPTLY = timedelta(seconds=2)
@@ -28,7 +28,7 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
 class Stale(Exception):
     def __init__(self, reasons: Iterable[str], differences: list[dict[str, Any]] | None = None) -> None:
-        self.reasons = [Line(reason) for reason in reasons]
+        self.reasons = [Sentence(reason) for reason in reasons]
         self.differences = differences or []
         super().__init__(" ".join(reason.text for reason in self.reasons))
 

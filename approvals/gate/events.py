@@ -11,7 +11,7 @@ from agentdesk.core.models import User
 from agentdesk.core.work import Queue, wake
 from approvals.models import Action
 from approvals.models import Status as S
-from approvals.text.sentences import Line
+from approvals.text.sentences import Sentence
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def record(
 
 
 def public_reasons(action: Action) -> list[str]:
-    return [Line(**reason).public for reason in action.reasons]
+    return [Sentence(**reason).public for reason in action.reasons]
 
 
 EXECUTE = "approvals.execute"

@@ -11,7 +11,7 @@ from agentdesk.core.expressions import Scope
 from agentdesk.core.models import User
 from approvals.contract.facts import setting
 from approvals.gate.disclosure.tracing import Authorship
-from approvals.gate.provenance import Material
+from approvals.gate.provenance import Seen
 from approvals.models import Action, Agent, Channel
 from approvals.text.origins import Origin
 from connectors.models import Tool
@@ -34,7 +34,7 @@ class Proposal:
     subject: Mapping[str, Any] | None = None
     """The record that the conversation is fixed to."""
     routing_confidence: float = 1.0
-    material: Material | None = None
+    seen: Seen | None = None
     """What the planner had seen, to trace arguments to. Without it they are the caller's own."""
     authorship: Authorship | None = None
     """What a planner wrote into the arguments and had read by then, to tell what text they would take elsewhere."""

@@ -74,7 +74,7 @@ def untrusted(value: Any, where: str, link: str = "") -> Text:
 
 
 @dataclass(frozen=True)
-class Material:
+class Seen:
     messages: Sequence[Text] = ()
     """The user's own words only."""
     results: Sequence[Result] = ()
@@ -84,10 +84,10 @@ class Material:
 
 
 def trace(
-    arguments: Mapping[str, Any], *, schema: Schema, material: Material, exempt: Collection[str] = (), state: Any = None
+    arguments: Mapping[str, Any], *, schema: Schema, seen: Seen, exempt: Collection[str] = (), state: Any = None
 ) -> dict[str, Origin]:
     """Each argument's origin. A list or an object takes that of its least trusted element."""
-    tracer, properties = _Tracer(material, schema), schema.get("properties", {})
+    tracer, properties = _Tracer(seen, schema), schema.get("properties", {})
     currency = amounts.currency_of(schema, arguments, state)
     origins = {
         name: tracer.origin(name, value, properties.get(name), money.stated(arguments, name) or currency)
@@ -97,12 +97,12 @@ def trace(
 
 
 class _Tracer:
-    def __init__(self, material: Material, root: Schema) -> None:
-        self.messages, self.root = material.messages, root
+    def __init__(self, seen: Seen, root: Schema) -> None:
+        self.messages, self.root = seen.messages, root
         self.fields: list[tuple[str, Any, Origin]] = []
-        self.untrusted = list(material.passages)
+        self.untrusted = list(seen.passages)
         self.is_tainted = False
-        for result in material.results:
+        for result in seen.results:
             self._take_in(result)
 
     def _take_in(self, result: Result) -> None:

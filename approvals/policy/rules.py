@@ -12,7 +12,7 @@ from agentdesk.core.sql import rows_of
 from approvals.contract.facts import describe
 from approvals.models import Effect
 from approvals.policy.specs import RuleSpec
-from approvals.text.sentences import Line
+from approvals.text.sentences import Sentence
 
 DEFAULTS = {
     "read": (Effect.ALLOW, "Reads are allowed unless a rule says otherwise."),
@@ -59,7 +59,7 @@ class Requirement:
 @dataclass(frozen=True)
 class Ruling:
     effect: Effect
-    reasons: tuple[Line, ...]
+    reasons: tuple[Sentence, ...]
     requirements: tuple[Requirement, ...]
     rule_versions: Mapping[int, int]
     matched: tuple[int, ...]
@@ -102,7 +102,7 @@ def restored(context: Mapping[str, Any], floors: Iterable[Mapping[str, Any]]) ->
 
 
 def _rule_on(scope: Scope, rules: list[LiveRule], floors: Sequence[Floor], schema: Mapping[str, Any]) -> Ruling:
-    findings: list[tuple[Effect, Line]] = []
+    findings: list[tuple[Effect, Sentence]] = []
     matched: list[LiveRule] = []
     is_broken = False
     for rule in rules:
@@ -112,18 +112,18 @@ def _rule_on(scope: Scope, rules: list[LiveRule], floors: Sequence[Floor], schem
                 findings.append((Effect(rule.spec.effect), _reason(rule.spec, scope, schema)))
         except ExpressionError as error:
             is_broken = True
-            findings.append((Effect.DENY, Line(f"The rule “{rule.spec.name}” is broken, so it denies: {error}")))
+            findings.append((Effect.DENY, Sentence(f"The rule “{rule.spec.name}” is broken, so it denies: {error}")))
 
     asking = [reason for found, reason in findings if found == Effect.CONFIRM]
-    asking += [Line(floor.reason) for floor in floors if floor.needs_requester]
+    asking += [Sentence(floor.reason) for floor in floors if floor.needs_requester]
     reviews = [rule.spec for rule in matched if rule.spec.effect == "review"]
     requirements = [Requirement(spec.name, spec.quorum, spec.reviewed_by, spec.escalate_to) for spec in reviews]
     if not any(rule.spec.tool for rule in matched):
         default, why = DEFAULTS[scope.variables["tool"]["risk"]]
-        findings.append((default, Line(why)))
+        findings.append((default, Sentence(why)))
         if default == Effect.REVIEW and all(requirement.groups for requirement in requirements):
             requirements.append(Requirement())
-    findings += [(floor.effect, Line(floor.reason)) for floor in floors]
+    findings += [(floor.effect, Sentence(floor.reason)) for floor in floors]
 
     effect = max((found for found, _ in findings), key=lambda found: found.strictness)
     reasons = [reason for found, reason in findings if found == effect]
@@ -140,14 +140,14 @@ def _rule_on(scope: Scope, rules: list[LiveRule], floors: Sequence[Floor], schem
     )
 
 
-def _reason(spec: RuleSpec, scope: Scope, schema: Mapping[str, Any]) -> Line:
+def _reason(spec: RuleSpec, scope: Scope, schema: Mapping[str, Any]) -> Sentence:
     people = f" by {spec.quorum} people" if spec.quorum > 1 else ""
     groups = f" from {' or '.join(spec.reviewed_by)}" if spec.reviewed_by else ""
     sentence = f"The rule “{spec.name}” {_VERBS[Effect(spec.effect)]}{people}{groups}."
     if not spec.message:
-        return Line(sentence)
+        return Sentence(sentence)
     message = describe(scope, spec.message, schema)
-    return Line(f"{message.text} {sentence}", message.redacted and f"{message.redacted} {sentence}")
+    return Sentence(f"{message.text} {sentence}", message.redacted and f"{message.redacted} {sentence}")
 
 
 def _shortest(lengths: Iterable[str | None]) -> timedelta | None:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 
 @dataclass(frozen=True)
-class Line:
+class Sentence:
     text: str
     redacted: str = ""
     """Shown instead of `text` to a viewer who may not see the state. Empty when `text` holds none."""
@@ -25,6 +25,6 @@ def blanked(template: str) -> str:
 class Denial(Exception):
     """The gate says no. This becomes the action's status and reasons, and is never raised to a caller."""
 
-    def __init__(self, *reasons: Line | str) -> None:
-        self.reasons = [Line(reason) if isinstance(reason, str) else reason for reason in reasons]
+    def __init__(self, *reasons: Sentence | str) -> None:
+        self.reasons = [Sentence(reason) if isinstance(reason, str) else reason for reason in reasons]
         super().__init__(" ".join(reason.public for reason in self.reasons))

@@ -4,7 +4,7 @@ from agentdesk.core import access
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.models import AuditEvent
 from approvals import gate, stops
-from approvals.gate.provenance import Material, Text
+from approvals.gate.provenance import Seen, Text
 from approvals.models import Action, Agent, Reservation
 from approvals.policy.rules import load_rules, restored, rule_on
 from connectors.models import Tool
@@ -151,7 +151,7 @@ def test_floors_hold_under_an_allow_rule(desk):
     assert desk.refund().status == "awaiting_confirmation"
     assert desk.set_status(routing_confidence=0).status == "awaiting_confirmation"
     assert desk.set_status(channel="mcp").status == "awaiting_confirmation"
-    invented = desk.set_status("lost", material=Material(messages=[Text("mark it lost", "the message")]))
+    invented = desk.set_status("lost", seen=Seen(messages=[Text("mark it lost", "the message")]))
     assert invented.status == "awaiting_review"
     assert "`order_id` was not found in the request" in invented.warnings["origin:order_id"]
     desk.define("set_status", state={}, changes={}, undo=None)

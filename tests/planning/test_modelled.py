@@ -12,7 +12,7 @@ REFUND = calls("refund_order", order_id="ORD-1", amount_cents=4550)
 
 
 def kinds(turn):
-    return [step.kind for step in turn.board.children(None)]
+    return [step.kind for step in turn.state.children(None)]
 
 
 def limit(store, **options):

@@ -40,7 +40,7 @@ def sections(user: User, conversation: Conversation, *, last: int | None = None)
 def _pieces(turn: TurnView, said: list[Piece]) -> list[Piece]:
     run, start = turn.run, turn.run.created_at
     opening = Piece("started", start, run) if run.channel == "playbook" or not said else said.pop(0)
-    asked = [step for step in turn.board.steps if step.kind == "ask" and step.filled and not turn.withheld]
+    asked = [step for step in turn.state.steps if step.kind == "ask" and step.filled and not turn.withheld]
     happened = [
         *said,
         *(Piece("record", record.step.started_at or start, record) for record in turn.records),

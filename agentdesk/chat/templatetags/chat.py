@@ -9,7 +9,7 @@ from agentdesk.chat import conversations, handover
 from agentdesk.chat.models import Conversation, Playbook, Run, Step
 from agentdesk.core.models import User
 from agentdesk.planning.tables import described
-from agentdesk.runs.run_state import Board
+from agentdesk.runs.run_state import RunState
 from approvals.display.presentation import ActionView, doubts_about
 from approvals.models import Action, Comment, Status
 from approvals.policy import rights
@@ -43,10 +43,10 @@ def plan_around(action: Action) -> list[dict[str, Any]]:
     run = Run.objects.select_related("conversation__owner").filter(pk=action.run_id).first() if action.run_id else None
     if run is None:
         return []
-    board = Board(run)
-    steps = [step for step in board.descendants(None) if step.kind != "answer" and not step.is_playbook]
+    state = RunState(run)
+    steps = [step for step in state.descendants(None) if step.kind != "answer" and not step.is_playbook]
     lines = [
-        {"step": step, "title": _plain_title(board, step), "is_this": step.action_id == action.pk} for step in steps
+        {"step": step, "title": _plain_title(state, step), "is_this": step.action_id == action.pk} for step in steps
     ]
     return lines if len(lines) > 1 else []
 
@@ -71,5 +71,5 @@ def as_table(value: Any) -> str:
     return described(value)
 
 
-def _plain_title(board: Board, step: Step) -> str:
-    return step.title if board.playbook_of(step) else label(step.written.get("tool") or step.kind)
+def _plain_title(state: RunState, step: Step) -> str:
+    return step.title if state.playbook_of(step) else label(step.written.get("tool") or step.kind)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from agentdesk.core.errors import InvalidInput
-from agentdesk.demo.accounts import STORE_DATA
+from agentdesk.demo import STORE_DATA
 
 FORMAT = 1
 MANIFEST = "manifest.json"

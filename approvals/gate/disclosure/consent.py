@@ -11,7 +11,7 @@ from approvals.models import Action, Effect, Status
 from approvals.policy import reviewers
 from approvals.policy.rules import Floor, Ruling
 from approvals.text import wording
-from approvals.text.sentences import Line
+from approvals.text.sentences import Sentence
 from connectors.models import Tool
 
 _ONLY_CONSENT = "consent"
@@ -72,7 +72,7 @@ def ask_first(action: Action, tool: Tool) -> None:
     """Make it wait with nothing read. It is never sent: confirming it puts the call through the gate anew."""
     action.status, action.effect = Status.AWAITING_CONFIRMATION, Effect.CONFIRM
     action.warnings = warnings(action)
-    action.reasons = [Line(sentence).stored() for sentence in (*action.warnings.values(), _FIRST)]
+    action.reasons = [Sentence(sentence).stored() for sentence in (*action.warnings.values(), _FIRST)]
     action.binding = {**digests.tool_parts(tool, action.requester), _ONLY_CONSENT: "only"}
     ruling = Ruling(effect=Effect.CONFIRM, reasons=(), requirements=(), rule_versions={}, matched=())
     for name, value in reviewers.deadlines_for(action, ruling, contract_of(tool)).items():
