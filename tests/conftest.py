@@ -16,7 +16,10 @@ from tests.support.target import Target
 def _flush_past_the_audit_triggers():
     def flush(self, style, tables, **options):
         deletes = [f"DELETE FROM {self.quote_name(table)};" for table in tables]
-        return ["SET LOCAL session_replication_role = replica;" + "".join(deletes)]
+        return [
+            "SET LOCAL session_replication_role = replica;" + "".join(deletes),
+            "SELECT core_new_generation('workspace')",
+        ]
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(DatabaseOperations, "sql_flush", flush)

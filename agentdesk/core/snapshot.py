@@ -1,0 +1,95 @@
+"""The workspace as this process last read it: people, grants, tools, agents, rules and the like.
+
+Triggers give the workspace a new generation with every change to one of its tables, so no code path can forget to.
+What a `kept` function returns is remembered until then, and is shared between threads, so never change it.
+
+Each use asks the database for the generation, except inside `pinned`. There it is the one that was last seen, by
+`refresh` or by a statement that selects `GENERATION` and passes it to `notice`.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import lru_cache, wraps
+from typing import Any, ParamSpec, TypeVar
+
+from django.db import connection
+
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
+
+GENERATION = "(SELECT sum(number) FROM core_generation WHERE topic = 'workspace')"
+_MOST_KEPT = 50_000
+
+
+@dataclass
+class _Pin:
+    generation: Hashable = None
+    is_known: bool = False
+
+
+_pin: ContextVar[_Pin | None] = ContextVar("snapshot", default=None)
+loaders: list[Callable[..., Any]] = []
+
+
+def kept(load: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
+    """For a function of hashable arguments that reads only tables with a trigger, and never the clock."""
+
+    @wraps(load)
+    def remembered(*arguments: Arguments.args, **named: Arguments.kwargs) -> Value:
+        with pinned():
+            before, key = generation(), (load, arguments, *named.items())
+            values = _values(before)
+            value: Value = values.get(key, _values)
+            if value is _values:
+                value = load(*arguments, **named)
+                # It may have read a later change, or one that this very transaction will roll back.
+                if refresh() == before:
+                    if len(values) >= _MOST_KEPT:
+                        values.clear()
+                    values[key] = value
+            return value
+
+    loaders.append(load)
+    return remembered
+
+
+@contextmanager
+def pinned() -> Iterator[None]:
+    """For one piece of work that changes nothing in the workspace. Inside another, it shares that one's generation."""
+    token = _pin.set(_pin.get() or _Pin())
+    try:
+        yield
+    finally:
+        _pin.reset(token)
+
+
+def generation() -> Hashable:
+    pin = _pin.get()
+    return pin.generation if pin and pin.is_known else refresh()
+
+
+def refresh() -> Hashable:
+    """Look now, as before each outside call."""
+    found = generation_of("workspace")
+    notice(found)
+    return found
+
+
+def notice(found: Hashable) -> None:
+    if pin := _pin.get():
+        pin.generation, pin.is_known = found, True
+
+
+def generation_of(topic: str) -> Hashable:
+    """It differs after any commit that called `core_new_generation(topic)`, and never comes back."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT sum(number) FROM core_generation WHERE topic = %s", [topic])
+        found: Hashable = cursor.fetchone()[0]
+    return found
+
+
+@lru_cache(maxsize=2)
+def _values(generation: Hashable) -> dict[Hashable, Any]:
+    return {}
