@@ -11,7 +11,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import get_resolver
 
-from agentdesk.core.models import Scope
+from agentdesk.core.models import TokenScope
 from agentdesk.core.tokens import issue_token
 from tests.support.furnished import furnish
 
@@ -60,7 +60,7 @@ class Visitor:
         self.may_read, self.headers, self.faults = may_read, {}, []
         if user:
             self.client.force_login(user)
-            self.headers = {"Authorization": f"Bearer {issue_token(user=user, actor=None, scopes=Scope.values)}"}
+            self.headers = {"Authorization": f"Bearer {issue_token(user=user, actor=None, scopes=TokenScope.values)}"}
         self.cookies = self.client.cookies
 
     def gets_through(self, path, body):

@@ -4,7 +4,7 @@ from django import forms
 from django.contrib.auth import password_validation
 from django.contrib.auth.forms import UserCreationForm, UsernameField
 
-from agentdesk.core.models import Scope, User
+from agentdesk.core.models import TokenScope, User
 from approvals.models import Agent
 from approvals.policy import rights
 
@@ -68,7 +68,9 @@ class ChangePasswordForm(NewPasswordForm):
 
 class TokenForm(forms.Form):
     name = forms.CharField(max_length=100, help_text="What will use it, so that you know it later.")
-    scopes = forms.MultipleChoiceField(label="What it may do", widget=forms.CheckboxSelectMultiple, initial=[Scope.USE])
+    scopes = forms.MultipleChoiceField(
+        label="What it may do", widget=forms.CheckboxSelectMultiple, initial=[TokenScope.USE]
+    )
     agent = forms.ModelChoiceField(
         Agent.objects.none(),
         required=False,
@@ -85,9 +87,9 @@ class TokenForm(forms.Form):
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         scopes = [
-            (Scope.USE.value, "Use: chat, search and propose actions"),
-            (Scope.DECIDE.value, "Decide: confirm, approve and reject as you. Never give this to an agent"),
-            *([(Scope.ADMIN.value, "Admin: manage the documents of collections")] if user.is_admin else []),
+            (TokenScope.USE.value, "Use: chat, search and propose actions"),
+            (TokenScope.DECIDE.value, "Decide: confirm, approve and reject as you. Never give this to an agent"),
+            *([(TokenScope.ADMIN.value, "Admin: manage the documents of collections")] if user.is_admin else []),
         ]
         self.fields["scopes"].choices = scopes  # type: ignore[attr-defined]
         self.fields["agent"].queryset = rights.usable_agents(user)  # type: ignore[attr-defined]

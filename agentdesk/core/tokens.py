@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from agentdesk.core import audit
 from agentdesk.core.errors import InvalidInput
-from agentdesk.core.models import ApiToken, Scope, User
+from agentdesk.core.models import ApiToken, TokenScope, User
 from agentdesk.core.prepared import prepared
 
 
@@ -20,15 +20,17 @@ def issue_token(
     *,
     user: User,
     actor: User | None,
-    scopes: Iterable[str] = (Scope.USE,),
+    scopes: Iterable[str] = (TokenScope.USE,),
     agent_id: int | None = None,
     name: str = "",
     expires_at: datetime | None = None,
 ) -> str:
     """Return the new token's secret, which cannot be had again."""
     wanted = sorted({scope.strip().lower() for scope in scopes} - {""})
-    if not wanted or not set(wanted) <= set(Scope.values):
-        raise InvalidInput(f"Scopes are one or more of {', '.join(Scope.values)}; got {', '.join(wanted) or 'none'}.")
+    if not wanted or not set(wanted) <= set(TokenScope.values):
+        raise InvalidInput(
+            f"Scopes are one or more of {', '.join(TokenScope.values)}; got {', '.join(wanted) or 'none'}."
+        )
     if not user.is_active:
         raise InvalidInput(f"{user.username} is deactivated.")
     secret = f"adk_{secrets.token_urlsafe(32)}"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agentdesk.core.errors import Forbidden, Refusal
-from agentdesk.core.models import ApiToken, Scope, User
+from agentdesk.core.models import ApiToken, TokenScope, User
 from agentdesk.core.tokens import find_token
 from approvals.models import Agent
 from approvals.policy.rights import usable_agents
@@ -28,7 +28,7 @@ def identify(authorization: str) -> Caller:
     if scheme.lower() != "bearer" or (token := find_token(secret.strip())) is None:
         raise Unauthenticated("This needs a valid token, sent as `Authorization: Bearer TOKEN`.")
     # With any other scope, the outside agent could take its own request to the REST API and confirm it there.
-    if token.scopes != [Scope.USE] or token.agent_id is None:
+    if token.scopes != [TokenScope.USE] or token.agent_id is None:
         raise Forbidden("The gateway takes only a token with the one scope `use`, bound to an agent.")
     if (agent := usable_agents(token.user).filter(pk=token.agent_id).first()) is None:
         raise Forbidden(f"The token's agent is gone or turned off, or {token.user.username} may not use it.")

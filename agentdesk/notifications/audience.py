@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from agentdesk.core.models import User
 from agentdesk.notifications.models import CALLS_FOR_A_DECISION, Kind
 from agentdesk.notifications.news import News
-from approvals.console import cover
+from approvals.console import absences
 from approvals.models import Action, Status
 from approvals.policy import reviewers
 
@@ -48,7 +48,7 @@ def _deciders(news: News, action: Action) -> Audience:
     if action.status in (Status.AWAITING_CONFIRMATION, Status.APPROVED):
         return Audience({action.requester_id}, set())
     able = _reviewers(action) - set(action.decisions.values_list("user_id", flat=True))
-    away = cover.among(able)
+    away = absences.covers_of(able)
     present = able - away.keys()
     people = present or able
     if action.status == Status.DRAFTED and (not people or news.actor_id is None):

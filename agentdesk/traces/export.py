@@ -10,7 +10,7 @@ from typing import Any
 
 from agentdesk.core.models import User
 from agentdesk.traces.search import Search
-from agentdesk.traces.sight import Seen, seen_by
+from agentdesk.traces.visibility import Seen, seen_by
 from agentdesk.traces.wording import Told
 from approvals.display.presentation import Viewer
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agentdesk.core.models import AuditEvent
 from agentdesk.planning.models import ModelCall
-from agentdesk.traces.sight import Seen, seen_by
+from agentdesk.traces.visibility import Seen, seen_by
 from agentdesk.traces.wording import Told
 from approvals.display.presentation import Viewer
 from retrieval import citations

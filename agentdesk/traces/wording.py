@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from agentdesk.traces.sight import Seen
+from agentdesk.traces.visibility import Seen
 from approvals.console import records
 from approvals.display.presentation import OUTCOMES
 from approvals.text import wording

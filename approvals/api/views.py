@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from agentdesk.core import audit
 from agentdesk.core.api.views import ApiView, idempotent
 from agentdesk.core.errors import Forbidden, InvalidInput, NotFound
-from agentdesk.core.models import Scope
+from agentdesk.core.models import TokenScope
 from approvals import gate
 from approvals.actions import decisions, edits, undo
 from approvals.api import shapes
@@ -25,13 +25,13 @@ from connectors.models import Tool
 
 class ActionRoute(ApiView):
     # The scope is tested after the lookup, so that an action that the caller may not see is 404 to any token.
-    scopes = (Scope.USE, Scope.DECIDE)
+    scopes = (TokenScope.USE, TokenScope.DECIDE)
 
     @cached_property
     def viewer(self) -> Viewer:
         return Viewer(self.caller)
 
-    def find(self, action_id: UUID, scope: Scope | None = None) -> Action:
+    def find(self, action_id: UUID, scope: TokenScope | None = None) -> Action:
         action = self.viewer.get(action_id)
         if self.token.agent_id not in (None, action.agent_id):
             raise NotFound("There is no such action.")
@@ -39,7 +39,7 @@ class ActionRoute(ApiView):
             self.require(scope)
         return action
 
-    def require(self, scope: Scope) -> None:
+    def require(self, scope: TokenScope) -> None:
         if scope not in self.token.scopes:
             raise Forbidden(f"This needs a token with the scope {scope}.")
 
@@ -82,7 +82,7 @@ class Actions(ActionRoute):
     @idempotent
     def post(self, request: Request) -> Response:
         """Put a call through the gate."""
-        self.require(Scope.USE)
+        self.require(TokenScope.USE)
         body = self.read_body(shapes.ProposalBody)
         if (agent := Agent.objects.filter(name=body["agent"]).first()) is None:
             raise InvalidInput(f"There is no agent named {body['agent']!r}.")
@@ -120,7 +120,7 @@ class Decisions(ActionRoute):
     @idempotent
     def post(self, request: Request, action_id: UUID) -> Response:
         """Confirm your own action, or approve or reject someone else's."""
-        self.find(action_id, Scope.DECIDE)
+        self.find(action_id, TokenScope.DECIDE)
         body = self.read_body(shapes.DecisionBody)
         return self.reply(decisions.decide(action_id=action_id, user=self.caller, token=self.token, **body))
 
@@ -130,7 +130,7 @@ class Edits(ActionRoute):
     @idempotent
     def post(self, request: Request, action_id: UUID) -> Response:
         """Supersede an action under review. The reply is the new action, which its requester must confirm."""
-        self.note_token(self.find(action_id, Scope.DECIDE))
+        self.note_token(self.find(action_id, TokenScope.DECIDE))
         return self.reply(edits.edit(action_id=action_id, user=self.caller, **self.read_body(shapes.EditBody)), 201)
 
 
@@ -139,7 +139,7 @@ class Resolution(ActionRoute):
     @idempotent
     def post(self, request: Request, action_id: UUID) -> Response:
         """Say what became of an action whose outcome is unknown."""
-        self.note_token(self.find(action_id, Scope.DECIDE))
+        self.note_token(self.find(action_id, TokenScope.DECIDE))
         return self.reply(
             resolution.resolve(action_id=action_id, user=self.caller, **self.read_body(shapes.ResolutionBody))
         )
@@ -150,7 +150,7 @@ class Done(ActionRoute):
     @idempotent
     def post(self, request: Request, action_id: UUID) -> Response:
         """Say that you carried out a draft."""
-        self.note_token(self.find(action_id, Scope.DECIDE))
+        self.note_token(self.find(action_id, TokenScope.DECIDE))
         return self.reply(
             resolution.mark_done(action_id=action_id, user=self.caller, **self.read_body(shapes.CommentedBody))
         )
@@ -180,7 +180,7 @@ class Again(ActionRoute):
     @idempotent
     def post(self, request: Request, action_id: UUID) -> Response:
         """Propose a stale, expired or failed action again, on the state as it is now."""
-        self.find(action_id, Scope.USE)
+        self.find(action_id, TokenScope.USE)
         return self.reply(resolution.propose_again(action_id=action_id, user=self.caller), 201)
 
 
@@ -189,6 +189,6 @@ class Undo(ActionRoute):
     @idempotent
     def post(self, request: Request, action_id: UUID) -> Response:
         """Propose the undo that the action's tool declares."""
-        self.find(action_id, Scope.USE)
+        self.find(action_id, TokenScope.USE)
         reversal = undo.undo(action_id=action_id, user=self.caller, channel=Channel.API, key=self.request_key)
         return self.reply(reversal, 201)

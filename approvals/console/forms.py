@@ -7,7 +7,7 @@ from django import forms
 from agentdesk.core.editing import EditForm
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import User
-from approvals.console import cover, queues
+from approvals.console import absences, queues
 from approvals.display.presentation import Viewer
 from approvals.models import Status
 from connectors.models import Risk, Tool
@@ -62,5 +62,8 @@ class AbsenceForm(EditForm, Form):
         super().__init__(data, initial=initial)
         self.row = user
         self.fields["cover"] = ColleagueField(
-            cover.candidates(user), label="Who covers for you", required=False, empty_label="Nobody in particular"
+            absences.possible_covers(user),
+            label="Who covers for you",
+            required=False,
+            empty_label="Nobody in particular",
         )

@@ -11,7 +11,7 @@ from django.db.models.lookups import Contains
 from django.utils import timezone
 
 from agentdesk.core.models import User
-from approvals.console import cover
+from approvals.console import absences
 from approvals.display.presentation import Viewer
 from approvals.models import Action, Decision, Status
 from approvals.models.actions import REQUEST_WORDS
@@ -123,5 +123,5 @@ def _claimed() -> Q:
 
 
 def _claimed_by_me(viewer: Viewer) -> Q:
-    covered = cover.current().filter(cover=viewer.user).values("user")
+    covered = absences.current().filter(cover=viewer.user).values("user")
     return _claimed() & (Q(claim__user=viewer.user) | Q(claim__user__in=covered))

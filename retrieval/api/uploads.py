@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from agentdesk.core.api.views import ApiView
 from agentdesk.core.errors import InvalidInput, NotFound
-from agentdesk.core.models import Scope
+from agentdesk.core.models import TokenScope
 from retrieval.documents import delete_documents
 from retrieval.ingestion import document_name
 from retrieval.models import Upload
@@ -41,7 +41,7 @@ class UploadsReply(serializers.Serializer[Any]):
 
 
 class UploadsView(ApiView):
-    scopes = (Scope.ADMIN,)
+    scopes = (TokenScope.ADMIN,)
     parser_classes = [MultiPartParser]
 
     @extend_schema(request=UploadRequest, responses={201: UploadsReply}, summary="Queue files for indexing")
@@ -60,7 +60,7 @@ class UploadsView(ApiView):
 
 
 class UploadView(ApiView):
-    scopes = (Scope.ADMIN,)
+    scopes = (TokenScope.ADMIN,)
 
     @extend_schema(responses=UploadReply, summary="What became of an uploaded file")
     def get(self, request: Request, pk: int) -> Response:
@@ -68,7 +68,7 @@ class UploadView(ApiView):
 
 
 class DocumentView(ApiView):
-    scopes = (Scope.ADMIN,)
+    scopes = (TokenScope.ADMIN,)
 
     @extend_schema(responses={204: None}, summary="Take a document out of search")
     def delete(self, request: Request, collection: str, name: str) -> Response:

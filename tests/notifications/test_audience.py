@@ -6,7 +6,7 @@ from agentdesk.notifications.news import notify_admins
 from approvals.actions import deadlines, decisions
 from approvals.autonomy import incidents
 from approvals.autonomy.models import Cause, Severity
-from approvals.console import cover
+from approvals.console import absences
 from approvals.models import Action
 from tests.console.pages import page_of, read, signed_in
 from tests.support.target import lost_reply, refusal
@@ -72,7 +72,7 @@ def test_cover_is_told_in_place_of_someone_away_but_only_with_rights_of_their_ow
     Preference.objects.create(user=desk.second_reviewer, not_in_product=["waiting"])
 
     def told_while_away(user, stand_in):
-        cover.go_away(user=user, first_day=today, last_day=today, cover=stand_in)
+        absences.go_away(user=user, first_day=today, last_day=today, cover=stand_in)
         desk.refund()
         return told(deliver)
 

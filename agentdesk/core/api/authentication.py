@@ -7,7 +7,7 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
-from agentdesk.core.models import ApiToken, Scope, User
+from agentdesk.core.models import ApiToken, TokenScope, User
 from agentdesk.core.tokens import find_token
 
 if TYPE_CHECKING:
@@ -35,6 +35,6 @@ class HasScope(BasePermission):
         if not isinstance(token, ApiToken):
             return False
         accepted = getattr(view, "scopes", ())
-        held = {scope for scope in token.scopes if scope != Scope.ADMIN or token.user.is_admin}
+        held = {scope for scope in token.scopes if scope != TokenScope.ADMIN or token.user.is_admin}
         self.message = f"This needs a token with the scope {' or '.join(accepted)}."
         return bool(held.intersection(accepted))

@@ -14,7 +14,7 @@ from rest_framework.serializers import Serializer
 from agentdesk.core import outside
 from agentdesk.core.errors import Conflict, Refusal
 from agentdesk.core.locks import ProcessLocks
-from agentdesk.core.models import ApiToken, Scope, StoredReply, User
+from agentdesk.core.models import ApiToken, StoredReply, TokenScope, User
 from agentdesk.core.values import clean, digest
 
 Handler = TypeVar("Handler", bound=Callable[..., Response])
@@ -35,7 +35,7 @@ class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-c
 
 
 class ApiView(GenericAPIView[Any]):
-    scopes: tuple[Scope, ...] = (Scope.USE,)
+    scopes: tuple[TokenScope, ...] = (TokenScope.USE,)
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         with outside.handling():

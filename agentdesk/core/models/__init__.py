@@ -1,6 +1,6 @@
 from agentdesk.core.models.audit import AuditEvent, AuditPayload, AuditSeal, UnsealedEvent
 from agentdesk.core.models.outbox import OutboxMessage
-from agentdesk.core.models.people import ApiToken, Scope, StoredReply, User
+from agentdesk.core.models.people import ApiToken, StoredReply, TokenScope, User
 
 __all__ = [
     "ApiToken",
@@ -8,8 +8,8 @@ __all__ = [
     "AuditPayload",
     "AuditSeal",
     "OutboxMessage",
-    "Scope",
     "StoredReply",
+    "TokenScope",
     "UnsealedEvent",
     "User",
 ]

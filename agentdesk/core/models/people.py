@@ -31,7 +31,7 @@ class User(AbstractUser):
         return self.get_full_name() or self.username
 
 
-class Scope(models.TextChoices):
+class TokenScope(models.TextChoices):
     USE = "use"
     DECIDE = "decide"
     ADMIN = "admin"
@@ -42,7 +42,7 @@ class ApiToken(models.Model):
     name = models.CharField(max_length=100, blank=True)
     secret_hash = models.CharField(max_length=64, unique=True)
     hint = models.CharField(max_length=16, help_text="The first characters, to tell tokens apart.")
-    scopes = ArrayField(models.CharField(max_length=10, choices=Scope.choices))
+    scopes = ArrayField(models.CharField(max_length=10, choices=TokenScope.choices))
     # Agents live in a higher package, so this is a bare id. Ids are never reused: a deleted agent matches nothing.
     agent_id = models.BigIntegerField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)

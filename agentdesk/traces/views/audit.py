@@ -15,7 +15,7 @@ from agentdesk.core.models import AuditEvent
 from agentdesk.traces import export
 from agentdesk.traces.forms import SearchForm
 from agentdesk.traces.search import Search
-from agentdesk.traces.sight import seen_by
+from agentdesk.traces.visibility import seen_by
 from agentdesk.traces.wording import Told
 from approvals.console.paging import PAGE_SIZE
 from approvals.display.presentation import Viewer

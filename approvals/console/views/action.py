@@ -12,7 +12,7 @@ from django.views.decorators.http import require_safe
 from agentdesk.core import pages
 from agentdesk.core.errors import Refusal
 from approvals.console import queues, reauthentication, records
-from approvals.console.dossier import Dossier
+from approvals.console.details import ActionDetails
 from approvals.display.presentation import Viewer
 from approvals.execution import resolution
 
@@ -21,14 +21,14 @@ def draw(request: HttpRequest, action_id: UUID, refusal: Refusal | None = None) 
     viewer = Viewer(pages.viewer(request))
     action = viewer.get(action_id)
     view = viewer.view(action)
-    dossier = Dossier(view)
-    if request.GET.get("seen") == dossier.marker:
+    details = ActionDetails(view)
+    if request.GET.get("seen") == details.marker:
         return HttpResponse(status=HTTPStatus.NO_CONTENT)
     context = {
         "action": action,
         "view": view,
-        "dossier": dossier,
-        "records": dossier.records,
+        "details": details,
+        "records": details.records,
         "result": records.compared({"reply": view.result}, {}, view.currency) if view.result is not None else [],
         "next": queues.next_after(action, viewer),
         "sign_in_again": reauthentication.confirm_url(request, action, reverse("console:action", args=[action.pk])),

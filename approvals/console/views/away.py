@@ -9,7 +9,7 @@ from agentdesk.core import pages
 from agentdesk.core.editing import locked
 from agentdesk.core.errors import Refusal
 from agentdesk.core.models import User
-from approvals.console import cover
+from approvals.console import absences
 from approvals.console.forms import AbsenceForm
 from approvals.console.models import Absence
 
@@ -17,7 +17,7 @@ from approvals.console.models import Absence
 def away(request: HttpRequest) -> HttpResponse:
     user, today = pages.viewer(request), timezone.localdate()
     if request.POST.get("do") == "back":
-        cover.come_back(user=user)
+        absences.come_back(user=user)
         return redirect("console:inbox")
     with locked(request, User.objects.filter(pk=user.pk)):
         absence = Absence.objects.filter(user=user, last_day__gte=today).first()
@@ -25,10 +25,10 @@ def away(request: HttpRequest) -> HttpResponse:
         form = AbsenceForm(request.POST or None, user=user, initial=initial)
         if form.is_valid():
             try:
-                cover.go_away(user=user, **form.cleaned_data)
+                absences.go_away(user=user, **form.cleaned_data)
             except Refusal as refusal:
                 form.refuse(refusal)
             else:
                 return redirect("console:away")
-    gaps = cover.gaps(user, absence.cover) if absence and absence.cover else []
+    gaps = absences.rights_lacked(user, absence.cover) if absence and absence.cover else []
     return render(request, "console/away.html", {"form": form, "absence": absence, "gaps": gaps})

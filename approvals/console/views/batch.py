@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from agentdesk.core import pages
 from agentdesk.core.errors import Refusal
 from approvals.console import batches, reauthentication
-from approvals.console.dossier import Dossier
+from approvals.console.details import ActionDetails
 from approvals.display.presentation import Viewer
 from approvals.models import Verdict
 
@@ -37,10 +37,10 @@ def batch(request: HttpRequest, run_id: UUID) -> HttpResponse:
                 f"You {done} of {len(digests)}. {' '.join(missed)[:1000]}",
             )
             return redirect("console:inbox")
-    dossiers = [Dossier(viewer.view(each)) for each in actions]
+    shown = [ActionDetails(viewer.view(each)) for each in actions]
     context = {
-        "rows": [(each, not refusal or str(each.action.pk) in digests) for each in dossiers],
-        "policies": _one_for_each_policy(dossiers),
+        "rows": [(each, not refusal or str(each.action.pk) in digests) for each in shown],
+        "policies": _one_for_each_policy(shown),
         "sign_in_again": sign_in_again,
         "refusal": refusal,
         "comment": comment,
@@ -48,10 +48,10 @@ def batch(request: HttpRequest, run_id: UUID) -> HttpResponse:
     return render(request, "console/batch.html", context, status=refusal.status if refusal else HTTPStatus.OK)
 
 
-def _one_for_each_policy(dossiers: list[Dossier]) -> list[Dossier]:
+def _one_for_each_policy(shown: list[ActionDetails]) -> list[ActionDetails]:
     """A plan's actions mostly cite the same passages, which are then shown once."""
-    firsts: dict[frozenset[int], Dossier] = {}
-    for dossier in dossiers:
-        if dossier.action.passage_ids:
-            firsts.setdefault(frozenset(dossier.action.passage_ids), dossier)
+    firsts: dict[frozenset[int], ActionDetails] = {}
+    for details in shown:
+        if details.action.passage_ids:
+            firsts.setdefault(frozenset(details.action.passage_ids), details)
     return list(firsts.values())

@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from agentdesk.core import pages
-from approvals.console import claims, cover, queues
+from approvals.console import absences, claims, queues
 from approvals.console.forms import FilterForm
 from approvals.console.paging import page_of
 from approvals.display.presentation import Viewer
@@ -19,7 +19,7 @@ def queue(request: HttpRequest, queue: queues.Queue) -> HttpResponse:
     actions = queues.narrowed(queues.rows(queue, viewer), viewer, filters.cleaned_data)
     page = page_of(queues.slimmed(actions), request)
     counts = queues.counts(viewer)
-    absences = cover.current().select_related("user")
+    away = absences.current().select_related("user")
     context = {
         "queue": queue,
         "queue_counts": counts,
@@ -29,8 +29,8 @@ def queue(request: HttpRequest, queue: queues.Queue) -> HttpResponse:
         "is_filtered": any(filters.cleaned_data.values()),
         "page": page,
         "rows": [(viewer.view(action), claims.holder(action)) for action in page.rows],
-        "away": absences.filter(user=viewer.user).first(),
-        "covering": absences.filter(cover=viewer.user),
+        "away": away.filter(user=viewer.user).first(),
+        "covering": away.filter(cover=viewer.user),
     }
     return render(request, "console/queue.html", context)
 

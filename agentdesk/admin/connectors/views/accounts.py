@@ -47,7 +47,7 @@ def own(request: HttpRequest) -> HttpResponse:
     connected = {each.connector_id: each for each in Connection.objects.filter(user=user)}
     rows = [(each, _auth(each), connected.get(each.pk)) for each in _offered(user) if personal.is_personal(each)]
     drafts = EmailDraft.objects.filter(owner=user, status=EmailDraft.Status.DRAFT).order_by("-pk")[:20]
-    return render(request, "connections/own.html", {"rows": rows, "drafts": drafts, "tab": "own"})
+    return render(request, "admin/connectors/own.html", {"rows": rows, "drafts": drafts, "tab": "own"})
 
 
 @require_POST

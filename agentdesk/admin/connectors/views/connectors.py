@@ -29,7 +29,7 @@ def index(request: HttpRequest) -> HttpResponse:
         "kinds": Kind.choices,
         "tab": "connectors",
     }
-    return render(request, "connections/connectors.html", context)
+    return render(request, "admin/connectors/connectors.html", context)
 
 
 @admins_only
@@ -49,7 +49,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "imports": connector.kind in IMPORTING_KINDS,
         "tab": "connectors",
     }
-    return render(request, "connections/connector.html", context)
+    return render(request, "admin/connectors/connector.html", context)
 
 
 @admins_only
@@ -99,7 +99,7 @@ def _answer(request: HttpRequest, form: ConnectorForm, saved: Connector | None, 
         messages.success(request, f"{saved.name} is saved.")
         return redirect("connectors:detail", saved.pk)
     context = {"form": form, "title": title, "callback": callback_url(), "tab": "connectors"}
-    return render(request, "connections/connector_form.html", context, status=400 if form.errors else 200)
+    return render(request, "admin/connectors/connector_form.html", context, status=400 if form.errors else 200)
 
 
 @admins_only

@@ -39,7 +39,7 @@ def operations(request: HttpRequest, pk: int) -> HttpResponse:
         "held": connector.tools.exclude(held={}),
         "tab": "connectors",
     }
-    return render(request, "connections/operations.html", context)
+    return render(request, "admin/connectors/operations.html", context)
 
 
 @admins_only
@@ -88,7 +88,7 @@ def enable(request: HttpRequest, pk: int) -> HttpResponse:
         for tool in tools
     ]
     context = {"connector": connector, "rows": rows, "form": form, "risks": Risk.choices, "tab": "connectors"}
-    return render(request, "connections/enable.html", context, status=400 if form.errors else 200)
+    return render(request, "admin/connectors/enable.html", context, status=400 if form.errors else 200)
 
 
 @admins_only
@@ -110,4 +110,4 @@ def held_change(request: HttpRequest, pk: int) -> HttpResponse:
         "seen": digest(tool.held),
         "tab": "connectors",
     }
-    return render(request, "connections/change.html", context)
+    return render(request, "admin/connectors/change.html", context)

@@ -41,7 +41,7 @@ class PackForm(GrantForm):
 
 @admins_only
 def index(request: HttpRequest) -> HttpResponse:
-    return render(request, "connections/packs.html", {"packs": shipped(), "tab": "packs"})
+    return render(request, "admin/connectors/packs.html", {"packs": shipped(), "tab": "packs"})
 
 
 @admins_only
@@ -62,4 +62,4 @@ def install(request: HttpRequest, name: str) -> HttpResponse:
             messages.success(request, f"{pack.about.title} is installed.")
             return redirect("connectors:detail", connector.pk)
     context = {"pack": pack, "form": form, "tab": "packs"}
-    return render(request, "connections/pack.html", context, status=400 if form.errors else 200)
+    return render(request, "admin/connectors/pack.html", context, status=400 if form.errors else 200)

@@ -20,12 +20,12 @@ def current() -> QuerySet[Absence]:
     return Absence.objects.filter(first_day__lte=today, last_day__gte=today)
 
 
-def among(user_ids: Collection[int]) -> dict[int, int | None]:
+def covers_of(user_ids: Collection[int]) -> dict[int, int | None]:
     """Those of these people who are away today, each with whoever covers for them."""
     return dict(current().filter(user_id__in=user_ids).values_list("user_id", "cover_id"))
 
 
-def candidates(user: User) -> QuerySet[User]:
+def possible_covers(user: User) -> QuerySet[User]:
     """Colleagues: people who share a group with them, or review one of the same tools."""
     colleagues = Q(pk__in=User.groups.through.objects.filter(group__user=user).values("user_id"))
     for tool in Tool.objects.filter(pk__in=Standing.of(user).tool_ids):
@@ -33,7 +33,7 @@ def candidates(user: User) -> QuerySet[User]:
     return User.objects.filter(colleagues, is_active=True).exclude(pk=user.pk).order_by("username")
 
 
-def gaps(user: User, cover: User) -> list[str]:
+def rights_lacked(user: User, cover: User) -> list[str]:
     """The tools and groups through which `user` may review, and `cover` may not."""
     mine, theirs = Standing.of(user), Standing.of(cover)
     tools = Tool.objects.filter(pk__in=mine.tool_ids - theirs.tool_ids).values_list("name", flat=True)
@@ -48,7 +48,7 @@ def go_away(*, user: User, first_day: date, last_day: date, cover: User | None) 
     if last_day < max(first_day, timezone.localdate()):
         problem = "The last day cannot be in the past, or before the first."
         raise InvalidInput(problem, fields={"last_day": problem})
-    if cover and not candidates(user).filter(pk=cover.pk).exists():
+    if cover and not possible_covers(user).filter(pk=cover.pk).exists():
         problem = "Choose someone who shares a group or a tool with you."
         raise InvalidInput(problem, fields={"cover": problem})
     days = {"first_day": first_day, "last_day": last_day}

@@ -55,7 +55,7 @@ class Passage:
     note: str
 
 
-class Dossier:
+class ActionDetails:
     def __init__(self, view: ActionView) -> None:
         self.view, self.action, self.viewer = view, view.action, view.viewer
 
