@@ -1,23 +1,34 @@
 """Looking into a JSON Schema, through its local references and combinations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
-from urllib.parse import unquote
+
+from referencing import Registry, Resource
+from referencing.exceptions import Unresolvable
 
 _COMBINATIONS = ("allOf", "anyOf", "oneOf")
+_LONGEST_CHAIN = 20
+_NOTHING_REMOTE: Registry[Any] = Registry()
 
 
 def lookup(root: Any, reference: str) -> Any:
     """What a reference such as "#/$defs/name" points to inside a document, or None. Nothing is ever fetched."""
     if reference != "#" and not reference.startswith("#/"):
         return None
-    found = root
-    for step in reference.split("/")[1:]:
-        key = unquote(step).replace("~1", "/").replace("~0", "~")
-        if isinstance(found, list):
-            found = dict(zip(map(str, range(len(found))), found, strict=True))
-        found = found.get(key) if isinstance(found, dict) else None
-    return found
+    try:
+        return Resource.opaque(root).pointer(reference[1:], _NOTHING_REMOTE.resolver()).contents
+    except (Unresolvable, TypeError, ValueError):  # The last two: a step into a number, or a word as an index.
+        return None
+
+
+def resolved(schema: Any, root: Any) -> Any:
+    """What it refers to, with the keys beside the reference on top. A broken or circular reference stays in it."""
+    for _ in range(_LONGEST_CHAIN):
+        reference = schema.get("$ref") if isinstance(schema, dict) else None
+        if not isinstance(reference, str) or not isinstance(found := lookup(root, reference), dict):
+            break
+        schema = {**found, **{key: value for key, value in schema.items() if key != "$ref"}}
+    return schema
 
 
 def references(schema: Any) -> Iterator[str]:
@@ -41,6 +52,37 @@ def parts(schema: Any, root: Any, combinations: tuple[str, ...] = _COMBINATIONS)
             if isinstance(part.get("$ref"), str):
                 waiting.append(lookup(root, part["$ref"]))
             waiting += [item for word in combinations for item in part.get(word, [])]
+    return found
+
+
+def alternatives(schema: Any, root: Any, path: Iterable[str | int] = ()) -> list[dict[str, Any]]:
+    """The shapes that are allowed at this place in a value. They are the schema's own objects, not copies."""
+    found = [part for part in parts(schema, root) if part.keys().isdisjoint(("$ref", "anyOf", "oneOf"))]
+    for step in path:
+        inner = [
+            each.get("items")
+            if isinstance(step, int)
+            else each.get("properties", {}).get(step, each.get("additionalProperties"))
+            for each in found
+        ]
+        found = [shape for each in inner for shape in alternatives(each, root)]
+    return found
+
+
+def plain(schema: Any, root: Any) -> dict[str, Any]:
+    """Its first alternative that is not null, for whoever can fill in only one. Constants become an `enum`."""
+    found = dict(schema) if isinstance(schema, Mapping) else {}
+    for _ in range(4):
+        found = resolved(found, root)
+        found.pop("$ref", None)
+        for word in ("anyOf", "oneOf", "allOf"):
+            options = [each for each in found.pop(word, []) if isinstance(each, dict) and each.get("type") != "null"]
+            if options and all("const" in each for each in options):
+                found["enum"] = [each["const"] for each in options]
+            elif options:
+                found = {**options[0], **found}
+    if isinstance(found.get("type"), list):
+        found["type"] = next((kind for kind in found["type"] if kind != "null"), "string")
     return found
 
 

@@ -11,6 +11,7 @@ from approvals.contract.spec import open_parameters
 from approvals.policy import rights
 from approvals.text import wording
 from connectors.models import Tool
+from connectors.schemas import plain
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -36,24 +37,6 @@ class Capability:
         properties = self.properties
         required = self.parameters.get("required", [])
         return [name for name in required if name not in arguments and "default" not in properties.get(name, {})]
-
-
-def plain(schema: Any, root: Mapping[str, Any]) -> dict[str, Any]:
-    """A property's schema without the wrapping that generated ones have: a reference, or "this or null"."""
-    found = dict(schema) if isinstance(schema, Mapping) else {}
-    for _ in range(4):
-        if str(reference := found.pop("$ref", "")).count("/") == 2:
-            _, section, name = reference.split("/")
-            found = {**root.get(section, {}).get(name, {}), **found}
-        for keyword in ("anyOf", "oneOf", "allOf"):
-            parts = [part for part in found.pop(keyword, []) if isinstance(part, dict) and part.get("type") != "null"]
-            if parts and all("const" in part for part in parts):
-                found["enum"] = [part["const"] for part in parts]
-            elif parts:
-                found = {**parts[0], **found}
-    if isinstance(found.get("type"), list):
-        found["type"] = next((kind for kind in found["type"] if kind != "null"), "string")
-    return found
 
 
 def capabilities(situation: Situation) -> list[Capability]:

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
 from agentdesk.workspace.sections import all_sections
-from agentdesk.workspace.validation import branches
+from connectors.schemas import alternatives
 
 
 class _Plain(GenerateJsonSchema):
@@ -20,7 +20,7 @@ def workspace_schema() -> dict[str, Any]:
     model = create_model("Workspace", __config__=ConfigDict(extra="forbid"), **fields)
     schema = model.model_json_schema(schema_generator=_Plain)
     for key, section in all_sections().items():
-        for entry in branches(schema["properties"][key]["anyOf"][0]["items"], schema):
+        for entry in alternatives(schema, schema, (key, 0)):
             _allow_partial(entry, section.identity)
     return {
         "$schema": _Plain.schema_dialect,

@@ -1,6 +1,6 @@
 """Checking data against a spec, in words for the person who wrote it. No message repeats a value: it may be secret."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cache
 from typing import Any, TypeVar
 
@@ -9,6 +9,7 @@ from pydantic_core import ErrorDetails
 
 from agentdesk.core.expressions import suggest
 from agentdesk.workspace.problems import InvalidWorkspace, Path, Problem, sentence
+from connectors.schemas import alternatives
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -85,29 +86,4 @@ def _message(detail: ErrorDetails, path: Path, schema: dict[str, Any]) -> str:
 
 
 def _keys_at(path: Path, root: dict[str, Any]) -> list[str]:
-    return list(dict.fromkeys(key for each in schemas_at(path, root) for key in each.get("properties", {})))
-
-
-def schemas_at(path: Path, root: dict[str, Any]) -> list[dict[str, Any]]:
-    """The alternatives that a spec's JSON Schema allows at this place."""
-    schemas = list(branches(root, root))
-    for step in path:
-        inner = [
-            each.get("items")
-            if isinstance(step, int)
-            else each.get("properties", {}).get(step, each.get("additionalProperties"))
-            for each in schemas
-        ]
-        schemas = [branch for each in inner if isinstance(each, dict) for branch in branches(each, root)]
-    return schemas
-
-
-def branches(schema: dict[str, Any], root: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """The alternatives of a spec's JSON Schema, with references followed."""
-    if "$ref" in schema:
-        yield from branches(root["$defs"][schema["$ref"].rpartition("/")[2]], root)
-    elif alternatives := schema.get("anyOf") or schema.get("oneOf"):
-        for alternative in alternatives:
-            yield from branches(alternative, root)
-    else:
-        yield schema
+    return list(dict.fromkeys(key for each in alternatives(root, root, path) for key in each.get("properties", {})))

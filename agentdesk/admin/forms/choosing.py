@@ -10,15 +10,15 @@ from agentdesk.admin.forms.widgets import Area, Checkboxes, Holders
 from agentdesk.core.templatetags.ui import label
 from agentdesk.workspace.section import AnySection
 from agentdesk.workspace.sections import all_sections
-from agentdesk.workspace.validation import schemas_at
+from connectors.schemas import alternatives
 
 _EXPRESSION = {"string", "number", "boolean"}
 
 
 def field_for(key: Key, *, section: AnySection, schema: dict[str, Any], value: Any) -> fields.EntryField:
     path = tuple(key.path.split("."))
-    shapes = schemas_at(path, schema)
-    types, items = _types(shapes), schemas_at((*path, 0), schema)
+    shapes = alternatives(schema, schema, path)
+    types, items = _types(shapes), alternatives(schema, schema, (*path, 0))
     if key.path in section.grants:
         return fields.Several(widget=Holders(choices=[(name, name) for name in all_sections()["groups"].names()]))
     if (choices := _choices(key, section, [*shapes, *items])) is not None:
@@ -27,7 +27,7 @@ def field_for(key: Key, *, section: AnySection, schema: dict[str, Any], value: A
         return fields.Secret()
     if any(list(item.get("properties", {})) == ["that", "message"] for item in items):
         return fields.Conditions()
-    if types == {"object"} and _types(schemas_at((*path, "*"), schema)) == _EXPRESSION:
+    if types == {"object"} and _types(alternatives(schema, schema, (*path, "*"))) == _EXPRESSION:
         return fields.Named()
     if "array" in types and _types(items) == {"string"}:
         return fields.Lines()

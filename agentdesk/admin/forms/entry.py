@@ -20,7 +20,7 @@ from agentdesk.workspace.editing import Overtaken
 from agentdesk.workspace.problems import Problem, problems_of, sentence
 from agentdesk.workspace.reconciling import NARROWING
 from agentdesk.workspace.section import AnySection
-from agentdesk.workspace.validation import schemas_at
+from connectors.schemas import alternatives
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class EntryForm(EditForm):
 
     def _add(self, key: Key, schema: dict[str, Any]) -> None:
         *outer, last = key.path.split(".")
-        holder = next(each for each in schemas_at(tuple(outer), schema) if last in each.get("properties", {}))
+        holder = next(each for each in alternatives(schema, schema, tuple(outer)) if last in each.get("properties", {}))
         declared, value = holder["properties"][last], _value_at(self.start, key.path)
         if value is None and "$ref" not in declared:
             value = declared.get("default")

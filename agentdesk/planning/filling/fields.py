@@ -11,8 +11,9 @@ from typing import Any
 from django.utils.functional import cached_property
 
 from agentdesk.core import money
-from agentdesk.planning.capabilities import Capability, plain
+from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.words import spaced, stems
+from connectors.schemas import plain
 
 
 class Wants(IntEnum):

@@ -9,7 +9,6 @@ from pydantic_core import from_json
 
 from agentdesk.core import long_numbers
 from agentdesk.core.values import clean
-from agentdesk.planning.capabilities import plain
 from agentdesk.planning.providers.messages import Exchange, Offer, Reply, Request, Said, ToolCall, Unusable
 from connectors import schemas
 
@@ -91,7 +90,7 @@ def _object(**properties: Any) -> dict[str, Any]:
 
 
 def _shape(schema: Any, offer: Offer, depth: int = 0) -> dict[str, Any]:
-    takes_null, schema = _takes_null(schema, offer), plain(schema, offer.parameters)
+    takes_null, schema = _takes_null(schema, offer), schemas.plain(schema, offer.parameters)
     shape = {name: schema[name] for name in _KEPT if name in schema}
     if _SIMPLE_PATTERN.fullmatch(schema.get("pattern", "")):
         shape["pattern"] = schema["pattern"]
@@ -112,7 +111,7 @@ def _line(offer: Offer) -> str:
     required = offer.parameters.get("required", [])
     parts = []
     for name, item in offer.parameters.get("properties", {}).items():
-        schema = plain(item, offer.parameters)
+        schema = schemas.plain(item, offer.parameters)
         kind = "|".join(map(str, schema.get("enum", []))) or schema.get("type", "any")
         if kind in ("array", "object"):
             kind = json.dumps(_shape(schema, offer))

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from connectors.schemas import lookup
+from connectors import schemas
 
 _DEEPEST = 6
 _MOST_SCHEMAS = 2000
@@ -26,14 +26,13 @@ class Unsupported(Exception):
 
 
 def resolved(document: dict[str, Any], node: Any) -> Any:
-    for _ in range(20):
-        if not isinstance(node, dict) or not isinstance(reference := node.get("$ref"), str):
-            return node
-        if not isinstance(found := lookup(document, reference), dict):
-            where = "is missing" if reference.startswith("#") else "is in another file; bundle the description first"
-            raise Unsupported(f"It refers to {reference}, which {where}.")
-        node = {**found, **{key: value for key, value in node.items() if key != "$ref"}}
-    raise Unsupported("Its references go round in a circle.")
+    node = schemas.resolved(node, document)
+    if not isinstance(node, dict) or not isinstance(reference := node.get("$ref"), str):
+        return node
+    if isinstance(schemas.lookup(document, reference), dict):
+        raise Unsupported("Its references go round in a circle.")
+    where = "is missing" if reference.startswith("#") else "is in another file; bundle the description first"
+    raise Unsupported(f"It refers to {reference}, which {where}.")
 
 
 def sentence(text: Any, longest: int = 300) -> str:
