@@ -1,19 +1,24 @@
 """The policy text that governs an action. The gate searches for it itself, whatever a planner found."""
 
-from django.db.models import QuerySet
+from django.conf import settings
 
-from agentdesk.core.prepared import prepared
 from approvals.contract.spec import Evidence
 from approvals.models import Action
-from retrieval.models import Collection
-from retrieval.search import search
+from retrieval import embedding
+from retrieval.search import Results, search
+from retrieval.search.memory import Memory
 
 PASSAGES = 3
 
+_found: Memory[Results] = Memory(size=2000, is_lasting=lambda results: not results.embedder_failed)
+
 
 def attach(action: Action, wanted: Evidence) -> None:
-    collections = _collections(wanted.collection).all()
-    found = search(query=wanted.query, collections=collections, reader=None, limit=PASSAGES)
+    found = _found.get(
+        [wanted.collection],
+        (wanted.query, embedding.configured(), settings.SUFFICIENT_STRENGTH),
+        lambda collections: search(query=wanted.query, collections=collections, reader=None, limit=PASSAGES),
+    )
     action.passage_ids = [hit.passage_id for hit in found.hits]
     action.evidence = {
         "collection": wanted.collection,
@@ -22,8 +27,3 @@ def attach(action: Action, wanted: Evidence) -> None:
         "strength": found.strength,
         "version_ids": sorted({hit.version_id for hit in found.hits}),
     }
-
-
-@prepared
-def _collections(name: str) -> QuerySet[Collection]:
-    return Collection.objects.filter(name=name)

@@ -41,12 +41,13 @@ def search(
     if not scope.passages:
         return Results(notes=tuple(notes or ["There are no documents to search."]))
 
+    failures: list[EmbedderUnavailable] = []
     question = _question(scope, query)
-    if typos := spelling.corrections(scope, query, question.frequencies):
+    if typos := _typos(scope, question, failures):
         question = _question(scope, query := spelling.corrected(query, typos))
         notes += [f"Read “{typed}” as “{meant}”." for typed, meant in typos.items()]
     keywords = bm25.best(scope, question.frequencies, limit=max(CANDIDATES, limit))
-    meaning = _by_meaning(scope, query, max(CANDIDATES, limit), notes)
+    meaning = _by_meaning(scope, query, max(CANDIDATES, limit), notes, failures)
     scores = fuse([(KEYWORD_WEIGHT, keywords), (1 - KEYWORD_WEIGHT, meaning.cosines if meaning else {})])
 
     named = identifiers(query)[:_MOST_IDENTIFIERS]
@@ -56,9 +57,11 @@ def search(
     hits, absent = exact.rerank(hits, question.named)
     notes += [f"No document mentions {each.written}." for each in absent]
 
-    support = 0.0 if absent else _judged(question, hits, meaning)
+    support = 0.0 if absent else _judged(question, hits, meaning, failures)
     shown = widened(hits[:limit], neighbours) if neighbours else hits[:limit]
-    return Results(tuple(shown), support > 0 and support >= settings.SUFFICIENT_STRENGTH, support, tuple(notes))
+    is_sufficient = support > 0 and support >= settings.SUFFICIENT_STRENGTH
+    embedder_failed = bool(failures) and settings.EMBEDDER.lower() != "none"
+    return Results(tuple(shown), is_sufficient, support, tuple(notes), embedder_failed)
 
 
 def _question(scope: Scope, query: str) -> Question:
@@ -71,7 +74,17 @@ def _age_note(scope: Scope) -> str:
     return f"{subject} left out: last checked longer ago than the collection's greatest age."
 
 
-def _by_meaning(scope: Scope, query: str, limit: int, notes: list[str]) -> Meaning | None:
+def _typos(scope: Scope, question: Question, failures: list[EmbedderUnavailable]) -> dict[str, str]:
+    try:
+        return spelling.corrections(scope, question.text, question.frequencies)
+    except EmbedderUnavailable as error:
+        failures.append(error)
+        return {}
+
+
+def _by_meaning(
+    scope: Scope, query: str, limit: int, notes: list[str], failures: list[EmbedderUnavailable]
+) -> Meaning | None:
     cause = "These documents have not been embedded yet."
     try:
         if (space := active_space()) is None:
@@ -81,6 +94,7 @@ def _by_meaning(scope: Scope, query: str, limit: int, notes: list[str]) -> Meani
         ):
             return Meaning(config, cosines)
     except EmbedderUnavailable as error:
+        failures.append(error)
         cause = str(error)
     notes.append(f"Only keywords were searched. {cause}")
     return None
@@ -93,8 +107,11 @@ def _hits(scope: Scope, scores: Mapping[int, float]) -> list[Hit]:
     return [replace(found[pk], score=round(score, 4)) for pk, score in scores.items() if pk in found]
 
 
-def _judged(question: Question, hits: Sequence[Hit], meaning: Meaning | None) -> float:
+def _judged(
+    question: Question, hits: Sequence[Hit], meaning: Meaning | None, failures: list[EmbedderUnavailable]
+) -> float:
     try:
         return round(strength(question, hits, meaning), 3)
-    except EmbedderUnavailable:
+    except EmbedderUnavailable as error:
+        failures.append(error)
         return round(strength(question, hits, None), 3)

@@ -40,3 +40,5 @@ class Results:
     """From 0 to 1: how well the best passages support the question."""
     notes: tuple[str, ...] = ()
     """Sentences for the person who asked, about anything that weakened the search."""
+    embedder_failed: bool = False
+    """The same search may do better in a moment."""

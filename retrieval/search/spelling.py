@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Iterator, Mapping
 
-from retrieval.embedding import EmbedderUnavailable, configured, load
+from retrieval.embedding import configured, load
 from retrieval.search import bm25
 from retrieval.search.scope import Scope
 from retrieval.text.terms import terms
@@ -37,11 +37,8 @@ def _meant(scope: Scope, word: str, language: str) -> str:
 
 def _is_ordinary(word: str) -> bool:
     """The embedder's vocabulary serves as a dictionary: "stock" is no typo for "stick", even if no document has it."""
-    try:
-        config = configured()
-        return bool(config.url) or load(config).count_tokens(word) == 1
-    except EmbedderUnavailable:
-        return True
+    config = configured()
+    return bool(config.url) or load(config).count_tokens(word) == 1
 
 
 def _slips(word: str) -> Iterator[str]:

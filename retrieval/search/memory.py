@@ -1,0 +1,80 @@
+"""What was read from collections, remembered until a write or the clock could change it.
+
+Triggers give a collection a new generation with each change to its documents, their readers or its index. Its settings
+and the embedding space are part of the workspace. Documents also take effect, expire and grow too old with no write.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Generic, TypeVar
+
+from django.db import connection
+from django.db.models import Min
+from django.utils import timezone
+
+from agentdesk.core import snapshot
+from retrieval.models import Collection
+
+Value = TypeVar("Value")
+
+# The setting marks what this very transaction has changed.
+_GENERATIONS = f"""
+    SELECT id, {snapshot.GENERATION}, (SELECT sum(number) FROM core_generation WHERE topic = 'collection:' || id),
+        coalesce(current_setting('agentdesk.collection_' || id, true), '')
+    FROM retrieval_collection WHERE name = ANY(%s)
+"""
+
+
+@dataclass(frozen=True)
+class _Validity:
+    generations: Hashable
+    day: date
+    since: datetime
+    until: datetime | None
+
+    def holds(self, generations: Hashable) -> bool:
+        now = timezone.now()
+        is_in_time = self.day == timezone.localdate() and self.since <= now <= (self.until or now)
+        return is_in_time and generations == self.generations
+
+
+class Memory(Generic[Value]):
+    """Its values are shared between threads, so never change one."""
+
+    def __init__(self, *, size: int, is_lasting: Callable[[Value], bool] = lambda value: True) -> None:
+        self._size, self._is_lasting = size, is_lasting
+        self._kept: dict[Hashable, tuple[_Validity, Value]] = {}
+
+    def get(self, names: Sequence[str], key: Hashable, load: Callable[[Sequence[Collection]], Value]) -> Value:
+        """What `load` gives for the collections of these names, in their order. If it is known, in one statement."""
+        key, generations = (tuple(names), key), _generations(names)
+        if (known := self._kept.get(key)) and known[0].holds(generations):
+            return known[1]
+        collections = sorted(Collection.objects.filter(name__in=names), key=lambda each: names.index(each.name))
+        now = timezone.now()
+        validity = _Validity(generations, timezone.localdate(), now, _next_too_old(collections, now))
+        value = load(collections)
+        # It may have read a later change, or the clock may have passed a limit meanwhile.
+        if self._is_lasting(value) and validity.holds(_generations(names)):
+            if len(self._kept) >= self._size:
+                self._kept.clear()
+            self._kept[key] = (validity, value)
+        return value
+
+
+def _generations(names: Sequence[str]) -> Hashable:
+    with connection.cursor() as cursor:
+        cursor.execute(_GENERATIONS, [list(names)])
+        return frozenset(cursor.fetchall())
+
+
+def _next_too_old(collections: Sequence[Collection], now: datetime) -> datetime | None:
+    """When the next document passes its collection's greatest age."""
+    moments = []
+    for collection in collections:
+        if age := collection.greatest_age:
+            fresh = collection.documents.filter(checked_at__gte=now - age)
+            if oldest := fresh.aggregate(oldest=Min("checked_at"))["oldest"]:
+                moments.append(oldest + age)
+    return min(moments, default=None)
