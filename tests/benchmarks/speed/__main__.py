@@ -5,13 +5,19 @@ import statistics
 import sys
 import threading
 import time
+from itertools import product
 from pathlib import Path
 
+from tests.benchmarks.speed import counting
 from tests.benchmarks.speed.arena import Arena, Round
+from tests.benchmarks.speed.growth import growth
 from tests.support.scripted_model import says
 from tests.support.stack import wait_for
 
-WARM_UP = 100
+WARM_UP = 50
+COUNTED = 40
+OURS = {"python": "agentdesk, Python entry points", "streaming": "agentdesk, Python entry points, streaming on"}
+PLAIN, FAIR = "LangGraph, the same model server", "Fair LangGraph, the same model server"
 # Copies of an action that went through the gate, each on a record of its own, waiting for review.
 WAITING = """
     INSERT INTO approvals_action SELECT copy.* FROM generate_series(1, 100000) n,
@@ -34,19 +40,53 @@ def measure(contender, cycles):
 
 def cycle(arena, options):
     contenders = {
-        "agentdesk, Python entry points": arena.ours("python"),
+        **{name: arena.ours(way) for way, name in OURS.items()},
         "agentdesk, over HTTP": arena.ours("http"),
         "agentdesk, gate alone (no model, no run)": arena.ours("gate"),
+        FAIR: arena.peer("fair", model_over_http=True),
     }
     for over_http, where in ((True, "the same model server"), (False, "model in process")):
         for name, title in (("langgraph", "LangGraph"), ("dbos", "DBOS"), ("bare", "Bare SQL and HTTP")):
             contenders[f"{title}, {where}"] = arena.peer(name, model_over_http=over_http)
     print("| Contender | Cycles a second, 8 at a time | Approval to write, median | CPU per cycle |\n|---|---|---|---|")
+    rounds = {}
     for name, contender in contenders.items():
         if re.search(options.only, name):
+            rounds[name] = measure(contender, options.cycles)
+            print("| {} | {:.1f} | {:.1f} ms | {:.0f} ms |".format(name, *rounds[name]))
+    for name, peer in product(OURS.values(), (PLAIN, FAIR)):
+        if name in rounds and peer in rounds:
+            rate, wait, cpu = (ours / theirs for ours, theirs in zip(rounds[name], rounds[peer], strict=True))
+            print(f"{name} / {peer}: rate {rate:.2f}, approval to write {wait:.1f}, CPU {cpu:.1f}.")
+
+
+def statements(arena, options):
+    print("| Contender | Statements per cycle | Commits per cycle |\n|---|---|---|")
+    contenders = {
+        **{name: arena.ours(way) for way, name in OURS.items()},
+        PLAIN: arena.peer("langgraph", model_over_http=True),
+        FAIR: arena.peer("fair", model_over_http=True),
+    }
+    counts = {}
+    for name, contender in contenders.items():
+        if re.search(options.only, name):
+            with contender as run:
+                run(WARM_UP, 8)
+                with counting.counted(arena) as counts[name]:
+                    run(COUNTED, 8)
             print(
-                "| {} | {:.1f} | {:.1f} ms | {:.0f} ms |".format(name, *measure(contender, options.cycles)), flush=True
+                f"| {name} | {counts[name].statements.total() / COUNTED:.1f} | {counts[name].commits / COUNTED:.1f} |"
             )
+    with counting.counted(arena) as idle:
+        time.sleep(5)
+    print(
+        "Statements are those that PostgreSQL logged from all processes, without BEGIN, COMMIT and the benchmark's "
+        "polling. Commits are those that wrote. The audit sealer and the sweepers are included: in 5 idle seconds "
+        f"they made {idle.statements.total()} statements and {idle.commits} commits."
+    )
+    if options.list and OURS["python"] in counts:
+        for text, number in counts[OURS["python"]].statements.most_common():
+            print(f"{number / COUNTED:5.2f} {text}")
 
 
 def where(arena, options):
@@ -55,7 +95,7 @@ def where(arena, options):
         before = arena.cpu_seconds()
         whole = run(options.cycles, 8).cpu_ms
         spent = {name: (total - before[name]) / options.cycles * 1000 for name, total in arena.cpu_seconds().items()}
-    spent["the caller and the rest"] = whole - sum(spent.values())
+    spent["the rest of the machine"] = whole - sum(spent.values())
     print("CPU per cycle:", ", ".join(f"{name} {ms:.0f} ms" for name, ms in spent.items() if ms >= 1))
 
 
@@ -114,13 +154,14 @@ def memory(arena, options):
             print(f"After {done * options.soak // 10} cycles: {whole:.0f} MB, {own:.0f} without PostgreSQL and Redis")
 
 
-PARTS = {part.__name__: part for part in (cycle, where, guided, slow, waiting, memory)}
+PARTS = {part.__name__: part for part in (cycle, statements, where, guided, slow, growth, waiting, memory)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks.speed")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=[name for name in PARTS if name != "memory"])
     parser.add_argument("--peers-python", default=sys.executable, help="A Python that has requirements/peers.txt.")
     parser.add_argument("--only", default="", help="A pattern for the contenders to run.")
+    parser.add_argument("--list", action="store_true", help="In the statements part, list ours.")
     parser.add_argument("--cycles", type=int, default=100)
     parser.add_argument("--soak", type=int, default=10_000, help="Cycles in the memory part.")
     parser.add_argument("--workers", type=int, default=1)

@@ -39,6 +39,8 @@ def busy_seconds():
 def respond(heard):
     order, turn = heard.message.split()[-1], len(heard.results)
     moves = [calls("get_order", order_id=order), calls("refund_order", order_id=order, amount_cents=AMOUNT)]
+    if not heard.message.startswith("Refund"):
+        return says("It was delivered.") if turn else moves[0]
     return moves[turn] if turn < 2 else says("It is refunded.")
 
 
@@ -56,9 +58,10 @@ def workspace(store, model, slow_model):
             {"name": "get_order", **TOOLS["get_order"], **grants},
             {"name": "refund_order", **TOOLS["refund_order"], **grants, **contract},
         ],
-        "models": [model.entry("main", profile={"stream": False}), slow_model.entry("slow")],
+        "models": [model.entry("main", profile={"stream": False}), model.entry("streaming"), slow_model.entry("slow")],
         "agents": [
             {"name": "desk", "model": "main", **agent},
+            {"name": "streaming", "model": "streaming", **agent},
             {"name": "slow", "model": "slow", **agent},
             {"name": "guided", **agent},
         ],
@@ -78,6 +81,7 @@ class Arena(ExitStack):
     def __init__(self, *, workers, peers_python):
         super().__init__()
         self.workers, self.peers_python, self._orders = workers, peers_python, count()
+        self._callers = {}
 
     def __enter__(self):
         self.store, self.model, self.slow_model = (
@@ -85,12 +89,8 @@ class Arena(ExitStack):
         )
         self.model.respond = respond
         self.stack = self.enter_context(Stack(workers=self.workers))
-        for name, text in {
-            "workspace.yaml": json.dumps(workspace(self.store, self.model, self.slow_model)),
-            "refunds.md": POLICY,
-        }.items():
-            (self.stack.folder / name).write_text(text)
-        self.stack.run("apply", "workspace.yaml")
+        self.apply(workspace(self.store, self.model, self.slow_model))
+        (self.stack.folder / "refunds.md").write_text(POLICY)
         self.stack.run("ingest", "refunds.md", "--collection", "policies")
         self.database = self.enter_context(psycopg.connect(self.stack.services["database_url"], autocommit=True))
         durability = self.database.execute("SELECT current_setting('fsync'), current_setting('synchronous_commit')")
@@ -98,12 +98,20 @@ class Arena(ExitStack):
         self.database.execute("CREATE DATABASE peers")
         return self
 
+    def apply(self, data):
+        (self.stack.folder / "workspace.yaml").write_text(json.dumps(data))
+        self.stack.run("apply", "workspace.yaml")
+
+    @property
+    def peers_database_url(self):
+        start, slash, rest = self.stack.services["database_url"].partition("?")
+        return f"{start.rpartition('/')[0]}/peers{slash}{rest}"
+
     def ours(self, way):
         return self._contender([sys.executable, "-m", "tests.benchmarks.speed.ours", way])
 
     def peer(self, name, *, model_over_http):
-        start, slash, rest = self.stack.services["database_url"].partition("?")
-        url = f"{start.rpartition('/')[0]}/peers{slash}{rest}"
+        url = self.peers_database_url
         command = [self.peers_python, "-m", "tests.benchmarks.speed.peers", name, url, self.store.url]
         return self._contender(command + [self.model.url] * model_over_http)
 
@@ -115,7 +123,7 @@ class Arena(ExitStack):
 
     def cpu_seconds(self):
         totals = {"the store and the model": time.process_time()}
-        for name, pid in self.processes():
+        for name, pid in [*self.processes(), *self._callers.items()]:
             if (stat := Path(f"/proc/{pid}/stat")).exists():
                 ticks = sum(map(int, stat.read_text().rpartition(")")[2].split()[11:15]))
                 totals[name] = totals.get(name, 0) + ticks / os.sysconf("SC_CLK_TCK")
@@ -131,21 +139,30 @@ class Arena(ExitStack):
     def _contender(self, command):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen(command, env=self.stack.env, cwd=CHECKOUT, **pipes) as process:
+            self._callers["the caller"] = process.pid
             try:
                 yield lambda cycles, lanes: self._run(process, cycles, lanes)
             finally:
+                self._callers.clear()
                 process.kill()
 
-    def _run(self, process, cycles, lanes):
-        orders = [f"ORD-{next(self._orders)}" for _ in range(cycles)]
+    def fresh_orders(self, number):
+        orders = [f"ORD-{next(self._orders)}" for _ in range(number)]
         for record in (self.store.ledger, self.store.requests, self.store.orders, self.model.heard):
             record.clear()
         for order in orders:
             self.store.add_order(order)
-        busy_before = busy_seconds()
+        return orders
+
+    def _run(self, process, cycles, lanes):
+        orders, busy_before = self.fresh_orders(cycles), busy_seconds()
         print(json.dumps({"orders": orders, "lanes": lanes}), file=process.stdin, flush=True)
         result = json.loads(next(line for line in process.stdout if line.startswith("RESULT")).split(maxsplit=1)[1])
         cpu_ms = (busy_seconds() - busy_before) / cycles * 1000
+        if not any(result["approvals"]):
+            read = [request["path"].rpartition("/")[2] for request in self.store.requests]
+            assert sorted(read) == sorted(orders), "Each look-up must read once."
+            return Round(cycles / result["seconds"], 0, cpu_ms)
         assert sorted(entry["order"] for entry in self.store.ledger) == sorted(orders), "Each cycle must write once."
         written = {entry["order"]: entry["at"] for entry in self.store.ledger}
         waits = [written[order] - approved for order, approved in zip(orders, result["approvals"], strict=True)]

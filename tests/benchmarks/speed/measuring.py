@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 AMOUNT = 100
+POLLING = "/* polling */"
+"""Starts each statement by which the benchmark itself looks on, so that it is not counted."""
 
 
 def request_for(order):
@@ -17,7 +19,7 @@ def request_for(order):
 def serve(cycle):
     """For each line of `{orders, lanes}` on standard input, run the cycles and print how long that took.
 
-    `cycle(order, lane)` returns the moment just before it approved.
+    `cycle(order, lane)` returns the moment just before it approved, if it did.
     """
     lanes, numbers = threading.local(), count()
 

@@ -1,39 +1,45 @@
 """The cycle in agentdesk, on the workers of a running stack, with every check and audit event on.
 
-python -m tests.benchmarks.speed.ours python|gate|http
+python -m tests.benchmarks.speed.ours python|streaming|gate|http|guided-lookup|model-lookup
 """
 
 import os
 import sys
 import time
-from functools import cache
+from functools import cache, partial
 
 import django
 import httpx2
 import redis
 
-from tests.benchmarks.speed.measuring import AMOUNT, request_for, serve
+from tests.benchmarks.speed.measuring import AMOUNT, POLLING, request_for, serve
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentdesk.settings")
 django.setup()
 
 from django.conf import settings  # noqa: E402
+from django.db import connection  # noqa: E402
 
 from agentdesk.chat import conversations, messages  # noqa: E402
-from agentdesk.chat.models import Run  # noqa: E402
 from agentdesk.core.models import User  # noqa: E402
-from agentdesk.core.prepared import prepared  # noqa: E402
 from agentdesk.core.tokens import issue_token  # noqa: E402
 from approvals import gate  # noqa: E402
 from approvals.actions import decisions  # noqa: E402
 from approvals.gate.proposals import Proposal  # noqa: E402
-from approvals.models import Action, Agent  # noqa: E402
+from approvals.models import Agent  # noqa: E402
 from connectors.finding import tool_named  # noqa: E402
 
-agent, reviewer = Agent.objects.get(name="desk"), User.objects.get(username="reviewer")
-proposed_in = prepared(lambda run_id: Action.objects.filter(run_id=run_id).values_list("pk", "digest"))
-finished = prepared(lambda run_id: Run.objects.filter(pk=run_id, status="finished"))
-succeeded = prepared(lambda action_id: Action.objects.filter(pk=action_id, status="succeeded"))
+PROPOSED = "SELECT id, digest FROM approvals_action WHERE run_id = %s"
+FINISHED = "SELECT 1 FROM chat_run WHERE id = %s AND status = 'finished'"
+SUCCEEDED = "SELECT 1 FROM approvals_action WHERE id = %s AND status = 'succeeded'"
+
+agents, reviewer = Agent.objects.in_bulk(field_name="name"), User.objects.get(username="reviewer")
+
+
+def first_row(query, key):
+    with connection.cursor() as cursor:
+        cursor.execute(f"{POLLING} {query}", [key])
+        return cursor.fetchone()
 
 
 class Lane:
@@ -73,25 +79,36 @@ def approve(action_id, digest):
     return approved_at
 
 
-def by_python(order, number):
+def send(user, agent, text):
+    conversation = conversations.start(user=user, agent=agents[agent], channel="api")
+    return messages.send(conversation=conversation, text=text, channel="api").run_id
+
+
+def by_python(agent, order, number):
     own = lane(number)
-    conversation = conversations.start(user=own.user, agent=agent, channel="api")
-    run_id = messages.send(conversation=conversation, text=request_for(order), channel="api").run_id
-    approved_at = approve(*own.until("actions", proposed_in(run_id).first))
-    own.until("chat", finished(run_id).exists)
+    run_id = send(own.user, agent, request_for(order))
+    approved_at = approve(*own.until("actions", lambda: first_row(PROPOSED, run_id)))
+    own.until("chat", lambda: first_row(FINISHED, run_id))
     return approved_at
+
+
+def look_up(agent, order, number):
+    """A chat turn with one read, and nothing to approve."""
+    own = lane(number)
+    run_id = send(own.user, agent, f"Look up order {order}")
+    own.until("chat", lambda: first_row(FINISHED, run_id))
 
 
 def by_gate(order, number):
     """With no model and no run: what a program that does its own planning pays."""
     own, tools = lane(number), {name: tool_named(name) for name in ("get_order", "refund_order")}
-    asking = {"requester": own.user, "agent": agent, "channel": "api"}
+    asking = {"requester": own.user, "agent": agents["desk"], "channel": "api"}
     assert gate.read(Proposal(tool=tools["get_order"], arguments={"order_id": order}, **asking)).ok
     action = gate.propose(
         Proposal(tool=tools["refund_order"], arguments={"order_id": order, "amount_cents": AMOUNT}, **asking)
     )
     approved_at = approve(action.pk, action.digest)
-    own.until("actions", succeeded(action.pk).exists)
+    own.until("actions", lambda: first_row(SUCCEEDED, action.pk))
     return approved_at
 
 
@@ -109,4 +126,12 @@ def by_http(order, number):
 
 
 if __name__ == "__main__":
-    serve({"python": by_python, "gate": by_gate, "http": by_http}[sys.argv[1]])
+    ways = {
+        "python": partial(by_python, "desk"),
+        "streaming": partial(by_python, "streaming"),
+        "gate": by_gate,
+        "http": by_http,
+        "guided-lookup": partial(look_up, "guided"),
+        "model-lookup": partial(look_up, "desk"),
+    }
+    serve(ways[sys.argv[1]])
