@@ -1,28 +1,25 @@
+from functools import cache
+
 import pytest
 from celery import current_app
 from django.contrib.auth.models import Group
 from django.db import connection
-from django.db.backends.postgresql.operations import DatabaseOperations
 from rest_framework.test import APIClient
 
 from agentdesk.core import work
 from agentdesk.core.models import User
 from agentdesk.core.tokens import issue_token
+from retrieval.embedding.local import LocalEmbedder
+from tests.support.database import django_db_setup  # noqa: F401
 from tests.support.desk import Desk
 from tests.support.target import Target
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _flush_past_the_audit_triggers():
-    def flush(self, style, tables, **options):
-        deletes = [f"DELETE FROM {self.quote_name(table)};" for table in tables]
-        return [
-            "SET LOCAL session_replication_role = replica;" + "".join(deletes),
-            "SELECT core_new_generation('workspace')",
-        ]
-
+def _embed_each_text_once():
+    """The vectors are the real model's."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(DatabaseOperations, "sql_flush", flush)
+        patch.setattr(LocalEmbedder, "_embed_one", cache(LocalEmbedder._embed_one))
         yield
 
 

@@ -1,10 +1,9 @@
 """A loopback HTTP server that records what it gets, and answers as each test says."""
 
 import json
-import threading
 from dataclasses import dataclass
 from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, urlsplit
 
 from agentdesk.core.expressions import Scope
@@ -12,6 +11,7 @@ from connectors import calls
 from connectors.models import Tool
 from connectors.specs import check_call, parse_connector, store_connector
 from connectors.specs.saving import check_addresses
+from tests.support.loopback import LoopbackServer
 
 
 @dataclass
@@ -65,24 +65,17 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-class Peer(ThreadingHTTPServer):
+class Peer(LoopbackServer):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+        super().__init__(Handler)
         self.received = []
         self.answer = lambda request: (200, {"ok": True})
-        self.address = f"127.0.0.1:{self.server_port}"
-        self.url = f"http://{self.address}"
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def always(self, *answer):
         self.answer = lambda request: answer[0] if callable(answer[0]) else answer
 
     def handle_error(self, request, client_address):
         pass  # Tests hang up on purpose.
-
-    def __exit__(self, *error):
-        self.shutdown()
-        self.server_close()
 
 
 def connect(*, from_web=False, **spec):

@@ -9,12 +9,12 @@ with ScriptedModel() as model:
 import json
 import re
 import sys
-import threading
 import time
 from dataclasses import dataclass, field, replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from tests.support import wire_formats
+from tests.support.loopback import LoopbackServer
 
 
 @dataclass(frozen=True)
@@ -124,15 +124,11 @@ class _KeptHandler(_Handler):
     protocol_version = "HTTP/1.1"
 
 
-class ScriptedModel(ThreadingHTTPServer):
-    request_queue_size = 256
-
+class ScriptedModel(LoopbackServer):
     def __init__(self, *, keep_alive=False):
-        super().__init__(("127.0.0.1", 0), _KeptHandler if keep_alive else _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_KeptHandler if keep_alive else _Handler)
         self.heard = []
         self.script()
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def handle_error(self, request, client_address):
         if not isinstance(sys.exception(), ConnectionError):  # A client that gave up is no fault of the server's.
@@ -145,7 +141,3 @@ class ScriptedModel(ThreadingHTTPServer):
     def entry(self, name="main", provider="openai-compatible", **keys):
         base_url = f"{self.url}/v1" if provider.startswith("openai") else self.url
         return {"name": name, "provider": provider, "model": "scripted", "base_url": base_url, **keys}
-
-    def __exit__(self, *error):
-        self.shutdown()
-        self.server_close()

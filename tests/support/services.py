@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,6 +15,7 @@ from agentdesk.stack.supervisor import Supervisor
 
 pytest_plugins = ["tests.support.stack", "tests.support.browser"]
 
+EMBEDDED_DATABASE = "AGENTDESK_TEST_EMBEDDED_DATABASE"
 _EMBEDDED_REDIS = "AGENTDESK_TEST_EMBEDDED_REDIS"
 
 
@@ -25,6 +27,7 @@ def pytest_addoption(parser):
 def pytest_load_initial_conftests(early_config):
     """Runs before Django reads its settings. An xdist worker inherits the servers that the first process started."""
     collect_less_often()
+    sys.dont_write_bytecode = False  # Or pytest rewrites the asserts of every module again on each run.
     resources = ExitStack()
     early_config.add_cleanup(resources.close)
     home = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="agentdesk-tests-")))
@@ -35,8 +38,10 @@ def pytest_load_initial_conftests(early_config):
         return
     if not os.environ.get("REDIS_URL"):
         os.environ[_EMBEDDED_REDIS] = "1"
+    if not os.environ.get("DATABASE_URL"):
+        os.environ[EMBEDDED_DATABASE] = "1"
     supervisor = resources.enter_context(Supervisor(home))
-    services = backing.start(supervisor, home, print, {"fsync": "off"})
+    services = backing.start(supervisor, home, print, {"fsync": "off", "full_page_writes": "off"})
     services.wait(supervisor)
     services.export()
 

@@ -9,8 +9,10 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import unquote, urlsplit
+
+from tests.support.loopback import LoopbackServer
 
 
 @dataclass
@@ -46,7 +48,7 @@ def lie(status=200, body=b'{"ok": true}', **more):
 class Target:
     """With `honours`, it obeys Idempotency-Key and If-Match. Without, it applies whatever arrives."""
 
-    def __init__(self, *, honours=True):
+    def __init__(self, *, honours=True, port=0):
         self.honours = honours
         self.orders = {}
         self.ledger = []
@@ -57,17 +59,15 @@ class Target:
         self.lagging = {}
         self._versions = {}
         self._replies = {}
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _Server(_Handler, port)
         self._server.target = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = self._server.url
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
         return self
 
     def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.__exit__()
 
     @property
     def writes(self):
@@ -128,9 +128,7 @@ class Target:
         return {"number": len(self.ledger), **body}
 
 
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 128
-
+class _Server(LoopbackServer):
     def handle_error(self, request, client_address):
         """A killed client resets its connection, which is no fault of the target's."""
 
