@@ -9,9 +9,12 @@ from rest_framework.test import APIClient
 from agentdesk.core import work
 from agentdesk.core.models import User
 from agentdesk.core.tokens import issue_token
+from connectors import bulkhead
 from retrieval.embedding.local import LocalEmbedder
+from tests.support import replay
 from tests.support.database import django_db_setup  # noqa: F401
 from tests.support.desk import Desk
+from tests.support.loopback import at_the_same_address
 from tests.support.target import Target
 
 
@@ -20,6 +23,13 @@ def _embed_each_text_once():
     """The vectors are the real model's."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(LocalEmbedder, "_embed_one", cache(LocalEmbedder._embed_one))
+        yield
+
+
+@pytest.fixture
+def db(db):
+    bulkhead._loads.clear()  # It goes by connectors' ids, which replayed rows bring back.
+    with replay.watching():
         yield
 
 
@@ -35,32 +45,32 @@ def make_user(db):
 
 @pytest.fixture
 def requester(make_user):
-    return make_user("requester", "support")
+    return replay.replayed("requester", lambda: make_user("requester", "support"))
 
 
 @pytest.fixture
 def reviewer(make_user):
-    return make_user("reviewer", "finance")
+    return replay.replayed("reviewer", lambda: make_user("reviewer", "finance"))
 
 
 @pytest.fixture
 def second_reviewer(make_user):
-    return make_user("second_reviewer", "finance")
+    return replay.replayed("second_reviewer", lambda: make_user("second_reviewer", "finance"))
 
 
 @pytest.fixture
 def outsider(make_user):
-    return make_user("outsider")
+    return replay.replayed("outsider", lambda: make_user("outsider"))
 
 
 @pytest.fixture
 def admin(make_user):
-    return make_user("admin", is_superuser=True)
+    return replay.replayed("admin", lambda: make_user("admin", is_superuser=True))
 
 
 @pytest.fixture
 def desk(requester, reviewer, second_reviewer):
-    with Target() as target:
+    with at_the_same_address(Target) as target:
         yield Desk(target, requester, reviewer, second_reviewer)
 
 

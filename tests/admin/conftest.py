@@ -6,11 +6,12 @@ import pytest
 from agentdesk.workspace.applying import apply_file
 from agentdesk.workspace.entries import entry_of
 from agentdesk.workspace.sections import all_sections
+from tests.support.replay import aside, replayed
 
 
 @pytest.fixture
 def example(db):
-    apply_file(Path(__file__).parents[1] / "workspace/example.yaml")
+    replayed("example file", lambda: apply_file(Path(__file__).parents[1] / "workspace/example.yaml"))
 
 
 class Site:
@@ -41,5 +42,6 @@ class Site:
 
 @pytest.fixture
 def site(client, admin):
-    client.force_login(admin)
+    with aside():
+        client.force_login(admin)
     return Site(client)

@@ -11,6 +11,7 @@ from agentdesk.workspace.sections import all_sections
 from approvals.models import Action
 from retrieval.ingestion import add_document
 from retrieval.models import Collection
+from tests.support.replay import replayed
 
 TEMP = "'temps' in user.groups"
 
@@ -38,14 +39,13 @@ def records(**keys):
 
 @pytest.fixture
 def spares(example):
-    apply_data(
-        {
-            "groups": ["temps"],
-            "agents": [{"name": "night"}],
-            "record_types": [{"name": "parcel", "fields": ["id"]}],
-            **tool("ping", connector="store", risk="read", call={"method": "GET", "path": "/ping"}),
-        }
-    )
+    entries = {
+        "groups": ["temps"],
+        "agents": [{"name": "night"}],
+        "record_types": [{"name": "parcel", "fields": ["id"]}],
+        **tool("ping", connector="store", risk="read", call={"method": "GET", "path": "/ping"}),
+    }
+    replayed("spares", lambda: apply_data(entries))
 
 
 def refused(site, key, name):

@@ -6,6 +6,7 @@ from agentdesk.planning import planner
 from agentdesk.planning.plans import Plan
 from agentdesk.planning.steps import STEP
 from approvals.models import Action
+from tests.support.replay import aside
 
 
 class Chat:
@@ -63,16 +64,19 @@ class Chat:
 @pytest.fixture
 def chat(desk, drain, client, monkeypatch, settings):
     settings.RUN_PARALLEL_STEPS = 1  # Other threads cannot see into a test's transaction.
-    return Chat(desk, drain, client, monkeypatch)
+    with aside():
+        return Chat(desk, drain, client, monkeypatch)
 
 
 @pytest.fixture
 def guided(chat):
-    chat.desk.with_policy()
-    chat.desk.define(
-        "get_order", examples=["where is my order", "has it shipped"], parameters=with_pattern(chat, "get_order")
-    )
-    chat.desk.define("refund_order", examples=["refund my order"], parameters=with_pattern(chat, "refund_order"))
+    def change():
+        chat.desk.with_policy()
+        examples = {"get_order": ["where is my order", "has it shipped"], "refund_order": ["refund my order"]}
+        for tool, phrases in examples.items():
+            chat.desk.define(tool, examples=phrases, parameters=with_pattern(chat, tool))
+
+    chat.desk.set_up("guided", change)
     return chat
 
 

@@ -27,7 +27,11 @@ def configure(db):
 @pytest.fixture
 def store(chat):  # noqa: F811
     """The desk, with ids that have a pattern, a reason on refunds, a policy, and no example phrases."""
-    desk = chat.desk
+    chat.desk.set_up("store", lambda: _stock(chat.desk))
+    return chat.desk
+
+
+def _stock(desk):
     desk.with_policy()
     for name in ("get_order", "refund_order", "set_status"):
         parameters = desk.definitions[name]["parameters"]
@@ -35,7 +39,6 @@ def store(chat):  # noqa: F811
         properties |= {"reason": {"type": "string"}} if name == "refund_order" else {}
         properties |= {"status": {"enum": ["on_hold", "cancelled", "shipped"]}} if name == "set_status" else {}
         desk.define(name, parameters={**parameters, "properties": properties})
-    return desk
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ from connectors.models import Tool
 from connectors.specs import parse_connector, store_connector
 from retrieval.ingestion import add_document
 from retrieval.models import Collection
+from tests.support.replay import replayed
 from tests.support.target_tools import BARE_CALL, TOOLS
 
 POLICY = """# Refund policy
@@ -46,12 +47,24 @@ class Desk:
         self.target, self.requester, self.reviewer, self.second_reviewer = target, requester, reviewer, second_reviewer
         target.add_order("ORD-1")
         target.add_order("ORD-2")
-        self.connect(base_url=target.url)
+        self.connector, self.agent, self.definitions = None, None, {}
+        self.set_up(("desk", target.url), self._furnish)
+
+    def _furnish(self):
+        self.connect(base_url=self.target.url)
         self.agent = Agent.objects.create(name="desk")
         access.set_grants("use_agent", self.agent, groups=groups("support"))
-        self.definitions = {}
         for name, definition in TOOLS.items():
             self.define(name, **copy.deepcopy(definition))
+
+    def set_up(self, key, change):
+        """Change the desk in a way that many tests share, and that `key` names. See `replayed`."""
+
+        def make():
+            change()
+            return self.connector, self.agent, self.definitions
+
+        self.connector, self.agent, self.definitions = replayed(key, make)
 
     def connect(self, **keys):
         spec = parse_connector({"name": "store", "kind": "http", "timeout_seconds": 10, **keys})
@@ -77,10 +90,14 @@ class Desk:
 
     def with_policy(self, aside="Water the office plants on Mondays.", text=POLICY, read_by=("support", "finance")):
         """Make refund_order cite a policy document. Call it again to save a new version."""
+        text = text.format(aside=aside)
+        self.set_up(("policy", text, *read_by), lambda: self._add_policy(text, read_by))
+
+    def _add_policy(self, text, read_by):
         collection = Collection.objects.get_or_create(name="policies")[0]
         access.set_grants("read_collection", collection, groups=groups(*read_by))
         self.agent.collections.add(collection)
-        add_document(collection=collection, name="refunds.md", content=text.format(aside=aside).encode(), actor=None)
+        add_document(collection=collection, name="refunds.md", content=text.encode(), actor=None)
         self.define("refund_order", evidence={"collection": "policies", "query": "refund policy"})
 
     def tool(self, name):

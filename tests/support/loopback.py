@@ -4,6 +4,9 @@ import socket
 import threading
 from contextlib import suppress
 from http.server import ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+_ports = {}
 
 
 class LoopbackServer(ThreadingHTTPServer):
@@ -44,3 +47,13 @@ class LoopbackServer(ThreadingHTTPServer):
         for client in list(self._clients):
             with suppress(OSError):
                 client.shutdown(socket.SHUT_RDWR)
+
+
+def at_the_same_address(kind):
+    """A new server on the port of the last one if that is free, so that replayed rows which name it still fit."""
+    try:
+        server = kind(port=_ports.get(kind, 0))
+    except OSError:
+        server = kind(port=0)
+    _ports[kind] = urlsplit(server.url).port
+    return server

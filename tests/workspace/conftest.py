@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from agentdesk.workspace.applying import apply_text
+from tests.support.replay import replayed
 
 
 @pytest.fixture(scope="session")
@@ -12,4 +13,4 @@ def example_text():
 
 @pytest.fixture
 def example(db, example_text):
-    return apply_text(example_text)
+    return replayed("example", lambda: apply_text(example_text))
