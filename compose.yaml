@@ -1,4 +1,4 @@
-# Put POSTGRES_PASSWORD and any settings (docs/settings.md) in a file named .env, then: docker compose up -d
+# Put POSTGRES_PASSWORD and any settings (docs/reference/settings.md) in a file named .env, then: docker compose up -d
 name: agentdesk
 
 x-app: &app

@@ -24,7 +24,7 @@ from tests.support.desk import groups
 from tests.support.manual import blocks
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def anchors(page):
@@ -45,7 +45,7 @@ def test_every_link_leads_somewhere_and_every_page_is_linked():
 
 
 def test_every_variable_and_function_is_listed_and_the_examples_hold():
-    page = (ROOT / "docs/expressions.md").read_text()
+    page = (ROOT / "docs/reference/expressions.md").read_text()
     public = [name for name in FUNCTIONS if not name.startswith("_")]
     assert [name for name in [*public, *RULE_VARIABLES] if f"`{name}`" not in page] == []
     examples = re.findall(r"^\| `\w+` \| `(\w+\(.*\))` \| `(.*)` \|$", page, re.MULTILINE)
@@ -54,14 +54,22 @@ def test_every_variable_and_function_is_listed_and_the_examples_hold():
 
 def test_the_rule_and_the_limit_do_what_they_say(desk):
     groups("managers")
-    rule, limit = blocks("docs/policy.md", "yaml")
+    rule, limit = blocks("docs/reference/policy.md", "yaml")
     apply_text(rule, actor=None)
     assert desk.view(desk.refund(50_001)).waiting_for == "It needs 2 approvals from finance."
     apply_text(limit, actor=None)
     assert [desk.refund(30_000, "ORD-2").status for _ in range(2)] == ["awaiting_review", "denied"]
 
 
-@pytest.mark.parametrize("page", ["docs/knowledge.md", "docs/models.md", "docs/provenance.md", "docs/runs.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "docs/reference/knowledge.md",
+        "docs/how-to/use-a-model.md",
+        "docs/reference/provenance.md",
+        "docs/reference/runs.md",
+    ],
+)
 def test_the_workspace_examples_apply(db, page):
     read = {"connector": "store", "description": "Look it up.", "risk": "read", "call": {"method": "GET", "path": "/"}}
     parameters = {
@@ -82,7 +90,7 @@ def test_the_workspace_examples_apply(db, page):
 
 
 def test_the_example_suite_loads(tmp_path):
-    (tmp_path / "suite.yaml").write_text(*blocks("docs/evaluation.md", "yaml"))
+    (tmp_path / "suite.yaml").write_text(*blocks("docs/how-to/evaluate.md", "yaml"))
     (tmp_path / "workspace.yaml").write_text("groups: []")
     assert suites.load(str(tmp_path / "suite.yaml")).spec.tasks[0].expect.actions
 
@@ -92,14 +100,14 @@ def test_the_example_questions_are_imported(desk):
     collection = Collection.objects.get()
     for name in ("refund-policy.md", "shipping-policy.md"):
         add_document(collection=collection, name=name, content=name.encode(), actor=None)
-    (table,) = blocks("docs/search.md", "csv")
+    (table,) = blocks("docs/reference/search.md", "csv")
     assert import_questions(collection=collection, name="golden.csv", content=table.encode(), actor=None) == 3
 
 
 def test_the_example_request_to_the_gateway_is_answered(client, desk, monkeypatch):
     monkeypatch.setattr(connections, "close_all", lambda: None)  # It would end the test's transaction.
     desk.target.add_order("ORD-1042")
-    body = shlex.split(blocks("docs/gateway.md", "sh")[-1])[-1]
+    body = shlex.split(blocks("docs/how-to/connect-an-mcp-client.md", "sh")[-1])[-1]
     token = issue_token(user=desk.requester, actor=None, agent_id=desk.agent.pk)
     reply = client.post("/mcp", body, "application/json", headers={"Authorization": f"Bearer {token}"})
     assert reply.json()["result"]["structuredContent"]["status"] == "succeeded"
@@ -123,7 +131,7 @@ def test_every_command_and_option_in_the_manual_exists():
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="The example uses curl.")
 def test_the_api_example_approves_a_refund(demo_stack, tmp_path):
-    (script,) = blocks("docs/api.md", "sh")
+    (script,) = blocks("docs/reference/api.md", "sh")
     script = f'agentdesk() {{ {shlex.join(demo_stack.command)} "$@"; }}\n' + script.replace(
         "http://127.0.0.1:8000", demo_stack.url
     )

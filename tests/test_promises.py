@@ -1,4 +1,4 @@
-"""One test for each promise in docs/guarantees.md. tests/approvals goes through their cases one by one."""
+"""One test for each promise in docs/reference/guarantees.md. tests/approvals goes through their cases one by one."""
 
 import ast
 from pathlib import Path

@@ -216,7 +216,7 @@ def test_a_mistake_names_its_line(desk):
 
 
 def test_the_example_in_the_docs_runs(chat, start):
-    page = (Path(__file__).parents[2] / "docs" / "playbooks.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/playbooks.md").read_text()
     apply_text(page.split("```yaml")[1].split("```")[0].replace("late_order_credit", "tidy_up"))
     run = start(order_id="ORD-1")
     assert "The credit is $100.00." in start.read(chat.decide(chat.actions(run)[0]))["answer"]

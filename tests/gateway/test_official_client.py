@@ -53,7 +53,7 @@ def test_the_official_client_proposes_a_reviewer_approves_and_it_gets_the_result
 
 @pytest.mark.integration
 def test_the_manuals_client_works_as_it_is_printed(demo_stack):
-    manual = (Path(__file__).parents[2] / "docs/gateway.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/how-to/connect-an-mcp-client.md").read_text()
     script = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1].replace("http://127.0.0.1:8000", demo_stack.url)
     environment = {"TOKEN": demo_stack.token("requester", agent="desk")}
     reviewer = demo_stack.api("reviewer", "decide")

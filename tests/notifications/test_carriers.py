@@ -97,7 +97,7 @@ def test_the_manual_shows_what_a_webhook_gets(desk, admin, listen, receiver, del
     listen("webhook", admin, shared=True)
     action = desk.refund()
     deliver()
-    shown, [request] = json.loads(*blocks("docs/notifications.md", "json")), receiver.received
+    shown, [request] = json.loads(*blocks("docs/reference/notifications.md", "json")), receiver.received
     assert request.json.keys() == shown.keys() and request.json["type"] == shown["type"]
     assert request.json["data"] == {**shown["data"], "action": str(action.pk), "url": request.json["data"]["url"]}
 

@@ -35,7 +35,7 @@ def test_a_picker_shows_nothing_of_another_customers_order(store):
 
 
 def test_the_walkthrough_quotes_the_workspace_and_the_policy(shared_data):
-    page = (WORKSPACE.parents[1] / "policy-walkthrough.md").read_text(encoding="utf-8")
+    page = (WORKSPACE.parents[1] / "how-to/write-a-policy.md").read_text(encoding="utf-8")
     workspace = YAML(typ="safe").load(WORKSPACE)
     blocks = [YAML(typ="safe").load(block) for block in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)]
     quoted = [check for block in blocks if "requires" in block for check in block["requires"]]

@@ -21,6 +21,4 @@ def test_the_manual_names_no_setting_that_does_not_exist():
         return {name for path in paths for name in re.findall(r"AGENTDESK_[A-Z_]*[A-Z]\b", path.read_text())}
 
     packages = ["agentdesk", "approvals", "retrieval", "connectors"]
-    assert names("*.md", "docs/settings.md", "docs/deployment.md", "docs/access.md") <= names(
-        *(f"{package}/**/*.py" for package in packages)
-    )
+    assert names("*.md", "docs/**/*.md") <= names(*(f"{package}/**/*.py" for package in packages))

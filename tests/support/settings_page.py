@@ -1,4 +1,4 @@
-"""Writes docs/settings.md from the comment above each setting: `python -m tests.support.settings_page`."""
+"""Writes docs/reference/settings.md from the comment above each setting: `python -m tests.support.settings_page`."""
 
 import ast
 import re
@@ -6,7 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-PAGE = CHECKOUT / "docs/settings.md"
+PAGE = CHECKOUT / "docs/reference/settings.md"
 INTRODUCTION = """# Settings
 
 Every setting is an environment variable, and every process should be given the same ones. A list is divided by

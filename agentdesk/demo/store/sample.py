@@ -55,7 +55,7 @@ _SUPPLIERS = {"SUP-1": "Sample Timber", "SUP-2": "Sample Freight", "SUP-3": "Sam
 
 
 def sample_state() -> State:
-    """A fresh copy, dated from today. Some records are there to make a playbook fail: docs/demo.md lists them."""
+    """A fresh copy, dated from today. Some records make a playbook fail: docs/how-to/try-the-demo.md lists them."""
     customers = [_customer(*row) for row in _CUSTOMERS] + [_prospect(*row[:3]) for row in _PROSPECTS]
     people = {customer["id"]: customer for customer in customers}
     people["CUS-110"]["email"] = f"tailors@{BOUNCING_DOMAIN}"
