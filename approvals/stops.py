@@ -3,10 +3,9 @@
 from django.db import transaction
 from django.db.models.functions import Now
 
-from agentdesk.core import audit
+from agentdesk.core import audit, snapshot
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.models import User
-from agentdesk.core.sql import rows_of
 from approvals.models import Action, Agent, Status, Stop, StopScope
 from connectors.models import Connector, Tool
 
@@ -16,10 +15,15 @@ _TARGETS: dict[str, type[Agent | Connector | Tool]] = {"agent": Agent, "connecto
 def reason(*, tool: Tool, agent_name: str = "") -> str:
     """Why this call is stopped, or "" when it is not."""
     names = {"everything": "", "agent": agent_name, "connector": tool.connector.name, "tool": tool.name}
-    for scope, name, why in rows_of("SELECT scope, name, reason FROM approvals_stop"):
-        if names[scope] == name:
-            return f"An admin has stopped {Stop(scope=scope, name=name)}. {why}".strip()
+    for stop in _switched_on():
+        if names[stop.scope] == stop.name:
+            return f"An admin has stopped {stop}. {stop.reason}".strip()
     return ""
+
+
+@snapshot.kept
+def _switched_on() -> list[Stop]:
+    return list(Stop.objects.order_by("pk"))
 
 
 @transaction.atomic
@@ -38,5 +42,5 @@ def turn_off(*, scope: StopScope | str, name: str = "", actor: User | None) -> b
     if not Stop.objects.filter(scope=scope, name=name).delete()[0]:
         return False
     audit.record("stop.off", actor=actor, payload={"scope": scope, "name": name})
-    Action.objects.filter(status=Status.APPROVED, lease=None).update(due_at=Now())
+    Action.objects.filter(status=Status.APPROVED).update(due_at=Now())
     return True

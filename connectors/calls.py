@@ -7,6 +7,7 @@ from typing import Any
 
 from opentelemetry import trace
 
+from agentdesk.core import snapshot
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
@@ -54,7 +55,10 @@ def send(tool: Tool, request: dict[str, Any], *, user: User | None, resend: bool
         record_exception=False,
     )
     with span, bulkhead.admitted(tool.connector, writes=tool.writes):
-        reply = _attempt(target, tool, call, request)
+        try:
+            reply = _attempt(target, tool, call, request)
+        finally:
+            snapshot.expire()
     if tool.writes:
         claim, doubt = claims.of_write(call, reply, request)
         reply = replace(reply, claim=claim, doubt=doubt and f"{target.name} {doubt}.")

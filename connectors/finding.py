@@ -1,27 +1,21 @@
-"""Tools by name, read afresh each time."""
+"""Tools with their connectors, from the snapshot of the workspace."""
 
 from collections.abc import Iterable
 
-from django.db.models import QuerySet
-
-from agentdesk.core.prepared import among, prepared
+from agentdesk.core import snapshot
 from connectors.models import Tool
 
 
+@snapshot.kept
 def tool_named(name: str) -> Tool | None:
-    return _with_connector(name).first()
+    return Tool.objects.select_related("connector").filter(name=name).first()
+
+
+@snapshot.kept
+def tool_by_id(tool_id: int) -> Tool | None:
+    return Tool.objects.select_related("connector").filter(pk=tool_id).first()
 
 
 def tools_named(names: Iterable[str]) -> list[Tool]:
-    """Without their connectors."""
-    return _named(wanted).all() if (wanted := list(names)) else []
-
-
-@prepared
-def _with_connector(name: str) -> QuerySet[Tool]:
-    return Tool.objects.select_related("connector").filter(name=name)
-
-
-@prepared
-def _named(names: list[str]) -> QuerySet[Tool]:
-    return Tool.objects.filter(among("name", names))
+    with snapshot.pinned():
+        return list(filter(None, map(tool_named, sorted(set(names)))))

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from agentdesk.core.errors import Refusal
 from agentdesk.core.models import User
+from agentdesk.core.rows import update
 from agentdesk.core.values import clean_text
 from connectors.drivers import driver_for
 from connectors.drivers.base import target_of
@@ -20,7 +21,7 @@ def check_connection(*, connector: Connector, user: User | None) -> None:
         health, detail = Health.HEALTHY, driver_for(connector.kind).probe(target_of(connector, user))
     except (CallFailed, Refusal) as failure:
         health, detail = Health.FAILING, str(failure)
-    _keep(connector, health, detail)
+    update(connector, health=health, health_detail=clean_text(detail), checked_at=timezone.now())
 
 
 def note_call(connector: Connector, failure: CallFailed | None) -> None:
@@ -28,11 +29,6 @@ def note_call(connector: Connector, failure: CallFailed | None) -> None:
     health = Health.FAILING if failure else Health.HEALTHY
     if connector.health != health:
         with suppress(DatabaseError):
-            _keep(connector, health, str(failure or "Its last call was answered."))
-
-
-def _keep(connector: Connector, health: Health, detail: str) -> None:
-    connector.health, connector.health_detail, connector.checked_at = health, clean_text(detail), timezone.now()
-    Connector.objects.filter(pk=connector.pk).update(
-        health=health, health_detail=connector.health_detail, checked_at=connector.checked_at
-    )
+            detail = clean_text(str(failure or "Its last call was answered."))
+            row = Connector.objects.filter(pk=connector.pk).exclude(health=health)
+            row.update(health=health, health_detail=detail, checked_at=timezone.now())

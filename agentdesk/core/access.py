@@ -1,10 +1,13 @@
 """Object rights: the one module that touches django-guardian's rows.
 
 A right is held through a grant to the user or to one of their groups, and in no other way. Being a superuser or
-having a model-wide permission gives nothing, and an inactive user holds nothing. Every answer is read fresh.
+having a model-wide permission gives nothing, and an inactive user holds nothing.
+Every answer is as of now: it is read afresh, or from the snapshot of the workspace.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
@@ -14,15 +17,11 @@ from django.db.models import Model, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from guardian.utils import get_group_obj_perms_model, get_user_obj_perms_model
 
+from agentdesk.core import snapshot
 from agentdesk.core.models import User
-from agentdesk.core.sql import rows_of
+from agentdesk.core.rows import query
 
 Row = TypeVar("Row", bound=Model)
-
-_GROUP_NAMES = """
-    SELECT name FROM auth_group JOIN core_user_groups ON group_id = auth_group.id
-    JOIN core_user ON core_user.id = user_id AND is_active WHERE user_id = %s
-"""
 
 
 @cache
@@ -46,24 +45,77 @@ def _granted_sql(model: type[Model]) -> str:
 
 
 def granted_ids(user: User, right: str, model: type[Model]) -> set[Any]:
-    return {pk for (pk,) in rows_of(_granted_sql(model), right, user.pk)}
+    return {pk for (pk,) in query(_granted_sql(model), [right, user.pk])}
 
 
 def may(user: User, right: str, target: Model) -> bool:
-    return bool(rows_of(f"{_granted_sql(type(target))} AND content_object_id = %s LIMIT 1", right, user.pk, target.pk))
+    return bool(query(f"{_granted_sql(type(target))} AND content_object_id = %s", [right, user.pk, target.pk]))
 
 
-def group_names(user: User) -> list[str]:
+@dataclass(frozen=True)
+class _Member:
+    user: User | None
+    groups: dict[int, str]
+
+
+@snapshot.kept
+def _member(user_id: int) -> _Member:
+    groups = Group.objects.filter(user=user_id, user__is_active=True).values_list("pk", "name")
+    return _Member(User.objects.filter(pk=user_id).defer("last_login").first(), dict(groups))
+
+
+def person(user_id: int) -> User | None:
+    return _member(user_id).user
+
+
+def group_names(user_id: int) -> list[str]:
     """In order. An inactive user is in no group."""
-    return sorted(name for (name,) in rows_of(_GROUP_NAMES, user.pk))
+    return sorted(_member(user_id).groups.values())
 
 
-def groups_and_grants(right: str, model: type[Model], people: str, *values: Any) -> list[tuple[Any, ...]]:
-    """Each person's id, `group_names` and `granted_ids`, in one round trip. `people` is SQL that selects their ids."""
-    groups, grants = (
-        query.replace("user_id = %s", "user_id = person") for query in (_GROUP_NAMES, _granted_sql(model))
-    )
-    return rows_of(f"SELECT person, ARRAY({groups}), ARRAY({grants}) FROM ({people}) people (person)", right, *values)
+@snapshot.kept
+def held_ids(user_id: int, right: str, model: type[Model]) -> frozenset[int]:
+    """`granted_ids`, for a model whose grants are part of the workspace. People with the same grants share one set."""
+    member = _member(user_id)
+    if member.user is None or not member.user.is_active:
+        return frozenset()
+    own = _grants(right, model)[0].get(user_id)
+    by_groups = _held_by_groups(frozenset(member.groups), right, model)
+    return by_groups | own if own else by_groups
+
+
+@snapshot.kept
+def holder_ids(right: str, model: type[Model], target_id: int | None) -> frozenset[int]:
+    """`holders`, for a model whose grants are part of the workspace."""
+    return frozenset(holders(right, model(pk=target_id)).values_list("pk", flat=True) if target_id else ())
+
+
+@snapshot.kept
+def member_ids(group_name: str) -> frozenset[int]:
+    return frozenset(User.objects.filter(groups__name=group_name, is_active=True).values_list("pk", flat=True))
+
+
+@snapshot.kept
+def overseer_ids(*, auditors: bool) -> frozenset[int]:
+    """The active admins, and if asked the auditors too."""
+    people = Q(is_superuser=True) | Q(is_auditor=True) if auditors else Q(is_superuser=True)
+    return frozenset(User.objects.filter(people, is_active=True).values_list("pk", flat=True))
+
+
+@snapshot.kept
+def _held_by_groups(group_ids: frozenset[int], right: str, model: type[Model]) -> frozenset[int]:
+    by_group = _grants(right, model)[1]
+    return frozenset().union(*(by_group.get(each, ()) for each in group_ids))
+
+
+@snapshot.kept
+def _grants(right: str, model: type[Model]) -> list[dict[int, set[int]]]:
+    """What each user has been granted, and each group."""
+    found: list[dict[int, set[int]]] = [defaultdict(set), defaultdict(set)]
+    for grants, field, held in zip(_grant_models(model), ("user", "group"), found, strict=True):
+        for grantee, target in grants.objects.filter(permission__codename=right).values_list(field, "content_object"):
+            held[grantee].add(target)
+    return found
 
 
 def permitted(user: User, right: str, rows: QuerySet[Row]) -> QuerySet[Row]:

@@ -1,8 +1,8 @@
 """Live pages. A stream carries only the name of what changed; the page then fetches it, under its own rights."""
 
 import logging
-from collections.abc import AsyncIterator
-from functools import lru_cache
+import time
+from collections.abc import AsyncIterator, Iterable
 
 import redis
 import redis.asyncio
@@ -11,6 +11,8 @@ from django.conf import settings
 from django.db import connections, transaction
 from django.http import HttpRequest, StreamingHttpResponse
 
+from agentdesk.core.work import broker
+
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 15
@@ -18,21 +20,22 @@ POLL_SECONDS = 3
 SIGNED_OUT = "signed-out"
 
 
-@lru_cache(maxsize=2)
-def _client(url: str) -> redis.Redis:
-    return redis.Redis.from_url(url, socket_timeout=2, socket_connect_timeout=2)
-
-
 def announce(topic: str, *, user_id: int | None = None) -> None:
     """After commit, raise the `live:TOPIC` event in one person's open pages, or in everyone's."""
+    transaction.on_commit(lambda: _publish(_channel(user_id), topic))
 
-    def publish() -> None:
-        try:
-            _client(settings.REDIS_URL).publish(_channel(user_id), topic)
-        except redis.RedisError as error:
-            logger.warning("Could not announce %s, so open pages will poll: %s", topic, error)
 
-    transaction.on_commit(publish)
+def announce_to(topic: str, user_ids: Iterable[int]) -> None:
+    """The same for several people, in one message. Each stream passes on only what names its own person."""
+    if ids := " ".join(map(str, user_ids)):
+        transaction.on_commit(lambda: _publish(_channel(None), f"{topic} {ids} "))
+
+
+def _publish(channel: str, message: str) -> None:
+    try:
+        broker().publish(channel, message)
+    except redis.RedisError as error:
+        logger.warning("Could not announce %s, so open pages will poll: %s", message.partition(" ")[0], error)
 
 
 async def stream(request: HttpRequest) -> StreamingHttpResponse:
@@ -48,11 +51,18 @@ async def _events(user_id: int | None) -> AsyncIterator[str]:
         async with redis.asyncio.Redis.from_url(settings.REDIS_URL) as client, client.pubsub() as listener:
             await listener.subscribe(_channel(None), _channel(user_id))
             yield "retry: 1000\ndata: *\n\n"  # Anything may have changed while nobody listened.
+            sent_at = time.monotonic()
             while True:
                 message = await listener.get_message(ignore_subscribe_messages=True, timeout=HEARTBEAT_SECONDS)
-                if (topic := message and message["data"].decode()) == SIGNED_OUT:
+                topic, _, people = (message["data"].decode() if message else "").partition(" ")
+                if topic == SIGNED_OUT:
                     return
-                yield f"data: {topic}\n\n" if topic else ":\n\n"
+                if topic and (not people or f" {user_id} " in f" {people}"):
+                    sent_at = time.monotonic()
+                    yield f"data: {topic}\n\n"
+                elif time.monotonic() - sent_at >= HEARTBEAT_SECONDS:
+                    sent_at = time.monotonic()
+                    yield ":\n\n"
     except (redis.RedisError, OSError):
         yield f"retry: {POLL_SECONDS * 1000}\ndata: *\n\n"
 

@@ -4,7 +4,7 @@ Triggers give the workspace a new generation with every change to one of its tab
 What a `kept` function returns is remembered until then, and is shared between threads, so never change it.
 
 Each use asks the database for the generation, except inside `pinned`. There it is the one that was last seen, by
-`refresh` or by a statement that selects `GENERATION` and passes it to `notice`.
+`refresh` or by a statement that selects `GENERATION` and passes it to `notice`, until `expire`.
 """
 
 from collections.abc import Callable, Hashable, Iterator
@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import lru_cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
-from django.db import connection
+from agentdesk.core.rows import query
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -71,7 +71,6 @@ def generation() -> Hashable:
 
 
 def refresh() -> Hashable:
-    """Look now, as before each outside call."""
     found = generation_of("workspace")
     notice(found)
     return found
@@ -82,11 +81,15 @@ def notice(found: Hashable) -> None:
         pin.generation, pin.is_known = found, True
 
 
+def expire() -> None:
+    """After an outside call, so that a change that was made meanwhile holds for the very next one."""
+    if pin := _pin.get():
+        pin.is_known = False
+
+
 def generation_of(topic: str) -> Hashable:
     """It differs after any commit that called `core_new_generation(topic)`, and never comes back."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT sum(number) FROM core_generation WHERE topic = %s", [topic])
-        found: Hashable = cursor.fetchone()[0]
+    found: Hashable = query("SELECT sum(number) FROM core_generation WHERE topic = %s", [topic])[0][0]
     return found
 
 

@@ -6,13 +6,11 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from agentdesk.core import audit
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.models import ApiToken, TokenScope, User
-from agentdesk.core.prepared import prepared
 
 
 @transaction.atomic
@@ -57,17 +55,12 @@ def revoke_token(*, token: ApiToken, actor: User | None) -> None:
 def find_token(secret: str) -> ApiToken | None:
     """The token with this secret, if it and its owner are still in force."""
     now = timezone.now()
-    token = _hashed(_hash(secret)).first()
+    token = ApiToken.objects.select_related("user").filter(secret_hash=_hash(secret)).first()
     if token is None or token.revoked_at or not token.user.is_active or (token.expires_at and token.expires_at <= now):
         return None
     if token.last_used_at is None or now - token.last_used_at > timedelta(minutes=1):
         ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
     return token
-
-
-@prepared
-def _hashed(secret_hash: str) -> QuerySet[ApiToken]:
-    return ApiToken.objects.select_related("user").filter(secret_hash=secret_hash)
 
 
 def _hash(secret: str) -> str:

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from agentdesk.core.prepared import update
+from agentdesk.core.rows import update
 from approvals.actions import lifecycle
 from approvals.contract.spec import Contract
 from approvals.gate import events

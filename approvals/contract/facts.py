@@ -40,7 +40,7 @@ def setting(
     *, user: User, agent_name: str, channel: str, subject: Mapping[str, Any] | None, now: datetime, key: str
 ) -> Scope:
     """Who is asking, and when: the variables that a call shares with the reads made for it."""
-    groups = access.group_names(user)
+    groups = access.group_names(user.pk)
     person = {"username": user.username, "email": user.email, "groups": groups, "attributes": user.attributes}
     action = {"key": key}
     return Scope(

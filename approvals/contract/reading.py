@@ -90,7 +90,6 @@ class Reader:
     def __init__(self, user: User, base: Scope) -> None:
         self.user = user
         self.base = base
-        self._tools: dict[str, Tool] = {}
         self._seen: dict[str, Record] = {}
         self._depth = 0
 
@@ -198,16 +197,14 @@ class Reader:
         return Facts(tool, contract_of(tool), self.base, arguments)
 
     def _tool(self, name: str) -> Tool:
-        if name not in self._tools:
-            tool = tool_named(name)
-            if tool is None or tool.writes:
-                raise Denial(f"The state cannot be read: {name} is not a read tool.")
-            if not tool.enabled:
-                raise Unreadable(f"The state cannot be read: {name} is turned off.")
-            if stopped := stops.reason(tool=tool):
-                raise Unreadable(stopped)
-            self._tools[name] = tool
-        return self._tools[name]
+        tool = tool_named(name)
+        if tool is None or tool.writes:
+            raise Denial(f"The state cannot be read: {name} is not a read tool.")
+        if not tool.enabled:
+            raise Unreadable(f"The state cannot be read: {name} is turned off.")
+        if stopped := stops.reason(tool=tool):
+            raise Unreadable(stopped)
+        return tool
 
 
 def _arguments(facts: Facts, read: StateRead) -> list[tuple[Any, dict[str, Any]]]:

@@ -3,19 +3,18 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
+from functools import cache
 from typing import Any
-
-from django.db.models import QuerySet
 
 from agentdesk.core import expressions, outside
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError
-from agentdesk.core.prepared import prepared
 from approvals.contract import paths, reading, screening
 from approvals.contract.facts import Facts, expand, uses_result
 from approvals.contract.spec import Contract, contract_of
 from approvals.display.visibility import Visibility
-from approvals.models import Action, Agent
+from approvals.models import Action
+from approvals.policy import rights
 from approvals.text.basis import Basis, read_of
 from approvals.text.masking import MASK
 from approvals.text.sentences import Denial
@@ -37,8 +36,7 @@ class Clearance:
         self.viewer = viewer
         self._collection_of: dict[int, int | None] = {}
         self._actions: dict[str, Action | None] = {}
-        self._agent_tools: dict[int, set[str]] = {}
-        self._agent_collections: dict[int, set[int]] = {}
+        self._tools_of, self._collections_of = cache(rights.tool_names_of), cache(rights.collection_ids_of)
         self._verdicts: dict[Any, bool] = {}
 
     def expect(self, bases: Iterable[Basis], actions: Iterable[Action] = ()) -> None:
@@ -91,7 +89,7 @@ class Clearance:
 
         They had it then, so only a sign that they have lost it counts: a changed schema or a broken rule is none.
         """
-        tool = self.viewer.usable_tools.get(tool_name)
+        tool = self.viewer.usable_tool(tool_name)
         if tool is None or not self.agent_has_tool(asked, tool_name):
             return False
         if tool.writes:
@@ -111,19 +109,13 @@ class Clearance:
 
     def agent_has_tool(self, asked: Action, tool_name: str) -> bool:
         """Once the agent is deleted, only the viewer's own rights are left to go by."""
-        if (agent_id := asked.agent_id) is None:
-            return True
-        if agent_id not in self._agent_tools:
-            self._agent_tools[agent_id] = set(_tools_of(agent_id))
-        return tool_name in self._agent_tools[agent_id]
+        return asked.agent_id is None or tool_name in self._tools_of(asked.agent_id)
 
     def _allows_passage(self, passage_id: int, asked: Action) -> bool:
         collection_id, agent_id = self._collection_of[passage_id], asked.agent_id
         if collection_id is None or agent_id is None:
             return collection_id is not None
-        if agent_id not in self._agent_collections:
-            self._agent_collections[agent_id] = set(_collections_of(agent_id))
-        return collection_id in self._agent_collections[agent_id]
+        return collection_id in self._collections_of(agent_id)
 
     def _allows_read(self, key: str, asked: Action, replies: Replies) -> bool:
         memo = (key, asked.pk)
@@ -138,7 +130,7 @@ class Clearance:
         self, asked: Action, tool_name: str, arguments: Mapping[str, Any] | None, replies: Callable[[], Sequence[Any]]
     ) -> bool:
         """Anyone else has to show that making the read themselves would give them the same."""
-        tool = self.viewer.usable_tools.get(tool_name)
+        tool = self.viewer.usable_tool(tool_name)
         if tool is None or not self.agent_has_tool(asked, tool_name):
             return False
         if arguments is None:
@@ -155,7 +147,11 @@ class Clearance:
         return self._verdicts[key, part]
 
     def _is_denied(self, facts: Facts) -> bool:
-        live = [rule.spec for rule in self.viewer.rules if rule.spec.effect == "deny" and not rule.spec.shadow]
+        live = [
+            rule.spec
+            for rule in self.viewer.rules_for(facts.tool.name)
+            if rule.spec.effect == "deny" and not rule.spec.shadow
+        ]
         applying = [spec.when for spec in live if spec.applies(facts.over().variables)]
         return any(when is None or (_lasts(facts.contract, when) and _value(facts, when) is True) for when in applying)
 
@@ -199,13 +195,3 @@ def _value(facts: Facts, source: str, **extra: Any) -> Any:
         return facts.evaluate(source, **extra)
     except ExpressionError:
         return None
-
-
-@prepared
-def _tools_of(agent_id: int) -> QuerySet[Any, str]:
-    return Agent.tools.through.objects.filter(agent=agent_id).values_list("tool__name", flat=True)
-
-
-@prepared
-def _collections_of(agent_id: int) -> QuerySet[Any, int]:
-    return Agent.collections.through.objects.filter(agent=agent_id).values_list("collection", flat=True)

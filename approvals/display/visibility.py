@@ -1,6 +1,7 @@
 """Which actions a person may see, and which of the live state in them."""
 
 from collections.abc import Mapping
+from functools import cache, partial
 from typing import Any
 from uuid import UUID
 
@@ -8,22 +9,22 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from agentdesk.core import access, outside
+from agentdesk.core import outside, snapshot
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
-from agentdesk.core.prepared import prepared
 from approvals.contract import reading, screening
 from approvals.contract.facts import Facts, setting, setting_of
 from approvals.contract.spec import contract_of
 from approvals.models import Action, Effect
 from approvals.policy import rights
 from approvals.policy.reviewers import Standing
-from approvals.policy.rules import LiveRule, load_rules, rule_on
+from approvals.policy.rules import rule_on, rules_for
 from approvals.text.sentences import Denial
 from connectors import arguments as tool_arguments
 from connectors import calls
-from connectors.models import Tool
+
+_ACTION = f"SELECT *, {snapshot.GENERATION} AS generation FROM approvals_action WHERE id = %s"
 
 
 class Visibility:
@@ -31,10 +32,12 @@ class Visibility:
 
     def __init__(self, user: User) -> None:
         self.user = user
+        self.usable_tool = cache(partial(rights.usable_tool, user.pk))
+        self.rules_for = cache(rules_for)
 
     @cached_property
     def standing(self) -> Standing:
-        return Standing.of(self.user)
+        return Standing.of(self.user.pk)
 
     def actions(self) -> QuerySet[Action]:
         """Their own, those of the tools and rules that they review, and for an admin or an auditor all."""
@@ -53,7 +56,7 @@ class Visibility:
         return self.standing.oversees(action) or (action.writes and action.tool_id in self.standing.tool_ids)
 
     def get(self, action_id: UUID) -> Action:
-        return self._seen(_action(action_id).first())
+        return self._seen(_read(_ACTION, action_id))
 
     def lock(self, action_id: UUID) -> Action:
         return self._seen(locked(action_id))
@@ -73,7 +76,7 @@ class Visibility:
 
     def could_read(self, action: Action, tool_name: str, arguments: Mapping[str, Any], body: Any) -> bool:
         """Whether making this read themselves, now, would give them what the action's requester got."""
-        tool = self.usable_tools.get(tool_name)
+        tool = self.usable_tool(tool_name)
         if tool is None:
             return False
         base = self.setting.plus(agent=action.agent_name, channel=action.channel, subject=action.subject)
@@ -88,12 +91,12 @@ class Visibility:
                 routing={"confidence": 1.0},
                 outside_agent=outside.is_marked() or action.outside_agent,
             )
-            return rule_on(scope, self.rules).effect == Effect.ALLOW
+            return rule_on(scope, self.rules_for(tool_name)).effect == Effect.ALLOW
         except (Denial, ExpressionError, InvalidInput):
             return False
 
     def has_tool(self, tool_name: str) -> bool:
-        return tool_name in self.usable_tools
+        return self.usable_tool(tool_name) is not None
 
     def _gets_the_same(self, action: Action, facts: Facts, body: Any) -> bool:
         tool, contract = facts.tool, facts.contract
@@ -111,43 +114,24 @@ class Visibility:
         pairs = zip(lookup["calls"], state if lookup["many"] else [state], strict=True)
         return all(self.could_read(action, lookup["tool"], arguments, body) for arguments, body in pairs)
 
-    def _seen(self, action: Action | None) -> Action:
-        if action is None or not self.sees(action):
+    def _seen(self, action: Action) -> Action:
+        if not self.sees(action):
             raise NotFound("There is no such action.")
         return action
-
-    @cached_property
-    def usable_tools(self) -> dict[str, Tool]:
-        return {tool.name: tool for tool in _tools_of(self.user)}
-
-    @cached_property
-    def rules(self) -> list[LiveRule]:
-        return load_rules()
 
     @cached_property
     def setting(self) -> Scope:
         return setting(user=self.user, agent_name="", channel="", subject=None, now=timezone.now(), key="")
 
 
-@prepared
-def _action(action_id: UUID) -> QuerySet[Action]:
-    return Action.objects.select_related("requester", "tool__connector").filter(pk=action_id)
-
-
-@prepared
-def _tools_of(user: User) -> QuerySet[Tool]:
-    offered = Tool.objects.filter(enabled=True, agents__in=rights.usable_agents(user))
-    return access.permitted(user, "use_tool", offered).select_related("connector")
-
-
-def locked(action_id: Any) -> Action:
+def locked(action_id: UUID) -> Action:
     """The action, locked until the transaction ends."""
-    if (action := _locked(action_id).first()) is None:
-        raise NotFound("There is no such action.")
-    return action
+    return _read(f"{_ACTION} FOR NO KEY UPDATE", action_id)
 
 
-@prepared
-def _locked(action_id: Any) -> QuerySet[Action]:
-    rows = Action.objects.select_for_update(of=["self"], no_key=True).select_related("requester", "tool")
-    return rows.filter(pk=action_id)
+@snapshot.pinned()
+def _read(statement: str, action_id: UUID) -> Action:
+    for action in Action.objects.raw(statement, [action_id]):
+        snapshot.notice(action.generation)  # type: ignore[attr-defined]
+        return rights.with_parties(action)
+    raise NotFound("There is no such action.")

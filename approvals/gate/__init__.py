@@ -8,13 +8,12 @@ from typing import Any
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
+from agentdesk.core import audit, snapshot
 from agentdesk.core.errors import Busy, Conflict, InvalidInput
 from agentdesk.core.expressions import ExpressionError
-from agentdesk.core.models import User
-from agentdesk.core.prepared import prepared
+from agentdesk.core.rows import query
 from approvals.contract import records, screening
 from approvals.contract.reading import Missing, Unreadable
 from approvals.display.presentation import Viewer
@@ -28,6 +27,12 @@ from approvals.text.masking import scrub
 from approvals.text.sentences import Denial, Sentence
 
 TRUNCATED = "This is only the first part of the reply. Narrow the request to see the rest."
+
+# An empty key is ruled out in so many words, so that the partial index always applies.
+_KEYED = f"""
+    SELECT (SELECT id FROM approvals_action WHERE requester_id = %s AND request_key = %s AND request_key <> ''),
+        {snapshot.GENERATION}
+"""
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ class Reading:
         return self.status == Status.SUCCEEDED
 
 
+@snapshot.pinned()
 def propose(proposal: Proposal) -> Action:
     """Put a call through the gate and store it. An allowed read runs at once; an allowed write goes to a worker.
 
@@ -57,6 +63,7 @@ def propose(proposal: Proposal) -> Action:
     return _pass(proposal, keep_reads=True)
 
 
+@snapshot.pinned()
 def read(proposal: Proposal, *, may_wait: bool = True) -> Reading:
     """The same gate for a read, which is audited but leaves no action unless a rule asks for a person.
 
@@ -77,6 +84,7 @@ def read(proposal: Proposal, *, may_wait: bool = True) -> Reading:
     )
 
 
+@snapshot.pinned()
 def preview(proposal: Proposal) -> Action:
     """What the gate would say now, as an unsaved action. It reads live state, and changes and reserves nothing."""
     assessment = assess(proposal)
@@ -92,7 +100,7 @@ def spelt_as(proposal: Proposal, earlier: Sequence[Action]) -> list[dict[str, An
     return [{**proposal.arguments, **records.respellings(found, proposal.arguments, action)} for action in earlier]
 
 
-@transaction.atomic
+@audit.atomic()
 def store(assessment: Assessment) -> Action:
     """Reserve, rule and save, for a caller that has more to change in the same transaction."""
     return admission.save(assessment.action, admission.reserve_and_rule(assessment))
@@ -100,13 +108,9 @@ def store(assessment: Assessment) -> Action:
 
 def proposed_under(proposal: Proposal) -> UUID | None:
     """The action that this requester has already proposed under the same key."""
-    return _keyed(proposal.requester, proposal.key).first() if proposal.key else None
-
-
-@prepared
-def _keyed(requester: User, key: str) -> QuerySet[Action, UUID]:
-    keyed = Action.objects.exclude(request_key="")  # Said outright, so that the partial index always applies.
-    return keyed.filter(requester=requester.pk, request_key=key).values_list("pk", flat=True)
+    [(found, generation)] = query(_KEYED, [proposal.requester.pk, proposal.key])
+    snapshot.notice(generation)
+    return found  # type: ignore[no-any-return]
 
 
 def _pass(proposal: Proposal, *, keep_reads: bool, may_wait: bool = True) -> Action:

@@ -1,15 +1,14 @@
 """The gate's second half: ruling on an assessed call, and putting the outcome on record."""
 
 from dataclasses import asdict
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from agentdesk.core.prepared import insert, prepared
+from agentdesk.core.rows import query
 from agentdesk.core.values import clean
 from approvals.gate import events
 from approvals.gate.assessment import Assessment, Findings, refuse
@@ -19,7 +18,7 @@ from approvals.gate.floors import NO_EVIDENCE, UNCHECKED, doubts, warnings_of
 from approvals.models import Action, Effect, GatePass, Status
 from approvals.models.actions import OPEN
 from approvals.policy import limits, reviewers
-from approvals.policy.rules import Floor, Ruling, load_rules, rule_on
+from approvals.policy.rules import Floor, Ruling, rule_on, rules_for
 from approvals.text.masking import scrub
 from approvals.text.sentences import Sentence
 from connectors import amounts
@@ -31,6 +30,11 @@ _FIRST_STATUS = {
     Effect.DRAFT: Status.DRAFTED,
     Effect.DENY: Status.DENIED,
 }
+_TWINS = """
+    SELECT 1 FROM approvals_action WHERE intent = %s AND (
+        status = ANY(%s) OR finished_at > %s AND (status = 'succeeded' OR warnings ?| '{late_reply, unverified}')
+    ) LIMIT 1
+"""
 
 
 def reserve_and_rule(assessment: Assessment) -> GatePass | None:
@@ -45,7 +49,7 @@ def reserve_and_rule(assessment: Assessment) -> GatePass | None:
 
 def rule(action: Action, findings: Findings, over_limit: list[Floor]) -> GatePass:
     floors = [*findings.floors, *over_limit]
-    ruling = rule_on(findings.scope, load_rules(), floors, amounts.schema_of(findings.facts.tool))
+    ruling = rule_on(findings.scope, rules_for(action.tool_name), floors, amounts.schema_of(findings.facts.tool))
     gate_pass = pass_of(action, findings, floors, ruling)
     if ruling.effect == Effect.DENY or (ruling.effect == Effect.DRAFT and not action.writes):
         refuse(action, Status.DENIED, list(ruling.reasons))
@@ -82,9 +86,9 @@ def save(action: Action, gate_pass: GatePass | None) -> Action:
     if action.status == Status.APPROVED:
         action.due_at, action.approved_at = Now(), timezone.now()
         wake_executor(action.pk)
-    insert(action)
+    action.save(force_insert=True)
     if gate_pass:
-        insert(gate_pass)
+        gate_pass.save()
     record(action, gate_pass, "action.proposed")
     events.announce(action, action.status, action.editor or action.requester)
     return action
@@ -117,12 +121,6 @@ def _warnings(action: Action) -> dict[str, str]:
     if action.evidence and not action.evidence["sufficient"]:
         warnings["evidence"] = NO_EVIDENCE
     recent = timezone.now() - timedelta(seconds=settings.ACTION_DUPLICATE_SECONDS)
-    if _twins(action.intent, recent).exists():
+    if query(_TWINS, [action.intent, list(OPEN), recent]):
         warnings["duplicate"] = "Possible duplicate: the same request is already waiting, or has just run."
     return warnings
-
-
-@prepared
-def _twins(intent: str, since: datetime) -> QuerySet[Action]:
-    applied = Q(status=Status.SUCCEEDED) | Q(warnings__has_key="late_reply") | Q(warnings__has_key="unverified")
-    return Action.objects.filter(Q(status__in=OPEN) | (applied & Q(finished_at__gt=since)), intent=intent)

@@ -11,6 +11,7 @@ from agentdesk.core.models import User
 from agentdesk.core.work import Queue, wake
 from approvals.models import Action
 from approvals.models import Status as S
+from approvals.policy import reviewers
 from approvals.text.sentences import Sentence
 
 
@@ -36,7 +37,11 @@ def announce(action: Action, kind: str, actor: User | None = None) -> None:
     if kind != S.EXECUTING:
         live.announce("actions", user_id=action.requester_id)
         if action.writes or action.requirements:
-            live.announce("inbox")
+            tell_inboxes(action)
+
+
+def tell_inboxes(action: Action) -> None:
+    live.announce_to("inbox", reviewers.watcher_ids(action))
 
 
 def record(

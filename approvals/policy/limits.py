@@ -9,14 +9,14 @@ from operator import or_
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
+from agentdesk.core import snapshot
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.locks import lock
-from agentdesk.core.prepared import prepared
+from agentdesk.core.rows import query
 from agentdesk.core.specs import duration
-from agentdesk.core.sql import rows_of
 from agentdesk.core.values import digest
 from approvals.contract.facts import describe
 from approvals.contract.identity import Identity
@@ -38,8 +38,7 @@ class Share:
 
 def shares_of(scope: Scope, records: Sequence[Identity]) -> list[Share]:
     shares = []
-    for limit_id, definition in rows_of("SELECT id, definition::text FROM approvals_limit ORDER BY name"):
-        spec = LimitSpec.model_validate_json(definition)
+    for limit_id, definition, spec in _limits_for(scope.variables["tool"]["name"]):
         try:
             if spec.applies(scope.variables) and (spec.when is None or scope.holds(spec.when)):
                 amount = amount_of(spec, scope)
@@ -47,6 +46,13 @@ def shares_of(scope: Scope, records: Sequence[Identity]) -> list[Share]:
         except ExpressionError as error:
             raise Denial(f"The limit “{spec.name}” is broken, so it denies: {error}") from error
     return shares
+
+
+@snapshot.kept
+def _limits_for(tool_name: str) -> list[tuple[int, str, LimitSpec]]:
+    rows = query("SELECT id, definition::text FROM approvals_limit ORDER BY name")
+    limits = [(pk, definition, LimitSpec.model_validate_json(definition)) for pk, definition in rows]
+    return [limit for limit in limits if limit[2].tool is None or tool_name in limit[2].tool]
 
 
 def exceeded(action: Action, shares: list[Share]) -> list[Floor]:
@@ -119,7 +125,7 @@ def settle_read(action: Action, shares: list[Share], record: Identity) -> None:
 
 
 def spend(action_id: UUID) -> None:
-    _reserved_for(action_id).update(spent_at=timezone.now())
+    query("UPDATE approvals_reservation SET spent_at = %s WHERE action_id = %s", [timezone.now(), action_id])
 
 
 def release(action_id: UUID) -> None:
@@ -159,11 +165,6 @@ def _reservation(action: Action, share: Share) -> Reservation:
     reservation = reservation_of(share.limit_id, share.spec, action, share.records)
     reservation.amount = share.amount
     return reservation
-
-
-@prepared
-def _reserved_for(action_id: UUID) -> QuerySet[Reservation]:
-    return Reservation.objects.filter(action_id=action_id)
 
 
 def _complaint(spec: LimitSpec, scope: Scope) -> str:

@@ -9,8 +9,9 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agentdesk.core import access
+from agentdesk.core import access, snapshot
 from agentdesk.core.models import User
+from agentdesk.core.rows import query
 from agentdesk.core.specs import duration
 from approvals.contract.spec import Contract
 from approvals.models import Action, Status
@@ -32,8 +33,9 @@ class Standing:
     tool_ids: frozenset[int]
 
     @classmethod
-    def of(cls, user: User) -> "Standing":
-        return _standings("SELECT %s::bigint", user.pk)[0]
+    @snapshot.pinned()
+    def of(cls, user_id: int) -> "Standing":
+        return cls(user_id, frozenset(access.group_names(user_id)), access.held_ids(user_id, "review_tool", Tool))
 
     def oversees(self, action: Action) -> bool:
         """One of the people whose job this action is. They see its state, even where they may not vote on it."""
@@ -80,12 +82,7 @@ def fields_for(requirements: Iterable[Requirement], contract: Contract, *, escal
 
 def approvers(action: Action) -> list[Standing]:
     """Those who approved this very digest, with their rights of today: a vote counts only while the right lasts."""
-    return _standings(_APPROVERS, action.pk, action.digest)
-
-
-def _standings(people: str, *values: Any) -> list[Standing]:
-    rows = access.groups_and_grants("review_tool", Tool, people, *values)
-    return [Standing(user_id, frozenset(groups), frozenset(tool_ids)) for user_id, groups, tool_ids in rows]
+    return [Standing.of(user_id) for (user_id,) in query(_APPROVERS, [action.pk, action.digest])]
 
 
 def shortfall(action: Action, requirements: Iterable[Requirement]) -> list[tuple[Requirement, int]]:
@@ -95,11 +92,24 @@ def shortfall(action: Action, requirements: Iterable[Requirement]) -> list[tuple
     return [(each, missing) for each, missing in lacking if missing > 0]
 
 
+@snapshot.pinned()
+def reviewer_ids(action: Action) -> set[int]:
+    """Those who may vote on it."""
+    people = set[int]().union(*map(access.member_ids, action.reviewer_groups))
+    if action.needs_tool_reviewer or not action.requirements:
+        people |= access.holder_ids("review_tool", Tool, action.tool_id)
+    return people - {action.requester_id, *action.barred}
+
+
+@snapshot.pinned()
+def watcher_ids(action: Action) -> set[int]:
+    """Everyone in whose lists it can appear."""
+    people = {action.requester_id, *access.holder_ids("review_tool", Tool, action.tool_id)}
+    return people.union(access.overseer_ids(auditors=True), *map(access.member_ids, action.reviewer_groups))
+
+
 def possible_reviewers(action: Action) -> QuerySet[User]:
-    people = Q(pk__in=User.groups.through.objects.filter(group__name__in=action.reviewer_groups).values("user_id"))
-    if action.tool is not None and (action.needs_tool_reviewer or not action.requirements):
-        people |= Q(pk__in=access.holders("review_tool", action.tool))
-    return User.objects.filter(people, is_active=True).exclude(pk__in=[action.requester_id, *action.barred])
+    return User.objects.filter(pk__in=reviewer_ids(action))
 
 
 def deadlines_for(action: Action, ruling: Ruling, contract: Contract) -> dict[str, Any]:

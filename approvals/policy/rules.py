@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
+from agentdesk.core import snapshot
 from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.rows import query
 from agentdesk.core.specs import duration
-from agentdesk.core.sql import rows_of
 from approvals.contract.facts import describe
 from approvals.models import Effect
 from approvals.policy.specs import RuleSpec
@@ -71,9 +72,16 @@ class Ruling:
     """The requester must confirm, whoever else approves."""
 
 
-def load_rules() -> list[LiveRule]:
-    rows = rows_of("SELECT id, version, definition::text FROM approvals_rule ORDER BY name")
+@snapshot.kept
+def load_rules() -> Sequence[LiveRule]:
+    rows = query("SELECT id, version, definition::text FROM approvals_rule ORDER BY name")
     return [LiveRule(pk, version, _parse(definition)) for pk, version, definition in rows]
+
+
+@snapshot.kept
+def rules_for(tool_name: str) -> Sequence[LiveRule]:
+    """Without those that name only other tools."""
+    return [rule for rule in load_rules() if rule.spec.tool is None or tool_name in rule.spec.tool]
 
 
 @lru_cache(maxsize=2048)
