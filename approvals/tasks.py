@@ -1,6 +1,6 @@
 from agentdesk.core.work import Queue, job
 from approvals.actions import deadlines
-from approvals.execution import executor, leases
+from approvals.execution import claiming, executor
 from approvals.gate import events
 
 
@@ -11,7 +11,7 @@ def execute(action_id: str) -> None:
 
 @job("approvals.sweep", Queue.UPKEEP, every=1)
 def sweep() -> None:
-    leases.sweep()
+    claiming.sweep()
 
 
 @job("approvals.deadlines", Queue.UPKEEP, every=2)

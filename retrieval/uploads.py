@@ -1,16 +1,13 @@
 """Files from the browser and the API, which a worker reads so that no request has to wait."""
 
 from collections.abc import Iterable
-from datetime import timedelta
 from typing import Any
 
-from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
-from django.utils import timezone
+from django.db.models import F, QuerySet
 
-from agentdesk.core import live
+from agentdesk.core import leases, live
 from agentdesk.core.models import User
 from agentdesk.core.work import Queue, wake
 from retrieval.ingestion import LONGEST_NAME, Incoming, document_name, ingest
@@ -21,6 +18,7 @@ from retrieval.restrictions import Readers, restrict_ahead
 OPEN = (Upload.Status.WAITING, Upload.Status.READING)
 
 _MOST_ATTEMPTS = 3
+_LEASE_SECONDS = 300
 
 
 @transaction.atomic
@@ -53,14 +51,18 @@ def queue_uploads(
 
 
 def unclaimed() -> QuerySet[Upload]:
-    return Upload.objects.filter(Q(leased_until=None) | Q(leased_until__lt=timezone.now()), status__in=OPEN)
+    return Upload.objects.filter(~leases.held(Upload), status__in=OPEN)
 
 
 def read_upload(upload_id: int) -> None:
-    lease = timezone.now() + timedelta(seconds=settings.PARSE_SECONDS + 600)
-    claim = {"status": Upload.Status.READING, "leased_until": lease, "attempts": F("attempts") + 1}
-    if not unclaimed().filter(pk=upload_id).update(**claim):
-        return
+    waiting = Upload.objects.filter(pk=upload_id, status__in=OPEN)
+    if ticket := leases.take(waiting, _LEASE_SECONDS, status=Upload.Status.READING, attempts=F("attempts") + 1):
+        with ticket.renewing():
+            _read(upload_id)
+        ticket.drop()
+
+
+def _read(upload_id: int) -> None:
     live.announce("knowledge")
     upload = Upload.objects.select_related("collection", "user").get(pk=upload_id)
     status, problem = str(Upload.Status.FAILED), f"Reading it stopped a worker {_MOST_ATTEMPTS} times."
@@ -71,5 +73,5 @@ def read_upload(upload_id: int) -> None:
         file = Incoming(upload.name, lambda: bytes(upload.content))
         [outcome] = ingest(collection=upload.collection, files=[file], actor=upload.user)
         status, problem = outcome.result, outcome.remarks
-    Upload.objects.filter(pk=upload_id).update(status=status, problem=problem, content=b"", leased_until=None)
+    Upload.objects.filter(pk=upload_id).update(status=status, problem=problem, content=b"")
     live.announce("knowledge")

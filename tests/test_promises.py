@@ -11,7 +11,7 @@ from agentdesk.core import access
 from agentdesk.core.audit.sealing import seal
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.models import AuditEvent, User
-from approvals.execution import leases
+from approvals.execution import claiming
 from approvals.execution.resolution import resolve
 from approvals.models import Action, Agent
 from retrieval.models import Collection
@@ -83,7 +83,7 @@ def test_postgresql_is_the_truth(desk, drain):
     desk.decide(desk.refund())  # Its message is about to be lost.
     drain.lose()
     assert desk.target.ledger == []
-    leases.sweep()
+    claiming.sweep()
     drain()
     assert len(desk.target.ledger) == 1
 

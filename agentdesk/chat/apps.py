@@ -5,7 +5,7 @@ class ChatConfig(AppConfig):
     name = "agentdesk.chat"
 
     def ready(self) -> None:
-        from agentdesk.runs.waking import wake_for_action
+        from agentdesk.runs.lease import wake_for_action
         from approvals.gate.events import action_changed
 
         action_changed.connect(wake_for_action)

@@ -13,7 +13,6 @@ from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import audit
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.models import User
-from agentdesk.core.prepared import insert, prepared
 from agentdesk.core.values import clean_text
 from agentdesk.runs import control, derivation
 from approvals.display.presentation import Viewer
@@ -24,7 +23,7 @@ LONGEST_TITLE = 120
 
 
 def usable_agent(*, user: User, name: str, bound_to: int | None = None) -> Agent:
-    agent = _agent_named(user, clean_text(name)).first()
+    agent = rights.usable_agents(user).filter(name=clean_text(name)).first()
     if agent is None or bound_to not in (None, agent.pk):
         raise NotFound(f"There is no agent called “{name}” that you may use.")
     return agent
@@ -40,7 +39,7 @@ def start(
     fields = {"agent": agent, "agent_name": agent.name, "subject": record, "subject_label": label}
     if key:
         return Conversation.objects.get_or_create(owner=user, key=key, defaults=fields)[0]
-    return insert(Conversation(owner=user, **fields))
+    return Conversation.objects.create(owner=user, **fields)
 
 
 def owned(user: User, *, matching: str = "") -> QuerySet[Conversation]:
@@ -54,7 +53,7 @@ def owned(user: User, *, matching: str = "") -> QuerySet[Conversation]:
 
 
 def find(*, user: User, conversation_id: UUID, agent_id: int | None = None) -> Conversation:
-    conversation = _own(user, conversation_id).first()
+    conversation = Conversation.objects.select_related("owner", "agent").filter(owner=user, pk=conversation_id).first()
     if conversation is None or agent_id not in (None, conversation.agent_id):
         raise NotFound("There is no such conversation.")
     return conversation
@@ -81,13 +80,3 @@ def erase(conversations: QuerySet[Conversation], *, actor: User | None) -> int:
     for conversation in found:
         delete(conversation=conversation, actor=actor)
     return len(found)
-
-
-@prepared
-def _agent_named(user: User, name: str) -> QuerySet[Agent]:
-    return rights.usable_agents(user).filter(name=name)
-
-
-@prepared
-def _own(user: User, conversation_id: UUID) -> QuerySet[Conversation]:
-    return Conversation.objects.select_related("owner", "agent").filter(owner=user.pk, pk=conversation_id)

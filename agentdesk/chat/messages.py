@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
-from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from agentdesk.chat.models import Attachment, Conversation, Handover, Message, Run, RunStatus, Step, StepStatus
+from agentdesk.chat.models import Attachment, Conversation, Message, Run, RunStatus, Step, StepStatus
 from agentdesk.chat.models.runs import UNFINISHED
-from agentdesk.core import live, outside
+from agentdesk.core import audit, live, outside, snapshot
 from agentdesk.core.errors import Forbidden, InvalidInput, NotFound, TooLarge
-from agentdesk.core.prepared import insert, prepared, update
+from agentdesk.core.rows import query, update
 from agentdesk.core.values import clean_text
-from agentdesk.runs import control, progress, waking
+from agentdesk.runs import control, lease, progress
 from approvals.models import Channel
 from approvals.policy import rights
 from retrieval.parsing import extract_text
@@ -22,6 +20,21 @@ from retrieval.parsing import extract_text
 LONGEST_MESSAGE = 20_000
 LONGEST_ATTACHMENT = 500_000
 MOST_ATTACHMENTS = 5
+
+_LOCK = "SELECT 1 FROM chat_conversation WHERE id = %s FOR NO KEY UPDATE"
+# Asked once the lock is had: an open handover's run, and the questions that wait. No row if the key was used.
+_WAITING = f"""
+    WITH touched AS (
+        UPDATE chat_conversation SET title = coalesce(nullif(title, ''), %(title)s), updated_at = %(now)s
+        WHERE id = %(id)s AND NOT EXISTS (
+            SELECT FROM chat_message WHERE conversation_id = %(id)s AND key = %(key)s AND key <> ''
+        ) RETURNING id
+    )
+    SELECT (SELECT run_id FROM chat_handover WHERE conversation_id = %(id)s AND closed_at IS NULL), ARRAY(
+        SELECT step.id FROM chat_step step JOIN chat_run run ON run.id = run_id WHERE conversation_id = %(id)s
+        AND kind = 'ask' AND step.status = 'waiting' AND run.status IN ('running', 'waiting')
+    ), {snapshot.GENERATION} FROM touched
+"""
 
 
 def tidy(text: str) -> str:
@@ -46,7 +59,8 @@ def read_files(files: Sequence[tuple[str, bytes]]) -> list[Attachment]:
     return found
 
 
-@transaction.atomic
+@snapshot.pinned()
+@audit.atomic()
 def send(
     *,
     conversation: Conversation,
@@ -58,55 +72,39 @@ def send(
 ) -> Message:
     """As the conversation's owner. Sending again under the same key returns the first message."""
     text, owner = tidy(text), conversation.owner
-    current = _locked(conversation).first()
-    if current is None:
+    if not query(_LOCK, [conversation.pk]):
         raise NotFound("There is no such conversation.")
-    if key and (earlier := conversation.messages.filter(key=key).first()):
-        return earlier
-    if handover := _open_handover(conversation).first():
-        run = handover.run
+    title = Truncator(" ".join(text.split())).chars(80)
+    if not (found := query(_WAITING, {"id": conversation.pk, "key": key, "title": title, "now": timezone.now()})):
+        return conversation.messages.get(key=key)
+    [(handed_over, questions, generation)] = found
+    snapshot.notice(generation)
+    if handed_over:
+        run = Run.objects.get(pk=handed_over)
         live.announce("handovers")
     elif not rights.may_use_agent(owner, conversation.agent_id):
         raise Forbidden(f"You can no longer use the agent {conversation.agent_name}. Start a new conversation.")
     else:
-        run = _answer_question(conversation, text) or control.start(
+        run = _answer_question(questions, text) or control.start(
             conversation, text=text, channel=channel, chosen=chosen
         )
     if outside.is_marked() and not run.outside_agent:
         update(run, outside_agent=True)
-    message = insert(Message(conversation=conversation, run=run, author=owner, text=text, key=key))
+    message = Message.objects.create(conversation=conversation, run=run, author=owner, text=text, key=key)
     for attachment in attachments:
         attachment.message = message
-        insert(attachment)
-    title = current.title or Truncator(" ".join(text.split())).chars(80)
-    update(current, title=title, updated_at=timezone.now())
+        attachment.save()
     live.announce("chat", user_id=owner.pk)
     return message
 
 
-@prepared
-def _locked(conversation: Conversation) -> QuerySet[Conversation]:
-    return Conversation.objects.select_for_update(no_key=True).filter(pk=conversation.pk).only("title")
-
-
-@prepared
-def _open_handover(conversation: Conversation) -> QuerySet[Handover]:
-    return Handover.objects.filter(conversation=conversation.pk, closed_at=None)
-
-
-@prepared
-def _questions(conversation: Conversation) -> QuerySet[Step]:
-    asking = Step.objects.filter(kind="ask", status=StepStatus.WAITING)
-    return asking.filter(run__conversation=conversation.pk, run__status__in=UNFINISHED)
-
-
-def _answer_question(conversation: Conversation, text: str) -> Run | None:
-    step = next((each for each in _questions(conversation) if not each.repeats), None)
+def _answer_question(step_ids: list[int], text: str) -> Run | None:
+    step = next((each for each in Step.objects.filter(pk__in=step_ids) if not each.repeats), None) if step_ids else None
     # The run is locked before its step, as a worker does it.
     if step is None or not Run.objects.filter(pk=step.run_id, status__in=UNFINISHED).update(status=RunStatus.RUNNING):
         return None
     asking = Step.objects.filter(pk=step.pk, status=StepStatus.WAITING)
     asking.update(status=StepStatus.DONE, result={"value": text}, finished_at=timezone.now())
     progress.record(step.run, "run.replied", {"step": step.name})
-    waking.wake(step.run_id)
+    lease.wake(step.run_id)
     return step.run

@@ -1,5 +1,6 @@
 """The outbox: a message is written with the change that it reports, and delivered afterwards, at least once."""
 
+import json
 import logging
 import threading
 from collections.abc import Callable, Mapping
@@ -12,20 +13,28 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from agentdesk.core import leases
 from agentdesk.core.models import OutboxMessage
-from agentdesk.core.prepared import insert
+from agentdesk.core.rows import query
 from agentdesk.core.values import clean, clean_text
 
 logger = logging.getLogger(__name__)
 
-Send = Callable[[dict[str, Any]], None]
+Send = Callable[..., None]
+Message = tuple[str, Mapping[str, Any], str]
+"""A channel, a payload and a destination."""
 
 WAITS = (5, 30, 120, 600, 1800, 7200, 18000, 36000)
 """Seconds before each further attempt: nine attempts, over about 18 hours."""
-LEASE = timedelta(minutes=2)
+LEASE_SECONDS = 60
 LONGEST_PAUSE = timedelta(minutes=2)
 KEPT = timedelta(days=7)
 _BATCH = 50
+_POST = """
+    INSERT INTO core_outboxmessage (channel, destination, payload, created_at, due_at, attempts, last_error)
+    SELECT channel, destination, payload, %(now)s, %(now)s, 0, ''
+    FROM json_to_recordset(%(messages)s) AS each (channel text, destination text, payload jsonb)
+"""
 
 
 class Undelivered(Exception):
@@ -45,13 +54,22 @@ _carriers: dict[str, _Carrier] = {}
 
 
 def register(channel: str, send: Send, *, is_local: bool = False) -> None:
-    """A local carrier only writes rows. It runs in the transaction that marks its message delivered, so just once."""
+    """A local carrier only writes rows, and takes any number of payloads. It runs in the transaction that marks them
+    delivered, so just once.
+    """
     _carriers[channel] = _Carrier(send, is_local)
 
 
 def post(channel: str, payload: Mapping[str, Any], *, destination: str = "") -> None:
     """One insert, and nothing else: the sweep finds it."""
-    insert(OutboxMessage(channel=channel, destination=destination, payload=clean(payload)))
+    post_all([(channel, payload, destination)])
+
+
+def post_all(messages: list[Message]) -> None:
+    if rows := [
+        {"channel": channel, "payload": clean(payload), "destination": to} for channel, payload, to in messages
+    ]:
+        query(_POST, {"now": timezone.now(), "messages": json.dumps(rows)})
 
 
 def due_channels() -> list[str]:
@@ -63,10 +81,12 @@ def deliver_due(channel: str) -> None:
     carrier = _carriers[channel]
     if carrier.busy.acquire(blocking=False):
         try:
-            while carrier.is_local and _deliver_batch(channel, carrier):
-                pass
-            while message := _claim(channel):
-                _attempt(message, carrier)
+            if carrier.is_local and _deliver_batches(channel, carrier):
+                return
+            while ticket := leases.take(_next(channel), LEASE_SECONDS, attempts=F("attempts") + 1):
+                with ticket.renewing():
+                    _attempt(OutboxMessage.objects.get(pk=ticket.key), carrier)
+                ticket.drop()
         finally:
             carrier.busy.release()
 
@@ -89,27 +109,22 @@ def _due() -> QuerySet[OutboxMessage]:
 
 
 def _next(channel: str) -> QuerySet[OutboxMessage]:
-    return _due().filter(channel=channel).order_by("due_at", "pk").select_for_update(skip_locked=True)
+    return _due().filter(channel=channel).order_by("due_at", "pk")
 
 
-def _deliver_batch(channel: str, carrier: _Carrier) -> bool:
-    """Many under one commit. If one fails, none is delivered here, and taking them singly finds out which it was."""
-    with suppress(Exception), transaction.atomic():
-        payloads = dict(_next(channel).values_list("pk", "payload")[:_BATCH])
-        for payload in payloads.values():
-            carrier.send(payload)
-        done = {"due_at": None, "delivered_at": timezone.now(), "attempts": F("attempts") + 1}
-        return bool(OutboxMessage.objects.filter(pk__in=payloads).update(**done))
+def _deliver_batches(channel: str, carrier: _Carrier) -> bool:
+    """Many under one commit. If one fails, none of them is delivered here, and taking them singly finds out which."""
+    with suppress(Exception):
+        while True:
+            with transaction.atomic():
+                rows = _next(channel).select_for_update(skip_locked=True)
+                if payloads := dict(rows.values_list("pk", "payload")[:_BATCH]):
+                    carrier.send(*payloads.values())
+                    done = {"due_at": None, "delivered_at": timezone.now(), "attempts": F("attempts") + 1}
+                    OutboxMessage.objects.filter(pk__in=payloads).update(**done)
+            if len(payloads) < _BATCH:
+                return True
     return False
-
-
-@transaction.atomic
-def _claim(channel: str) -> OutboxMessage | None:
-    message = _next(channel).first()
-    if message:
-        message.attempts, message.due_at = message.attempts + 1, timezone.now() + LEASE
-        message.save(update_fields=["attempts", "due_at"])
-    return message
 
 
 def _attempt(message: OutboxMessage, carrier: _Carrier) -> None:

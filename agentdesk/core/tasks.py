@@ -2,6 +2,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from agentdesk.core import leases
 from agentdesk.core.audit import sealing
 from agentdesk.core.models import StoredReply
 from agentdesk.core.work import Queue, job
@@ -12,6 +13,7 @@ def seal() -> None:
     sealing.seal()
 
 
-@job("core.forget_replies", Queue.UPKEEP, every=3600)
-def forget_replies() -> None:
+@job("core.prune", Queue.UPKEEP, every=3600)
+def prune() -> None:
+    leases.prune()
     StoredReply.objects.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()

@@ -89,7 +89,7 @@ class _People:
 
     def _is_planning(self) -> bool:
         unfinished = self.conversation.runs.filter(status__in=UNFINISHED)
-        return unfinished.exclude(status="waiting", due_at=None, lease=None).exists()
+        return unfinished.exclude(status="waiting", due_at=None).exists()
 
     def _is_new(self, key: object) -> bool:
         is_new = key not in self._handled

@@ -87,7 +87,9 @@ def remove(endpoint: Endpoint, *, actor: User) -> None:
 def send_test(endpoint: Endpoint) -> None:
     if not endpoint.enabled:
         raise InvalidInput("Switch the endpoint on first.")
-    fanout.post_to(endpoint, News(kind=Kind.NOTICE, event="test", title="This is a test from agentdesk."))
+    outbox.post_all(
+        [fanout.message_to(endpoint, News(kind=Kind.NOTICE, event="test", title="This is a test from agentdesk."))]
+    )
 
 
 def _renew(endpoint: Endpoint) -> str:

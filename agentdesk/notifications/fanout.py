@@ -1,86 +1,115 @@
-"""One piece of news becomes a notification for each person, and an outbox message for each way of reaching them."""
+"""News becomes a notification for each person concerned, and an outbox message for each way of reaching them.
 
+A batch of any size costs the same few statements.
+"""
+
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Q, QuerySet
-from django.utils import timezone
+from django.db.models import Q, prefetch_related_objects
 
-from agentdesk.core import audit, live, outbox
-from agentdesk.core.models import User
-from agentdesk.core.prepared import among, insert, prepared, update
-from agentdesk.notifications import audience
+from agentdesk.core import access, audit, live, outbox, snapshot
+from agentdesk.core.rows import query
 from agentdesk.notifications.models import CALLS_FOR_A_DECISION, Endpoint, Kind, Notification, Preference
 from agentdesk.notifications.news import News
-from approvals.models import Action
-from approvals.policy.reviewers import possible_reviewers
+from approvals.console import absences
+from approvals.models import Action, Status
+from approvals.policy.reviewers import reviewer_ids
+
+_NEEDED = ("status", "requester", "tool", "requirements", "reviewer_groups", "needs_tool_reviewer", "barred")
+# Nobody needs to read that an action waits, once it no longer does.
+_SETTLE = """
+    UPDATE notifications_notification SET read_at = statement_timestamp() FROM approvals_action action
+    WHERE action.id = action_id AND action_id = ANY(%s) AND read_at IS NULL AND kind = ANY(%s)
+    AND news ->> 'status' <> action.status RETURNING user_id
+"""
 
 
-def fan_out(payload: dict[str, Any]) -> None:
-    news = News(**payload)
-    action = _action(news.action_id).first() if news.action_id else None
-    if news.action_id and action is None:
-        return
-    if action is not None:
-        _settle_earlier(action)
-        if audience.is_outdated(news, action):
-            return
-    told = audience.of(news, action)
-    people = _active(list(told.user_ids)).all()
-    preferences = {each.pk: each for each in _preferences(list(told.user_ids - told.covering))}
-    for user in people:
-        wishes = preferences.get(user.pk) or Preference()
-        if news.kind not in wishes.not_in_product:
-            insert(Notification(user=user, kind=news.kind, action=action, news=payload))
-            live.announce("notifications", user_id=user.pk)
-        if news.kind not in wishes.not_by_email and settings.EMAIL_HOST and user.email:
-            outbox.post("email", {"news": payload, "user": user.pk}, destination=audit.ref(user))
-    for endpoint in _endpoints([user.pk for user in people]):
-        if news.kind in endpoint.kinds and (endpoint.owner_id or _concerns(endpoint, news, action)):
-            post_to(endpoint, news)
+@snapshot.pinned()
+def fan_out(*payloads: dict[str, Any]) -> None:
+    batch = [News(**payload) for payload in payloads]
+    rows = Action.objects.filter(pk__in=[news.action_id for news in batch if news.action_id]).only(*_NEEDED)
+    actions: dict[str | None, Action] = {action.key: action for action in rows}
+    batch = [news for news in batch if _is_current(news, actions.get(news.action_id))]
+    undecided = [actions[news.action_id] for news in batch if news.action_id and news.kind in CALLS_FOR_A_DECISION]
+    prefetch_related_objects(undecided, "decisions")
+    away = absences.covers_of(set[int]().union(*map(reviewer_ids, undecided)))
+    audiences = [_audience(news, actions.get(news.action_id), away) for news in batch]
+    everyone = set[int]().union(*(people for people, _ in audiences))
+    preferences = Preference.objects.in_bulk(everyone)
+    endpoints = Endpoint.objects.filter(Q(owner__in=everyone) | Q(owner=None), enabled=True).select_related("group")
+
+    notifications, messages = [], []
+    for news, (told, covering) in zip(batch, audiences, strict=True):
+        payload, action = asdict(news), actions.get(news.action_id)
+        people = {user.pk: user for user in map(access.person, sorted(told)) if user and user.is_active}
+        for user in people.values():
+            wishes = (None if user.pk in covering else preferences.get(user.pk)) or Preference()
+            if news.kind not in wishes.not_in_product:
+                notifications.append(Notification(user_id=user.pk, kind=news.kind, action=action, news=payload))
+            if news.kind not in wishes.not_by_email and settings.EMAIL_HOST and user.email:
+                messages.append(("email", {"news": payload, "user": user.pk}, audit.ref(user)))
+        messages += [message_to(each, news) for each in endpoints if _concerns(each, news, action, people)]
+    Notification.objects.bulk_create(notifications)
+    outbox.post_all(messages)
+    settled = query(_SETTLE, [[action.pk for action in actions.values()], [*CALLS_FOR_A_DECISION, Kind.UNKNOWN]])
+    live.announce_to("notifications", {each.user_id for each in notifications} | {pk for (pk,) in settled})
 
 
-def post_to(endpoint: Endpoint, news: News) -> None:
-    outbox.post(endpoint.channel, {"news": asdict(news), "endpoint": endpoint.pk}, destination=audit.ref(endpoint))
+def message_to(endpoint: Endpoint, news: News) -> outbox.Message:
+    return endpoint.channel, {"news": asdict(news), "endpoint": endpoint.pk}, audit.ref(endpoint)
 
 
-def _concerns(endpoint: Endpoint, news: News, action: Action | None) -> bool:
+def is_outdated(news: News, action: Action) -> bool:
+    """A call for a decision that has been made meanwhile."""
+    return news.kind in CALLS_FOR_A_DECISION and news.status != action.status
+
+
+def of_notice(news: News) -> set[int]:
+    if news.groups:
+        return set[int]().union(*map(access.member_ids, news.groups))
+    return {news.user_id} if news.user_id else set(access.overseer_ids(auditors=False))
+
+
+def _is_current(news: News, action: Action | None) -> bool:
+    return not news.action_id if action is None else not is_outdated(news, action)
+
+
+def _audience(news: News, action: Action | None, away: Mapping[int, int | None]) -> tuple[set[int], set[int]]:
+    """Who is told, and those among them who stand in for someone. These are told whatever their preferences."""
+    if action is None:
+        people = of_notice(news)
+    elif news.kind in CALLS_FOR_A_DECISION:
+        return _deciders(news, action, away)
+    elif news.event == "answered":
+        people = set(action.comments.filter(is_question=True).values_list("author_id", flat=True))
+    elif news.kind == Kind.UNKNOWN or news.event == "flagged":
+        people = {action.requester_id, *(reviewer_ids(action) or access.overseer_ids(auditors=False))}
+    elif news.event == Status.SUPERSEDED:
+        people = set()  # The requester is asked to confirm the edit, which says it all.
+    else:
+        people = {action.requester_id}
+    return people - {news.actor_id}, set()
+
+
+def _deciders(news: News, action: Action, away: Mapping[int, int | None]) -> tuple[set[int], set[int]]:
+    if action.status in (Status.AWAITING_CONFIRMATION, Status.APPROVED):
+        return {action.requester_id}, set()
+    able = reviewer_ids(action) - {vote.user_id for vote in action.decisions.all()}
+    present = able - away.keys()
+    people = present or able
+    if action.status == Status.DRAFTED and (not people or news.actor_id is None):
+        people = people | {action.requester_id}
+    return people, present & {away.get(each) for each in able}
+
+
+def _concerns(endpoint: Endpoint, news: News, action: Action | None, people: Collection[int]) -> bool:
+    if news.kind not in endpoint.kinds or endpoint.owner_id:
+        return news.kind in endpoint.kinds and endpoint.owner_id in people
     if endpoint.group is None:
         return news.user_id is None
     if action is None:
         return endpoint.group.name in news.groups
-    return possible_reviewers(action).filter(groups=endpoint.group).exists()
-
-
-def _settle_earlier(action: Action) -> None:
-    """Nobody needs to read that an action waits, once it no longer does."""
-    for notification in _unread_calls(action):
-        if notification.news["status"] != action.status:
-            update(notification, read_at=timezone.now())
-            live.announce("notifications", user_id=notification.user_id)
-
-
-@prepared
-def _unread_calls(action: Action) -> QuerySet[Notification]:
-    return Notification.objects.filter(action=action.pk, read_at=None, kind__in=[*CALLS_FOR_A_DECISION, Kind.UNKNOWN])
-
-
-@prepared
-def _action(action_id: str) -> QuerySet[Action]:
-    return Action.objects.filter(pk=action_id)
-
-
-@prepared
-def _active(user_ids: list[int]) -> QuerySet[User]:
-    return User.objects.filter(among("pk", user_ids), is_active=True)
-
-
-@prepared
-def _preferences(user_ids: list[int]) -> QuerySet[Preference]:
-    return Preference.objects.filter(among("pk", user_ids))
-
-
-@prepared
-def _endpoints(owner_ids: list[int]) -> QuerySet[Endpoint]:
-    return Endpoint.objects.filter(Q(among("owner", owner_ids)) | Q(owner=None), enabled=True)
+    return not reviewer_ids(action).isdisjoint(access.member_ids(endpoint.group.name))

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.text import Truncator
 
 from agentdesk.core.models import User
-from agentdesk.notifications import audience
+from agentdesk.notifications import fanout
 from agentdesk.notifications.news import News
 from approvals.display.presentation import Viewer
 from approvals.models import Action, Status
@@ -43,7 +43,7 @@ def for_reader(news: News, action: Action | None, viewer: Viewer) -> Words | Non
     """None when they may not see it."""
     if action is None:
         is_addressed = bool(news.groups or news.user_id)
-        may_read = viewer.user.pk in audience.of_notice(news) if is_addressed else viewer.user.is_admin
+        may_read = viewer.user.pk in fanout.of_notice(news) if is_addressed else viewer.user.is_admin
         return _notice(news, news.text) if may_read or news.event == "test" else None
     if not viewer.sees(action):
         return None
@@ -59,7 +59,7 @@ def for_reader(news: News, action: Action | None, viewer: Viewer) -> Words | Non
 def for_sending(news: News, user: User | None) -> tuple[Words, Action | None] | None:
     """For a person, or else for a shared endpoint. Nobody knows who reads that, so it learns only the tool."""
     action = Action.objects.select_related("requester").filter(pk=news.action_id).first() if news.action_id else None
-    if (news.action_id and action is None) or (action and audience.is_outdated(news, action)):
+    if (news.action_id and action is None) or (action and fanout.is_outdated(news, action)):
         return None
     if user is not None:
         words = for_reader(news, action, Viewer(user))

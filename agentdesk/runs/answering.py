@@ -4,13 +4,13 @@ from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core.expressions import as_text
 from agentdesk.planning import steps
 from agentdesk.planning.claims import claims_an_action
-from agentdesk.runs import checking, knowledge, lease, origins, progress
+from agentdesk.runs import checking, knowledge, origins, progress
 from agentdesk.runs.progress import Progress
 from agentdesk.runs.run_state import RunState
 from approvals.display.presentation import doubts_about
-from approvals.models import Action, Status
+from approvals.models import Status
 from connectors import amounts
-from connectors.models import Tool
+from connectors.finding import tools_named
 from retrieval.gaps import note_gap
 
 
@@ -33,8 +33,9 @@ def answer_step(state: RunState, step: Step, spec: steps.Answer) -> Progress:
         if state.agent.model_name and any(each.action and each.action.writes for each in state.steps):
             checked.flags.extend(checking.stray_amounts(spec.text, [*_records(state), *passages.values()]))
 
+    run.draft = ""
+
     def record() -> None:
-        lease.set_draft(run, "")
         note = {"passage_ids": checked.citations, "restricted": {"text": step.value, "flags": checked.flags}}
         progress.record(run, "run.answered", note, knowledge.version_refs(hits.values()))
         if not checked.citations and _found_nothing(state):
@@ -46,7 +47,7 @@ def answer_step(state: RunState, step: Step, spec: steps.Answer) -> Progress:
 def _records(state: RunState) -> list[str]:
     """What the calls sent and got. Not the request, since a reviewer may have changed its amount."""
     calls = [step for step in state.steps if step.kind == "call"]
-    tools = {tool.name: tool for tool in Tool.objects.filter(name__in=[step.filled.get("tool") for step in calls])}
+    tools = {tool.name: tool for tool in tools_named(step.filled.get("tool", "") for step in calls)}
     records, currency = [], ""
     for step in sorted(calls, key=lambda step: step.action is None):  # A write says what currency its reads are in.
         tool, arguments = tools.get(step.filled.get("tool")), step.filled.get("arguments")
@@ -57,7 +58,7 @@ def _records(state: RunState) -> list[str]:
 
 
 def _only_succeeded(state: RunState) -> bool:
-    writes = Action.objects.filter(run_id=state.run.pk).exclude(risk="read").exclude(status=Status.SUPERSEDED)
+    writes = [action for action in state.read_actions() if action.writes and action.status != Status.SUPERSEDED]
     return bool(writes) and all(action.status == Status.SUCCEEDED and not doubts_about(action) for action in writes)
 
 

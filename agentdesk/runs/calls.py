@@ -5,12 +5,10 @@ from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
-from agentdesk.chat.models import Run, Step, StepStatus
+from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core.errors import Conflict, NotFound
-from agentdesk.core.prepared import prepared
 from agentdesk.planning import steps
 from agentdesk.runs import authorship, origins, patience, progress
 from agentdesk.runs.progress import Progress
@@ -24,7 +22,7 @@ from connectors import finding
 from connectors.models import Tool
 
 MOST_TRIES = 6
-_TURNED_DOWN = (Status.REJECTED, Status.CANCELLED, Status.SUPERSEDED)
+TURNED_DOWN = (Status.REJECTED, Status.CANCELLED, Status.SUPERSEDED)
 _EXCUSE = re.compile(r"(?:^|_)(?:reason|notes?|comment)$")
 
 
@@ -62,7 +60,7 @@ def call_step(state: RunState, step: Step, spec: steps.Call) -> Progress:
     proposal = proposal_for(state, step, tool, {**spec.arguments, **step.secrets()})
     with patience.turn_at(tool.connector):
         if not state.playbook_of(step):
-            _refuse_repeats(state.run, proposal)
+            _refuse_repeats(state, proposal)
         return _write(state, step, proposal) if tool.writes else _read(state, step, proposal)
 
 
@@ -122,33 +120,23 @@ def latest(action: Action) -> Action:
     return action
 
 
-@prepared
-def turned_down(run: Run) -> QuerySet[Action]:
-    return Action.objects.filter(run_id=run.pk, status__in=_TURNED_DOWN)
-
-
-@prepared
-def _calls_to(run: Run, tool_name: str) -> QuerySet[Action]:
-    return Action.objects.filter(run_id=run.pk, tool_name=tool_name)
-
-
-def _refuse_repeats(run: Run, proposal: Proposal) -> None:
+def _refuse_repeats(state: RunState, proposal: Proposal) -> None:
     """A planner's expressions hide what it asks for until now, so this is where a repeat shows."""
-    earlier = _calls_to(run, proposal.tool.name).all()
+    earlier = [
+        action for action in (state.read_actions() if state.actions else ()) if action.tool_name == proposal.tool.name
+    ]
     if any(action.request_key == proposal.key for action in earlier):
         return  # A worker was lost after proposing it, and the step only takes up its own action again.
-    standing = [
-        each for each in earlier if each.status in _TURNED_DOWN or (each.writes and each.status in OPEN_OR_DONE)
-    ]
+    standing = [each for each in earlier if each.status in TURNED_DOWN or (each.writes and each.status in OPEN_OR_DONE)]
     _refuse_any_of((action, proposal.arguments) for action in standing)
     _refuse_any_of(zip(standing, gate.spelt_as(proposal, standing), strict=True))  # Only this needs live reads.
 
 
 def _refuse_any_of(pairs: Iterable[tuple[Action, Mapping[str, Any]]]) -> None:
     for action, arguments in pairs:
-        if action.status in _TURNED_DOWN and _is_repeat(arguments, action):
+        if action.status in TURNED_DOWN and _is_repeat(arguments, action):
             raise Conflict("A person has just turned this down, so it is not proposed again.")
-        if action.status not in _TURNED_DOWN and _is_same(arguments, action):
+        if action.status not in TURNED_DOWN and _is_same(arguments, action):
             raise Conflict("This very change was already proposed for this request, so it is not made twice.")
 
 

@@ -13,9 +13,8 @@ from agentdesk.chat.models.runs import OPEN_STEPS, UNFINISHED
 from agentdesk.core import live
 from agentdesk.core.errors import Conflict, InvalidInput, NotFound
 from agentdesk.core.models import User
-from agentdesk.core.prepared import insert, prepared
 from agentdesk.core.values import clean_text
-from agentdesk.runs import progress, waking
+from agentdesk.runs import lease, progress
 from approvals.actions import decisions
 from approvals.models import Action, Channel
 from approvals.models.actions import UNSENT
@@ -27,13 +26,8 @@ def own_runs(user: User) -> QuerySet[Run]:
     return Run.objects.filter(conversation__owner=user.pk).select_related("conversation__owner", "conversation__agent")
 
 
-@prepared
-def _own_run(user: User, run_id: UUID) -> QuerySet[Run]:
-    return own_runs(user).filter(pk=run_id)
-
-
 def find(*, user: User, run_id: UUID, agent_id: int | None = None) -> Run:
-    run = _own_run(user, run_id).first()
+    run = own_runs(user).filter(pk=run_id).first()
     if run is None or agent_id not in (None, run.conversation.agent_id):
         raise NotFound("There is no such run.")
     return run
@@ -45,10 +39,10 @@ def start(
     """The caller opens the transaction."""
     chosen = clean_text(chosen)[:200]
     run = Run(conversation=conversation, text=text, channel=channel, chosen=chosen, barred=sorted(barred), due_at=Now())
-    insert(run)
+    run.save(force_insert=True)
     # Its text is recorded with its first plan, by when any secret in it is known.
     progress.record(run, "run.started", {"agent": conversation.agent_name, "channel": str(channel)})
-    waking.send(run.pk)
+    lease.send(run.pk)
     return run
 
 
@@ -59,7 +53,7 @@ def stop(*, run: Run) -> None:
         if not Run.objects.filter(pk=run.pk, status__in=UNFINISHED).update(**stopped):
             return
         progress.record(run, "run.cancelled")
-        waking.wake(run.pk)  # A worker withdraws it again, in case this process dies or a proposal is under way.
+        lease.wake(run.pk)  # A worker withdraws it again, in case this process dies or a proposal is under way.
     withdraw(run)
 
 
@@ -88,7 +82,7 @@ def resume(*, run: Run) -> None:
     """Let a run go on that was held after a restore."""
     if Run.objects.filter(pk=run.pk, held=True).update(held=False, status=RunStatus.RUNNING):
         progress.record(run, "run.resumed")
-        waking.wake(run.pk)
+        lease.wake(run.pk)
 
 
 @transaction.atomic

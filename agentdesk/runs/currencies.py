@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from agentdesk.chat.models import Playbook
 from agentdesk.core import currency_calls, expressions
 from agentdesk.core.errors import Busy
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.planning import steps
-from agentdesk.runs.run_state import RunState
+from agentdesk.runs.run_state import RunState, playbook_named
 from approvals.contract.reading import Unreadable
 from approvals.forms import currency
 from approvals.gate.proposals import Proposal
@@ -24,7 +23,7 @@ def of_form(state: RunState, target: Tool | str, arguments: Mapping[str, Any]) -
     """
     if isinstance(target, Tool):
         return set() if amounts.is_settled(target.parameters, arguments) else _of_call(state, target, arguments)
-    playbook = Playbook.objects.filter(name=target).first()
+    playbook = playbook_named(target)
     if playbook is None or amounts.is_settled(playbook.inputs, arguments):
         return set()
     names, scope, found = set(currency.amount_names(playbook.inputs)), Scope({"inputs": dict(arguments)}), []

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core import audit
 from agentdesk.planning import steps
-from agentdesk.runs import control, origins, progress, rollback
+from agentdesk.runs import control, lease, origins, progress, rollback
 from agentdesk.runs.playbooks import starting
 from agentdesk.runs.progress import Progress
 from agentdesk.runs.run_state import RunState
@@ -26,12 +26,11 @@ def open_playbook(state: RunState, step: Step, spec: steps.Start) -> Progress:
     }
     rows = [progress.new_step(state.run, steps.STEP.validate_python(each), parent=step) for each in playbook.steps]
 
-    def add_steps() -> None:
-        Step.objects.bulk_create(rows)
+    def record() -> None:
         note = {"playbook": playbook.name, "inputs": step.filled["inputs"], "steps": playbook.steps}
         progress.record(state.run, "run.playbook_started", note, [audit.ref(playbook)])
 
-    return Progress(StepStatus.WAITING, fields=fields, also=add_steps)
+    return Progress(StepStatus.WAITING, fields=fields, steps=rows, also=record)
 
 
 def settle(state: RunState) -> bool:
@@ -79,5 +78,6 @@ def _withdraw(state: RunState, among: list[Step]) -> bool:
     questions = [step for step in waiting if step.kind == "ask" and not step.repeats]
     for step in questions:
         progress.save(state, step, Progress(StepStatus.CANCELLED))
+    lease.save(state)
     cancelled = [step for step in waiting if step.action and control.cancel_if_unsent(step.action, state.user)]
     return bool(questions or cancelled)

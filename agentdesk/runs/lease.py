@@ -1,36 +1,78 @@
-"""One worker at a time works on a run, and one that lost its lease can save nothing."""
+"""Waking, claiming, saving and letting go of a run. A worker that lost its lease can save nothing.
 
-import uuid
+`due_at` asks a worker to look at a run, and the Celery message only makes that quick. The worker then keeps the run in
+memory, and saves what has changed in one transaction before anything outside happens.
+"""
+
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
+from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
-from django.db.models import QuerySet
 
-from agentdesk.chat.models import Run, RunStatus
+from agentdesk.chat.models import Conversation, Run, RunStatus, Step
 from agentdesk.chat.models.runs import UNFINISHED
-from agentdesk.core import interruptions, live
-from agentdesk.core.heartbeat import Heartbeat
-from agentdesk.core.prepared import prepared
-from agentdesk.core.sql import in_seconds, rows_of
-from agentdesk.runs import waking
+from agentdesk.core import access, audit, interruptions, leases, live, outside, snapshot, work
+from agentdesk.core.rows import query
+from agentdesk.runs.run_state import RunState, Unsaved
+from approvals.gate.events import ActionEvent
+from approvals.models import Status
+from approvals.policy import rights
 
-_CLAIM = """
-    UPDATE chat_run SET lease = %s, leased_until = statement_timestamp() + make_interval(secs => %s), due_at = NULL,
-        takeovers = takeovers + (lease IS NOT NULL)::int,
-        status = CASE status WHEN 'waiting' THEN 'running' ELSE status END
-    WHERE id = %s AND NOT held AND (lease IS NULL AND due_at IS NOT NULL OR leased_until < statement_timestamp())
-    RETURNING id
+JOB = "chat.advance"
+
+_WAKE = "UPDATE chat_run SET due_at = statement_timestamp() WHERE id = %s"
+_WAKE_IF_UNDER_WAY = f"{_WAKE} AND status IN ('running', 'waiting') AND NOT held RETURNING id"
+_UNCLAIMED = """
+    SELECT id FROM chat_run WHERE due_at < statement_timestamp() - interval '1s' AND NOT held
+    AND NOT EXISTS (SELECT FROM core_lease WHERE kind = 'chat.run' AND key = id::text) ORDER BY due_at LIMIT %s
+"""
+_CLAIM = f"""
+    WITH wanted AS (
+        SELECT FROM chat_run WHERE id = %(id)s AND NOT held
+        AND (due_at IS NOT NULL OR EXISTS (SELECT FROM core_lease WHERE kind = %(kind)s AND key = %(key)s))
+        FOR NO KEY UPDATE
+    ), taken AS ({leases.TAKE})
+    UPDATE chat_run SET due_at = NULL, status = CASE status WHEN 'waiting' THEN 'running' ELSE status END
+    FROM taken WHERE id = %(id)s RETURNING *
+"""
+_CONVERSATION = """
+    SELECT *, (
+        SELECT bool_or(status = 'running' AND NOT held) FROM chat_run
+        WHERE conversation_id = conversation.id AND created_at < %s
+    ) AS is_busy_before, EXISTS (
+        SELECT FROM chat_attachment JOIN chat_message ON chat_message.id = message_id
+        WHERE conversation_id = conversation.id
+    ) AS has_attachments
+    FROM chat_conversation conversation WHERE id = %s
+"""
+# Only the worker that has a run sets these.
+_PLAIN = ("status", "round", "plans_again", "goal", "confidence", "draft", "error", "finished_at")
+_JSON = ("candidates", "choices", "notices", "remembered", "basis")
+_UNFINISHED = "id = %(id)s AND status IN ('running', 'waiting')"
+_FENCE = f"""
+    WITH wanted AS (
+        UPDATE chat_run SET {", ".join(f"{name} = %({name})s" for name in _PLAIN + _JSON)}
+        WHERE {_UNFINISHED} RETURNING id
+    ) {leases.KEEP}
+"""
+_IS_OURS = f"""
+    SELECT id FROM chat_run WHERE {_UNFINISHED}
+    AND EXISTS (SELECT FROM core_lease WHERE kind = %(kind)s AND key = %(key)s AND token = %(token)s)
+"""
+_DRAFT = f"""
+    WITH wanted AS (SELECT FROM chat_run WHERE {_UNFINISHED} FOR NO KEY UPDATE), kept AS ({leases.KEEP})
+    UPDATE chat_run SET draft = %(draft)s, basis = %(basis)s FROM kept WHERE id = %(id)s
 """
 # Whatever happened while the worker was busy has set `due_at` again, and then the run does not wait.
-_RELEASE = """
-    UPDATE chat_run run SET lease = NULL, leased_until = NULL, due_at = coalesce(due_at, look_at),
+_RELEASE = f"""
+    WITH wanted AS (SELECT FROM chat_run WHERE id = %(id)s FOR NO KEY UPDATE), dropped AS ({leases.DROP})
+    UPDATE chat_run run SET due_at = coalesce(due_at, look_at),
         status = CASE WHEN status = 'running' AND round > 0 AND coalesce(due_at, look_at) IS NULL
             THEN 'waiting' ELSE status END
-    FROM (SELECT %s::timestamptz AS look_at) given WHERE id = %s AND lease = %s
+    FROM dropped, (SELECT %(look_at)s::timestamptz AS look_at) given WHERE id = %(id)s
     RETURNING status, due_at IS DISTINCT FROM look_at, (
         SELECT id FROM chat_run WHERE conversation_id = run.conversation_id AND round = 0 AND status = 'running'
         AND (run.round > 0 OR run.status <> 'running') ORDER BY created_at LIMIT 1
@@ -38,73 +80,108 @@ _RELEASE = """
 """
 
 
-class LeaseLost(interruptions.Interrupted):
-    """The run was stopped, deleted or given to another worker."""
+def wake(run_id: UUID) -> None:
+    query(_WAKE, [run_id])
+    send(run_id)
 
 
-def claim(run_id: uuid.UUID | str) -> Run | None:
-    lease = uuid.uuid4()
-    return _leased(run_id, lease).first() if rows_of(_CLAIM, lease, settings.RUN_LEASE_SECONDS, run_id) else None
+def send(run_id: UUID) -> None:
+    work.wake(JOB, work.Queue.PLANNING, str(run_id))
 
 
-@contextmanager
-def fenced(run: Run, **fields: Any) -> Iterator[None]:
-    """A transaction with the run locked and these fields set, entered only while the run is ours and not stopped."""
-    with transaction.atomic():
-        fields = {"status": RunStatus.RUNNING, **fields}
-        renewed = in_seconds(settings.RUN_LEASE_SECONDS)
-        if not _ours(run, run.lease).update(leased_until=renewed, takeovers=0, **fields):
-            raise LeaseLost
-        for name, value in fields.items():
-            setattr(run, name, value)
-        yield
-        live.announce("chat", user_id=run.conversation.owner_id)
+def wake_for_action(event: ActionEvent) -> None:
+    action = event.action
+    if action.run_id and outside.is_marked() and event.actor and event.actor.pk == action.requester_id:
+        # What it does to one of a run's actions decides what the run does next, such as rolling back.
+        Run.objects.filter(pk=action.run_id, status__in=UNFINISHED, outside_agent=False).update(outside_agent=True)
+    moves_the_run = event.kind == action.status and (not action.is_open or action.status == Status.UNKNOWN)
+    if action.run_id and moves_the_run and query(_WAKE_IF_UNDER_WAY, [action.run_id]):
+        send(action.run_id)
 
 
-def set_draft(run: Run, draft: str) -> None:
+def sweep() -> None:
+    """Find the runs whose worker died, which must not stand behind a backlog, and those whose message was lost."""
+    unclaimed = [pk for (pk,) in query(_UNCLAIMED, [work.MOST_WAITING])]
+    work.wake_again(JOB, work.Queue.PLANNING, [*leases.lapsed(Run), *unclaimed])
+
+
+def claim(run_id: UUID | str) -> RunState | None:
+    ticket = leases.Ticket(Run, UUID(str(run_id)), settings.RUN_LEASE_SECONDS)
+    for run in Run.objects.raw(_CLAIM, ticket.values):
+        for conversation in Conversation.objects.raw(_CONVERSATION, [run.created_at, run.conversation_id]):
+            taken, around = vars(run), vars(conversation)
+            snapshot.notice(taken["generation"])
+            run.conversation, ticket.takeovers = conversation, taken["takeovers"]
+            state = RunState(_with_parties(run), None if run.round else [])
+            state.ticket, state.has_attachments = ticket, around["has_attachments"]
+            state.is_first, state.is_behind = around["is_busy_before"] is None, bool(around["is_busy_before"])
+            return state
+    return None
+
+
+def save(state: RunState) -> None:
+    """Write what has changed, if anything has. Raises LeaseLost if the run was stopped or is no longer ours."""
+    with state.lock:
+        if state.unsaved:
+            with audit.atomic():
+                _write(state)
+
+
+def release(state: RunState, *, look_at: datetime | None = None) -> None:
+    """Save, let go, and pass on the wake-up of this run or of the message that is queued behind it."""
+    run = state.run
+    with audit.atomic():
+        if was_changed := bool(state.unsaved):
+            _write(state)
+        for status, was_woken, following in query(_RELEASE, {**state.ticket.values, "look_at": look_at}):
+            if was_woken:
+                send(run.pk)
+            elif status == RunStatus.WAITING and not was_changed:
+                live.announce("chat", user_id=run.conversation.owner_id)
+            if following:
+                send(following)
+
+
+def show_draft(state: RunState, draft: str) -> None:
+    """With what the model was given, since a draft shows before its plan is stored."""
+    run = state.run
     if draft != run.draft:
         run.draft = draft
-        _ours(run, run.lease).update(draft=draft)
+        query(_DRAFT, {**state.ticket.values, "draft": draft, "basis": json.dumps(run.basis)})
         live.announce("draft", user_id=run.conversation.owner_id)
 
 
-def release(run: Run, *, look_at: datetime | None = None) -> None:
-    """Let go, and pass on the wake-up of this run or of the message that is queued behind it."""
-    for status, was_woken, following in rows_of(_RELEASE, look_at, run.pk, run.lease):
-        if was_woken:
-            waking.send(run.pk)
-        elif status == RunStatus.WAITING:
-            live.announce("chat", user_id=run.conversation.owner_id)
-        if following:
-            waking.send(following)
-
-
 @contextmanager
-def heartbeat(run: Run) -> Iterator[None]:
+def heartbeat(state: RunState) -> Iterator[None]:
     """Keep the lease, and interrupt any long wait inside once the run is stopped or no longer ours."""
 
     def look() -> None:
-        if not _ours(run, run.lease).exists():
-            raise LeaseLost
+        if not query(_IS_OURS, state.ticket.values):
+            raise leases.LeaseLost
 
-    with _heart.keeping(run.lease, settings.RUN_LEASE_SECONDS), interruptions.watching(look):
+    with state.ticket.renewing(), interruptions.watching(look):
         yield
 
 
-@prepared
-def _leased(run_id: uuid.UUID | str, lease: uuid.UUID) -> QuerySet[Run]:
-    return Run.objects.filter(pk=run_id, lease=lease).select_related("conversation__owner", "conversation__agent")
+def _write(state: RunState) -> None:
+    run, unsaved, state.unsaved = state.run, state.unsaved, Unsaved()
+    fields = {name: getattr(run, name) for name in _PLAIN} | {name: json.dumps(getattr(run, name)) for name in _JSON}
+    if not state.ticket.keep(_FENCE, **fields):
+        raise leases.LeaseLost
+    _with_parties(run)
+    for step, names in unsaved.changed.values():
+        if step.pk:
+            step.save(update_fields=names)
+    if unsaved.new:
+        Step.objects.bulk_create(unsaved.new)
+        state.arrange()
+    for write in unsaved.writes:
+        write()
+    live.announce("chat", user_id=run.conversation.owner_id)
 
 
-@prepared
-def _ours(run: Run, lease: uuid.UUID | None) -> QuerySet[Run]:
-    return Run.objects.filter(pk=run.pk, lease=lease, status__in=UNFINISHED)
-
-
-def _renew(leases: list[uuid.UUID]) -> None:
-    ours = Run.objects.filter(leased_until__isnull=False, lease__in=leases)
-    free = ours.select_for_update(no_key=True, skip_locked=True).values("pk")
-    Run.objects.filter(pk__in=free).update(leased_until=in_seconds(settings.RUN_LEASE_SECONDS))
-
-
-_heart = Heartbeat(_renew)
+def _with_parties(run: Run) -> Run:
+    conversation = run.conversation
+    conversation.owner = access.person(conversation.owner_id) or conversation.owner
+    conversation.agent = rights.agent_by_id(conversation.agent_id)
+    return run

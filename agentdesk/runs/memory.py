@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from django.db.models import QuerySet
-
-from agentdesk.chat.models import Conversation, Run, Step, StepStatus
-from agentdesk.core.prepared import prepared
+from agentdesk.chat.models import Step, StepStatus
+from agentdesk.core import snapshot
+from agentdesk.core.rows import update
 from agentdesk.core.values import clean_text
 from agentdesk.planning import writing
 from agentdesk.planning.plans import Reference, Turn
@@ -36,8 +35,8 @@ class Recalled:
 def recall(state: RunState) -> Recalled:
     """Without whatever the user may no longer read."""
     conversation = state.run.conversation
-    earlier = _between(conversation, conversation.memory_until or _LONG_AGO, state.run.created_at)
-    views = turns_of(state.user, conversation, earlier.all())
+    between = {"created_at__gt": conversation.memory_until or _LONG_AGO, "created_at__lt": state.run.created_at}
+    views = turns_of(state.user, conversation, [] if state.is_first else list(conversation.runs.filter(**between)))
     if not derivation.Rights(Viewer(state.user), conversation).allow(Basis.of(conversation.memory_basis)):
         conversation.memory, conversation.memory_basis = "", {}
     if len(views) >= KEPT_TURNS + _FOLDED_AT_ONCE:
@@ -47,22 +46,16 @@ def recall(state: RunState) -> Recalled:
     return Recalled(conversation.memory, Basis.of(conversation.memory_basis), turns, bases)
 
 
-@prepared
-def _between(conversation: Conversation, after: datetime, before: datetime) -> QuerySet[Run]:
-    return Run.objects.filter(conversation=conversation.pk, created_at__gt=after, created_at__lt=before)
-
-
 def _fold(state: RunState, old: list[TurnView]) -> None:
     conversation, turns = state.run.conversation, [_turn(view) for view in old]
     summary = writing.summarise(agent=state.agent, run_id=state.run.pk, memory=conversation.memory, turns=turns)
+    snapshot.expire()
     fields = {
         "memory": clean_text(summary),
         "memory_until": old[-1].run.created_at,
         "memory_basis": Basis.joined([Basis.of(conversation.memory_basis), *map(_basis, old)]).stored(),
     }
-    Conversation.objects.filter(pk=conversation.pk).update(**fields)
-    for name, value in fields.items():
-        setattr(conversation, name, value)
+    update(conversation, **fields)
 
 
 def _turn(view: TurnView) -> Turn:
@@ -73,7 +66,7 @@ def _turn(view: TurnView) -> Turn:
     return Turn(
         message=view.run.text,
         answer=view.answer,
-        references=[_reference(step, view.sight.viewer) for step in steps],
+        references=[_reference(step, view.rights.viewer) for step in steps],
         remembered=view.run.remembered,
     )
 

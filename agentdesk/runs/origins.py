@@ -1,15 +1,12 @@
 """What a run has seen, sorted by how far it can be trusted, for the gate to trace arguments to."""
 
 import re
-from datetime import datetime
-from uuid import UUID
 
-from django.db.models import QuerySet
 from django.urls import reverse
 
-from agentdesk.chat.models import Attachment, Conversation, Message, Step, StepStatus
+from agentdesk.chat.models import Attachment, Step, StepStatus
 from agentdesk.core import expressions
-from agentdesk.core.prepared import prepared
+from agentdesk.core.rows import query
 from agentdesk.planning import steps
 from agentdesk.runs.run_state import RunState, with_actions
 from approvals.gate.provenance import Result, Seen, Text, computed, is_prose, untrusted
@@ -18,7 +15,10 @@ from approvals.text.origins import Origin, Source
 FROM_THE_PLAYBOOK = Origin(Source.COMPUTED, "the playbook")
 
 _EARLIER_STEPS = 60
-_EARLIER_MESSAGES = 40
+_OWN_MESSAGES = """
+    SELECT message.text, run_id, outside_agent FROM chat_message message JOIN chat_run ON chat_run.id = run_id
+    WHERE message.conversation_id = %s AND NOT from_staff ORDER BY message.id DESC LIMIT 40
+"""
 _PLAIN_FIELD = re.compile(r"(?:steps|item)(?:\.\w+|\[\d+\])*")
 _CUTS_TEXT = re.compile(r"\b(?:split|substring|replace|charAt|trim|int|uint|double)\s*\(")
 _NOT_A_RECORDS_FIELD = re.compile(r"(?<![\w.])(?:inputs|steps)\s*\.\s*\w+")
@@ -27,17 +27,33 @@ _FREE_TEXT_KINDS = ("search", "read", "extract", "compose")
 
 def history(state: RunState) -> list[Step]:
     """The finished steps of this turn and the ones before it, oldest first."""
-    found = [*reversed(with_actions(_steps_before(state.run.conversation, state.run.created_at))), *state.steps]
+    run, earlier = state.run, []
+    if not state.is_first:
+        rows = Step.objects.filter(run__conversation=run.conversation_id, run__created_at__lt=run.created_at)
+        earlier = with_actions(rows.order_by("-pk")[:_EARLIER_STEPS])
+    found = [*reversed(earlier), *state.steps]
     done = [step for step in found if not step.repeats and (step.status == StepStatus.DONE or step.is_playbook)]
-    return sorted(done, key=lambda step: (step.started_at or state.run.created_at, step.pk))
+    return sorted(done, key=lambda step: (step.started_at or run.created_at, step.pk or 0))
 
 
 def gather(state: RunState) -> Seen:
+    """Steps that start together have all seen the same, so this is worked out once for them."""
+    with state.lock:
+        if "seen" not in state.remembered:
+            state.remembered["seen"] = _gather(state)
+        seen: Seen = state.remembered["seen"]
+        return seen
+
+
+def _gather(state: RunState) -> Seen:
     run, conversation = state.run, state.run.conversation
     results = [Result(conversation.subject, "the conversation's subject", {})] if conversation.subject else []
-    passages = [Text(file.text, f"the attachment {file.name}") for file in _attachments(conversation)]
+    files = Attachment.objects.filter(message__conversation=conversation) if state.has_attachments else ()
+    passages = [Text(file.text, f"the attachment {file.name}") for file in files]
+    if state.messages is None:
+        state.messages = query(_OWN_MESSAGES, [conversation.pk])
     messages = []
-    for text, run_id, from_outside in _own_messages(conversation):
+    for text, run_id, from_outside in state.messages:
         if from_outside and not run.outside_agent:  # Or it could leave a value there for the person's next turn.
             passages.append(Text(text, "an outside agent's message"))
         else:
@@ -60,23 +76,6 @@ def known_origins(state: RunState, step: Step) -> dict[str, Origin]:
         given = playbook.origins.get(shape.removeprefix("inputs.")) if str(shape).startswith("inputs.") else None
         known[name] = Origin(**given) if given else FROM_THE_PLAYBOOK
     return known
-
-
-@prepared
-def _steps_before(conversation: Conversation, moment: datetime) -> QuerySet[Step]:
-    earlier = Step.objects.filter(run__conversation=conversation.pk, run__created_at__lt=moment)
-    return earlier.order_by("-pk")[:_EARLIER_STEPS]
-
-
-@prepared
-def _own_messages(conversation: Conversation) -> QuerySet[Message, tuple[str, UUID | None, bool]]:
-    own = Message.objects.filter(conversation=conversation.pk, from_staff=False)
-    return own.order_by("-pk").values_list("text", "run", "run__outside_agent")[:_EARLIER_MESSAGES]
-
-
-@prepared
-def _attachments(conversation: Conversation) -> QuerySet[Attachment]:
-    return Attachment.objects.filter(message__conversation=conversation.pk)
 
 
 def _yield_of(state: RunState, step: Step) -> list[Result | Text]:

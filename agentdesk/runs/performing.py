@@ -14,7 +14,18 @@ from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.interruptions import Interrupted
 from agentdesk.core.values import clean
 from agentdesk.planning import steps, writing
-from agentdesk.runs import answering, calls, currencies, derivation, groups, handover, knowledge, patience, progress
+from agentdesk.runs import (
+    answering,
+    calls,
+    currencies,
+    derivation,
+    groups,
+    handover,
+    knowledge,
+    lease,
+    patience,
+    progress,
+)
 from agentdesk.runs.progress import Progress
 from agentdesk.runs.run_state import RunState
 from approvals.contract.reading import Unreadable
@@ -26,6 +37,8 @@ BROKE = "Something went wrong on our side, so this stopped here. The cause is in
 
 
 def perform(state: RunState, step: Step) -> None:
+    if step.kind != "answer" or step.repeats:  # An answer does nothing outside, so it is saved with its plan.
+        lease.save(state)
     step.started_at = (step.not_before and step.started_at) or timezone.now()  # One that was put off goes on.
     try:
         outcome = _attempt(state, step)
@@ -116,4 +129,4 @@ def _repeat(step: Step, items: Any) -> Progress:
         )
         for index, item in enumerate(items)
     ]
-    return Progress(StepStatus.WAITING, also=lambda: Step.objects.bulk_create(turns))
+    return Progress(StepStatus.WAITING, steps=turns)

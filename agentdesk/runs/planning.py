@@ -3,15 +3,11 @@
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from datetime import datetime
 from functools import partial
 
-from django.db.models import QuerySet
-
-from agentdesk.chat.models import Conversation, Run, Step, StepStatus
+from agentdesk.chat.models import Step, StepStatus
 from agentdesk.chat.models.conversations import Attachment as AttachedFile
-from agentdesk.core.errors import Refusal
-from agentdesk.core.prepared import insert, prepared
+from agentdesk.core.errors import Forbidden, Refusal
 from agentdesk.core.values import clean, clean_text
 from agentdesk.planning import planner
 from agentdesk.planning.plans import Attachment, Done, OfferedPlaybook, Outcome, Plan, Reference, Situation
@@ -20,6 +16,7 @@ from agentdesk.planning.steps import STEP
 from agentdesk.runs import calls, currencies, derivation, knowledge, lease, memory, progress, secrets
 from agentdesk.runs.playbooks.starting import usable_playbooks
 from agentdesk.runs.run_state import RunState
+from approvals.policy import rights
 from approvals.text.basis import Basis
 from approvals.text.masking import leaves, scrub
 from approvals.text.origins import Origin, Source
@@ -31,19 +28,26 @@ _LEAST_STEPS = 4
 
 def plan_more(state: RunState) -> None:
     run = state.run
+    lease.save(state)
+    require_agent(state)
     derivation.require_rights(state)
     recalled, known = memory.recall(state), Basis.of(run.basis)
     fetched = (derivation.of_step(state, step) for step in state.steps)
     given = Basis.joined([known, recalled.summary_basis, *recalled.bases, *fetched])
-    if state.agent.model_name and given != known:
-        with lease.fenced(run, basis=given.stored()):  # Now, since a model's draft shows before its plan is stored.
-            known = given
+    if state.agent.model_name:
+        known, run.basis = given, given.stored()
     plan = planner.plan(_situation(state, recalled))
     limit = AgentOptions.model_validate(state.agent.options).step_limit
     planned = [step.kind for step in state.children(None)] + [step.do for step in plan.steps]
     if sum(kind != "answer" for kind in planned) > limit or run.round > limit + _LEAST_STEPS:
         raise Refusal(f"This stopped at the agent's limit of {limit} steps. Try asking for less at once.")
-    _adopt(run, plan, known | plan.read | (_copied(plan, recalled, run.text) if plan.only_copies else given))
+    _adopt(state, plan, known | plan.read | (_copied(plan, recalled, run.text) if plan.only_copies else given))
+
+
+def require_agent(state: RunState) -> None:
+    conversation = state.run.conversation
+    if not rights.may_use_agent(state.user, conversation.agent_id):
+        raise Forbidden(f"You can no longer use the agent {conversation.agent_name}. An admin can grant it.")
 
 
 def _copied(plan: Plan, recalled: memory.Recalled, message: str) -> Basis:
@@ -61,7 +65,8 @@ def _copied(plan: Plan, recalled: memory.Recalled, message: str) -> Basis:
 
 def _situation(state: RunState, recalled: memory.Recalled) -> Situation:
     run, conversation = state.run, state.run.conversation
-    files = _attached_by(conversation, run.created_at)
+    attached = {"message__conversation": conversation, "message__run__created_at__lte": run.created_at}
+    files = AttachedFile.objects.filter(**attached) if state.has_attachments else ()
     return Situation(
         user=state.user,
         agent=state.agent,
@@ -79,16 +84,12 @@ def _situation(state: RunState, recalled: memory.Recalled) -> Situation:
         steps=[_done(state, step) for step in state.children(None)],
         rejected=[
             Reference(tool=action.tool_name, arguments=action.arguments, outcome=action.status)
-            for action in (calls.turned_down(run) if any(step.action_id for step in state.steps) else ())
+            for action in state.actions.values()
+            if action.status in calls.TURNED_DOWN
         ],
         currencies=partial(currencies.if_readable, state),
-        stream=_streamer(run),
+        stream=_streamer(state),
     )
-
-
-@prepared
-def _attached_by(conversation: Conversation, moment: datetime) -> QuerySet[AttachedFile]:
-    return AttachedFile.objects.filter(message__conversation=conversation.pk, message__run__created_at__lte=moment)
 
 
 def _done(state: RunState, step: Step) -> Done:
@@ -99,19 +100,20 @@ def _done(state: RunState, step: Step) -> Done:
     return done
 
 
-def _streamer(run: Run) -> Callable[[str], None]:
+def _streamer(state: RunState) -> Callable[[str], None]:
     sent_at = 0.0
 
     def stream(draft: str) -> None:
         nonlocal sent_at
         if not draft or time.monotonic() - sent_at >= _DRAFT_SECONDS:
             sent_at = time.monotonic()
-            lease.set_draft(run, clean_text(draft))
+            lease.show_draft(state, clean_text(draft))
 
     return stream
 
 
-def _adopt(run: Run, plan: Plan, basis: Basis) -> None:
+def _adopt(state: RunState, plan: Plan, basis: Basis) -> None:
+    run = state.run
     found = {spec.id: progress.secrets_in(spec) if spec.verbatim else {} for spec in plan.steps}
     hidden = {name: values for name, values in found.items() if values}
     said = {
@@ -124,19 +126,23 @@ def _adopt(run: Run, plan: Plan, basis: Basis) -> None:
     fields = {**scrub(clean(said), hidden), "confidence": min(run.confidence, plan.confidence), "basis": basis.stored()}
     if not any(spec.do == "answer" for spec in plan.steps):
         fields["draft"] = ""
-    with lease.fenced(run, round=run.round + 1, plans_again=plan.again and bool(plan.steps), **fields):
-        typed = Origin(Source.USER, "the message")
-        rows = []
-        for spec in plan.steps:
-            origins = {name: typed for name, value in found[spec.id].items() if str(value) in run.text}
-            rows.append(insert(progress.new_step(run, spec, origins=origins, secrets=found[spec.id])))
-        secrets.forget(run, hidden)
-        note = {
-            "request": run.text,
-            "agent": run.conversation.agent_name,
-            "candidates": run.candidates[:5],
-            "confidence": plan.confidence,
-            "steps": [{"id": row.name, "do": row.kind, "tool": row.written.get("tool")} for row in rows],
-            "notices": list(plan.notices),
-        }
-        progress.record(run, "run.planned", note)
+    run.round, run.plans_again = run.round + 1, plan.again and bool(plan.steps)
+    for name, value in fields.items():
+        setattr(run, name, value)
+    typed, rows = Origin(Source.USER, "the message"), []
+    for spec in plan.steps:
+        origins = {name: typed for name, value in found[spec.id].items() if str(value) in run.text}
+        rows.append(progress.new_step(run, spec, origins=origins, secrets=found[spec.id]))
+    state.add(rows)
+    if hidden:
+        run.text, state.messages = scrub(run.text, hidden), None
+        state.later(lambda: secrets.forget(run, hidden))
+    note = {
+        "request": run.text,
+        "agent": run.conversation.agent_name,
+        "candidates": run.candidates[:5],
+        "confidence": plan.confidence,
+        "steps": [{"id": row.name, "do": row.kind, "tool": row.written.get("tool")} for row in rows],
+        "notices": list(plan.notices),
+    }
+    state.later(lambda: progress.record(run, "run.planned", note))

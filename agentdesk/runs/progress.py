@@ -6,14 +6,13 @@ from typing import Any
 
 from django.utils import timezone
 
-from agentdesk.chat.models import Playbook, Run, Step, StepStatus
+from agentdesk.chat.models import Run, Step, StepStatus
+from agentdesk.chat.models.runs import OPEN_STEPS
 from agentdesk.core import audit
 from agentdesk.core.encryption import encrypt
-from agentdesk.core.prepared import update
 from agentdesk.core.values import clean, clean_text
 from agentdesk.planning import steps
-from agentdesk.runs import lease
-from agentdesk.runs.run_state import RunState
+from agentdesk.runs.run_state import RunState, playbook_named
 from approvals.text import wording
 from approvals.text.masking import MASK, scrub
 from approvals.text.origins import Origin
@@ -42,6 +41,8 @@ class Progress:
     fields: Mapping[str, Any] = field(default_factory=dict)
     extras: Mapping[str, Any] = field(default_factory=dict)
     """Stored beside the value, out of expressions' sight."""
+    steps: Sequence[Step] = ()
+    """Its children."""
     also: Callable[[], object] | None = None
     """More to write in the same transaction."""
 
@@ -81,7 +82,7 @@ def secrets_in(spec: steps.Step) -> dict[str, Any]:
     if isinstance(spec, steps.Call | steps.Form) and (given := spec.arguments):
         root: Mapping[str, Any] = next((tool.parameters for tool in tools_named([spec.tool])), {})
     elif isinstance(spec, steps.Start) and (given := spec.inputs):
-        root = Playbook.objects.filter(name=spec.playbook).values_list("inputs", flat=True).first() or {}
+        root = playbook.inputs if (playbook := playbook_named(spec.playbook)) else {}
     else:
         return {}
     listed = schemas.properties(schemas.parts(root, root))
@@ -104,28 +105,24 @@ def save(state: RunState, step: Step, progress: Progress) -> None:
         "detail": scrub(clean_text(progress.detail), secrets),
         "filled": step.filled,
         "started_at": step.started_at or now,
-        **progress.fields,
+        "finished_at": None if progress.status in OPEN_STEPS else now,
     }
-    for name, value in fields.items():
-        setattr(step, name, value)
-    step.finished_at = None if step.is_open else now
-    with lease.fenced(state.run):
-        update(step, **fields, finished_at=step.finished_at)
+    with state.lock:  # Or another thread's save could write half of this.
+        state.change(step, **fields | dict(progress.fields))
         if step.went_wrong and step.action_id is None:
             note = {"step": step.name, "status": step.status, "restricted": {"detail": step.detail}}
-            record(state.run, "run.step_failed", note)
+            state.later(lambda: record(state.run, "run.step_failed", note))
+        if progress.steps:
+            state.add(progress.steps)
         if progress.also:
-            progress.also()
+            state.later(progress.also)
 
 
 def skip(state: RunState, among: Sequence[Step], why: str) -> bool:
     """Drop those that have not started. True if there were any."""
-    if pending := [step for step in among if step.status == StepStatus.PENDING]:
-        with lease.fenced(state.run):
-            rows = Step.objects.filter(pk__in=[step.pk for step in pending])
-            rows.update(status=StepStatus.SKIPPED, detail=why, finished_at=timezone.now())
-        for step in pending:
-            step.status, step.detail = StepStatus.SKIPPED, why
+    pending = [step for step in among if step.status == StepStatus.PENDING]
+    for step in pending:
+        state.change(step, status=StepStatus.SKIPPED, detail=why, finished_at=timezone.now())
     return bool(pending)
 
 

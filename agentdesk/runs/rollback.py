@@ -2,7 +2,7 @@
 
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core.errors import Busy, Refusal
-from agentdesk.runs import calls, patience, progress
+from agentdesk.runs import calls, lease, patience, progress
 from agentdesk.runs.progress import Progress
 from agentdesk.runs.run_state import RunState
 from approvals.actions.undo import undo
@@ -21,6 +21,7 @@ def proceed(state: RunState, playbook: Step) -> bool:
         action = max(standing, key=lambda each: each.finished_at or each.created_at)
         if playbook.not_before and playbook.not_before > state.now:
             return False
+        lease.save(state)
         try:
             obstacle = _undo(state, action)
         except Busy as busy:

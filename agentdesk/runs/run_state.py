@@ -1,59 +1,137 @@
-"""A run's steps as they stand: which belong together, which can start, and what their expressions see."""
+"""A run in memory: which steps belong together, which can start, what their expressions see, and what is unsaved."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
+from uuid import UUID
 
-from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.functional import cached_property
 
 from agentdesk.chat.models import Playbook, Run, Step, StepStatus
-from agentdesk.core import currency_calls, expressions
+from agentdesk.chat.models.runs import OPEN_STEPS
+from agentdesk.core import currency_calls, expressions, snapshot
+from agentdesk.core.encryption import decrypt
 from agentdesk.core.errors import Forbidden
 from agentdesk.core.expressions import Scope
-from agentdesk.core.prepared import among, prepared
+from agentdesk.core.leases import Ticket
+from agentdesk.core.models import User
 from approvals.contract.facts import setting
 from approvals.models import Action, Agent, Status
+from approvals.policy import rights
 from connectors import amounts
+
+_STEPS = "SELECT * FROM chat_step WHERE run_id = %s ORDER BY id"
+_MOVED_ACTIONS = "SELECT * FROM approvals_action WHERE run_id = %s AND id::text || status <> ALL(%s::text[])"
+
+
+@dataclass
+class Unsaved:
+    new: list[Step] = field(default_factory=list)
+    changed: dict[int, tuple[Step, set[str]]] = field(default_factory=dict)
+    """Each step with the names of its changed fields, by the object's id, since a new step has none of its own."""
+    writes: list[Callable[[], object]] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.new or self.changed or self.writes)
 
 
 def with_actions(rows: Iterable[Step]) -> list[Step]:
     """Most steps have no action, and a join with that wide table would cost more than all the rest."""
     steps = list(rows)
     if acting := {step: step.action_id for step in steps if step.action_id}:
-        actions = {action.pk: action for action in _actions(list(acting.values()))}
+        actions = Action.objects.in_bulk(acting.values())
         for step, action_id in acting.items():
             step.action = actions.get(action_id)
     return steps
 
 
-@prepared
-def _actions(ids: list[Any]) -> QuerySet[Action]:
-    return Action.objects.filter(among("pk", ids))
-
-
-@prepared
-def _steps_of(run: Run, besides: list[int]) -> QuerySet[Step]:
-    return Step.objects.filter(run=run.pk).exclude(among("pk", besides))
+@snapshot.kept
+def playbook_named(name: str) -> Playbook | None:
+    return Playbook.objects.select_related("agent").filter(name=name).first()
 
 
 class RunState:
-    def __init__(self, run: Run, steps: Iterable[Step] | None = None) -> None:
-        self.run, self.now = run, timezone.now()
-        self.user = run.conversation.owner
-        self.steps = with_actions(_steps_of(run, [])) if steps is None else list(steps)
-        self._by_id = {step.pk: step for step in self.steps}
-        self._children: dict[int | None, list[Step]] = defaultdict(list)
-        for step in self.steps:
-            step.run = run
-            self._children[step.parent_id].append(step)
+    ticket: Ticket
+    """Only for the worker that has claimed the run, which alone may change it."""
+    is_first = is_behind = False
+    """Whether the conversation has no earlier run, and whether one of those is still running."""
+    has_attachments = True
 
-    def refreshed(self) -> "RunState":
-        """What is over never changes, so only the rest is read again."""
-        over = [step for step in self.steps if not step.is_open and not (step.action and step.action.is_open)]
-        rest = with_actions(_steps_of(self.run, [step.pk for step in over]))
-        return RunState(self.run, sorted([*over, *rest], key=lambda step: step.pk))
+    def __init__(self, run: Run, steps: Iterable[Step] | None = None) -> None:
+        self.run, self.now, self.lock = run, timezone.now(), threading.RLock()
+        self.steps = list(Step.objects.raw(_STEPS, [run.pk]) if steps is None else steps)
+        self.actions: dict[UUID, Action] = {}
+        """All of the run's, as `read_actions` last found them."""
+        self.remembered: dict[str, Any] = {}
+        """What has been worked out from the steps, until the next `refresh`."""
+        self.messages: list[tuple[Any, ...]] | None = None
+        """The owner's, once they have been read."""
+        self.unsaved = Unsaved()
+        self._is_read = steps is None
+        self.arrange()
+        if steps is None and any(step.action_id for step in self.steps):
+            self.read_actions()
+
+    def arrange(self) -> None:
+        children: dict[int | None, list[Step]] = defaultdict(list)
+        for step in self.steps:
+            step.run = self.run
+            children[step.parent_id].append(step)
+        self._by_id, self._children = {step.pk: step for step in self.steps}, children
+        self._places = {id(step): place for place, step in enumerate(self.steps)}
+
+    def refresh(self) -> None:
+        """Catch up with the clock, and with the only things that others change: actions, and replies to questions."""
+        self.now, self.remembered = timezone.now(), {}
+        vars(self).pop("_setting", None)
+        if self._is_read:
+            self._is_read = False
+            return
+        if any(step.action and (step.is_open or step.action.is_open) for step in self.steps):
+            self.read_actions()
+        asking = {step.pk: step for step in self.steps if step.kind == "ask" and step.status == StepStatus.WAITING}
+        for row in Step.objects.filter(pk__in=asking).exclude(status__in=OPEN_STEPS) if asking else ():
+            step = asking[row.pk]
+            step.status, step.result, step.finished_at = row.status, row.result, row.finished_at
+            self.messages, self.has_attachments = None, True
+
+    @snapshot.pinned()
+    def read_actions(self) -> list[Action]:
+        """Only those that are new, or have moved on, are read again."""
+        with self.lock:
+            known = [f"{action.pk}{action.status}" for action in self.actions.values()]
+            moved = Action.objects.raw(_MOVED_ACTIONS, [self.run.pk, known])
+            self.actions |= {action.pk: rights.with_parties(action) for action in moved}
+            for step in self.steps:
+                if step.action_id in self.actions:
+                    step.action = self.actions[step.action_id]
+            return list(self.actions.values())
+
+    def add(self, steps: Sequence[Step]) -> None:
+        """They get their ids when the run is next saved."""
+        with self.lock:
+            self.steps, self.unsaved.new = [*self.steps, *steps], [*self.unsaved.new, *steps]
+            self.arrange()
+
+    def change(self, step: Step, **fields: Any) -> None:
+        with self.lock:
+            for name, value in fields.items():
+                setattr(step, name, value)
+            self.unsaved.changed.setdefault(id(step), (step, set()))[1].update(fields)
+            if action := fields.get("action"):
+                self.actions[action.pk] = action
+
+    def later(self, write: Callable[[], object]) -> None:
+        """More to write when the run is next saved, in the same transaction."""
+        with self.lock:
+            self.unsaved.writes.append(write)
+
+    @property
+    def user(self) -> User:
+        return self.run.conversation.owner
 
     @property
     def agent(self) -> Agent:
@@ -70,7 +148,7 @@ class RunState:
         return self._by_id[step.parent_id] if step.parent_id else None
 
     def children(self, step: Step | None) -> list[Step]:
-        return self._children.get(step.pk if step else None, [])
+        return self._children.get(step.pk or 0 if step else None, [])
 
     def descendants(self, step: Step | None) -> list[Step]:
         return [each for child in self.children(step) for each in (child, *self.descendants(child))]
@@ -100,19 +178,21 @@ class RunState:
         results = {name: peers[name].value for name in named & peers.keys()}
         currencies = {}
         if playbook and any(currency_calls.needs_currency(source) for source in step.spec.sources()):
-            schema = Playbook.objects.filter(name=playbook.filled["playbook"]).values_list("inputs", flat=True).first()
-            currencies = amounts.declaration("inputs", schema or {})
+            stored = playbook_named(playbook.filled["playbook"])
+            currencies = amounts.declaration("inputs", stored.inputs if stored else {})
         return self._setting.plus(inputs=inputs, steps=results, item=step.item, **currencies)
 
     def secrets(self) -> dict[str, Any]:
-        return {str(step.pk): step.secrets() for step in self.steps if step.sealed}
+        return {
+            str(place): decrypt(sealed) for place, sealed in enumerate({step.sealed for step in self.steps}) if sealed
+        }
 
     def _has_what_it_needs(self, step: Step) -> bool:
         if step.index is not None:
             return True
         peers, needs = self.peers(step), step.spec.needs()
         if step.kind == "answer":  # It speaks of what came before it.
-            needs |= {name for name, peer in peers.items() if peer.pk < step.pk}
+            needs |= {name for name, peer in peers.items() if self._places[id(peer)] < self._places[id(step)]}
         return all(name in peers and not peers[name].is_open for name in needs)
 
     @cached_property

@@ -8,74 +8,77 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connections
-from django.db.models import QuerySet
 from django.utils import timezone
 
-from agentdesk.chat.models import Conversation, Run, RunStatus, Step, StepStatus
-from agentdesk.core import expression_pool, outside
-from agentdesk.core.errors import Forbidden, Refusal
-from agentdesk.core.prepared import prepared
+from agentdesk.chat.models import Run, RunStatus, Step, StepStatus
+from agentdesk.core import expression_pool, outside, snapshot
+from agentdesk.core.errors import Refusal
+from agentdesk.core.leases import LeaseLost
 from agentdesk.core.shares import Shares
 from agentdesk.core.work import Queue
-from agentdesk.runs import calls, control, groups, lease, performing, planning, progress, waking
-from agentdesk.runs.run_state import RunState
-from approvals.policy import rights
+from agentdesk.runs import calls, control, groups, lease, performing, planning, progress
+from agentdesk.runs.run_state import RunState, Unsaved
 from connectors.finding import tools_named
 
 logger = logging.getLogger(__name__)
 
 MOST_TAKEOVERS = 5
 
-_people = Shares(Queue.PLANNING, weight=5, wake=waking.send)
+_people = Shares(Queue.PLANNING, weight=5, wake=lease.send)
 
 
+@snapshot.pinned()
 def advance(run_id: UUID | str) -> None:
-    if (run := lease.claim(run_id)) is None:
+    if (state := lease.claim(run_id)) is None:
         return
-    look_at = None
+    run = state.run
     try:
-        if run.is_unfinished:
-            look_at = _work_in_turn(run)
-    except lease.LeaseLost:
+        if run.is_unfinished and _work_in_turn(state):
+            return
+    except LeaseLost:
+        state.unsaved = Unsaved()
         run.status = Run.objects.filter(pk=run.pk).values_list("status", flat=True).first() or RunStatus.CANCELLED
     if run.status in (RunStatus.CANCELLED, RunStatus.FAILED):
         control.withdraw(run)
-    lease.release(run, look_at=look_at)
+    lease.release(state)
 
 
-def _work_in_turn(run: Run) -> datetime | None:
-    owner = run.conversation.owner_id
+def _work_in_turn(state: RunState) -> bool:
+    """True once it has let go of the run. One that failed is first withdrawn."""
+    run, owner = state.run, state.user.pk
     with _people.turn(owner, run.pk) as has_room:
         if not has_room:
-            return timezone.now() + timedelta(seconds=_people.seconds_to_wait(owner))
-        with lease.heartbeat(run), expression_pool.used_by(owner), outside.handling(marked=run.outside_agent):
-            return _work_or_fail(run)
+            lease.release(state, look_at=timezone.now() + timedelta(seconds=_people.seconds_to_wait(owner)))
+            return True
+        with lease.heartbeat(state), expression_pool.used_by(owner), outside.handling(marked=run.outside_agent):
+            try:
+                look_at = _work(state)
+                if run.status != RunStatus.FAILED:
+                    lease.release(state, look_at=look_at)
+                    return True
+                lease.save(state)
+                return False
+            except (LeaseLost, OperationalError, InterfaceError):
+                raise  # With the database gone, the lease runs out and the run is resumed.
+            except Refusal as refusal:
+                _finish(state, RunStatus.FAILED, str(refusal))
+            except Exception:
+                logger.exception("Run %s failed", run.pk)
+                _finish(state, RunStatus.FAILED, performing.BROKE)
+            lease.save(state)
+            return False
 
 
-def _work_or_fail(run: Run) -> datetime | None:
-    try:
-        return _work(run)
-    except (lease.LeaseLost, OperationalError, InterfaceError):
-        raise  # With the database gone, the lease runs out and the run is resumed.
-    except Refusal as refusal:
-        _finish(run, RunStatus.FAILED, str(refusal))
-    except Exception:
-        logger.exception("Run %s failed", run.pk)
-        _finish(run, RunStatus.FAILED, performing.BROKE)
-    return None
-
-
-def _work(run: Run) -> datetime | None:
+def _work(state: RunState) -> datetime | None:
     """Returns when to look again, if nothing else would wake the run."""
-    if run.takeovers > MOST_TAKEOVERS:
+    run = state.run
+    if state.ticket.takeovers > MOST_TAKEOVERS:
         raise Refusal("This stopped, because every worker that took it on was lost.")
-    if not rights.may_use_agent(run.conversation.owner, run.conversation.agent_id):
-        raise Forbidden(f"You can no longer use the agent {run.conversation.agent_name}. An admin can grant it.")
-    if not run.round and _running_before(run.conversation, run.created_at).exists():
+    planning.require_agent(state)
+    if not run.round and state.is_behind:  # A follow-up is planned only once the message before it is dealt with.
         return timezone.now() + timedelta(seconds=1)
-    state = RunState(run, [])
     while True:
-        state = state.refreshed()
+        state.refresh()
         _notice_outside_agent(state)
         if calls.settle(state) or groups.settle(state):
             continue
@@ -91,7 +94,7 @@ def _work(run: Run) -> datetime | None:
             continue
         if not run.plans_again:
             failed = any(step.is_playbook and step.went_wrong and step.round == run.round for step in state.steps)
-            _finish(run, RunStatus.FAILED if failed else RunStatus.FINISHED)
+            _finish(state, RunStatus.FAILED if failed else RunStatus.FINISHED)
             return None
         planning.plan_more(state)
 
@@ -110,18 +113,13 @@ def _is_put_off(state: RunState, step: Step) -> bool:
     return waits_to_undo or state.is_postponed(step)
 
 
-@prepared
-def _running_before(conversation: Conversation, moment: datetime) -> QuerySet[Run]:
-    """A follow-up is planned only once the message before it has been dealt with."""
-    return Run.objects.filter(conversation=conversation.pk, status=RunStatus.RUNNING, held=False, created_at__lt=moment)
-
-
 def _start(state: RunState, ready: list[Step]) -> bool:
     """Reads and the like go first, side by side. Writes are proposed one by one, so a failure stops the next."""
     named = {step.written["tool"] for step in ready if step.kind == "call"}
     writing = {tool.name for tool in tools_named(named) if tool.writes} if len(ready) > 1 else named
     others = [step for step in ready if step.kind != "call" or step.written["tool"] not in writing]
     if len(others) > 1 and settings.RUN_PARALLEL_STEPS > 1:
+        lease.save(state)
         with ThreadPoolExecutor(settings.RUN_PARALLEL_STEPS, thread_name_prefix="step") as pool:
             # Each takes along the trace and the ids for its log lines.
             for each in [pool.submit(copy_context().run, _perform_in_thread, state, step) for step in others]:
@@ -144,10 +142,12 @@ def _start(state: RunState, ready: list[Step]) -> bool:
 def _perform_in_thread(state: RunState, step: Step) -> None:
     try:
         performing.perform(state, step)
+        lease.save(state)
     finally:
         connections.close_all()
 
 
-def _finish(run: Run, status: RunStatus, error: str = "") -> None:
-    with lease.fenced(run, status=status, error=error, draft="", finished_at=timezone.now()):
-        progress.record(run, f"run.{status}", {"error": error} if error else {})
+def _finish(state: RunState, status: RunStatus, error: str = "") -> None:
+    run = state.run
+    run.status, run.error, run.draft, run.finished_at = status, error, "", timezone.now()
+    state.later(lambda: progress.record(run, f"run.{status}", {"error": error} if error else {}))

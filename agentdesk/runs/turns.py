@@ -6,20 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
-from uuid import UUID
 
-from django.db.models import QuerySet
 from django.utils.functional import cached_property
 
 from agentdesk.chat.models import Conversation, Run, RunStatus, Step, StepStatus
+from agentdesk.core import snapshot
 from agentdesk.core.models import User
-from agentdesk.core.prepared import among, prepared
 from agentdesk.planning.tables import described
 from agentdesk.runs import derivation, progress
-from agentdesk.runs.run_state import RunState, with_actions
+from agentdesk.runs.run_state import RunState
 from approvals.display.presentation import ActionView, Viewer
 from approvals.gate.disclosure import consent
 from approvals.models import Action, Status
+from approvals.policy.rights import with_parties
 from approvals.text import wording
 from approvals.text.masking import leaves
 from retrieval import citations
@@ -51,11 +50,11 @@ class Record:
     """Markdown."""
 
 
-class Sight:
+class CitedPassages:
     """What a viewer may see of the passages that some turns cite, read once for all of them."""
 
-    def __init__(self, rights: derivation.Rights, steps: Sequence[Step]) -> None:
-        self.rights, self.viewer, self.is_owner = rights, rights.viewer, rights.is_owner
+    def __init__(self, user: User, steps: Sequence[Step]) -> None:
+        self.user = user
         self._cited = [pk for step in steps if step.kind == "answer" for pk in step.passage_ids]
 
     def citation(self, passage_id: int) -> Citation:
@@ -64,7 +63,7 @@ class Sight:
 
     @cached_property
     def _shown(self) -> dict[int, citations.Shown]:
-        return {each.passage_id: each for each in citations.show(viewer=self.viewer.user, passage_ids=self._cited)}
+        return {each.passage_id: each for each in citations.show(viewer=self.user, passage_ids=self._cited)}
 
     @cached_property
     def _standing(self) -> dict[int, citations.Standing]:
@@ -76,11 +75,11 @@ class Sight:
 
 
 class TurnView:
-    def __init__(self, state: RunState, actions: list[Action], sight: Sight) -> None:
-        self.run, self.state, self.sight = state.run, state, sight
-        self.withheld = not sight.rights.allow_run(state)
+    def __init__(self, state: RunState, actions: list[Action], rights: derivation.Rights, cited: CitedPassages) -> None:
+        self.run, self.state, self.rights, self.cited = state.run, state, rights, cited
+        self.withheld = not rights.allow_run(state)
         """Nothing that the run wrote may be shown, or sent to a model."""
-        self.actions: list[ActionView] = [sight.viewer.view(each) for each in actions if sight.viewer.sees(each)]
+        self.actions: list[ActionView] = [rights.viewer.view(each) for each in actions if rights.viewer.sees(each)]
 
     @cached_property
     def answers(self) -> list[Answer]:
@@ -88,7 +87,7 @@ class TurnView:
         if self.withheld:
             unseen = [step for step in self.state.steps if step.kind in ("ask", "compose") or step.is_offer]
             return [Answer(step, WITHHELD, []) for step in (steps or unseen)[:1]]
-        return [Answer(step, step.value, list(map(self.sight.citation, step.passage_ids))) for step in steps]
+        return [Answer(step, step.value, list(map(self.cited.citation, step.passage_ids))) for step in steps]
 
     @property
     def status(self) -> str:
@@ -147,7 +146,7 @@ class TurnView:
 
     @property
     def offers(self) -> list[Step]:
-        may_submit = self.sight.is_owner and not self.withheld
+        may_submit = self.rights.is_owner and not self.withheld
         return [step for step in self.state.steps if step.is_open_offer] if may_submit else []
 
     @property
@@ -208,28 +207,35 @@ class TurnView:
             for line in self.outline
             if (step := line["step"]).kind != "answer" and not step.is_offer
         ]
-        return lines if len(lines) > 1 and (self.sight.is_owner or not self.withheld) else []
+        return lines if len(lines) > 1 and (self.rights.is_owner or not self.withheld) else []
 
     def _stands_alone(self, read: Step) -> bool:
         """A read by the user's own words owes nothing to the rest of its turn."""
         is_typed = all(str(each).casefold() in self.run.text.casefold() for each in leaves(read.filled["arguments"]))
-        return is_typed and self.sight.rights.allow(derivation.of_step(self.state, read))
+        return is_typed and self.rights.allow(derivation.of_step(self.state, read))
 
     def _done(self, kind: str) -> list[Step]:
         steps = [step for step in self.state.steps if step.kind == kind and not step.repeats]
         return [step for step in steps if step.status == StepStatus.DONE]
 
 
+@snapshot.pinned()
 def turns_of(user: User, conversation: Conversation, runs: Sequence[Run]) -> list[TurnView]:
     if not runs:
         return []
     by_id = {run.pk: run for run in runs}
     steps: dict[Any, list[Step]] = defaultdict(list)
     actions: dict[Any, list[Action]] = defaultdict(list)
-    for step in with_actions(_steps_in(list(by_id))):
+    loaded = Action.objects.raw(
+        "SELECT * FROM approvals_action WHERE run_id = ANY(%s) ORDER BY created_at", [list(by_id)]
+    )
+    by_key = {action.pk: with_parties(action) for action in loaded}
+    for step in Step.objects.raw("SELECT * FROM chat_step WHERE run_id = ANY(%s) ORDER BY id", [list(by_id)]):
+        if step.action_id in by_key:
+            step.action = by_key[step.action_id]
         step.run = by_id[step.run_id]
         steps[step.run_id].append(step)
-    for action in _actions_in(list(by_id)):
+    for action in by_key.values():
         actions[action.run_id].append(action)
     for run_id, found in actions.items():
         replaced = {action.replaces_id for action in found}
@@ -238,16 +244,5 @@ def turns_of(user: User, conversation: Conversation, runs: Sequence[Run]) -> lis
         run.conversation = conversation
     states, rights = [RunState(run, steps[run.pk]) for run in runs], derivation.Rights(Viewer(user), conversation)
     rights.expect(states, [action for found in actions.values() for action in found])
-    sight = Sight(rights, [step for state in states for step in state.steps])
-    return [TurnView(state, actions[state.run.pk], sight) for state in states]
-
-
-@prepared
-def _steps_in(run_ids: list[UUID]) -> QuerySet[Step]:
-    return Step.objects.filter(among("run", run_ids))
-
-
-@prepared
-def _actions_in(run_ids: list[UUID]) -> QuerySet[Action]:
-    rows = Action.objects.filter(among("run_id", run_ids))
-    return rows.select_related("requester", "tool__connector").order_by("created_at")
+    cited = CitedPassages(user, [step for state in states for step in state.steps])
+    return [TurnView(state, actions[state.run.pk], rights, cited) for state in states]

@@ -3,11 +3,10 @@
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
 
+from agentdesk.core import audit, snapshot
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.models import ApiToken, User
-from agentdesk.core.prepared import insert, prepared
 from agentdesk.core.values import clean_text
 from approvals.actions import deadlines, lifecycle
 from approvals.display.presentation import Viewer
@@ -32,19 +31,21 @@ def decide(
     """The requester's confirmation or a reviewer's vote, on the digest that they were shown."""
     if verdict not in Verdict.values:
         raise InvalidInput("The verdict is `approve` or `reject`.")
-    with transaction.atomic():
+    with snapshot.pinned(), audit.atomic():
         viewer = Viewer(user)
         action = viewer.lock(action_id)
         _refuse_unless_theirs(action, viewer)
         require_digest(action, digest)
-        earlier = _vote_of(action, user).first()
+        votes = reviewers.votes_on(action)
+        earlier = next((vote for vote in votes if vote.user_id == user.pk), None)
         if earlier and earlier.verdict != verdict:
             raise Conflict(f"You have already chosen to {earlier.verdict} this action.")
         if deadlines.is_overdue(action) and not earlier:
             deadlines.expire(action)  # Committed before the refusal below is raised.
         waiting = Status.AWAITING_CONFIRMATION if user.pk == action.requester_id else Status.AWAITING_REVIEW
         if action.status == waiting:
-            _apply(action, user, earlier or _vote(action, user, verdict, comment, token))
+            vote = earlier or _vote(action, user, verdict, comment, token)
+            _apply(action, user, vote, {vote, *votes})
             return action
     if not earlier:
         raise already_decided(action)
@@ -111,11 +112,6 @@ def _refuse_unless_theirs(action: Action, viewer: Viewer) -> None:
         raise Forbidden("You are not one of this action's reviewers.")
 
 
-@prepared
-def _vote_of(action: Action, user: User) -> QuerySet[Decision]:
-    return Decision.objects.filter(action=action.pk, user=user.pk)
-
-
 def _vote(action: Action, user: User, verdict: str, comment: str, token: ApiToken | None) -> Decision:
     vote = Decision(
         action=action,
@@ -125,14 +121,15 @@ def _vote(action: Action, user: User, verdict: str, comment: str, token: ApiToke
         digest=action.digest,
         comment=tidy(action, comment, user),
     )
-    insert(vote)
+    vote.save()
     note = {"verdict": verdict, "comment": vote.comment, "is_confirmation": vote.is_confirmation}
     refs = [f"apitoken:{token.pk}"] if token else []
     events.record(action, "action.voted", actor=user, note={**note, "token": token and str(token)}, refs=refs)
     return vote
 
 
-def _apply(action: Action, user: User, vote: Decision) -> None:
+def _apply(action: Action, user: User, vote: Decision, votes: set[Decision]) -> None:
+    lacks_votes = reviewers.shortfall(action, reviewers.requirements_of(action), votes)
     if vote.verdict == Verdict.REJECT:
         why = f"{'Declined' if vote.is_confirmation else 'Rejected'} by {user.display_name}"
         lifecycle.move(
@@ -140,9 +137,8 @@ def _apply(action: Action, user: User, vote: Decision) -> None:
         )
     elif vote.is_confirmation:
         # An action that the re-check sent back for its confirmation may have all its votes already.
-        lacks_votes = action.requirements and reviewers.shortfall(action, reviewers.requirements_of(action))
         lifecycle.move(action, Status.AWAITING_REVIEW if lacks_votes else Status.APPROVED, actor=user)
-    elif reviewers.shortfall(action, reviewers.requirements_of(action)):
+    elif lacks_votes:
         events.announce(action, "voted", user)
     else:
         lifecycle.move(action, Status.APPROVED, actor=user)

@@ -2,7 +2,8 @@
 
 from django.db.models.functions import Now
 
-from agentdesk.core.sql import rows_of
+from agentdesk.core import leases
+from agentdesk.core.rows import query
 from approvals.gate.events import wake_executor
 from approvals.models import Action, Hold, Status
 
@@ -10,12 +11,15 @@ _TAKE = """
     INSERT INTO approvals_hold (record, action_id) SELECT record, %s FROM unnest(%s::text[]) record
     ON CONFLICT DO NOTHING RETURNING record
 """
-_RELEASE = "DELETE FROM approvals_hold WHERE action_id = %s RETURNING record"
-_WAITING = "SELECT 1 FROM approvals_action WHERE records && %s::varchar[] AND status IN ('approved', 'unknown') LIMIT 1"
+_RELEASE = """
+    WITH freed AS (DELETE FROM approvals_hold WHERE action_id = %(id)s RETURNING record)
+    SELECT 1 FROM approvals_action WHERE records && %(records)s::varchar[] AND status IN ('approved', 'unknown')
+    AND EXISTS (SELECT FROM freed) LIMIT 1
+"""
 
 
 def take_free(action: Action) -> int:
-    return len(rows_of(_TAKE, action.pk, sorted(action.records)))
+    return len(query(_TAKE, [action.pk, sorted(action.records)]))
 
 
 def take(action: Action) -> bool:
@@ -33,9 +37,9 @@ def is_behind_unknown(action: Action) -> bool:
 
 def release(action: Action, *, wake: bool = True) -> None:
     """Free the action's records, and wake whatever waits for them."""
-    if not action.records or not rows_of(_RELEASE, action.pk) or not wake or not rows_of(_WAITING, action.records):
+    if not action.records or not query(_RELEASE, {"id": action.pk, "records": action.records}) or not wake:
         return
-    others = Action.objects.filter(records__overlap=action.records, lease=None).exclude(pk=action.pk)
+    others = Action.objects.filter(~leases.held(Action), records__overlap=action.records).exclude(pk=action.pk)
     # A locked row is being claimed at this moment, and waiting for it could deadlock.
     waiting = others.filter(status__in=[Status.APPROVED, Status.UNKNOWN]).select_for_update(
         no_key=True, skip_locked=True

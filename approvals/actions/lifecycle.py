@@ -6,8 +6,9 @@ from typing import Any
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from agentdesk.core import leases
 from agentdesk.core.models import User
-from agentdesk.core.prepared import update
+from agentdesk.core.rows import update
 from approvals.actions import holds
 from approvals.gate.events import public_reasons, report, wake_executor
 from approvals.models import Action
@@ -57,8 +58,10 @@ def enter(
     update(action, **fields)
     if not action.is_open:
         (limits.spend if to == S.SUCCEEDED else limits.release)(action.pk)
-    if was in (S.APPROVED, S.EXECUTING, S.UNKNOWN) and to not in (S.EXECUTING, S.UNKNOWN):
-        holds.release(action)
+    if was in (S.APPROVED, S.EXECUTING, S.UNKNOWN) and to != S.EXECUTING:
+        leases.revoke(action)
+        if to != S.UNKNOWN:
+            holds.release(action)
     if to == S.APPROVED:
         wake_executor(action.pk)
     said = {"reasons": public_reasons(action)} if reasons is not None else {}
@@ -70,7 +73,6 @@ def _clocks(status: S) -> dict[str, Any]:
         return {"due_at": Now(), "approved_at": timezone.now(), "retries": 0, "remind_at": None, "escalate_at": None}
     if status == S.EXECUTING:
         return {"retries": 0}
-    idle = {"due_at": None, "lease": None}
     if status in MOVES:
-        return idle
-    return {**idle, "finished_at": timezone.now(), "remind_at": None, "escalate_at": None}
+        return {"due_at": None}
+    return {"due_at": None, "finished_at": timezone.now(), "remind_at": None, "escalate_at": None}

@@ -28,14 +28,14 @@ def covers_of(user_ids: Collection[int]) -> dict[int, int | None]:
 def possible_covers(user: User) -> QuerySet[User]:
     """Colleagues: people who share a group with them, or review one of the same tools."""
     colleagues = Q(pk__in=User.groups.through.objects.filter(group__user=user).values("user_id"))
-    for tool in Tool.objects.filter(pk__in=Standing.of(user).tool_ids):
+    for tool in Tool.objects.filter(pk__in=Standing.of(user.pk).tool_ids):
         colleagues |= Q(pk__in=access.holders("review_tool", tool))
     return User.objects.filter(colleagues, is_active=True).exclude(pk=user.pk).order_by("username")
 
 
 def rights_lacked(user: User, cover: User) -> list[str]:
     """The tools and groups through which `user` may review, and `cover` may not."""
-    mine, theirs = Standing.of(user), Standing.of(cover)
+    mine, theirs = Standing.of(user.pk), Standing.of(cover.pk)
     tools = Tool.objects.filter(pk__in=mine.tool_ids - theirs.tool_ids).values_list("name", flat=True)
     return [
         *(f"the tool {name}" for name in tools),

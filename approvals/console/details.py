@@ -181,7 +181,7 @@ class ActionDetails:
             return Remark(vote.created_at, vote.user, verb, "danger", vote.comment)
         if vote.is_confirmation:
             return Remark(vote.created_at, vote.user, "confirmed", "info", vote.comment)
-        is_void = self.action.status == Status.AWAITING_REVIEW and not Standing.of(vote.user).may_review(self.action)
+        is_void = self.action.status == Status.AWAITING_REVIEW and not Standing.of(vote.user.pk).may_review(self.action)
         return Remark(vote.created_at, vote.user, "approved", "success", vote.comment, is_void)
 
 

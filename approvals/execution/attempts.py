@@ -10,12 +10,12 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from agentdesk.core.encryption import decrypt, encrypt
-from agentdesk.core.prepared import insert, update
-from agentdesk.core.sql import rows_of
+from agentdesk.core.rows import update
 from agentdesk.core.values import clean, clean_text
 from approvals.actions import lifecycle
 from approvals.contract import screening
 from approvals.display import visibility
+from approvals.execution import claiming
 from approvals.gate import events
 from approvals.gate.events import wake_executor
 from approvals.models import Action, Attempt, Outcome, Status
@@ -59,7 +59,7 @@ def commit(action: Action, *, number: int, request: Mapping[str, Any], state: An
         state=scrub(state, secrets),
         changes=scrub(changes, secrets),
     )
-    insert(attempt)
+    attempt.save()
     note = {"attempt": number, "restricted": {"request": attempt.shown_request}}
     if action.status == Status.APPROVED:
         lifecycle.move(action, Status.EXECUTING, note=note, warnings=action.warnings)
@@ -105,17 +105,19 @@ def _record_patiently(action: Action, attempt: Attempt, body: Any) -> None:
 @transaction.atomic
 def _record(action: Action, attempt: Attempt) -> None:
     """Needs no lease: a late reply is still the truth about what the target did."""
-    [(status, lease)] = rows_of("SELECT status, lease FROM approvals_action WHERE id = %s FOR NO KEY UPDATE", action.pk)
+    is_late = not claiming.lock(action)
     update(attempt, **{name: getattr(attempt, name) for name in _REPLY_FIELDS})
-    is_late = lease != action.lease
     note = {"attempt": attempt.number, "outcome": attempt.outcome, "status": attempt.status_code, "late": is_late}
     restricted = {"reply": attempt.reply}
     events.record(action, "action.replied", actor=None, note={**note, "error": attempt.error, "restricted": restricted})
-    if is_late and status in (Status.EXECUTING, Status.UNKNOWN) and lease is None:
-        Action.objects.filter(pk=action.pk).update(due_at=Now())
+    if not is_late:
+        return
+    current = visibility.locked(action.pk)
+    if current.status in (Status.EXECUTING, Status.UNKNOWN):
+        update(current, due_at=Now())  # A worker that has it now sees the reply before it lets go.
         wake_executor(action.pk)
-    elif is_late and status == Status.FAILED and attempt.was_acknowledged:
-        flag_as_applied(Action.objects.get(pk=action.pk), LATE_REPLY)
+    elif current.status == Status.FAILED and attempt.was_acknowledged:
+        flag_as_applied(current, LATE_REPLY)
 
 
 def flag_as_applied(action: Action, why: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from agentdesk.core.errors import Busy
 from approvals import gate
 from approvals.actions import edits, lifecycle
-from approvals.execution import leases
+from approvals.execution import claiming
 from approvals.gate import digests
 from approvals.gate.assessment import Assessment, assess
 from approvals.models import Action, Status
@@ -17,11 +17,11 @@ def put_through_the_gate(action: Action) -> None:
     try:
         assessment = _assess_again(action)
     except Busy as busy:
-        with leases.fenced(action):
-            leases.postpone(action, str(busy), at_least=busy.wait)
+        with claiming.fenced(action):
+            claiming.postpone(action, str(busy), at_least=busy.wait)
         return
     why = "It was confirmed, and goes on as a new request." if assessment else "Its tool changed while it waited."
-    with leases.fenced(action):
+    with claiming.fenced(action):
         lifecycle.move(action, Status.STALE, reasons=[why])
         if assessment:
             gate.store(assessment)

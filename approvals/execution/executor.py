@@ -4,19 +4,21 @@ Each step starts from the action's rows alone, so a worker may die anywhere and 
 """
 
 import logging
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from uuid import UUID
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
+from agentdesk.core import snapshot
 from agentdesk.core.errors import Busy
 from agentdesk.core.expressions import ExpressionError
-from agentdesk.core.prepared import update
+from agentdesk.core.leases import LeaseLost
+from agentdesk.core.rows import update
 from approvals import gate
 from approvals.actions import holds, lifecycle
 from approvals.contract.reading import Unreadable
-from approvals.execution import attempts, consented, leases, outcomes, recheck, resending, settling
+from approvals.execution import attempts, claiming, consented, outcomes, recheck, resending, settling
 from approvals.execution.readback import Shows
 from approvals.gate import digests, drift
 from approvals.gate.assessment import Findings, broken_contract
@@ -33,16 +35,16 @@ MOST_WAITS_FOR_A_READ = 20
 
 def execute(action_id: UUID | str) -> None:
     """Take the action as far as it can go now. Harmless for an action that is not due, or that another worker has."""
-    with ExitStack() as job:
-        if action := leases.claim(action_id, job):
+    with snapshot.pinned(), ExitStack() as job:
+        if action := claiming.claim(action_id, job):
             _work_on(action)
 
 
 def _work_on(action: Action) -> None:
     try:
-        with leases.heartbeat(action):
+        with action.ticket.renewing():
             _advance(action)
-    except leases.LeaseLost:
+    except LeaseLost:
         logger.info("Lost the lease on %s.", action)
     except (OperationalError, InterfaceError):
         raise
@@ -131,10 +133,10 @@ def _recheck_and_commit(action: Action, history: list[Attempt]) -> Attempt | Non
     except (Denial, drift.Stale, recheck.Stopped, ExpressionError) as objection:
         # The change that the re-check objects to may be our own, which has only now begun to show.
         if isinstance(objection, Unreadable) or _is_still_unapplied(action, history):
-            with leases.fenced(action):
+            with claiming.fenced(action):
                 _object(action, history, objection)
         return None
-    with leases.fenced(action):
+    with claiming.fenced(action):
         found = recheck.rule(action, findings)
         if isinstance(found, recheck.NeedsReview) and action.status == Status.APPROVED:
             recheck.send_back(action, findings, found)
@@ -158,7 +160,7 @@ def _object(action: Action, history: list[Attempt], objection: Exception) -> Non
         if unsent or may_read_later or (history and outcomes.has_time(history[0], retry_after or 0)):
             if unsent:
                 holds.release(action, wake=False)
-            return leases.postpone(action, str(objection), at_least=retry_after)
+            return claiming.postpone(action, str(objection), at_least=retry_after)
     match objection:
         case Denial() | drift.Stale():
             reasons = [Sentence(**scrub(reason.stored(), action.secrets())) for reason in objection.reasons]
@@ -179,11 +181,11 @@ def _read(action: Action, findings: Findings) -> None:
     try:
         fields = dict(gate.perform_read(action, findings))
     except Busy as busy:
-        with leases.fenced(action):
+        with claiming.fenced(action):
             _object(action, [], busy)
         return
     succeeded = fields.pop("status") == Status.SUCCEEDED
-    with leases.fenced(action):
+    with claiming.fenced(action):
         update(action, **fields)
         note = {"restricted": {"result": action.result}}
         lifecycle.move(action, Status.SUCCEEDED if succeeded else Status.FAILED, note=note)
@@ -192,15 +194,12 @@ def _read(action: Action, findings: Findings) -> None:
 def _stop_a_crash_loop(action: Action) -> None:
     """A fault of our own is tried again with backoff, and goes to a person when the time for retries is up."""
     why = "The worker failed while handling this. The cause is in its log."
-    lease = action.lease
-    action = Action.objects.get(pk=action.pk)  # What is in memory may have been rolled back.
-    if lease is None or action.lease != lease:
-        return
+    action.refresh_from_db()  # What is in memory may have been rolled back.
     first = action.attempts.first()
-    with leases.fenced(action):
+    with suppress(LeaseLost), claiming.fenced(action):
         if first is None or outcomes.has_time(first):
-            leases.postpone(action, why)
+            claiming.postpone(action, why)
         elif action.status == Status.EXECUTING:
             lifecycle.move(action, Status.UNKNOWN, reasons=[why])
         else:
-            update(action, lease=None, due_at=None)
+            claiming.let_go(action, due_at=None)

@@ -7,11 +7,10 @@ from django.conf import settings
 from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError
-from agentdesk.core.prepared import update
-from agentdesk.core.sql import in_seconds
+from agentdesk.core.rows import in_seconds
 from approvals.actions import lifecycle
 from approvals.contract.spec import contract_of
-from approvals.execution import leases, readback
+from approvals.execution import claiming, readback
 from approvals.execution.readback import Finding, Shows
 from approvals.gate import drift, events
 from approvals.models import Action, Attempt, Outcome, Status
@@ -35,8 +34,8 @@ def retry_later(action: Action, first: Attempt, why: str, retry_after: float | N
     """Returns False, having done nothing, if the next try would come after the deadline."""
     if not has_time(first, retry_after or 0):
         return False
-    with leases.fenced(action):
-        leases.postpone(action, why, at_least=retry_after)
+    with claiming.fenced(action):
+        claiming.postpone(action, why, at_least=retry_after)
     return True
 
 
@@ -62,7 +61,7 @@ def succeed(action: Action, attempt: Attempt, found: Finding) -> None:
         warnings["accepted"] = ACCEPTED
     elif attempt.outcome == Outcome.ERROR and not found.is_conclusive:
         warnings["contested"] = CONTESTED
-    with leases.fenced(action):
+    with claiming.fenced(action):
         as_succeeded(action, found, warnings, **fields)
 
 
@@ -87,7 +86,7 @@ def as_succeeded(action: Action, found: Finding, warnings: dict[str, str], **fie
 
 def fail(action: Action, *reasons: Sentence | str, **fields: Any) -> None:
     """Only when no attempt can have been applied."""
-    with leases.fenced(action):
+    with claiming.fenced(action):
         lifecycle.move(action, Status.FAILED, reasons=reasons, **fields)
 
 
@@ -99,7 +98,7 @@ def refused(action: Action, attempt: Attempt) -> None:
     except (Denial, ExpressionError):
         differences = []
     status = Status.STALE if attempt.number == 1 and action.status == Status.EXECUTING else Status.FAILED
-    with leases.fenced(action):
+    with claiming.fenced(action):
         why = "The record changed just before the write, so the target refused it."
         lifecycle.move(action, status, reasons=[why], differences=differences)
     return None
@@ -107,11 +106,11 @@ def refused(action: Action, attempt: Attempt) -> None:
 
 def hand_over(action: Action, history: list[Attempt], attempt: Attempt, found: Finding, reasons: list[str]) -> None:
     """Leave it to a person as `unknown`, and go on looking for as long as the record could settle it."""
-    with leases.fenced(action):
+    with claiming.fenced(action):
         due_at = next_look(attempt) if _could_settle(action, attempt, found) else None
         due_at = in_seconds(0) if has_news(action, history) else due_at
         if action.status == Status.UNKNOWN:
-            update(action, lease=None, due_at=due_at)
+            claiming.let_go(action, due_at=due_at)
         else:
             shown = {"result": attempt.reply, "differences": found.differences} if attempt.was_taken else {}
             reasons = [*reasons, *([] if due_at is None else [STILL_LOOKING])]

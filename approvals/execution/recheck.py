@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError, Scope
-from agentdesk.core.prepared import insert, prepared
 from approvals import stops
 from approvals.actions import lifecycle
 from approvals.contract import reading
@@ -17,7 +15,7 @@ from approvals.gate.assessment import Findings, findings_of
 from approvals.gate.floors import warnings_of
 from approvals.models import Action, Effect, Status, Verdict
 from approvals.policy import limits, reviewers, rights
-from approvals.policy.rules import Requirement, Ruling, load_rules, rule_on
+from approvals.policy.rules import Requirement, Ruling, rule_on, rules_for
 from approvals.text.sentences import Denial, Sentence
 from connectors import amounts
 from connectors.models import Tool
@@ -49,15 +47,8 @@ def require_rights(action: Action) -> Tool:
 
 
 def require_rights_now(action: Action) -> Tool:
-    """Reads take time, so this starts from fresh rows. Call it in the transaction that commits the attempt."""
-    if fresh := _with_its_parties(action).first():
-        action.requester, action.agent, action.tool = fresh.requester, fresh.agent, fresh.tool
-    return require_rights(action)
-
-
-@prepared
-def _with_its_parties(action: Action) -> QuerySet[Action]:
-    return Action.objects.select_related("requester", "agent", "tool__connector").filter(pk=action.pk)
+    """Reads take time, so this starts from the workspace as it is now. Call it inside the fence."""
+    return require_rights(rights.with_parties(action))
 
 
 def require_same_tool(action: Action, tool: Tool) -> None:
@@ -96,10 +87,10 @@ def rule(action: Action, findings: Findings) -> Exception | None:
     if checked != (_settings(action), setting_of(action, timezone.now()).variables["user"]):
         return Stopped("The tool, the agent or the requester was changed during the re-check, so it is made again.")
     floors = [*findings.floors, *limits.reserve(action, findings.shares)]
-    ruling = rule_on(findings.scope, load_rules(), floors, amounts.schema_of(findings.facts.tool))
+    ruling = rule_on(findings.scope, rules_for(action.tool_name), floors, amounts.schema_of(findings.facts.tool))
     gate_pass = admission.pass_of(action, findings, floors, ruling)
     gate_pass.is_recheck = True
-    insert(gate_pass)
+    gate_pass.save()
     if ruling.effect in (Effect.DENY, Effect.DRAFT):
         return Denial(*ruling.reasons)
     requirements = list(ruling.requirements)

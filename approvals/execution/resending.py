@@ -6,7 +6,7 @@ from agentdesk.core.encryption import decrypt
 from agentdesk.core.expressions import ExpressionError
 from approvals.contract.facts import setting_of
 from approvals.contract.reading import Unreadable
-from approvals.execution import attempts, leases, outcomes, readback, recheck, settling
+from approvals.execution import attempts, claiming, outcomes, readback, recheck, settling
 from approvals.gate import drift
 from approvals.models import Action, Attempt, Outcome, Status
 from approvals.text.sentences import Denial
@@ -34,7 +34,7 @@ def commit_resend(action: Action, history: list[Attempt]) -> Attempt | None:
         if not why:
             recheck.require_same_tool(action, recheck.require_rights(action))
             _require_expected_state(action, last)
-            with leases.fenced(action):
+            with claiming.fenced(action):
                 recheck.require_same_tool(action, recheck.require_rights_now(action))
                 request = decrypt(last.request)
                 return attempts.commit(

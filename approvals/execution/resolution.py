@@ -10,7 +10,7 @@ from django.utils import timezone
 from agentdesk.core.errors import Conflict, Forbidden
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.models import User
-from agentdesk.core.prepared import update
+from agentdesk.core.rows import update
 from approvals import gate
 from approvals.actions import decisions, lifecycle
 from approvals.actions.edits import as_proposal

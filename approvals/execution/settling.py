@@ -5,8 +5,8 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from agentdesk.core.prepared import update
-from approvals.execution import leases, outcomes, readback
+from agentdesk.core.rows import update
+from approvals.execution import claiming, outcomes, readback
 from approvals.execution.readback import Finding, Shows
 from approvals.gate import drift, events
 from approvals.models import Action, Attempt, Outcome, Status
@@ -58,7 +58,7 @@ def after_a_no(action: Action, history: list[Attempt]) -> Finding | None:
         outcomes.succeed(action, attempt, found)
         return None
     if found.may_be_ours:
-        with leases.fenced(action):
+        with claiming.fenced(action):
             update(attempt, outcome=Outcome.UNCERTAIN, error=f"{attempt.error} Even so, the record has changed.")
             events.record(action, "action.doubted", actor=None, note={"attempt": attempt.number, "why": found.words})
     return found
@@ -86,12 +86,12 @@ def _is_recent(attempt: Attempt, *, lags: int = 1) -> bool:
 
 
 def _look_again_soon(action: Action, attempt: Attempt, found: Finding) -> None:
-    with leases.fenced(action):
+    with claiming.fenced(action):
         is_prompt = attempt.finished_at is not None and timezone.now() - attempt.finished_at < drift.PROMPTLY
         if is_prompt and attempt.first_look is None and found.has_moved and found.after:
             update(attempt, first_look=drift.changed_fields(attempt.changes, found.after))
         is_news = action.status == Status.EXECUTING and action.waiting_for != WAITING
         said = {"waiting_for": WAITING} if is_news else {}
-        update(action, lease=None, due_at=outcomes.next_look(attempt), **said)
+        claiming.let_go(action, due_at=outcomes.next_look(attempt), **said)
         if is_news:
             events.report(action, "waiting", note={"for": WAITING})

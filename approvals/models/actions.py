@@ -15,6 +15,7 @@ from django.db.models.functions import Cast, Concat, Upper
 from django.utils import timezone
 
 from agentdesk.core.encryption import CiphertextField, decrypt
+from agentdesk.core.leases import Ticket
 from approvals.models.policy import Effect
 
 
@@ -92,7 +93,7 @@ class Action(models.Model):
     editor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
 
     # What the gate found.
-    summary = models.JSONField(default=dict, help_text="A Line.")
+    summary = models.JSONField(default=dict, help_text="A Sentence.")
     lookups = models.JSONField(default=list, help_text="The reads that gave `state`.")
     state = models.JSONField(default=dict)
     watched = models.JSONField(default=dict)
@@ -105,7 +106,7 @@ class Action(models.Model):
     binding = models.JSONField(default=dict, help_text="A hash of each part of the digest.")
     digest = models.CharField(max_length=64)
     effect = models.CharField(max_length=10, choices=Effect.choices)
-    reasons = models.JSONField(default=list, help_text="Lines.")
+    reasons = models.JSONField(default=list, help_text="Sentences.")
     is_unreadable = models.BooleanField(default=False, help_text="Refused only because the target could not be read.")
     warnings = models.JSONField(default=dict, help_text="Code to sentence. Never holds state.")
 
@@ -121,8 +122,7 @@ class Action(models.Model):
     approved_at = models.DateTimeField(null=True)
 
     # Execution.
-    due_at = models.DateTimeField(null=True, help_text="When a worker should look. A lease keeps pushing it on.")
-    lease = models.UUIDField(null=True)
+    due_at = models.DateTimeField(null=True, help_text="When a worker should look.")
     retries = models.PositiveIntegerField(default=0)
     waiting_for = models.TextField(blank=True)
     differences = models.JSONField(default=list, help_text="What made it stale, or what the read-back contradicts.")
@@ -130,6 +130,9 @@ class Action(models.Model):
     after = models.JSONField(null=True)
     is_verified = models.BooleanField(default=False, db_default=False, help_text="The read-back showed the write.")
     finished_at = models.DateTimeField(null=True)
+
+    ticket: Ticket
+    """Of the worker that claimed it. It is not stored."""
 
     class Meta:
         constraints = [

@@ -11,17 +11,11 @@ from django.utils import timezone
 
 from agentdesk.core import access, snapshot
 from agentdesk.core.models import User
-from agentdesk.core.rows import query
 from agentdesk.core.specs import duration
 from approvals.contract.spec import Contract
-from approvals.models import Action, Status
+from approvals.models import Action, Decision, Status
 from approvals.policy.rules import Requirement, Ruling
 from connectors.models import Tool
-
-_APPROVERS = """
-    SELECT user_id FROM approvals_decision
-    WHERE action_id = %s AND digest = %s AND verdict = 'approve' AND NOT is_confirmation
-"""
 
 
 @dataclass(frozen=True)
@@ -80,14 +74,21 @@ def fields_for(requirements: Iterable[Requirement], contract: Contract, *, escal
     }
 
 
-def approvers(action: Action) -> list[Standing]:
+def votes_on(action: Action) -> list[Decision]:
+    return list(Decision.objects.raw("SELECT * FROM approvals_decision WHERE action_id = %s", [action.pk]))
+
+
+def approvers(action: Action, votes: Iterable[Decision] | None = None) -> list[Standing]:
     """Those who approved this very digest, with their rights of today: a vote counts only while the right lasts."""
-    return [Standing.of(user_id) for (user_id,) in query(_APPROVERS, [action.pk, action.digest])]
+    reviews = [vote for vote in (votes_on(action) if votes is None else votes) if not vote.is_confirmation]
+    return [Standing.of(vote.user_id) for vote in reviews if (vote.digest, vote.verdict) == (action.digest, "approve")]
 
 
-def shortfall(action: Action, requirements: Iterable[Requirement]) -> list[tuple[Requirement, int]]:
+def shortfall(
+    action: Action, requirements: Iterable[Requirement], votes: Iterable[Decision] | None = None
+) -> list[tuple[Requirement, int]]:
     """Each requirement that is not met, with the number of approvals that it lacks."""
-    voters = approvers(action)
+    voters = approvers(action, votes)
     lacking = [(each, each.quorum - sum(voter.meets(action, each) for voter in voters)) for each in requirements]
     return [(each, missing) for each, missing in lacking if missing > 0]
 

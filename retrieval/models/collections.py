@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
+from agentdesk.core import leases
 from agentdesk.core.encryption import CiphertextField
 from agentdesk.core.specs import duration
 
@@ -54,7 +55,6 @@ class Source(models.Model):
     every = models.CharField(max_length=30, default="1h")
     webhook_id = models.UUIDField(default=uuid.uuid4, unique=True)
     due_at = models.DateTimeField(null=True, db_index=True, help_text="Empty while it is paused.")
-    leased_until = models.DateTimeField(null=True, blank=True)
     checked_at = models.DateTimeField(null=True, blank=True, help_text="The last sync that listed the whole source.")
     summary = models.TextField(blank=True)
     problem = models.TextField(blank=True)
@@ -68,4 +68,6 @@ class Source(models.Model):
 
     @property
     def is_busy(self) -> bool:
-        return self.due_at is not None and (self.leased_until is not None or self.due_at <= timezone.now())
+        return self.due_at is not None and (
+            self.due_at <= timezone.now() or leases.on(Source).filter(key=self.pk).exists()
+        )

@@ -168,7 +168,6 @@ class Upload(models.Model):
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.WAITING, db_index=True)
     problem = models.TextField(blank=True)
     attempts = models.PositiveSmallIntegerField(default=0)
-    leased_until = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
@@ -12,7 +13,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from agentdesk.core import audit, live
+from agentdesk.core import audit, leases, live
 from agentdesk.core.errors import Refusal, Unavailable
 from agentdesk.core.specs import duration
 from agentdesk.core.values import clean_text
@@ -26,9 +27,13 @@ from retrieval.sources import renaming
 from retrieval.sources.listing import Listing
 from retrieval.sources.missing import MISSING, in_doubt
 from retrieval.sources.saving import spec_of
-from retrieval.sources.scheduling import LEASE, due
+from retrieval.sources.scheduling import due
 
 logger = logging.getLogger(__name__)
+
+_LEASE_SECONDS = 300
+_AFTER_A_PROBLEM = timedelta(minutes=5)
+_PROGRESS_EVERY = timedelta(seconds=10)
 
 
 def sync(source_id: int, *, remove_missing: bool = False) -> bool:
@@ -37,24 +42,26 @@ def sync(source_id: int, *, remove_missing: bool = False) -> bool:
     row = Source.objects.filter(pk=source_id)
     if (source := row.select_related("collection").first()) is None:
         return False
-    if not due().filter(pk=source_id).update(leased_until=started + LEASE, due_at=started + duration(source.every)):
+    if not (ticket := leases.take(due().filter(pk=source_id), _LEASE_SECONDS, due_at=started + duration(source.every))):
         return False
     live.announce("knowledge")
     results: Counter[str] = Counter()
     problem = ""
     try:
-        _Sync(source, results).run(remove_missing)
+        with ticket.renewing():
+            _Sync(source, results).run(remove_missing)
     except (Refusal, CallFailed) as failure:
         problem = clean_text(str(failure))
     except Exception:
         logger.exception("Syncing the source %s failed", source)
         problem = "The sync failed unexpectedly. The server's log has the cause."
     with transaction.atomic():
-        row.update(leased_until=None, summary=tally(results))
+        row.update(summary=tally(results))
+        ticket.drop()
         unpaused = row.exclude(due_at=None)
         unpaused.update(problem=problem)
         if problem:
-            unpaused.update(due_at=Least(F("due_at"), Value(timezone.now() + LEASE, DateTimeField())))
+            unpaused.update(due_at=Least(F("due_at"), Value(timezone.now() + _AFTER_A_PROBLEM, DateTimeField())))
         else:
             row.update(checked_at=started)
         if problem and not source.problem:
@@ -75,11 +82,11 @@ class _Sync:
         self.markers = dict(self.documents.values_list("name", "marker"))
         self.listed: set[str] = set()
         self.unchanged: list[str] = []
-        self.renewed = self.started = timezone.now()
+        self.shown_at = self.started = timezone.now()
 
     def run(self, remove_missing: bool) -> None:
         versions = DocumentVersion.objects.filter(document__source=self.source, document__current=F("pk"))
-        listing = Listing(not self.source.from_web, self.markers, versions, self._renew_lease)
+        listing = Listing(not self.source.from_web, self.markers, versions, self._show_progress)
         files = import_string(settings.SOURCE_KINDS[self.source.kind])(spec_of(self.source), listing)
         changed, collection = self._changed(files, listing), self.source.collection
         arrivals = Arrivals(collection, listed_before=Q(source=self.source), are_records=self.source.kind == "records")
@@ -114,7 +121,7 @@ class _Sync:
     def _changed(self, files: Iterable[Incoming], listing: Listing) -> Iterator[Incoming]:
         may_rename, new = self.source.kind != "records" and renaming.dated(self.source).exists(), []
         for file in files:
-            self._renew_lease()
+            self._show_progress()
             self.listed.add(name := document_name(file.name))
             if file.marker and file.marker == self.markers.get(name):
                 self.unchanged.append(name)
@@ -124,12 +131,12 @@ class _Sync:
             else:
                 yield file
         for file in new if listing.gaps else renaming.following_moves(self.source, new, self.listed):
-            self._renew_lease()
+            self._show_progress()
             yield file
 
-    def _renew_lease(self) -> None:
-        if timezone.now() - self.renewed > LEASE / 30:
-            self.renewed = timezone.now()
-            if not Source.objects.filter(pk=self.source.pk).update(leased_until=self.renewed + LEASE):
+    def _show_progress(self) -> None:
+        if timezone.now() - self.shown_at > _PROGRESS_EVERY:
+            self.shown_at = timezone.now()
+            if not Source.objects.filter(pk=self.source.pk).exists():
                 raise Unavailable("The source was deleted during its sync.")
             live.announce("knowledge")

@@ -9,7 +9,7 @@ from django.db import connection
 from agentdesk.core.errors import Busy
 from agentdesk.core.models import StoredReply
 from approvals.actions.undo import undo
-from approvals.execution import executor, room
+from approvals.execution import claiming, executor
 from approvals.models import Action, Attempt, Reservation
 from connectors import bulkhead
 from connectors.models import Tool
@@ -109,7 +109,7 @@ def test_writes_to_a_hanging_target_leave_threads_for_a_healthy_one(desk, drain,
                 worker.submit(in_thread, executor.execute, action.pk)
             worker.submit(in_thread, executor.execute, other.pk).result(60)
             assert (len(healthy.ledger), len(desk.target.ledger)) == (1, 0)
-            in_line = Action.objects.filter(waiting_for=room.WAITS, status="approved", retries=0, attempts=None)
+            in_line = Action.objects.filter(waiting_for=claiming.WAITS, status="approved", retries=0, attempts=None)
             wait_for(lambda: in_line.count() == 4)
         finally:
             go_on.set()

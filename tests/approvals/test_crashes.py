@@ -7,7 +7,7 @@ import pytest
 from django.db import connections
 
 from agentdesk.core import work
-from approvals.execution import attempts, executor, leases, readback, recheck
+from approvals.execution import attempts, claiming, executor, readback, recheck
 from approvals.models import Action, Hold
 from connectors import calls
 from tests.support.stack import wait_for
@@ -17,7 +17,7 @@ pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.filterwarning
 
 # The function after which the worker dies, and the outcome on a target with a key, with only a proof, and with neither.
 POINTS = {
-    "claimed": (leases, "claim", ["succeeded", "succeeded", "succeeded"]),
+    "claimed": (claiming, "claim", ["succeeded", "succeeded", "succeeded"]),
     "state read again": (recheck, "examine", ["succeeded", "succeeded", "succeeded"]),
     "attempt written but not committed": (attempts, "commit", ["succeeded", "succeeded", "succeeded"]),
     "attempt committed": (executor, "_recheck_and_commit", ["succeeded", "unknown", "unknown"]),
@@ -49,7 +49,7 @@ def in_a_process_killed_after(module, name, work_to_do):
 
 def swept_up(action, drain):
     def settled():
-        leases.sweep()
+        claiming.sweep()
         drain()
         action.refresh_from_db()
         return action.status not in ("approved", "executing")

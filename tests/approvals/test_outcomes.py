@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from agentdesk.core.errors import Conflict, Forbidden
-from agentdesk.core.models import AuditEvent
+from agentdesk.core.models import AuditEvent, Lease
 from agentdesk.stack.ports import free_port
 from approvals import stops
 from approvals.actions import deadlines, decisions, recovery
@@ -226,7 +226,7 @@ def test_a_fault_of_our_own_ends_with_a_person_and_not_in_a_loop(desk, monkeypat
         settings.ACTION_RETRY_SECONDS = seconds
         with pytest.raises(ZeroDivisionError):
             desk.execute(action)
-        assert Action.objects.values_list("status", "lease").get() == (status, None)
+        assert (Action.objects.get().status, Lease.objects.count()) == (status, 0)
 
 
 def test_after_a_restore_every_unfinished_write_goes_to_a_person(desk):

@@ -1,12 +1,13 @@
 from functools import partial
 
 import pytest
-from django.db.models.functions import Now
 
+from agentdesk.core.models import Lease
 from approvals.actions import decisions, edits, undo
-from approvals.execution import executor, leases, recheck
+from approvals.execution import claiming, executor, recheck
 from approvals.models import Action
 from tests.approvals.threads import at_once
+from tests.support.leasing import let_leases_lapse
 from tests.support.stack import wait_for
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -70,8 +71,8 @@ def test_a_worker_that_lost_its_lease_cannot_commit_an_attempt(desk, monkeypatch
 
     def stalls(stalled):
         findings = examine(stalled)
-        Action.objects.update(due_at=Now())
-        assert leases.claim(action.pk).lease != stalled.lease
+        let_leases_lapse(Action)
+        assert claiming.claim(action.pk).ticket.token != stalled.ticket.token
         return findings
 
     monkeypatch.setattr(recheck, "examine", stalls)
@@ -79,8 +80,8 @@ def test_a_worker_that_lost_its_lease_cannot_commit_an_attempt(desk, monkeypatch
 
 
 def test_a_heartbeat_keeps_pushing_the_lease_on(desk):
-    action = leases.claim(desk.decide(desk.refund()).pk)
-    first = Action.objects.get().due_at
-    with leases.heartbeat(action):
-        wait_for(lambda: Action.objects.get().due_at > first, "a heartbeat")
-    assert leases.claim(action.pk) is None
+    action = claiming.claim(desk.decide(desk.refund()).pk)
+    first = Lease.objects.get().until
+    with action.ticket.renewing():
+        wait_for(lambda: Lease.objects.get().until > first, "a heartbeat")
+    assert claiming.claim(action.pk) is None

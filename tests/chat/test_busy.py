@@ -4,7 +4,7 @@ import pytest
 from django.db.models.functions import Now
 
 from agentdesk.chat.models import Run, Step
-from agentdesk.runs import patience, waking
+from agentdesk.runs import lease, patience
 from approvals.models import Action
 from tests.chat.steps import answer, look, refund
 from tests.chat.test_forms import OpenForm
@@ -15,7 +15,7 @@ from tests.support.target import Fault, refusal
 def after_the_pause(chat, run):
     assert Run.objects.get(pk=run.pk).due_at == Step.objects.exclude(not_before=None).get().not_before
     Step.objects.exclude(not_before=None).update(not_before=Now())
-    waking.wake(run.pk)
+    lease.wake(run.pk)
     return chat.settle(run)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from agentdesk.chat import messages
 from agentdesk.chat.models import Conversation, Message, Run, Step
-from agentdesk.core.models import AuditPayload
+from agentdesk.core.models import AuditPayload, Lease
 from agentdesk.runs import control, memory
 from agentdesk.runs.turns import turns_of
 from approvals.actions import edits
@@ -47,7 +47,7 @@ def test_a_waiting_run_resumes_with_the_result_and_keeps_its_answer(chat):
     chat.script([refund()], [answer("Anything else?")])
     run = chat.say("Refund $45.50 on ORD-1")
     [action] = chat.actions(run)
-    assert (run.status, run.lease, action.request_text) == ("waiting", None, "Refund $45.50 on ORD-1")
+    assert (run.status, Lease.objects.count(), action.request_text) == ("waiting", 0, "Refund $45.50 on ORD-1")
     assert {origin["source"] for origin in action.origins.values()} == {"user"}
     run = chat.decide(action)
     assert chat.situations[-1].steps[0].result["amount_cents"] == 4550

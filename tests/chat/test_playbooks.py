@@ -10,7 +10,7 @@ from standardwebhooks import Webhook
 
 from agentdesk.chat.models import Playbook, Run, Schedule, Step
 from agentdesk.core.errors import Forbidden
-from agentdesk.runs import control, recovery, waking
+from agentdesk.runs import control, lease, recovery
 from agentdesk.runs.playbooks import schedules
 from agentdesk.workspace.applying import apply_data, apply_text
 from agentdesk.workspace.problems import InvalidWorkspace
@@ -115,7 +115,7 @@ def test_a_target_that_is_down_for_a_moment_causes_no_rollback(chat, start):
     run = start()
     while Run.objects.get().is_unfinished:
         Step.objects.exclude(not_before=None).update(not_before=timezone.now())
-        waking.wake(run.pk)
+        lease.wake(run.pk)
         chat.drain()
     assert (Run.objects.get().status, len(chat.desk.target.ledger)) == ("finished", 1)
 

@@ -8,10 +8,12 @@ from django.utils import timezone
 from agentdesk.chat import conversations
 from agentdesk.chat.models import Conversation, Run
 from agentdesk.core import access
-from agentdesk.runs import control, lease, progress, runner, waking
+from agentdesk.core.leases import LeaseLost
+from agentdesk.runs import control, lease, progress, runner
 from approvals import gate
 from approvals.models import Action
 from tests.chat.steps import answer, hold, look, refund
+from tests.support.leasing import let_leases_lapse
 
 
 class Killed(BaseException):
@@ -21,14 +23,14 @@ class Killed(BaseException):
 def a_minute_passes():
     past = timezone.now() - timedelta(minutes=1)
     Run.objects.exclude(due_at=None).update(due_at=past)
-    Run.objects.exclude(leased_until=None).update(leased_until=past)
-    waking.sweep()
+    let_leases_lapse(Run)
+    lease.sweep()
 
 
 def test_the_sweeper_finds_a_lost_wake_up(chat, monkeypatch):
     chat.script([answer()])
     with monkeypatch.context() as patch:
-        patch.setattr(waking, "send", lambda run_id: None)
+        patch.setattr(lease, "send", lambda run_id: None)
         run = chat.say("hello")
     assert run.status == "running"
     a_minute_passes()
@@ -56,20 +58,23 @@ def test_a_worker_that_lost_its_lease_saves_nothing(chat):
     slow = lease.claim(run.pk)
     assert lease.claim(run.pk) is None
     a_minute_passes()
-    assert lease.claim(run.pk).takeovers == 1
-    with pytest.raises(lease.LeaseLost), lease.fenced(slow, goal="late"):
-        pass
+    assert lease.claim(run.pk).ticket.takeovers == 1
+    slow.run.goal = "late"
+    slow.later(lambda: Run.objects.update(text="late"))
+    with pytest.raises(LeaseLost):
+        lease.save(slow)
+    assert Run.objects.values_list("goal", "text").get() == ("", "hello")
 
 
 def test_an_outcome_that_arrives_while_the_worker_lets_go_is_not_lost(chat, monkeypatch):
     chat.script([refund()], [answer()])
     release = lease.release
 
-    def decide_first(run, **options):
+    def decide_first(state, **options):
         monkeypatch.setattr(lease, "release", release)
         chat.desk.decide(Action.objects.get(), verdict="reject")
-        runner.advance(run.pk)  # Its message reaches a worker that finds the run taken.
-        release(run, **options)
+        runner.advance(state.run.pk)  # Its message reaches a worker that finds the run taken.
+        release(state, **options)
 
     monkeypatch.setattr(lease, "release", decide_first)
     assert chat.say("refund").status == "finished"

@@ -10,6 +10,7 @@ from django.db import connection, transaction
 
 from agentdesk.chat import conversations, messages
 from agentdesk.chat.models import Run
+from agentdesk.core.models import Lease
 from agentdesk.planning.models import ModelCall
 from agentdesk.planning.providers import configs
 from agentdesk.planning.providers.specs import ModelSpec
@@ -76,7 +77,7 @@ def test_stop_hangs_up_on_the_model_and_frees_the_thread(desk, drain, provider, 
             while call.recv(65536):
                 pass
             job.result(120)
-    assert Run.objects.values_list("status", "lease").get() == ("cancelled", None)
+    assert (Run.objects.get().status, Lease.objects.count()) == ("cancelled", 0)
     assert [(call.error, call.input_tokens > 0) for call in ModelCall.objects.all()] == [("was stopped", True)]
 
 

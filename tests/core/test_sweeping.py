@@ -9,7 +9,7 @@ from django.db.models.functions import Now
 from agentdesk.chat import conversations, messages
 from agentdesk.chat.models import Run
 from agentdesk.core import outbox, work
-from agentdesk.core.sql import in_seconds
+from agentdesk.core.rows import in_seconds
 from agentdesk.core.work import Queue, broker
 from agentdesk.stack.processes.beat import Scheduler
 from approvals.autonomy import backtests

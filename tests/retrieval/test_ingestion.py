@@ -15,6 +15,7 @@ from retrieval.documents import delete_documents, read_document, set_dates, set_
 from retrieval.models import Document, Embedding, Passage, Posting, Upload
 from retrieval.specs import CollectionSpec
 from tests.retrieval.conftest import REFUNDS
+from tests.support.leasing import lease_until
 
 
 def passage_ids(document):
@@ -127,7 +128,9 @@ def test_uploads_by_api_are_read_by_a_worker_even_if_the_message_is_lost(policie
     client = api(admin, "admin")
     queued = send(client).json()["results"]
     assert [upload["status"] for upload in queued] == ["waiting", "waiting"]
-    Upload.objects.update(status="reading", leased_until=timezone.now())  # A worker took them, and died.
+    Upload.objects.update(status="reading")
+    for upload in Upload.objects.all():
+        lease_until(upload, timezone.now())  # A worker took them, and died.
     tasks.sweep()
     drain()
     assert [client.get(f"/api/v1/uploads/{upload['id']}/").json()["status"] for upload in queued] == ["added", "failed"]

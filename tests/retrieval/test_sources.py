@@ -15,6 +15,7 @@ from retrieval.models import Document, Source
 from retrieval.sources.scheduling import request_sync
 from retrieval.specs import CollectionSpec
 from tests.connectors.peers import Peer
+from tests.support.leasing import lease_until
 
 SECRET = "whsec_" + "c2VjcmV0" * 4
 HTML = {"Content-Type": "text/html; charset=iso-8859-2"}
@@ -150,7 +151,8 @@ def test_the_sweeper_syncs_what_is_due_or_abandoned_and_nothing_else(connect, dr
         [(later, None, "0"), (now, later, "0"), (now, None, "3"), (later, now, "4")], 1
     ):
         (tmp_path / "a.txt").write_text(str(number))
-        Source.objects.update(due_at=due_at, leased_until=leased_until)
+        Source.objects.update(due_at=due_at)
+        lease_until(Source.objects.get(), leased_until)
         tasks.sweep()
         drain()
         assert held() == {"a.txt": expected}

@@ -23,6 +23,7 @@ from connectors.models import Tool
 from connectors.specs import parse_connector, store_connector
 from retrieval.ingestion import add_document
 from retrieval.models import Collection
+from tests.support.leasing import let_leases_lapse
 from tests.support.replay import replayed
 from tests.support.target_tools import BARE_CALL, TOOLS
 
@@ -134,6 +135,7 @@ class Desk:
     def execute(self, action):
         """One turn of a worker, without waiting out any backoff or lease."""
         Action.objects.filter(pk=action.pk, due_at__isnull=False).update(due_at=Now())
+        let_leases_lapse(Action)
         executor.execute(action.pk)
         return Action.objects.get(pk=action.pk)
 

@@ -56,11 +56,7 @@ class Run(models.Model):
     draft = models.TextField(blank=True, help_text="The answer so far, while a model writes it.")
     error = models.TextField(blank=True)
 
-    # Who works on it.
     due_at = models.DateTimeField(null=True, help_text="When a worker should look.")
-    lease = models.UUIDField(null=True)
-    leased_until = models.DateTimeField(null=True)
-    takeovers = models.PositiveIntegerField(default=0, help_text="Workers lost since it last made progress.")
     held = models.BooleanField(default=False, help_text="Restored from a backup, and waiting for its owner.")
 
     helpful = models.BooleanField(null=True)
@@ -71,7 +67,6 @@ class Run(models.Model):
         indexes = [
             models.Index(fields=["key"], condition=~Q(key=""), name="runs_by_key"),
             models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="runs_due"),
-            models.Index(fields=["leased_until"], condition=Q(leased_until__isnull=False), name="runs_leased"),
         ]
 
     def __str__(self) -> str:

@@ -16,9 +16,9 @@ from approvals.models.actions import OPEN
 @require_GET
 def conversation_list(request: HttpRequest) -> HttpResponse:
     words = request.GET.get("q", "")
-    sight = Viewer(viewer(request))
-    page = page_of(request, conversations.owned(sight.user, matching=words).select_related("agent"))
-    rows = [(each, derivation.subject_label(sight, each)) for each in page]
+    cited = Viewer(viewer(request))
+    page = page_of(request, conversations.owned(cited.user, matching=words).select_related("agent"))
+    rows = [(each, derivation.subject_label(cited, each)) for each in page]
     return render(request, "chat/conversations.html", {"page": page, "rows": rows, "q": words})
 
 
@@ -29,7 +29,7 @@ def requests(request: HttpRequest) -> HttpResponse:
     own = own.select_related("requester", "tool__connector").order_by("-created_at")
     page = page_of(request, own.filter(status__in=OPEN) if only_open else own)
     started = control.own_runs(user).filter(pk__in=[action.run_id for action in page if action.run_id])
-    homes, sight = {run.pk: run.conversation for run in started}, Viewer(user)
-    rows = [(sight.view(action), homes.get(action.run_id) if action.run_id else None) for action in page]
+    homes, cited = {run.pk: run.conversation for run in started}, Viewer(user)
+    rows = [(cited.view(action), homes.get(action.run_id) if action.run_id else None) for action in page]
     template = "chat/request_cards.html" if request.headers.get("HX-Request") else "chat/requests.html"
     return render(request, template, {"page": page, "rows": rows, "only_open": only_open})

@@ -1,12 +1,13 @@
 from agentdesk.core.models.audit import AuditEvent, AuditPayload, AuditSeal, UnsealedEvent
-from agentdesk.core.models.outbox import OutboxMessage
 from agentdesk.core.models.people import ApiToken, StoredReply, TokenScope, User
+from agentdesk.core.models.work import Lease, OutboxMessage
 
 __all__ = [
     "ApiToken",
     "AuditEvent",
     "AuditPayload",
     "AuditSeal",
+    "Lease",
     "OutboxMessage",
     "StoredReply",
     "TokenScope",

@@ -4,17 +4,16 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from agentdesk.chat.models import Conversation, Playbook, Run
-from agentdesk.core import live, locks
+from agentdesk.core import live, locks, snapshot
 from agentdesk.core.errors import NotFound
 from agentdesk.core.models import User
-from agentdesk.core.prepared import prepared
 from agentdesk.core.values import clean_text
 from agentdesk.planning.steps import Start
 from agentdesk.runs import control, progress
+from agentdesk.runs.run_state import playbook_named
 from approvals.models import Agent, Channel
 from approvals.policy import rights
 from approvals.text import wording
@@ -24,20 +23,27 @@ from connectors import arguments
 from connectors.models import Tool
 
 
+@snapshot.pinned()
 def usable_playbooks(user: User, agent: Agent) -> list[Playbook]:
     """Those whose every tool the user holds. The gate still decides each call."""
-    playbooks = _enabled(user, agent).all()
-    held = {tool.name for tool in rights.offered_tools(user, agent)} if playbooks else set()
-    return [each for each in playbooks if {step["tool"] for step in each.steps if "tool" in step} <= held]
+    return [
+        playbook
+        for playbook in (_enabled(agent.pk) if rights.may_use_agent(user, agent.pk) else ())
+        if all(
+            step["tool"] in rights.tool_names_of(agent.pk) and rights.usable_tool(user.pk, step["tool"])
+            for step in playbook.steps
+            if "tool" in step
+        )
+    ]
 
 
-@prepared
-def _enabled(user: User, agent: Agent) -> QuerySet[Playbook]:
-    return Playbook.objects.filter(agent=agent.pk, enabled=True, agent__in=rights.usable_agents(user))
+@snapshot.kept
+def _enabled(agent_id: int) -> list[Playbook]:
+    return list(Playbook.objects.filter(agent=agent_id, enabled=True))
 
 
 def find(*, user: User, name: str, agent_id: int | None = None) -> Playbook:
-    playbook = Playbook.objects.select_related("agent").filter(name=clean_text(name)).first()
+    playbook = playbook_named(clean_text(name))
     if (
         not playbook
         or agent_id not in (None, playbook.agent_id)

@@ -1,3 +1,5 @@
+"""Work that waits to be done, and who is doing it."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -21,3 +23,17 @@ class OutboxMessage(models.Model):
 
     def __str__(self) -> str:
         return f"{self.channel} #{self.pk}"
+
+
+class Lease(models.Model):
+    """It exists only while a worker has the row, or died with it. No index covers what a renewal changes."""
+
+    pk = models.CompositePrimaryKey("kind", "key")
+    kind = models.TextField(help_text="The label of the row's model.")
+    key = models.TextField()
+    token = models.UUIDField()
+    until = models.DateTimeField()
+    takeovers = models.PositiveIntegerField(default=0, help_text="Workers lost since it last made progress.")
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.key}"
