@@ -44,6 +44,22 @@ def test_every_link_leads_somewhere_and_every_page_is_linked():
     assert (broken, set(PAGES[1:]) - reached) == ([], set())
 
 
+def test_the_index_lists_every_page():
+    listed = re.findall(r"\]\(([^)]+)\)", (ROOT / "docs/README.md").read_text())
+    assert {str(page.relative_to(ROOT / "docs")) for page in PAGES[2:]} - set(listed) == {"README.md"}
+
+
+def test_every_source_path_in_the_manual_exists():
+    paths = {
+        path
+        for page in PAGES
+        for path in re.findall(
+            r"`((?:agentdesk|approvals|connectors|retrieval|tests)/[\w/]*(?:/|\.py))`", page.read_text()
+        )
+    }
+    assert paths and [path for path in paths if not (ROOT / path).exists()] == []
+
+
 def test_every_variable_and_function_is_listed_and_the_examples_hold():
     page = (ROOT / "docs/reference/expressions.md").read_text()
     public = [name for name in FUNCTIONS if not name.startswith("_")]
@@ -64,7 +80,7 @@ def test_the_rule_and_the_limit_do_what_they_say(desk):
 @pytest.mark.parametrize(
     "page",
     [
-        "docs/reference/knowledge.md",
+        "docs/how-to/add-documents.md",
         "docs/how-to/use-a-model.md",
         "docs/reference/provenance.md",
         "docs/reference/runs.md",
@@ -100,7 +116,7 @@ def test_the_example_questions_are_imported(desk):
     collection = Collection.objects.get()
     for name in ("refund-policy.md", "shipping-policy.md"):
         add_document(collection=collection, name=name, content=name.encode(), actor=None)
-    (table,) = blocks("docs/reference/search.md", "csv")
+    (table,) = blocks("docs/how-to/add-documents.md", "csv")
     assert import_questions(collection=collection, name="golden.csv", content=table.encode(), actor=None) == 3
 
 

@@ -12,7 +12,7 @@ from connectors.models import Tool
 DOCS = Path(__file__).parents[2] / "docs"
 EXAMPLES = [
     pytest.param(example, id=f"{page} {number}")
-    for page in ("reference/connectors.md", "reference/credentials.md", "how-to/connect-a-system.md")
+    for page in ("reference/connectors.md", "how-to/connect-a-system.md")
     for number, example in enumerate(re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL))
 ]
 

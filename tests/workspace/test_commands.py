@@ -1,5 +1,4 @@
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ from agentdesk.workspace.applying import apply_text
 from agentdesk.workspace.reading import read
 from agentdesk.workspace.sections import all_sections
 from approvals.models import Agent, Rule
+from tests.support.manual import blocks
 
 ROOT = Path(__file__).parents[2]
 
@@ -80,5 +80,5 @@ def test_the_manual_names_every_key_and_its_examples_apply(db):
     manual = (ROOT / "docs/reference/workspace.md").read_text()
     keys = set().union(*(section.keys() for section in all_sections().values())) - {"read_by_users"}
     assert {key for key in keys if f"`{key}`" not in manual} == set()
-    for text in re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL):
+    for text in blocks("docs/tutorial.md", "yaml") + blocks("docs/reference/workspace.md", "yaml"):
         assert apply_text(text).changes
