@@ -11,7 +11,8 @@ x-app: &app
   env_file:
     - {path: .env, required: false}
   environment:
-    DATABASE_URL: postgresql://agentdesk:${POSTGRES_PASSWORD:?Put POSTGRES_PASSWORD in .env}@postgres/agentdesk
+    # This PostgreSQL has no certificate, and only these containers can reach it.
+    DATABASE_URL: postgresql://agentdesk:${POSTGRES_PASSWORD:?Put POSTGRES_PASSWORD in .env}@postgres/agentdesk?sslmode=prefer
     REDIS_URL: redis://redis:6379/0
   # The generated keys and the embedding model, shared by every process.
   volumes: ["home:/var/lib/agentdesk"]

@@ -7,6 +7,7 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
 from agentdesk import home
+from agentdesk.core import database_tls
 from agentdesk.settings import environment
 
 HOME = home.home_folder()
@@ -46,7 +47,8 @@ if _database.get("ENGINE") != "django.db.backends.postgresql" or not _database.g
     raise ImproperlyConfigured("DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/NAME.")
 _database["ENGINE"] = "agentdesk.stack.database"
 _database["CONN_HEALTH_CHECKS"] = True
-_database["OPTIONS"] = {"connect_timeout": 5, "keepalives_idle": 30, **(_database.get("OPTIONS") or {})}
+_options = {"connect_timeout": 5, "keepalives_idle": 30, **(_database.get("OPTIONS") or {})}
+_database["OPTIONS"] = database_tls.verified(_options | ({"host": _database["HOST"]} if _database["HOST"] else {}))
 DATABASES = {"default": _database}
 # After how long PostgreSQL ends a transaction whose process has gone silent, and frees its locks. 0 means never.
 IDLE_TRANSACTION_SECONDS = environment.number("AGENTDESK_IDLE_TRANSACTION_SECONDS", 15)

@@ -4,13 +4,16 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 from redis import ConnectionPool, Redis, RedisError
 
+from agentdesk.core import database_tls
 from agentdesk.core.errors import Unavailable
 from agentdesk.stack.embedded import postgres, programs, redis
-from agentdesk.stack.failures import first_line
+from agentdesk.stack.failures import connection_problem, first_line
 from agentdesk.stack.supervisor import Supervisor
 
 
@@ -42,6 +45,14 @@ def start(
     return Backing(database_url, redis_url)
 
 
+def database_options(url: str) -> dict[str, Any]:
+    return database_tls.verified(conninfo_to_dict(url))
+
+
+def connect(url: str) -> psycopg.Connection[Any]:
+    return psycopg.connect(**{"connect_timeout": 5, **database_options(url)})
+
+
 def require_database(url: str) -> None:
     if problem := database_problem(url):
         raise Unavailable(f"The database in DATABASE_URL cannot be used: {problem}")
@@ -52,13 +63,13 @@ def database_problem(url: str) -> str:
     if not url.startswith(("postgresql://", "postgres://")):
         return malformed
     try:
-        with psycopg.connect(url, connect_timeout=5) as connection:
+        with connect(url) as connection:
             found = connection.execute("SELECT name, default_version FROM pg_available_extensions")
             versions: dict[str, str] = dict(found.fetchall())
     except psycopg.ProgrammingError:  # Its text would quote the password.
         return malformed
     except psycopg.Error as error:
-        return first_line(error)
+        return connection_problem(error)
     if [int(part) for part in versions.get("vector", "0").split(".")[:2]] < [0, 8]:
         return "the server needs the pgvector extension, version 0.8 or later."
     if "pg_trgm" not in versions:

@@ -2,11 +2,21 @@
 
 from django.core.exceptions import ImproperlyConfigured
 
+from agentdesk.core import database_tls
 from agentdesk.core.errors import Refusal
 
 
 def first_line(error: BaseException) -> str:
     return next(iter(str(error).strip().splitlines()), type(error).__name__)
+
+
+def connection_problem(error: BaseException) -> str:
+    if not database_tls.is_untrusted(error):
+        return first_line(error)
+    return (
+        "it has no TLS certificate that can be trusted for its host name. Name its authority in DATABASE_URL, as "
+        f"`?sslrootcert=/path/ca.pem`, or, on a network that you trust, add `?sslmode=prefer`. ({first_line(error)})"
+    )
 
 
 def explain(error: Exception) -> str:
@@ -23,7 +33,7 @@ def explain(error: Exception) -> str:
     if isinstance(cause, psycopg.OperationalError):
         if settings.configured and not settings.DATABASE_URL:
             return f"No `agentdesk up` is running in {settings.HOME}. Start it, or set DATABASE_URL."
-        return f"The database cannot be reached: {first_line(error)}"
+        return f"The database cannot be reached: {connection_problem(error)}"
     if isinstance(error, redis.RedisError):
         return f"Redis cannot be reached: {first_line(error)}"
     if isinstance(error, OSError) and error.filename:

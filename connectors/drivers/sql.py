@@ -1,14 +1,11 @@
 """Named statements with bound parameters, on PostgreSQL."""
 
-import ipaddress
 import json
 import os
 import re
-import ssl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import psycopg
@@ -17,7 +14,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import dict_row
 from psycopg.types.json import Jsonb, set_json_loads
 
-from agentdesk.core import long_numbers
+from agentdesk.core import database_tls, long_numbers
 from agentdesk.core.values import canonical, clean
 from connectors import statements
 from connectors.drivers.base import Inputs, Target
@@ -118,7 +115,7 @@ def _connect(target: Target[SqlConnector]) -> Connection:
     try:
         return target.deadline.wait_for(lambda: psycopg.connect(**options, row_factory=dict_row))
     except (psycopg.OperationalError, TimeoutError) as error:
-        if "FATAL" not in str(error) and any(words in str(error) for words in ("certificate", "not support SSL")):
+        if database_tls.is_untrusted(error):
             message = (
                 f"The database of {target.name} has no TLS certificate that can be trusted for its host name. Name its "
                 "authority in `sslrootcert` or PGSSLROOTCERT, or, on a network that you trust, add `sslmode=prefer`."
@@ -133,24 +130,9 @@ def _connect(target: Target[SqlConnector]) -> Connection:
 
 
 def _verified(options: dict[str, Any]) -> dict[str, Any]:
-    """By itself libpq checks no certificate, even under `require`, and falls back to plain text unasked."""
-    hosts = options.get("hostaddr") or options.get("host") or os.environ.get("PGHOST", "")
-    mode = options.get("sslmode") or os.environ.get("PGSSLMODE")
-    if mode == "require" or not (mode or all(map(_is_local, hosts.split(",")))):
-        mode = "verify-full"
-    if mode != "verify-full":
-        return options
-    has_authority = os.environ.get("PGSSLROOTCERT") or Path("~/.postgresql/root.crt").expanduser().exists()
-    # psycopg's own OpenSSL does not know where this system keeps its authorities.
-    authority = {} if has_authority else {"sslrootcert": ssl.get_default_verify_paths().cafile or "system"}
-    return {**authority, **options, "sslmode": mode}
-
-
-def _is_local(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host in ("", "localhost") or host[0] in "/@"
+    """A connector is checked under `require` too, which libpq only encrypts."""
+    is_required = database_tls.mode_of(options) == "require"
+    return database_tls.verified({**options, "sslmode": "verify-full"} if is_required else options)
 
 
 def _options(url: str) -> dict[str, Any]:

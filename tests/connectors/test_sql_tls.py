@@ -2,6 +2,7 @@
 
 import pytest
 
+from agentdesk.core import database_tls
 from connectors.drivers import sql
 from connectors.health import check_connection
 from tests.connectors.peers import connect
@@ -23,7 +24,7 @@ def test_the_chain_and_the_name_are_checked(db, tmp_path, monkeypatch, query, na
     if is_trusted:
         monkeypatch.setenv("PGSSLROOTCERT", str(certificate))
     if not query:
-        monkeypatch.setattr(sql, "_is_local", lambda host: False)
+        monkeypatch.setattr(database_tls, "_is_local", lambda host: False)
     with tls.listening(certificate, greet=agree_to_tls) as (port, heard):
         connector = connect(kind="sql", url=f"postgresql://ann:a-password@localhost:{port}/bank{query}")
         check_connection(connector=connector, user=None)

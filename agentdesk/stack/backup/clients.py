@@ -7,16 +7,16 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import psycopg
-from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.conninfo import make_conninfo
 
 from agentdesk.core.errors import Unavailable
+from agentdesk.stack import backing
 from agentdesk.stack.embedded import programs
 from agentdesk.stack.supervisor import Supervisor
 
 
 def run(name: str, *arguments: str | Path, database_url: str, home: Path, report: Callable[[str], None]) -> None:
-    parameters = {key: str(value) for key, value in conninfo_to_dict(database_url).items()}
+    parameters = {key: str(value) for key, value in backing.database_options(database_url).items()}
     password = {"PGPASSWORD": parameters.pop("password")} if "password" in parameters else {}  # Kept out of `ps`.
     program = _find(name, database_url, home, report)
     done = subprocess.run(
@@ -40,7 +40,7 @@ def run(name: str, *arguments: str | Path, database_url: str, home: Path, report
 
 def _find(name: str, database_url: str, home: Path, report: Callable[[str], None]) -> Path:
     """The machine's own program if it matches the server's version, and otherwise the embedded one."""
-    with psycopg.connect(database_url) as connection:
+    with backing.connect(database_url) as connection:
         major = connection.info.server_version // 10000
     if found := shutil.which(name):
         version = subprocess.run([found, "--version"], capture_output=True, text=True, check=False).stdout

@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import django
-import psycopg
 
 from agentdesk import home
 from agentdesk.core.errors import Conflict
@@ -58,7 +57,7 @@ def _require_matching_environment(keys: Mapping[str, str]) -> None:
 
 def _require_empty(database_url: str) -> None:
     backing.require_database(database_url)
-    with psycopg.connect(database_url) as connection:
+    with backing.connect(database_url) as connection:
         if connection.execute("SELECT 1 FROM pg_tables WHERE schemaname = current_schema()").fetchone():
             raise Conflict("The database in DATABASE_URL has tables already. Restore into a new, empty one.")
 
