@@ -9,7 +9,7 @@ from agentdesk.accounts import sessions
 from agentdesk.chat.models import Handover, Playbook, Schedule
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import audit, live
-from agentdesk.core.models import User
+from agentdesk.core.models import ApiToken, User
 from agentdesk.core.tokens import revoke_token
 from agentdesk.notifications.models import Endpoint
 from agentdesk.runs import control
@@ -59,7 +59,7 @@ def end_access(*, user: User, actor: User | None) -> list[str]:
 
 
 def _revoke_tokens(user: User, actor: User | None) -> int:
-    tokens = list(user.tokens.filter(revoked_at=None).exclude(expires_at__lte=timezone.now()))
+    tokens = list(ApiToken.unended().filter(user=user))
     for token in tokens:
         revoke_token(token=token, actor=actor)
     return len(tokens)

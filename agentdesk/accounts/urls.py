@@ -19,5 +19,6 @@ urlpatterns = [
     path("reset/<str:uidb64>/<str:token>/", passwords.ResetView.as_view(), name="reset-confirm"),
     path("tokens/", tokens.listing, name="tokens"),
     path("tokens/new/", tokens.create, name="token-new"),
+    path("tokens/<int:token_id>/resume/", tokens.resume, name="token-resume"),
     path("tokens/<int:token_id>/revoke/", tokens.revoke, name="token-revoke"),
 ]

@@ -1,3 +1,4 @@
+from agentdesk.accounts import passwords, recovery
 from agentdesk.core import access
 from agentdesk.core.models import ApiToken
 from agentdesk.core.tokens import find_token, issue_token
@@ -43,3 +44,19 @@ def test_a_token_can_be_bound_only_to_an_agent_that_one_may_use(client, requeste
     for agent in (mine, other):
         make(client, agent=agent.pk)
     assert [token.agent_id for token in ApiToken.objects.all()] == [mine.pk]
+
+
+def test_after_a_restore_no_old_way_in_works_until_an_admin_resumes_a_token(client, requester, admin):
+    secret, other = (issue_token(user=requester, actor=None) for _ in range(2))
+    resume = f"/accounts/tokens/{find_token(secret).pk}/resume/"
+    client.force_login(requester)
+    link = passwords.link_tokens.make_token(requester)
+    assert recovery.hold_after_restore(keep_tokens=False) == 2
+    requester.refresh_from_db()
+    assert (find_token(secret), passwords.link_tokens.check_token(requester, link)) == (None, False)
+    assert client.get("/accounts/tokens/").status_code == 302
+    for user, status in ((requester, 403), (admin, 302)):
+        client.force_login(user)
+        page = client.get("/accounts/tokens/").text
+        assert ("suspended" in page, resume in page, client.post(resume).status_code) == (True, user == admin, status)
+    assert (find_token(secret).user, find_token(other)) == (requester, None)

@@ -47,7 +47,7 @@ def test_a_restore_brings_everything_back_and_holds_what_may_have_run_since(orig
     assert stat.S_IMODE((tmp_path / "desk.tar").stat().st_mode) == 0o600
 
     copy = Stack(demo=True)
-    copy.run("restore", tmp_path / "desk.tar")
+    assert "API tokens (0)" in copy.run("restore", tmp_path / "desk.tar", "--keep-tokens").stdout
     assert "already holds a database" in copy.run("restore", tmp_path / "desk.tar", check=False).stderr
     with copy, httpx2.Client(base_url=f"{copy.url}/api/v1/", headers=api.headers, trust_env=False, timeout=60) as api:
         assert api.get(f"actions/{action['id']}/").json()["status"] == "unknown"

@@ -140,7 +140,12 @@ def test_the_old_backup_restores(stack, left):
     copy = Stack()
     try:
         assert "Restored" in copy.run("restore", left.backup).stdout
-        people = People(copy.start(), left.tokens)
+        with copy.start().api("requester") as api:
+            assert (
+                api.get("actions/", headers={"Authorization": f"Bearer {left.tokens['requester']}"}).status_code == 401
+            )
+        query(copy, "UPDATE core_apitoken SET is_suspended = false RETURNING id")  # An admin resumes them.
+        people = People(copy, left.tokens)
         statuses = [people.call(f"actions/{action['id']}/")["status"] for action in left.actions.values()]
         assert statuses == ["succeeded", *["unknown"] * 4]
         assert people.call(f"runs/{left.answer['id']}/")["answer"] == left.answer["answer"]

@@ -3,16 +3,17 @@
 from datetime import timedelta
 
 from django.contrib import messages
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from agentdesk.accounts.forms import TokenForm
+from agentdesk.accounts.recovery import resume_token
 from agentdesk.accounts.views.signing_in import needs_recent_sign_in
 from agentdesk.core.models import ApiToken, User
-from agentdesk.core.pages import viewer
+from agentdesk.core.pages import admins_only, viewer
 from agentdesk.core.tokens import issue_token, revoke_token
 
 
@@ -21,8 +22,7 @@ def _managed_by(user: User) -> QuerySet[ApiToken]:
 
 
 def listing(request: HttpRequest) -> HttpResponse:
-    in_force = Q(revoked_at=None) & (Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
-    tokens = _managed_by(viewer(request)).filter(in_force).select_related("user").order_by("-pk")
+    tokens = (_managed_by(viewer(request)) & ApiToken.unended()).select_related("user").order_by("-pk")
     return render(request, "accounts/tokens.html", {"tokens": tokens})
 
 
@@ -49,4 +49,14 @@ def revoke(request: HttpRequest, token_id: int) -> HttpResponse:
     token = get_object_or_404(_managed_by(viewer(request)), pk=token_id)
     revoke_token(token=token, actor=viewer(request))
     messages.success(request, f"“{token}” is revoked.")
+    return redirect("accounts:tokens")
+
+
+@admins_only
+@require_POST
+def resume(request: HttpRequest, token_id: int) -> HttpResponse:
+    """Not for its owner, who may be someone whom the restore brought back."""
+    token = get_object_or_404(ApiToken.unended(), pk=token_id)
+    resume_token(token=token, actor=viewer(request))
+    messages.success(request, f"“{token}” works again.")
     return redirect("accounts:tokens")

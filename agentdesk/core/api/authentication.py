@@ -20,7 +20,7 @@ class BearerAuthentication(BaseAuthentication):
         if scheme.lower() != "bearer":
             return None
         if (token := find_token(secret.strip())) is None:
-            raise exceptions.AuthenticationFailed("This token is unknown, expired or revoked.")
+            raise exceptions.AuthenticationFailed("This token is unknown, expired, revoked, or suspended by a restore.")
         return token.user, token
 
     def authenticate_header(self, request: Request) -> str:

@@ -3,6 +3,7 @@
 from django.contrib.auth.models import AbstractUser
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 
@@ -48,10 +49,15 @@ class ApiToken(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
+    is_suspended = models.BooleanField(default=False, help_text="By a restore, until an admin resumes it.")
     last_used_at = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:
         return self.name or f"{self.hint}…"
+
+    @classmethod
+    def unended(cls) -> models.QuerySet["ApiToken"]:
+        return cls.objects.filter(revoked_at=None).exclude(expires_at__lte=timezone.now())
 
 
 class StoredReply(models.Model):

@@ -16,7 +16,7 @@ from agentdesk.stack.embedded import postgres
 from agentdesk.stack.supervisor import Supervisor
 
 
-def restore(*, source: Path, report: Callable[[str], None]) -> None:
+def restore(*, source: Path, keep_tokens: bool, report: Callable[[str], None]) -> None:
     folder = home.home_folder()
     with home_lock.exclusive(folder) as lock, tempfile.TemporaryDirectory(prefix=".restore-", dir=folder) as scratch:
         unfinished = folder / home.UNFINISHED_RESTORE
@@ -40,7 +40,7 @@ def restore(*, source: Path, report: Callable[[str], None]) -> None:
                 if (saved := staging / archive.FILES / name).exists():
                     shutil.copytree(saved, folder / name, dirs_exist_ok=True)
             django.setup()
-            _hold_everything(manifest["at"], report)
+            _hold_everything(manifest["at"], keep_tokens, report)
         unfinished.unlink()
 
 
@@ -69,9 +69,10 @@ def _install_keys(folder: Path, keys: Mapping[str, str]) -> None:
     home.write_private(path, keys)
 
 
-def _hold_everything(made_at: str, report: Callable[[str], None]) -> None:
+def _hold_everything(made_at: str, keep_tokens: bool, report: Callable[[str], None]) -> None:
     from django.db import connection, transaction
 
+    from agentdesk.accounts import recovery as accounts
     from agentdesk.core import audit
     from agentdesk.runs import recovery as runs
     from agentdesk.stack import schema
@@ -82,6 +83,7 @@ def _hold_everything(made_at: str, report: Callable[[str], None]) -> None:
         held = {
             "actions": actions.hold_after_restore(),
             "runs and schedules": runs.hold_after_restore(),
+            "API tokens": accounts.hold_after_restore(keep_tokens=keep_tokens),
         }
         audit.record("backup.restored", actor=None, payload={"made_at": made_at, "held": held})
     with connection.cursor() as cursor:
@@ -89,4 +91,7 @@ def _hold_everything(made_at: str, report: Callable[[str], None]) -> None:
     connection.close()
     report(f"Restored the backup of {made_at[:16].replace('T', ' ')} UTC.")
     report("Held for a person: " + ", ".join(f"{name} ({count})" for name, count in held.items()) + ".")
+    if held["API tokens"]:
+        report("An admin can resume each token that was not revoked since, at /accounts/tokens/.")
+    report("Everyone is signed out. Whoever was deactivated or erased since the backup is back: do that again.")
     report("The stop switch is on. Check what has happened in your systems since then before you turn it off.")
