@@ -93,3 +93,10 @@ class TokenForm(forms.Form):
         ]
         self.fields["scopes"].choices = scopes  # type: ignore[attr-defined]
         self.fields["agent"].queryset = rights.usable_agents(user)  # type: ignore[attr-defined]
+
+    def clean_agent(self) -> Any:
+        if self.cleaned_data["agent"] and {TokenScope.USE, TokenScope.DECIDE} <= set(
+            self.cleaned_data.get("scopes", [])
+        ):
+            raise forms.ValidationError("A token that an agent uses cannot decide. Make a separate one for deciding.")
+        return self.cleaned_data["agent"]

@@ -42,6 +42,11 @@ class ActionRoute(ApiView):
     def require(self, scope: TokenScope) -> None:
         if scope not in self.token.scopes:
             raise Forbidden(f"This needs a token with the scope {scope}.")
+        if scope == TokenScope.DECIDE and self.token.agent_id is not None and TokenScope.USE in self.token.scopes:
+            raise Forbidden(
+                "A token that is bound to an agent and has the scope use is an outside agent's, and cannot decide. "
+                "Decide with a token of your own."
+            )
 
     def note_token(self, action: Action) -> None:
         """A vote records its own token. Every other use of `decide` is recorded here, even one that is then refused."""

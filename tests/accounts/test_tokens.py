@@ -43,6 +43,7 @@ def test_a_token_can_be_bound_only_to_an_agent_that_one_may_use(client, requeste
     client.force_login(requester)
     for agent in (mine, other):
         make(client, agent=agent.pk)
+    assert "cannot decide" in make(client, agent=mine.pk, scopes=["use", "decide"]).text
     assert [token.agent_id for token in ApiToken.objects.all()] == [mine.pk]
 
 

@@ -73,6 +73,17 @@ def test_a_bound_token_reaches_only_its_agent(desk, api):
     assert (bound.get(f"{ACTIONS}{action.pk}/").status_code, bound.get(ACTIONS).json()["results"]) == (404, [])
 
 
+@pytest.mark.parametrize("route", ["decisions", "edits", "resolution", "done"])
+def test_a_token_that_an_outside_agent_proposes_with_decides_nothing(desk, api, route):
+    own, others = desk.set_status(), desk.refund(order_id="ORD-2")
+    for user, action in ((desk.requester, own), (desk.reviewer, others)):
+        agent = api(user, "use", "decide", agent_id=desk.agent.pk)
+        reply = agent.post(f"{ACTIONS}{action.pk}/{route}/", {"verdict": "approve", "digest": action.digest})
+        assert (reply.status_code, "outside agent" in reply.json().get("detail", "")) == (403, True)
+        person = api(user, "decide", agent_id=desk.agent.pk)
+        assert vote(person, {"id": action.pk, "digest": action.digest}).json()["status"] == "approved"
+
+
 def test_an_idempotency_key_makes_one_action_even_if_the_reply_was_never_stored(desk, api):
     client, key = api(desk.requester), {"Idempotency-Key": "k1"}
     ids = [client.post(ACTIONS, REFUND, headers=key).json()["id"] for _ in range(2)]
