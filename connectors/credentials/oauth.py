@@ -78,7 +78,7 @@ def _grant(name: str, response: outbound.Response) -> Grant:
         seconds = min(int(life), 10**8) if life.isdecimal() else None
         lasts = None if seconds is None else seconds - min(30, seconds / 2)
         return Grant(body["access_token"], str(body.get("refresh_token") or ""), lasts)
-    if body.get("error") == "invalid_grant":
+    if body.get("error") == "invalid_grant" and response.status != 429:
         raise CallFailed(f"{name} no longer accepts this sign-in.", cause=Cause.NOT_CONNECTED)
     reason = body["error"] if body.get("error") in _KNOWN_ERRORS else f"HTTP {response.status}"
     busy = response.status >= 500 or response.status == 429 or response.truncated

@@ -29,6 +29,7 @@ Connection = psycopg.Connection[dict[str, Any]]
 
 # The other options of libpq name files or services on this server.
 _WEB_OPTIONS = {"host", "port", "dbname", "user", "password", "sslmode"}
+_FULL = re.compile("too many (clients|connections)|connection slots are reserved|no more connections allowed")
 
 
 def prepare(call: SqlCall, inputs: Inputs) -> dict[str, Any]:
@@ -121,7 +122,7 @@ def _connect(target: Target[SqlConnector]) -> Connection:
                 "authority in `sslrootcert` or PGSSLROOTCERT, or, on a network that you trust, add `sslmode=prefer`."
             )
             raise CallFailed(message, cause=Cause.UNAVAILABLE) from None
-        if re.search("too many (clients|connections)|connection slots are reserved", str(error)):
+        if _FULL.search(str(error)):
             message = f"The database of {target.name} has no connection free."
             raise CallFailed(message, cause=Cause.UNAVAILABLE, retry_after=1) from None
         turned_down = "FATAL" in str(error)

@@ -5,6 +5,8 @@ import sys
 import httpx2
 import pytest
 
+from agentdesk.core import long_numbers
+from agentdesk.core.errors import InvalidInput
 from agentdesk.core.values import digest
 from connectors import calls, upstream
 from connectors.credentials.signing import Signature
@@ -14,6 +16,7 @@ from connectors.health import check_connection
 from connectors.importing.catalogue import import_tools, read_catalogue
 from connectors.outcomes import CallFailed, Cause
 from tests.connectors import mcp_server
+from tests.connectors.mcp_peer import answering
 from tests.connectors.peers import connect, make_tool, run
 from tests.support.serving import serving
 from tests.support.stack import free_port
@@ -162,3 +165,32 @@ def test_a_notice_that_was_turned_away_does_not_make_a_lost_write_unsent(db, pee
     for message in ({"id": 1, "method": "tools/call"}, {"method": "notifications/cancelled"}):
         asyncio.run(carrier.handle_async_request(httpx2.Request("POST", peer.url, json=message)))
     assert (len(peer.received), carrier.failure.cause) == (2, Cause.UNCERTAIN)
+
+
+LONG = "12345678901234567.891"
+RECORD = f'{{"balance": {LONG}, "rate": 0.1, "id": {2**70}}}'
+AS_TEXT = f'"content": [{{"type": "text", "text": {json.dumps(RECORD)}}}]'
+IN_WORDS = '"content": [{"type": "text", "text": "Here it is."}]'
+
+
+@pytest.mark.parametrize("as_events", [False, True])
+@pytest.mark.parametrize(
+    "result",
+    [AS_TEXT, f'{AS_TEXT}, "structuredContent": {RECORD}', f'{IN_WORDS}, "structuredContent": {RECORD}'],
+    ids=["text", "both", "structured"],
+)
+def test_a_long_decimal_arrives_with_every_digit(db, peer, result, as_events):
+    peer.answer = answering(f"{{{result}}}", as_events=as_events)
+    body = run(make_tool(connect(kind="mcp", url=peer.url), {"tool": "balance"})).body
+    assert body == {"balance": LONG, "rate": 0.1, "id": 2**70}
+    assert long_numbers.decimals_in(body) == [LONG]
+
+
+def test_a_long_decimal_is_sent_as_text_or_not_at_all(db, peer):
+    peer.answer = answering('{"content": []}')
+    tool = make_tool(connect(kind="mcp", url=peer.url), {"tool": "balance"}, risk="high_stakes")
+    with pytest.raises(InvalidInput, match="more digits"):
+        run(tool, {"amount": long_numbers.number(LONG)})
+    assert not peer.received
+    run(tool, {"amount": LONG, "id": 2**70})
+    assert peer.received[-1].json["params"]["arguments"] == {"amount": LONG, "id": 2**70}

@@ -55,7 +55,7 @@ def send(target: Target[McpConnector], tool: Tool, call: McpCall, request: dict[
             )
         except Exception as error:
             raise _failure(target, server, error, writes=tool.writes) from None
-    reply = _reply(result)
+    reply = _reply(result, server.carrier)
     if result.is_error:
         raise _reported(target.name, call, reply, writes=tool.writes)
     if reply.truncated and not tool.writes:
@@ -149,16 +149,15 @@ def _reported(name: str, call: McpCall, reply: Reply, *, writes: bool) -> CallFa
     return CallFailed(f"{name} reported an error.", cause=cause, reply=reply)
 
 
-def _reply(result: types.CallToolResult) -> Reply:
+def _reply(result: types.CallToolResult, carrier: Carrier | None) -> Reply:
     body = text = "\n".join(part.text if part.type == "text" else f"({part.type})" for part in result.content)
     with suppress(ValueError, RecursionError):
         body = json.loads(text, parse_float=long_numbers.number) if text.lstrip()[:1] in {"{", "["} else text
-    # The SDK has already turned the structured copy's long decimals into floats, but the text still has them.
-    is_more_exact = (
-        body is not text and long_numbers.decimals_in(body) and json.loads(text) == result.structured_content
-    )
-    if result.structured_content is not None and not is_more_exact:
-        body = result.structured_content
+    if (structured := result.structured_content) is not None:
+        # The SDK has already turned its long decimals into floats, but the text or the raw reply may still have them.
+        is_more_exact = body is not text and long_numbers.decimals_in(body) and json.loads(text) == structured
+        raw = carrier.exact_structure() if carrier else None
+        body = body if is_more_exact else raw if long_numbers.decimals_in(raw) else structured
     body = clean(body)
     if len(text := canonical(body)) > settings.OUTBOUND_MAX_REPLY_BYTES:
         return Reply(text[:20_000], truncated=True)

@@ -1,13 +1,15 @@
 """The SDK's Streamable HTTP, carried by our own client, so that the same limits hold for it."""
 
 import json
+import re
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import httpx2
 from mcp.client.streamable_http import streamable_http_client
 
+from agentdesk.core import long_numbers
 from connectors import outbound
 from connectors.credentials.signing import Signature
 from connectors.drivers.base import Target
@@ -25,6 +27,15 @@ class Carrier(httpx2.AsyncBaseTransport):
         self._url = reveal(target.spec.url)
         self.failure: CallFailed | None = None
         """Why the last request failed, which the SDK's own errors do not tell."""
+        self._last_reply = b""
+
+    def exact_structure(self) -> Any:
+        """The `structuredContent` of the last reply, which is JSON or a stream of events, with all its digits."""
+        events = re.split(rb"(?:\r?\n){2}", self._last_reply)
+        for message in (self._last_reply, *(b"\n".join(re.findall(rb"(?m)^data:(.*)", each)) for each in events)):
+            with suppress(ValueError, RecursionError, LookupError, TypeError):
+                return json.loads(message, parse_float=long_numbers.number)["result"]["structuredContent"]
+        return None
 
     @asynccontextmanager
     async def streams(self) -> AsyncIterator[Any]:
@@ -42,6 +53,7 @@ class Carrier(httpx2.AsyncBaseTransport):
         try:
             response = self._fetch(request, content)
             if is_request:
+                self._last_reply = response.content
                 self._judge(response)
             headers = [pair for pair in response.headers.raw if pair[0].lower() != b"content-encoding"]
             return httpx2.Response(response.status, headers=headers, content=response.content)
