@@ -30,7 +30,6 @@ Row = TypeVar("Row", bound=Model)
 
 BASELINE = "baseline"
 WORKSPACE_LOCK = "workspace"
-_SENT_BY_EVERY_PAGE = "csrfmiddlewaretoken"
 _TOO_OLD = "This page is too old to tell your changes from other people's. Choose which values to keep, and save again."
 
 
@@ -131,7 +130,7 @@ class EditForm(forms.Form):
 
     @cached_property
     def _given(self) -> _Baseline:
-        if BASELINE not in self.data and (self.row is None or _SENT_BY_EVERY_PAGE not in self.data):
+        if BASELINE not in self.data and self.row is None:
             return _Baseline(states=self._stored)  # Nothing stored was shown, so every value is stated outright.
         try:
             return _Baseline(**unsealed(self.data.get(BASELINE, "")))

@@ -27,6 +27,7 @@ from connectors.models import Connection
 from retrieval.models import Source
 from retrieval.sources import scheduling, syncing
 from tests.chat.test_playbooks import LOOK, SECRET, refund, save
+from tests.support.editing import save_page
 from tests.support.target import lost_reply, refusal
 
 
@@ -57,8 +58,7 @@ def come_and_go(request, requester, admin, settings):
     def through_the_page():
         browser, path = signed_in(admin), f"/admin/users/{requester.pk}/"
         for active in ({}, {"active": "on"}):
-            seen = browser.get(path).context["form"].seen
-            assert browser.post(path, {"username": "requester", "groups": ["support"], "seen": seen, **active}).url
+            assert save_page(browser, path, {"username": "requester", "groups": ["support"], **active}).url
 
     def before_the_upgrade():
         User.objects.filter(pk=requester.pk).update(is_active=False)
@@ -145,8 +145,8 @@ def test_a_sync_that_was_under_way_does_not_resume_its_source(records, requester
 def test_the_page_and_the_audit_record_say_what_ended(desk, api, admin):
     api(desk.requester), signed_in(desk.requester), desk.refund(), desk.set_status()
     browser, path = signed_in(admin), f"/admin/users/{desk.requester.pk}/"
-    form = {"username": "requester", "groups": ["support"], "seen": browser.get(path).context["form"].seen}
-    assert "1 token, 1 session, 2 waiting requests" in browser.post(path, form, follow=True).text
+    form = {"username": "requester", "groups": ["support"]}
+    assert "1 token, 1 session, 2 waiting requests" in save_page(browser, path, form, follow=True).text
     event = AuditPayload.objects.get(event__kind="user.access_ended").data
     assert (event["actor"], event["ended"]) == ("admin", {"token": 1, "session": 1, "waiting request": 2})
 

@@ -20,6 +20,7 @@ from connectors.models import Connector, Tool
 from retrieval.ingestion import add_document
 from retrieval.models import Collection, Document, Source
 from tests.connectors.conftest import other_peer, peer  # noqa: F401
+from tests.support.editing import save_page
 from tests.support.furnished import furnish
 from tests.test_routes import address, read_table
 
@@ -156,11 +157,13 @@ def test_a_damaged_baseline_asks_about_every_difference(example, tabs, site):
     assert "used_by" not in site.saved("tools", "refund_order")
 
 
-def test_a_page_from_before_the_upgrade_lifts_no_restriction(example, tabs):
+@pytest.mark.parametrize("absent", [["baseline"], ["baseline", "csrfmiddlewaretoken"]])
+def test_a_post_without_a_baseline_lifts_no_restriction(example, tabs, absent):
     document = add_document(collection=Collection.objects.get(), name="pay.md", content=b"Pay bands.", actor=None)
     ada, older = tabs(f"/knowledge/documents/{document.pk}/settings/", "expires_on")
     assert ada.save(restricted="on", groups=[pk("finance")])
-    del older.values["baseline"]
+    for name in absent:
+        del older.values[name]
     assert not older.save(expires_on="2099-01-01")
     assert (Document.objects.get().restricted, "This page is too old" in older.text) == (True, True)
     older.choose("Keep what").values["keep-expires_on"] = older.form.inputs["keep-expires_on"].value_options[1]
@@ -234,7 +237,7 @@ def test_ones_own_two_tabs_merge_too(site, admin):
     assert second.save(email=second.values["email"][:-1])
     assert Preference.objects.get().not_by_email == ["waiting", "notice"]
 
-    site.client.post("/review/away/", {"first_day": "2099-01-01", "last_day": "2099-01-09"})
+    save_page(site.client, "/review/away/", {"first_day": "2099-01-01", "last_day": "2099-01-09"})
     first, second = (Tab(site.client, "/review/away/", "last_day") for _ in range(2))
     assert first.save(first_day="2099-01-02")
     assert second.save(last_day="2099-01-08")

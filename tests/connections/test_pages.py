@@ -14,6 +14,7 @@ from connectors.models import Connector, Tool
 from connectors.specs import describe_connector
 from tests.connectors.peers import connect, make_tool, run
 from tests.connectors.test_openapi_import import NOTES, read
+from tests.support.editing import save_page
 
 ADD = "/connections/connectors/add/http/"
 
@@ -39,7 +40,7 @@ def test_a_secret_is_never_shown_and_an_empty_field_keeps_it(pages, peer):
     assert b"Healthy" in pages.post(ADD, form, follow=True).content
     edit = f"/connections/connectors/{Connector.objects.get().pk}/edit/"
     assert b"the-secret-token" not in pages.get(edit).content
-    pages.post(edit, {**form, "auth__bearer": "", "timeout_seconds": "3", "auth__basic__password": "left over"})
+    save_page(pages, edit, {**form, "auth__bearer": "", "timeout_seconds": "3", "auth__basic__password": "left over"})
     run(make_tool(Connector.objects.get(timeout_seconds=3), {"method": "GET", "path": "/"}))
     assert peer.received[-1].headers["Authorization"] == "Bearer the-secret-token"
 
@@ -68,7 +69,8 @@ def test_an_internal_address_is_refused_at_its_field(pages, other_peer):
 def test_editing_keeps_what_only_the_workspace_file_can_say(pages, peer):
     spec = {"base_url": peer.url, "headers": {"X-Version": "2"}, "auth": {"bearer": {"env": "SHOP_TOKEN"}}}
     before = describe_connector(connector := connect(**spec))
-    pages.post(
+    save_page(
+        pages,
         f"/connections/connectors/{connector.pk}/edit/",
         {"base_url": peer.url, "sign_in": "bearer", "timeout_seconds": 4},
     )

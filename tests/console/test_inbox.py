@@ -9,6 +9,7 @@ from django.utils import timezone
 from approvals.console.models import Claim
 from approvals.models import Action
 from tests.console.pages import listed, page_of, press, read, signed_in, words
+from tests.support.editing import save_page
 
 
 def test_the_inbox_holds_what_one_may_decide_by_deadline_then_risk(desk, admin, outsider):
@@ -60,7 +61,7 @@ def test_cover_passes_on_claims_and_gives_no_right(desk, make_user):
 
     def go_away(cover, last_day=today):
         days = {"first_day": today, "last_day": last_day}
-        return words(signed_in(desk.reviewer).post("/review/away/", {**days, "cover": cover.pk}, follow=True))
+        return words(save_page(signed_in(desk.reviewer), "/review/away/", {**days, "cover": cover.pk}, follow=True))
 
     assert "cannot be in the past" in go_away(colleague, today - timedelta(days=1))
     assert "cannot decide what comes to you only through the tool refund_order" in go_away(colleague)

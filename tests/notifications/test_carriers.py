@@ -13,6 +13,7 @@ from agentdesk.notifications.models import Endpoint, Notification
 from agentdesk.notifications.news import notify_admins
 from tests.console.pages import page_of, read, signed_in, words
 from tests.support.desk import groups
+from tests.support.editing import save_page
 from tests.support.manual import blocks
 
 MARKUP = "<!channel> <https://example.com|click>\r\nBcc: other@example.com"
@@ -148,7 +149,7 @@ def test_setting_up_an_endpoint(reviewer, outsider, receiver, deliver, settings)
 
     page = f"/notifications/endpoints/{Endpoint.objects.get().pk}/"
     assert signed_in(outsider).post(page, {"do": "remove"}).status_code == 404
-    client.post(page, {**form, "url": "", "name": "Renamed"})
+    save_page(client, page, {**form, "url": "", "name": "Renamed"})
     client.post(page, {"do": "test"})
     deliver()
     [request] = receiver.received

@@ -18,6 +18,7 @@ from connectors.specs import describe_connector
 from tests.console.pages import page_of, read
 from tests.gateway.test_gateway import call, post  # noqa: F401
 from tests.support.boardroom import SECRET, TEXT, boardroom  # noqa: F401
+from tests.support.editing import save_page
 from tests.support.scripted_model import calls, says
 from tests.support.target import refusal
 
@@ -305,5 +306,5 @@ def test_trust_is_set_in_the_file_or_the_form_and_is_exported(room, client, admi
     path = f"/connections/connectors/{room.connector.pk}/edit/"
     assert client.get(path).context["form"]["trusted"].value() is True
     for ticked in ({}, {"trusted": "on"}):
-        client.post(path, {"base_url": room.helpdesk.url, "timeout_seconds": "10", **ticked})
+        save_page(client, path, {"base_url": room.helpdesk.url, "timeout_seconds": "10", **ticked})
         assert Connector.objects.get(name="helpdesk").takes_any_text == bool(ticked)

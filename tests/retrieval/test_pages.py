@@ -9,6 +9,7 @@ from retrieval.gaps import note_gap
 from retrieval.models import Collection, Gap, Source
 from retrieval.sources.saving import spec_of
 from tests.retrieval.conftest import REFUNDS
+from tests.support.editing import save_page
 
 FOR_READERS = {"home", "collection", "document", "version", "passage"}
 
@@ -17,7 +18,7 @@ FOR_READERS = {"home", "collection", "document", "version", "passage"}
 def visit(client):
     def as_user(user, url, data=None):
         client.force_login(user)
-        return client.get(url) if data is None else client.post(url, data, follow=True)
+        return client.get(url) if data is None else save_page(client, url, data, follow=True)
 
     return as_user
 
