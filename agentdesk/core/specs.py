@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints
@@ -14,6 +15,11 @@ _DURATION = re.compile(
 
 class Spec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=True, use_attribute_docstrings=True)
+
+
+@cache
+def schema_of(spec: Any) -> dict[str, Any]:
+    return dict(spec.model_json_schema())
 
 
 def duration(text: str) -> timedelta:

@@ -1,13 +1,13 @@
 """Checking data against a spec, in words for the person who wrote it. No message repeats a value: it may be secret."""
 
 from collections.abc import Collection
-from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from agentdesk.core.expressions import suggest
+from agentdesk.core.specs import schema_of
 from agentdesk.workspace.problems import InvalidWorkspace, Path, Problem, sentence
 from connectors.schemas import alternatives
 
@@ -44,11 +44,6 @@ def validate(spec: type[Model], data: Any) -> Model:
         holders = {path[:length] for path in found for length in range(len(path))}
         problems = [problem for path, problem in found.items() if path not in holders]
         raise InvalidWorkspace(_without_echoes(problems)) from None
-
-
-@cache
-def schema_of(spec: Any) -> dict[str, Any]:
-    return dict(spec.model_json_schema())
 
 
 def unknown_key(key: str, known: Collection[str], *, value: Any = "") -> str:

@@ -1,4 +1,4 @@
-"""One form for each kind of source."""
+"""The form of a source, of whichever kind."""
 
 import base64
 import secrets
@@ -7,45 +7,80 @@ from typing import Any
 
 from django import forms
 
-from agentdesk.core.editing import EditForm
 from agentdesk.core.encryption import decrypt
 from agentdesk.core.models import User
+from agentdesk.core.specs import schema_of
+from connectors.forms import Key, Lines, Secret, SpecForm
 from retrieval.models import Source
 from retrieval.sources.saving import describe_source
-from retrieval.specs import AnySource, source_specs
+from retrieval.specs import AnySource, BucketSource, FolderSource, RecordsSource, WebSource, source_specs
 
+KINDS = {"folder": "Folder", "web": "Web pages", "s3": "S3 bucket", "records": "Records from a tool"}
+_SPECS = {"folder": FolderSource, "web": WebSource, "s3": BucketSource, "records": RecordsSource}
+_KEYS = {
+    "folder": [Key("path", hint="On the workers' machine, within a folder in AGENTDESK_SOURCE_FOLDERS.")],
+    "web": [
+        Key("urls", "Pages", "One address a line."),
+        Key("sitemap", hint="The address of a sitemap, instead or as well."),
+    ],
+    "s3": [
+        Key("bucket"),
+        Key("prefix", hint="Such as policies/."),
+        Key("endpoint", hint="Leave it empty for Amazon S3."),
+        Key("region"),
+        Key("access_key_id", "Access key ID", "Empty for a public bucket."),
+        Key("secret_access_key", hint=""),
+    ],
+    "records": [
+        Key("agent"),
+        Key(
+            "tool", hint="A read that returns a list. It runs as you, and all the collection's readers see the result."
+        ),
+        Key("arguments", hint="As JSON."),
+        Key("records", hint="Where the list is in the reply, such as result.items."),
+        Key("key", hint="What names each record's document."),
+        Key("title", hint="A template, such as Ticket {{ record.id }}."),
+        Key("text", hint="A template, such as {{ record.subject }}: {{ record.body }}. Empty: every field."),
+    ],
+}
 _SECRETS = ("access_key_id", "secret_access_key")
 
 
-class SourceForm(EditForm):
-    kind = ""
-    label = ""
-    text_lists = {"urls": "\n"}
-
-    name = forms.CharField(max_length=150)
-    every = forms.CharField(initial="1h", label="Sync every", help_text="Such as 15m, 1h or 1d.")
-    webhook = forms.ChoiceField(
-        widget=forms.RadioSelect,
-        help_text="A signed webhook starts a sync at once. Its secret is shown once, after saving.",
-    )
-
-    def __init__(self, data: Any, source: Source | None) -> None:
+class SourceForm(SpecForm):
+    def __init__(self, data: Any, kind: str, source: Source | None) -> None:
         saved = describe_source(source) if source else {}
-        self.row, self.saved, self.new_secret = source, saved, ""
+        super().__init__(data, schema=schema_of(_SPECS[kind]), start={key: _shown(saved[key]) for key in saved})
+        self.kind, self.label, self.row, self.saved, self.new_secret = kind, KINDS[kind], source, saved, ""
         stored = decrypt(source.secrets) if source and source.secrets else {}
         self.unshown = {"webhook": stored.get("webhook_secret"), **{key: stored.get(key) for key in _SECRETS}}
-        has_webhook = "webhook_secret" in saved
-        shown = {key: _shown(value) for key, value in saved.items() if key not in _SECRETS}
-        super().__init__(data, initial=shown | {"webhook": "keep" if has_webhook else "none"})
-        self.order_fields([name for name in self.fields if name not in ("every", "webhook")])
+        for key in (Key("name"), *_KEYS[kind], Key("every", "Sync every", "Such as 15m, 1h or 1d.")):
+            is_needed = key.path in self.schema["required"] or self.schema["properties"][key.path].get("default")
+            self.add(key).required = bool(is_needed)
         self.fields["name"].disabled = bool(saved)
-        choices = [("keep", "Keep its secret")] * has_webhook + [("none", "No webhook"), ("new", "Make a new secret")]
-        self.fields["webhook"].choices = choices  # type: ignore[attr-defined]
-        for key in saved.keys() & _SECRETS:
-            self.fields[key].help_text = "Leave it empty to keep the saved one."
+        for name in saved.keys() & _SECRETS:
+            self.fields[name].help_text = "Leave it empty to keep the saved one."
+        keep = [("keep", "Keep its secret")] if "webhook_secret" in saved else []
+        self.fields["webhook"] = forms.ChoiceField(
+            choices=[*keep, ("none", "No webhook"), ("new", "Make a new secret")],
+            initial="keep" if keep else "none",
+            widget=forms.RadioSelect,
+            help_text="A signed webhook starts a sync at once. Its secret is shown once, after saving.",
+        )
+
+    def field_for(self, key: Key, value: Any) -> forms.Field:
+        own = {
+            "urls": Lines(widget=forms.Textarea({"rows": 4})),
+            "access_key_id": Secret(widget=forms.TextInput),
+            "arguments": forms.JSONField(widget=forms.Textarea({"rows": 2, "class": "code"})),
+            "text": forms.CharField(widget=forms.Textarea({"rows": 3, "class": "code"})),
+        }
+        return own.get(key.path) or super().field_for(key, value)
 
     def relies_on(self, name: str) -> Collection[str]:
         return ("endpoint",) if name in _SECRETS else ()
+
+    def clean_urls(self) -> list[str]:
+        return " ".join(self.cleaned_data["urls"] or []).split()
 
     def spec(self, actor: User) -> AnySource:
         typed = {key: value for key, value in self.cleaned_data.items() if value and key != "webhook"}
@@ -62,57 +97,5 @@ class SourceForm(EditForm):
 
 def _shown(value: Any) -> Any:
     if isinstance(value, list):
-        return "\n".join(map(_shown, value))
+        return [_shown(item) for item in value]
     return f"{{env: {value['env']}}}" if isinstance(value, dict) and value.keys() == {"env"} else value
-
-
-class FolderForm(SourceForm):
-    kind, label = "folder", "Folder"
-
-    path = forms.CharField(help_text="On the workers' machine, within a folder in AGENTDESK_SOURCE_FOLDERS.")
-
-
-class WebForm(SourceForm):
-    kind, label = "web", "Web pages"
-
-    urls = forms.CharField(
-        required=False, label="Pages", widget=forms.Textarea({"rows": 4}), help_text="One address a line."
-    )
-    sitemap = forms.CharField(required=False, help_text="The address of a sitemap, instead or as well.")
-
-    def clean_urls(self) -> list[str]:
-        return str(self.cleaned_data["urls"]).split()
-
-
-class BucketForm(SourceForm):
-    kind, label = "s3", "S3 bucket"
-
-    bucket = forms.CharField()
-    prefix = forms.CharField(required=False, help_text="Such as policies/.")  # type: ignore[assignment]
-    endpoint = forms.CharField(required=False, help_text="Leave it empty for Amazon S3.")
-    region = forms.CharField(initial="us-east-1")
-    access_key_id = forms.CharField(required=False, label="Access key ID", help_text="Empty for a public bucket.")
-    secret_access_key = forms.CharField(required=False, widget=forms.PasswordInput({"autocomplete": "new-password"}))
-
-
-class RecordsForm(SourceForm):
-    kind, label = "records", "Records from a tool"
-
-    agent = forms.CharField()
-    tool = forms.CharField(
-        help_text="A read that returns a list. It runs as you, and all the collection's readers see the result."
-    )
-    arguments = forms.JSONField(
-        required=False, widget=forms.Textarea({"rows": 2, "class": "code"}), help_text="As JSON."
-    )
-    records = forms.CharField(initial="result", help_text="Where the list is in the reply, such as result.items.")
-    key = forms.CharField(initial="record.id", help_text="What names each record's document.")
-    title = forms.CharField(required=False, help_text="A template, such as Ticket {{ record.id }}.")
-    text = forms.CharField(
-        required=False,
-        widget=forms.Textarea({"rows": 3, "class": "code"}),
-        help_text="A template, such as {{ record.subject }}: {{ record.body }}. Empty: every field.",
-    )
-
-
-FORMS = {form.kind: form for form in (FolderForm, WebForm, BucketForm, RecordsForm)}

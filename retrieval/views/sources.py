@@ -11,7 +11,7 @@ from agentdesk.core.editing import locked
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.pages import admins_only, viewer
 from retrieval.forms.checking import saved
-from retrieval.forms.sources import FORMS
+from retrieval.forms.sources import KINDS, SourceForm
 from retrieval.models import Collection, Source
 from retrieval.sources.missing import MISSING, remove_missing
 from retrieval.sources.saving import delete_source, save_source
@@ -25,7 +25,7 @@ def sources(request: HttpRequest, pk: int) -> HttpResponse:
 
 @admins_only
 def add_source(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
-    if kind not in FORMS:
+    if kind not in KINDS:
         raise Http404
     return _edit(request, get_object_or_404(Collection, pk=pk), kind, None)
 
@@ -56,7 +56,7 @@ def remove_source(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _edit(request: HttpRequest, collection: Collection, kind: str, source: Source | None) -> HttpResponse:
-    form = FORMS[kind](request.POST or None, source)
+    form = SourceForm(request.POST or None, kind, source)
 
     def save() -> None:
         spec = form.spec(viewer(request))
@@ -80,8 +80,8 @@ def _render_sources(request: HttpRequest, collection: Collection, new_secret: st
     context = {
         "collection": collection,
         "tab": "sources",
-        "sources": [(source, FORMS[source.kind].label) for source in rows.order_by("name")],
-        "kinds": {kind: form.label for kind, form in FORMS.items()},
+        "sources": [(source, KINDS[source.kind]) for source in rows.order_by("name")],
+        "kinds": KINDS,
         "public_url": settings.PUBLIC_URL,
         "new_secret": new_secret,
     }

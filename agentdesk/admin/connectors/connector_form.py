@@ -1,51 +1,30 @@
 """The form of a connector. A field's name is its path in the spec, with __ for each dot."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Any
 
 from django import forms
 
-from agentdesk.core.editing import EditForm
 from agentdesk.core.encryption import decrypt
 from agentdesk.core.errors import InvalidInput
+from agentdesk.core.specs import schema_of
+from connectors.forms import Key, Lines, Secret, SpecForm, Text, value_at, with_value
 from connectors.models import Connector, Kind
 from connectors.specs import AnyConnector, describe_connector, parse_connector
+from connectors.specs.kinds import CONNECTOR_SPECS
 from connectors.specs.saving import STORED
 
 
-@dataclass(frozen=True)
-class Setting:
-    path: str
-    label: str
-    help: str = ""
-    secret: bool = False
-    is_list: bool = False
-    is_switch: bool = False
-    default: Any = None
-    choices: tuple[tuple[str, str], ...] = ()
-
-    @property
-    def field(self) -> str:
-        return self.path.replace(".", "__")
-
-    @property
-    def sign_in(self) -> str:
-        """The way of signing in that it belongs to, if any."""
-        return self.path.split(".")[1] if self.path.startswith("auth.") else ""
-
-
-def _oauth_client(way: str) -> list[Setting]:
+def _oauth_client(way: str) -> list[Key]:
     return [
-        Setting(f"auth.{way}.token_url", "Token URL"),
-        Setting(f"auth.{way}.client_id", "Client id"),
-        Setting(f"auth.{way}.client_secret", "Client secret", secret=True),
-        Setting(f"auth.{way}.scopes", "Scopes", "With spaces between them.", is_list=True),
+        Key(f"auth.{way}.token_url", "Token URL"),
+        Key(f"auth.{way}.client_id", "Client id"),
+        Key(f"auth.{way}.client_secret", "Client secret"),
+        Key(f"auth.{way}.scopes", "Scopes", "With spaces between them."),
     ]
 
 
 SIGN_INS = {
-    "": "None",
     "bearer": "Bearer token",
     "api_key": "API key",
     "basic": "User name and password",
@@ -54,136 +33,122 @@ SIGN_INS = {
     "personal_token": "Each person gives their own token",
 }
 _AUTH = [
-    Setting("sign_in", "Credentials", choices=tuple(SIGN_INS.items())),
-    Setting("auth.bearer", "Token", secret=True),
-    Setting("auth.api_key.value", "Key", secret=True),
-    Setting("auth.api_key.header", "Header", "Like X-API-Key."),
-    Setting("auth.api_key.query", "Query parameter", "Instead of a header."),
-    Setting("auth.api_key.prefix", "Prefix", "A word that goes before the key, if the target wants one."),
-    Setting("auth.basic.username", "User name"),
-    Setting("auth.basic.password", "Password", secret=True),
+    Key("sign_in", "Credentials", choices=SIGN_INS),
+    Key("auth.bearer", "Token"),
+    Key("auth.api_key.value", "Key"),
+    Key("auth.api_key.header", "Header", "Like X-API-Key."),
+    Key("auth.api_key.query", "Query parameter", "Instead of a header."),
+    Key("auth.api_key.prefix", "Prefix", "A word that goes before the key, if the target wants one."),
+    Key("auth.basic.username", "User name"),
+    Key("auth.basic.password", "Password"),
     *_oauth_client("client_credentials"),
-    Setting("auth.oauth.authorize_url", "Authorization URL"),
+    Key("auth.oauth.authorize_url", "Authorization URL"),
     *_oauth_client("oauth"),
-    Setting("auth.personal_token.header", "Header", default="Authorization"),
-    Setting("auth.personal_token.prefix", "Prefix", "The word that goes before the token.", default="Bearer"),
-    Setting("auth.personal_token.help", "Instructions", "Tells people where to get their token."),
+    Key("auth.personal_token.header", "Header"),
+    Key("auth.personal_token.prefix", "Prefix", "The word that goes before the token."),
+    Key("auth.personal_token.help", "Instructions"),
 ]
-_SECURITIES = (("starttls", "STARTTLS"), ("tls", "TLS"), ("none", "None"))
-_SETTINGS: dict[str, list[Setting]] = {
+_SECURITIES = {"starttls": "STARTTLS", "tls": "TLS", "none": "None"}
+_KEYS: dict[str, list[Key]] = {
     Kind.HTTP: [
-        Setting("base_url", "Base URL", "Calls reach this host and no other."),
-        Setting("openapi_url", "OpenAPI description URL", "Optional. Tools can be imported from it."),
-        Setting("health_path", "Health path", "Optional. A path such as /me that is safe to GET every five minutes."),
+        Key("base_url", "Base URL", "Calls reach this host and no other."),
+        Key("openapi_url", "OpenAPI description URL", "Optional. Tools can be imported from it."),
+        Key("health_path", "Health path", "Optional. A path such as /me that is safe to GET every five minutes."),
         *_AUTH,
     ],
-    Kind.MCP: [Setting("url", "URL", "Of a Streamable HTTP server. Only a workspace file can name a command."), *_AUTH],
-    Kind.SQL: [Setting("url", "Database URL", "postgresql://USER:PASSWORD@HOST/DATABASE", secret=True)],
+    Kind.MCP: [Key("url", "URL", "Of a Streamable HTTP server. Only a workspace file can name a command."), *_AUTH],
+    Kind.SQL: [Key("url", "Database URL")],
     Kind.EMAIL: [
-        Setting("host", "Mail server"),
-        Setting("port", "Port", default=587),
-        Setting("security", "Encryption", default="starttls", choices=_SECURITIES),
-        Setting("sender", "From"),
-        Setting("username", "User name"),
-        Setting("password", "Password", secret=True),
-        Setting("allowed_domains", "Allowed domains", "Optional. Mail then goes to these only.", is_list=True),
+        Key("host", "Mail server"),
+        Key("port", "Port"),
+        Key("security", "Encryption", choices=_SECURITIES),
+        Key("sender", "From", ""),
+        Key("username", "User name"),
+        Key("password", "Password"),
+        Key("allowed_domains", "Allowed domains", "Optional. Mail then goes to these only."),
     ],
     Kind.PYTHON: [],
 }
 _PLACES = ("base_url", "url", "host")
-_NAME = Setting("name", "Name")
-_TIMEOUT = Setting("timeout_seconds", "Time limit", "Seconds for a whole call.", default=10)
-_TRUSTED = Setting(
+_NAME = Key("name", "Name")
+_TIMEOUT = Key("timeout_seconds", "Time limit", "Seconds for a whole call.")
+_TRUSTED = Key(
     "trusted",
     "Trusted with any text",
     "The agent may send it text from documents and other systems without asking the requester.",
-    is_switch=True,
 )
 
 
-class ConnectorForm(EditForm):
+class _Words(Lines):
+    widget = forms.TextInput  # type: ignore[assignment]
+    between = " "
+
+    def to_python(self, value: Any) -> Any:
+        return str(value or "").replace(",", " ").split() or None
+
+
+class ConnectorForm(SpecForm):
     """What the form does not show, such as fixed headers, stays as the workspace file gave it."""
 
+    joint = "__"
+    empty_means_all = ("allowed_domains",)
+
     def __init__(self, data: Any, *, kind: str, connector: Connector | None = None) -> None:
-        super().__init__(data)
-        self.is_new = connector is None
-        self.saved = describe_connector(connector) if connector else {"kind": kind}
-        self.settings = [_NAME, *([] if "command" in self.saved else _SETTINGS[kind]), _TIMEOUT, _TRUSTED]
-        for setting in self.settings:
-            self.fields[setting.field] = self._field(setting)
-        self.fields["name"].disabled = not self.is_new
-        self.initial["sign_in"] = next(iter(self.saved.get("auth", {})), "")
-        self.row, secrets = connector, _secrets(connector)
-        self.unshown = {each.field: secrets.get(each.path) for each in self.settings if each.secret}
-        self.text_lists = {each.field: " " for each in self.settings if each.is_list}
-        self.empty_means_all = ["allowed_domains"]
+        self.row, self.saved = connector, describe_connector(connector) if connector else {"kind": kind}
+        way = next(iter(self.saved.get("auth", {})), "")
+        super().__init__(data, schema=schema_of(CONNECTOR_SPECS[kind]), start={**self.saved, "sign_in": way})
+        self.keys = [_NAME, *([] if "command" in self.saved else _KEYS[kind]), _TIMEOUT, _TRUSTED]
+        secrets = decrypt(connector.secrets) if connector and connector.secrets else {}
+        for key in self.keys:
+            field = self.add(key)
+            if _way_of(key):
+                field.widget.attrs["data-sign-in"] = _way_of(key)
+            if field.disabled:
+                field.help_text = "From the server's environment, as the workspace file says."
+                self.initial[self.name_of(key.path)] = value_at(self.saved, key.path)["env"]
+            if isinstance(field, Secret):
+                self.unshown = {**self.unshown, self.name_of(key.path): secrets.get(key.path)}
+                field.widget.attrs["placeholder"] = "Saved. Leave empty to keep it." if key.path in secrets else ""
+        self.fields["name"].disabled = connector is not None
 
     def relies_on(self, name: str) -> Collection[str]:
         """A secret or trust is given to one address, and a way's settings for that way of signing in."""
         places = [each for each in self.fields if each in _PLACES or each.endswith("token_url")]
-        is_for_a_place = name in self.unshown or name == _TRUSTED.field
+        is_for_a_place = name in self.unshown or name == _TRUSTED.path
         return [*(places if is_for_a_place else []), *(["sign_in"] if name.startswith("auth__") else [])]
 
-    def _field(self, setting: Setting) -> forms.Field:
-        saved = _get(self.saved, setting.path)
-        common: dict[str, Any] = {"label": setting.label, "help_text": setting.help, "required": False}
-        attributes = {"data-sign-in": setting.sign_in} if setting.sign_in else {}
-        if isinstance(saved, dict) and "env" in saved:
-            common |= {"help_text": "From the server's environment, as the workspace file says.", "disabled": True}
-            return forms.CharField(initial=saved["env"], widget=forms.TextInput(attributes), **common)
-        if setting.is_switch:
-            return forms.BooleanField(initial=bool(saved), **common)
-        if setting.secret:
-            attributes |= {
-                "autocomplete": "new-password",
-                "placeholder": "Saved. Leave empty to keep it." if saved else "",
-            }
-            return forms.CharField(widget=forms.PasswordInput(attributes), **common)
-        initial = " ".join(saved) if isinstance(saved, list) else setting.default if saved is None else saved
-        if setting.choices:
-            return forms.ChoiceField(choices=setting.choices, initial=initial, **common)
-        return forms.CharField(initial=initial, widget=forms.TextInput(attributes), **common)
+    def field_for(self, key: Key, value: Any) -> forms.Field:
+        if isinstance(value, dict) and "env" in value:
+            return Text(disabled=True)
+        return _Words() if "array" in self.types(key.path) else super().field_for(key, value)
 
     def spec(self) -> AnyConnector:
         way = self.cleaned_data.get("sign_in")
         data = {key: value for key, value in self.saved.items() if key != "auth"}
         if way:
-            data["auth"] = {way: _get(self.saved, f"auth.{way}") or ("" if way == "bearer" else {})}
-        for setting in self.settings:
-            if setting.path != "sign_in" and setting.sign_in in {"", way} and not self.fields[setting.field].disabled:
-                data = _with(data, setting.path.split("."), self._value(setting))
-        if self.is_new and Connector.objects.filter(name=data.get("name")).exists():
+            data["auth"] = {way: self.saved.get("auth", {}).get(way) or ("" if way == "bearer" else {})}
+        for key in self.keys:
+            if key.path != "sign_in" and _way_of(key) in {"", way} and not self.fields[self.name_of(key.path)].disabled:
+                data = with_value(data, key.path, self._value(key.path))
+        if self.row is None and Connector.objects.filter(name=data.get("name")).exists():
             raise InvalidInput("There is already a connector with this name.", fields={"name": "It is taken."})
         return parse_connector(data)
 
-    def _value(self, setting: Setting) -> Any:
-        text = self.cleaned_data[setting.field]
-        if setting.secret and not text:
-            without_user = setting.path == "password" and not self.cleaned_data["username"]
-            return STORED if _get(self.saved, setting.path) and not without_user else None
-        if setting.path.endswith(".prefix"):  # Empty is a value here.
-            return text
-        return (text.replace(",", " ").split() if setting.is_list else text) or None
+    def _value(self, path: str) -> Any:
+        value = self.cleaned_data[self.name_of(path)]
+        if self.name_of(path) in self.unshown and not value:
+            without_user = path == "password" and not self.cleaned_data["username"]
+            return STORED if value_at(self.saved, path) and not without_user else None
+        return value or "" if path.endswith(".prefix") else value  # An empty prefix is a value.
 
     def refuse(self, refusal: InvalidInput) -> None:
         """Show each objection beside its field."""
         for path, text in (refusal.fields or {"": str(refusal)}).items():
-            field = "auth__bearer" if path == "auth" else path.replace(".", "__")
+            field = "auth__bearer" if path == "auth" else self.name_of(path)
             sentence = f"{text[0].upper()}{text[1:].rstrip('.')}."
             self.add_error(field if field in self.fields else None, sentence)
 
 
-def _secrets(connector: Connector | None) -> dict[str, str]:
-    return dict(decrypt(connector.secrets)) if connector and connector.secrets else {}
-
-
-def _get(data: Any, path: str) -> Any:
-    for step in path.split("."):
-        data = data.get(step) if isinstance(data, dict) else None
-    return data
-
-
-def _with(data: dict[str, Any], steps: list[str], value: Any) -> dict[str, Any]:
-    first, *rest = steps
-    value = _with(data.get(first, {}), rest, value) if rest else value
-    return {key: item for key, item in {**data, first: value}.items() if item is not None}
+def _way_of(key: Key) -> str:
+    """The way of signing in that it belongs to, if any."""
+    return key.path.split(".")[1] if key.path.startswith("auth.") else ""

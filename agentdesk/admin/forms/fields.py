@@ -1,87 +1,78 @@
-"""Fields that turn what was typed into an entry's value, or None. Judging that value is the section's job."""
+"""The fields and widgets that only workspace entries need."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
 
-from agentdesk.admin.forms.widgets import Area, Checkboxes, Pairs
 from agentdesk.admin.marking import with_code
-from agentdesk.core.values import clean
-from agentdesk.workspace import decoding, reading, writing
+from agentdesk.workspace import grants, reading, writing
 from agentdesk.workspace.problems import InvalidWorkspace, Problem
-
-CODE = {"class": "code", "spellcheck": "false", "autocapitalize": "off", "autocomplete": "off"}
-
-
-def _text(value: Any) -> str:
-    """A browser sends every line end as CRLF, which must not count as an edit."""
-    return decoding.tidy(str(value or "")).strip()
+from connectors.forms import CODE, Area, Text, tidy
 
 
-class EntryField(forms.Field):
-    def shown(self, value: Any) -> Any:
-        """A saved value as the widget takes it."""
-        return value
+def _all(data: Any, name: str) -> list[str]:
+    values: list[str] = data.getlist(name)
+    return values
 
-    def clean(self, value: Any) -> Any:
-        return self.to_python(clean(value))
 
-    def to_python(self, value: Any) -> Any:
-        return _text(value) or None
+class Checkboxes(forms.CheckboxSelectMultiple):
+    template_name = "admin/widgets/checkboxes.html"
+    most_in_view = 12
+
+    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
+        context = super().get_context(name, value, attrs)
+        return {**context, "is_long": len(context["widget"]["optgroups"]) > self.most_in_view}
+
+
+class Holders(Checkboxes):
+    """Groups to tick, and a line for single people."""
+
+    template_name = "admin/widgets/holders.html"
+
+    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
+        people = filter(None, map(grants.person, value or []))
+        return {**super().get_context(name, value, attrs), "people": ", ".join(people)}
+
+    def value_from_datadict(self, data: Mapping[str, Any], files: Any, name: str) -> list[str]:
+        people = data.get(f"{name}-people", "").replace(",", " ").split()
+        return [*_all(data, name), *(grants.PERSON + person.removeprefix(grants.PERSON) for person in people)]
+
+
+class Pairs(forms.Widget):
+    """Rows of two texts. There is always an empty one to fill."""
+
+    template_name = "admin/widgets/pairs.html"
+    use_fieldset = True
+
+    def __init__(self, headings: Sequence[str]) -> None:
+        super().__init__()
+        self.headings = headings
+
+    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
+        return {"name": name, "headings": self.headings, "rows": [*(value or []), ("", "")]}
+
+    def value_from_datadict(self, data: Mapping[str, Any], files: Any, name: str) -> list[tuple[str, str]]:
+        rows = zip(_all(data, f"{name}-left"), _all(data, f"{name}-right"), strict=False)
+        return [(left, right) for left, right in rows if left.strip() or right.strip()]
+
+
+class Compound(Text):
+    """Its value has parts, so a problem with it says which."""
 
     def explain(self, problem: Problem, typed: Any) -> str:
-        """The message for a problem whose path is inside this field's value."""
-        return problem.message
+        raise NotImplementedError
 
 
-class Flag(EntryField):
-    widget = forms.CheckboxInput
-
-    def to_python(self, value: Any) -> Any:
-        return bool(value)
-
-
-class Number(EntryField):
-    widget = forms.TextInput({"inputmode": "decimal"})
-
-    def to_python(self, value: Any) -> Any:
-        text = str("" if value is None else value).strip()
-        try:
-            return clean(json.loads(text))
-        except ValueError:
-            return text or None
-
-
-class Several(EntryField):
+class Several(Text):
     widget = Checkboxes
 
     def to_python(self, value: Any) -> Any:
         return sorted(value or []) or None
 
 
-class Lines(EntryField):
-    widget = Area
-
-    def shown(self, value: Any) -> Any:
-        return "\n".join(value or [])
-
-    def to_python(self, value: Any) -> Any:
-        return [line.strip() for line in str(value or "").splitlines() if line.strip()] or None
-
-
-class Secret(EntryField):
-    """It never shows what is saved. Left empty, it counts as unchanged."""
-
-    widget = forms.PasswordInput({"autocomplete": "new-password"}, render_value=True)
-
-    def shown(self, value: Any) -> Any:
-        return ""
-
-
-class Yaml(EntryField):
+class Yaml(Compound):
     widget = Area(CODE)
 
     def shown(self, value: Any) -> Any:
@@ -95,12 +86,10 @@ class Yaml(EntryField):
             raise ValidationError(with_code(f"Line {problem.line or 1}: {problem.message}")) from None
 
     def explain(self, problem: Problem, typed: Any) -> str:
-        if not problem.path:
-            return problem.message
         return f"Line {reading.read(typed or '').line_of(problem.path) or 1}, `{problem.place}`: {problem.message}"
 
 
-class Named(EntryField):
+class Named(Compound):
     """A mapping of names to expressions."""
 
     def __init__(self, *, headings: Sequence[str] = ("Name", "Expression"), **options: Any) -> None:
@@ -110,23 +99,23 @@ class Named(EntryField):
         return list((value or {}).items())
 
     def to_python(self, value: Any) -> Any:
-        names = [_text(name) for name, _ in value or []]
+        names = [tidy(name) for name, _ in value or []]
         if "" in names or len(set(names)) < len(names):
             raise ValidationError("Each row needs a name, and one that no other row has.")
-        return {_text(name): _text(source) for name, source in value or []} or None
+        return {tidy(name): tidy(source) for name, source in value or []} or None
 
     def explain(self, problem: Problem, typed: Any) -> str:
-        return f"`{problem.path[0]}`: {problem.message}" if problem.path else problem.message
+        return f"`{problem.path[0]}`: {problem.message}"
 
 
-class Conditions(EntryField):
+class Conditions(Compound):
     widget = Pairs(("Condition", "Message when it does not hold"))
 
     def shown(self, value: Any) -> Any:
         return [(check["that"], check.get("message", "")) for check in value or []]
 
     def to_python(self, value: Any) -> Any:
-        return [{"that": _text(that), "message": _text(message)} for that, message in value or []] or None
+        return [{"that": tidy(that), "message": tidy(message)} for that, message in value or []] or None
 
     def explain(self, problem: Problem, typed: Any) -> str:
-        return f"Row {int(problem.path[0]) + 1}: {problem.message}" if problem.path else problem.message
+        return f"Row {int(problem.path[0]) + 1}: {problem.message}"

@@ -1,10 +1,11 @@
 from typing import Any
 
-from agentdesk.admin.forms.layout import Key, Part
+from agentdesk.admin.forms.entry import Part
 from agentdesk.admin.pages.base import Page, listed
 from agentdesk.planning.providers.specs import Profile
 from agentdesk.workspace.changes import Entry
 from approvals.models import Agent
+from connectors.forms import Key
 from connectors.models import Risk, Tool
 
 _INPUTS = "required: [ticket_id]\nproperties:\n  ticket_id: {type: string}"

@@ -8,12 +8,12 @@ from django.db.models import QuerySet
 from django.http import QueryDict
 from django.urls import reverse
 
-from agentdesk.admin.forms.entry import EntryForm
-from agentdesk.admin.forms.layout import Key, Part
+from agentdesk.admin.forms.entry import EntryForm, Part
+from agentdesk.core.specs import schema_of
 from agentdesk.core.templatetags.ui import label
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.section import AnySection
-from agentdesk.workspace.validation import schema_of
+from connectors.forms import Key
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@ from typing import Any
 from django.contrib.auth.models import Group
 
 from agentdesk.admin import invitations
-from agentdesk.admin.forms.layout import Key, Part
+from agentdesk.admin.forms.entry import Part
 from agentdesk.admin.pages.base import Badge, Page, listed
 from agentdesk.core import access
 from agentdesk.core.models import User
 from agentdesk.workspace.changes import Entry
 from approvals.models import Agent
+from connectors.forms import Key
 from connectors.models import Tool
 from retrieval.models import Collection
 

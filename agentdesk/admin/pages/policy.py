@@ -1,10 +1,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from agentdesk.admin.forms.layout import Key, Part
+from agentdesk.admin.forms.entry import Part
 from agentdesk.admin.pages.base import Badge, Page
 from agentdesk.workspace.changes import Entry
 from approvals.policy.words import in_words
+from connectors.forms import Key
 from connectors.records import record_types
 
 _VARIABLES = "`args`, `state`, `user`, `agent`, `source`, `evidence`, `routing` and `now`"

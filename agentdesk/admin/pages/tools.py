@@ -1,13 +1,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from agentdesk.admin.forms.layout import Key, Part
+from agentdesk.admin.forms.entry import Part
 from agentdesk.admin.pages.base import Badge, Page, listed
+from agentdesk.core.specs import schema_of
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.sections import all_sections
-from agentdesk.workspace.validation import schema_of
 from approvals.policy.rules import load_rules
 from approvals.policy.words import in_words
+from connectors.forms import Key
 from connectors.models import Connector, Risk, Tool
 from connectors.records import record_types
 from connectors.specs.calls import CALL_SPECS

@@ -10,7 +10,6 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
-from agentdesk.admin.forms.fields import CODE
 from agentdesk.core import merging
 from agentdesk.core.editing import BASELINE, unsealed
 from agentdesk.core.encryption import encrypt
@@ -22,6 +21,7 @@ from agentdesk.workspace.editing import Overtaken
 from agentdesk.workspace.exporting import export_data, export_text
 from agentdesk.workspace.problems import problems_of, sentence
 from agentdesk.workspace.reconciling import Entries, Reconciliation, named_in, stored_for
+from connectors.forms import CODE
 
 _EXPORTED = "exported_workspace"
 

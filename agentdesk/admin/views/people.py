@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agentdesk.admin import invitations
-from agentdesk.admin.forms.widgets import Checkboxes
+from agentdesk.admin.forms.fields import Checkboxes
 from agentdesk.core.errors import Refusal
 from agentdesk.core.models import User
 from agentdesk.core.pages import admins_only, viewer
