@@ -1,7 +1,7 @@
 from django.urls import URLPattern, URLResolver, include, path, re_path
 from drf_spectacular.views import SpectacularAPIView
 
-from agentdesk.admin.views import deleting
+from agentdesk.admin.views import entries
 from agentdesk.core import live
 from agentdesk.core.api.problems import no_such_route
 
@@ -23,7 +23,7 @@ urlpatterns = [
     path("demo/", include("agentdesk.demo.urls")),
     path("evaluation/", include("agentdesk.evaluation.urls")),
     # Only the application knows what depends on a collection.
-    path("knowledge/collections/<int:pk>/delete/", deleting.delete, {"key": "collections"}, name="delete-collection"),
+    path("knowledge/collections/<int:pk>/delete/", entries.delete, {"key": "collections"}, name="delete-collection"),
     path("knowledge/", include("retrieval.urls")),
     path("notifications/", include("agentdesk.notifications.urls")),
     path("review/", include("approvals.console.urls")),

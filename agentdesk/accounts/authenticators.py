@@ -4,19 +4,28 @@ import hashlib
 import hmac
 import secrets
 import time
+from collections.abc import Callable
 
 import pyotp
 from django.conf import settings
+from django.core.exceptions import MiddlewareNotUsed
 from django.db import transaction
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.deprecation import MiddlewareMixin
+from django_htmx.http import HttpResponseClientRedirect
 
 from agentdesk.accounts import passwords
 from agentdesk.accounts.models import Authenticator
 from agentdesk.core import audit, encryption
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.models import User
+from agentdesk.core.pages import viewer
 
 RECOVERY_CODES = 8
 _STEP_SECONDS = 30
+_STILL_OPEN = {"accounts:authenticator", "accounts:confirm", "accounts:logout", "events"}
 
 
 def new_secret() -> str:
@@ -86,3 +95,21 @@ def _plain(code: str) -> str:
 
 def _hash(code: str) -> str:
     return hashlib.sha256(_plain(code).encode()).hexdigest()
+
+
+class EnrolmentMiddleware(MiddlewareMixin):
+    """Someone who must have an authenticator can do nothing but add one. Comes after the login middleware."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        if not settings.REQUIRE_AUTHENTICATOR:
+            raise MiddlewareNotUsed
+        super().__init__(get_response)
+
+    def process_view(self, request: HttpRequest, view: object, *_: object) -> HttpResponse | None:
+        name = request.resolver_match.view_name if request.resolver_match else ""
+        if name in _STILL_OPEN or not getattr(view, "login_required", True):
+            return None
+        if is_enrolled(user := viewer(request)) or not is_required(user):
+            return None
+        page = reverse("accounts:authenticator")
+        return HttpResponseClientRedirect(page) if request.headers.get("HX-Request") else redirect(page)

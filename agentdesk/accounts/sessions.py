@@ -1,8 +1,11 @@
-"""The record of signing in and out, whichever way it was done, and how long ago a person proved who they are."""
+"""Sessions: where they are kept, the record of signing in and out, and how long ago a person proved who they are."""
 
 import time
+from typing import Any
 
 from django.conf import settings
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.backends import db
 from django.http import HttpRequest
 from django.utils import timezone
 
@@ -13,6 +16,27 @@ from agentdesk.core.models import User
 BACKEND = "django.contrib.auth.backends.ModelBackend"
 SIGNED_IN_AT = "signed_in_at"
 RECENT_SECONDS = 15 * 60
+HALFWAY = "halfway"
+"""The key of a sign-in that still waits for its code."""
+
+
+class SessionStore(db.SessionStore):
+    """Django's own, in a table that holds only a hash of each key and says whose session it is."""
+
+    @classmethod
+    def get_model_class(cls) -> type[Session]:
+        return Session
+
+    def create_model_instance(self, data: dict[str, Any]) -> Any:
+        return _owned(super().create_model_instance(data), data)
+
+    async def acreate_model_instance(self, data: dict[str, Any]) -> Any:
+        return _owned(await super().acreate_model_instance(data), data)
+
+
+def _owned(session: Any, data: dict[str, Any]) -> Any:
+    session.user_id = data.get(SESSION_KEY) or data.get(HALFWAY, {}).get("user")
+    return session
 
 
 def address(request: HttpRequest) -> str:

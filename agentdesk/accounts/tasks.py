@@ -1,5 +1,5 @@
 from agentdesk.accounts import passwords, throttling
-from agentdesk.accounts.session_store import SessionStore
+from agentdesk.accounts.sessions import SessionStore
 from agentdesk.core.work import Queue, job
 
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from agentdesk.admin.views import deleting, entries, file, grants, home, listing, models, people, stops, trial
+from agentdesk.admin.views import entries, file, grants, home, listing, models, people, stops, trial
 
 app_name = "admin"
 urlpatterns = [
@@ -19,5 +19,5 @@ urlpatterns = [
     path("<slug:key>/", listing.listing, name="list"),
     path("<slug:key>/new/", entries.add, name="add"),
     path("<slug:key>/<int:pk>/", entries.edit, name="edit"),
-    path("<slug:key>/<int:pk>/delete/", deleting.delete, name="delete"),
+    path("<slug:key>/<int:pk>/delete/", entries.delete, name="delete"),
 ]

@@ -28,7 +28,7 @@ SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = True
 # Preloading commits a whole domain in every browser, which is for its owner to decide and not for one application.
 SILENCED_SYSTEM_CHECKS = ["security.W021"]
-SESSION_ENGINE = "agentdesk.accounts.session_store"
+SESSION_ENGINE = "agentdesk.accounts.sessions"
 # How long a browser stays signed in.
 SESSION_COOKIE_AGE = int(environment.number("AGENTDESK_SESSION_SECONDS", 7 * 24 * 3600))
 
@@ -99,7 +99,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
-    "agentdesk.accounts.enrolment.EnrolmentMiddleware",
+    "agentdesk.accounts.authenticators.EnrolmentMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",

@@ -8,6 +8,7 @@ import gc
 import http.client
 import os
 import socket
+import sys
 from contextlib import closing, suppress
 from functools import partial
 from importlib import import_module
@@ -18,9 +19,9 @@ import django
 from django.conf import settings
 
 from agentdesk import home
+from agentdesk.demo import STORE_DATA
 from agentdesk.stack import backing, home_lock, ports
-from agentdesk.stack.children import Fork
-from agentdesk.stack.demo import install_workspace, start_store
+from agentdesk.stack.children import Fork, Program
 from agentdesk.stack.supervisor import ChildFailed, Stopped, Supervisor
 
 _CONNECTIONS_PER_WORKER = 120
@@ -61,7 +62,7 @@ def _start(supervisor: Supervisor, folder: Path, listener: socket.socket, *, dem
     services.export()
     addresses = {"url": url, "database_url": services.database_url, "redis_url": services.redis_url}
     if demo:
-        addresses["store_url"] = start_store(supervisor, folder)
+        addresses["store_url"] = _start_store(supervisor, folder)
     home.write_private(folder / home.SERVICES, addresses)
 
     _import_application()  # While the servers start.
@@ -73,7 +74,7 @@ def _start(supervisor: Supervisor, folder: Path, listener: socket.socket, *, dem
     _start_workers(supervisor, workers)
     if demo:
         supervisor.wait_until(partial(_is_healthy, addresses["store_url"]), "The sample store")
-        supervisor.run(Fork("demo", partial(install_workspace, addresses["store_url"], report)))
+        supervisor.run(Fork("demo", partial(_install_demo, addresses["store_url"])))
     ports.listen(listener)
     supervisor.start(Fork("web", partial(web.serve, listener), has_pulse=True), tier=_APPLICATION_TIER)
     supervisor.wait_until(partial(_is_healthy, url), "agentdesk")
@@ -119,3 +120,23 @@ def _is_healthy(url: str) -> bool:
         server.request("GET", "/healthz")
         return server.getresponse().status == 200
     return False
+
+
+def _start_store(supervisor: Supervisor, folder: Path) -> str:
+    """Return the store's URL without waiting for it."""
+    # The address is part of what a reviewer approves, so another port would make waiting actions stale.
+    remembered = folder / STORE_DATA / "address.json"
+    port = ports.free_port(int(home.read(remembered).get("port", 0)))
+    remembered.parent.mkdir(exist_ok=True)
+    home.write_private(remembered, {"port": port})
+    url = f"http://{ports.LOOPBACK}:{port}"
+    os.environ.update(AGENTDESK_DEMO="1", AGENTDESK_DEMO_STORE_URL=url)
+    command = [sys.executable, "-m", "agentdesk.demo.store", "--port", str(port), "--data", str(folder / STORE_DATA)]
+    supervisor.start(Program("store", command))
+    return url
+
+
+def _install_demo(store_url: str) -> None:
+    from agentdesk.demo.install import install
+
+    install(store_url, report)

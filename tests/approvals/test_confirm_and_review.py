@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentdesk.admin.trials import try_the_gate
+from agentdesk.admin.views.trial import try_the_gate
 from agentdesk.core.errors import Forbidden
 from approvals import gate
 from approvals.actions import undo

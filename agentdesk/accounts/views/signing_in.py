@@ -17,7 +17,7 @@ from django.views.decorators.http import require_GET
 
 from agentdesk.accounts import authenticators, oidc, passwords, provisioning, sessions, throttling
 from agentdesk.accounts.forms import CodeForm, SignInForm
-from agentdesk.accounts.session_store import HALFWAY
+from agentdesk.accounts.sessions import HALFWAY
 from agentdesk.core.errors import Forbidden
 from agentdesk.core.models import User
 from agentdesk.core.pages import viewer

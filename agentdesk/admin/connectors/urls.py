@@ -1,7 +1,7 @@
 from django.urls import path
 
 from agentdesk.admin.connectors.views import accounts, connectors, imports, packs
-from agentdesk.admin.views import deleting
+from agentdesk.admin.views import entries
 
 app_name = "connectors"
 urlpatterns = [
@@ -15,7 +15,7 @@ urlpatterns = [
     path("connectors/<int:pk>/", connectors.detail, name="detail"),
     path("connectors/<int:pk>/edit/", connectors.edit, name="edit"),
     path("connectors/<int:pk>/test/", connectors.test, name="test"),
-    path("connectors/<int:pk>/delete/", deleting.delete, {"key": "connectors"}, name="delete"),
+    path("connectors/<int:pk>/delete/", entries.delete, {"key": "connectors"}, name="delete"),
     path("connectors/<int:pk>/operations/", imports.operations, name="operations"),
     path("connectors/<int:pk>/import/", imports.choose, name="import"),
     path("connectors/<int:pk>/enable/", imports.enable, name="enable"),

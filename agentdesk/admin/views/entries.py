@@ -1,24 +1,31 @@
-"""Adding, editing and checking one entry of any section."""
+"""Adding, editing, checking and deleting one entry of any section."""
 
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods
 
-from agentdesk.admin import history
 from agentdesk.admin.forms.entry import EntryForm
-from agentdesk.admin.pages import page_for
+from agentdesk.admin.pages import all_pages, page_for
 from agentdesk.admin.pages.base import Page
-from agentdesk.core.errors import Refusal
+from agentdesk.core import audit
+from agentdesk.core.errors import Conflict, NotFound, Refusal
+from agentdesk.core.models import AuditPayload
 from agentdesk.core.pages import admins_only, viewer
-from agentdesk.workspace import editing, entries
-from agentdesk.workspace.changes import Report
+from agentdesk.workspace import editing, entries, removal
+from agentdesk.workspace.changes import Change, Difference, Report
+from agentdesk.workspace.section import AnySection
 from approvals.autonomy import backtests
 from approvals.policy.specs import RuleSpec
 from connectors.models import Connector
 
 _MOST_MERGES = 3
+_EDITS_SHOWN = 5
 
 
 @admins_only
@@ -63,7 +70,7 @@ def _answer(request: HttpRequest, kind: Page, form: EntryForm, row: Any) -> Http
             "name": section.name_of(row),
             "warnings": list(section.warnings(row)),
             "words": kind.in_words(form.saved),
-            "history": history.of(section, row),
+            "history": _history(section, row),
             **kind.panel_context(row),
         }
     return render(request, "admin/entry.html", context, status=400 if form.errors else 200)
@@ -90,3 +97,43 @@ def _save(request: HttpRequest, form: EntryForm, *, check: bool) -> Report | Non
     except Refusal as refusal:
         form.blame(refusal)
         return None
+
+
+@admins_only
+@require_http_methods(["GET", "POST"])
+def delete(request: HttpRequest, key: str, pk: int) -> HttpResponse:
+    """The page first lists what depends on it."""
+    if (kind := all_pages().get(key)) is None:
+        raise NotFound("There is no such page.")
+    section = kind.section
+    name = section.name_of(get_object_or_404(kind.rows(), pk=pk))
+    if request.method == "GET":
+        context = {"kind": kind, "name": name, "removal": removal.preview(section=section, name=name)}
+        return render(request, "admin/delete.html", context)
+    try:
+        removed = removal.remove(section=section, name=name, actor=viewer(request))
+    except Conflict as refusal:
+        messages.error(request, str(refusal))
+        return redirect(request.path)
+    messages.success(request, " ".join([f"The {section.noun} {name} is deleted.", *removed.losses]))
+    return redirect(kind.url)
+
+
+@dataclass(frozen=True)
+class Edit:
+    at: datetime
+    author: str | None
+    differences: list[Difference] | None
+    """None when it was created."""
+
+
+def _history(section: AnySection, row: Model) -> list[Edit]:
+    """Its latest changes, from the audit record."""
+    kinds = [section.event_kind(verb) for verb in ("saved", "created", "changed")]
+    payloads = AuditPayload.objects.filter(event__kind__in=kinds, event__refs__contains=[audit.ref(row)])
+    edits = []
+    for payload in payloads.select_related("event").order_by("-pk")[:_EDITS_SHOWN]:
+        data = payload.data
+        change = Change("", "", data.get("before"), data.get("after") or {}, bool(data.get("secret_changed")))
+        edits.append(Edit(payload.event.at, data["actor"], change.differences if change.before else None))
+    return edits

@@ -1,21 +1,34 @@
-"""“May this user, through this agent, do this?”, answered by the real gate."""
+"""“May this user, through this agent, do this?”, answered by the real gate. Nothing is reserved or sent."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from agentdesk.admin.trials import try_the_gate
+from agentdesk.core import audit
 from agentdesk.core.errors import Busy, InvalidInput
 from agentdesk.core.models import User
 from agentdesk.core.pages import admins_only, viewer
+from approvals import gate
 from approvals.contract.spec import open_parameters
+from approvals.display.presentation import ActionView, Viewer
 from approvals.forms.arguments import ArgumentsForm
-from approvals.models import Agent
-from approvals.policy import rights
+from approvals.gate.proposals import Proposal
+from approvals.models import Agent, Channel, Status
+from approvals.policy import reviewers, rights
 from connectors import amounts
 from connectors.models import Tool
+
+_ANSWERS: dict[str, tuple[str, str]] = {
+    Status.APPROVED: ("success", "Yes. It would run without a person."),
+    Status.AWAITING_CONFIRMATION: ("info", "Yes, once they confirm it."),
+    Status.AWAITING_REVIEW: ("info", "Yes, once it has been reviewed."),
+    Status.DRAFTED: ("warning", "Only as a draft, for a person to carry out."),
+}
+_MOST_NAMED = 12
 
 
 class QuestionForm(forms.Form):
@@ -47,3 +60,27 @@ def trial(request: HttpRequest) -> HttpResponse:
             except Busy as busy:
                 form.add_error(None, str(busy))
     return render(request, "admin/trial.html", context)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    tone: str
+    answer: str
+    view: ActionView
+    """As the admin may see it, so with none of the state that they could not read themselves."""
+    reviewers: list[User] | None
+    """None when no review is needed."""
+
+
+def try_the_gate(*, user: User, agent: Agent, tool: Tool, arguments: Mapping[str, Any], actor: User) -> Verdict:
+    action = gate.preview(Proposal(requester=user, agent=agent, tool=tool, arguments=arguments, channel=Channel.API))
+    # The question used another person's credentials, so it is on record although nothing changed.
+    asked = {"user": user.username, "agent": agent.name, "tool": tool.name, "arguments": action.arguments}
+    refs = [audit.ref(user), audit.ref(tool)]
+    audit.record("gate.tried", actor=actor, payload={**asked, "status": action.status}, refs=refs)
+    tone, answer = _ANSWERS.get(action.status, ("danger", "No. It would be denied."))
+    people = reviewers.possible_reviewers(action).order_by("username")[:_MOST_NAMED]
+    needs_review = bool(action.requirements)
+    if needs_review and action.status == Status.AWAITING_CONFIRMATION:
+        answer = "Yes, once they confirm it and it has been reviewed."
+    return Verdict(tone, answer, Viewer(actor).view(action), list(people) if needs_review else None)
