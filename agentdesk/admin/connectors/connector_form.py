@@ -126,7 +126,7 @@ class ConnectorForm(SpecForm):
         way = self.cleaned_data.get("sign_in")
         data = {key: value for key, value in self.saved.items() if key != "auth"}
         if way:
-            data["auth"] = {way: self.saved.get("auth", {}).get(way) or ("" if way == "bearer" else {})}
+            data["auth"] = {way: value_at(self.saved, f"auth.{way}") or ("" if way == "bearer" else {})}
         for key in self.keys:
             if key.path != "sign_in" and _way_of(key) in {"", way} and not self.fields[self.name_of(key.path)].disabled:
                 data = with_value(data, key.path, self._value(key.path))

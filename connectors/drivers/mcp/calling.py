@@ -150,7 +150,8 @@ def _reported(name: str, call: McpCall, reply: Reply, *, writes: bool) -> CallFa
 
 
 def _reply(result: types.CallToolResult, carrier: Carrier | None) -> Reply:
-    body = text = "\n".join(part.text if part.type == "text" else f"({part.type})" for part in result.content)
+    text = "\n".join(part.text if part.type == "text" else f"({part.type})" for part in result.content)
+    body: Any = text
     with suppress(ValueError, RecursionError):
         body = json.loads(text, parse_float=long_numbers.number) if text.lstrip()[:1] in {"{", "["} else text
     if (structured := result.structured_content) is not None:
