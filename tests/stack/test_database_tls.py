@@ -12,13 +12,13 @@ from tests.connectors.test_sql_tls import agree_to_tls
 from tests.support import tls
 from tests.support.stack import CHECKOUT
 
-# It leads to this machine, but is not spelt as the name that goes unchecked.
-ELSEWHERE = "Localhost"
+# Short for 127.0.0.1, in a spelling that is not known as this machine's.
+ELSEWHERE = "127.1"
 
 
 @pytest.fixture
 def certificate(tmp_path):
-    return tls.certificate(tmp_path / "server.pem", "localhost")
+    return tls.certificate(tmp_path / "server.pem", ELSEWHERE)
 
 
 @pytest.mark.parametrize(
