@@ -56,9 +56,9 @@ def find_token(secret: str) -> ApiToken | None:
     """The token with this secret, if it and its owner are still in force."""
     now = timezone.now()
     token = ApiToken.objects.select_related("user").filter(secret_hash=_hash(secret)).first()
-    if token is None or token.revoked_at or not token.user.is_active or (token.expires_at and token.expires_at <= now):
+    if token is None or token.revoked_at or token.is_suspended or not token.user.is_active:
         return None
-    if token.is_suspended:
+    if token.expires_at and token.expires_at <= now:
         return None
     if token.last_used_at is None or now - token.last_used_at > timedelta(minutes=1):
         ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)

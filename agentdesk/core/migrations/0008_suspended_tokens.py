@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("core", "0006_generations"),
+        ("core", "0007_leases"),
     ]
 
     operations = [
