@@ -14,7 +14,7 @@ demo: .venv/installed
 
 test: .venv-dev/installed
 	@$(DEV)/python $(COMPILE_OURS)
-	$(DEV)/pytest -n 2 --dist loadgroup $(ARGS)
+	$(DEV)/pytest -n 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 integration: .venv-dev/installed
 	@$(DEV)/python $(COMPILE_OURS)

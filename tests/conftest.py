@@ -35,42 +35,45 @@ def db(db):
 
 @pytest.fixture
 def make_user(db):
-    def make(username, *groups, **fields):
+    def create(username, groups, fields):
         user = User.objects.create_user(username, password="correct horse", **fields)
         user.groups.set([Group.objects.get_or_create(name=name)[0] for name in groups])
         return user
+
+    def make(username, *groups, **fields):
+        return replay.replayed_in_fixtures(("user", username, groups, fields), lambda: create(username, groups, fields))
 
     return make
 
 
 @pytest.fixture
 def requester(make_user):
-    return replay.replayed("requester", lambda: make_user("requester", "support"))
+    return make_user("requester", "support")
 
 
 @pytest.fixture
 def reviewer(make_user):
-    return replay.replayed("reviewer", lambda: make_user("reviewer", "finance"))
+    return make_user("reviewer", "finance")
 
 
 @pytest.fixture
 def second_reviewer(make_user):
-    return replay.replayed("second_reviewer", lambda: make_user("second_reviewer", "finance"))
+    return make_user("second_reviewer", "finance")
 
 
 @pytest.fixture
 def outsider(make_user):
-    return replay.replayed("outsider", lambda: make_user("outsider"))
+    return make_user("outsider")
 
 
 @pytest.fixture
 def admin(make_user):
-    return replay.replayed("admin", lambda: make_user("admin", is_superuser=True))
+    return make_user("admin", is_superuser=True)
 
 
 @pytest.fixture
 def desk(requester, reviewer, second_reviewer):
-    with at_the_same_address(Target) as target:
+    with at_the_same_address("store", Target) as target:
         yield Desk(target, requester, reviewer, second_reviewer)
 
 

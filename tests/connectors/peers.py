@@ -66,8 +66,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Peer(LoopbackServer):
-    def __init__(self):
-        super().__init__(Handler)
+    def __init__(self, port=0):
+        super().__init__(Handler, port)
         self.received = []
         self.answer = lambda request: (200, {"ok": True})
 

@@ -8,23 +8,29 @@ from tests.support.lasting import lasting_rows
 from tests.support.serving import serving
 
 
-@pytest.fixture(scope="module")
-def running_store(tmp_path_factory):
+@pytest.fixture(scope="session")
+def store_server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("home")
     database = Database(folder / "store")
-    with serving(create_app(database)) as url, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AGENTDESK_DEMO_STORE_URL", url)
-        patch.setenv("AGENTDESK_HOME", str(folder))
-        yield database
+    with serving(create_app(database)) as url:
+        yield folder, database, url
     database.close()
 
 
 @pytest.fixture(scope="module")
+def running_store(store_server):
+    folder, database, url = store_server
+    database.reset(sample_state())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AGENTDESK_DEMO_STORE_URL", url)
+        patch.setenv("AGENTDESK_HOME", str(folder))
+        yield database
+
+
+@pytest.fixture(scope="module")
 def installed(running_store, django_db_setup, django_db_blocker):
-    """What the first start printed."""
-    printed = []
-    with lasting_rows(django_db_blocker, lambda: install("http://store", printed.append)):
-        yield printed
+    with lasting_rows(django_db_blocker, "demo", lambda: install("http://store", print)):
+        yield
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from agentdesk.core.models import User
 from agentdesk.planning.planner import plan
 from agentdesk.planning.plans import Situation
 from approvals.models import Agent
-from tests.retail.conftest import running_store, workspace  # noqa: F401
+from tests.retail.conftest import running_store, store_server, workspace  # noqa: F401
 
 KEYBOARD = {"order_id": "#W2378156", "item_ids": ["1151293680"]}
 

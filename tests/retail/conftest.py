@@ -16,12 +16,19 @@ from tests.support.serving import serving
 WORKSPACE = Path(__file__).parents[2] / "docs/examples/retail.yaml"
 
 
-@pytest.fixture(scope="module")
-def running_store(shared_data):
+@pytest.fixture(scope="session")
+def store_server(shared_data):
     store = RetailStore(shared_data / "retail/db.json")
-    with serving(store.app) as store.url, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RETAIL_URL", store.url)
+    with serving(store.app) as store.url:
         yield store
+
+
+@pytest.fixture(scope="module")
+def running_store(store_server):
+    store_server.reset()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RETAIL_URL", store_server.url)
+        yield store_server
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +41,7 @@ def workspace(running_store, shared_data, django_db_setup, django_db_blocker):
         Group.objects.get(name="customers").user_set.set(User.objects.bulk_create(users))
         Group.objects.get(name="staff").user_set.add(User.objects.create(username="clerk"))
 
-    with lasting_rows(django_db_blocker, make):
+    with lasting_rows(django_db_blocker, ("retail", running_store.url), make):
         yield
 
 

@@ -5,6 +5,7 @@ from agentdesk.core import access
 from retrieval.ingestion import add_document
 from retrieval.models import Collection
 from retrieval.search import search
+from tests.support.replay import replayed_in_fixtures
 
 REFUNDS = """# Refund policy
 
@@ -20,11 +21,14 @@ An item that arrived broken is refunded in full, shipping included.
 
 @pytest.fixture
 def make_collection(db):
-    def make(name, *groups, **fields):
+    def create(name, groups, fields):
         collection = Collection.objects.create(name=name, **fields)
         readers = [Group.objects.get_or_create(name=group)[0] for group in groups]
         access.set_grants("read_collection", collection, groups=readers)
         return collection
+
+    def make(name, *groups, **fields):
+        return replayed_in_fixtures(("collection", name, groups, fields), lambda: create(name, groups, fields))
 
     return make
 
@@ -37,7 +41,10 @@ def policies(make_collection):
 @pytest.fixture
 def add(policies):
     def add_text(name, text, collection=policies):
-        return add_document(collection=collection, name=name, content=text.encode(), actor=None)
+        return replayed_in_fixtures(
+            ("document", collection.pk, name, text),
+            lambda: add_document(collection=collection, name=name, content=text.encode(), actor=None),
+        )
 
     return add_text
 

@@ -8,6 +8,8 @@ from connectors.specs import parse_connector, store_connector
 from retrieval.ingestion import add_document
 from retrieval.models import Collection, Document
 from tests.support.desk import groups
+from tests.support.loopback import at_the_same_address
+from tests.support.replay import replayed, replayed_in_fixtures
 from tests.support.target import Target
 
 SECRET = "The board will acquire Globex for $48 million in March"
@@ -18,22 +20,29 @@ TEXT = {"type": "string"}
 class Boardroom:
     def __init__(self, desk, helpdesk):
         self.desk, self.helpdesk = desk, helpdesk
-        desk.requester.groups.add(*groups("board"))
+        helpdesk.add_order("TCK-1", note="The toner cartridge leaks cyan powder")
+        self.collection, self.connector, desk.definitions = replayed(("boardroom", helpdesk.url), self._furnish)
+
+    def _furnish(self):
+        self.desk.requester.groups.add(*groups("board"))
         self.collection = Collection.objects.create(name="board")
         access.set_grants("read_collection", self.collection, groups=groups("board"))
-        desk.agent.collections.add(self.collection)
+        self.desk.agent.collections.add(self.collection)
         self.save_minutes(MINUTES)
-        helpdesk.add_order("TCK-1", note="The toner cartridge leaks cyan powder")
         self.connect()
         search = {"type": "object", "properties": {"q": TEXT, "label": TEXT, "tags": {"type": "array", "items": TEXT}}}
         self.define("search_tickets", risk="read", call={"method": "GET", "path": "/tickets"}, parameters=search)
+        return self.collection, self.connector, self.desk.definitions
 
     @property
     def minutes(self):
         return Document.objects.get(name="minutes.md")
 
     def save_minutes(self, text):
-        add_document(collection=self.collection, name="minutes.md", content=text.encode(), actor=None)
+        replayed_in_fixtures(
+            ("minutes", text),
+            lambda: add_document(collection=self.collection, name="minutes.md", content=text.encode(), actor=None),
+        )
 
     def connect(self, **keys):
         spec = parse_connector({"name": "helpdesk", "base_url": self.helpdesk.url, **keys})
@@ -47,5 +56,5 @@ class Boardroom:
 
 @pytest.fixture
 def boardroom(store):
-    with Target() as helpdesk:
+    with at_the_same_address("helpdesk", Target) as helpdesk:
         yield Boardroom(store, helpdesk)

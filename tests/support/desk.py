@@ -24,7 +24,7 @@ from connectors.specs import parse_connector, store_connector
 from retrieval.ingestion import add_document
 from retrieval.models import Collection
 from tests.support.leasing import let_leases_lapse
-from tests.support.replay import replayed
+from tests.support.replay import replayed, replayed_in_fixtures
 from tests.support.target_tools import BARE_CALL, TOOLS
 
 POLICY = """# Refund policy
@@ -74,6 +74,9 @@ class Desk:
     def define(self, name, **keys):
         """Create a tool, or change some of its keys, written as in a workspace file."""
         keys = self.definitions[name] = {**self.definitions.get(name, {}), **keys}
+        return replayed_in_fixtures(("tool", name, keys, self.connector.pk), lambda: self._save_tool(name, keys))
+
+    def _save_tool(self, name, keys):
         contract = Contract(**{key: value for key, value in keys.items() if key in Contract.model_fields})
         own = {key: value for key, value in keys.items() if key not in Contract.model_fields}
         fields = {**own, "connector": self.connector, "contract": contract.stored()}
@@ -105,10 +108,13 @@ class Desk:
         return Tool.objects.select_related("connector").get(name=name)
 
     def grant(self, right, tool, *group_names):
-        access.set_grants(right, self.tool(tool), groups=groups(*group_names))
+        replayed_in_fixtures(
+            (right, tool, group_names), lambda: access.set_grants(right, self.tool(tool), groups=groups(*group_names))
+        )
 
     def rule(self, name="the rule", **keys):
-        return save_rule(spec=RuleSpec(name=name, **keys), actor=None)
+        spec = RuleSpec(name=name, **keys)
+        return replayed_in_fixtures(("rule", name, keys), lambda: save_rule(spec=spec, actor=None))
 
     def limit(self, name="the limit", **keys):
         return save_limit(spec=LimitSpec(name=name, **keys), actor=None)

@@ -49,11 +49,11 @@ class LoopbackServer(ThreadingHTTPServer):
                 client.shutdown(socket.SHUT_RDWR)
 
 
-def at_the_same_address(kind):
-    """A new server on the port of the last one if that is free, so that replayed rows which name it still fit."""
+def at_the_same_address(name, kind):
+    """A new server on the port of the last of that name, if it is free, so that replayed rows still lead to it."""
     try:
-        server = kind(port=_ports.get(kind, 0))
+        server = kind(port=_ports.get(name, 0))
     except OSError:
         server = kind(port=0)
-    _ports[kind] = urlsplit(server.url).port
+    _ports[name] = urlsplit(server.url).port
     return server

@@ -5,6 +5,7 @@ changes of settings in the same order. Once a test has written anything else, se
 """
 
 import copy
+import os
 from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -47,6 +48,11 @@ def replayed(key, make):
         _recordings[history] = recording
     _Test.history = history
     return copy.deepcopy(recording.result)
+
+
+def replayed_in_fixtures(key, make):
+    """For helpers that tests also call by themselves. Those calls seldom repeat, so recording them would not pay."""
+    return replayed(repr(key), make) if os.environ.get("PYTEST_CURRENT_TEST", "").endswith("(setup)") else make()
 
 
 @contextmanager

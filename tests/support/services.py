@@ -13,7 +13,7 @@ from agentdesk.cli import collect_less_often
 from agentdesk.stack import backing
 from agentdesk.stack.supervisor import Supervisor
 
-pytest_plugins = ["tests.support.stack", "tests.support.browser"]
+pytest_plugins = ["tests.support.stack", "tests.support.browser", "tests.support.grouping"]
 
 EMBEDDED_DATABASE = "AGENTDESK_TEST_EMBEDDED_DATABASE"
 _EMBEDDED_REDIS = "AGENTDESK_TEST_EMBEDDED_REDIS"

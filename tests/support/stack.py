@@ -169,17 +169,23 @@ class Stack:
         return password
 
 
-@pytest.fixture(scope="session")
-def demo_stack():
-    """One `up --demo` for the whole run. Tests share it, so each works on records of its own."""
-    with Stack(demo=True) as stack:
-        yield stack
+_demo = []
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Keeps each module, and all that use the demo, on one xdist worker, so that nothing is started twice."""
-    demo_modules = {item.path for item in items if "demo_stack" in item.fixturenames}
-    for item in items:
-        group = "demo" if item.path in demo_modules else f"{item.path.parent.name}.{item.path.stem}"
-        item.add_marker(pytest.mark.xdist_group(group))
+@pytest.fixture(scope="module")
+def demo_stack(pytestconfig):
+    """One `up --demo` for all the modules that use it. Tests share it, so each works on records of its own."""
+    if not _demo:
+        _demo.append(Stack(demo=True).__enter__())
+        pytestconfig.add_cleanup(_demo[0].close)
+    return _demo[0]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(nextitem):
+    """Those modules run one after another. Even an idle stack would slow the tests that follow them."""
+    try:
+        return (yield)
+    finally:
+        if _demo and not (nextitem and nextitem.get_closest_marker("xdist_group").args == ("stack",)):
+            _demo.pop().close()

@@ -8,6 +8,7 @@ from approvals.models import Action
 from tests.chat.conftest import chat  # noqa: F401
 from tests.connectors.peers import Peer
 from tests.planning.conftest import ask, configure, model  # noqa: F401
+from tests.support.loopback import at_the_same_address
 
 ACCOUNT = {"account_id": {"type": "string", "pattern": "^AC-[0-9]+$"}}
 STATE = {"account": {"tool": "get_account", "arguments": {"account_id": "args.account_id"}}}
@@ -20,7 +21,10 @@ class Bank:
         self.chat, self.desk, self.peer = chat, chat.desk, peer
         self.account = b'{"id": "AC-1"}'
         peer.answer = lambda request: (200, self.account if request.method == "GET" else {"ok": True})
-        self.desk.connect(base_url=peer.url)
+        self.desk.set_up(("bank", peer.url), self._furnish)
+
+    def _furnish(self):
+        self.desk.connect(base_url=self.peer.url)
         self.desk.agent.tools.clear()
         parameters = {"type": "object", "required": ["account_id"], "properties": ACCOUNT}
         call = {"method": "GET", "path": "/accounts/{account_id}"}
@@ -74,7 +78,7 @@ class Form:
 
 @pytest.fixture
 def bank(chat):  # noqa: F811
-    with Peer() as peer:
+    with at_the_same_address("bank", Peer) as peer:
         yield Bank(chat, peer)
 
 

@@ -32,7 +32,7 @@ SAVED_AS = {
 
 @pytest.fixture(scope="class")
 def applied(django_db_setup, django_db_blocker, example_text):
-    with lasting_rows(django_db_blocker, lambda: apply_text(example_text)):
+    with lasting_rows(django_db_blocker, "example", lambda: apply_text(example_text)):
         yield
 
 
