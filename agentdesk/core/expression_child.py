@@ -2,12 +2,14 @@
 
 import os
 import pickle
+import re
 import resource
 import signal
 import sys
 import threading
 from collections import defaultdict
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import cel
@@ -61,6 +63,10 @@ def _answer(source: str, variables: dict[str, Any] | None) -> bytes:
 
 
 def _is_small() -> bool:
+    # On Linux, `ru_maxrss` starts at the size of the parent, so a large server would retire every child at once.
+    with suppress(OSError):
+        if peak := re.search(rb"VmHWM:\s*(\d+)", Path("/proc/self/status").read_bytes()):
+            return int(peak[1]) < _RETIRING_KILOBYTES
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < _RETIRING_KILOBYTES
 
 

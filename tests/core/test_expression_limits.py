@@ -98,6 +98,18 @@ def test_going_over_a_limit_is_an_error_that_names_it(source, cause):
     assert Scope(DATA).evaluate("size(lists.range(3))") == 3
 
 
+def test_a_child_is_retired_for_its_own_size_and_not_for_that_of_the_server(monkeypatch):
+    started, start = [], expression_pool._Child
+    monkeypatch.setattr(expression_pool, "_pools", {})
+    monkeypatch.setattr(expression_pool, "_Child", lambda: started.append(start()) or started[-1])
+    _ballast = b"x" * 200_000_000
+    assert [expression_pool.evaluate("n + 1", {"n": n}) for n in range(3)] == [1, 2, 3]
+    assert len(started) == 1
+
+    assert expression_pool.evaluate("size(text) > 0", {"text": "a" * 70_000_000})
+    assert started[0].process.poll() is not None
+
+
 def test_the_results_of_one_template_or_shape_count_together():
     with pytest.raises(ExpressionError, match="larger than 10 MB"):
         Scope(DATA).render("{{ text }}" * 101)
