@@ -62,6 +62,23 @@ TEMPLATES = [
         },
     }
 ]
+# What the pages of lower packages show of higher ones, by the name of the place that they leave for it.
+PAGE_PARTS = {
+    "navigation": [
+        "chat/nav.html",
+        "console/nav.html",
+        "notifications/nav.html",
+        "retrieval/nav.html",
+        "autonomy/nav.html",
+        "traces/nav.html",
+        "admin/connectors/nav.html",
+        "admin/nav.html",
+    ],
+    "account": ["demo/switcher.html", "accounts/nav.html"],
+    "sign-in": ["demo/switcher.html"],
+    "action plan": ["chat/plan_for_review.html"],
+    "action links": ["autonomy/action_links.html"],
+}
 FORM_RENDERER = "agentdesk.core.forms.Renderer"
 
 STATIC_URL = "/static/"

@@ -1,12 +1,12 @@
 """Admins' pages for the retrieval audit, golden questions and knowledge gaps."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agentdesk.core.pages import admins_only, viewer
+from agentdesk.core.paging import Page
 from retrieval.audit import golden
 from retrieval.audit.running import awaiting_audit, request_audit
 from retrieval.forms.checking import saved
@@ -51,7 +51,7 @@ def questions(request: HttpRequest, pk: int) -> HttpResponse:
     if saved(form, add) or saved(import_form, load):
         request_audit(collection)
         return redirect(request.path)
-    page = Paginator(collection.golden_questions.order_by("-pk"), 50).get_page(request.GET.get("page"))
+    page = Page(request, collection.golden_questions.order_by("-pk"))
     context = {"collection": collection, "tab": "questions", "page": page, "form": form, "import_form": import_form}
     return render(request, "retrieval/questions.html", context)
 
@@ -67,7 +67,7 @@ def remove_question(request: HttpRequest, pk: int) -> HttpResponse:
 @admins_only
 def gaps(request: HttpRequest) -> HttpResponse:
     rows = Gap.objects.filter(closed_at=None).prefetch_related("collections").order_by("-times", "-asked_at")
-    return render(request, "retrieval/gaps.html", {"page": Paginator(rows, 50).get_page(request.GET.get("page"))})
+    return render(request, "retrieval/gaps.html", {"page": Page(request, rows)})
 
 
 @admins_only

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -11,6 +10,7 @@ from agentdesk.core import access
 from agentdesk.core.errors import NotFound
 from agentdesk.core.models import User
 from agentdesk.core.pages import viewer
+from agentdesk.core.paging import Page
 from agentdesk.core.values import clean_text
 from retrieval import rights
 from retrieval.citations import standing
@@ -19,7 +19,6 @@ from retrieval.models import Collection, Document, DocumentVersion, Gap, Passage
 from retrieval.quoting import highlight
 from retrieval.search import search
 
-_DOCUMENTS_A_PAGE = 50
 _PASSAGES_A_PAGE = 100
 
 
@@ -54,7 +53,7 @@ def collection(request: HttpRequest, pk: int) -> HttpResponse:
     rows = documents.select_related("current", "source", "collection").order_by("name")
     context: dict[str, Any] = {
         "collection": found,
-        "page": Paginator(rows, _DOCUMENTS_A_PAGE).get_page(request.GET.get("page")),
+        "page": Page(request, rows),
     }
     context["precautions"] = found.documents.awaiting_readers().count() if user.is_admin else 0
     return render(request, "retrieval/collection.html", context | {"query": _typed(request), "tab": "documents"})
@@ -70,14 +69,14 @@ def passage(request: HttpRequest, pk: int) -> HttpResponse:
     readable = Passage.objects.filter(version__document__in=rights.readable_documents(viewer(request)))
     if (cited := readable.select_related("version__document").filter(pk=pk).first()) is None:
         raise NotFound("This passage does not exist, or you may not read it.")
-    page = request.GET.get("page") or cited.position // _PASSAGES_A_PAGE + 1
+    page = cited.position // _PASSAGES_A_PAGE + 1
     return _render_document(
         request, cited.version.document, cited.version, page, cited=cited, standing=standing([pk])[pk]
     )
 
 
 def _render_document(
-    request: HttpRequest, found: Document, version: DocumentVersion | None, page: str | int | None = None, **more: Any
+    request: HttpRequest, found: Document, version: DocumentVersion | None, page: int = 1, **more: Any
 ) -> HttpResponse:
     may_read = rights.readable_documents(viewer(request)).filter(pk=found.pk).exists()
     passages = version.passages.order_by("position") if version and may_read else Passage.objects.none()
@@ -85,7 +84,7 @@ def _render_document(
         "document": found,
         "version": version,
         "may_read": may_read,
-        "page": Paginator(passages, _PASSAGES_A_PAGE).get_page(page or request.GET.get("page")),
+        "page": Page(request, passages, _PASSAGES_A_PAGE, default=page),
         "versions": found.versions.order_by("-number")[:20],
     }
     if viewer(request).is_admin:

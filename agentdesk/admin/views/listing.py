@@ -1,23 +1,21 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.core.paginator import Page, Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from agentdesk.admin.pages import page_for
 from agentdesk.core.pages import admins_only
+from agentdesk.core.paging import Page
 from agentdesk.core.values import clean_text
 from agentdesk.workspace.entries import entry_of
-
-_PER_PAGE = 50
 
 
 def searched_page(request: HttpRequest, rows: QuerySet[Any], columns: Sequence[str]) -> Page[Any]:
     for word in clean_text(request.GET.get("q", "")).split():
         rows = rows.filter(Q(*((f"{column}__icontains", word) for column in columns), _connector=Q.OR))
-    return Paginator(rows, _PER_PAGE).get_page(request.GET.get("page"))
+    return Page(request, rows)
 
 
 @admins_only

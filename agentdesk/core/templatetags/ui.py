@@ -51,6 +51,7 @@ def percent(share: float) -> str:
     return f"{share:.1%}".replace(".0%", "%")
 
 
-@register.simple_tag
-def demo_mode() -> bool:
-    return bool(settings.DEMO)
+@register.filter
+def parts(place: str) -> list[str]:
+    """The templates that the application puts in this place of a page."""
+    return list(settings.PAGE_PARTS.get(place, []))

@@ -7,10 +7,10 @@ from django.views.decorators.http import require_POST, require_safe
 
 from agentdesk.core import live, pages
 from agentdesk.core.errors import NotFound
+from agentdesk.core.paging import Page
 from agentdesk.notifications import wording
 from agentdesk.notifications.models import Notification
 from agentdesk.notifications.news import News
-from approvals.console.paging import page_of
 from approvals.display.presentation import Viewer
 
 
@@ -18,8 +18,8 @@ from approvals.display.presentation import Viewer
 def feed(request: HttpRequest) -> HttpResponse:
     viewer = Viewer(pages.viewer(request))
     mine = Notification.objects.filter(user=viewer.user).select_related("action__requester").order_by("-pk")
-    page = page_of(mine, request)
-    rows = [(each, wording.for_reader(News(**each.news), each.action, viewer)) for each in page.rows]
+    page = Page(request, mine)
+    rows = [(each, wording.for_reader(News(**each.news), each.action, viewer)) for each in page]
     return render(request, "notifications/feed.html", {"page": page, "rows": rows})
 
 

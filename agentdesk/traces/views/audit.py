@@ -12,12 +12,12 @@ from django.views.decorators.http import require_GET
 from agentdesk.core import audit, pages
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.models import AuditEvent
+from agentdesk.core.paging import PAGE_SIZE
 from agentdesk.traces import export
 from agentdesk.traces.forms import SearchForm
 from agentdesk.traces.search import Search
 from agentdesk.traces.visibility import seen_by
 from agentdesk.traces.wording import Told
-from approvals.console.paging import PAGE_SIZE
 from approvals.display.presentation import Viewer
 
 

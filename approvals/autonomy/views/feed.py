@@ -2,12 +2,12 @@
 
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from agentdesk.core import pages
+from agentdesk.core.paging import Page
 from approvals.autonomy import incidents
 from approvals.autonomy.models import Sample
 from approvals.display.presentation import Viewer
@@ -22,7 +22,7 @@ def feed(request: HttpRequest) -> HttpResponse:
     only_samples = "sampled" in request.GET
     if only_samples:
         actions = actions.filter(sample__in=waiting)
-    page = Paginator(actions.order_by("-created_at"), 25).get_page(request.GET.get("page"))
+    page = Page(request, actions.order_by("-created_at"), 25)
     sampled = set(waiting.filter(action__in=[action.pk for action in page]).values_list("pk", flat=True))
     rows = [(viewer.view(action), action.pk in sampled and viewer.resolves(action)) for action in page]
     return render(

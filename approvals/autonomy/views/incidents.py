@@ -1,7 +1,6 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -9,6 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from agentdesk.core import pages
 from agentdesk.core.errors import Refusal
+from agentdesk.core.paging import Page
 from approvals.autonomy import incidents
 from approvals.autonomy.forms import IncidentForm
 from approvals.autonomy.models import Incident
@@ -19,7 +19,7 @@ from approvals.display.presentation import Viewer
 def listing(request: HttpRequest) -> HttpResponse:
     viewer = Viewer(pages.viewer(request))
     ordered = incidents.visible(viewer).order_by(F("closed_at").desc(nulls_first=True), "-pk")
-    page = Paginator(ordered, 25).get_page(request.GET.get("page"))
+    page = Page(request, ordered, 25)
     rows = [(incident, viewer.view(incident.action)) for incident in page]
     return render(request, "autonomy/incidents.html", {"tab": "incidents", "page": page, "rows": rows})
 

@@ -1,13 +1,13 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from agentdesk.core import pages
 from agentdesk.core.errors import InvalidInput, Refusal
+from agentdesk.core.paging import PAGE_SIZE, Page
 from agentdesk.core.values import clean_text
 from approvals.actions import undo
 from approvals.autonomy import reliance
@@ -15,8 +15,6 @@ from approvals.display.presentation import Viewer
 from approvals.models import Channel, RuleVersion
 from retrieval.models import DocumentVersion
 from retrieval.rights import readable_documents
-
-PAGE = 50
 
 
 @pages.auditors_only
@@ -61,20 +59,20 @@ def _show(request: HttpRequest, subject: str, found: reliance.Reliance) -> HttpR
     if request.method == "POST":
         _propose_undos(request, viewer)
         return redirect(request.get_full_path())
-    page = Paginator(found.actions, PAGE).get_page(request.GET.get("page"))
+    page = Page(request, found.actions)
     context = {
         "tab": "relied",
         "subject": subject,
         "page": page,
         "views": [viewer.view(action) for action in page],
-        "runs": Paginator(found.runs, PAGE).get_page(request.GET.get("runs")),
+        "runs": Page(request, found.runs, parameter="runs"),
     }
     return render(request, "autonomy/relied.html", context)
 
 
 def _propose_undos(request: HttpRequest, viewer: Viewer) -> None:
     try:
-        chosen = [UUID(text) for text in request.POST.getlist("action")[:PAGE]]
+        chosen = [UUID(text) for text in request.POST.getlist("action")[:PAGE_SIZE]]
     except ValueError:
         raise InvalidInput("Choose actions from the list.") from None
     if not chosen:

@@ -5,9 +5,9 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from agentdesk.core import pages
+from agentdesk.core.paging import Page
 from approvals.console import absences, claims, queues
 from approvals.console.forms import FilterForm
-from approvals.console.paging import page_of
 from approvals.display.presentation import Viewer
 
 
@@ -17,7 +17,7 @@ def queue(request: HttpRequest, queue: queues.Queue) -> HttpResponse:
     filters = FilterForm(request.GET, queue=queue, viewer=viewer)
     filters.is_valid()  # A filter that makes no sense is shown as such, and left out.
     actions = queues.narrowed(queues.rows(queue, viewer), viewer, filters.cleaned_data)
-    page = page_of(queues.slimmed(actions), request)
+    page = Page(request, queues.slimmed(actions))
     counts = queues.counts(viewer)
     away = absences.current().select_related("user")
     context = {
@@ -28,7 +28,7 @@ def queue(request: HttpRequest, queue: queues.Queue) -> HttpResponse:
         "filters": filters,
         "is_filtered": any(filters.cleaned_data.values()),
         "page": page,
-        "rows": [(viewer.view(action), claims.holder(action)) for action in page.rows],
+        "rows": [(viewer.view(action), claims.holder(action)) for action in page],
         "away": away.filter(user=viewer.user).first(),
         "covering": away.filter(cover=viewer.user),
     }

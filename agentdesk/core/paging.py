@@ -1,0 +1,63 @@
+"""Pages of a long list, for `core/pager.html`. The list is counted only if something asks how long it is."""
+
+from collections.abc import Iterator
+from math import ceil
+from typing import Generic, TypeVar
+
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+from django.utils.functional import cached_property
+
+Row = TypeVar("Row", bound=Model)
+
+PAGE_SIZE = 50
+
+
+class Page(Generic[Row]):
+    """The page that the request's `parameter` asks for, or else `default`. One beyond the end is the last."""
+
+    def __init__(
+        self,
+        request: HttpRequest,
+        rows: QuerySet[Row],
+        size: int = PAGE_SIZE,
+        *,
+        parameter: str = "page",
+        default: int = 1,
+    ) -> None:
+        self._query, self._all, self._size, self._parameter = request.GET, rows, size, parameter
+        asked = request.GET.get(parameter, "")
+        self._turn_to(max(1, int(asked)) if asked.isdecimal() and len(asked) < 10 else default)
+        if not self._rows and self.number > 1:
+            self._turn_to(self.last)
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @cached_property
+    def total(self) -> int:
+        return self._all.count()
+
+    @property
+    def last(self) -> int:
+        return max(1, ceil(self.total / self._size))
+
+    @property
+    def previous_url(self) -> str:
+        return self._url(self.number - 1) if self.number > 1 else ""
+
+    @property
+    def next_url(self) -> str:
+        return self._url(self.number + 1) if self._has_more else ""
+
+    def _turn_to(self, number: int) -> None:
+        found = list(self._all[(number - 1) * self._size : number * self._size + 1])
+        self.number, self._rows, self._has_more = number, found[: self._size], len(found) > self._size
+
+    def _url(self, number: int) -> str:
+        query = self._query.copy()
+        query[self._parameter] = str(number)
+        return f"?{query.urlencode()}"
