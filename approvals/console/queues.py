@@ -1,11 +1,12 @@
 """The console's lists: what each holds for one person, in which order, and how it is narrowed."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, TextField, Value, When
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Cast, TruncHour, Upper
 from django.db.models.lookups import Contains
 from django.utils import timezone
@@ -38,6 +39,7 @@ DRAFTS = Queue("drafts", "Drafts", "No drafts", "Actions that a person must carr
 HISTORY = Queue("history", "History", "No history yet", "Every action that you may see is listed here, newest first.")
 QUEUES = (INBOX, UNKNOWN, DRAFTS, HISTORY)
 
+MOST_COUNTED = 999
 
 _NEVER_LISTED = ("watched", "changes", "checks", "evidence", "reasons", "result", "after", "differences")
 
@@ -59,8 +61,14 @@ def slimmed(actions: QuerySet[Action]) -> QuerySet[Action]:
 
 
 def counts(viewer: Viewer) -> dict[str, int]:
-    waiting = Action.objects.filter(status__in=[Status.AWAITING_REVIEW, Status.UNKNOWN, Status.DRAFTED])
-    return waiting.aggregate(**{name: Count("pk", filter=members) for name, members in _members(viewer).items()})
+    """By list, in one statement. Every page shows them, so each count stops just past `MOST_COUNTED`."""
+    members = _members(viewer)
+    first, *others = (
+        Action.objects.filter(condition).values_list(Value(name), flat=True).order_by()[: MOST_COUNTED + 1]
+        for name, condition in members.items()
+    )
+    found = Counter(first.union(*others, all=True))
+    return {name: found[name] for name in members}
 
 
 def narrowed(actions: QuerySet[Action], viewer: Viewer, filters: Mapping[str, Any]) -> QuerySet[Action]:

@@ -57,16 +57,36 @@ document.addEventListener("submit", (event) => {
   setTimeout(() => delete form.dataset.sent, 3000);
 });
 
-// An element listens with hx-trigger="live:TOPIC from:body, live:all from:body". A hidden tab polls instead of
-// streaming, since a browser opens only six connections to one host.
+// An element listens with hx-trigger="live:TOPIC from:body, live:all from:body". A hidden tab has no stream, since
+// a browser opens only six connections to one host. It catches up when shown: every new stream starts with "*".
 let stream;
 const raise = (topic) => document.body.dispatchEvent(new Event(topic === "*" ? "live:all" : `live:${topic}`));
+
+// A busy inbox changes many times a second. The first change shows at once, and the rest together after each pause.
+const INBOX_PAUSE = 2000;
+let inboxPause, inboxIsBehind;
+
+function refreshInbox() {
+  if (inboxPause || !inboxIsBehind || document.hidden) return;
+  // An element that htmx is replacing would lose the event, and the reply on its way may be older than the change.
+  const isSwapping = document.querySelector(".htmx-request[hx-select], .htmx-added");
+  inboxPause = setTimeout(() => { inboxPause = undefined; refreshInbox(); }, isSwapping ? 100 : INBOX_PAUSE);
+  if (isSwapping) return;
+  inboxIsBehind = false;
+  raise("inbox");
+}
+
+function receive({ data: topic }) {
+  if (topic !== "inbox") return raise(topic);
+  inboxIsBehind = true;
+  refreshInbox();
+}
 
 function listen() {
   stream?.close();
   if (document.hidden) return;
   stream = new EventSource(document.body.dataset.events);
-  stream.onmessage = ({ data }) => raise(data);
+  stream.onmessage = receive;
   stream.onerror = () => stream.readyState === EventSource.CLOSED && setTimeout(listen, 3000);
 }
 
@@ -74,5 +94,4 @@ if (document.body.dataset.events) {
   addEventListener("pageshow", listen);
   addEventListener("pagehide", () => stream?.close());
   document.addEventListener("visibilitychange", listen);
-  setInterval(() => document.hidden && raise("*"), 30000);
 }

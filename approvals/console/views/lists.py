@@ -22,6 +22,7 @@ def queue(request: HttpRequest, queue: queues.Queue) -> HttpResponse:
     away = absences.current().select_related("user")
     context = {
         "queue": queue,
+        "is_live_queue": queue != queues.HISTORY,
         "queue_counts": counts,
         "count": counts.get(queue.name),
         "tabs": [(each, f"console:{each.name}", counts.get(each.name)) for each in queues.QUEUES],
