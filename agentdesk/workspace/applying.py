@@ -10,6 +10,7 @@ from typing import Any
 
 from django.db import transaction
 
+from agentdesk.core import snapshot
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import User
 from agentdesk.workspace import decoding, entries, reading
@@ -90,12 +91,13 @@ def _apply(data: Any, author: Author, check: bool, precondition: Callable[[], No
         else:
             drafts.append(draft)
     reworked = [draft.name for draft in drafts if draft.is_reworked]
-    old_problems = problems_around(reworked)
+    old_problems = set(problems_around(reworked))
     changes = _save(drafts, author)
     _check([draft for draft in drafts if draft.before is None or draft.is_reworked], changes)
     broken = [problem for problem in problems_around(reworked) if problem not in old_problems]
     _raise_any([replace(problem, entry=f"this would break the {problem.entry}") for problem in broken])
-    report = Report(list(changes.values()), [*passed_over, *_warnings(drafts)], is_applied=not check)
+    with snapshot.pinned():
+        report = Report(list(changes.values()), [*passed_over, *_warnings(drafts)], is_applied=not check)
     transaction.set_rollback(check)
     return report
 
@@ -166,6 +168,7 @@ def _save(drafts: list[Draft], author: Author) -> dict[Path, Change]:
     return changes
 
 
+@snapshot.pinned()
 def _check(drafts: list[Draft], changes: dict[Path, Change]) -> None:
     problems: list[Problem] = []
     for draft in drafts:

@@ -7,6 +7,7 @@ from django.db import OperationalError
 from django.db.models import Model
 from psycopg.errors import LockNotAvailable
 
+from agentdesk.core import snapshot
 from agentdesk.core.editing import WORKSPACE_LOCK
 from agentdesk.core.errors import Refusal, Unavailable
 from agentdesk.core.locks import lock
@@ -33,6 +34,7 @@ def problems_with(section: AnySection, row: Model | None) -> list[Problem]:
         return problems_of(refusal)
 
 
+@snapshot.pinned()
 def problems_around(names: Collection[str]) -> list[Problem]:
     """What is wrong with the entries that may rely on these names."""
     return [

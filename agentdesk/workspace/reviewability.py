@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
-from agentdesk.core import access
+from agentdesk.core import access, snapshot
 from agentdesk.core.models import User
 from approvals.contract.spec import contract_of
 from approvals.policy.rules import load_rules
@@ -34,7 +34,7 @@ def rule_warnings(rule: RuleSpec) -> Iterator[str]:
         for tool in Tool.objects.filter(name__in=rule.tool or [], enabled=True):
             pools[f"the reviewers of {tool.name}"] = access.holders("review_tool", tool)
     for words, people in pools.items():
-        if (count := people.count()) < rule.quorum:
+        if (count := people[: rule.quorum].count()) < rule.quorum:
             needed = f"{rule.quorum} approval{'s' if rule.quorum > 1 else ''}"
             able = {0: "nobody", 1: "only one person"}.get(count, f"only {count} people")
             yield f"The rule “{rule.name}” needs {needed} from {words}, and {able} can give one."
@@ -43,13 +43,23 @@ def rule_warnings(rule: RuleSpec) -> Iterator[str]:
 def _may_need_its_reviewers(tool: Tool) -> bool:
     if tool.risk == Risk.HIGH_STAKES or (tool.writes and contract_of(tool).evidence):
         return True
-    rules = (rule.spec for rule in load_rules())
+    reviewed = _reviewed_by_tool_reviewers()
     # A condition in a rule that names no tool is rarely meant for reads, and warnings must stay rare to be read.
     return any(
-        rule.enabled
-        and rule.effect == "review"
-        and not rule.reviewed_by
-        and (tool.name in rule.tool if rule.tool else tool.writes or not rule.when)
-        and rule.record_type in (None, tool.record_type)
-        for rule in rules
+        (name, record_type, has_condition) in reviewed
+        for name in (tool.name, None)
+        for record_type in (tool.record_type, None)
+        for has_condition in ((False, True) if name or tool.writes else (False,))
     )
+
+
+@snapshot.kept
+def _reviewed_by_tool_reviewers() -> set[tuple[str | None, str | None, bool]]:
+    """Of each such rule: a tool, the record type, and whether it has a condition. None stands for any."""
+    rules = (rule.spec for rule in load_rules())
+    return {
+        (name, rule.record_type, bool(rule.when))
+        for rule in rules
+        if rule.enabled and rule.effect == "review" and not rule.reviewed_by
+        for name in rule.tool or [None]
+    }

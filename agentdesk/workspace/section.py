@@ -18,6 +18,9 @@ from agentdesk.workspace.validation import validate
 Row = TypeVar("Row", bound=Model)
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
+_MOST_SOUGHT = 100
+"""With more names than this, to check an entry is cheaper than to search it for each."""
+
 
 @dataclass(frozen=True)
 class Author:
@@ -101,6 +104,8 @@ class Section(ABC, Generic[Row, Parsed]):
 
     def may_rely_on(self, row: Row, names: Collection[str]) -> bool:
         """Whether the entry mentions one of these names anywhere. A false yes costs only a needless check."""
+        if len(names) > _MOST_SOUGHT:
+            return True
         text = json.dumps(self.describe(row))
         return any(json.dumps(name)[1:-1] in text for name in names)
 
