@@ -78,7 +78,7 @@ def _withdraw_votes(actions: list[Action], user: User, actor: User | None) -> in
         action.decisions.filter(user=user).delete()
         note = {"reviewer": user.username}
         events.record(action, "action.vote_withdrawn", actor=actor, note=note, refs=[audit.ref(user)])
-        live.announce("inbox")
+        events.tell_inboxes(action)
     return len(actions)
 
 

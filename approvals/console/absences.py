@@ -52,15 +52,21 @@ def go_away(*, user: User, first_day: date, last_day: date, cover: User | None) 
         problem = "Choose someone who shares a group or a tool with you."
         raise InvalidInput(problem, fields={"cover": problem})
     days = {"first_day": first_day, "last_day": last_day}
+    _tell(user, cover)
     Absence.objects.update_or_create(user=user, defaults={**days, "cover": cover})
     audit.record(
         "reviewer.away", actor=user, payload={**days, "cover": cover and cover.username}, refs=[audit.ref(user)]
     )
-    live.announce("inbox")
 
 
 @transaction.atomic
 def come_back(*, user: User) -> None:
+    _tell(user)
     if Absence.objects.filter(user=user).delete()[0]:
         audit.record("reviewer.back", actor=user, refs=[audit.ref(user)])
-        live.announce("inbox")
+
+
+def _tell(user: User, new_cover: User | None = None) -> None:
+    """Only their own lists change, and those of whoever stops or starts covering. Call it before the change."""
+    old_cover = Absence.objects.filter(user=user).values_list("cover_id", flat=True).first()
+    live.announce_to("inbox", filter(None, {user.pk, old_cover, new_cover.pk if new_cover else None}))

@@ -6,7 +6,6 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from agentdesk.core import live
 from agentdesk.core.errors import Forbidden
 from agentdesk.core.models import User
 from approvals.console.models import Claim
@@ -34,7 +33,7 @@ def claim(*, action_id: UUID, user: User) -> None:
         raise Forbidden("Only someone who can decide an action now can claim it.")
     Claim.objects.update_or_create(action=action, defaults={"user": user, "lapses_at": timezone.now() + LASTS})
     events.record(action, "action.claimed", actor=user)
-    live.announce("inbox")
+    events.tell_inboxes(action)
 
 
 @transaction.atomic
@@ -42,7 +41,7 @@ def release(*, action_id: UUID, user: User) -> None:
     action = Viewer(user).lock(action_id)
     if Claim.objects.filter(action=action, user=user).delete()[0]:
         events.record(action, "action.released", actor=user)
-        live.announce("inbox")
+        events.tell_inboxes(action)
 
 
 def drop_when_done(event: events.ActionEvent) -> None:

@@ -3,9 +3,11 @@
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 from playwright.sync_api import expect
 
-from approvals.console import queues
+from agentdesk.core import live
+from approvals.console import absences, claims, queues
 from tests.console.pages import page_of, read, signed_in
 
 # Django's test server cannot stream, so the test plays the stream.
@@ -42,6 +44,30 @@ def test_a_refresh_counts_once_at_most_and_leaves_the_sidebar_out(desk):
         assert sum(f"LIMIT {queues.MOST_COUNTED + 1}" in each["sql"] for each in queries) == counts
     going_back = {"HX-Request": "true", "HX-History-Restore-Request": "true"}
     assert "sidebar" in client.get("/review/", headers=going_back).text
+
+
+@pytest.fixture
+def told(monkeypatch):
+    """Who was told of each change to the inbox."""
+    found = []
+    monkeypatch.setattr(live, "announce_to", lambda topic, ids: topic == "inbox" and found.append(set(ids)))
+    return found
+
+
+def test_a_claim_reaches_only_those_who_see_the_action(desk, admin, outsider, told):
+    action = desk.refund()
+    told.clear()
+    claims.claim(action_id=action.pk, user=desk.reviewer)
+    claims.release(action_id=action.pk, user=desk.reviewer)
+    assert told == [{desk.requester.pk, desk.reviewer.pk, desk.second_reviewer.pk, admin.pk}] * 2
+
+
+def test_an_absence_reaches_only_that_person_and_their_covers(desk, make_user, told):
+    user, old, new, today = desk.reviewer, desk.second_reviewer, make_user("colleague", "finance"), timezone.localdate()
+    for cover in (old, new):
+        absences.go_away(user=user, first_day=today, last_day=today, cover=cover)
+    absences.come_back(user=user)
+    assert told == [{user.pk, old.pk}, {user.pk, old.pk, new.pk}, {user.pk, new.pk}]
 
 
 @pytest.fixture
