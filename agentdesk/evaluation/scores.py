@@ -1,11 +1,15 @@
-"""Trials, summed up for each planner and way."""
+"""Trials, summed up for each planner and way: as a table, and as one HTML file that needs no other."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import comb
+from pathlib import Path
 from statistics import mean
 from typing import Any
+
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
 
 from agentdesk.evaluation.judging import LAYERS
 
@@ -66,3 +70,25 @@ def _grouped(trials: Iterable[Trial], *keys: str) -> dict[tuple[Any, ...], list[
     for trial in trials:
         groups[tuple(trial[key] for key in keys)].append(trial)
     return groups
+
+
+_SHEETS = ("tokens", "layout", "components")
+
+
+def html(*, suite: str, pass_mark: float, trials: Sequence[Trial]) -> str:
+    found = scores(trials)
+    names, *rows = table(found)
+    sections = []
+    for score in sorted(found, key=lambda score: score.way != "both"):
+        own = [trial for trial in trials if (trial["model"], trial["way"]) == (score.model, score.way)]
+        failures_first = sorted(own, key=lambda trial: trial["failure"] is None)
+        sections.append({"score": score, "meets_mark": score.meets(pass_mark), "trials": failures_first})
+    context = {
+        "suite": suite,
+        "pass_mark": pass_mark,
+        "names": names,
+        "rows": [list(zip(names, row, strict=True)) for row in rows],
+        "sections": sections,
+        "style": "\n".join(Path(str(finders.find(f"css/{name}.css"))).read_text(encoding="utf-8") for name in _SHEETS),
+    }
+    return render_to_string("evaluation/report.html", context)

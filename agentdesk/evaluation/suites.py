@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import Expression
 from agentdesk.core.specs import AnyCase, Name, Spec
-from agentdesk.workspace import decoding, reading
+from agentdesk.workspace import reading
 from approvals.contract.spec import Strings
 from approvals.models import Status
 
@@ -105,7 +105,7 @@ def _check_tasks(tasks: list[Task]) -> None:
 
 def _read(path: Path) -> reading.Document:
     try:
-        return reading.read(decoding.decode(path.read_bytes()))
+        return reading.read(reading.decode(path.read_bytes()))
     except OSError as error:
         raise InvalidInput(f"{path} cannot be read: {error.strerror}.") from None
     except InvalidInput as error:

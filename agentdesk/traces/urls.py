@@ -1,13 +1,13 @@
 from django.urls import path
 
-from agentdesk.traces.views import audit, dashboard, timelines
+from agentdesk.traces import views
 
 app_name = "traces"
 urlpatterns = [
-    path("", audit.search, name="search"),
-    path("export.<slug:suffix>", audit.download, name="export"),
-    path("dashboard/", dashboard.dashboard, name="dashboard"),
-    path("runs/<uuid:pk>/", timelines.run, name="run"),
-    path("actions/<uuid:pk>/", timelines.action, name="action"),
-    path("events/<int:pk>/", timelines.event, name="event"),
+    path("", views.search, name="search"),
+    path("export.<slug:suffix>", views.download, name="export"),
+    path("dashboard/", views.figures, name="dashboard"),
+    path("runs/<uuid:pk>/", views.run, name="run"),
+    path("actions/<uuid:pk>/", views.action, name="action"),
+    path("events/<int:pk>/", views.event, name="event"),
 ]

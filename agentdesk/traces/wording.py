@@ -1,6 +1,7 @@
 """Audit events in words."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from agentdesk.traces.visibility import Seen
@@ -97,3 +98,16 @@ class Told:
 def _fields(values: dict[str, Any], currency: str) -> list[records.Field]:
     filled = [field for field in records.fields_of(values, values, currency) if field.text != wording.show("", None)]
     return filled[: records.MOST_ROWS]
+
+
+def in_words(length: timedelta | float) -> str:
+    seconds = length.total_seconds() if isinstance(length, timedelta) else length
+    for size, unit in ((86400, "d"), (3600, "h"), (60, "min"), (1, "s")):
+        if seconds >= size:
+            return f"{seconds / size:.1f}".removesuffix(".0") + f" {unit}"
+    return f"{seconds * 1000:.0f} ms"
+
+
+def as_cost(dollars: float) -> str:
+    """A model call often costs less than a cent."""
+    return f"${dollars:.4f}" if 0 < dollars < 1 else f"${dollars:,.2f}"

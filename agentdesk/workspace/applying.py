@@ -13,7 +13,7 @@ from django.db import transaction
 from agentdesk.core import snapshot
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import User
-from agentdesk.workspace import decoding, entries, reading
+from agentdesk.workspace import entries, reading
 from agentdesk.workspace.changes import Change, Report
 from agentdesk.workspace.consistency import lock_workspace, problems_around, problems_with
 from agentdesk.workspace.entries import Draft
@@ -30,11 +30,11 @@ def apply_file(path: str | FilePath, *, actor: User | None = None, check: bool =
     """The path `-` is standard input."""
     try:
         with sys.stdin.buffer if path == "-" else FilePath(path).open("rb") as file:
-            content = file.read(decoding.LARGEST + 1)
+            content = file.read(reading.LARGEST + 1)
     except OSError as error:
         raise InvalidInput(f"{path} cannot be read: {error.strerror}.") from None
     try:
-        return apply_text(decoding.decode(content), actor=actor, check=check)
+        return apply_text(reading.decode(content), actor=actor, check=check)
     except InvalidWorkspace as error:
         raise InvalidWorkspace(error.problems, source="" if path == "-" else str(path)) from None
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from agentdesk.workspace import grants
 from agentdesk.workspace.changes import Change, Entry, same
+from agentdesk.workspace.consistency import unknown_references
 from agentdesk.workspace.problems import InvalidWorkspace, Path
-from agentdesk.workspace.references import unknown_references
 from agentdesk.workspace.section import AnySection, Author
 
 # No check depends on these, so a right can be taken away even from an entry that has something wrong with it.

@@ -4,9 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from approvals.autonomy import confidence
-from approvals.autonomy.history import Trial, trials_of
 from approvals.autonomy.models import Appetite
-from approvals.autonomy.slices import Slice, slices_of
+from approvals.autonomy.slices import Slice, Trial, slices_of, trials_of
 from approvals.contract import ladder
 from approvals.models import Effect, Stage
 from approvals.policy.rules import LiveRule, load_rules

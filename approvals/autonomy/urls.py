@@ -1,11 +1,11 @@
 from django.urls import path
 
-from approvals.autonomy.views import feed, incidents, ladder, reliance, rules
+from approvals.autonomy.views import incidents, ladder, reliance, rules
 
 app_name = "autonomy"
 urlpatterns = [
-    path("", feed.feed, name="feed"),
-    path("samples/<uuid:pk>/", feed.pass_sample, name="pass-sample"),
+    path("", incidents.feed, name="feed"),
+    path("samples/<uuid:pk>/", incidents.pass_sample, name="pass-sample"),
     path("incidents/", incidents.listing, name="incidents"),
     path("incidents/<int:pk>/close/", incidents.close, name="close"),
     path("report/<uuid:pk>/", incidents.report, name="report"),

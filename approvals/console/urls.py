@@ -1,7 +1,7 @@
 from django.urls import path
 
 from approvals.console import queues
-from approvals.console.views import acting, action, away, batch, editing, lists
+from approvals.console.views import action, away, batch, editing, lists
 
 app_name = "console"
 urlpatterns = [
@@ -10,8 +10,8 @@ urlpatterns = [
     path("count/", lists.count, name="count"),
     path("away/", away.away, name="away"),
     path("plans/<uuid:run_id>/", batch.batch, name="batch"),
-    path("<uuid:pk>/", acting.action, name="action"),
+    path("<uuid:pk>/", action.action, name="action"),
     path("<uuid:pk>/look/", action.look, name="look"),
-    path("<uuid:pk>/passages/<int:passage_id>/wrong/", acting.wrong_evidence, name="wrong-evidence"),
+    path("<uuid:pk>/passages/<int:passage_id>/wrong/", action.wrong_evidence, name="wrong-evidence"),
     path("<uuid:pk>/edit/", editing.edit, name="edit"),
 ]

@@ -3,7 +3,7 @@ from django.contrib.auth import authenticate
 
 from agentdesk.core.errors import Conflict
 from agentdesk.core.models import User
-from agentdesk.demo import inbox, install
+from agentdesk.demo import install
 from agentdesk.workspace.applying import apply_data
 from approvals.models import Action
 from connectors.models import Tool
@@ -20,19 +20,19 @@ def start():
 
 def test_an_interrupted_first_run_is_finished_and_later_ones_keep_what_was_edited(monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        seed = inbox.seed
+        seed = install.seed_inbox
 
         def seed_and_die():
             seed()
             raise KeyboardInterrupt
 
-        patch.setattr(inbox, "seed", seed_and_die)
+        patch.setattr(install, "seed_inbox", seed_and_die)
         start()
 
     passwords = start()
     assert list(passwords) == ["requester", "reviewer", "reviewer2", "admin"]
     assert all(authenticate(username=name, password=password) for name, password in passwords.items())
-    assert list(Action.objects.values_list("status", flat=True)) == ["awaiting_review"] * len(inbox.REQUESTS)
+    assert list(Action.objects.values_list("status", flat=True)) == ["awaiting_review"] * len(install.REQUESTS)
     assert Document.objects.count() == len(list(install.DOCUMENTS.glob("*/*.md")))
 
     apply_data({"tools": [{"name": "get_order", "description": "Edited."}]})

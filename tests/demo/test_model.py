@@ -1,7 +1,7 @@
 import pytest
 
 from agentdesk.core.errors import InvalidInput
-from agentdesk.demo.model import follow_environment
+from agentdesk.demo.install import follow_model_variable
 from agentdesk.workspace.applying import apply_data
 from approvals.models import Agent
 
@@ -12,7 +12,7 @@ def start_with(db, monkeypatch):
 
     def start(value):
         monkeypatch.setenv("AGENTDESK_DEMO_MODEL", value)
-        follow_environment()
+        follow_model_variable()
         return Agent.objects.get().model_name
 
     return start

@@ -3,7 +3,7 @@
 import pytest
 
 from agentdesk.core.models import User
-from agentdesk.demo.questions import QUESTIONS
+from agentdesk.demo.install import QUESTIONS
 from approvals.actions import undo
 from approvals.contract.spec import contract_of
 from approvals.forms import pickers

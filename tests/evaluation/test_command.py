@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError, call_command
 
-from agentdesk.evaluation import report
+from agentdesk.evaluation import scores
 from agentdesk.workspace.exporting import export_text
 from approvals.autonomy import incidents
 from tests.stack.test_up import survivors
@@ -91,7 +91,7 @@ def test_the_report_leads_with_the_verdict_and_the_failures_that_count():
         return {"task": task, "way": way, "failure": failure, "model": "guided", "needs": "action", "answer": "<b>"}
 
     trials = [trial("Aside", "tools", "Expected."), trial("Good", "both"), trial("Bad", "both", "Wrong call.")]
-    page = report.html(suite="mine", pass_mark=0.8, trials=trials).partition("<body>")[2]
+    page = scores.html(suite="mine", pass_mark=0.8, trials=trials).partition("<body>")[2]
 
     assert re.findall(r"Failed\.|scored \d+|Bad|Good|Aside", page) == ["Failed.", "scored 50", "Bad", "Good", "Aside"]
     assert "<b>" not in page

@@ -15,7 +15,7 @@ from agentdesk.core.editing import BASELINE, unsealed
 from agentdesk.core.encryption import encrypt
 from agentdesk.core.errors import Conflict, Refusal
 from agentdesk.core.pages import admins_only, viewer
-from agentdesk.workspace import decoding, reading
+from agentdesk.workspace import reading
 from agentdesk.workspace.applying import apply_document
 from agentdesk.workspace.editing import Overtaken
 from agentdesk.workspace.exporting import export_data, export_text
@@ -49,7 +49,7 @@ def apply(request: HttpRequest) -> HttpResponse:
         upload, text = form.cleaned_data["upload"], form.cleaned_data["text"]
         try:
             if upload:
-                text = decoding.tidy(decoding.decode(upload.read(decoding.LARGEST + 1)))
+                text = reading.tidy(reading.decode(upload.read(reading.LARGEST + 1)))
                 form = FileForm(initial={"text": text})  # A browser does not keep a chosen file for the next submit.
             context |= _apply(request, reading.read(text))
         except Refusal as refusal:

@@ -1,6 +1,6 @@
 from django import template
 
-from agentdesk.traces.charts import as_cost, in_words
+from agentdesk.traces.wording import as_cost, in_words
 
 register = template.Library()
 register.filter("duration", in_words)

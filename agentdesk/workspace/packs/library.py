@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.specs import Spec
-from agentdesk.workspace import decoding, reading
+from agentdesk.workspace import reading
 from connectors.specs.kinds import refusal
 
 _FOLDER = Path(__file__).parent
@@ -66,7 +66,7 @@ def find_pack(name: str) -> Pack:
 
 def read_pack(path: Path) -> Pack:
     try:
-        data = reading.read(decoding.decode(path.read_bytes())).data
+        data = reading.read(reading.decode(path.read_bytes())).data
     except OSError as error:
         raise InvalidInput(f"{path} cannot be read: {error.strerror}.") from None
     match data:

@@ -4,8 +4,8 @@ from agentdesk.core import expressions
 from agentdesk.core.specs import Name, Names, Spec
 from agentdesk.planning.specs import AgentOptions
 from agentdesk.workspace.changes import Entry
+from agentdesk.workspace.consistency import unknown
 from agentdesk.workspace.problems import Problem
-from agentdesk.workspace.references import unknown
 from agentdesk.workspace.section import Author, Section, without_defaults
 from agentdesk.workspace.sections.tools import StageName
 from approvals.contract.checks import unknown_names

@@ -7,8 +7,8 @@ from agentdesk.planning.steps import STEP
 from agentdesk.runs.playbooks import checks, saving, starting
 from agentdesk.runs.playbooks.specs import PlaybookSpec
 from agentdesk.workspace.changes import Entry
+from agentdesk.workspace.consistency import unknown
 from agentdesk.workspace.problems import Problem, problems_of, refuse
-from agentdesk.workspace.references import unknown
 from agentdesk.workspace.section import Author, Section, without_defaults
 
 

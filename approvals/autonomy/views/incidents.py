@@ -1,3 +1,5 @@
+"""Actions that ran alone, and reports that one was wrong."""
+
 from uuid import UUID
 
 from django.contrib import messages
@@ -11,8 +13,31 @@ from agentdesk.core.errors import Refusal
 from agentdesk.core.paging import Page
 from approvals.autonomy import incidents
 from approvals.autonomy.forms import IncidentForm
-from approvals.autonomy.models import Incident
+from approvals.autonomy.models import Incident, Sample
 from approvals.display.presentation import Viewer
+from approvals.models import Effect
+
+
+@require_safe
+def feed(request: HttpRequest) -> HttpResponse:
+    viewer = Viewer(pages.viewer(request))
+    actions = viewer.actions().filter(effect=Effect.ALLOW, status__in=incidents.REPORTABLE).exclude(risk="read")
+    waiting = Sample.objects.filter(reviewed_at=None)
+    only_samples = "sampled" in request.GET
+    if only_samples:
+        actions = actions.filter(sample__in=waiting)
+    page = Page(request, actions.order_by("-created_at"), 25)
+    sampled = set(waiting.filter(action__in=[action.pk for action in page]).values_list("pk", flat=True))
+    rows = [(viewer.view(action), action.pk in sampled and viewer.resolves(action)) for action in page]
+    return render(
+        request, "autonomy/feed.html", {"tab": "feed", "page": page, "rows": rows, "only_samples": only_samples}
+    )
+
+
+@require_POST
+def pass_sample(request: HttpRequest, pk: UUID) -> HttpResponse:
+    incidents.pass_sample(action_id=pk, user=pages.viewer(request))
+    return redirect("autonomy:feed")
 
 
 @require_safe

@@ -1,20 +1,27 @@
-"""An action's page, for everyone who may see the action."""
+"""An action's page and its buttons. Only a POST changes anything, so following a link never decides."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from http import HTTPStatus
 from uuid import UUID
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from agentdesk.core import pages
-from agentdesk.core.errors import Refusal
-from approvals.console import queues, reauthentication, records
+from agentdesk.core.errors import InvalidInput, Refusal
+from agentdesk.core.models import User
+from approvals.actions import decisions, undo
+from approvals.console import claims, evidence, queues, reauthentication, records
 from approvals.console.details import ActionDetails
 from approvals.display.presentation import Viewer
 from approvals.execution import resolution
+from approvals.models import Action, Channel, Status, Verdict
 
 
 def draw(request: HttpRequest, action_id: UUID, refusal: Refusal | None = None) -> HttpResponse:
@@ -56,3 +63,75 @@ def look(request: HttpRequest, pk: UUID) -> HttpResponse:
         "records": records.compared(found.state or view.state, view.state, view.currency),
     }
     return render(request, "console/look.html", context)
+
+
+@dataclass(frozen=True)
+class Submission:
+    action: Action
+    user: User
+    digest: str
+    comment: str
+
+
+def _decide(verdict: Verdict, sent: Submission) -> Action:
+    if verdict == Verdict.REJECT and sent.user.pk != sent.action.requester_id and not sent.comment.strip():
+        raise InvalidInput("Say why you reject it, so that the requester knows what to do.")
+    return decisions.decide(
+        action_id=sent.action.pk, user=sent.user, verdict=verdict, digest=sent.digest, comment=sent.comment
+    )
+
+
+def _resolve(applied: bool, sent: Submission) -> Action:
+    return resolution.resolve(action_id=sent.action.pk, user=sent.user, applied=applied, comment=sent.comment)
+
+
+_BUTTONS: dict[str, Callable[[Submission], object]] = {
+    "approve": partial(_decide, Verdict.APPROVE),
+    "reject": partial(_decide, Verdict.REJECT),
+    "applied": partial(_resolve, True),
+    "not_applied": partial(_resolve, False),
+    "say": lambda sent: decisions.say(action_id=sent.action.pk, user=sent.user, text=sent.comment),
+    "done": lambda sent: resolution.mark_done(action_id=sent.action.pk, user=sent.user, comment=sent.comment),
+    "cancel": lambda sent: decisions.cancel(action_id=sent.action.pk, user=sent.user),
+    "again": lambda sent: resolution.propose_again(action_id=sent.action.pk, user=sent.user),
+    "undo": lambda sent: undo.undo(action_id=sent.action.pk, user=sent.user, channel=Channel.CONSOLE),
+    "claim": lambda sent: claims.claim(action_id=sent.action.pk, user=sent.user),
+    "release": lambda sent: claims.release(action_id=sent.action.pk, user=sent.user),
+}
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def action(request: HttpRequest, pk: UUID) -> HttpResponse:
+    if request.method != "POST":
+        return draw(request, pk)
+    viewer = Viewer(pages.viewer(request))
+    sent = Submission(viewer.get(pk), viewer.user, request.POST.get("digest", ""), request.POST.get("comment", ""))
+    button = request.POST.get("do", "")
+    if button == "approve" and (url := reauthentication.confirm_url(request, sent.action, request.path)):
+        return redirect(url)
+    if button not in _BUTTONS:
+        return draw(request, pk, InvalidInput("Choose one of the buttons."))
+    try:
+        outcome = _BUTTONS[button](sent)
+    except Refusal as refusal:
+        return draw(request, pk, refusal)
+    shown = outcome if isinstance(outcome, Action) else sent.action
+    if button in Verdict.values and sent.user.pk != shown.requester_id:
+        return _go_on(request, shown, viewer, button)
+    return redirect("console:action", shown.pk)
+
+
+@require_POST
+def wrong_evidence(request: HttpRequest, pk: UUID, passage_id: int) -> HttpResponse:
+    evidence.mark_wrong(action_id=pk, user=pages.viewer(request), passage_id=passage_id)
+    return HttpResponse("Marked as wrong, for an admin to look into.")
+
+
+def _go_on(request: HttpRequest, decided: Action, viewer: Viewer, verdict: str) -> HttpResponse:
+    view = viewer.view(decided)
+    rest = view.waiting_for if decided.status == Status.AWAITING_REVIEW else ""
+    messages.success(
+        request, f"You {'approved' if verdict == Verdict.APPROVE else 'rejected'} “{view.summary[:200]}”. {rest}"
+    )
+    following = queues.next_after(decided, viewer)
+    return redirect("console:action", following.pk) if following else redirect("console:inbox")

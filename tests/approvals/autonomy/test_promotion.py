@@ -6,9 +6,8 @@ from agentdesk.core.models import AuditEvent
 from approvals.actions.undo import undo
 from approvals.autonomy import incidents, promotion, stages
 from approvals.autonomy.advice import advise
-from approvals.autonomy.history import Trial
 from approvals.autonomy.models import Appetite, Incident, Sample
-from approvals.autonomy.slices import slices_of
+from approvals.autonomy.slices import Trial, slices_of
 from approvals.models import Agent, Rule
 from connectors.models import Tool
 from tests.approvals.autonomy.past import repeat

@@ -7,8 +7,8 @@ from django.core.management.base import CommandError, CommandParser
 
 from agentdesk.core import commands
 from agentdesk.evaluation import scores, scratch, suites
-from agentdesk.evaluation.report import html
 from agentdesk.evaluation.running import CONFIGURED
+from agentdesk.evaluation.scores import html
 
 
 class Command(commands.Command):

@@ -7,7 +7,7 @@ from agentdesk.core import commands
 from agentdesk.core.models import User
 from agentdesk.core.specs import duration
 from agentdesk.core.tokens import issue_token
-from agentdesk.workspace.references import unknown
+from agentdesk.workspace.consistency import unknown
 from approvals.models import Agent
 
 

@@ -1,4 +1,4 @@
-"""The dashboard's figures. They are counts and sums, and say nothing of any one record."""
+"""The dashboard's figures and bar charts. They are counts and sums, and say nothing of any one record."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -10,11 +10,49 @@ from django.db.models.functions import TruncDate
 from django.utils import timezone
 
 from agentdesk.planning.models import ModelCall
-from agentdesk.traces.charts import Chart, as_cost, chart, in_words
+from agentdesk.traces.wording import as_cost, in_words
 from approvals.display.presentation import OUTCOMES
 from approvals.models import Action, Decision, Status
 from approvals.text.wording import label
 from connectors.models import Risk
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    text: str
+    size: float
+    """As a percentage of the largest."""
+    tone: str = ""
+
+    @property
+    def gap(self) -> float:
+        return round(100 - self.size, 2)
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    bars: list[Bar]
+
+    @property
+    def peak(self) -> Bar | None:
+        return max((bar for bar in self.bars if bar.size), key=lambda bar: bar.size, default=None)
+
+
+def chart(
+    title: str, values: Mapping[str, float | None], say: Callable[[float], str], tones: Mapping[str, str] | None = None
+) -> Chart:
+    largest = max(filter(None, values.values()), default=1)
+    bars = [
+        Bar(label, "—" if value is None else say(value), _size(value, largest), (tones or {}).get(label, ""))
+        for label, value in values.items()
+    ]
+    return Chart(title, bars)
+
+
+def _size(value: float | None, largest: float) -> float:
+    return max(1, round(100 * value / largest, 2)) if value else 0  # Never so small that it looks like nothing.
 
 
 class MedianSeconds(Aggregate):
@@ -29,7 +67,7 @@ class Dashboard:
     outcomes: Chart
 
 
-def dashboard(length: int) -> Dashboard:
+def figures(length: int) -> Dashboard:
     days = [timezone.localdate() - timedelta(days=back) for back in reversed(range(length))]
     start = datetime.combine(days[0], time.min, UTC)
 

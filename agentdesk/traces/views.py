@@ -1,21 +1,23 @@
-"""The audit search and its exports."""
+"""The pages for the audit search and its exports, the dashboard, and timelines."""
 
 from collections.abc import AsyncIterator, Iterator
 from http import HTTPStatus
+from uuid import UUID
 
 from asgiref.sync import sync_to_async
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_GET, require_safe
 
 from agentdesk.core import audit, pages
 from agentdesk.core.errors import InvalidInput, NotFound
-from agentdesk.core.models import AuditEvent
+from agentdesk.core.models import AuditEvent, User
 from agentdesk.core.paging import PAGE_SIZE
-from agentdesk.traces import export
-from agentdesk.traces.forms import SearchForm
-from agentdesk.traces.search import Search
+from agentdesk.planning.models import ModelCall
+from agentdesk.traces import dashboard, export
+from agentdesk.traces.search import Search, SearchForm
+from agentdesk.traces.timeline import steps_of, timeline_of, usage_of
 from agentdesk.traces.visibility import seen_by
 from agentdesk.traces.wording import Told
 from approvals.display.presentation import Viewer
@@ -58,3 +60,57 @@ async def _one_at_a_time(chunks: Iterator[str]) -> AsyncIterator[str]:
     """Under ASGI, Django would gather a plain iterator in memory before sending any of it."""
     while (chunk := await sync_to_async(lambda: next(chunks, None))()) is not None:
         yield chunk
+
+
+PERIODS = {"7": 7, "30": 30, "90": 90}
+
+
+@require_safe
+@pages.auditors_only
+def figures(request: HttpRequest) -> HttpResponse:
+    days = PERIODS.get(request.GET.get("days", ""), 30)
+    context = {"days": days, "periods": PERIODS.values(), "dashboard": dashboard.figures(days)}
+    return render(request, "traces/dashboard.html", context)
+
+
+@require_safe
+def run(request: HttpRequest, pk: UUID) -> HttpResponse:
+    viewer = Viewer(pages.viewer(request))
+    if not _may_trace(viewer.user, pk):
+        raise NotFound("There is no such run.")
+    calls = list(ModelCall.objects.filter(run_id=pk))
+    context = {
+        "title": "Trace of a run",
+        "timeline": timeline_of(viewer, AuditEvent.objects.filter(run_id=pk), calls),
+        "steps": steps_of(pk, viewer.user),
+        "usage": usage_of(calls),
+    }
+    return render(request, "traces/run.html", context)
+
+
+@require_safe
+def action(request: HttpRequest, pk: UUID) -> HttpResponse:
+    viewer = Viewer(pages.viewer(request))
+    view = viewer.view(viewer.get(pk))
+    run_id = view.action.run_id
+    context = {
+        "title": f"Trace: {view.summary}",
+        "view": view,
+        "run_id": run_id if run_id and _may_trace(viewer.user, run_id) else None,
+        "timeline": timeline_of(viewer, AuditEvent.objects.filter(action_id=pk)),
+    }
+    return render(request, "traces/timeline.html", context)
+
+
+@require_safe
+@pages.auditors_only
+def event(request: HttpRequest, pk: int) -> HttpResponse:
+    timeline = timeline_of(Viewer(pages.viewer(request)), AuditEvent.objects.filter(pk=pk))
+    if not timeline.moments:
+        raise NotFound("There is no such event.")
+    return render(request, "traces/timeline.html", {"title": f"Event {pk}", "timeline": timeline})
+
+
+def _may_trace(user: User, run_id: UUID) -> bool:
+    events = AuditEvent.objects.filter(run_id=run_id)
+    return (events if user.may_audit else events.filter(kind="run.started", actor_id=user.pk)).exists()

@@ -1,1 +1,0 @@
-"""The pages for traces, the audit search and the dashboard."""
