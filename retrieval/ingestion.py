@@ -14,7 +14,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from agentdesk.core.errors import InvalidInput, Refusal
+from agentdesk.core.errors import Refusal
 from agentdesk.core.models import User
 from agentdesk.core.values import clean_text
 from retrieval import embedding, parsing
@@ -74,14 +74,6 @@ class Outcome:
 
 
 _Batch = list[tuple[NewVersion, Outcome]]
-
-
-def add_document(*, collection: Collection, name: str, content: bytes, actor: User | None) -> Document:
-    """Index one file, so that it can be searched on return. One that cannot be read raises InvalidInput."""
-    [outcome] = ingest(collection=collection, files=[Incoming(name, lambda: content)], actor=actor)
-    if outcome.problem:
-        raise InvalidInput(f"{outcome.name} cannot be read. {outcome.problem}")
-    return collection.documents.get(name=outcome.name)
 
 
 def ingest(

@@ -18,9 +18,9 @@ from agentdesk.evaluation import suites
 from agentdesk.workspace.applying import apply_data, apply_text
 from approvals.contract.facts import RULE_VARIABLES
 from retrieval.audit.golden import import_questions
-from retrieval.ingestion import add_document
 from retrieval.models import Collection
 from tests.support.desk import groups
+from tests.support.documents import add_document
 from tests.support.manual import blocks
 
 ROOT = Path(__file__).parent.parent

@@ -48,10 +48,6 @@ def granted_ids(user: User, right: str, model: type[Model]) -> set[Any]:
     return {pk for (pk,) in query(_granted_sql(model), [right, user.pk])}
 
 
-def may(user: User, right: str, target: Model) -> bool:
-    return bool(query(f"{_granted_sql(type(target))} AND content_object_id = %s", [right, user.pk, target.pk]))
-
-
 @dataclass(frozen=True)
 class _Member:
     user: User | None

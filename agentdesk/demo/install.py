@@ -91,7 +91,7 @@ REQUESTS: list[tuple[str, str, dict[str, Any]]] = [
 
 
 def seed_inbox() -> None:
-    """They go through the gate like any other. Each has a key, so seeding again after an interruption adds none twice."""
+    """They pass the gate like any other. Each has a key, so seeding again after an interruption adds none twice."""
     requester, agent = sample_users().get(username="requester"), Agent.objects.get(name="desk")
     for number, (text, tool, arguments) in enumerate(REQUESTS):
         proposal = Proposal(

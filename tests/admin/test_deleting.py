@@ -9,8 +9,8 @@ from agentdesk.workspace.applying import apply_data
 from agentdesk.workspace.exporting import export_text
 from agentdesk.workspace.sections import all_sections
 from approvals.models import Action
-from retrieval.ingestion import add_document
 from retrieval.models import Collection
+from tests.support.documents import add_document
 from tests.support.replay import replayed
 
 TEMP = "'temps' in user.groups"

@@ -17,9 +17,9 @@ from approvals.autonomy.models import Appetite
 from approvals.console.models import Absence
 from approvals.models import Agent
 from connectors.models import Connector, Tool
-from retrieval.ingestion import add_document
 from retrieval.models import Collection, Document, Source
 from tests.connectors.conftest import other_peer, peer  # noqa: F401
+from tests.support.documents import add_document
 from tests.support.editing import save_page
 from tests.support.furnished import furnish
 from tests.test_routes import address, read_table

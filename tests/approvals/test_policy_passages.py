@@ -12,8 +12,8 @@ from approvals.gate import evidence
 from approvals.models import Action
 from retrieval.documents import delete_documents, set_dates, set_readers
 from retrieval.embedding import EmbedderUnavailable
-from retrieval.ingestion import add_document
 from retrieval.models import Collection, Document, Embedding, Passage, Posting, Space
+from tests.support.documents import add_document
 
 WANTED = Evidence(collection="policies", query="refund policy")
 

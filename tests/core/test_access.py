@@ -21,7 +21,7 @@ def test_checking_and_listing_agree_and_only_a_grant_counts(requester, outsider,
     outsider.user_permissions.add(Permission.objects.get(codename="use_agent"))
     access.set_grants("use_agent", agent, groups=requester.groups.all(), users=[direct])
     for user, holds in [(requester, True), (direct, True), (outsider, False), (admin, False), (left, False)]:
-        assert access.may(user, "use_agent", agent) is holds
+        assert (agent.pk in access.granted_ids(user, "use_agent", Agent)) is holds
         assert list(access.permitted(user, "use_agent", Agent.objects.all())) == [agent] * holds
     assert set(access.holders("use_agent", agent)) == {requester, direct}
     assert requester.has_perm("approvals.use_agent", agent)

@@ -6,9 +6,9 @@ from django.contrib.auth.models import Group
 
 from agentdesk.core.models import User
 from agentdesk.workspace.applying import apply_file
-from retrieval.ingestion import add_document
 from retrieval.models import Collection
 from tests.retail.store import RetailStore
+from tests.support.documents import add_document
 from tests.support.lasting import lasting_rows
 from tests.support.proposing import propose
 from tests.support.serving import serving

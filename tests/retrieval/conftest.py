@@ -2,9 +2,9 @@ import pytest
 from django.contrib.auth.models import Group
 
 from agentdesk.core import access
-from retrieval.ingestion import add_document
 from retrieval.models import Collection
 from retrieval.search import search
+from tests.support.documents import add_document
 from tests.support.replay import replayed_in_fixtures
 
 REFUNDS = """# Refund policy

@@ -12,12 +12,12 @@ from retrieval.citations import standing
 from retrieval.collections import save_collection
 from retrieval.documents import delete_documents, read_document, set_dates
 from retrieval.index import postings
-from retrieval.ingestion import add_document
 from retrieval.models import Collection, Document, IndexedPassage, Posting
 from retrieval.specs import CollectionSpec
 from tests.retrieval.conftest import REFUNDS
 from tests.retrieval.test_ingestion import passage_ids
 from tests.retrieval.test_sources import connect, resync  # noqa: F401
+from tests.support.documents import add_document
 
 TODAY = timezone.localdate()
 

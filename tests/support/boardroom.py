@@ -5,9 +5,9 @@ import pytest
 from agentdesk.core import access
 from connectors.models import Tool
 from connectors.specs import parse_connector, store_connector
-from retrieval.ingestion import add_document
 from retrieval.models import Collection, Document
 from tests.support.desk import groups
+from tests.support.documents import add_document
 from tests.support.loopback import at_the_same_address
 from tests.support.replay import replayed, replayed_in_fixtures
 from tests.support.target import Target

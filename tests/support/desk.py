@@ -21,8 +21,8 @@ from approvals.policy.changes import save_limit, save_rule
 from approvals.policy.specs import LimitSpec, RuleSpec
 from connectors.models import Tool
 from connectors.specs import parse_connector, store_connector
-from retrieval.ingestion import add_document
 from retrieval.models import Collection
+from tests.support.documents import add_document
 from tests.support.leasing import let_leases_lapse
 from tests.support.replay import replayed, replayed_in_fixtures
 from tests.support.target_tools import BARE_CALL, TOOLS

@@ -22,8 +22,8 @@ def test_the_example_gives_its_rows_and_rights(example):
     refund = Tool.objects.get(name="refund_order")
     assert list(access.holders("use_tool", refund)) == [requester]
     assert list(access.holders("review_tool", refund)) == [reviewer]
-    assert access.may(requester, "use_agent", Agent.objects.get())
-    assert access.may(reviewer, "read_collection", Collection.objects.get())
+    assert Agent.objects.get().pk in access.granted_ids(requester, "use_agent", Agent)
+    assert Collection.objects.get().pk in access.granted_ids(reviewer, "read_collection", Collection)
     assert refund.contract["state"]["order"]["watch"] == ["status", "total_cents", "refunded_cents"]
     assert Connector.objects.get().settings["auth"] == {"bearer": {"env": "STORE_TOKEN"}}
     assert not requester.has_usable_password()
