@@ -61,5 +61,5 @@ def _reviewed_by_tool_reviewers() -> set[tuple[str | None, str | None, bool]]:
         (name, rule.record_type, bool(rule.when))
         for rule in rules
         if rule.enabled and rule.effect == "review" and not rule.reviewed_by
-        for name in rule.tool or [None]
+        for name in rule.tool or (None,)
     }
