@@ -32,6 +32,7 @@ from agentdesk.planning.providers.specs import ADDRESSES, ModelSpec
 from connectors.outcomes import CallFailed
 from connectors.specs.values import reveal
 
+_DRAFT_SECONDS = 0.04
 _NO_TOOLS = re.compile(r"not support (?:tool|function)|tools? .{0,40}(?:not supported|requires)", re.IGNORECASE)
 _FAULTS: list[tuple[type[Exception] | tuple[type[Exception], ...], str, bool]] = [
     (exceptions.ModelQuotaExceededError, "has used up its quota", False),
@@ -110,7 +111,34 @@ def _model(provider: str, name: str, address: str, key: str, trusted: bool, time
         profile["openai_supports_strict_tool_definition"] = False
         profile["openai_chat_supports_max_completion_tokens"] = False
     client = AsyncOpenAI(api_key=key, base_url=address, http_client=http, max_retries=0, timeout=timeout)
+    client.chat.completions.create = _plain_create(client)  # type: ignore[method-assign]
     return OpenAIChatModel(name, provider=OpenAIProvider(openai_client=client), profile=profile)
+
+
+def _plain_create(client: Any) -> Any:
+    """The SDK's own `create` walks the whole prompt against its type hints, which is a third of a call's CPU.
+
+    pydantic_ai has already put it in the wire's form, so that changes nothing.
+    """
+    from openai import AsyncStream, NotGiven, Omit
+    from openai.types.chat import ChatCompletion, ChatCompletionChunk
+
+    chunks = AsyncStream[ChatCompletionChunk]
+
+    async def create(*, extra_headers: Any, extra_body: Any, timeout: Any, **keys: Any) -> Any:
+        body = {name: value for name, value in keys.items() if not isinstance(value, Omit | NotGiven)}
+        content = json.dumps(body | (extra_body or {}), ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        options = {"headers": extra_headers, "timeout": timeout, "security": {"bearer_auth": True}}
+        return await client.post(
+            "/chat/completions",
+            content=content.encode(),
+            options=options,
+            cast_to=ChatCompletion,
+            stream=keys["stream"],
+            stream_cls=chunks,
+        )
+
+    return create
 
 
 async def _respond(
@@ -137,8 +165,13 @@ async def _respond(
     async with direct.model_request_stream(
         model, history, model_settings=settings, model_request_parameters=parameters
     ) as stream:
+        # Putting the text together costs as much as it is long, so that is done by the clock and not for each piece.
+        loop, timer = asyncio.get_running_loop(), None
         async for _ in stream:
-            on_text(stream.get().text or "")
+            if timer is None or timer.when() <= loop.time():
+                timer = loop.call_later(_DRAFT_SECONDS, lambda: on_text(stream.get().text or ""))
+        if timer:
+            timer.cancel()
         response = stream.get()
     if response.finish_reason is None and not (response.provider_details or {}).get("finish_reason"):
         raise ModelFailed("broke off its reply", retry=True, billed=True)

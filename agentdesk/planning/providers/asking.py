@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from django.utils import timezone
 from opentelemetry import trace
 
-from agentdesk.core import interruptions
+from agentdesk.core import interruptions, snapshot
 from agentdesk.core.errors import Unavailable
 from agentdesk.planning.models import ModelConfig
 from agentdesk.planning.providers import configs, json_mode
@@ -23,7 +23,7 @@ from agentdesk.planning.providers.messages import (
     Unusable,
 )
 from agentdesk.planning.providers.specs import ModelSpec
-from agentdesk.planning.providers.usage import Account, OverBudget
+from agentdesk.planning.providers.usage import Account, Balance, OverBudget
 
 Value = TypeVar("Value")
 
@@ -57,34 +57,45 @@ class Question(Generic[Value]):
 def ask(name: str, question: Question[Value], account: Account) -> tuple[Value, list[str]]:
     """The first usable reply of the model and its fallbacks, and notices for the user. Raises NoModel."""
     notices: list[str] = []
-    given_up = account.given_up()
-    for row in configs.chain(name):
-        if row.name in given_up:
-            notices.append(f"The model {row.name} {given_up[row.name]}.")
+    balance, tried = account.balance(), set[str]()
+    while row := next((row for row in configs.chain(name) if row.name not in tried), None):
+        tried.add(row.name)
+        if row.name in balance.given_up:
+            notices.append(f"The model {row.name} {balance.given_up[row.name]}.")
             continue
         try:
-            value = ask_one(row, question, account)
+            value = ask_one(row, question, account, balance)
         except OverBudget as error:
             raise NoModel([*notices, str(error)]) from None
         except ModelFailed as failure:
             logger.warning("The model %s %s. %s", row.name, failure, failure.detail)
             notices.append(f"The model {row.name} {failure}.")
+            snapshot.refresh()
+            balance = account.balance()
         else:
             return value, [" ".join([*notices, f"{row.name} answered instead."])] if notices else []
     raise NoModel(notices or [f"The model {name} is not set up."])
 
 
-def ask_one(row: ModelConfig, question: Question[Value], account: Account) -> Value:
+def ask_one(row: ModelConfig, question: Question[Value], account: Account, balance: Balance) -> Value:
+    dialogue = _Dialogue(_spec_of(row), not row.from_web, question, account)
+    while (outcome := dialogue.attempt(balance)) is None:
+        # A change to the workspace holds for the very next call, which a retry is.
+        snapshot.refresh()
+        if (now := configs.named(row.name)) is None:
+            raise ModelFailed("is not set up")
+        if (now.definition, now.api_key, now.from_web) != (row.definition, row.api_key, row.from_web):
+            row, dialogue = now, replace(dialogue, spec=_spec_of(now), trusted=not now.from_web)
+        balance = account.balance()
+    return outcome[0]
+
+
+def _spec_of(row: ModelConfig) -> ModelSpec:
     try:
         spec = configs.load(row)
     except Unavailable as error:
         raise ModelFailed("is not set up", detail=str(error)) from None
-    if spec.profile.tools == "auto" and _identity(spec) in _without_tools:
-        spec = spec.with_json_tools()
-    dialogue = _Dialogue(spec, not row.from_web, question, account)
-    while True:
-        if (outcome := dialogue.attempt()) is not None:
-            return outcome[0]
+    return spec.with_json_tools() if spec.profile.tools == "auto" and _identity(spec) in _without_tools else spec
 
 
 def _identity(spec: ModelSpec) -> str:
@@ -101,13 +112,13 @@ class _Dialogue(Generic[Value]):
     retries: int = 0
     repairs: int = 0
 
-    def attempt(self) -> tuple[Value] | None:
+    def attempt(self, balance: Balance) -> tuple[Value] | None:
         """The value, or None to try again. Raises ModelFailed when there is no point in that."""
         asked = self.question.build(self.spec)
         asked = replace(asked, history=[*asked.history, *self.corrections])
         in_json = self.spec.profile.tools == "json"
         request = json_mode.encoded(asked) if in_json else asked
-        self.account.check(request)
+        balance.check(request)
         started_at, reply, pause = timezone.now(), None, None
         try:
             reply = self._send(request, wrapped=in_json and bool(asked.tools))

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
 from pydantic import SecretStr
 
+from agentdesk.core import snapshot
 from agentdesk.core.encryption import decrypt, encrypt
 from agentdesk.core.errors import InvalidInput
-from agentdesk.core.prepared import prepared
 from agentdesk.planning.models import ModelConfig
 from agentdesk.planning.providers.specs import ADDRESSES, ModelSpec
 from connectors.outbound.addresses import check_url, same_origin
@@ -28,7 +27,7 @@ def address(spec: ModelSpec) -> str:
 
 def check_address(spec: ModelSpec) -> None:
     """Refuse a new address that is internal. This looks names up, so call it outside any transaction."""
-    known = _named(spec.name).first()
+    known = ModelConfig.objects.filter(name=spec.name).first()
     if isinstance(spec.base_url, str) and _moves(ModelSpec.model_validate(describe(known)) if known else None, spec):
         try:
             check_url(spec.base_url, trusted=False)
@@ -80,12 +79,12 @@ def _refusal(key: str, message: str) -> InvalidInput:
 def chain(name: str) -> list[ModelConfig]:
     """The model of that name, then its fallbacks."""
     rows: list[ModelConfig] = []
-    while name and (row := _named(name).first()) and row not in rows:
+    while name and (row := named(name)) and row not in rows:
         rows.append(row)
         name = row.definition.get("fallback", "")
     return rows
 
 
-@prepared
-def _named(name: str) -> QuerySet[ModelConfig]:
-    return ModelConfig.objects.filter(name=name)
+@snapshot.kept
+def named(name: str) -> ModelConfig | None:
+    return ModelConfig.objects.filter(name=name).first()

@@ -6,12 +6,18 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
 
+from django.utils.functional import cached_property
+
 
 @dataclass(frozen=True)
 class Offer:
     name: str
     description: str
     parameters: Mapping[str, Any]
+
+    @cached_property
+    def size(self) -> int:
+        return len(self.name) + len(self.description) + len(json.dumps(self.parameters))
 
 
 @dataclass(frozen=True)
@@ -51,8 +57,7 @@ class Request:
     def size(self) -> int:
         """In characters."""
         said = (each.text if isinstance(each, Said) else f"{each.call}{each.result}" for each in self.history)
-        offered = (f"{each.name}{each.description}{json.dumps(each.parameters)}" for each in self.tools)
-        return len(self.instructions) + sum(map(len, said)) + sum(map(len, offered))
+        return len(self.instructions) + sum(map(len, said)) + sum(each.size for each in self.tools)
 
 
 @dataclass(frozen=True, kw_only=True)

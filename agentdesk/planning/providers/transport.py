@@ -9,6 +9,7 @@ from concurrent.futures import wait
 from typing import Any, TypeVar
 
 import httpx2
+import uvloop
 
 from agentdesk.core import interruptions
 from connectors.outbound.addresses import origin, resolve
@@ -30,7 +31,7 @@ def run(work: Coroutine[Any, Any, Value], *, started: threading.Event, meanwhile
     """
     with _starting:
         if os.getpid() not in _loops:
-            _loops[os.getpid()] = asyncio.new_event_loop()
+            _loops[os.getpid()] = uvloop.new_event_loop()
             threading.Thread(target=_loops[os.getpid()].run_forever, name="models", daemon=True).start()
     future = asyncio.run_coroutine_threadsafe(work, _loops[os.getpid()])
     future.add_done_callback(lambda _: started.set())

@@ -35,7 +35,8 @@ def test_model(name: str) -> Trial:
         return _REQUEST
 
     try:
-        ask_one(row, Question(build=build, accept=_accept), Account(agent=None, run_id=None, purpose="test"))
+        account = Account(agent=None, run_id=None, purpose="test")
+        ask_one(row, Question(build=build, accept=_accept), account, account.balance())
     except ModelFailed as failure:
         return Trial(False, f"{name} {failure}. {failure.detail}".strip())
     return Trial(True, f"{name} answered in {time.monotonic() - started:.1f} s, and called a test tool {ways[-1]}.")

@@ -1,14 +1,13 @@
 """What models have used, and the budgets on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from uuid import UUID
 
 from django.utils import timezone
 
-from agentdesk.core.prepared import insert
-from agentdesk.core.sql import rows_of
+from agentdesk.core import rows
 from agentdesk.planning.models import ModelCall
 from agentdesk.planning.providers.messages import Reply, Request
 from agentdesk.planning.providers.specs import ModelSpec
@@ -17,11 +16,39 @@ from approvals.models import Agent
 
 _CHARACTERS_PER_TOKEN = 4
 _MOST_TOKENS = 10**9
-_SPENT = "SELECT coalesce(sum(input_tokens + output_tokens), 0), coalesce(sum(cost), 0) FROM planning_modelcall"
+_SPENT = """
+    SELECT coalesce(sum(input_tokens + output_tokens), 0), coalesce(sum(cost), 0),
+        json_object_agg(model_name, error ORDER BY id) FILTER (WHERE gave_up)
+    FROM planning_modelcall WHERE run_id = %(run)s
+"""
+_SPENT_WITH_TODAY = f"""
+    SELECT * FROM ({_SPENT}) run, (
+        SELECT coalesce(sum(input_tokens + output_tokens), 0), coalesce(sum(cost), 0)
+        FROM planning_modelcall WHERE agent_id = %(agent)s AND started_at >= %(midnight)s
+    ) today
+"""
 
 
 class OverBudget(Exception):
     pass
+
+
+@dataclass(frozen=True)
+class Balance:
+    """Where an account stands before one call."""
+
+    budgets: list[tuple[str, Budget, int, Decimal]] = field(default_factory=list)
+    """Each with its refusal, and the tokens and money that have gone."""
+    given_up: dict[str, str] = field(default_factory=dict)
+    """The models that this run no longer asks, and why."""
+
+    def check(self, request: Request) -> None:
+        """Refuse a request whose prompt alone would go over a budget."""
+        for refusal, budget, tokens, cost in self.budgets:
+            if budget.tokens is not None and tokens + request.size // _CHARACTERS_PER_TOKEN > budget.tokens:
+                raise OverBudget(refusal)
+            if budget.cost is not None and cost >= Decimal(str(budget.cost)):
+                raise OverBudget(refusal)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,25 +59,24 @@ class Account:
     run_id: UUID | None
     purpose: str
 
-    def check(self, request: Request) -> None:
-        """Refuse a request whose prompt alone would go over a budget."""
+    def balance(self) -> Balance:
         if self.agent is None:
-            return
-        options, wanted = AgentOptions.model_validate(self.agent.options), request.size // _CHARACTERS_PER_TOKEN
-        if self.run_id and _is_spent(options.run_budget, wanted, "run_id = %s", self.run_id):
-            raise OverBudget("This request has used up its budget for models.")
+            return Balance()
+        options = AgentOptions.model_validate(self.agent.options)
+        has_daily = options.daily_budget.tokens is not None or options.daily_budget.cost is not None
         midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
-        if _is_spent(options.daily_budget, wanted, "agent_id = %s AND started_at >= %s", self.agent.pk, midnight):
-            raise OverBudget("This agent has used up today's budget for models.")
-
-    def given_up(self) -> dict[str, str]:
-        """The models that this run no longer asks, and why."""
-        query = "SELECT model_name, error FROM planning_modelcall WHERE run_id = %s AND gave_up ORDER BY id"
-        return dict(rows_of(query, self.run_id)) if self.run_id else {}
+        values = {"run": self.run_id, "agent": self.agent.pk, "midnight": midnight}
+        [(tokens, cost, given_up, *today)] = rows.query(_SPENT_WITH_TODAY if has_daily else _SPENT, values)
+        budgets = []
+        if self.run_id:
+            budgets.append(("This request has used up its budget for models.", options.run_budget, tokens, cost))
+        if has_daily:
+            budgets.append(("This agent has used up today's budget for models.", options.daily_budget, *today))
+        return Balance(budgets, given_up or {})
 
     def book(
         self, spec: ModelSpec, request: Request, reply: Reply | None, started_at: datetime, error: str, gave_up: bool
-    ) -> ModelCall:
+    ) -> None:
         """With no reply, nothing was used. A reply without counts is estimated, or it would cost nothing."""
         used = [0, 0]
         if reply is not None:
@@ -61,7 +87,7 @@ class Account:
         cost = reply.list_price if reply else None
         if spec.price:
             cost = (read * Decimal(str(spec.price.input)) + wrote * Decimal(str(spec.price.output))) / 1_000_000
-        call = ModelCall(
+        ModelCall.objects.create(
             run_id=self.run_id,
             agent=self.agent,
             model_name=spec.name,
@@ -76,12 +102,3 @@ class Account:
             error=error,
             gave_up=gave_up,
         )
-        return insert(call)
-
-
-def _is_spent(budget: Budget, wanted: int, which: str, *values: object) -> bool:
-    if budget.tokens is None and budget.cost is None:
-        return False
-    [(tokens, paid)] = rows_of(f"{_SPENT} WHERE {which}", *values)
-    over_tokens = budget.tokens is not None and tokens + wanted > budget.tokens
-    return bool(over_tokens or (budget.cost is not None and paid >= Decimal(str(budget.cost))))
