@@ -1,13 +1,23 @@
-"""What a planner may choose from: the tools and playbooks that this user may use through this agent."""
+"""What a planner may choose from: the tools and playbooks that this user may use through this agent.
 
-from collections.abc import Mapping, Sequence
+They are worked out once for each generation of the workspace, and people with the same tools share one Catalogue.
+"""
+
+import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from django.utils.functional import cached_property
 
+from agentdesk.core import snapshot
+from agentdesk.core.models import User
+from agentdesk.core.values import digest
+from agentdesk.planning.filling.fields import Field, fields_of
 from agentdesk.planning.plans import Situation
+from agentdesk.planning.words import spaced, stems, words
 from approvals.contract.spec import open_parameters
+from approvals.models import Agent
 from approvals.policy import rights
 from approvals.text import wording
 from connectors.models import Tool
@@ -24,7 +34,7 @@ class Capability:
     tool: Tool | None = None
     """None for a playbook."""
 
-    @property
+    @cached_property
     def label(self) -> str:
         return wording.label(self.name.replace("-", "_"))
 
@@ -33,24 +43,68 @@ class Capability:
         listed = self.parameters.get("properties", {})
         return {name: plain(schema, self.parameters) for name, schema in listed.items()}
 
+    @cached_property
+    def fields(self) -> tuple[Field, ...]:
+        return fields_of(json.dumps(self.parameters))
+
+    @cached_property
+    def topic(self) -> set[str]:
+        return stems(spaced(self.name))
+
+    @cached_property
+    def verbs(self) -> set[str]:
+        """The first words of its name, its description and its examples."""
+        firsts = (word for phrase in (self.description, *self.examples) for word in words(phrase)[:1])
+        return {*spaced(self.name).split()[:1], *firsts}
+
     def missing(self, arguments: Mapping[str, Any]) -> list[str]:
         properties = self.properties
         required = self.parameters.get("required", [])
         return [name for name in required if name not in arguments and "default" not in properties.get(name, {})]
 
 
-def capabilities(situation: Situation) -> list[Capability]:
-    tools = [_of_tool(tool) for tool in rights.offered_tools(situation.user, situation.agent)]
-    return tools + [
-        Capability(name=each.name, description=each.description, examples=tuple(each.examples), parameters=each.inputs)
-        for each in situation.playbooks
+class Catalogue:
+    """It never changes and is compared by identity, so what is worked out from one can be cached under it."""
+
+    def __init__(self, capabilities: Iterable[Capability]) -> None:
+        self.all = tuple(capabilities)
+
+    @cached_property
+    def digest(self) -> str:
+        """The same in every process, as long as nothing is added or taken away."""
+        return digest([[each.name, each.tool is None] for each in self.all])[:16]
+
+
+def catalogues(situation: Situation) -> tuple[Catalogue, Catalogue]:
+    """What the user may use, and the same followed by the agent's other tools, which only ever explain a refusal."""
+    return _of_user(situation.user, situation.agent, json.dumps([vars(each) for each in situation.playbooks]))
+
+
+@snapshot.kept
+def _of_user(user: User, agent: Agent, playbooks: str) -> tuple[Catalogue, Catalogue]:
+    return _of_holders(agent.pk, frozenset(tool.pk for tool in rights.offered_tools(user, agent)), playbooks)
+
+
+@snapshot.kept
+def _of_holders(agent_id: int, tool_ids: frozenset[int], playbooks: str) -> tuple[Catalogue, Catalogue]:
+    tools = _of_agent(agent_id)
+    held = [capability for pk, capability in tools.items() if pk in tool_ids] + [
+        Capability(
+            name=each["name"],
+            description=each["description"],
+            examples=tuple(each["examples"]),
+            parameters=each["inputs"],
+        )
+        for each in json.loads(playbooks)
     ]
+    own, names = Catalogue(held), {each.name for each in held}
+    withheld = [each for each in tools.values() if each.name not in names]
+    return own, Catalogue(held + withheld) if withheld else own
 
 
-def withheld(situation: Situation, available: Sequence[Capability]) -> list[Capability]:
-    """The agent's tools that this user may not use. They are never offered, only named as the cause of a refusal."""
-    tools = situation.agent.tools.filter(enabled=True).exclude(name__in=[each.name for each in available])
-    return [_of_tool(tool) for tool in tools.select_related("connector").order_by("name")]
+@snapshot.kept
+def _of_agent(agent_id: int) -> dict[int, Capability]:
+    return {tool.pk: _of_tool(tool) for tool in rights.tools_of(agent_id).values() if tool.enabled}
 
 
 def _of_tool(tool: Tool) -> Capability:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from agentdesk.core import snapshot
 from agentdesk.planning.guided import planner as guided
 from agentdesk.planning.model_planner import planner as modelled
 from agentdesk.planning.plans import Plan, Situation
@@ -10,6 +11,7 @@ from agentdesk.planning.providers.asking import NoModel
 NO_MODEL = "This reply was made without a model."
 
 
+@snapshot.pinned()
 def plan(situation: Situation) -> Plan:
     """It may wait for a model and read live records, so never call it inside a transaction."""
     if not situation.agent.model_name or situation.chosen:

@@ -92,6 +92,8 @@ class Situation:
     playbooks: Sequence[OfferedPlaybook] = ()
     steps: Sequence[Done] = ()
     """This run's steps so far, in order."""
+    remembered: Mapping[str, Any] = field(default_factory=dict)
+    """The `remember` of this run's plans so far."""
     rejected: Sequence[Reference] = ()
     """What a person has just rejected, which is never proposed again."""
     currencies: Callable[[Tool | str, Mapping[str, Any]], set[str] | None] = lambda target, arguments: None
@@ -124,7 +126,7 @@ class Plan:
     notices: Sequence[str] = ()
     """Warnings to show with the answer. Show each once."""
     remember: Mapping[str, Any] = field(default_factory=dict)
-    """JSON to store with the run, and to hand back as `Turn.remembered`."""
+    """JSON to store with the run, and to hand back as `remembered`. Empty keeps the run's."""
     only_copies: bool = False
     """It holds no words of a model's: only what it cites, what this run read, and arguments taken from earlier turns.
 

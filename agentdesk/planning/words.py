@@ -13,6 +13,7 @@ from retrieval.text.terms import terms
 _WORD = re.compile(r"[^\W\d_]+")
 _VALUE = re.compile(r"\S*[\d@]\S*")
 _SHORTEST_TYPO = 4
+_LONGEST_PHRASE = 200
 
 
 @lru_cache(maxsize=4096)
@@ -26,7 +27,14 @@ def words(text: str) -> list[str]:
 
 
 def stems(text: str) -> set[str]:
-    return set(terms(text.replace("_", " "), "english"))
+    return set(_stems_of_phrase(text) if len(text) <= _LONGEST_PHRASE else _stems(text))
+
+
+def _stems(text: str) -> list[str]:
+    return terms(text.replace("_", " "), "english")
+
+
+_stems_of_phrase = lru_cache(maxsize=8192)(_stems)
 
 
 def without_values(text: str) -> str:

@@ -11,7 +11,7 @@ from jsonschema.exceptions import best_match
 from referencing import Registry
 
 from agentdesk.core.errors import InvalidInput, Unavailable
-from agentdesk.planning.capabilities import Capability
+from agentdesk.planning.capabilities import Capability, Catalogue
 from agentdesk.planning.filling.arguments import fill
 from agentdesk.planning.model_planner.prompts import UNTRUSTED, fenced, shortened, turn_as_text
 from agentdesk.planning.plans import Turn
@@ -19,7 +19,7 @@ from agentdesk.planning.providers import json_mode
 from agentdesk.planning.providers.asking import NoModel, Question, ask
 from agentdesk.planning.providers.messages import Reply, Request, Said, Unusable
 from agentdesk.planning.providers.usage import Account
-from agentdesk.planning.routing.ranking import rank
+from agentdesk.planning.routing.ranking import nearest
 from agentdesk.planning.steps import Compose, Extract
 from approvals.models import Agent
 
@@ -117,7 +117,7 @@ def _by_schema(step: Extract) -> dict[str, Any]:
     found = fill(shape, step.text[:_LONGEST_TEXT]).arguments
     for name in shape.missing(found):
         values = {str(value): value for value in shape.properties.get(name, {}).get("enum", [])}
-        ranked = rank(step.text, [Capability(name=label, parameters={}) for label in values])
-        if ranked and ranked[0].score >= _NEAR_ENOUGH:
-            found[name] = values[ranked[0].capability.name]
+        for best, score in nearest(step.text, Catalogue(Capability(name=label, parameters={}) for label in values), 1):
+            if score >= _NEAR_ENOUGH:
+                found[name] = values[best.name]
     return {**{name: each["default"] for name, each in shape.properties.items() if "default" in each}, **found}

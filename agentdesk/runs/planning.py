@@ -82,6 +82,7 @@ def _situation(state: RunState, recalled: memory.Recalled) -> Situation:
             for each in usable_playbooks(state.user, state.agent)
         ],
         steps=[_done(state, step) for step in state.children(None)],
+        remembered=run.remembered,
         rejected=[
             Reference(tool=action.tool_name, arguments=action.arguments, outcome=action.status)
             for action in state.actions.values()

@@ -12,7 +12,7 @@ from django.utils import timezone
 from agentdesk.core import currency_words, money
 from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.filling import dates, phrases
-from agentdesk.planning.filling.fields import Field, Wants, fields
+from agentdesk.planning.filling.fields import Field, Wants
 from agentdesk.planning.filling.mentions import Kind, Mention, mentions
 from agentdesk.planning.words import spaced, stems
 from connectors import amounts
@@ -43,12 +43,18 @@ def fill(
     return Filled(ordered, filler.evidence, tuple(filler.spare))
 
 
+def prefix_of(pattern: str) -> str:
+    """What every id of this pattern starts with, such as "ORD-"."""
+    start = _PREFIX.match(pattern)
+    return start[1].replace("\\", "") if start else ""
+
+
 class _Filler:
     def __init__(self, capability: Capability, text: str, found: list[Mention], asked: str, currency: str) -> None:
         self.text, self.spare, self.asked, self.currency = text, list(found), asked, currency
-        self.capability, self.fields = capability, fields(capability)
+        self.capability, self.fields = capability, capability.fields
         self.has_amounts = any(mention.kind is Kind.AMOUNT for mention in found)
-        self.topic = stems(spaced(capability.name))
+        self.topic = capability.topic
         self.arguments: dict[str, Any] = {}
         self.evidence = 0.0
 
@@ -111,8 +117,7 @@ class _Filler:
             return None
         bare = mention.text.removeprefix("#")
         forms = [mention.text, bare, f"#{bare}"]
-        if start := _PREFIX.match(field.schema["pattern"]):
-            prefix = start[1].replace("\\", "")
+        if prefix := prefix_of(field.schema["pattern"]):
             letters = prefix.strip("#_-")
             forms.append(prefix + re.sub(f"(?i)^{re.escape(letters)}[_-]?", "", bare))
             # A bare number is this kind of id only where the message says so: "order 1042", "ORD 1042", "#1042".

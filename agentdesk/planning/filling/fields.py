@@ -11,7 +11,6 @@ from typing import Any
 from django.utils.functional import cached_property
 
 from agentdesk.core import money
-from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.words import spaced, stems
 from connectors.schemas import plain
 
@@ -96,17 +95,14 @@ class Field:
         return "pattern" not in self.schema or bool(re.search(self.schema["pattern"], str(value), re.ASCII))
 
 
-def fields(capability: Capability) -> tuple[Field, ...]:
-    return _fields(json.dumps(capability.parameters))
-
-
-@lru_cache(maxsize=1024)
-def _fields(parameters: str) -> tuple[Field, ...]:
-    capability = Capability(name="", parameters=json.loads(parameters))
-    found = []
-    for name, schema in capability.properties.items():
+@lru_cache(maxsize=4096)
+def fields_of(parameters: str) -> tuple[Field, ...]:
+    """From a schema as JSON, so that they outlive a change to the rest of the workspace."""
+    root, found = json.loads(parameters), []
+    for name, listed in root.get("properties", {}).items():
+        schema = plain(listed, root)
         many = schema.get("type") == "array"
-        one = plain(schema.get("items"), capability.parameters) if many else schema
+        one = plain(schema.get("items"), root) if many else schema
         if not schema.get("writeOnly") and one.get("format") != "password":
-            found.append(Field(name, one, many, name in capability.parameters.get("required", [])))
+            found.append(Field(name, one, many, name in root.get("required", [])))
     return tuple(sorted(found, key=lambda field: (field.wants, not field.required)))

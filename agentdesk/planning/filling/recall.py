@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from agentdesk.planning.capabilities import Capability
-from agentdesk.planning.filling.fields import Field, Wants, fields
+from agentdesk.planning.filling.fields import Field, Wants
 from agentdesk.planning.plans import Reference, Situation
 from agentdesk.planning.words import stems
 
@@ -17,7 +17,7 @@ def references(situation: Situation) -> list[Reference]:
 def recalled(capability: Capability, situation: Situation, *, earlier: bool) -> dict[str, Any]:
     """The required identifiers that the subject can supply, and with `earlier` those that past turns can."""
     found = {}
-    for field in fields(capability):
+    for field in capability.fields:
         if field.required and field.identifies and not field.many:
             places = [(situation.subject or {}, situation.agent.options.get("subject", {}).get("tool", ""))]
             for reference in references(situation) if earlier else ():

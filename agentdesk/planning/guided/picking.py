@@ -25,7 +25,7 @@ def picked(
     filled, offered = dict(arguments), dict[str, Picker]()
     if capability.tool is None:
         return filled, offered
-    topic = stems(spaced(capability.name))
+    topic = capability.topic
     if not capability.writes and not capability.missing(filled):
         return filled, offered
     # What has filled one argument names no option of another.

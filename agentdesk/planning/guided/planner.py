@@ -4,7 +4,6 @@ It is called again after each round of fetching, and routes the same way each ti
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,16 +11,16 @@ from django.utils import timezone
 
 from agentdesk.core import money
 from agentdesk.core.errors import Refusal
-from agentdesk.planning.capabilities import Capability, capabilities, withheld
+from agentdesk.planning.capabilities import Capability, Catalogue, catalogues
 from agentdesk.planning.filling.arguments import fill
-from agentdesk.planning.filling.fields import Wants, fields
+from agentdesk.planning.filling.fields import Wants
 from agentdesk.planning.filling.mentions import Kind, mentions
 from agentdesk.planning.guided import excerpts
 from agentdesk.planning.guided.picking import picked
 from agentdesk.planning.guided.replies import NOT_FOUND, Reply
 from agentdesk.planning.guided.stopping import stoppers
 from agentdesk.planning.plans import Done, Outcome, Plan, Situation
-from agentdesk.planning.routing.matching import Match
+from agentdesk.planning.routing.matching import Match, matches_for
 from agentdesk.planning.routing.moods import Mood, utterances
 from agentdesk.planning.routing.router import CLOSE, LIKELY, POSSIBLE, Route, Way, route
 from agentdesk.planning.steps import Answer, Call, HandOver, Read, Search, Start, Step
@@ -41,8 +40,8 @@ _HOW_TO_STOP = (
 
 
 def plan(situation: Situation) -> Plan:
-    available = capabilities(situation)
-    turn = _Turn(situation, available)
+    available, whole = catalogues(situation)
+    turn = _Turn(situation, available, whole)
     routes = [route(each, available, situation) for each in utterances(situation.message[:_LONGEST])]
     if not turn.about_whole_texts():
         for each in routes:
@@ -68,8 +67,8 @@ def plan(situation: Situation) -> Plan:
 
 
 class _Turn:
-    def __init__(self, situation: Situation, available: Sequence[Capability]) -> None:
-        self.situation, self.available = situation, available
+    def __init__(self, situation: Situation, available: Catalogue, whole: Catalogue) -> None:
+        self.situation, self.available, self.whole = situation, available, whole
         self.reply = Reply()
         self.wanted: list[Step] = []
 
@@ -117,7 +116,8 @@ class _Turn:
             self._refuse(wider)
         elif able and route.way is Way.USE and route.best.capability.writes:
             # "Cancel the hold" is nearest to the tool that cancels the whole order.
-            self._use(next(each for each in route.matches if each.capability in able), route)
+            listed = [each for each in route.matches if each.capability in able]
+            self._use((listed or matches_for(route.utterance, Catalogue(able), self.situation))[0], route)
         elif route.way is Way.USE:
             self._use(route.best, route)
         elif route.way is Way.MIX:
@@ -138,9 +138,9 @@ class _Turn:
 
     def _with_withheld(self, own: Route) -> Route | None:
         """The message's route among all the agent's tools, if it leads to one that the user lacks."""
-        if self.situation.chosen or not (lacking := withheld(self.situation, self.available)):
+        if self.situation.chosen or not (lacking := self.whole.all[len(self.available.all) :]):
             return None
-        wider = route(own.utterance, [*self.available, *lacking], self.situation)
+        wider = route(own.utterance, self.whole, self.situation)
         if wider.best.capability not in lacking:
             return None
         has_no_rival = all(each.capability in lacking for each in wider.matches[:2])
@@ -180,7 +180,7 @@ class _Turn:
     def _in_records_currency(self, match: Match, text: str) -> Match:
         """Amounts were taken for dollars until it was known which record is meant."""
         capability = match.capability
-        wanted = {each.name for each in fields(capability) if each.wants is Wants.MONEY}
+        wanted = {each.name for each in capability.fields if each.wants is Wants.MONEY}
         found = self.situation.currencies(capability.tool or capability.name, match.arguments) if wanted else None
         if not found or found == {money.DEFAULT}:
             return match
@@ -193,7 +193,7 @@ class _Turn:
 
     def _admit_unread_amount(self, match: Match, arguments: dict[str, Any]) -> None:
         """An amount that is left empty can mean "all of it", so the user must hear that theirs was not taken."""
-        wanted = {each.name for each in fields(match.capability) if each.wants is Wants.MONEY}
+        wanted = {each.name for each in match.capability.fields if each.wants is Wants.MONEY}
         if not wanted or not wanted.isdisjoint(arguments):
             return
         if said := [escaped(each.text) for each in match.others if each.is_amount]:
@@ -284,7 +284,7 @@ class _Turn:
             return "Understood: I have not started anything. An action that is waiting can be cancelled on its card."
         if mood is Mood.THANKS:
             return "You are welcome."
-        first = sorted(self.available, key=lambda each: each.tool.pk if each.tool else 0)[:6]
+        first = sorted(self.available.all, key=lambda each: each.tool.pk if each.tool else 0)[:6]
         lines = "".join(f"\n- {_line(each)}" for each in first)
         return "Hello. Ask me a question about your documents" + (
             f", or for something like:\n{lines}" if lines else "."

@@ -1,24 +1,26 @@
 """The model planner's turn: route, show the model what the run has, and check what it asks for."""
 
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from itertools import count
 
-from agentdesk.planning.capabilities import capabilities
+from agentdesk.planning.capabilities import Capability, Catalogue, catalogues
 from agentdesk.planning.claims import claims_an_action
 from agentdesk.planning.guided.planner import CANDIDATES
 from agentdesk.planning.model_planner import prompts
 from agentdesk.planning.model_planner.citing import cited
 from agentdesk.planning.model_planner.repeats import without_repeats
-from agentdesk.planning.model_planner.toolbox import Toolbox
+from agentdesk.planning.model_planner.toolbox import Toolbox, names_of
 from agentdesk.planning.plans import Outcome, Plan, Situation
 from agentdesk.planning.providers.asking import Question, ask
 from agentdesk.planning.providers.messages import Reply, Request, Said, Unusable
 from agentdesk.planning.providers.specs import ModelSpec
 from agentdesk.planning.providers.usage import Account
-from agentdesk.planning.routing.moods import Mood, utterance
+from agentdesk.planning.routing.moods import Mood, Utterance, utterance
 from agentdesk.planning.routing.router import LEAST_CONFIDENCE, Way, route
+from agentdesk.planning.routing.shortlist import MOST_OFFERED
 from agentdesk.planning.steps import Answer, Ask, Call, HandOver, Read, Search, Start, Step
 from agentdesk.planning.words import without_values
+from approvals.policy import rights
 
 _FIRST_SEARCH = "first_search"
 _FIRST_READ = "first_read"
@@ -32,42 +34,88 @@ def plan(situation: Situation) -> Plan:
     if not situation.steps and (opening := turn.opening()):
         planned, notices = Plan(steps=opening, again=True), list[str]()
     else:
-        question = Question(build=turn.request, accept=turn.accept, on_text=situation.stream)
+        question = Question(build=turn.request, accept=turn.accept, on_text=turn.stream if situation.stream else None)
         account = Account(agent=situation.agent, run_id=situation.run_id, purpose="plan")
         planned, notices = ask(situation.agent.model_name, question, account)
-    if planned.again and situation.stream:
-        situation.stream("")
+    if planned.again:
+        turn.stream("")
     return replace(
         planned,
-        candidates=[match.capability.name for match in turn.route.matches[:CANDIDATES]],
+        candidates=[each.name for each in turn.nearest[:CANDIDATES]],
         confidence=turn.confidence(planned),
         notices=[*notices, *planned.notices],
+        remember={**situation.remembered, "route": asdict(turn.route)},
     )
+
+
+@dataclass(frozen=True)
+class _Routed:
+    """What the router made of the message. It is stored with the run, so that no later round or worker routes again."""
+
+    catalogue: str
+    """The digest of what it chose from. Once the user has gained or lost a tool, it no longer holds."""
+    way_name: str
+    tools: list[str]
+    """Under the models' names, best first."""
+    confidence: float
+    is_ready: bool
+    """The message names a record for the best tool, and all else that it needs."""
+
+    @property
+    def way(self) -> Way:
+        return Way[self.way_name]
+
+
+def _routed(said: Utterance, catalogue: Catalogue, situation: Situation) -> _Routed:
+    names, stored = names_of(catalogue), situation.remembered.get("route", {})
+    # What is stored has had secrets masked in it, which a short one could have spoilt.
+    is_whole = stored.get("way_name") in Way.__members__ and all(name in names.capabilities for name in stored["tools"])
+    if is_whole and stored["catalogue"] == catalogue.digest and isinstance(stored["confidence"], float):
+        return _Routed(**stored)
+    found = route(said, catalogue, situation)
+    tools = [names.wire[each.capability.name, each.capability.tool is None] for each in found.matches[:MOST_OFFERED]]
+    is_ready = bool(tools) and found.best.names_a_record and not found.best.capability.missing(found.best.arguments)
+    return _Routed(catalogue.digest, found.way.name, tools, found.confidence, is_ready)
 
 
 class _Turn:
     def __init__(self, situation: Situation) -> None:
-        self.situation = situation
-        self.route = route(utterance(situation.message[:_LONGEST]), capabilities(situation), situation)
-        self.toolbox = Toolbox(situation, [match.capability for match in self.route.matches])
+        self.situation, self.said, self._has_draft = situation, utterance(situation.message[:_LONGEST]), False
+        self._choose_from(catalogues(situation)[0])
         self.steps = [done.step for done in situation.steps]
         taken = {step.id.removeprefix("find_") for step in self.steps}
         self.ids = (name for number in count(len(self.steps) + 1) if (name := f"step_{number}") not in taken)
 
+    def _choose_from(self, catalogue: Catalogue) -> None:
+        self.route = _routed(self.said, catalogue, self.situation)
+        self.toolbox = Toolbox(self.situation, catalogue, self.route.tools)
+        self.nearest = [names_of(catalogue).capabilities[name] for name in self.route.tools]
+
+    @property
+    def best(self) -> Capability:
+        return self.nearest[0]
+
+    def stream(self, draft: str) -> None:
+        """Only a draft that was shown needs withdrawing."""
+        if self.situation.stream and (draft or self._has_draft):
+            self._has_draft = bool(draft)
+            self.situation.stream(draft)
+
     def opening(self) -> list[Step]:
         """What a question plainly needs is fetched first, so that it costs one call of the model and not two."""
-        said = self.route.utterance
         if self.situation.attachments and not self.situation.turns:
             return [
                 Read(id=f"{_FIRST_READ}_{place}", title=f"Read {each.name}", document=each.name, verbatim=True)
                 for place, each in enumerate(self.situation.attachments[:3])
             ]
-        if self.route.way not in (Way.SEARCH, Way.MIX) or not self.situation.agent.collections.exists():
+        if self.route.way not in (Way.SEARCH, Way.MIX) or not rights.collection_ids_of(self.situation.agent.pk):
             return []
-        query = without_values(said.text) if self.route.way is Way.MIX else said.text
+        query = without_values(self.said.text) if self.route.way is Way.MIX else self.said.text
         return [Search(id=_FIRST_SEARCH, title="Search the documents", query=query, verbatim=True)]
 
     def request(self, spec: ModelSpec) -> Request:
+        if (catalogue := catalogues(self.situation)[0]) is not self.toolbox.catalogue:  # It changed before a retry.
+            self._choose_from(catalogue)
         calls = [
             (None if done.step.id.startswith((_FIRST_SEARCH, _FIRST_READ)) else self.toolbox.call_of(done.step), done)
             for done in self.situation.steps
@@ -84,8 +132,7 @@ class _Turn:
         """The message says all that a write needs, so a call need invent nothing, and nothing has gone wrong yet."""
         if self.route.way is not Way.USE or any(done.outcome is not Outcome.DONE for done in self.situation.steps):
             return False
-        best = self.route.best
-        return best.capability.writes and best.names_a_record and not best.capability.missing(best.arguments)
+        return self.best.writes and self.route.is_ready
 
     def _has_enough(self) -> bool:
         if any(self.toolbox.writes(step) for step in self.steps):
@@ -94,7 +141,7 @@ class _Turn:
             return bool(self.steps)
         if self.route.way is Way.CHAT:
             return True
-        is_lookup = self.route.way in (Way.USE, Way.MIX) and not self.route.best.capability.writes
+        is_lookup = self.route.way in (Way.USE, Way.MIX) and not self.best.writes
         return is_lookup and any(isinstance(step, Call) for step in self.steps)
 
     def accept(self, reply: Reply) -> Plan:
@@ -119,12 +166,12 @@ class _Turn:
         is_supported = any(found.sufficient for found in searches)
         only_searched = bool(searches) and all(isinstance(step, Search) for step in self.steps)
         answer = cited(reply.text, prompts.passages(self.situation.steps), infer=is_supported)
-        wanted_change = self.route.way is Way.USE and self.route.best.capability.writes
+        wanted_change = self.route.way is Way.USE and self.best.writes
         warnings = {
             "The answer cited a source that was not retrieved. That citation was removed.": answer.invented,
             "The answer was cut off at the model's length limit.": reply.cut_short,
             "The documents gave little or nothing on this, so do not rely on this answer.": only_searched
-            and self.route.utterance.asks
+            and self.said.asks
             and not is_supported,
             "This answer cites no document.": only_searched and is_supported and not answer.passage_ids,
             "No action was proposed, and nothing was changed.": wanted_change
@@ -139,7 +186,10 @@ class _Turn:
         """The state of a record comes from a live read, even if the model would answer from memory or a passage."""
         if self.route.way not in (Way.USE, Way.MIX) or any(isinstance(step, Call | Start) for step in self.steps):
             return None
-        best = self.route.best
+        if self.best.writes or not self.route.is_ready:
+            return None
+        # Arguments are not stored with the route: they may come from a turn that the user can no longer read.
+        best = route(self.said, self.toolbox.catalogue, self.situation).best
         if best.capability.writes or not best.names_a_record or best.capability.missing(best.arguments):
             return None
         capability = best.capability
@@ -153,9 +203,9 @@ class _Turn:
         if any(done.outcome not in (Outcome.DONE, Outcome.SKIPPED) for done in writes):
             went_on = writes[-1].outcome is Outcome.DONE
             return "What became of each step is shown with it." if went_on else _TRY_AGAIN
-        was_asked = self.route.utterance.mood is Mood.REQUEST and self.route.way in (Way.USE, Way.CHOOSE)
+        was_asked = self.said.mood is Mood.REQUEST and self.route.way in (Way.USE, Way.CHOOSE)
         did_nothing = not any(done.outcome is Outcome.DONE for done in writes)
-        if was_asked and self.route.best.capability.writes and did_nothing and claims_an_action(text):
+        if was_asked and self.best.writes and did_nothing and claims_an_action(text):
             return f"I have not changed anything. {_TRY_AGAIN}"
         return ""
 
@@ -168,11 +218,9 @@ class _Turn:
         writes = [step for step in planned.steps if self.toolbox.writes(step)]
         if not writes:
             return 1.0
-        if self.route.utterance.wants_no_change and not any(isinstance(step, Ask) for step in self.steps):
+        if self.said.wants_no_change and not any(isinstance(step, Ask) for step in self.steps):
             return 0.0
-        agrees = all(
-            getattr(step, "tool", self.route.best.capability.name) == self.route.best.capability.name for step in writes
-        )
+        agrees = all(getattr(step, "tool", self.best.name) == self.best.name for step in writes)
         return (
             self.route.confidence
             if agrees

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,35 +12,57 @@ from agentdesk.core import money
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import suggest
 from agentdesk.core.values import digest
-from agentdesk.planning.capabilities import Capability
+from agentdesk.planning.capabilities import Capability, Catalogue
 from agentdesk.planning.model_planner import builtins
 from agentdesk.planning.model_planner.builtins import Builtin
 from agentdesk.planning.plans import Situation
 from agentdesk.planning.providers import json_mode
 from agentdesk.planning.providers.messages import Offer, ToolCall, Unusable
 from agentdesk.planning.providers.specs import ModelSpec
-from agentdesk.planning.routing.ranking import rank
+from agentdesk.planning.routing.ranking import KEPT_CATALOGUES, nearest
+from agentdesk.planning.routing.shortlist import MOST_OFFERED
 from agentdesk.planning.steps import STEP, Call, Compute, Start, Step
 from connectors import amounts
 from connectors import arguments as tool_arguments
 from connectors.models import Tool
 
-MOST_TOOLS = 24
 MOST_TOOLS_WHEN_SMALL = 3
 FINDING = "find_"
 _IN_PLANS = ("call", "search", "read", "compute", "extract", "compose")
 _WIRE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 
+class Names:
+    """A catalogue as models are told of it."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.capabilities: dict[str, Capability] = {}
+        self.wire: dict[tuple[str, bool], str] = {}
+        """By the workspace's name, and whether it is a playbook."""
+        self._offers: dict[str, tuple[Offer, int]] = {}
+        for capability in catalogue.all:
+            name, key = capability.name, (capability.name, capability.tool is None)
+            if not _WIRE_NAME.fullmatch(name) or name in self.capabilities:
+                name = f"t_{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:52]}_{digest(list(key))[:6]}"
+            self.capabilities[name], self.wire[key] = capability, name
+
+    def offer(self, name: str) -> tuple[Offer, int]:
+        """With the room that it takes."""
+        if name not in self._offers:
+            offer = Offer(name, _description(self.capabilities[name]), _parameters(self.capabilities[name]))
+            self._offers[name] = offer, len(str(offer))
+        return self._offers[name]
+
+
+names_of = lru_cache(maxsize=KEPT_CATALOGUES)(Names)
+
+
 class Toolbox:
-    def __init__(self, situation: Situation, ranked: Sequence[Capability]) -> None:
-        self._situation = situation
-        self._named: dict[str, Capability] = {}
-        for capability in ranked:
-            name = capability.name
-            if not _WIRE_NAME.fullmatch(name) or name in self._named:
-                name = f"t_{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:52]}_{digest([name, capability.tool is None])[:6]}"
-            self._named[name] = capability
+    def __init__(self, situation: Situation, catalogue: Catalogue, ranked: Sequence[str]) -> None:
+        """`ranked` has the models' names for the tools that are nearest to the request."""
+        self._situation, self.catalogue, self._ranked = situation, catalogue, ranked
+        self._names = names_of(catalogue)
+        self._named = self._names.capabilities
         off = {builtins.HAND_OVER.do} if not situation.agent.options.get("hand_over_to") else set()
         self._builtins = {
             # A workspace's own tool keeps its name.
@@ -49,23 +73,24 @@ class Toolbox:
 
     def offers(self, spec: ModelSpec) -> list[Offer]:
         """The tools already in use, those that the model looked for, then the nearest to the request."""
-        most = MOST_TOOLS_WHEN_SMALL if spec.is_small else MOST_TOOLS
+        most = MOST_TOOLS_WHEN_SMALL if spec.is_small else MOST_OFFERED
         steps = [done.step for done in self._situation.steps]
         first = [step.tool for step in steps if isinstance(step, Call)]
         for done in reversed(self._situation.steps):
             if done.step.id.startswith(FINDING) and isinstance(done.result, dict):
                 first += done.result.get("tools", [])
-        ordered = sorted(self._named.items(), key=lambda pair: pair[1].name not in first)
+        wire = self._names.wire
+        used = [wire[key] for name in first for key in ((name, False), (name, True)) if key in wire]
+        ordered = sorted(dict.fromkeys([*self._ranked, *used]), key=lambda name: name not in used)
         offers, room = list[Offer](), spec.room // 3
-        for name, capability in ordered[:most]:
-            offer = Offer(name, _description(capability), _parameters(capability))
-            room -= len(str(offer))
+        for offer, size in map(self._names.offer, ordered[:most]):
+            room -= size
             if room > 0 or not offers:
                 offers.append(offer)
         wanted = {"search", "hand_over"} if spec.is_small else {each.do for each in builtins.ALL}
-        wanted -= {"find"} if len(offers) == len(ordered) else set()
+        wanted -= {"find"} if len(offers) == len(self._named) else set()
         own = [
-            Offer(name, each.offer.description, each.offer.parameters)
+            each.offer if name == each.offer.name else replace(each.offer, name=name)
             for name, each in self._builtins.items()
             if each.do in wanted
         ]
@@ -77,10 +102,10 @@ class Toolbox:
         return capability is not None and capability[1].writes
 
     def _capability(self, step: Step) -> tuple[str, Capability] | None:
-        wanted = (
-            (step.tool, False) if isinstance(step, Call) else (step.playbook, True) if isinstance(step, Start) else ()
-        )
-        return next((pair for pair in self._named.items() if (pair[1].name, pair[1].tool is None) == wanted), None)
+        if not isinstance(step, Call | Start):
+            return None
+        name = self._names.wire.get((step.tool, False) if isinstance(step, Call) else (step.playbook, True))
+        return (name, self._named[name]) if name else None
 
     def call_of(self, step: Step) -> ToolCall | None:
         """The step as the call that would have made it."""
@@ -109,7 +134,7 @@ class Toolbox:
     def _own(self, builtin: Builtin, arguments: dict[str, Any], step_id: str) -> Step:
         if builtin is builtins.FIND:
             task = str(arguments.get("task", ""))[:200]
-            names = [repr(each.capability.name) for each in rank(task, list(self._named.values()))[:8]]
+            names = [repr(each.name) for each, _ in nearest(task, self.catalogue, 8)]
             return Compute(id=f"{FINDING}{step_id}", title=f"Find tools: {task}", value={"tools": names})
         keys = {name: value for name, value in arguments.items() if name in builtin.offer.parameters["properties"]}
         step = _step({**keys, "do": builtin.do, "id": step_id, "title": builtin.title, "verbatim": True})

@@ -1,23 +1,22 @@
 """How well each tool fits an utterance: by its wording, its verb, and the values that it has a place for."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from django.utils import timezone
 
-from agentdesk.planning.capabilities import Capability
+from agentdesk.planning.capabilities import Capability, Catalogue
 from agentdesk.planning.filling import recall
 from agentdesk.planning.filling.arguments import fill
-from agentdesk.planning.filling.fields import Wants, fields
+from agentdesk.planning.filling.fields import Wants
 from agentdesk.planning.filling.mentions import Kind, Mention, mentions
 from agentdesk.planning.plans import Situation
 from agentdesk.planning.routing.moods import Mood, Utterance
-from agentdesk.planning.routing.ranking import Ranked, rank
-from agentdesk.planning.words import respelled, spaced, stems, without_values, words
+from agentdesk.planning.routing.ranking import nearness
+from agentdesk.planning.routing.shortlist import shortlist
+from agentdesk.planning.words import respelled, spaced, stems, without_values
 from approvals.contract.spec import contract_of
 
-_FILLED = 40
 _BY_VALUE = 0.3
 _BY_VERB = 0.2
 _BY_BARE_VERB = 0.3
@@ -37,19 +36,18 @@ class Match:
     """The score by wording alone."""
 
 
-def matches_for(utterance: Utterance, available: Sequence[Capability], situation: Situation) -> list[Match]:
+def matches_for(utterance: Utterance, available: Catalogue, situation: Situation) -> list[Match]:
+    """Best first. Of a large catalogue, only its shortlist."""
     found = mentions(utterance.text, timezone.localdate())
     # "Don't cancel ORD-1, cancel ORD-2": what is forbidden lends its values only when the rest has none of the kind.
     wanted = {mention.kind for mention in found if mention.text in utterance.wanted}
     found = [mention for mention in found if mention.text in utterance.wanted or mention.kind not in wanted]
-    has_code = any(mention.kind is Kind.CODE for mention in found)
-    matches = []
-    for place, ranked in enumerate(rank(utterance.wanted, available)):
-        capability = ranked.capability
-        if place >= _FILLED and not has_code:
-            matches.append(Match(capability, ranked.score, {}))
-            continue
-        matches.append(_match(ranked, utterance, found, situation))
+    scores, matches = nearness(utterance.wanted, available), []
+    for place, is_filled in shortlist(utterance, found, scores, available, _in_play(situation)):
+        capability, score = available.all[place], float(scores[place])
+        matches.append(
+            _match(capability, score, utterance, found, situation) if is_filled else Match(capability, score, {})
+        )
     if any(match.names_a_record for match in matches):
         matches = _for_a_record(utterance, matches)
     elif utterance.is_about_state:
@@ -57,8 +55,18 @@ def matches_for(utterance: Utterance, available: Sequence[Capability], situation
     return sorted(matches, key=lambda match: -match.score)
 
 
-def _match(ranked: Ranked, utterance: Utterance, found: list[Mention], situation: Situation) -> Match:
-    capability, wanted = ranked.capability, fields(ranked.capability)
+def _in_play(situation: Situation) -> set[str]:
+    """The tools that a click or the previous turn may decide for, however the message is worded."""
+    names = {situation.chosen}
+    for turn in situation.turns[-1:]:
+        names |= {turn.remembered.get("pending", {}).get("tool", ""), *(each.tool for each in turn.references[-1:])}
+    return names
+
+
+def _match(
+    capability: Capability, by_wording: float, utterance: Utterance, found: list[Mention], situation: Situation
+) -> Match:
+    wanted = capability.fields
     filled = fill(capability, utterance.wanted, found=found)
     verb, *nouns = spaced(capability.name).split() or [""]
     refers = utterance.points_back or (
@@ -70,23 +78,21 @@ def _match(ranked: Ranked, utterance: Utterance, found: list[Mention], situation
     open_ids = {each.name for each in wanted if each.required and each.identifies} - set(filled.arguments)
     recalls = utterance.points_back and bool(open_ids) and open_ids <= known.keys()
     names_a_record = filled.evidence >= 0.6 or recalls
-    nearness = ranked.score
     if names_a_record and any(
         each.required and each.wants is Wants.CHOICE and each.name in filled.arguments for each in wanted
     ):
-        nearness += _BY_CHOICE
-    score = nearness + _BY_VALUE * min(filled.evidence, 1.4) + _BY_RECALL * recalls
+        by_wording += _BY_CHOICE
+    score = by_wording + _BY_VALUE * min(filled.evidence, 1.4) + _BY_RECALL * recalls
     if names_a_record:
         score += _BY_VERB * has_verb(capability, utterance)
     elif capability.tool and capability.writes and capability.tool.contract.get("options") and not utterance.asks:
         # In "return my blue keyboard" only the verb is about the tool. The rest names an option.
         score += _BY_BARE_VERB * (respelled(utterance.verb, {verb}) == verb)
-    return Match(capability, score, {**known, **filled.arguments}, names_a_record, filled.spare, nearness)
+    return Match(capability, score, {**known, **filled.arguments}, names_a_record, filled.spare, by_wording)
 
 
 def has_verb(capability: Capability, utterance: Utterance) -> bool:
-    verbs = {*spaced(capability.name).split()[:1], *words(capability.description)[:1]}
-    verbs |= {word for example in capability.examples for word in words(example)[:1]}
+    verbs = capability.verbs
     return bool(stems(respelled(utterance.verb, verbs)) & stems(" ".join(verbs)))
 
 

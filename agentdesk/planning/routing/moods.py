@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from django.utils.functional import cached_property
+
 from agentdesk.planning.words import respelled, without_values, words
 
 _MOST_PARTS = 3
@@ -86,37 +88,37 @@ class Utterance:
     """Its first clause in lower case, without greetings and politeness."""
     mood: Mood
 
-    @property
+    @cached_property
     def asks(self) -> bool:
         return self.mood in (Mood.LOOKUP, Mood.QUESTION, Mood.HOW_TO)
 
-    @property
+    @cached_property
     def verb(self) -> str:
         return next(iter(words(without_values(self.core))), "")
 
-    @property
+    @cached_property
     def points_back(self) -> bool:
         return bool(_POINTING.search(self.core))
 
-    @property
+    @cached_property
     def is_personal(self) -> bool:
         return bool(re.search(r"\b(?:my|mine)\b", self.core))
 
-    @property
+    @cached_property
     def is_about_state(self) -> bool:
         """ "Has my order been refunded?", "where is it?"."""
         return bool(_STATE.match(self.core))
 
-    @property
+    @cached_property
     def is_about_rules(self) -> bool:
         return self.mood is Mood.HOW_TO or bool(_RULES.search(self.core.replace("available", "")))
 
-    @property
+    @cached_property
     def wants_no_change(self) -> bool:
         goes_on = re.search(r"\b(?:and|then|if so|please)\b,? (?!what|wh[eoy]|how)[a-z]+\b(?![-\d])", self.text[1:])
         return self.mood is not Mood.REQUEST and not (self.asks and goes_on)
 
-    @property
+    @cached_property
     def wants_a_person(self) -> bool:
         return self.mood is not Mood.FORBIDDING and bool(_PERSON.search(self.wanted.lower()))
 

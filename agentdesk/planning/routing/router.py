@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from functools import lru_cache
+from uuid import UUID
 
-from agentdesk.planning.capabilities import Capability
+from agentdesk.planning.capabilities import Catalogue
 from agentdesk.planning.filling.arguments import fill
 from agentdesk.planning.plans import Situation
 from agentdesk.planning.routing.matching import Match, has_verb, matches_for
@@ -54,12 +56,37 @@ class Route:
         return max(LEAST_CONFIDENCE, round(1 / sum(math.exp(20 * (score - self.best.score)) for score in scores), 3))
 
 
-def route(utterance: Utterance, available: Sequence[Capability], situation: Situation) -> Route:
+@dataclass(frozen=True)
+class _Asked:
+    run_id: UUID | None
+    utterance: Utterance
+    available: Catalogue
+    situation: Situation = field(hash=False)
+
+
+def route(utterance: Utterance, available: Catalogue, situation: Situation) -> Route:
+    """A run is planned again after each round of steps. Its route stands while all that it rests on is the same."""
+    relevant = Situation(
+        user=situation.user,
+        agent=situation.agent,
+        message="",
+        subject=situation.subject,
+        chosen=situation.chosen,
+        turns=situation.turns,
+    )
+    return (_recent if situation.run_id else _route)(_Asked(situation.run_id, utterance, available, relevant))
+
+
+def _route(asked: _Asked) -> Route:
+    utterance, available, situation = asked.utterance, asked.available, asked.situation
     matches = matches_for(utterance, available, situation)
     if settled := _settled(utterance, matches, situation):
         rest = [match for match in matches if match.capability is not settled.capability]
         return Route(utterance, Way.USE, [settled, *rest])
     return Route(utterance, _way(utterance, matches), matches)
+
+
+_recent = lru_cache(maxsize=64)(_route)
 
 
 def _settled(utterance: Utterance, matches: list[Match], situation: Situation) -> Match | None:
