@@ -3,7 +3,7 @@
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core.expressions import as_text
 from agentdesk.planning import steps
-from agentdesk.planning.claims import claims_an_action
+from agentdesk.planning.model_planner.answers import claims_an_action
 from agentdesk.runs import checking, knowledge, origins, progress
 from agentdesk.runs.progress import Progress
 from agentdesk.runs.run_state import RunState

@@ -4,10 +4,9 @@ from dataclasses import asdict, dataclass, replace
 from itertools import count
 
 from agentdesk.planning.capabilities import Capability, Catalogue, catalogues
-from agentdesk.planning.claims import claims_an_action
 from agentdesk.planning.guided.planner import CANDIDATES
 from agentdesk.planning.model_planner import prompts
-from agentdesk.planning.model_planner.citing import cited
+from agentdesk.planning.model_planner.answers import cited, claims_an_action
 from agentdesk.planning.model_planner.repeats import without_repeats
 from agentdesk.planning.model_planner.toolbox import Toolbox, names_of
 from agentdesk.planning.plans import Outcome, Plan, Situation

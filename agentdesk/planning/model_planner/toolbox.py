@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -13,8 +13,6 @@ from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import suggest
 from agentdesk.core.values import digest
 from agentdesk.planning.capabilities import Capability, Catalogue
-from agentdesk.planning.model_planner import builtins
-from agentdesk.planning.model_planner.builtins import Builtin
 from agentdesk.planning.plans import Situation
 from agentdesk.planning.providers import json_mode
 from agentdesk.planning.providers.messages import Offer, ToolCall, Unusable
@@ -30,6 +28,76 @@ MOST_TOOLS_WHEN_SMALL = 3
 FINDING = "find_"
 _IN_PLANS = ("call", "search", "read", "compute", "extract", "compose")
 _WIRE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+_TEXT = {"type": "string"}
+_TEXTS = {"type": "array", "items": _TEXT}
+
+
+@dataclass(frozen=True)
+class Builtin:
+    """A step that a model is offered as a tool, beside the workspace's own."""
+
+    do: str
+    """The kind of step. Its arguments are that step's keys."""
+    title: str
+    offer: Offer
+
+
+def _builtin(do: str, name: str, title: str, description: str, required: int, **properties: Any) -> Builtin:
+    schema = {"type": "object", "properties": properties, "required": list(properties)[:required]}
+    return Builtin(do, title, Offer(name, description, schema))
+
+
+_PLAN = """Run several steps in one go, in parallel where they are independent. Use it to repeat a call over a list, or
+when a step needs an earlier one's result. Each step has an `id` and a `do`, and may have `title`, `when` (a condition)
+and `for_each` (a list, whose element is `item`). By `do`: call (tool, arguments), search (query), read (document),
+compute (value), extract (text, into: a JSON Schema), compose (template or instructions, using, filename).
+`when`, `for_each`, `value` and every string in `arguments` are CEL, so put plain text in single quotes. Other texts
+take {{ CEL }}. An earlier result is steps.ID."""
+
+PLAN = _builtin(
+    "plan",
+    "run_plan",
+    "",
+    " ".join(_PLAN.split()),
+    2,
+    goal=_TEXT,
+    steps={"type": "array", "items": {"type": "object", "additionalProperties": True}},
+)
+FIND = _builtin(
+    "find", "find_tools", "Look for other tools", "Describe a task, to be offered the tools for it.", 1, task=_TEXT
+)
+SEARCH = _builtin(
+    "search", "search_documents", "Search the documents", "Search the company's documents.", 1, query=_TEXT
+)
+READ = _builtin(
+    "read", "read_document", "Read a document", "Read a whole document or attached file, by name.", 1, document=_TEXT
+)
+COMPUTE = _builtin(
+    "compute",
+    "compute",
+    "Work out a value",
+    "Evaluate a CEL expression over earlier results, such as steps.step_1.total - 500 or "
+    "sum(steps.step_2.map(row, row.amount)). Never mix integers and decimals.",
+    1,
+    value=_TEXT,
+)
+REPORT = _builtin(
+    "compose",
+    "write_report",
+    "Write a report",
+    "Give the user a Markdown file to download. `template` is its whole text.",
+    2,
+    filename=_TEXT,
+    template=_TEXT,
+)
+ASK = _builtin(
+    "ask", "ask_user", "Ask a question", "Ask the user, when a request is ambiguous.", 1, question=_TEXT, choices=_TEXTS
+)
+HAND_OVER = _builtin(
+    "hand_over", "hand_over", "Hand over to a person", "Pass the conversation to a member of staff.", 1, reason=_TEXT
+)
+
+BUILTINS = (SEARCH, READ, COMPUTE, REPORT, ASK, HAND_OVER, PLAN, FIND)
 
 
 class Names:
@@ -63,11 +131,11 @@ class Toolbox:
         self._situation, self.catalogue, self._ranked = situation, catalogue, ranked
         self._names = names_of(catalogue)
         self._named = self._names.capabilities
-        off = {builtins.HAND_OVER.do} if not situation.agent.options.get("hand_over_to") else set()
+        off = {HAND_OVER.do} if not situation.agent.options.get("hand_over_to") else set()
         self._builtins = {
             # A workspace's own tool keeps its name.
             f"agentdesk_{each.offer.name}" if each.offer.name in self._named else each.offer.name: each
-            for each in builtins.ALL
+            for each in BUILTINS
             if each.do not in off
         }
 
@@ -87,7 +155,7 @@ class Toolbox:
             room -= size
             if room > 0 or not offers:
                 offers.append(offer)
-        wanted = {"search", "hand_over"} if spec.is_small else {each.do for each in builtins.ALL}
+        wanted = {"search", "hand_over"} if spec.is_small else {each.do for each in BUILTINS}
         wanted -= {"find"} if len(offers) == len(self._named) else set()
         own = [
             each.offer if name == each.offer.name else replace(each.offer, name=name)
@@ -112,11 +180,11 @@ class Toolbox:
         if isinstance(step, Call | Start):
             found = self._capability(step)
             return ToolCall(found[0], step.arguments if isinstance(step, Call) else step.inputs) if found else None
-        do = builtins.FIND.do if step.id.startswith(FINDING) else step.do
+        do = FIND.do if step.id.startswith(FINDING) else step.do
         for name, builtin in self._builtins.items():
             if builtin.do == do:
                 keys = step.model_dump(mode="json", include=set(builtin.offer.parameters["properties"]))
-                return ToolCall(name, {"task": step.title} if builtin is builtins.FIND else keys)
+                return ToolCall(name, {"task": step.title} if builtin is FIND else keys)
         return None
 
     def steps_of(self, call: ToolCall, step_id: str) -> tuple[list[Step], str]:
@@ -127,12 +195,12 @@ class Toolbox:
         if (builtin := self._builtins.get(call.name)) is None:
             hint = suggest(call.name, [*self._named, *self._builtins]) or "Use one of those offered."
             raise Unusable(f"There is no tool {call.name[:80]}. {hint}", fault="asked for a tool that it does not have")
-        if builtin is builtins.PLAN:
+        if builtin is PLAN:
             return self._plan(arguments.get("steps")), str(arguments.get("goal", ""))[:300]
         return [self._own(builtin, arguments, step_id)], ""
 
     def _own(self, builtin: Builtin, arguments: dict[str, Any], step_id: str) -> Step:
-        if builtin is builtins.FIND:
+        if builtin is FIND:
             task = str(arguments.get("task", ""))[:200]
             names = [repr(each.name) for each, _ in nearest(task, self.catalogue, 8)]
             return Compute(id=f"{FINDING}{step_id}", title=f"Find tools: {task}", value={"tools": names})

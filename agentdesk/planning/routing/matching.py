@@ -1,16 +1,16 @@
 """How well each tool fits an utterance: by its wording, its verb, and the values that it has a place for."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from django.utils import timezone
 
 from agentdesk.planning.capabilities import Capability, Catalogue
-from agentdesk.planning.filling import recall
 from agentdesk.planning.filling.arguments import fill
-from agentdesk.planning.filling.fields import Wants
+from agentdesk.planning.filling.fields import Field, Wants
 from agentdesk.planning.filling.mentions import Kind, Mention, mentions
-from agentdesk.planning.plans import Situation
+from agentdesk.planning.plans import Reference, Situation
 from agentdesk.planning.routing.moods import Mood, Utterance
 from agentdesk.planning.routing.ranking import nearness
 from agentdesk.planning.routing.shortlist import shortlist
@@ -74,7 +74,7 @@ def _match(
     )
     is_terse = utterance.mood is Mood.REQUEST and not utterance.is_personal and bool(found)
     has_code = any(mention.kind is Kind.CODE for mention in found)
-    known = recall.recalled(capability, situation, earlier=not has_code and (refers or is_terse))
+    known = _recalled(capability, situation, earlier=not has_code and (refers or is_terse))
     open_ids = {each.name for each in wanted if each.required and each.identifies} - set(filled.arguments)
     recalls = utterance.points_back and bool(open_ids) and open_ids <= known.keys()
     names_a_record = filled.evidence >= 0.6 or recalls
@@ -118,3 +118,41 @@ def _for_a_record(utterance: Utterance, matches: list[Match]) -> list[Match]:
         return score + 0.15 * is_whole + 0.05 * (match.capability.name in lent)
 
     return [replace(match, score=weighed(match)) for match in matches]
+
+
+def _newest_references(situation: Situation) -> list[Reference]:
+    return [reference for turn in reversed(situation.turns) for reference in reversed(turn.references)]
+
+
+def _recalled(capability: Capability, situation: Situation, *, earlier: bool) -> dict[str, Any]:
+    """What "it" means: required identifiers from the subject, and with `earlier` from past turns."""
+    found = {}
+    for field in capability.fields:
+        if field.required and field.identifies and not field.many:
+            places = [(situation.subject or {}, situation.agent.options.get("subject", {}).get("tool", ""))]
+            for reference in _newest_references(situation) if earlier else ():
+                places += [(reference.arguments, reference.tool), (_record(reference.result), reference.tool)]
+            values = (value for record, tool in places for value in _candidates(field, record, tool))
+            if (value := next(values, None)) is not None:
+                found[field.name] = value
+    return found
+
+
+def _record(result: Any) -> Mapping[str, Any]:
+    """A reply that is one record, however it is wrapped. A list of several does not say which is meant."""
+    if isinstance(result, Mapping) and len(result) == 1 and isinstance(inner := next(iter(result.values())), list):
+        result = inner
+    if isinstance(result, list) and len(result) == 1:
+        result = result[0]
+    return result if isinstance(result, Mapping) else {}
+
+
+def _candidates(field: Field, record: Mapping[str, Any], tool: str) -> Iterator[Any]:
+    for name, value in record.items():
+        if type(value) is not (int if field.schema.get("type") == "integer" else str) or not field.fits(value):
+            continue
+        same_kind = name == "id" and field.wants is not Wants.EMAIL and field.stems & stems(tool)
+        by_form = field.wants is Wants.EMAIL and name.endswith("email")
+        by_pattern = name.endswith("id") and field.wants is Wants.PATTERN and not str(value).isdigit()
+        if name == field.name or same_kind or by_form or by_pattern:
+            yield value

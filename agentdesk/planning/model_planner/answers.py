@@ -1,4 +1,4 @@
-"""Turning the numbers in a model's answer into citations of passages that the run retrieved."""
+"""Checking a model's answer: which retrieved passages it cites, and whether it says that it changed something."""
 
 import re
 from collections.abc import Sequence
@@ -10,6 +10,14 @@ from retrieval.text.sentences import sentences
 
 _MARKER = re.compile(r"( ?)(?<!\w)\[(\d{1,3}(?:, ?\d{1,3})*)\](?!\()|()(?<=\w)\[(\d{1,3})\](?=[.,;]?(?:\s|$))")
 _DRAWN_FROM = 0.5
+_DEED = re.compile(
+    r"\b(?:I|we)(?:['’]ve| have)?(?: now| just| already| successfully)* "
+    r"(?!(?:search|look|check|us|fetch|retriev|review|ask|need|compar|summari[sz]|notic|tri|calculat|comput)ed\b)"
+    r"(?:\w{3,}ed|sent|paid)\b"
+    r"|\b(?:has|have) (?:now )?been (?:successfully \w+|processed|issued|completed|carried out)\b"
+    r"|^\W*(?:all )?(?:done|set)\s*[.!,:–—-]|\bsuccessfully \w+ed\b|\b(?:\w+ed|was) successful(?:ly)?\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -51,3 +59,7 @@ def _attributed(text: str, hits: Sequence[Hit]) -> str:
         if max(shared) >= max(_DRAWN_FROM * len(said), 2):
             text = text.replace(sentence, f"{sentence} [{shared.index(max(shared)) + 1}]", 1)
     return text
+
+
+def claims_an_action(text: str) -> bool:
+    return bool(_DEED.search(text))
