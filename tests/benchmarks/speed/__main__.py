@@ -15,7 +15,7 @@ from tests.support.scripted_model import says
 from tests.support.stack import wait_for
 
 WARM_UP = 50
-COUNTED = 40
+COUNTED = 32
 OURS = {"python": "agentdesk, Python entry points", "streaming": "agentdesk, Python entry points, streaming on"}
 PLAIN, FAIR = "LangGraph, the same model server", "Fair LangGraph, the same model server"
 # Copies of an action that went through the gate, each on a record of its own, waiting for review.
@@ -35,7 +35,7 @@ def measure(contender, cycles):
         run(WARM_UP, 8)
         rounds = [run(cycles, 8) for _ in range(3)]
         rate, cpu = (statistics.median(getattr(each, name) for each in rounds) for name in ("rate", "cpu_ms"))
-        return Round(rate, run(max(cycles // 2, 10), 1).wait_ms, cpu)
+        return Round(rate, run(max(cycles // 3, 10), 1).wait_ms, cpu)
 
 
 def cycle(arena, options):
@@ -71,7 +71,7 @@ def statements(arena, options):
     for name, contender in contenders.items():
         if re.search(options.only, name):
             with contender as run:
-                run(WARM_UP, 8)
+                run(COUNTED, 8)
                 with counting.counted(arena) as counts[name]:
                     run(COUNTED, 8)
             print(
