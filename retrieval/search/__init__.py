@@ -11,10 +11,10 @@ from retrieval.embedding import EmbedderConfig, EmbedderUnavailable, configured,
 from retrieval.index.spaces import active_space
 from retrieval.models import Collection
 from retrieval.search import bm25, exact, spelling
+from retrieval.search.corpus import Corpus, corpus_for
 from retrieval.search.fusion import fuse
 from retrieval.search.hits import hits_by_id, widened
 from retrieval.search.results import Hit, Results
-from retrieval.search.scope import Scope, scope_for
 from retrieval.search.sufficiency import Meaning, Question, strength
 from retrieval.search.vectors import nearest
 from retrieval.text.identifiers import identifiers
@@ -36,23 +36,23 @@ def search(
     """With no reader, whole collections are searched: that is for the gate, whose passages are filtered when shown."""
     if not (query := clean_text(query).strip()[:LONGEST_QUERY]):
         return Results(notes=("The question is empty.",))
-    scope = scope_for(collections, reader)
-    notes = [_age_note(scope)] if scope.too_old else []
-    if not scope.passages:
+    corpus = corpus_for(collections, reader)
+    notes = [_age_note(corpus)] if corpus.too_old else []
+    if not corpus.passages:
         return Results(notes=tuple(notes or ["There are no documents to search."]))
 
     failures: list[EmbedderUnavailable] = []
-    question = _question(scope, query)
-    if typos := _typos(scope, question, failures):
-        question = _question(scope, query := spelling.corrected(query, typos))
+    question = _question(corpus, query)
+    if typos := _typos(corpus, question, failures):
+        question = _question(corpus, query := spelling.corrected(query, typos))
         notes += [f"Read “{typed}” as “{meant}”." for typed, meant in typos.items()]
-    keywords = bm25.best(scope, question.frequencies, limit=max(CANDIDATES, limit))
-    meaning = _by_meaning(scope, query, max(CANDIDATES, limit), notes, failures)
+    keywords = bm25.best(corpus, question.frequencies, limit=max(CANDIDATES, limit))
+    meaning = _by_meaning(corpus, query, max(CANDIDATES, limit), notes, failures)
     scores = fuse([(KEYWORD_WEIGHT, keywords), (1 - KEYWORD_WEIGHT, meaning.cosines if meaning else {})])
 
     named = identifiers(query)[:_MOST_IDENTIFIERS]
-    wanted = [*list(scores)[: limit + _SPARE], *exact.likely_holders(scope, named, scores, limit=limit + _SPARE)]
-    hits = _hits(scope, {pk: scores.get(pk, 0.0) for pk in wanted})
+    wanted = [*list(scores)[: limit + _SPARE], *exact.likely_holders(corpus, named, scores, limit=limit + _SPARE)]
+    hits = _hits(corpus, {pk: scores.get(pk, 0.0) for pk in wanted})
     question = replace(question, named=exact.in_context(query, named, hits)[:_MOST_IDENTIFIERS])
     hits, absent = exact.rerank(hits, question.named)
     notes += [f"No document mentions {each.written}." for each in absent]
@@ -64,33 +64,33 @@ def search(
     return Results(tuple(shown), is_sufficient, support, tuple(notes), embedder_failed)
 
 
-def _question(scope: Scope, query: str) -> Question:
-    asked = {term for language in {each.language for each in scope.collections} for term in terms(query, language)}
-    return Question(query, bm25.frequencies(scope, asked), scope.passages)
+def _question(corpus: Corpus, query: str) -> Question:
+    asked = {term for language in {each.language for each in corpus.collections} for term in terms(query, language)}
+    return Question(query, bm25.frequencies(corpus, asked), corpus.passages)
 
 
-def _age_note(scope: Scope) -> str:
-    subject = "1 document was" if scope.too_old == 1 else f"{scope.too_old} documents were"
+def _age_note(corpus: Corpus) -> str:
+    subject = "1 document was" if corpus.too_old == 1 else f"{corpus.too_old} documents were"
     return f"{subject} left out: last checked longer ago than the collection's greatest age."
 
 
-def _typos(scope: Scope, question: Question, failures: list[EmbedderUnavailable]) -> dict[str, str]:
+def _typos(corpus: Corpus, question: Question, failures: list[EmbedderUnavailable]) -> dict[str, str]:
     try:
-        return spelling.corrections(scope, question.text, question.frequencies)
+        return spelling.corrections(corpus, question.text, question.frequencies)
     except EmbedderUnavailable as error:
         failures.append(error)
         return {}
 
 
 def _by_meaning(
-    scope: Scope, query: str, limit: int, notes: list[str], failures: list[EmbedderUnavailable]
+    corpus: Corpus, query: str, limit: int, notes: list[str], failures: list[EmbedderUnavailable]
 ) -> Meaning | None:
     cause = "These documents have not been embedded yet."
     try:
         if (space := active_space()) is None:
             load(configured())
         elif cosines := nearest(
-            scope, space, embed_query(config := EmbedderConfig(**space.embedder), query), limit=limit
+            corpus, space, embed_query(config := EmbedderConfig(**space.embedder), query), limit=limit
         ):
             return Meaning(config, cosines)
     except EmbedderUnavailable as error:
@@ -100,9 +100,9 @@ def _by_meaning(
     return None
 
 
-def _hits(scope: Scope, scores: Mapping[int, float]) -> list[Hit]:
+def _hits(corpus: Corpus, scores: Mapping[int, float]) -> list[Hit]:
     read = hits_by_id(scores)
-    current = scope.current_versions({hit.document_id for hit in read})
+    current = corpus.current_versions({hit.document_id for hit in read})
     found = {hit.passage_id: hit for hit in read if hit.version_id in current}
     return [replace(found[pk], score=round(score, 4)) for pk, score in scores.items() if pk in found]
 

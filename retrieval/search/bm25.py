@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import connection
 
-from retrieval.search.scope import Scope
+from retrieval.search.corpus import Corpus
 
 K1 = 1.2
 B = 0.75
@@ -15,28 +15,28 @@ _POSTINGS_READ_WHOLE = 20_000
 _FINALISTS = 5
 
 _FREQUENCIES = """
-    SELECT word, (SELECT count(*) FROM retrieval_posting WHERE term = word COLLATE "C" AND {scope})
+    SELECT word, (SELECT count(*) FROM retrieval_posting WHERE term = word COLLATE "C" AND {corpus})
     FROM unnest(%(terms)s::text[]) word
 """
 _SCORES = """
     SELECT passage_id, sum(weight * count / (count + %(base)s::float8 + %(per_term)s::float8 * length)) AS score
     FROM unnest(%(terms)s::text[], %(weights)s::float8[]) AS query (word, weight),
     LATERAL (
-        SELECT passage_id, count, length FROM retrieval_posting WHERE term = word COLLATE "C" AND {scope} OFFSET 0
+        SELECT passage_id, count, length FROM retrieval_posting WHERE term = word COLLATE "C" AND {corpus} OFFSET 0
     ) posting
     GROUP BY passage_id HAVING count(*) >= %(needed)s
     ORDER BY score DESC, passage_id LIMIT %(limit)s
 """
 
 
-def frequencies(scope: Scope, terms: Collection[str]) -> dict[str, int]:
+def frequencies(corpus: Corpus, terms: Collection[str]) -> dict[str, int]:
     """In how many passages each term is."""
     with connection.cursor() as cursor:
-        cursor.execute(_FREQUENCIES.format(scope=scope.where), {**scope.parameters, "terms": sorted(terms)})
+        cursor.execute(_FREQUENCIES.format(corpus=corpus.where), {**corpus.parameters, "terms": sorted(terms)})
         return dict(cursor.fetchall())
 
 
-def best(scope: Scope, counts: Mapping[str, int], *, limit: int) -> dict[int, float]:
+def best(corpus: Corpus, counts: Mapping[str, int], *, limit: int) -> dict[int, float]:
     """The best passages and their scores, given each term's frequency.
 
     Common terms have most of the postings and little of the weight. So the rarer ones choose the finalists, and the
@@ -44,38 +44,38 @@ def best(scope: Scope, counts: Mapping[str, int], *, limit: int) -> dict[int, fl
     """
     ordered = sorted(filter(counts.get, counts), key=counts.__getitem__)[:_MOST_TERMS]
     weights = {
-        term: math.log(1 + (max(scope.passages - counts[term], 0) + 0.5) / (counts[term] + 0.5)) for term in ordered
+        term: math.log(1 + (max(corpus.passages - counts[term], 0) + 0.5) / (counts[term] + 0.5)) for term in ordered
     }
     rare, postings = {}, 0
     for term in ordered:
         if postings >= limit and postings + counts[term] > _POSTINGS_READ_WHOLE:
             break
         rare[term], postings = weights.pop(term), postings + counts[term]
-    scores = _scores(scope, rare, limit=limit * _FINALISTS if weights else limit)
-    for passage_id, score in _scores(scope, weights, limit=len(scores), among=sorted(scores)).items():
+    scores = _scores(corpus, rare, limit=limit * _FINALISTS if weights else limit)
+    for passage_id, score in _scores(corpus, weights, limit=len(scores), among=sorted(scores)).items():
         scores[passage_id] += score
     return dict(sorted(scores.items(), key=lambda item: -item[1])[:limit])
 
 
-def having_all(scope: Scope, terms: Collection[str], *, limit: int) -> list[int]:
-    return list(_scores(scope, dict.fromkeys(terms, 1.0), limit=limit, needed=len(terms)))
+def having_all(corpus: Corpus, terms: Collection[str], *, limit: int) -> list[int]:
+    return list(_scores(corpus, dict.fromkeys(terms, 1.0), limit=limit, needed=len(terms)))
 
 
 def _scores(
-    scope: Scope, weights: Mapping[str, float], *, limit: int, needed: int = 1, among: list[int] | None = None
+    corpus: Corpus, weights: Mapping[str, float], *, limit: int, needed: int = 1, among: list[int] | None = None
 ) -> dict[int, float]:
-    if not weights or not scope.terms:
+    if not weights or not corpus.terms:
         return {}
     parameters: dict[str, Any] = {
         "terms": list(weights),
         "weights": list(weights.values()),
         "base": K1 * (1 - B),
-        "per_term": K1 * B * scope.passages / scope.terms,
+        "per_term": K1 * B * corpus.passages / corpus.terms,
         "needed": needed,
         "limit": limit,
         "among": among,
     }
-    where = scope.where if among is None else f"{scope.where} AND passage_id = ANY(%(among)s::bigint[])"
+    where = corpus.where if among is None else f"{corpus.where} AND passage_id = ANY(%(among)s::bigint[])"
     with connection.cursor() as cursor:
-        cursor.execute(_SCORES.format(scope=where), scope.parameters | parameters)
+        cursor.execute(_SCORES.format(corpus=where), corpus.parameters | parameters)
         return dict(cursor.fetchall())

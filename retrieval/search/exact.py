@@ -4,19 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from retrieval.search import bm25
+from retrieval.search.corpus import Corpus
 from retrieval.search.results import Hit
-from retrieval.search.scope import Scope
 from retrieval.text.identifiers import Identifier, identifiers, of_a_series
 from retrieval.text.stopwords import STOP_WORDS
 
 _CONSIDERED = 200
 
 
-def likely_holders(scope: Scope, named: Sequence[Identifier], scores: Mapping[int, float], *, limit: int) -> list[int]:
+def likely_holders(
+    corpus: Corpus, named: Sequence[Identifier], scores: Mapping[int, float], *, limit: int
+) -> list[int]:
     """Passages that have an identifier's numbers. Only their text can tell whether they have the identifier."""
     found: list[int] = []
     for identifier in (each for each in named if each.is_distinctive):
-        holders = bm25.having_all(scope, identifier.anchors, limit=_CONSIDERED)
+        holders = bm25.having_all(corpus, identifier.anchors, limit=_CONSIDERED)
         found += sorted(holders, key=lambda passage_id: -scores.get(passage_id, 0))[:limit]
     return found
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from retrieval.embedding import configured, load
 from retrieval.search import bm25
-from retrieval.search.scope import Scope
+from retrieval.search.corpus import Corpus
 from retrieval.text.terms import terms
 
 # A capital may start a name, and the nearest other name is the wrong person.
@@ -14,23 +14,23 @@ _WORD = re.compile(r"(?<![\w@./-])[a-z]{5,20}(?![\w@/-])")
 _MOST_WORDS = 3
 
 
-def corrections(scope: Scope, query: str, frequencies: Mapping[str, int]) -> dict[str, str]:
+def corrections(corpus: Corpus, query: str, frequencies: Mapping[str, int]) -> dict[str, str]:
     """Each word that no document has, and the commonest one that is a single slip away."""
-    language = scope.collections[0].language
+    language = corpus.collections[0].language
     unknown = [
         word for word in _WORD.findall(query) if any(frequencies.get(term) == 0 for term in terms(word, language))
     ]
     suspects = [word for word in unknown if not _is_ordinary(word)][:_MOST_WORDS]
-    return {word: meant for word in suspects if (meant := _meant(scope, word, language))}
+    return {word: meant for word in suspects if (meant := _meant(corpus, word, language))}
 
 
 def corrected(query: str, found: Mapping[str, str]) -> str:
     return _WORD.sub(lambda word: found.get(word[0], word[0]), query)
 
 
-def _meant(scope: Scope, word: str, language: str) -> str:
+def _meant(corpus: Corpus, word: str, language: str) -> str:
     stems = {option: found[0] for option in _slips(word) if (found := terms(option, language))}
-    counts = bm25.frequencies(scope, set(stems.values()))
+    counts = bm25.frequencies(corpus, set(stems.values()))
     known = [option for option, stem in stems.items() if counts[stem]]
     return max(known, key=lambda option: (counts[stems[option]], _is_ordinary(option)), default="")
 

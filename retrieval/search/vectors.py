@@ -6,11 +6,11 @@ from retrieval.embedding import Vectors
 from retrieval.index.spaces import EXACT_UP_TO
 from retrieval.index.vectors import literal
 from retrieval.models import Space
-from retrieval.search.scope import Scope
+from retrieval.search.corpus import Corpus
 
 _NEAREST = """
     SELECT passage_id, {column} <#> %(vector)s::halfvec AS distance FROM retrieval_embedding
-    WHERE space_id = {space} AND {scope} ORDER BY distance LIMIT %(limit)s
+    WHERE space_id = {space} AND {corpus} ORDER BY distance LIMIT %(limit)s
 """
 # HNSW filters after it has searched, so it must be told to keep going until enough rows have passed.
 _KEEP_GOING = """
@@ -19,18 +19,18 @@ _KEEP_GOING = """
 """
 
 
-def nearest(scope: Scope, space: Space, vector: Vectors, *, limit: int) -> dict[int, float]:
+def nearest(corpus: Corpus, space: Space, vector: Vectors, *, limit: int) -> dict[int, float]:
     """Passages and their cosine similarity."""
-    parameters = {**scope.parameters, "vector": literal(vector), "limit": limit}
+    parameters = {**corpus.parameters, "vector": literal(vector), "limit": limit}
     rows = []
-    if scope.passages > EXACT_UP_TO:
+    if corpus.passages > EXACT_UP_TO:
         indexed = f"vector::halfvec({space.dimensions})"
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute(_KEEP_GOING)
-            cursor.execute(_NEAREST.format(column=indexed, space=space.pk, scope=scope.where), parameters)
+            cursor.execute(_NEAREST.format(column=indexed, space=space.pk, corpus=corpus.where), parameters)
             rows = cursor.fetchall()
     if len(rows) < limit:
         with connection.cursor() as cursor:  # Without the cast, the index does not apply.
-            cursor.execute(_NEAREST.format(column="vector", space=space.pk, scope=scope.where), parameters)
+            cursor.execute(_NEAREST.format(column="vector", space=space.pk, corpus=corpus.where), parameters)
             rows = cursor.fetchall()
     return {passage_id: -distance for passage_id, distance in sorted(rows, key=lambda row: (row[1], row[0]))}

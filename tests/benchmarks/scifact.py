@@ -25,7 +25,7 @@ def run(folder):
     from retrieval.ingestion import ingest
     from retrieval.models import Collection, Passage
     from retrieval.search import search
-    from retrieval.search.scope import scope_for
+    from retrieval.search.corpus import corpus_for
     from retrieval.search.vectors import nearest
 
     documents, claims = list(scifact_data.corpus(folder)), scifact_data.claims(folder)
@@ -34,11 +34,11 @@ def run(folder):
     print(f"{len(documents):,} documents, {sum(each.passages for each in outcomes):,} passages, {len(claims)} claims")
     scratch.settle()
     names = dict(Passage.objects.values_list("pk", "version__document__name"))
-    scope, space = scope_for([collection], None), active_space()
+    corpus, space = corpus_for([collection], None), active_space()
 
     def by_vectors(query):
         return [
-            names[pk] for pk in nearest(scope, space, embedding.embed_query(embedding.configured(), query), limit=50)
+            names[pk] for pk in nearest(corpus, space, embedding.embed_query(embedding.configured(), query), limit=50)
         ]
 
     def by_search(query):

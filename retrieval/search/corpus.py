@@ -34,7 +34,7 @@ _SURVEY = """
 
 
 @dataclass(frozen=True)
-class Scope:
+class Corpus:
     collections: Sequence[Collection]
     reader: User | None
     where: str = "false"
@@ -64,12 +64,12 @@ def _in_force(document_ids: list[int], collection_ids: list[int], today: date) -
     )
 
 
-def scope_for(collections: Sequence[Collection], reader: User | None) -> Scope:
+def corpus_for(collections: Sequence[Collection], reader: User | None) -> Corpus:
     if reader is not None:
         granted = access.granted_ids(reader, rights.READ_COLLECTION, Collection)
         collections = [collection for collection in collections if collection.pk in granted]
     if not collections:
-        return Scope((), reader)
+        return Corpus((), reader)
     today = timezone.localdate()
     readable = rights.in_force_on(today) & (rights.open_to(reader) if reader else Q())
     collection_ids = tuple(each.pk for each in collections)
@@ -85,7 +85,7 @@ def scope_for(collections: Sequence[Collection], reader: User | None) -> Scope:
         idle = Passage.objects.filter(version__in=idle_versions).values_list("pk", flat=True)
         where += " AND passage_id <> ALL(%(idle)s::bigint[])"
         parameters["idle"] = f"{{{','.join(map(str, idle))}}}"
-    return Scope(collections, reader, where, parameters, passages, terms, too_old)
+    return Corpus(collections, reader, where, parameters, passages, terms, too_old)
 
 
 @lru_cache(maxsize=16)
