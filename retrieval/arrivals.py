@@ -17,10 +17,9 @@ from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
-from retrieval.copy_names import file_name
 from retrieval.models import Collection, Document, DocumentVersion, Passage
 from retrieval.notices import Notice, notice_given
-from retrieval.resemblance import Text, passages_of
+from retrieval.resemblance import Text, file_name, passages_of
 from retrieval.restrictions import Readers, lock_collection, restrict
 
 PATIENCE = timedelta(days=1)

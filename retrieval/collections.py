@@ -1,15 +1,17 @@
-"""Creating, changing and describing collections."""
+"""Finding, creating, changing and describing collections."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from django.contrib.auth.models import Group
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agentdesk.core import access, audit
-from agentdesk.core.errors import Conflict, InvalidInput
+from agentdesk.core.errors import Conflict, InvalidInput, NotFound
 from agentdesk.core.models import User
+from agentdesk.core.values import clean_text
 from retrieval.index import postings
 from retrieval.models import Collection
 from retrieval.rights import READ_COLLECTION
@@ -82,3 +84,12 @@ def _named(model: Any, field: str, names: Sequence[str], key: str) -> list[Any]:
         message = f"There is no {model._meta.model_name} called {missing[0]!r}."
         raise InvalidInput(message, fields={key: message})
     return list(found.values())
+
+
+def collection_named(name: str, among: QuerySet[Collection] | None = None) -> Collection:
+    choices = Collection.objects.all() if among is None else among
+    if found := choices.filter(name=clean_text(name).strip()).first():
+        return found
+    known = ", ".join(choices.values_list("name", flat=True)[:20])
+    hint = f"There are: {known}." if known else "An admin creates one in the workspace file or under Knowledge."
+    raise NotFound(f"There is no collection called “{clean_text(name)}”. {hint}")

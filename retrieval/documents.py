@@ -17,8 +17,7 @@ from retrieval import rights
 from retrieval.index import postings, succession
 from retrieval.ingestion import document_name
 from retrieval.models import Collection, Document, DocumentVersion
-from retrieval.moves import record_moves
-from retrieval.restrictions import Readers, restrict
+from retrieval.restrictions import Readers, record_moves, restrict
 from retrieval.search.hits import hits_of
 from retrieval.search.results import Hit
 

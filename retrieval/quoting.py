@@ -13,7 +13,7 @@ from rapidfuzz.fuzz import partial_ratio
 from retrieval import embedding
 from retrieval.embedding.likeness import likeness
 from retrieval.search import Hit
-from retrieval.search.statements import Statement, statements
+from retrieval.search.results import Statement, statements
 from retrieval.text.identifiers import identifiers
 from retrieval.text.terms import terms
 

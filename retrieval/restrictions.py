@@ -1,17 +1,19 @@
 """Limiting a document to some of its collection's readers."""
 
+from collections.abc import Collection as Some
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.contrib.auth.models import Group
 from django.db import transaction
+from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 
 from agentdesk.core import access, audit
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.models import User
 from agentdesk.core.values import clean_text
-from retrieval.models import Collection, Document
+from retrieval.models import Collection, Document, DocumentVersion
 from retrieval.rights import READ_DOCUMENT
 
 _PERSON = "user:"
@@ -92,3 +94,32 @@ def lock_collection(collection: Collection) -> Collection:
 
 def _split(text: str) -> list[str]:
     return [text] if Group.objects.filter(name=text.strip()).exists() else text.split(",")
+
+
+def record_moves(collection_id: int, content_hashes: Some[str]) -> None:
+    """Link each deleted document to its file's new name, so that what cited it follows that document's readers.
+
+    Call it under the collection's lock, once documents with this content were stored or deleted.
+    """
+    documents = Document.objects.filter(collection=collection_id)
+    newest = DocumentVersion.objects.filter(document=OuterRef("pk")).order_by("-number").values("content_hash")[:1]
+    hashed = documents.annotate(content_hash=Subquery(newest))
+    deleted = hashed.filter(deleted_at__isnull=False, moved_to=None, content_hash__in=content_hashes)
+    if not (gone := dict(deleted.values_list("pk", "content_hash"))):
+        return
+    present = documents.filter(current__content_hash__in=gone.values()).select_related("current")
+    twins: dict[str, list[Document]] = {}
+    for twin in present.order_by("restricted", "-current"):
+        if twin.current:
+            twins.setdefault(twin.current.content_hash, []).append(twin)
+    for old in documents.filter(pk__in=gone):
+        if new := next((twin for twin in twins.get(gone[old.pk], ()) if _opens_nothing(old, twin)), None):
+            documents.filter(Q(pk=old.pk) | Q(moved_to=old)).update(moved_to=new)
+
+
+def _opens_nothing(old: Document, new: Document) -> bool:
+    """A twin with more readers must not give them the old document's earlier versions."""
+    if not (old.restricted and new.restricted):
+        return not old.restricted
+    readers = Readers.of(new)
+    return readers & Readers.of(old) == readers

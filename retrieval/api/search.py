@@ -8,9 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentdesk.core.api.views import ApiView
+from retrieval.collections import collection_named
 from retrieval.gaps import note_gap
 from retrieval.handing import note_handed_out
-from retrieval.naming import collection_named
 from retrieval.rights import readable_collections
 from retrieval.search import LONGEST_QUERY, search
 

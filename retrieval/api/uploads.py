@@ -12,10 +12,10 @@ from rest_framework.response import Response
 from agentdesk.core.api.views import ApiView
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.models import TokenScope
+from retrieval.collections import collection_named
 from retrieval.documents import delete_documents
 from retrieval.ingestion import document_name
 from retrieval.models import Upload
-from retrieval.naming import collection_named
 from retrieval.restrictions import Readers
 from retrieval.uploads import queue_uploads
 

@@ -1,5 +1,6 @@
 """Running an audit, and judging it against the collection's pass mark."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
@@ -14,7 +15,6 @@ from agentdesk.core import audit, live
 from agentdesk.core.models import User
 from agentdesk.core.work import Queue, wake
 from retrieval import rights
-from retrieval.audit import metrics
 from retrieval.audit.findings import Finding, findings
 from retrieval.models import AuditReport, Collection, GoldenQuestion
 from retrieval.search import search
@@ -42,7 +42,7 @@ class _Answer:
             return "A document that a reviewer marked as wrong still comes first."
         if not self.expected:
             return "It should not have been answered." if self.sufficient and not self.wrong else ""
-        if metrics.recall(self.found, self.expected, TOP) < 1:
+        if recall(self.found, self.expected, TOP) < 1:
             return f"An expected document is not among the first {TOP}."
         return "" if self.sufficient else "The document was found, but not judged sufficient."
 
@@ -72,8 +72,8 @@ def run_audit(*, collection: Collection, actor: User | None = None) -> AuditRepo
     found = list(findings(collection))
     answerable = [answer for answer in answers if answer.expected]
     measures = {
-        "recall": _mean(metrics.recall(answer.found, answer.expected, TOP) for answer in answerable),
-        "ndcg": _mean(metrics.ndcg(answer.found, answer.expected) for answer in answerable),
+        "recall": _mean(recall(answer.found, answer.expected, TOP) for answer in answerable),
+        "ndcg": _mean(ndcg(answer.found, answer.expected) for answer in answerable),
         "answered": _mean(answer.sufficient for answer in answerable),
         "abstained": _mean(not answer.sufficient for answer in answers if not answer.expected and not answer.wrong),
     }
@@ -124,3 +124,12 @@ def _reasons(
         if counts[kind]:
             reasons.append(wording.format(counts[kind]))
     return reasons
+
+
+def recall(ranked: Sequence[str], relevant: Sequence[str], depth: int) -> float:
+    return len(set(ranked[:depth]) & set(relevant)) / len(set(relevant))
+
+
+def ndcg(ranked: Sequence[str], relevant: Sequence[str], depth: int = 10) -> float:
+    gained = sum(1 / math.log2(rank + 1) for rank, name in enumerate(ranked[:depth], 1) if name in relevant)
+    return gained / sum(1 / math.log2(rank + 1) for rank in range(1, min(len(set(relevant)), depth) + 1))

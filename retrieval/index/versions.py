@@ -16,8 +16,7 @@ from retrieval.embedding import Vectors
 from retrieval.index import postings, vectors
 from retrieval.index.splitting import Draft, with_context
 from retrieval.models import Collection, Document, DocumentVersion, Passage, Source, Space
-from retrieval.moves import record_moves
-from retrieval.restrictions import lock_collection
+from retrieval.restrictions import lock_collection, record_moves
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Search: BM25, vectors and exact identifiers, fused, over the passages that the reader may see."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -12,7 +13,6 @@ from retrieval.index.spaces import active_space
 from retrieval.models import Collection
 from retrieval.search import bm25, exact, spelling
 from retrieval.search.corpus import Corpus, corpus_for
-from retrieval.search.fusion import fuse
 from retrieval.search.hits import hits_by_id, widened
 from retrieval.search.results import Hit, Results
 from retrieval.search.sufficiency import Meaning, Question, strength
@@ -48,7 +48,7 @@ def search(
         notes += [f"Read “{typed}” as “{meant}”." for typed, meant in typos.items()]
     keywords = bm25.best(corpus, question.frequencies, limit=max(CANDIDATES, limit))
     meaning = _by_meaning(corpus, query, max(CANDIDATES, limit), notes, failures)
-    scores = fuse([(KEYWORD_WEIGHT, keywords), (1 - KEYWORD_WEIGHT, meaning.cosines if meaning else {})])
+    scores = _fused([(KEYWORD_WEIGHT, keywords), (1 - KEYWORD_WEIGHT, meaning.cosines if meaning else {})])
 
     named = identifiers(query)[:_MOST_IDENTIFIERS]
     wanted = [*list(scores)[: limit + _SPARE], *exact.likely_holders(corpus, named, scores, limit=limit + _SPARE)]
@@ -115,3 +115,15 @@ def _judged(
     except EmbedderUnavailable as error:
         failures.append(error)
         return round(strength(question, hits, None), 3)
+
+
+def _fused(rankings: Sequence[tuple[float, Mapping[int, float]]]) -> dict[int, float]:
+    """The weighted mean of each ranking's min-max scaled scores, best first."""
+    used = [(weight, scores) for weight, scores in rankings if scores]
+    total = sum(weight for weight, _ in used)
+    fused: dict[int, float] = defaultdict(float)
+    for weight, scores in used:
+        lowest, highest = min(scores.values()), max(scores.values())
+        for passage_id, score in scores.items():
+            fused[passage_id] += weight / total * ((score - lowest) / (highest - lowest) if highest > lowest else 1)
+    return dict(sorted(fused.items(), key=lambda item: (-item[1], item[0])))

@@ -1,9 +1,10 @@
-"""What a search returns."""
+"""What a search returns: hits, and the statements in each."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
 from retrieval.index.splitting import with_context
+from retrieval.text.sentences import sentences
 
 
 @dataclass(frozen=True)
@@ -42,3 +43,30 @@ class Results:
     """Sentences for the person who asked, about anything that weakened the search."""
     embedder_failed: bool = False
     """The same search may do better in a moment."""
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A sentence or table row of a hit, which is what supports an answer and what is quoted."""
+
+    hit: Hit
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.hit.text[self.start : self.end]
+
+    @property
+    def with_heading(self) -> str:
+        return f"{(self.hit.heading.rpartition(' › ')[2] or self.hit.title)[:120]}. {self.text[:400]}"
+
+
+def statements(hit: Hit) -> list[Statement]:
+    found, end = [], 0
+    for line in hit.text.split("\n"):
+        for text in [line] if " | " in line else sentences(line):
+            if (start := hit.text.find(text, end)) >= 0:
+                end = start + len(text)
+                found.append(Statement(hit, start, end))
+    return found

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 
 from retrieval.embedding import EmbedderConfig
 from retrieval.embedding.likeness import likeness, rescaled
-from retrieval.search.results import Hit
-from retrieval.search.statements import statements
+from retrieval.search.results import Hit, statements
 from retrieval.text.identifiers import Identifier
 from retrieval.text.terms import WHOLE_CODE, terms
 

@@ -20,7 +20,7 @@ def bm25s_rankings(documents, queries):
 
 def run(folder):
     from retrieval import embedding
-    from retrieval.audit.metrics import ndcg
+    from retrieval.audit.running import ndcg
     from retrieval.index.spaces import active_space
     from retrieval.ingestion import ingest
     from retrieval.models import Collection, Passage

@@ -8,7 +8,7 @@ from django.utils import timezone
 from agentdesk.core.errors import InvalidInput
 from retrieval.audit import mark_wrong_evidence, passes, run_audit
 from retrieval.audit.golden import import_questions, save_question
-from retrieval.audit.metrics import ndcg
+from retrieval.audit.running import ndcg
 from retrieval.models import Document, GoldenQuestion
 from tests.retrieval.conftest import REFUNDS
 

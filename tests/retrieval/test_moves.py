@@ -9,9 +9,9 @@ from approvals.display.presentation import Viewer
 from approvals.models import Action
 from approvals.text.basis import Basis
 from retrieval.citations import show
-from retrieval.copy_names import file_name
 from retrieval.documents import delete_documents
 from retrieval.models import Document, Passage
+from retrieval.resemblance import file_name
 from tests.retrieval.test_restrictions import EDITED, PAY, limit, share  # noqa: F401
 from tests.retrieval.test_sources import connect, resync, site  # noqa: F401
 

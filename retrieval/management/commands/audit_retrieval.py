@@ -7,8 +7,8 @@ from agentdesk.core.commands import Command as BaseCommand
 from retrieval.audit import run_audit
 from retrieval.audit.golden import import_questions
 from retrieval.audit.running import TOP
+from retrieval.collections import collection_named
 from retrieval.models import AuditReport, Collection
-from retrieval.naming import collection_named
 
 
 class Command(BaseCommand):

@@ -8,9 +8,9 @@ from django.db.models import Q
 from agentdesk.core.commands import Command as BaseCommand
 from agentdesk.core.values import clean_text
 from retrieval.arrivals import Arrivals
+from retrieval.collections import collection_named
 from retrieval.files import files_in, is_document, local_file
 from retrieval.ingestion import LONGEST_NAME, Incoming, Result, document_name, ingest, tally
-from retrieval.naming import collection_named
 from retrieval.restrictions import Readers, restrict_ahead
 
 

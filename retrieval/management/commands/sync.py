@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from agentdesk.core.commands import Command as BaseCommand
 from retrieval.audit import run_audit
-from retrieval.naming import collection_named
+from retrieval.collections import collection_named
 from retrieval.sources.syncing import sync
 
 
