@@ -7,24 +7,21 @@ from enum import StrEnum
 from django.utils import timezone
 
 from agentdesk.core.models import User
-from agentdesk.core.sql import rows_of
+from agentdesk.core.rows import query
 from retrieval.models import Passage
-from retrieval.rights import readable_documents
+from retrieval.rights import VERSION_TODAY
+from retrieval.search.hits import readable_hits
+from retrieval.search.results import Hit
 
-_STANDING = """
-    SELECT cited.id, cited.version_id = today.version_id
-    FROM retrieval_passage cited
-    JOIN retrieval_documentversion version ON version.id = cited.version_id
-    JOIN retrieval_document document ON document.id = version.document_id,
-    LATERAL (SELECT coalesce(document.effective_on > %s, false) AS is_early) newest,
-    LATERAL (SELECT
-        CASE WHEN is_early THEN document.previous_id ELSE document.current_id END AS version_id,
-        CASE WHEN is_early THEN document.previous_expires_on ELSE document.expires_on END AS expires_on
-    ) today
-    WHERE cited.id = ANY(%s) AND coalesce(today.expires_on > %s, true)
-        AND (cited.version_id = today.version_id OR EXISTS (
-            SELECT FROM retrieval_passage WHERE version_id = today.version_id AND text = cited.text
-        ))
+_STANDING = f"""
+    SELECT id, version_id = today FROM (
+        SELECT id, version_id, text, (
+            SELECT {VERSION_TODAY} FROM retrieval_document document
+            WHERE id = (SELECT document_id FROM retrieval_documentversion WHERE id = passage.version_id)
+        ) AS today
+        FROM retrieval_passage passage WHERE id = ANY(%(ids)s::bigint[]) OFFSET 0
+    ) cited
+    WHERE version_id = today OR text IN (SELECT text FROM retrieval_passage WHERE version_id = today)
 """
 
 
@@ -53,32 +50,27 @@ class Shown:
 def standing(passage_ids: Iterable[int]) -> dict[int, Standing]:
     found = dict.fromkeys(passage_ids, Standing.GONE)
     if found:
-        today = timezone.localdate()
-        rows = rows_of(_STANDING, today, list(found), today)
+        rows = query(_STANDING, {"ids": list(found), "today": timezone.localdate()})
         found |= {pk: Standing.CURRENT if same else Standing.DOCUMENT_CHANGED for pk, same in rows}
     return found
 
 
 def show(*, viewer: User, passage_ids: Iterable[int]) -> list[Shown]:
     """The passages as they were cited, under the viewer's rights of today."""
-    if not (ids := list(passage_ids)):
-        return []
-    readable = Passage.objects.filter(version__document__in=readable_documents(viewer))
-    passages = readable.select_related("version__document__collection").in_bulk(ids)
-    return [_shown(passages[pk]) if pk in passages else Shown(pk, withheld=True) for pk in ids]
+    hits = readable_hits(viewer, ids := list(passage_ids))
+    return [_shown(hits[pk]) if pk in hits else Shown(pk, withheld=True) for pk in ids]
 
 
-def _shown(passage: Passage) -> Shown:
-    version = passage.version
+def _shown(hit: Hit) -> Shown:
     return Shown(
-        passage_id=passage.pk,
+        passage_id=hit.passage_id,
         withheld=False,
-        document=version.document.name,
-        title=version.title,
-        heading=passage.heading,
-        page=passage.page,
-        text=passage.text,
-        version=version.number,
-        url=passage.get_absolute_url(),
-        collection=version.document.collection.name,
+        document=hit.document,
+        title=hit.title,
+        heading=hit.heading,
+        page=hit.page,
+        text=hit.text,
+        version=hit.version_number,
+        url=Passage(pk=hit.passage_id).get_absolute_url(),
+        collection=hit.collection,
     )

@@ -52,7 +52,7 @@ def read_document(*, reader: User, collections: Sequence[Collection], name: str)
     if len(matches) > 1:
         choices = ", ".join(f"{each.name} in {each.collection}" for each in matches[:5])
         raise InvalidInput(f"Several documents are called “{name}”: {choices}.")
-    hits = hits_of(Q(version=matches[0].version_today))
+    hits = hits_of(matches[0].previous_id if matches[0].has_waiting_version else matches[0].current_id)
     return WholeDocument(matches[0].name, hits[0].title, tuple(hits))
 
 

@@ -1,6 +1,6 @@
 """Who may read what, and which documents hold today. Every reader of passages goes through these filters."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from datetime import date
 
 from django.db.models import (
@@ -26,9 +26,31 @@ from retrieval.models import Collection, Document
 READ_COLLECTION = "read_collection"
 READ_DOCUMENT = "read_document"
 
+# For statements that have a `document` and are given `today`: what `in_force` and `readable_documents` say, in SQL.
+VERSION_TODAY = """CASE
+    WHEN document.effective_on > %(today)s THEN
+        CASE WHEN coalesce(document.previous_expires_on > %(today)s, true) THEN document.previous_id END
+    WHEN coalesce(document.expires_on > %(today)s, true) THEN document.current_id
+END"""
+RESTRICTED_BY = """CASE
+    WHEN document.moved_to_id IS NOT NULL THEN
+        (SELECT id FROM retrieval_document WHERE id = document.moved_to_id AND restricted)
+    WHEN document.restricted THEN document.id
+END"""
+
 
 def readable_collections(reader: User) -> QuerySet[Collection]:
     return access.permitted(reader, READ_COLLECTION, Collection.objects.all())
+
+
+def readable_collection_ids(reader: User) -> Set[int]:
+    return access.held_ids(reader.pk, READ_COLLECTION, Collection)
+
+
+def granted_among(reader: User, document_ids: Set[int]) -> set[int]:
+    """Those of these restricted documents that are open to the reader."""
+    granted = access.permitted(reader, READ_DOCUMENT, Document.objects.filter(pk__in=document_ids))
+    return set(granted.values_list("pk", flat=True))
 
 
 def readable_documents(reader: User) -> QuerySet[Document]:

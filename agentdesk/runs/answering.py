@@ -12,6 +12,7 @@ from approvals.models import Status
 from connectors import amounts
 from connectors.finding import tools_named
 from retrieval.gaps import note_gap
+from retrieval.search.hits import readable_hits
 
 
 def answer_step(state: RunState, step: Step, spec: steps.Answer) -> Progress:
@@ -19,12 +20,12 @@ def answer_step(state: RunState, step: Step, spec: steps.Answer) -> Progress:
     if state.playbook_of(step):
         used = [state.peers(step)[name] for name in sorted(step.spec.needs())]
         cited = [pk for each in used for pk in each.result.get("quoted", [])]
-        hits = knowledge.readable_hits(state.user, cited)
+        hits = readable_hits(state.user, cited)
         checked = checking.Checked(spec.text, [pk for pk in cited if pk in hits], [])
     else:
         seen = origins.history(state) if spec.citations else []
         retrieved = {pk for each in seen if each.kind in ("search", "read") for pk in each.passage_ids}
-        hits = knowledge.readable_hits(state.user, [pk for pk in spec.citations if pk in retrieved])
+        hits = readable_hits(state.user, [pk for pk in spec.citations if pk in retrieved])
         known = [run.text, *(as_text(each.value) for each in seen if each.kind in ("call", "compute", "ask"))]
         passages = {pk: hit.text_with_context for pk, hit in hits.items()}
         checked = checking.check(spec.text, spec.citations, passages=passages, known=known)

@@ -1,9 +1,7 @@
 """Steps that search and read documents: only the agent's collections, and only as the user."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-
-from django.db.models import Q
 
 from agentdesk.chat.models import Attachment, Step
 from agentdesk.core.errors import NotFound
@@ -15,9 +13,9 @@ from agentdesk.runs.run_state import RunState
 from retrieval.documents import read_document
 from retrieval.models import Collection
 from retrieval.quoting import quote
-from retrieval.rights import readable_collections, readable_documents
+from retrieval.rights import readable_collections
 from retrieval.search import Hit, Results, search
-from retrieval.search.hits import hits_of
+from retrieval.search.hits import readable_hits
 
 
 def collections_of(state: RunState) -> list[Collection]:
@@ -66,13 +64,6 @@ def read_step(state: RunState, spec: steps.Read) -> Progress:
         fields={"passage_ids": ids},
         also=lambda: progress.record(state.run, "run.read", {"passage_ids": ids}, version_refs(document.hits)),
     )
-
-
-def readable_hits(user: User, passage_ids: Sequence[int]) -> dict[int, Hit]:
-    if not passage_ids:
-        return {}
-    readable = Q(pk__in=passage_ids, version__document__in=readable_documents(user))
-    return {hit.passage_id: hit for hit in hits_of(readable)}
 
 
 def results_of(user: User, step: Step) -> Results:

@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from agentdesk.core import audit, timeouts
 from agentdesk.core.locks import lock
-from agentdesk.core.prepared import prepared
 from retrieval import embedding
 from retrieval.index import vectors
 from retrieval.index.postings import Entry
@@ -23,12 +22,7 @@ _MOST_INDEXABLE_DIMENSIONS = 4000
 
 
 def active_space() -> Space | None:
-    return _active().first()
-
-
-@prepared
-def _active() -> QuerySet[Space]:
-    return Space.objects.filter(active=True)
+    return Space.objects.filter(active=True).first()
 
 
 def configured_space() -> Space:

@@ -9,11 +9,10 @@ from django.conf import settings
 from agentdesk.core.models import User
 from agentdesk.core.values import clean_text
 from retrieval.embedding import EmbedderConfig, EmbedderUnavailable, configured, embed_query, load
-from retrieval.index.spaces import active_space
 from retrieval.models import Collection
 from retrieval.search import bm25, exact, spelling
 from retrieval.search.corpus import Corpus, corpus_for
-from retrieval.search.hits import hits_by_id, widened
+from retrieval.search.hits import current_hits, widened
 from retrieval.search.results import Hit, Results
 from retrieval.search.sufficiency import Meaning, Question, strength
 from retrieval.search.vectors import nearest
@@ -52,7 +51,8 @@ def search(
 
     named = identifiers(query)[:_MOST_IDENTIFIERS]
     wanted = [*list(scores)[: limit + _SPARE], *exact.likely_holders(corpus, named, scores, limit=limit + _SPARE)]
-    hits = _hits(corpus, {pk: scores.get(pk, 0.0) for pk in wanted})
+    read = current_hits(reader, wanted)
+    hits = [replace(read[pk], score=round(scores.get(pk, 0.0), 4)) for pk in dict.fromkeys(wanted) if pk in read]
     question = replace(question, named=exact.in_context(query, named, hits)[:_MOST_IDENTIFIERS])
     hits, absent = exact.rerank(hits, question.named)
     notes += [f"No document mentions {each.written}." for each in absent]
@@ -87,7 +87,7 @@ def _by_meaning(
 ) -> Meaning | None:
     cause = "These documents have not been embedded yet."
     try:
-        if (space := active_space()) is None:
+        if (space := corpus.space) is None:
             load(configured())
         elif cosines := nearest(
             corpus, space, embed_query(config := EmbedderConfig(**space.embedder), query), limit=limit
@@ -98,13 +98,6 @@ def _by_meaning(
         cause = str(error)
     notes.append(f"Only keywords were searched. {cause}")
     return None
-
-
-def _hits(corpus: Corpus, scores: Mapping[int, float]) -> list[Hit]:
-    read = hits_by_id(scores)
-    current = corpus.current_versions({hit.document_id for hit in read})
-    found = {hit.passage_id: hit for hit in read if hit.version_id in current}
-    return [replace(found[pk], score=round(score, 4)) for pk, score in scores.items() if pk in found]
 
 
 def _judged(

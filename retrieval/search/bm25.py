@@ -4,8 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from django.db import connection
-
+from agentdesk.core.rows import query
 from retrieval.search.corpus import Corpus
 
 K1 = 1.2
@@ -13,6 +12,7 @@ B = 0.75
 _MOST_TERMS = 32
 _POSTINGS_READ_WHOLE = 20_000
 _FINALISTS = 5
+_COMMON = 500
 
 _FREQUENCIES = """
     SELECT word, (SELECT count(*) FROM retrieval_posting WHERE term = word COLLATE "C" AND {corpus})
@@ -31,9 +31,11 @@ _SCORES = """
 
 def frequencies(corpus: Corpus, terms: Collection[str]) -> dict[str, int]:
     """In how many passages each term is."""
-    with connection.cursor() as cursor:
-        cursor.execute(_FREQUENCIES.format(corpus=corpus.where), {**corpus.parameters, "terms": sorted(terms)})
-        return dict(cursor.fetchall())
+    counts = {term: corpus.common_terms.get(term, 0) for term in sorted(terms)}
+    if unknown := [term for term, count in counts.items() if not count]:
+        counts.update(query(_FREQUENCIES.format(corpus=corpus.where), {**corpus.parameters, "terms": unknown}))
+        corpus.common_terms.update({term: counts[term] for term in unknown if counts[term] >= _COMMON})
+    return counts
 
 
 def best(corpus: Corpus, counts: Mapping[str, int], *, limit: int) -> dict[int, float]:
@@ -76,6 +78,4 @@ def _scores(
         "among": among,
     }
     where = corpus.where if among is None else f"{corpus.where} AND passage_id = ANY(%(among)s::bigint[])"
-    with connection.cursor() as cursor:
-        cursor.execute(_SCORES.format(corpus=where), corpus.parameters | parameters)
-        return dict(cursor.fetchall())
+    return dict(query(_SCORES.format(corpus=where), corpus.parameters | parameters))

@@ -1,103 +1,126 @@
 """The passages that one search may see, as a filter that goes inside each of its queries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import date
-from functools import lru_cache
 from typing import Any
 
-from django.db import connection
+import numpy as np
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 from django.utils import timezone
+from numpy.typing import NDArray
 
-from agentdesk.core import access
 from agentdesk.core.models import User
-from agentdesk.core.prepared import among, prepared
+from agentdesk.core.rows import query
 from retrieval import rights
-from retrieval.models import Collection, Document, Passage
+from retrieval.index.spaces import EXACT_UP_TO, active_space
+from retrieval.models import Collection, Document, Passage, Space
+from retrieval.search.memory import Memory
 
-# One pass over the documents gives the sizes that BM25 needs, and whichever list of ids is shorter.
+# One pass over the documents gives the sizes that BM25 needs, and the ids of those that count.
 _SURVEY = """
     SELECT
         coalesce(sum(passage_count) FILTER (WHERE usable), 0),
         coalesce(sum(term_count) FILTER (WHERE usable), 0),
         count(*) FILTER (WHERE readable AND old),
-        count(*) FILTER (WHERE usable) * 2 < count(*),
-        CASE WHEN count(*) FILTER (WHERE usable) * 2 < count(*)
-            THEN array_agg(id) FILTER (WHERE usable) ELSE array_agg(id) FILTER (WHERE NOT usable) END::text,
+        CASE WHEN NOT bool_and(usable) THEN string_agg(int8send(id), '') FILTER (WHERE usable) END,
         array_agg(idle_version) FILTER (WHERE usable AND has_two)
     FROM (
         SELECT *, readable AND NOT old AS usable
         FROM ({documents} OFFSET 0) given (id, passage_count, term_count, readable, old, has_two, idle_version)
     ) documents
 """
+_IN_LIST = "document_id = ANY(%(documents)s::bigint[])"
+_IN_BITMAP = """CASE WHEN document_id BETWEEN %(first)s AND %(last)s
+    THEN get_bit(%(bitmap)s::bytea, document_id - %(first)s) <> 0 ELSE false END"""
+_SPARSEST = 200
 
 
 @dataclass(frozen=True)
 class Corpus:
-    collections: Sequence[Collection]
-    reader: User | None
+    collections: Sequence[Collection] = ()
+    space: Space | None = None
     where: str = "false"
+    indexable_where: str = "false"
+    """The same, in a form by which an index can find the rows of a small corpus."""
     parameters: dict[str, Any] = field(default_factory=dict)
     # Counted over permitted documents only, so that not even a score depends on what the reader may not see.
     passages: int = 0
     terms: int = 0
     too_old: int = 0
-
-    def current_versions(self, document_ids: set[int]) -> set[int]:
-        """Ask again for a few documents, since one may have been restricted or replaced during the search."""
-        today = timezone.localdate()
-        rows = _in_force(list(document_ids), [each.pk for each in self.collections], today).all()
-        versions = {pk: previous if day and day > today else current for pk, _, day, previous, current in rows}
-        if self.reader is not None and (restricted := {pk for pk, is_restricted, *_ in rows if is_restricted}):
-            granted = access.permitted(self.reader, rights.READ_DOCUMENT, Document.objects.filter(pk__in=restricted))
-            for pk in restricted.difference(granted.values_list("pk", flat=True)):
-                del versions[pk]
-        return set(versions.values())
+    common_terms: dict[str, int] = field(default_factory=dict)
+    """Frequencies that were slow to count, which searches add as they meet them."""
 
 
-@prepared
-def _in_force(document_ids: list[int], collection_ids: list[int], today: date) -> QuerySet[Document, tuple[Any, ...]]:
-    documents = Document.objects.filter(among("pk", document_ids), among("collection", collection_ids))
-    return documents.filter(rights.in_force_on(today)).values_list(
-        "pk", "restricted", "effective_on", "previous", "current"
-    )
+_corpora: Memory[Corpus] = Memory(size=200)
+_has_restricted: Memory[bool] = Memory(size=200)
 
 
 def corpus_for(collections: Sequence[Collection], reader: User | None) -> Corpus:
     if reader is not None:
-        granted = access.granted_ids(reader, rights.READ_COLLECTION, Collection)
+        granted = rights.readable_collection_ids(reader)
         collections = [collection for collection in collections if collection.pk in granted]
     if not collections:
-        return Corpus((), reader)
+        return Corpus()
+    names, ids = [each.name for each in collections], tuple(each.pk for each in collections)
+    if reader is not None and not _has_restricted.get(names, None, _any_restricted):
+        reader = None  # All who may read these collections share one corpus.
+    return _corpora.get(
+        names,
+        (ids, reader and reader.pk),
+        lambda current: _survey([each for each in current if each.pk in ids], reader),
+    )
+
+
+def _any_restricted(collections: Sequence[Collection]) -> bool:
+    return Document.objects.filter(collection__in=collections, restricted=True, current__isnull=False).exists()
+
+
+def _survey(collections: Sequence[Collection], reader: User | None) -> Corpus:
+    if not collections:
+        return Corpus()
+    sql, values = _documents(collections, reader).query.sql_with_params()
+    [(passages, terms, too_old, packed_ids, idle_versions)] = query(_SURVEY.format(documents=sql), values)
+    if not passages:
+        return Corpus(collections, too_old=too_old)
+    where = indexable = "collection_id = ANY(%(collections)s::bigint[])"
+    parameters: dict[str, Any] = {"collections": [each.pk for each in collections]}
+    if idle_versions:  # A version that waits for its day is in the index beside today's.
+        where = indexable = f"{where} AND passage_id <> ALL(%(idle)s::bigint[])"
+        parameters["idle"] = _array(Passage.objects.filter(version__in=idle_versions).values_list("pk", flat=True))
+    if packed_ids:
+        ids = np.frombuffer(packed_ids, ">i8")
+        bitmap = _bitmap(ids)
+        is_listed = passages <= EXACT_UP_TO or not bitmap
+        parameters |= bitmap | ({"documents": _array(ids.tolist())} if is_listed else {})
+        where += f" AND {_IN_BITMAP if bitmap else _IN_LIST}"
+        indexable += f" AND {_IN_LIST if is_listed else _IN_BITMAP}"
+    return Corpus(collections, active_space(), where, indexable, parameters, passages, terms, too_old)
+
+
+def _documents(collections: Sequence[Collection], reader: User | None) -> QuerySet[Document, Any]:
     today = timezone.localdate()
     readable = rights.in_force_on(today) & (rights.open_to(reader) if reader else Q())
-    collection_ids = tuple(each.pk for each in collections)
-    sql, values = _documents(collection_ids, readable, rights.too_old(collections), today)
-    with connection.cursor() as cursor:
-        cursor.execute(_SURVEY.format(documents=sql), values)
-        passages, terms, too_old, lists_usable, ids, idle_versions = cursor.fetchone()
-    where = "collection_id = ANY(%(collections)s::bigint[])"
-    if ids:
-        where += f" AND document_id {'= ANY' if lists_usable else '<> ALL'}(%(documents)s::bigint[])"
-    parameters = {"collections": list(collection_ids), "documents": ids}
-    if idle_versions:  # A version that waits for its day is in the index beside today's.
-        idle = Passage.objects.filter(version__in=idle_versions).values_list("pk", flat=True)
-        where += " AND passage_id <> ALL(%(idle)s::bigint[])"
-        parameters["idle"] = f"{{{','.join(map(str, idle))}}}"
-    return Corpus(collections, reader, where, parameters, passages, terms, too_old)
-
-
-@lru_cache(maxsize=16)
-def _documents(collection_ids: tuple[int, ...], readable: Q, old: Q, today: date) -> tuple[str, tuple[Any, ...]]:
-    """Only the SQL is kept. The conditions hold today's date and the reader's grants, so a change is another key."""
     columns = {
         "passages": rights.as_of(today, current="passage_count", previous="previous_passage_count"),
         "terms": rights.as_of(today, current="term_count", previous="previous_term_count"),
         "readable": ExpressionWrapper(readable, BooleanField()),
-        "old": ExpressionWrapper(old, BooleanField()),
+        "old": ExpressionWrapper(rights.too_old(collections), BooleanField()),
         "has_two": ExpressionWrapper(Q(previous_passage_count__gt=0) | Q(effective_on__gt=today), BooleanField()),
         "idle_version": rights.as_of(today, current="previous", previous="current"),
     }
-    documents = Document.objects.filter(collection__in=collection_ids, current__isnull=False).annotate(**columns)
-    return documents.values_list("pk", *columns).query.sql_with_params()
+    documents = Document.objects.filter(collection__in=collections, current__isnull=False).annotate(**columns)
+    return documents.values_list("pk", *columns)
+
+
+def _bitmap(ids: NDArray[np.int64]) -> dict[str, Any]:
+    """A long list of ids costs more to plan than a query does to run. Nothing, where the list would be shorter."""
+    first, last = int(ids.min()), int(ids.max())
+    if last - first > _SPARSEST * len(ids):
+        return {}
+    bits = np.zeros(last - first + 1, dtype=bool)
+    bits[ids - first] = True
+    return {"first": first, "last": last, "bitmap": np.packbits(bits, bitorder="little").tobytes()}
+
+
+def _array(ids: Iterable[int]) -> str:
+    return f"{{{','.join(map(str, ids))}}}"

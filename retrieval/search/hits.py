@@ -1,47 +1,69 @@
-"""Reading passages as hits."""
+"""Reading passages as hits, in SQL: every answer and every page with a citation comes this way."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
+from django.utils import timezone
 
-from agentdesk.core.prepared import among, prepared
+from agentdesk.core.models import User
+from agentdesk.core.rows import query
+from retrieval import rights
 from retrieval.models import Passage
 from retrieval.search.results import Hit
 
-_COLUMNS = {
-    **{name: name for name in ("version_id", "heading", "page", "text", "position")},
-    "passage_id": "pk",
-    "title": "version__title",
-    "document_id": "version__document",
-    "document": "version__document__name",
-    "checked_at": "version__document__checked_at",
-    "collection": "version__document__collection__name",
-    "language": "version__document__collection__language",
-}
+# After the first three, the columns are the fields of a hit.
+_PASSAGES = f"""
+    SELECT collection.id, {rights.RESTRICTED_BY}, version.id = {rights.VERSION_TODAY},
+        passage.id, version.id, document.id, collection.name, document.name, version.title, passage.heading,
+        passage.page, passage.text, 0::float8, document.checked_at, passage.position, collection.language,
+        version.number
+    FROM retrieval_passage passage
+    JOIN retrieval_documentversion version ON version.id = passage.version_id
+    JOIN retrieval_document document ON document.id = version.document_id
+    JOIN retrieval_collection collection ON collection.id = document.collection_id
+    WHERE {{which}} ORDER BY passage.version_id, passage.position
+"""
+_BY_ID = _PASSAGES.format(which="passage.id = ANY(%(ids)s::bigint[])")
+_BY_VERSION = _PASSAGES.format(which="passage.version_id = %(version)s")
 
 
-def hits_of(which: Q) -> list[Hit]:
-    """In reading order, and not yet scored. The caller must apply the reader's rights."""
-    return [_hit(row) for row in _rows(which)]
+@dataclass(frozen=True)
+class _Row:
+    collection_id: int
+    restricted_by: int | None
+    is_in_force: bool
+    hit: Hit
 
 
-def hits_by_id(passage_ids: Iterable[int]) -> list[Hit]:
-    return [_hit(row) for row in _rows_by_id(list(passage_ids))]
+def hits_of(version_id: int | None) -> list[Hit]:
+    """In reading order. The caller must apply the reader's rights."""
+    return [row.hit for row in _read(_BY_VERSION, version=version_id)]
 
 
-def _rows(which: Q) -> QuerySet[Passage, tuple[Any, ...]]:
-    return Passage.objects.filter(which).order_by("version", "position").values_list(*_COLUMNS.values())
+def readable_hits(reader: User, passage_ids: Iterable[int]) -> dict[int, Hit]:
+    """The passages as they were cited, without those that the reader may not read today."""
+    if not (ids := list(passage_ids)):
+        return {}
+    collection_ids = rights.readable_collection_ids(reader)
+    return _open_to(reader, [row for row in _read(_BY_ID, ids=ids) if row.collection_id in collection_ids])
 
 
-@prepared
-def _rows_by_id(passage_ids: list[int]) -> QuerySet[Passage, tuple[Any, ...]]:
-    return _rows(Q(among("pk", passage_ids)))
+def current_hits(reader: User | None, passage_ids: Iterable[int]) -> dict[int, Hit]:
+    """What a search found, checked again, since a document may have been restricted or replaced meanwhile."""
+    return _open_to(reader, [row for row in _read(_BY_ID, ids=list(passage_ids)) if row.is_in_force])
 
 
-def _hit(row: tuple[Any, ...]) -> Hit:
-    return Hit(**dict(zip(_COLUMNS, row, strict=True)), score=0.0)
+def _read(statement: str, **values: Any) -> list[_Row]:
+    rows = query(statement, {"today": timezone.localdate(), **values})
+    return [_Row(row[0], row[1], row[2], Hit(*row[3:])) for row in rows]
+
+
+def _open_to(reader: User | None, rows: Sequence[_Row]) -> dict[int, Hit]:
+    restricted = {row.restricted_by for row in rows if row.restricted_by}
+    closed = restricted - rights.granted_among(reader, restricted) if reader and restricted else set()
+    return {row.hit.passage_id: row.hit for row in rows if row.restricted_by not in closed}
 
 
 def widened(hits: Sequence[Hit], reach: int) -> list[Hit]:

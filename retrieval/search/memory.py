@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Generic, TypeVar
 
-from django.db import connection
 from django.db.models import Min
 from django.utils import timezone
 
 from agentdesk.core import snapshot
+from agentdesk.core.rows import query
 from retrieval.models import Collection
 
 Value = TypeVar("Value")
@@ -64,9 +64,7 @@ class Memory(Generic[Value]):
 
 
 def _generations(names: Sequence[str]) -> Hashable:
-    with connection.cursor() as cursor:
-        cursor.execute(_GENERATIONS, [list(names)])
-        return frozenset(cursor.fetchall())
+    return frozenset(query(_GENERATIONS, [list(names)]))
 
 
 def _next_too_old(collections: Sequence[Collection], now: datetime) -> datetime | None:

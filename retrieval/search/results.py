@@ -24,6 +24,7 @@ class Hit:
     checked_at: datetime
     position: int = 0
     language: str = "english"
+    version_number: int = 1
     before: str = ""
     after: str = ""
     """`before` and `after` hold the neighbouring passages, if the search asked for them."""

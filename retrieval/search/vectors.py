@@ -31,6 +31,6 @@ def nearest(corpus: Corpus, space: Space, vector: Vectors, *, limit: int) -> dic
             rows = cursor.fetchall()
     if len(rows) < limit:
         with connection.cursor() as cursor:  # Without the cast, the index does not apply.
-            cursor.execute(_NEAREST.format(column="vector", space=space.pk, corpus=corpus.where), parameters)
+            cursor.execute(_NEAREST.format(column="vector", space=space.pk, corpus=corpus.indexable_where), parameters)
             rows = cursor.fetchall()
     return {passage_id: -distance for passage_id, distance in sorted(rows, key=lambda row: (row[1], row[0]))}

@@ -79,7 +79,6 @@ def overlap(found, exact):
 def measure(collection, reader, permitted, queries):
     from retrieval import embedding
     from retrieval.embedding import likeness
-    from retrieval.index.spaces import active_space
     from retrieval.search import search
     from retrieval.search.corpus import corpus_for
     from retrieval.search.vectors import nearest
@@ -98,13 +97,14 @@ def measure(collection, reader, permitted, queries):
     forbidden = sum(document not in permitted for hits in found for document in hits.values())
 
     queries, found = queries[:COMPARED], found[:COMPARED]
-    corpus, space = corpus_for([collection], reader), active_space()
+    corpus = corpus_for([collection], reader)
     vectors = [embedding.embed_query(embedding.configured(), query) for query in queries]
-    near = [nearest(corpus, space, vector, limit=100) for vector in vectors]
+    near = [nearest(corpus, corpus.space, vector, limit=100) for vector in vectors]
     with patch("retrieval.search.vectors.EXACT_UP_TO", float("inf")):
         fused = fmean(overlap(hits, ask(query)) for hits, query in zip(found, queries, strict=True))
         alone = fmean(
-            overlap(ids, nearest(corpus, space, vector, limit=10)) for ids, vector in zip(near, vectors, strict=True)
+            overlap(ids, nearest(corpus, corpus.space, vector, limit=10))
+            for ids, vector in zip(near, vectors, strict=True)
         )
     return corpus.passages, median(times), quantiles(times, n=20)[-1], alone, fused, forbidden
 

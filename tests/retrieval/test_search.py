@@ -5,8 +5,9 @@ from django.contrib.auth.models import Group
 from django.utils import timezone
 
 from retrieval.documents import set_dates, set_readers
-from retrieval.models import Document, Gap
+from retrieval.models import Collection, Document, DocumentGroupGrant, Gap, Passage
 from retrieval.quoting import highlight, quote
+from retrieval.search import bm25, corpus
 
 INVOICES = "Invoice,Customer,Total\n" + "".join(
     f"INV-{number},Acme,{number - 8000}.00\n" for number in range(8465, 8480)
@@ -215,3 +216,26 @@ def test_an_unanswered_question_becomes_one_gap(refunds, api, requester):
     for query in ("Where do I park my bicycle?", "where can I park a bicycle"):
         assert not api(requester).post("/api/v1/search/", {"query": query}).json()["sufficient"]
     assert list(Gap.objects.values_list("question", "times")) == [("where can I park a bicycle", 2)]
+
+
+@pytest.mark.parametrize("sparsest", [0, 200], ids=["list", "bitmap"])
+def test_a_change_of_rights_holds_for_the_very_next_search(add, find, requester, reviewer, monkeypatch, sparsest):
+    def found(reader):
+        # What the queries themselves let through, before the hits are checked again.
+        searched = corpus.corpus_for(list(Collection.objects.all()), reader)
+        passages = Passage.objects.filter(pk__in=bm25.having_all(searched, ["refund"], limit=20))
+        documents = passages.values_list("version__document__name", flat=True)
+        assert set(documents) == set(names(find("refund", reader, limit=20)))
+        return len(documents)
+
+    monkeypatch.setattr(corpus, "_SPARSEST", sparsest)
+    secret = [add(f"{number}.md", f"The refund limit of team {number}.") for number in range(10)][8]
+    assert (found(requester), found(reviewer)) == (10, 10)
+    set_readers(document=secret, restricted=True, groups=[Group.objects.get(name="finance")], actor=None)
+    assert (found(requester), found(reviewer)) == (9, 10)
+    requester.groups.add(Group.objects.get(name="finance"))
+    assert found(requester) == 10
+    DocumentGroupGrant.objects.all().delete()
+    assert found(requester) == 9
+    requester.groups.clear()
+    assert found(requester) == 0
