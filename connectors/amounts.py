@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 from agentdesk.core import money
-from agentdesk.core.currency_calls import DECLARED, SENT
 from agentdesk.core.expressions import as_text
+from agentdesk.core.expressions.currency_calls import DECLARED, SENT
 from connectors import schemas
 from connectors.models import Tool
 

@@ -11,8 +11,8 @@ from django.utils.crypto import salted_hmac
 
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core import live, money, outside
-from agentdesk.core.currency_calls import SENT
 from agentdesk.core.errors import Busy, Conflict, Forbidden, InvalidInput, NotFound
+from agentdesk.core.expressions.currency_calls import SENT
 from agentdesk.core.models import User
 from agentdesk.core.values import canonical
 from agentdesk.runs import calls, currencies, derivation, secrets

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from agentdesk.core import currency_words, money, written_amounts
-from agentdesk.core.money import Unit
-from agentdesk.core.written_amounts import Written
+from agentdesk.core import money
+from agentdesk.core.money import Unit, currency_words, written_amounts
+from agentdesk.core.money.written_amounts import Written
 
 _MARKER = re.compile(r" ?\[(\d{1,3})\](?!\()")
 # A claim is a sentence or a line, with the markers that follow it.

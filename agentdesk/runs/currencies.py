@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from agentdesk.core import currency_calls, expressions
+from agentdesk.core import expressions
 from agentdesk.core.errors import Busy
-from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.expressions import ExpressionError, Scope, currency_calls
 from agentdesk.planning import steps
 from agentdesk.runs.run_state import RunState, playbook_named
 from approvals.contract.reading import Unreadable

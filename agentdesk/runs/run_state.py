@@ -12,10 +12,10 @@ from django.utils.functional import cached_property
 
 from agentdesk.chat.models import Playbook, Run, Step, StepStatus
 from agentdesk.chat.models.runs import OPEN_STEPS
-from agentdesk.core import currency_calls, expressions, snapshot
+from agentdesk.core import expressions, snapshot
 from agentdesk.core.encryption import decrypt
 from agentdesk.core.errors import Forbidden
-from agentdesk.core.expressions import Scope
+from agentdesk.core.expressions import Scope, currency_calls
 from agentdesk.core.leases import Ticket
 from agentdesk.core.models import User
 from approvals.contract.facts import setting

@@ -11,8 +11,9 @@ from django.db import InterfaceError, OperationalError, connections
 from django.utils import timezone
 
 from agentdesk.chat.models import Run, RunStatus, Step, StepStatus
-from agentdesk.core import expression_pool, outside, snapshot
+from agentdesk.core import outside, snapshot
 from agentdesk.core.errors import Refusal
+from agentdesk.core.expressions import pool
 from agentdesk.core.leases import LeaseLost
 from agentdesk.core.shares import Shares
 from agentdesk.core.work import Queue
@@ -50,7 +51,7 @@ def _work_in_turn(state: RunState) -> bool:
         if not has_room:
             lease.release(state, look_at=timezone.now() + timedelta(seconds=_people.seconds_to_wait(owner)))
             return True
-        with lease.heartbeat(state), expression_pool.used_by(owner), outside.handling(marked=run.outside_agent):
+        with lease.heartbeat(state), pool.used_by(owner), outside.handling(marked=run.outside_agent):
             try:
                 look_at = _work(state)
                 if run.status != RunStatus.FAILED:
@@ -120,9 +121,9 @@ def _start(state: RunState, ready: list[Step]) -> bool:
     others = [step for step in ready if step.kind != "call" or step.written["tool"] not in writing]
     if len(others) > 1 and settings.RUN_PARALLEL_STEPS > 1:
         lease.save(state)
-        with ThreadPoolExecutor(settings.RUN_PARALLEL_STEPS, thread_name_prefix="step") as pool:
+        with ThreadPoolExecutor(settings.RUN_PARALLEL_STEPS, thread_name_prefix="step") as threads:
             # Each takes along the trace and the ids for its log lines.
-            for each in [pool.submit(copy_context().run, _perform_in_thread, state, step) for step in others]:
+            for each in [threads.submit(copy_context().run, _perform_in_thread, state, step) for step in others]:
                 each.result()
         return True
     for step in others:

@@ -6,8 +6,8 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from agentdesk.core import access, currency_calls, expressions
-from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core import access, expressions
+from agentdesk.core.expressions import ExpressionError, Scope, currency_calls
 from agentdesk.core.models import User
 from approvals.contract import paths
 from approvals.contract.spec import Check, Contract, StateRead, contract_of

@@ -10,8 +10,9 @@ from typing import Any
 
 from django import forms
 
-from agentdesk.core import long_numbers, money, written_amounts
+from agentdesk.core import long_numbers, money
 from agentdesk.core.expressions import as_text
+from agentdesk.core.money import written_amounts
 from agentdesk.core.values import canonical
 from approvals.forms.pickers import Option
 from approvals.text import wording

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
-from agentdesk.core import expressions, money, written_amounts
-from agentdesk.core.money import Unit
+from agentdesk.core import expressions, money
+from agentdesk.core.money import Unit, written_amounts
 from approvals.text.origins import Origin, Source
 from connectors import amounts, schemas
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from agentdesk.core import expression_cost, expression_pool, interruptions
-from agentdesk.core.expressions import ExpressionError, Scope, compiled
+from agentdesk.core import interruptions
+from agentdesk.core.expressions import ExpressionError, Scope, compiled, cost, pool
 
 ROWS = [{"id": number, "status": "open", "amount": number * 10, "note": "x" * 40} for number in range(10_000)]
 DATA = {
@@ -24,7 +24,7 @@ HUNDRED = str(list(range(100)))
 
 
 def is_cheap(source):
-    return expression_cost.is_cheap(source, DATA, {})
+    return cost.is_cheap(source, DATA, {})
 
 
 @pytest.mark.parametrize(
@@ -99,14 +99,14 @@ def test_going_over_a_limit_is_an_error_that_names_it(source, cause):
 
 
 def test_a_child_is_retired_for_its_own_size_and_not_for_that_of_the_server(monkeypatch):
-    started, start = [], expression_pool._Child
-    monkeypatch.setattr(expression_pool, "_pools", {})
-    monkeypatch.setattr(expression_pool, "_Child", lambda: started.append(start()) or started[-1])
+    started, start = [], pool._Child
+    monkeypatch.setattr(pool, "_pools", {})
+    monkeypatch.setattr(pool, "_Child", lambda: started.append(start()) or started[-1])
     _ballast = b"x" * 200_000_000
-    assert [expression_pool.evaluate("n + 1", {"n": n}) for n in range(3)] == [1, 2, 3]
+    assert [pool.evaluate("n + 1", {"n": n}) for n in range(3)] == [1, 2, 3]
     assert len(started) == 1
 
-    assert expression_pool.evaluate("size(text) > 0", {"text": "a" * 70_000_000})
+    assert pool.evaluate("size(text) > 0", {"text": "a" * 70_000_000})
     assert started[0].process.poll() is not None
 
 
@@ -138,9 +138,9 @@ def test_honest_work_over_ten_thousand_rows_passes():
     ],
 )
 def test_a_child_gives_the_same_value_as_this_process(source, monkeypatch):
-    monkeypatch.setattr(expression_cost, "is_cheap", lambda *_: True)
+    monkeypatch.setattr(cost, "is_cheap", lambda *_: True)
     here = Scope(DATA).evaluate(source)
-    monkeypatch.setattr(expression_cost, "is_cheap", lambda *_: False)
+    monkeypatch.setattr(cost, "is_cheap", lambda *_: False)
     assert Scope(DATA).evaluate(source) == here
 
 
@@ -155,13 +155,13 @@ def test_one_persons_endless_expressions_hold_up_nobody_else_and_can_be_interrup
             if stop.is_set():
                 raise interruptions.Interrupted
 
-        with expression_pool.used_by("mallory"), interruptions.watching(look):
+        with pool.used_by("mallory"), interruptions.watching(look):
             Scope({}).evaluate(ENDLESS)
 
     with ThreadPoolExecutor(6) as threads:
         running = [threads.submit(endless) for _ in range(6)]
         waiting.wait(60)
-        with expression_pool.used_by("ada"):
+        with pool.used_by("ada"):
             answer = Scope({}).evaluate("size(lists.range(3))")
         stop.set()
     assert answer == 3

@@ -4,8 +4,8 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from agentdesk.core import long_numbers
-from agentdesk.core.currency_calls import DECLARED
 from agentdesk.core.expressions import Expression, ExpressionError, Scope, Template, as_text, check
+from agentdesk.core.expressions.currency_calls import DECLARED
 from agentdesk.core.specs import Duration, duration
 from agentdesk.core.values import digest
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from agentdesk.chat.models import Run
-from agentdesk.core import currency_calls
+from agentdesk.core.expressions import currency_calls
 from agentdesk.workspace.applying import apply_data
 from approvals.models import Action
 from connectors import amounts

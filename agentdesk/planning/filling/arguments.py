@@ -9,7 +9,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from agentdesk.core import currency_words, money
+from agentdesk.core import money
+from agentdesk.core.money import currency_words
 from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.filling import dates, phrases
 from agentdesk.planning.filling.fields import Field, Wants

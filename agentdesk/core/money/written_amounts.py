@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cache, lru_cache
 
-from agentdesk.core import currency_names, currency_words, money
+from agentdesk.core import money
+from agentdesk.core.money import currency_words
 
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _UNITS = {word: place for place, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
@@ -76,7 +77,7 @@ class Written:
     @property
     def allowed(self) -> frozenset[str] | None:
         """The currencies that it could be in. None if nothing says."""
-        named = currency_names.named_by(self.following)
+        named = currency_words.named_by(self.following)
         return named or None if self.currencies is None else self.currencies & named or self.currencies
 
     def likely(self, currency: str) -> Decimal | None:

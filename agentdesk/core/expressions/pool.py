@@ -29,7 +29,7 @@ TOO_DEEP = "it is nested too deeply, or chains too many operations"
 _CHILDREN = 4
 _PATIENCE_SECONDS = 60
 # The library's package imports its own command line, which takes longer than all the rest.
-_START = "import sys; sys.modules['cel.cli'] = sys; from agentdesk.core.expression_child import serve; serve()"
+_START = "import sys; sys.modules['cel.cli'] = sys; from agentdesk.core.expressions.child import serve; serve()"
 _DEATHS = {-signal.SIGPROF: OUT_OF_TIME, -signal.SIGSEGV: TOO_DEEP, -signal.SIGBUS: TOO_DEEP}
 
 _user: ContextVar[Hashable] = ContextVar("user", default=None)
@@ -42,7 +42,7 @@ class Failed(Exception):
 class _Child:
     def __init__(self) -> None:
         # It needs none of the server's secrets.
-        search_path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, sys.path)])
+        search_path = os.pathsep.join([str(Path(__file__).parents[3]), *filter(None, sys.path)])
         environment = {"PYTHONPATH": search_path, "MALLOC_ARENA_MAX": "1"}
         environment |= {key: os.environ[key] for key in ("LD_LIBRARY_PATH", "PYTHONHOME") if key in os.environ}
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}

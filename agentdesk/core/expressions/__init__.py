@@ -13,7 +13,8 @@ import cel
 from cel import stdlib
 from pydantic import AfterValidator, BeforeValidator
 
-from agentdesk.core import currency_calls, expression_cost, expression_pool, float_noise, long_numbers, money
+from agentdesk.core import long_numbers, money
+from agentdesk.core.expressions import cost, currency_calls, float_noise, pool
 from agentdesk.core.values import clean
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -60,8 +61,8 @@ def compiled(source: str) -> cel.Program:
         raise ExpressionError(f"`{_shortened(source)}` is longer than the limit of {_LONGEST_SOURCE:,} characters.")
     if len(source) > _LONGEST_HARMLESS_SOURCE:  # A long one can overflow the parser's stack, or keep it for seconds.
         try:
-            complaint = expression_pool.parse(source)
-        except expression_pool.Failed as failure:
+            complaint = pool.parse(source)
+        except pool.Failed as failure:
             complaint = str(failure)
         if complaint:
             raise ExpressionError(f"`{_shortened(source)}` is not a valid expression: {complaint}.")
@@ -74,7 +75,7 @@ def compiled(source: str) -> cel.Program:
 
 def syntax_cause(error: ValueError) -> str:
     if "Recursion limit" in str(error):
-        return expression_pool.TOO_DEEP
+        return pool.TOO_DEEP
     found = re.search(r"<input>:\d+:(\d+): (?:Syntax error: )?(.*)", str(error))
     return f"{found[2].split(' expecting')[0]} at character {found[1]}" if found else "it cannot be parsed"
 
@@ -153,14 +154,14 @@ class Scope:
         try:
             whole = float_noise.in_text(currency_calls.with_currencies(source, self.variables), self.variables)
             program = compiled(whole)
-            if expression_cost.is_cheap(whole, self.variables, self._sizes):
+            if cost.is_cheap(whole, self.variables, self._sizes):
                 return self.execute(program)
         except Exception as error:
             raise _failed(source, cause_of(error, source)) from error
         used = {name: self.variables[name] for name in program.variables() if name in self.variables}
         try:
-            return expression_pool.evaluate(whole, used)
-        except expression_pool.Failed as failure:
+            return pool.evaluate(whole, used)
+        except pool.Failed as failure:
             raise _failed(source, str(failure)) from None
 
     def execute(self, program: cel.Program) -> Any:
@@ -212,8 +213,8 @@ class _Tally:
 
     def add(self, source: str, value: Any) -> Any:
         self.size += len(str(value))
-        if self.size > expression_pool.RESULT_BYTES:
-            raise _failed(source, f"with those before it, {expression_pool.TOO_LARGE}")
+        if self.size > pool.RESULT_BYTES:
+            raise _failed(source, f"with those before it, {pool.TOO_LARGE}")
         return value
 
 

@@ -1,4 +1,4 @@
-"""The program that `expression_pool` starts. It answers one request at a time, within limits that kill it."""
+"""The program that `pool` starts. It answers one request at a time, within limits that kill it."""
 
 import os
 import pickle
@@ -14,7 +14,8 @@ from typing import Any
 
 import cel
 
-from agentdesk.core import expression_cost, expression_pool, expressions
+from agentdesk.core import expressions
+from agentdesk.core.expressions import cost, pool
 
 # Far less than any thread of the parent has, so that what parses here cannot overflow the stack there.
 _STACK_BYTES = 2 * 2**20
@@ -24,7 +25,7 @@ _kept: defaultdict[int, list[Any]] = defaultdict(list)
 
 
 def serve() -> None:
-    for kind, limit in ((resource.RLIMIT_AS, expression_pool.MEGABYTES * 2**20), (resource.RLIMIT_CORE, 0)):
+    for kind, limit in ((resource.RLIMIT_AS, pool.MEGABYTES * 2**20), (resource.RLIMIT_CORE, 0)):
         with suppress(ValueError, OSError):  # macOS refuses the one on memory.
             resource.setrlimit(kind, (limit, limit))
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
@@ -37,7 +38,7 @@ def _answer_all() -> None:
     try:
         while True:
             source, variables = pickle.load(sys.stdin.buffer)
-            signal.setitimer(signal.ITIMER_PROF, expression_pool.SECONDS)
+            signal.setitimer(signal.ITIMER_PROF, pool.SECONDS)
             sys.stdout.buffer.write(_answer(source, variables))
             sys.stdout.buffer.flush()
             signal.setitimer(signal.ITIMER_PROF, 0)
@@ -53,12 +54,12 @@ def _answer(source: str, variables: dict[str, Any] | None) -> bytes:
         else:
             value = expressions.Scope(variables).execute(cel.compile(_in_linear_time(source)))
         reply = pickle.dumps(("", value, _is_small()))
-        return reply if len(reply) <= expression_pool.RESULT_BYTES else _failure(expression_pool.TOO_LARGE)
+        return reply if len(reply) <= pool.RESULT_BYTES else _failure(pool.TOO_LARGE)
     except RecursionError:
-        return _failure(expression_pool.TOO_DEEP)
+        return _failure(pool.TOO_DEEP)
     except Exception as error:
         if isinstance(error, MemoryError) or "MemoryError" in str(error):
-            return _failure(expression_pool.OUT_OF_MEMORY)
+            return _failure(pool.OUT_OF_MEMORY)
         return pickle.dumps((expressions.cause_of(error, source), None, _is_small()))
 
 
@@ -87,10 +88,10 @@ def _in_linear_time(source: str) -> str:
 
     So each outermost one becomes an `all` that hands its items to a list here.
     """
-    words = [token.text for token in expression_cost.tokens(source)]
+    words = [token.text for token in cost.tokens(source)]
     written, place = [], 0
     while place < len(words):
-        if words[place] in expression_cost.MACROS and words[place - 1 : place + 2 : 2] == [".", "("]:
+        if words[place] in cost.MACROS and words[place - 1 : place + 2 : 2] == [".", "("]:
             arguments, end = _arguments(words, place + 2)
             written.append(_loop(words[place], arguments, place))
             place = end
