@@ -19,7 +19,10 @@ from agentdesk.core.rows import query
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
-GENERATION = "(SELECT sum(number) FROM core_generation WHERE topic = 'workspace')"
+GENERATION = """(
+    SELECT sum(number) + coalesce(nullif(current_setting('agentdesk.own_changes', true), '')::bigint, 0)
+    FROM core_generation WHERE topic = 'workspace'
+)"""
 _MOST_KEPT = 50_000
 
 
@@ -71,7 +74,7 @@ def generation() -> Hashable:
 
 
 def refresh() -> Hashable:
-    found = generation_of("workspace")
+    found: Hashable = query(f"SELECT {GENERATION}", [])[0][0]
     notice(found)
     return found
 
@@ -85,12 +88,6 @@ def expire() -> None:
     """After an outside call, so that a change that was made meanwhile holds for the very next one."""
     if pin := _pin.get():
         pin.is_known = False
-
-
-def generation_of(topic: str) -> Hashable:
-    """It differs after any commit that called `core_new_generation(topic)`, and never comes back."""
-    found: Hashable = query("SELECT sum(number) FROM core_generation WHERE topic = %s", [topic])[0][0]
-    return found
 
 
 @lru_cache(maxsize=2)

@@ -13,9 +13,16 @@ FORWARD = """
         INSERT INTO core_generation VALUES ($1, ('x' || left(md5(gen_random_uuid()::text), 16))::bit(64)::bigint);
     END $$;
 
+    -- Others see a transaction whole, so it replaces the rows once: each time would leave a dead row for the next to
+    -- step over. It tells its own changes apart by a setting, which ends with it and rolls back with a savepoint.
     CREATE FUNCTION core_workspace_changed() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
     BEGIN
-        PERFORM core_new_generation('workspace');
+        IF coalesce(current_setting('agentdesk.own_changes', true), '') = '' THEN
+            PERFORM core_new_generation('workspace');
+        END IF;
+        PERFORM set_config(
+            'agentdesk.own_changes', ('x' || left(md5(gen_random_uuid()::text), 16))::bit(64)::bigint::text, true
+        );
         RETURN NULL;
     END $$;
 
