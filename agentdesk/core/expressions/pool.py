@@ -28,8 +28,7 @@ TOO_DEEP = "it is nested too deeply, or chains too many operations"
 
 _CHILDREN = 4
 _PATIENCE_SECONDS = 60
-# The library's package imports its own command line, which takes longer than all the rest.
-_START = "import sys; sys.modules['cel.cli'] = sys; from agentdesk.core.expressions.child import serve; serve()"
+_START = "from agentdesk.core.expressions.child import serve; serve()"
 _DEATHS = {-signal.SIGPROF: OUT_OF_TIME, -signal.SIGSEGV: TOO_DEEP, -signal.SIGBUS: TOO_DEEP}
 
 _user: ContextVar[Hashable] = ContextVar("user", default=None)
