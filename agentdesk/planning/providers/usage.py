@@ -71,7 +71,8 @@ class Account:
         if self.run_id:
             budgets.append(("This request has used up its budget for models.", options.run_budget, tokens, cost))
         if has_daily:
-            budgets.append(("This agent has used up today's budget for models.", options.daily_budget, *today))
+            tokens, cost = today
+            budgets.append(("This agent has used up today's budget for models.", options.daily_budget, tokens, cost))
         return Balance(budgets, given_up or {})
 
     def book(
