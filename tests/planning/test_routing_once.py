@@ -46,8 +46,10 @@ def test_another_worker_resumes_a_run_without_routing_again(ask, chat, modelled,
 
 
 def test_a_guided_reply_follows_its_read_without_routing_again(ask, store, routed):
+    ask("Where is ORD-2?")  # The first call changes the connector's health, and with it the workspace.
+
     assert "delivered" in ask("Where is ORD-1?").answer
-    assert len(routed) == 1
+    assert routed.count("Where is ORD-1?") == 1
 
 
 def test_a_tool_that_was_lost_while_the_run_waited_is_not_offered(ask, chat, store, modelled):
