@@ -1,10 +1,16 @@
 """Where each argument came from. The server works this out from what the run saw; a model is never asked."""
 
+import heapq
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
+
+from django.utils.functional import cached_property
 
 from agentdesk.core import expressions, money
 from agentdesk.core.money import Unit, written_amounts
@@ -82,12 +88,18 @@ class Seen:
     passages: Sequence[Text] = ()
     """Passages, documents, attachments and webhook bodies."""
 
+    @cached_property
+    def tracer(self) -> "_Tracer":
+        """Sorting it all by trust is most of the work, and is done once for all the calls that have seen the same."""
+        return _Tracer(self)
+
 
 def trace(
     arguments: Mapping[str, Any], *, schema: Schema, seen: Seen, exempt: Collection[str] = (), state: Any = None
 ) -> dict[str, Origin]:
     """Each argument's origin. A list or an object takes that of its least trusted element."""
-    tracer, properties = _Tracer(seen, schema), schema.get("properties", {})
+    tracer, properties = copy(seen.tracer), schema.get("properties", {})
+    tracer.root = schema
     currency = amounts.currency_of(schema, arguments, state)
     origins = {
         name: tracer.origin(name, value, properties.get(name), money.stated(arguments, name) or currency)
@@ -96,10 +108,20 @@ def trace(
     return {name: replace(origin, doubtful=False) if name in exempt else origin for name, origin in origins.items()}
 
 
+class _Field(NamedTuple):
+    place: int
+    path: str
+    value: Any
+    origin: Origin
+
+
 class _Tracer:
-    def __init__(self, seen: Seen, root: Schema) -> None:
-        self.messages, self.root = seen.messages, root
-        self.fields: list[tuple[str, Any, Origin]] = []
+    def __init__(self, seen: Seen) -> None:
+        self.messages = seen.messages
+        self.root: Schema = {}
+        self.fields: dict[Any, list[_Field]] = defaultdict(list)
+        """The trusted ones, under each key that a value would look them up by."""
+        self._places = count()
         self.untrusted = list(seen.passages)
         self.is_tainted = False
         for result in seen.results:
@@ -122,7 +144,9 @@ class _Tracer:
             if tainted or is_copied or _is_free_text(path, value) or str(value).casefold() in echoes:
                 self.untrusted.append(untrusted(value, where, result.link))
             else:
-                self.fields.append((path, value, Origin(source, where, result.link)))
+                known = _Field(next(self._places), path, value, Origin(source, where, result.link))
+                for key in _keys(value):
+                    self.fields[key].append(known)
 
     def origin(self, name: str, value: Any, schema: Any, currency: str = "", *, any_unit: bool = False) -> Origin:
         schema = schemas.flat(schema, self.root)
@@ -149,9 +173,10 @@ class _Tracer:
         for message in self.messages:
             if any(_mentions(message.text, value, unit) for unit in units):
                 return Origin(Source.USER, message.where, message.link)
-        for path, known, origin in self.fields:
-            if _is_same(path, known, value, units[0]):
-                return origin
+        alike = [self.fields.get(key, ()) for key in _keys(value)]
+        for known in heapq.merge(*alike):
+            if _is_same(known.path, known.value, value, units[0]):
+                return known.origin
         if "default" in schema and schema["default"] == value:
             return Origin(Source.COMPUTED, "the tool's default")
         for passage in self.untrusted:
@@ -197,6 +222,13 @@ def _is_judged(name: str, value: Any, schema: Schema) -> bool:
     if schema.get("format") in ("text", "markdown", "date", "date-time"):
         return False
     return not isinstance(value, str) or "pattern" in schema or "format" in schema or not is_prose(name)
+
+
+def _keys(value: Any) -> list[Any]:
+    """Two values that `_is_same` could match share one: their text, or their digits wherever the decimal point is."""
+    number = None if isinstance(value, bool) else money.exact(value)
+    digits = [] if number is None else [tuple("".join(map(str, number.as_tuple().digits)).strip("0"))]
+    return [str(value).casefold(), *digits]
 
 
 def _is_same(path: str, field: Any, value: Any, unit: Unit | None) -> bool:

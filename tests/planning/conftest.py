@@ -1,4 +1,5 @@
 import pytest
+from django.db import transaction
 
 from agentdesk.planning.providers import asking, configs
 from agentdesk.planning.providers.specs import ModelSpec
@@ -18,6 +19,7 @@ def model(monkeypatch):
 
 @pytest.fixture
 def configure(db):
+    @transaction.atomic
     def save(*entries):
         return [configs.save(spec=ModelSpec.model_validate(entry), from_web=False) for entry in entries]
 
