@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from agentdesk.core import money
+from agentdesk.core import money, snapshot
 from agentdesk.core.expressions import as_text
 from agentdesk.core.expressions.currency_calls import DECLARED, SENT
 from connectors import schemas
@@ -21,9 +21,13 @@ _ENTRY = re.compile(rf"""['"]([\w-]+)['"]\s*:\s*(?:{_CONSTANT_OR_PATH})\s*[,}}]"
 def schema_of(tool: Tool, parameters: Mapping[str, Any] | None = None) -> Mapping[str, Any]:
     """The tool's parameters, or these of them, with a note of any currency that its request sends beside them."""
     parameters = tool.parameters if parameters is None else parameters
+    return {**parameters, SENT: sent} if (sent := _sent_by(tool)) else parameters
+
+
+@snapshot.derived
+def _sent_by(tool: Tool) -> list[str]:
     shapes = [tool.call.get(part) for part in ("query", "headers", "body", "arguments", "values")]
-    sent = sorted(set(_sent(shapes, tool.contract.get("let") or {})))
-    return {**parameters, SENT: sent} if sent else parameters
+    return sorted(set(_sent(shapes, tool.contract.get("let") or {})))
 
 
 def _sent(shape: Any, let: Mapping[str, Any], is_currency: bool = False) -> Iterator[str]:

@@ -14,6 +14,7 @@ from jsonschema import Draft202012Validator, FormatChecker, SchemaError, Validat
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
+from agentdesk.core import snapshot
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import suggest
 from agentdesk.core.long_numbers import Digits
@@ -186,6 +187,7 @@ def _normalised_object(
     return {name: _normalised(given[name], listed.get(name, {}), root, (*path, name), problems) for name in names}
 
 
+@snapshot.derived
 def secret_names(tool: Tool) -> set[str]:
     """Arguments that are secret, or that hold a secret somewhere inside."""
     listed = schemas.properties(schemas.parts(tool.parameters, tool.parameters))

@@ -24,6 +24,7 @@ from connectors.specs.saving import load_spec
 logger = logging.getLogger(__name__)
 
 
+@snapshot.derived
 def _call(tool: Tool) -> Call:
     return parse_call(tool.connector.kind, tool.call)
 
@@ -116,16 +117,21 @@ def share_an_address(write: Tool, read: Tool) -> bool:
     return write.connector_id == read.connector_id and len(paths) == 1 and paths.pop().endswith("{}")
 
 
+@snapshot.derived
+def definition(tool: Tool) -> dict[str, Any]:
+    call = _call(tool).model_dump(mode="json", exclude_defaults=True)
+    if revision := tool.upstream.get("revision"):  # An accepted change may alter what the same call does.
+        call["upstream_revision"] = revision
+    return call
+
+
 def fingerprint(tool: Tool, *, user: User | None) -> dict[str, Any]:
     """What an approval depends on: the call, where it goes, and as whom."""
     connector = tool.connector
     spec = load_spec(connector)
     address, secrets = driver_for(connector.kind).identify(spec)
-    call = _call(tool).model_dump(mode="json", exclude_defaults=True)
-    if revision := tool.upstream.get("revision"):  # An accepted change may alter what the same call does.
-        call["upstream_revision"] = revision
     return {
-        "call": call,
+        "call": definition(tool),
         "destination": {"connector": connector.name, "kind": connector.kind, "address": address},
         "credential": credentials.identity(connector, getattr(spec, "auth", None), secrets, user),
     }

@@ -13,6 +13,7 @@ from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import audit
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.models import User
+from agentdesk.core.rows import insert
 from agentdesk.core.values import clean_text
 from agentdesk.runs import control, derivation
 from approvals.display.presentation import Viewer
@@ -39,7 +40,7 @@ def start(
     fields = {"agent": agent, "agent_name": agent.name, "subject": record, "subject_label": label}
     if key:
         return Conversation.objects.get_or_create(owner=user, key=key, defaults=fields)[0]
-    return Conversation.objects.create(owner=user, **fields)
+    return insert(Conversation(owner=user, **fields))
 
 
 def owned(user: User, *, matching: str = "") -> QuerySet[Conversation]:

@@ -10,7 +10,7 @@ from agentdesk.chat.models import Attachment, Conversation, Message, Run, RunSta
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import audit, live, outside, snapshot
 from agentdesk.core.errors import Forbidden, InvalidInput, NotFound, TooLarge
-from agentdesk.core.rows import query, update
+from agentdesk.core.rows import insert, query, update
 from agentdesk.core.values import clean_text
 from agentdesk.runs import control, lease, progress
 from approvals.models import Channel
@@ -90,7 +90,7 @@ def send(
         )
     if outside.is_marked() and not run.outside_agent:
         update(run, outside_agent=True)
-    message = Message.objects.create(conversation=conversation, run=run, author=owner, text=text, key=key)
+    message = insert(Message(conversation=conversation, run=run, author=owner, text=text, key=key))
     for attachment in attachments:
         attachment.message = message
         attachment.save()

@@ -26,7 +26,7 @@ from agentdesk.core.rows import query
 logger = logging.getLogger(__name__)
 
 _TICK_SECONDS = 0.1
-_TERM = "statement_timestamp() + make_interval(secs => %(seconds)s)"
+_TERM = "statement_timestamp() + make_interval(secs => %(seconds)s::float)"
 
 # Parts for a statement that takes `Ticket.values`, and begins by locking its row in a query called `wanted`.
 TAKE = f"""

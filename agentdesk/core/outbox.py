@@ -33,7 +33,7 @@ _BATCH = 50
 _POST = """
     INSERT INTO core_outboxmessage (channel, destination, payload, created_at, due_at, attempts, last_error)
     SELECT channel, destination, payload, %(now)s, %(now)s, 0, ''
-    FROM json_to_recordset(%(messages)s) AS each (channel text, destination text, payload jsonb)
+    FROM json_to_recordset(%(messages)s::json) AS each (channel text, destination text, payload jsonb)
 """
 
 

@@ -18,6 +18,7 @@ from agentdesk.core.rows import query
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
+Row = TypeVar("Row")
 
 GENERATION = """(
     SELECT sum(number) + coalesce(nullif(current_setting('agentdesk.own_changes', true), '')::bigint, 0)
@@ -41,20 +42,42 @@ def kept(load: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
 
     @wraps(load)
     def remembered(*arguments: Arguments.args, **named: Arguments.kwargs) -> Value:
-        with pinned():
-            before, key = generation(), (load, arguments, *named.items())
-            values = _values(before)
-            value: Value = values.get(key, _values)
-            if value is _values:
-                value = load(*arguments, **named)
-                # It may have read a later change, or one that this very transaction will roll back.
-                if refresh() == before:
-                    if len(values) >= _MOST_KEPT:
-                        values.clear()
-                    values[key] = value
-            return value
+        if _pin.get() is None:
+            with pinned():
+                return remembered(*arguments, **named)
+        before, key = generation(), (load, arguments, *named.items())
+        values = _values(before)
+        value: Value = values.get(key, _values)
+        if value is _values:
+            value = load(*arguments, **named)
+            # It may have read a later change, or one that this very transaction will roll back.
+            if refresh() == before:
+                if len(values) >= _MOST_KEPT:
+                    values.clear()
+                values[key] = value
+        return value
 
     loaders.append(load)
+    return remembered
+
+
+def shared(row: Value) -> Value:
+    """Mark a row that a `kept` function returns. It never changes, so what is `derived` from it can be kept too."""
+    if row is not None:
+        vars(row)["_derived"] = {}
+    return row
+
+
+def derived(work_out: Callable[[Row], Value]) -> Callable[[Row], Value]:
+    """For a pure function of one row. It runs once for a `shared` row, and every time for any other."""
+
+    @wraps(work_out)
+    def remembered(row: Row) -> Value:
+        known: dict[Any, Value] = vars(row).get("_derived", {})
+        if remembered not in known:
+            known[remembered] = work_out(row)
+        return known[remembered]
+
     return remembered
 
 

@@ -22,7 +22,7 @@ _NEEDED = ("status", "requester", "tool", "requirements", "reviewer_groups", "ne
 # Nobody needs to read that an action waits, once it no longer does.
 _SETTLE = """
     UPDATE notifications_notification SET read_at = statement_timestamp() FROM approvals_action action
-    WHERE action.id = action_id AND action_id = ANY(%s) AND read_at IS NULL AND kind = ANY(%s)
+    WHERE action.id = action_id AND action_id = ANY(%s::uuid[]) AND read_at IS NULL AND kind = ANY(%s::text[])
     AND news ->> 'status' <> action.status RETURNING user_id
 """
 

@@ -45,6 +45,7 @@ def proposal_for(state: RunState, step: Step, tool: Tool, arguments: Mapping[str
         outside_agent=run.outside_agent,
         request_text="\n".join([run.text, *replies]),
         key=f"step:{run.pk}:{step.pk}:{step.tries}",
+        is_first_try=step.pk in state.never_tried,
         run_id=run.pk,
         subject=run.conversation.subject,
         routing_confidence=run.confidence,
@@ -58,6 +59,7 @@ def proposal_for(state: RunState, step: Step, tool: Tool, arguments: Mapping[str
 def call_step(state: RunState, step: Step, spec: steps.Call) -> Progress:
     tool = tool_named(spec.tool)
     proposal = proposal_for(state, step, tool, {**spec.arguments, **step.secrets()})
+    state.never_tried.discard(step.pk)
     with patience.turn_at(tool.connector):
         if not state.playbook_of(step):
             _refuse_repeats(state, proposal)
@@ -77,7 +79,7 @@ def _read(state: RunState, step: Step, proposal: Proposal) -> Progress:
 
 def _write(state: RunState, step: Step, proposal: Proposal) -> Progress:
     may_have_to_wait = state.playbook_of(step) or (step.records is None and _busy_records(state))
-    if may_have_to_wait and not gate.proposed_under(proposal):
+    if may_have_to_wait and (proposal.is_first_try or not gate.proposed_under(proposal)):
         preview = gate.preview(proposal)
         if preview.is_unreadable and (retry := later(state, step, Viewer(state.user).view(preview).reasons)):
             return retry

@@ -13,6 +13,7 @@ from agentdesk.chat.models.runs import OPEN_STEPS, UNFINISHED
 from agentdesk.core import live
 from agentdesk.core.errors import Conflict, InvalidInput, NotFound
 from agentdesk.core.models import User
+from agentdesk.core.rows import insert
 from agentdesk.core.values import clean_text
 from agentdesk.runs import lease, progress
 from approvals.actions import decisions
@@ -39,7 +40,7 @@ def start(
     """The caller opens the transaction."""
     chosen = clean_text(chosen)[:200]
     run = Run(conversation=conversation, text=text, channel=channel, chosen=chosen, barred=sorted(barred), due_at=Now())
-    run.save(force_insert=True)
+    insert(run)
     # Its text is recorded with its first plan, by when any secret in it is known.
     progress.record(run, "run.started", {"agent": conversation.agent_name, "channel": str(channel)})
     lease.send(run.pk)

@@ -63,6 +63,7 @@ def states_of(conversation: Conversation) -> list[RunState]:
 def require_rights(state: RunState) -> None:
     """A run may have waited for days, so this comes before anything that it holds is sent to a model."""
     rights = Rights(Viewer(state.user), state.run.conversation)
+    rights.expect([], state.actions.values())
     if not rights.sees_subject:
         raise Forbidden("This conversation is about a record that you may no longer read. Start a new one.")
     if not rights.allow_run(state):

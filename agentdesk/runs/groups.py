@@ -80,4 +80,6 @@ def _withdraw(state: RunState, among: list[Step]) -> bool:
         progress.save(state, step, Progress(StepStatus.CANCELLED))
     lease.save(state)
     cancelled = [step for step in waiting if step.action and control.cancel_if_unsent(step.action, state.user)]
+    if cancelled:
+        state.read_actions()
     return bool(questions or cancelled)

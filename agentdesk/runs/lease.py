@@ -12,11 +12,11 @@ from uuid import UUID
 
 from django.conf import settings
 
-from agentdesk.chat.models import Conversation, Run, RunStatus, Step
+from agentdesk.chat.models import Conversation, Run, RunStatus
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import access, audit, interruptions, leases, live, outside, snapshot, work
-from agentdesk.core.rows import query
-from agentdesk.runs.run_state import RunState, Unsaved
+from agentdesk.core.rows import build, columns, insert, query, update
+from agentdesk.runs.run_state import MESSAGES, RunState, Unsaved
 from approvals.gate.events import ActionEvent
 from approvals.models import Status
 from approvals.policy import rights
@@ -36,17 +36,14 @@ _CLAIM = f"""
         FOR NO KEY UPDATE
     ), taken AS ({leases.TAKE})
     UPDATE chat_run SET due_at = NULL, status = CASE status WHEN 'waiting' THEN 'running' ELSE status END
-    FROM taken WHERE id = %(id)s RETURNING *
-"""
-_CONVERSATION = """
-    SELECT *, (
-        SELECT bool_or(status = 'running' AND NOT held) FROM chat_run
-        WHERE conversation_id = conversation.id AND created_at < %s
-    ) AS is_busy_before, EXISTS (
-        SELECT FROM chat_attachment JOIN chat_message ON chat_message.id = message_id
-        WHERE conversation_id = conversation.id
-    ) AS has_attachments
-    FROM chat_conversation conversation WHERE id = %s
+    FROM taken, chat_conversation WHERE chat_run.id = %(id)s AND chat_conversation.id = conversation_id
+    RETURNING generation, takeovers, ({MESSAGES.replace("%s", "chat_conversation.id")}), (
+        SELECT bool_or(earlier.status = 'running' AND NOT earlier.held) FROM chat_run earlier
+        WHERE earlier.conversation_id = chat_conversation.id AND earlier.created_at < chat_run.created_at
+    ), EXISTS (
+        SELECT FROM chat_attachment JOIN chat_message message ON message.id = message_id
+        WHERE message.conversation_id = chat_conversation.id
+    ), {columns(Conversation)}, {columns(Run)}
 """
 # Only the worker that has a run sets these.
 _PLAIN = ("status", "round", "plans_again", "goal", "confidence", "draft", "error", "finished_at")
@@ -107,15 +104,14 @@ def sweep() -> None:
 
 def claim(run_id: UUID | str) -> RunState | None:
     ticket = leases.Ticket(Run, UUID(str(run_id)), settings.RUN_LEASE_SECONDS)
-    for run in Run.objects.raw(_CLAIM, ticket.values):
-        for conversation in Conversation.objects.raw(_CONVERSATION, [run.created_at, run.conversation_id]):
-            taken, around = vars(run), vars(conversation)
-            snapshot.notice(taken["generation"])
-            run.conversation, ticket.takeovers = conversation, taken["takeovers"]
-            state = RunState(_with_parties(run), None if run.round else [])
-            state.ticket, state.has_attachments = ticket, around["has_attachments"]
-            state.is_first, state.is_behind = around["is_busy_before"] is None, bool(around["is_busy_before"])
-            return state
+    for generation, takeovers, messages, is_behind, has_attachments, *found in query(_CLAIM, ticket.values):
+        snapshot.notice(generation)
+        run, ticket.takeovers = build(Run, found), takeovers
+        run.conversation = build(Conversation, found[: -len(Run._meta.concrete_fields)])
+        state = RunState(_with_parties(run), None if run.round else [])
+        state.ticket, state.messages, state.has_attachments = ticket, messages or [], has_attachments
+        state.is_first, state.is_behind = is_behind is None, bool(is_behind)
+        return state
     return None
 
 
@@ -171,9 +167,9 @@ def _write(state: RunState) -> None:
     _with_parties(run)
     for step, names in unsaved.changed.values():
         if step.pk:
-            step.save(update_fields=names)
+            update(step, **{name: getattr(step, name) for name in sorted(names)})
     if unsaved.new:
-        Step.objects.bulk_create(unsaved.new)
+        state.never_tried.update(insert(step).pk for step in unsaved.new)
         state.arrange()
     for write in unsaved.writes:
         write()

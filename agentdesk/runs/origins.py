@@ -8,17 +8,13 @@ from agentdesk.chat.models import Attachment, Step, StepStatus
 from agentdesk.core import expressions
 from agentdesk.core.rows import query
 from agentdesk.planning import steps
-from agentdesk.runs.run_state import RunState, with_actions
+from agentdesk.runs.run_state import MESSAGES, RunState, with_actions
 from approvals.gate.provenance import Result, Seen, Text, computed, is_prose, untrusted
 from approvals.text.origins import Origin, Source
 
 FROM_THE_PLAYBOOK = Origin(Source.COMPUTED, "the playbook")
 
 _EARLIER_STEPS = 60
-_OWN_MESSAGES = """
-    SELECT message.text, run_id, outside_agent FROM chat_message message JOIN chat_run ON chat_run.id = run_id
-    WHERE message.conversation_id = %s AND NOT from_staff ORDER BY message.id DESC LIMIT 40
-"""
 _PLAIN_FIELD = re.compile(r"(?:steps|item)(?:\.\w+|\[\d+\])*")
 _CUTS_TEXT = re.compile(r"\b(?:split|substring|replace|charAt|trim|int|uint|double)\s*\(")
 _NOT_A_RECORDS_FIELD = re.compile(r"(?<![\w.])(?:inputs|steps)\s*\.\s*\w+")
@@ -51,13 +47,13 @@ def _gather(state: RunState) -> Seen:
     files = Attachment.objects.filter(message__conversation=conversation) if state.has_attachments else ()
     passages = [Text(file.text, f"the attachment {file.name}") for file in files]
     if state.messages is None:
-        state.messages = query(_OWN_MESSAGES, [conversation.pk])
+        state.messages = query(MESSAGES, [conversation.pk])[0][0] or []
     messages = []
     for text, run_id, from_outside in state.messages:
         if from_outside and not run.outside_agent:  # Or it could leave a value there for the person's next turn.
             passages.append(Text(text, "an outside agent's message"))
         else:
-            messages.append(Text(text, "the message" if run_id == run.pk else "an earlier message"))
+            messages.append(Text(text, "the message" if run_id == str(run.pk) else "an earlier message"))
     for step in history(state):
         for found in _yield_of(state, step):
             (results.append(found) if isinstance(found, Result) else passages.append(found))

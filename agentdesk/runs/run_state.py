@@ -18,13 +18,19 @@ from agentdesk.core.errors import Forbidden
 from agentdesk.core.expressions import Scope, currency_calls
 from agentdesk.core.leases import Ticket
 from agentdesk.core.models import User
+from agentdesk.core.rows import select
 from approvals.contract.facts import setting
 from approvals.models import Action, Agent, Status
 from approvals.policy import rights
 from connectors import amounts
 
-_STEPS = "SELECT * FROM chat_step WHERE run_id = %s ORDER BY id"
-_MOVED_ACTIONS = "SELECT * FROM approvals_action WHERE run_id = %s AND id::text || status <> ALL(%s::text[])"
+# The latest that a conversation's owner wrote, newest first: each text, its run, and whether an outside agent sent it.
+MESSAGES = """
+    SELECT json_agg(json_build_array(text, run_id, outside_agent)) FROM (
+        SELECT message.text, run_id, outside_agent FROM chat_message message JOIN chat_run its ON its.id = run_id
+        WHERE message.conversation_id = %s AND NOT from_staff ORDER BY message.id DESC LIMIT 40
+    ) latest
+"""
 
 
 @dataclass
@@ -62,15 +68,17 @@ class RunState:
 
     def __init__(self, run: Run, steps: Iterable[Step] | None = None) -> None:
         self.run, self.now, self.lock = run, timezone.now(), threading.RLock()
-        self.steps = list(Step.objects.raw(_STEPS, [run.pk]) if steps is None else steps)
+        self.steps = select(Step, "run_id = %s ORDER BY id", [run.pk]) if steps is None else list(steps)
         self.actions: dict[UUID, Action] = {}
         """All of the run's, as `read_actions` last found them."""
         self.remembered: dict[str, Any] = {}
         """What has been worked out from the steps, until the next `refresh`."""
-        self.messages: list[tuple[Any, ...]] | None = None
+        self.never_tried: set[int] = set()
+        """The ids of the steps that this worker added and has not started, so none can have proposed anything."""
+        self.messages: list[list[Any]] | None = None
         """The owner's, once they have been read."""
         self.unsaved = Unsaved()
-        self._is_read = steps is None
+        self._just_read: set[UUID] = set()
         self.arrange()
         if steps is None and any(step.action_id for step in self.steps):
             self.read_actions()
@@ -87,11 +95,9 @@ class RunState:
         """Catch up with the clock, and with the only things that others change: actions, and replies to questions."""
         self.now, self.remembered = timezone.now(), {}
         vars(self).pop("_setting", None)
-        if self._is_read:
-            self._is_read = False
-            return
-        if any(step.action and (step.is_open or step.action.is_open) for step in self.steps):
+        if {action.pk for action in self.actions.values() if action.is_open} - self._just_read:
             self.read_actions()
+        self._just_read = set()
         asking = {step.pk: step for step in self.steps if step.kind == "ask" and step.status == StepStatus.WAITING}
         for row in Step.objects.filter(pk__in=asking).exclude(status__in=OPEN_STEPS) if asking else ():
             step = asking[row.pk]
@@ -103,8 +109,9 @@ class RunState:
         """Only those that are new, or have moved on, are read again."""
         with self.lock:
             known = [f"{action.pk}{action.status}" for action in self.actions.values()]
-            moved = Action.objects.raw(_MOVED_ACTIONS, [self.run.pk, known])
+            moved = select(Action, "run_id = %s AND id::text || status <> ALL(%s::text[])", [self.run.pk, known])
             self.actions |= {action.pk: rights.with_parties(action) for action in moved}
+            self._just_read = set(self.actions)
             for step in self.steps:
                 if step.action_id in self.actions:
                     step.action = self.actions[step.action_id]
@@ -123,6 +130,7 @@ class RunState:
             self.unsaved.changed.setdefault(id(step), (step, set()))[1].update(fields)
             if action := fields.get("action"):
                 self.actions[action.pk] = action
+                self._just_read.add(action.pk)
 
     def later(self, write: Callable[[], object]) -> None:
         """More to write when the run is next saved, in the same transaction."""

@@ -12,6 +12,7 @@ from django.utils.functional import cached_property
 from agentdesk.chat.models import Conversation, Run, RunStatus, Step, StepStatus
 from agentdesk.core import snapshot
 from agentdesk.core.models import User
+from agentdesk.core.rows import select
 from agentdesk.planning.tables import described
 from agentdesk.runs import derivation, progress
 from agentdesk.runs.run_state import RunState
@@ -226,11 +227,9 @@ def turns_of(user: User, conversation: Conversation, runs: Sequence[Run]) -> lis
     by_id = {run.pk: run for run in runs}
     steps: dict[Any, list[Step]] = defaultdict(list)
     actions: dict[Any, list[Action]] = defaultdict(list)
-    loaded = Action.objects.raw(
-        "SELECT * FROM approvals_action WHERE run_id = ANY(%s) ORDER BY created_at", [list(by_id)]
-    )
+    loaded = select(Action, "run_id = ANY(%s) ORDER BY created_at", [list(by_id)])
     by_key = {action.pk: with_parties(action) for action in loaded}
-    for step in Step.objects.raw("SELECT * FROM chat_step WHERE run_id = ANY(%s) ORDER BY id", [list(by_id)]):
+    for step in select(Step, "run_id = ANY(%s) ORDER BY id", [list(by_id)]):
         if step.action_id in by_key:
             step.action = by_key[step.action_id]
         step.run = by_id[step.run_id]

@@ -7,6 +7,7 @@ from django.db import transaction
 from agentdesk.core import audit, snapshot
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.models import ApiToken, User
+from agentdesk.core.rows import insert
 from agentdesk.core.values import clean_text
 from approvals.actions import deadlines, lifecycle
 from approvals.display.presentation import Viewer
@@ -121,7 +122,7 @@ def _vote(action: Action, user: User, verdict: str, comment: str, token: ApiToke
         digest=action.digest,
         comment=tidy(action, comment, user),
     )
-    vote.save()
+    insert(vote)
     note = {"verdict": verdict, "comment": vote.comment, "is_confirmation": vote.is_confirmation}
     refs = [f"apitoken:{token.pk}"] if token else []
     events.record(action, "action.voted", actor=user, note={**note, "token": token and str(token)}, refs=refs)

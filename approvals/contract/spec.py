@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from agentdesk.core import snapshot
 from agentdesk.core.expressions import Expression, Shape, Template
 from agentdesk.core.specs import Duration, Name, Names, Spec
 from connectors.models import Tool
@@ -111,6 +112,7 @@ class Contract(Spec):
         return self.model_dump(mode="json", exclude_defaults=True, exclude=unbound)
 
 
+@snapshot.derived
 def contract_of(tool: Tool) -> Contract:
     return _parse(json.dumps(tool.contract))
 

@@ -13,6 +13,7 @@ from agentdesk.core import outside, snapshot
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
+from agentdesk.core.rows import build, columns, query
 from approvals.contract import reading, screening
 from approvals.contract.facts import Facts, setting, setting_of
 from approvals.contract.spec import contract_of
@@ -24,7 +25,7 @@ from approvals.text.sentences import Denial
 from connectors import arguments as tool_arguments
 from connectors import calls
 
-_ACTION = f"SELECT *, {snapshot.GENERATION} AS generation FROM approvals_action WHERE id = %s"
+_ACTION = f"SELECT {snapshot.GENERATION}, {columns(Action)} FROM approvals_action WHERE id = %s"
 
 
 class Visibility:
@@ -131,7 +132,7 @@ def locked(action_id: UUID) -> Action:
 
 @snapshot.pinned()
 def _read(statement: str, action_id: UUID) -> Action:
-    for action in Action.objects.raw(statement, [action_id]):
-        snapshot.notice(action.generation)  # type: ignore[attr-defined]
-        return rights.with_parties(action)
+    for found in query(statement, [action_id]):
+        snapshot.notice(found[0])
+        return rights.with_parties(build(Action, found))
     raise NotFound("There is no such action.")

@@ -10,7 +10,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from agentdesk.core.encryption import decrypt, encrypt
-from agentdesk.core.rows import update
+from agentdesk.core.rows import insert, update
 from agentdesk.core.values import clean, clean_text
 from approvals.actions import lifecycle
 from approvals.contract import screening
@@ -59,7 +59,7 @@ def commit(action: Action, *, number: int, request: Mapping[str, Any], state: An
         state=scrub(state, secrets),
         changes=scrub(changes, secrets),
     )
-    attempt.save()
+    insert(attempt)
     note = {"attempt": number, "restricted": {"request": attempt.shown_request}}
     if action.status == Status.APPROVED:
         lifecycle.move(action, Status.EXECUTING, note=note, warnings=action.warnings)
@@ -91,9 +91,7 @@ def _record_patiently(action: Action, attempt: Attempt, body: Any) -> None:
     deadline = time.monotonic() + RECORDING_PATIENCE_SECONDS
     while True:
         try:
-            if body is not None and action.tool:
-                attempt.reply = scrub(screening.hide(screening.hidden_in_reply(action.tool), body), action.secrets())
-            return _record(action, attempt)
+            return _record(action, attempt, body)
         except (OperationalError, InterfaceError) as error:
             if time.monotonic() > deadline:
                 raise
@@ -103,9 +101,11 @@ def _record_patiently(action: Action, attempt: Attempt, body: Any) -> None:
 
 
 @transaction.atomic
-def _record(action: Action, attempt: Attempt) -> None:
+def _record(action: Action, attempt: Attempt, body: Any) -> None:
     """Needs no lease: a late reply is still the truth about what the target did."""
     is_late = not claiming.lock(action)
+    if body is not None and action.tool:
+        attempt.reply = scrub(screening.hide(screening.hidden_in_reply(action.tool), body), action.secrets())
     update(attempt, **{name: getattr(attempt, name) for name in _REPLY_FIELDS})
     note = {"attempt": attempt.number, "outcome": attempt.outcome, "status": attempt.status_code, "late": is_late}
     restricted = {"reply": attempt.reply}

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db.models.functions import Now
 
 from agentdesk.core import audit, leases, snapshot
-from agentdesk.core.rows import in_seconds, query, update
+from agentdesk.core.rows import build, columns, in_seconds, query, update
 from agentdesk.core.shares import Shares
 from agentdesk.core.work import MOST_WAITING, Queue, wake_again
 from approvals.actions import deadlines, holds
@@ -27,7 +27,7 @@ _CLAIM = f"""
     WITH wanted AS (
         SELECT * FROM approvals_action WHERE id = %(id)s AND due_at <= statement_timestamp() FOR NO KEY UPDATE
     ), taken AS ({leases.TAKE})
-    SELECT wanted.*, generation FROM wanted, taken
+    SELECT generation, {columns(Action, "wanted")} FROM wanted, taken
 """
 _FENCE = f"WITH wanted AS (SELECT FROM approvals_action WHERE id = %(id)s FOR NO KEY UPDATE) {leases.KEEP}"
 _DUE = """
@@ -44,10 +44,11 @@ def claim(action_id: UUID | str, job: ExitStack | None = None) -> Action | None:
     Given a worker's job, it also takes one of its connector's threads until that job ends, or else waits for one.
     """
     ticket = leases.Ticket(Action, action_id, settings.ACTION_LEASE_SECONDS)
-    if (action := next(iter(Action.objects.raw(_CLAIM, ticket.values)), None)) is None:
+    if not (found := query(_CLAIM, ticket.values)):
         return None
-    snapshot.notice(action.generation)  # type: ignore[attr-defined]
-    rights.with_parties(action).ticket = ticket
+    snapshot.notice(found[0][0])
+    action = rights.with_parties(build(Action, found[0]))
+    action.ticket = ticket
     if deadlines.is_overdue(action):
         deadlines.expire(action)
         return None

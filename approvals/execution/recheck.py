@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.rows import insert
 from approvals import stops
 from approvals.actions import lifecycle
 from approvals.contract import reading
@@ -90,7 +91,7 @@ def rule(action: Action, findings: Findings) -> Exception | None:
     ruling = rule_on(findings.scope, rules_for(action.tool_name), floors, amounts.schema_of(findings.facts.tool))
     gate_pass = admission.pass_of(action, findings, floors, ruling)
     gate_pass.is_recheck = True
-    gate_pass.save()
+    insert(gate_pass)
     if ruling.effect in (Effect.DENY, Effect.DRAFT):
         return Denial(*ruling.reasons)
     requirements = list(ruling.requirements)

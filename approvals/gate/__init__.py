@@ -114,7 +114,7 @@ def proposed_under(proposal: Proposal) -> UUID | None:
 
 
 def _pass(proposal: Proposal, *, keep_reads: bool, may_wait: bool = True) -> Action:
-    if earlier := _earlier(proposal):
+    if not proposal.is_first_try and (earlier := _earlier(proposal)):
         return earlier
     assessment = assess(proposal)
     try:

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from agentdesk.core.rows import query
+from agentdesk.core.rows import insert, query
 from agentdesk.core.values import clean
 from approvals.gate import events
 from approvals.gate.assessment import Assessment, Findings, refuse
@@ -32,7 +32,8 @@ _FIRST_STATUS = {
 }
 _TWINS = """
     SELECT 1 FROM approvals_action WHERE intent = %s AND (
-        status = ANY(%s) OR finished_at > %s AND (status = 'succeeded' OR warnings ?| '{late_reply, unverified}')
+        status = ANY(%s::text[])
+        OR finished_at > %s AND (status = 'succeeded' OR warnings ?| '{late_reply, unverified}')
     ) LIMIT 1
 """
 
@@ -86,9 +87,9 @@ def save(action: Action, gate_pass: GatePass | None) -> Action:
     if action.status == Status.APPROVED:
         action.due_at, action.approved_at = Now(), timezone.now()
         wake_executor(action.pk)
-    action.save(force_insert=True)
+    insert(action)
     if gate_pass:
-        gate_pass.save()
+        insert(gate_pass)
     record(action, gate_pass, "action.proposed")
     events.announce(action, action.status, action.editor or action.requester)
     return action

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.conf import settings
 
+from agentdesk.core import snapshot
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import Scope
 from agentdesk.core.models import User
@@ -41,12 +42,13 @@ def prepare(action: Action, facts: Facts, versions: Mapping[str, str]) -> dict[s
 
 def tool_parts(tool: Tool, user: User) -> dict[str, str]:
     found = calls.fingerprint(tool, user=user)
-    return {
-        "call": digest([found["call"], tool.parameters, tool.writes]),
-        "contract": digest(contract_of(tool).binding()),
-        "destination": digest(found["destination"]),
-        "credential": digest(found["credential"]),
-    }
+    return {**_own_parts(tool), "destination": digest(found["destination"]), "credential": digest(found["credential"])}
+
+
+@snapshot.derived
+def _own_parts(tool: Tool) -> dict[str, str]:
+    call = digest([calls.definition(tool), tool.parameters, tool.writes])
+    return {"call": call, "contract": digest(contract_of(tool).binding())}
 
 
 def watched_part(watched: Any) -> dict[str, str]:

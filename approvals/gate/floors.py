@@ -1,7 +1,9 @@
 """The effects that no rule can lower."""
 
 from collections.abc import Iterable, Iterator
+from uuid import UUID
 
+from agentdesk.core import snapshot
 from agentdesk.core.rows import query
 from approvals.contract import ladder
 from approvals.gate.disclosure import consent
@@ -18,8 +20,11 @@ _ON_WRITES = {
 }
 UNCHECKED = "This is not checked against live state."
 NO_EVIDENCE = "The policy that should govern this was not found, so a reviewer must decide."
-_FLAGGED = """
-    SELECT tool_name FROM approvals_action WHERE run_id = %s AND warnings ?| '{readback, accepted, contested}' LIMIT 1
+_FLAGGED = f"""
+    SELECT {snapshot.GENERATION}, (
+        SELECT tool_name FROM approvals_action WHERE run_id = %s
+        AND warnings ?| '{{readback, accepted, contested}}' LIMIT 1
+    )
 """
 _UNSURE = "unsure outcome"
 _EDITED = "A reviewer edited this, so the requester must confirm it."
@@ -73,5 +78,11 @@ def _shaky_ground(action: Action) -> Iterator[str]:
         yield "The action that this repeats may have been applied after all. Check the record, or it may happen twice."
     if action.undoes and {"accepted", "contested", "unverified", "unread", "readback"} & action.undoes.warnings.keys():
         yield "The record did not show the change that this undoes as predicted. Check that the undo is right."
-    elif action.run_id and (flagged := query(_FLAGGED, [action.run_id])):
-        yield f"An earlier step ({wording.label(flagged[0][0])}) is not verified by its record. Check it first."
+    elif action.run_id and (name := _flagged_in(action.run_id)):
+        yield f"An earlier step ({wording.label(name)}) is not verified by its record. Check it first."
+
+
+def _flagged_in(run_id: UUID) -> str | None:
+    [(generation, tool_name)] = query(_FLAGGED, [run_id])
+    snapshot.notice(generation)
+    return tool_name  # type: ignore[no-any-return]

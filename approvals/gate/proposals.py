@@ -30,6 +30,8 @@ class Proposal:
     """The requester's own words, for the reviewer."""
     key: str = ""
     """Proposing again under the same key returns the first action, so a retry after a crash makes no second one."""
+    is_first_try: bool = False
+    """The caller knows that the key is new, which saves looking it up."""
     run_id: UUID | None = None
     subject: Mapping[str, Any] | None = None
     """The record that the conversation is fixed to."""

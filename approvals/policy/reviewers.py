@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from agentdesk.core import access, snapshot
 from agentdesk.core.models import User
+from agentdesk.core.rows import select
 from agentdesk.core.specs import duration
 from approvals.contract.spec import Contract
 from approvals.models import Action, Decision, Status
@@ -75,7 +76,7 @@ def fields_for(requirements: Iterable[Requirement], contract: Contract, *, escal
 
 
 def votes_on(action: Action) -> list[Decision]:
-    return list(Decision.objects.raw("SELECT * FROM approvals_decision WHERE action_id = %s", [action.pk]))
+    return select(Decision, "action_id = %s", [action.pk])
 
 
 def approvers(action: Action, votes: Iterable[Decision] | None = None) -> list[Standing]:

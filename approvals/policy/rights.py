@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from agentdesk.core import access, snapshot
 from agentdesk.core.models import User
 from approvals.models import Action, Agent
-from connectors.finding import tool_by_id, tool_named
+from connectors.finding import shared_tools, tool_by_id, tool_named
 from connectors.models import Tool
 
 
@@ -29,7 +29,7 @@ def agent_by_id(agent_id: int | None) -> Agent | None:
 @snapshot.kept
 def tools_of(agent_id: int) -> Mapping[str, Tool]:
     """By name, and in that order. Some may be turned off."""
-    return {tool.name: tool for tool in Tool.objects.filter(agents=agent_id).select_related("connector")}
+    return {tool.name: tool for tool in shared_tools(agents=agent_id)}
 
 
 @snapshot.kept

@@ -8,6 +8,7 @@ from typing import Any
 from django.db import transaction
 from pydantic import SecretStr
 
+from agentdesk.core import snapshot
 from agentdesk.core.audit import events
 from agentdesk.core.encryption import decrypt, encrypt
 from agentdesk.core.errors import Conflict, InvalidInput
@@ -32,6 +33,7 @@ def describe_connector(connector: Connector) -> dict[str, Any]:
     return described
 
 
+@snapshot.derived
 def load_spec(connector: Connector) -> AnyConnector:
     """Its spec with the saved secrets back in place."""
     return _load(json.dumps(describe_connector(connector)), connector.secrets)

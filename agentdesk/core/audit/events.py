@@ -22,7 +22,8 @@ ERASURE = "audit.erased"
 
 _INSERT = """
     WITH given AS (
-        SELECT nextval(pg_get_serial_sequence('core_auditevent', 'id')) AS id, * FROM json_to_recordset(%s) AS each (
+        SELECT nextval(pg_get_serial_sequence('core_auditevent', 'id')) AS id, *
+        FROM json_to_recordset(%s::json) AS each (
             at timestamptz, kind text, actor_id bigint, action_id uuid, run_id uuid, refs text[], hash text,
             salt text, text text
         )

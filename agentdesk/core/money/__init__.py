@@ -146,6 +146,11 @@ def without_minor_words(words: str) -> str:
 
 def currency_key(names: Iterable[str], name: str = "") -> str:
     """Which of these fields says what currency the field `name` is in: its own, such as `fee_currency`, or all's."""
+    return _currency_key(tuple(names), name)
+
+
+@lru_cache(maxsize=1024)
+def _currency_key(names: tuple[str, ...], name: str) -> str:
     stem = without_minor_words(_words(name)).removesuffix(" amount")
     wanted = (f"{stem} currency", f"{stem} amount currency", "currency", "currency code", "iso currency code", "ccy")
     found = {_words(each): each for each in names if isinstance(each, str) and "c" in each.lower()}

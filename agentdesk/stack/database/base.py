@@ -44,6 +44,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         super()._configure_connection(connection)  # type: ignore[misc]
         # Only prepared statements have such a plan. They find rows by key, so planning them again would gain nothing.
         connection.execute("SET plan_cache_mode = force_generic_plan")
+        connection.prepared_max = 400
         timeouts.impose(connection)
         return True
 
