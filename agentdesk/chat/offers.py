@@ -15,7 +15,7 @@ from agentdesk.core.errors import Busy, Conflict, Forbidden, InvalidInput, NotFo
 from agentdesk.core.expressions.currency_calls import SENT
 from agentdesk.core.models import User
 from agentdesk.core.values import canonical
-from agentdesk.runs import calls, currencies, derivation, secrets
+from agentdesk.runs import calls, currencies, derivation, progress
 from agentdesk.runs.origins import gather
 from agentdesk.runs.playbooks import starting
 from agentdesk.runs.run_state import RunState
@@ -120,7 +120,7 @@ class Offer:
         with transaction.atomic():
             rows = Step.objects.filter(pk=self.step.pk, tries=self.step.tries)
             rows.update(**({"tries": self.step.tries + 1} if is_denied else {"action": action}))
-            secrets.forget(self.state.run, action.secrets())
+            progress.forget_secrets(self.state.run, action.secrets())
             live.announce("chat", user_id=self.state.user.pk)
         # The submit is the confirmation only if the action is, in every part, what the preview showed.
         if action.status == Status.AWAITING_CONFIRMATION and shown == _sign(action) and may_confirm(action):

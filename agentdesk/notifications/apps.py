@@ -5,10 +5,11 @@ class NotificationsConfig(AppConfig):
     name = "agentdesk.notifications"
 
     def ready(self) -> None:
-        from agentdesk.notifications import autonomy, knowledge, news
+        from agentdesk.notifications import news
+        from approvals.autonomy.demotion import alarm_raised
         from approvals.gate import events
         from retrieval.notices import notice_given
 
         events.action_changed.connect(news.on_action_event)
-        autonomy.connect()
-        notice_given.connect(knowledge.tell_admins)
+        alarm_raised.connect(news.pass_on)
+        notice_given.connect(news.pass_on)

@@ -7,8 +7,10 @@ from django.utils import timezone
 
 from agentdesk.core import outbox
 from agentdesk.notifications.models import Kind
+from approvals.autonomy.demotion import Alarm
 from approvals.gate.events import ActionEvent
 from approvals.models import Channel, Status
+from retrieval.notices import Notice
 
 CHANNEL = "news"
 
@@ -66,6 +68,11 @@ def notify_admins(*, title: str, text: str = "", path: str = "") -> None:
     Shared endpoints get the title too, so keep live state and documents' text out of it.
     """
     notify(News(kind=Kind.NOTICE, title=title, text=text, path=path))
+
+
+def pass_on(notice: Alarm | Notice) -> None:
+    """Incidents, demotions, failing sources and documents that were restricted as a precaution reach the admins."""
+    notify_admins(title=notice.title, text=notice.text, path=notice.path)
 
 
 def on_action_event(event: ActionEvent) -> None:

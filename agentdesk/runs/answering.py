@@ -1,10 +1,19 @@
-"""The step that replies to the user."""
+"""The step that replies to the user, with its citations, quotes and figures held to their sources."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
 
 from agentdesk.chat.models import Step, StepStatus
+from agentdesk.core import money
+from agentdesk.core.money import currency_words, written_amounts
 from agentdesk.core.expressions import as_text
+from agentdesk.core.money import Unit
+from agentdesk.core.money.written_amounts import Written
 from agentdesk.planning import steps
 from agentdesk.planning.model_planner.answers import claims_an_action
-from agentdesk.runs import checking, knowledge, origins, progress
+from agentdesk.runs import knowledge, origins, progress
 from agentdesk.runs.progress import Progress
 from agentdesk.runs.run_state import RunState
 from approvals.display.presentation import doubts_about
@@ -21,18 +30,18 @@ def answer_step(state: RunState, step: Step, spec: steps.Answer) -> Progress:
         used = [state.peers(step)[name] for name in sorted(step.spec.needs())]
         cited = [pk for each in used for pk in each.result.get("quoted", [])]
         hits = readable_hits(state.user, cited)
-        checked = checking.Checked(spec.text, [pk for pk in cited if pk in hits], [])
+        checked = Checked(spec.text, [pk for pk in cited if pk in hits], [])
     else:
         seen = origins.history(state) if spec.citations else []
         retrieved = {pk for each in seen if each.kind in ("search", "read") for pk in each.passage_ids}
         hits = readable_hits(state.user, [pk for pk in spec.citations if pk in retrieved])
         known = [run.text, *(as_text(each.value) for each in seen if each.kind in ("call", "compute", "ask"))]
         passages = {pk: hit.text_with_context for pk, hit in hits.items()}
-        checked = checking.check(spec.text, spec.citations, passages=passages, known=known)
+        checked = check(spec.text, spec.citations, passages=passages, known=known)
         if state.agent.model_name and claims_an_action(spec.text) and not _only_succeeded(state):
             checked.flags.append("Not everything that this answer says was done has been done. Go by the action cards.")
         if state.agent.model_name and any(each.action and each.action.writes for each in state.steps):
-            checked.flags.extend(checking.stray_amounts(spec.text, [*_records(state), *passages.values()]))
+            checked.flags.extend(stray_amounts(spec.text, [*_records(state), *passages.values()]))
 
     run.draft = ""
 
@@ -70,3 +79,101 @@ def _found_nothing(state: RunState) -> bool:
         step.kind == "search" and step.status == StepStatus.DONE and not step.repeats and not step.value["sufficient"]
         for step in done
     )
+
+
+_MARKER = re.compile(r" ?\[(\d{1,3})\](?!\()")
+# A claim is a sentence or a line, with the markers that follow it.
+_CLAIM = re.compile(r"(?:[^.!?\n“\"]|“[^”\n]*”|\"[^\"\n]*\"|[“\"]|[.!?](?![\s\[]|$))+[.!?]*(?: ?\[\d{1,3}\])*")
+_QUOTE = re.compile(r"“([^”\n]+)”|\"([^\"\n]+)\"")
+_FIGURE = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")
+_LIST_NUMBER = re.compile(r"^[\s>]*\d+[.)]\s", re.MULTILINE)
+_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
+_SHORTEST_QUOTE = 3
+
+
+@dataclass(frozen=True)
+class Checked:
+    text: str
+    citations: list[int]
+    flags: list[str]
+
+
+def check(text: str, citations: Sequence[int], *, passages: Mapping[int, str], known: Sequence[str]) -> Checked:
+    """`passages` is what was really retrieved. `known` is where else a figure may come from, such as a live read."""
+    kept = list(dict.fromkeys(pk for pk in citations if pk in passages))
+    flags = []
+    if any(pk not in passages for pk in citations):
+        flags.append("This answer cited a source that was never retrieved. That citation was removed.")
+
+    def renumber(marker: re.Match[str]) -> str:
+        if not 0 < int(marker[1]) <= len(citations):
+            return marker[0]
+        cited = citations[int(marker[1]) - 1]
+        return marker[0].replace(marker[1], str(kept.index(cited) + 1)) if cited in kept else ""
+
+    text = _MARKER.sub(renumber, text)
+    elsewhere = _in_either_unit(known)
+    for claim in _CLAIM.findall(_LIST_NUMBER.sub("", text)):
+        sources = [passages[kept[int(n) - 1]] for n in _MARKER.findall(claim) if 0 < int(n) <= len(kept)]
+        claim = _MARKER.sub("", claim).replace("\\", "")
+        if sources and _plain(claim) not in _plain(" ".join(sources)):
+            flags += _unsupported(claim, " ".join(sources), elsewhere)
+    return Checked(text, kept, list(dict.fromkeys(flags)))
+
+
+def stray_amounts(text: str, records: Sequence[str]) -> list[str]:
+    """Warnings for sums of money that none of these records has."""
+    recorded = [written for record in records for written in written_amounts.find(record)]
+    stray = [
+        text[said.start : said.end]
+        for said in written_amounts.find(text)
+        if said.currencies and said.number is not None and not any(_is_same_amount(said, each) for each in recorded)
+    ]
+    return [
+        f"{amount} is not in the record of what was done. Go by the action cards." for amount in dict.fromkeys(stray)
+    ]
+
+
+def _is_same_amount(said: Written, recorded: Written) -> bool:
+    """A record's bare number may count cents or whole units. One with a currency is that amount and no other."""
+    for currency in (said.currencies or frozenset()) & (recorded.currencies or said.currencies or frozenset()):
+        if said.number is not None and recorded.number is not None:
+            units = [recorded.is_minor] if recorded.currencies else [False, True]
+            amounts = {abs(Unit(currency, is_minor).amount(recorded.number)) for is_minor in units}
+            if abs(Unit(currency, said.is_minor).amount(said.number)) in amounts:
+                return True
+    return False
+
+
+def _in_either_unit(texts: Sequence[str]) -> set[Decimal]:
+    """Records often hold a currency's smallest unit, and answers whole units."""
+    found = set()
+    for text in texts:
+        currencies = {money.DEFAULT, *(code for named in currency_words.named_in(text) for code in named)}
+        scales = {0, *map(money.places, currencies)}
+        found |= {figure.scaleb(-places) for figure in _figures(text) for places in scales}
+    return found
+
+
+def _unsupported(claim: str, source: str, elsewhere: set[Decimal]) -> list[str]:
+    flags = []
+    for quoted in map("".join, _QUOTE.findall(claim)):
+        pieces = [_plain(piece) for piece in re.split(r"…|\.\.\.", quoted)]
+        if len(quoted.split()) >= _SHORTEST_QUOTE and not all(piece in _plain(source) for piece in pieces):
+            flags.append(f"The cited passage does not say “{quoted}”.")
+    words = _plain(source).split()
+    spelled = {Decimal(number) for number, word in enumerate(_NUMBER_WORDS.split()) if word in words}
+    supported = _figures(source) | spelled | elsewhere
+    for figure in _FIGURE.findall(claim):
+        if Decimal(figure.replace(",", "")) not in supported:
+            flags.append(f"The figure {figure} is not in the cited passage.")
+    return flags
+
+
+def _figures(text: str) -> set[Decimal]:
+    return {Decimal(figure.replace(",", "")) for figure in _FIGURE.findall(text)}
+
+
+def _plain(text: str) -> str:
+    """Only the words, so that case, punctuation and Markdown make no difference."""
+    return " ".join(["", *re.findall(r"[^\W_]+", text.casefold()), ""])

@@ -1,16 +1,20 @@
-"""Steps that call a tool, always through the gate."""
+"""Steps that call a tool, always through the gate. One that meets a busy system is put off, and holds no thread."""
 
 import re
-from collections.abc import Iterable, Mapping
-from datetime import timedelta
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime, timedelta
 from typing import Any
 
+from django.conf import settings
 from django.utils import timezone
 
 from agentdesk.chat.models import Step, StepStatus
-from agentdesk.core.errors import Conflict, NotFound
+from agentdesk.core.errors import Busy, Conflict, NotFound
+from agentdesk.core.shares import Shares
+from agentdesk.core.work import Queue
 from agentdesk.planning import steps
-from agentdesk.runs import authorship, origins, patience, progress
+from agentdesk.runs import origins, progress
 from agentdesk.runs.progress import Progress
 from agentdesk.runs.run_state import RunState
 from approvals import gate
@@ -19,7 +23,7 @@ from approvals.gate.proposals import Proposal
 from approvals.models import Action, Channel, Status
 from approvals.models.actions import OPEN_OR_DONE, RETRIABLE
 from connectors import finding
-from connectors.models import Tool
+from connectors.models import Connector, Tool
 
 MOST_TRIES = 6
 TURNED_DOWN = (Status.REJECTED, Status.CANCELLED, Status.SUPERSEDED)
@@ -50,7 +54,7 @@ def proposal_for(state: RunState, step: Step, tool: Tool, arguments: Mapping[str
         subject=run.conversation.subject,
         routing_confidence=run.confidence,
         seen=seen,
-        authorship=authorship.of(state, step, arguments, seen),
+        authorship=origins.authorship_of(state, step, arguments, seen),
         origins=origins.known_origins(state, step),
         barred=frozenset(run.barred),
     )
@@ -60,7 +64,7 @@ def call_step(state: RunState, step: Step, spec: steps.Call) -> Progress:
     tool = tool_named(spec.tool)
     proposal = proposal_for(state, step, tool, {**spec.arguments, **step.secrets()})
     state.never_tried.discard(step.pk)
-    with patience.turn_at(tool.connector):
+    with turn_at(tool.connector):
         if not state.playbook_of(step):
             _refuse_repeats(state, proposal)
         return _write(state, step, proposal) if tool.writes else _read(state, step, proposal)
@@ -171,3 +175,33 @@ def _progress_of(state: RunState, step: Step, action: Action) -> Progress:
         said.append(f"A reviewer edited it to: {view.summary}")
     status = StepStatus.DONE if action.status == Status.SUCCEEDED else StepStatus(action.status)
     return Progress(status, action.result if status == StepStatus.DONE else None, " ".join(said), fields)
+
+
+CHAT_SECONDS = 300
+_LONGEST_PAUSE = timedelta(seconds=60)
+
+_connectors = Shares(Queue.PLANNING)
+
+
+@contextmanager
+def turn_at(connector: Connector) -> Iterator[None]:
+    """However many people ask about a system that hangs, threads are left for those who ask about something else."""
+    with _connectors.turn(connector.pk) as has_room:
+        if not has_room:
+            raise Busy(f"{connector.name} has too many calls waiting for it. Try again in a moment.")
+        yield
+
+
+def put_off(state: RunState, step: Step, busy: Busy) -> Progress:
+    assert step.started_at is not None
+    if later := next_try(busy, since=step.started_at, in_playbook=bool(state.playbook_of(step))):
+        return Progress(StepStatus.PENDING, detail="It waits for a system that is busy.", fields={"not_before": later})
+    return Progress(StepStatus.FAILED, detail=str(busy))
+
+
+def next_try(busy: Busy, *, since: datetime, in_playbook: bool) -> datetime | None:
+    """None when that would be too late: someone is waiting for a chat's answer, while a playbook would roll back."""
+    now = timezone.now()
+    later = now + max(timedelta(seconds=busy.wait), min((now - since) / 4, _LONGEST_PAUSE))
+    seconds = settings.ACTION_RETRY_SECONDS if in_playbook else CHAT_SECONDS
+    return later if later <= since + timedelta(seconds=seconds) else None

@@ -13,7 +13,7 @@ from agentdesk.planning import planner
 from agentdesk.planning.plans import Attachment, Done, OfferedPlaybook, Outcome, Plan, Reference, Situation
 from agentdesk.planning.specs import AgentOptions
 from agentdesk.planning.steps import STEP
-from agentdesk.runs import calls, currencies, derivation, knowledge, lease, memory, progress, secrets
+from agentdesk.runs import calls, currencies, derivation, knowledge, lease, memory, progress
 from agentdesk.runs.playbooks.starting import usable_playbooks
 from agentdesk.runs.run_state import RunState
 from approvals.policy import rights
@@ -137,7 +137,7 @@ def _adopt(state: RunState, plan: Plan, basis: Basis) -> None:
     state.add(rows)
     if hidden:
         run.text, state.messages = scrub(run.text, hidden), None
-        state.later(lambda: secrets.forget(run, hidden))
+        state.later(lambda: progress.forget_secrets(run, hidden))
     note = {
         "request": run.text,
         "agent": run.conversation.agent_name,

@@ -1,4 +1,4 @@
-"""Adding steps to a run, and saving what became of one."""
+"""Adding steps to a run with their secrets masked, and noting what became of one."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from agentdesk.chat.models import Run, Step, StepStatus
+from agentdesk.chat.models import Conversation, Message, Run, Step, StepStatus
 from agentdesk.chat.models.runs import OPEN_STEPS
 from agentdesk.core import audit
 from agentdesk.core.encryption import encrypt
@@ -132,3 +132,18 @@ def record(run: Run, kind: str, payload: Mapping[str, Any] | None = None, refs: 
     if kind in WORDED_BY_A_PLANNER and run.basis:  # The event outlives the run's row.
         payload = {**(payload or {}), "basis": run.basis}
     audit.record(kind, actor=conversation.owner, payload=payload, run_id=run.pk, refs=about)
+
+
+def forget_secrets(run: Run, secrets: Mapping[str, Any]) -> None:
+    if not secrets:
+        return
+    run.text = scrub(run.text, secrets)
+    conversation = run.conversation_id
+    for rows, column in (
+        (Conversation.objects.filter(pk=conversation), "title"),
+        (Run.objects.filter(conversation=conversation), "text"),
+        (Message.objects.filter(conversation=conversation), "text"),
+    ):
+        for pk, text in rows.values_list("pk", column):
+            if (hidden := scrub(text, secrets)) != text:
+                rows.filter(pk=pk).update(**{column: hidden[:120] if column == "title" else hidden})

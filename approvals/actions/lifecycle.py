@@ -3,16 +3,19 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from django.db import transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from agentdesk.core import leases
 from agentdesk.core.models import User
 from agentdesk.core.rows import update
+from approvals import stops
 from approvals.actions import holds
 from approvals.gate.events import public_reasons, report, wake_executor
-from approvals.models import Action
+from approvals.models import Action, Status, StopScope
 from approvals.models import Status as S
+from approvals.models.actions import OPEN
 from approvals.policy import limits
 from approvals.text.sentences import Sentence
 
@@ -76,3 +79,18 @@ def _clocks(status: S) -> dict[str, Any]:
     if status in MOVES:
         return {"due_at": None}
     return {"due_at": None, "finished_at": timezone.now(), "remind_at": None, "escalate_at": None}
+
+
+_WHY = "This was unfinished when the backup was made, so it may have run since. Check the target."
+
+
+@transaction.atomic
+def hold_after_restore() -> int:
+    """Stop everything, and hand each unfinished write to a person as `unknown`. Returns how many there were."""
+    stops.turn_on(scope=StopScope.EVERYTHING, reason="The data was restored from a backup.", actor=None)
+    count = 0
+    for action in Action.objects.select_for_update().filter(status__in=OPEN).exclude(risk="read").iterator():
+        enter(action, Status.UNKNOWN, actor=None, reasons=[_WHY], remind_at=None, escalate_at=None)
+        holds.take_free(action)
+        count += 1
+    return count

@@ -18,7 +18,7 @@ from agentdesk.core.rows import update
 from approvals import gate
 from approvals.actions import holds, lifecycle
 from approvals.contract.reading import Unreadable
-from approvals.execution import attempts, claiming, consented, outcomes, recheck, resending, settling
+from approvals.execution import attempts, claiming, consented, outcomes, recheck, resending
 from approvals.execution.readback import Shows
 from approvals.gate import digests, drift
 from approvals.gate.assessment import Findings, broken_contract
@@ -72,7 +72,7 @@ def _advance(action: Action) -> None:
     if not obstacle and outcomes.retry_later(action, history[0], attempt.error, _pause(action, history, retry_after)):
         return
     if _in_doubt(history):
-        settling.after_silence(action, history, obstacle or "The target asked to wait past the time for retries.")
+        outcomes.after_silence(action, history, obstacle or "The target asked to wait past the time for retries.")
     elif _is_still_unapplied(action, history):
         outcomes.fail(action, "The target did not take the request in the time allowed for retries.", attempt.error)
 
@@ -84,7 +84,7 @@ def _in_doubt(history: list[Attempt]) -> bool:
 def _conclude(action: Action, history: list[Attempt]) -> bool:
     """Deal with the action if its attempts rule out another."""
     if taken := [attempt for attempt in history if attempt.was_taken]:
-        settling.after_a_reply(action, history, max(taken, key=lambda attempt: attempt.was_acknowledged))
+        outcomes.after_a_reply(action, history, max(taken, key=lambda attempt: attempt.was_acknowledged))
     elif _in_doubt(history) or (history[-1].outcome == Outcome.NOT_SENT and action.status != Status.UNKNOWN):
         return False
     elif _is_still_unapplied(action, history):
@@ -95,7 +95,7 @@ def _conclude(action: Action, history: list[Attempt]) -> bool:
 def _may_try_again(action: Action, history: list[Attempt]) -> bool:
     if _in_doubt(history):
         return True  # Only the stored request, under its key: `resending` decides.
-    if (found := settling.after_a_no(action, history)) is None:
+    if (found := outcomes.after_a_no(action, history)) is None:
         return False
     if found.shows is Shows.UNREAD and not outcomes.retry_later(action, history[0], found.words):
         outcomes.fail(action, f"It was not tried again. {found.words}", history[-1].error)
@@ -104,10 +104,10 @@ def _may_try_again(action: Action, history: list[Attempt]) -> bool:
 
 def _is_still_unapplied(action: Action, history: list[Attempt]) -> bool:
     """The last look before saying that nothing was changed. If the record says otherwise, this deals with it."""
-    if settling.after_a_no(action, history) is None:
+    if outcomes.after_a_no(action, history) is None:
         return False
     if _in_doubt(history):
-        settling.after_silence(action, history, "It was not sent again.")
+        outcomes.after_silence(action, history, "It was not sent again.")
     return not _in_doubt(history)
 
 

@@ -6,7 +6,7 @@ from agentdesk.core.encryption import decrypt
 from agentdesk.core.expressions import ExpressionError
 from approvals.contract.facts import setting_of
 from approvals.contract.reading import Unreadable
-from approvals.execution import attempts, claiming, outcomes, readback, recheck, settling
+from approvals.execution import attempts, claiming, outcomes, readback, recheck
 from approvals.gate import drift
 from approvals.models import Action, Attempt, Outcome, Status
 from approvals.text.sentences import Denial
@@ -46,7 +46,7 @@ def commit_resend(action: Action, history: list[Attempt]) -> Attempt | None:
         why = f"It was not sent again. {unreadable}"
     except (Denial, drift.Stale, recheck.Stopped, ExpressionError) as objection:
         why = f"It was not sent again. {objection}"
-    settling.after_silence(action, history, why)
+    outcomes.after_silence(action, history, why)
     return None
 
 

@@ -7,7 +7,7 @@ from agentdesk.core.errors import Conflict, Forbidden
 from agentdesk.core.models import AuditEvent, Lease
 from agentdesk.stack.ports import free_port
 from approvals import stops
-from approvals.actions import deadlines, decisions, recovery
+from approvals.actions import deadlines, decisions, lifecycle
 from approvals.execution import attempts, executor, resending, resolution
 from approvals.models import Action, Attempt, Hold
 from tests.support.target import Fault, lost_reply, lost_request, refusal
@@ -231,7 +231,7 @@ def test_a_fault_of_our_own_ends_with_a_person_and_not_in_a_loop(desk, monkeypat
 
 def test_after_a_restore_every_unfinished_write_goes_to_a_person(desk):
     waiting, approved = desk.refund(1), desk.decide(desk.refund(2))
-    assert recovery.hold_after_restore() == 2
+    assert lifecycle.hold_after_restore() == 2
     assert desk.refund().status == "denied"
     stops.turn_off(scope="everything", actor=None)
     assert (desk.execute(waiting).status, desk.execute(approved).status) == ("unknown", "unknown")

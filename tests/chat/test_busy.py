@@ -4,7 +4,7 @@ import pytest
 from django.db.models.functions import Now
 
 from agentdesk.chat.models import Run, Step
-from agentdesk.runs import lease, patience
+from agentdesk.runs import calls, lease
 from approvals.models import Action
 from tests.chat.steps import answer, look, refund
 from tests.chat.test_forms import OpenForm
@@ -43,7 +43,7 @@ def test_a_wait_too_long_for_a_chat_says_when_to_try_again_and_denies_nothing(ch
 def test_a_step_waits_while_its_connector_has_its_share_of_threads(chat, settings):
     settings.WORKER_THREADS = {**settings.WORKER_THREADS, "planning": 2}
     chat.script([look()], [answer()])
-    with patience.turn_at(chat.desk.connector):
+    with calls.turn_at(chat.desk.connector):
         run = chat.say("Where is ORD-1?")
     assert (run.steps.get().status, chat.desk.target.requests) == ("pending", [])
     assert after_the_pause(chat, run).status == "finished"

@@ -1,7 +1,7 @@
 import pytest
 
 from agentdesk.planning.model_planner.answers import claims_an_action
-from agentdesk.runs.checking import check
+from agentdesk.runs.answering import check
 
 PASSAGES = {7: "Refunds are allowed for 30 days, up to $1,250.00. Two reviewers must agree.", 8: "Shipping costs 4.90."}
 

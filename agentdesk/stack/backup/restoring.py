@@ -76,12 +76,12 @@ def _hold_everything(made_at: str, keep_tokens: bool, report: Callable[[str], No
     from agentdesk.core import audit
     from agentdesk.runs import recovery as runs
     from agentdesk.stack import schema
-    from approvals.actions import recovery as actions
+    from approvals.actions import lifecycle
 
     schema.migrate(report)
     with transaction.atomic():
         held = {
-            "actions": actions.hold_after_restore(),
+            "actions": lifecycle.hold_after_restore(),
             "runs and schedules": runs.hold_after_restore(),
             "API tokens": accounts.hold_after_restore(keep_tokens=keep_tokens),
         }

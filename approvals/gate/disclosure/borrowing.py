@@ -7,8 +7,15 @@ from typing import Any
 
 from django.utils.functional import cached_property
 
-from approvals.gate.disclosure.vocabulary import secrets_in
-from approvals.gate.disclosure.words import Words, decodings, looks_like_an_id, opaque_pieces, telling, words_of
+from approvals.gate.disclosure.words import (
+    Words,
+    decodings,
+    looks_like_an_id,
+    opaque_pieces,
+    secrets_in,
+    telling,
+    words_of,
+)
 from approvals.text.basis import Basis
 from approvals.text.masking import leaves
 

@@ -10,21 +10,25 @@ The mark is the origin's `carries`, so it follows the argument into an edit, a n
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
+from django.utils import timezone
+
 from agentdesk.core import expressions
+from agentdesk.core.models import AuditEvent, User
 from agentdesk.core.values import canonical
 from approvals.contract.facts import expand
 from approvals.contract.spec import contract_of
-from approvals.gate.disclosure import handed
 from approvals.gate.disclosure.borrowing import Comparison, Given, texts_in
-from approvals.gate.disclosure.vocabulary import respellings
-from approvals.gate.disclosure.words import words_of
-from approvals.models import Action
-from approvals.text.basis import Basis
+from approvals.gate.disclosure.words import respellings, words_of
+from approvals.models import Action, Status
+from approvals.text.basis import Basis, read_key
 from approvals.text.masking import leaves
 from connectors.finding import tool_named
 from connectors.models import Connector, Tool
+from retrieval.handing import HANDED_OUT
+from retrieval.models import Passage
 
 _Texts = Sequence[tuple[str, bool]]
 
@@ -51,7 +55,7 @@ def carried(action: Action, tool: Tool, arguments: Mapping[str, Any], authorship
     marks: dict[str, Any] = {}
     if action.outside_agent:
         wordy = {name: each for name, each in texts.items() if len(words_of(_joined(each)).terms) > 2}
-        if wordy and (held := handed.lately_to(action.requester)):
+        if wordy and (held := lately_to(action.requester)):
             marks |= _Tracer(tool, [], held, by_a_planner=False).marks(wordy, [])
     if authorship:
         own = "\n".join(authorship.own_words).casefold()
@@ -163,3 +167,26 @@ class _Tracer:
         if given.tool:
             return self.system_of.get(given.tool, "another system")
         return "a document" if given.basis else "an attachment"
+
+
+_PERIOD = timedelta(days=1)
+_MOST = 200
+
+
+def lately_to(user: User) -> list[Given]:
+    since = timezone.now() - _PERIOD
+    events = AuditEvent.objects.filter(actor_id=user.pk, kind__in=[HANDED_OUT, "run.searched", "run.read", "read"])
+    latest = events.filter(at__gt=since, payload__isnull=False).select_related("payload").order_by("-pk")[:_MOST]
+    given, passage_ids = [], set()
+    for event in latest:
+        note = event.payload.data
+        if event.kind != "read":
+            passage_ids.update(note["passage_ids"])
+        elif note["status"] == Status.SUCCEEDED:
+            basis = Basis(reads=frozenset([read_key(note["tool"], note["arguments"], note["channel"])]))
+            given.append(Given(note["restricted"]["result"], basis, note["tool"], note["arguments"]))
+    actions = Action.objects.filter(requester=user, created_at__gt=since, status=Status.SUCCEEDED)
+    for action in actions.only("result", "tool_name", "arguments").order_by("-created_at")[:_MOST]:
+        given.append(Given(action.result, Basis(results=frozenset([action.key])), action.tool_name, action.arguments))
+    passages = Passage.objects.filter(pk__in=passage_ids).values_list("pk", "text")
+    return [*given, *(Given(text, Basis(passages=frozenset([pk]))) for pk, text in passages)]
