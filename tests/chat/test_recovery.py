@@ -7,8 +7,9 @@ from django.utils import timezone
 
 from agentdesk.chat import conversations
 from agentdesk.chat.models import Conversation, Run
-from agentdesk.core import access
+from agentdesk.core import access, leases
 from agentdesk.core.leases import LeaseLost
+from agentdesk.core.models import AuditEvent
 from agentdesk.runs import control, lease, progress, runner
 from approvals import gate
 from approvals.models import Action
@@ -114,3 +115,22 @@ def test_erasing_conversations_cancels_their_requests_and_keeps_the_actions(chat
     assert conversations.erase(Conversation.objects.filter(owner=chat.user), actor=admin) == 1
     chat.drain()
     assert (Run.objects.count(), Action.objects.get().status) == (0, "cancelled")
+
+
+def test_a_lease_whose_run_was_deleted_is_forgotten_and_one_whose_run_waits_is_not(chat):
+    gone, kept = chat.send("one"), chat.send("two")
+    assert lease.claim(gone.pk) and lease.claim(kept.pk)
+    a_minute_passes()
+    gone.delete()
+    leases.prune()
+    assert leases.lapsed(Run) == [str(kept.pk)]
+
+
+def test_a_reads_event_and_result_are_stored_before_the_planner_is_asked_again(chat):
+    def then(situation):
+        assert AuditEvent.objects.filter(kind="read").count() == 1
+        assert Run.objects.get().steps.get().status == "done"
+        return [answer()]
+
+    chat.script([look()], then)
+    assert chat.say("Where is ORD-1?").status == "finished"

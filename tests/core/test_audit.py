@@ -3,6 +3,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection, transaction
+from django.test.utils import CaptureQueriesContext
 
 from agentdesk.core import audit
 from agentdesk.core.audit.sealing import seal
@@ -119,3 +120,24 @@ def test_an_event_is_rolled_back_with_its_change(db):
         audit.record("test.happened", actor=None)
         raise ZeroDivisionError
     assert not AuditEvent.objects.exists()
+
+
+def test_a_transactions_events_are_one_insert_in_their_order(db):
+    with CaptureQueriesContext(connection) as statements, audit.atomic():
+        for kind in "abc":
+            audit.record(kind, actor=None, payload={"text": "'; \\ 名前 %s"}, refs=[f"x:{kind}"])
+    assert sum("core_auditevent" in each["sql"] for each in statements) == 1
+    assert list(AuditEvent.objects.order_by("pk").values_list("kind", "refs")) == [(k, [f"x:{k}"]) for k in "abc"]
+    assert AuditEvent.objects.first().payload.data["text"] == "'; \\ 名前 %s"
+
+
+@pytest.mark.parametrize("savepoint", [audit.atomic, transaction.atomic])
+def test_events_of_a_part_that_is_rolled_back_are_not_recorded(db, savepoint):
+    with audit.atomic():
+        audit.record("before", actor=None)
+        with pytest.raises(KeyError), savepoint():
+            audit.record("undone", actor=None)
+            raise KeyError
+        with savepoint():
+            audit.record("kept", actor=None)
+    assert sorted(AuditEvent.objects.values_list("kind", flat=True)) == ["before", "kept"]
