@@ -20,7 +20,7 @@ from psycopg.adapt import PyFormat, Transformer
 
 Outcome = tuple[list[tuple[Any, ...]], int]
 
-_MOST_PREPARED = 400
+_MOST_PREPARED = 0
 _FINE = (pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COMMAND_OK)
 
 

@@ -23,7 +23,6 @@ from agentdesk.runs import (
     handover,
     knowledge,
     lease,
-    patience,
     progress,
 )
 from agentdesk.runs.progress import Progress
@@ -43,7 +42,7 @@ def perform(state: RunState, step: Step) -> None:
     try:
         outcome = _attempt(state, step)
     except Busy as busy:
-        outcome = patience.put_off(state, step, busy)
+        outcome = calls.put_off(state, step, busy)
     except (Refusal, ExpressionError) as error:
         outcome = Progress(StepStatus.FAILED, detail=str(error))
     except (Interrupted, OperationalError, InterfaceError):
