@@ -41,7 +41,8 @@ def fan_out(*payloads: dict[str, Any]) -> None:
     preferences = Preference.objects.in_bulk(everyone)
     endpoints = Endpoint.objects.filter(Q(owner__in=everyone) | Q(owner=None), enabled=True).select_related("group")
 
-    notifications, messages = [], []
+    notifications: list[Notification] = []
+    messages: list[outbox.Message] = []
     for news, (told, covering) in zip(batch, audiences, strict=True):
         payload, action = asdict(news), actions.get(news.action_id)
         people = {user.pk: user for user in map(access.person, sorted(told)) if user and user.is_active}
