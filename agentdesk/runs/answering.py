@@ -7,9 +7,8 @@ from decimal import Decimal
 
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core import money
-from agentdesk.core.money import currency_words, written_amounts
 from agentdesk.core.expressions import as_text
-from agentdesk.core.money import Unit
+from agentdesk.core.money import Unit, currency_words, written_amounts
 from agentdesk.core.money.written_amounts import Written
 from agentdesk.planning import steps
 from agentdesk.planning.model_planner.answers import claims_an_action
