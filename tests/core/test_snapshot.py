@@ -1,6 +1,8 @@
 import inspect
 import re
+import sys
 import threading
+from contextlib import ExitStack
 
 import pytest
 from django.contrib.auth.models import Group
@@ -35,14 +37,18 @@ def test_every_table_that_the_snapshot_reads_has_its_triggers(chat, store, model
         frame = inspect.currentframe()
         while frame := frame.f_back:
             if frame.f_code in loaders:
-                used.add(frame.f_code)
                 tables.update(re.findall(r'\b(?:FROM|JOIN) "?(\w+)', sql))
         return execute(sql, params, many, context)
+
+    def watch(frame, event, argument):
+        used.add(frame.f_code)
 
     store.limit(tool="refund_order", window="1d", max=5)
     store.rule(tool="refund_order", effect="review", reviewed_by=["finance"])
     modelled.script(calls("get_order", order_id="ORD-1"), calls("refund_order", order_id="ORD-1", amount_cents=100))
-    with connection.execute_wrapper(note):
+    with connection.execute_wrapper(note), ExitStack() as stack:
+        stack.callback(sys.settrace, sys.gettrace())
+        sys.settrace(watch)
         run = chat.say("Refund $1.00 on ORD-1")
         modelled.script(says("It is refunded."))
         assert chat.decide(Action.objects.get()).status == "finished"
