@@ -108,4 +108,5 @@ def test_the_number_of_queries_does_not_grow(desk):
                 client.get(path)
         return len(queries)
 
+    queries_after_adding([9])  # The first requests also fill the snapshot of the workspace.
     assert queries_after_adding([1, 2]) == queries_after_adding(range(3, 9))

@@ -135,6 +135,7 @@ def test_the_number_of_queries_does_not_grow(desk, admin):
             client.get("/traces/")
         return len(queries)
 
+    queries_after_adding([9])  # The first request also fills the snapshot of the workspace.
     assert queries_after_adding([1]) == queries_after_adding([2, 3, 4])
 
 
