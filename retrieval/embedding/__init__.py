@@ -13,7 +13,7 @@ from retrieval.embedding.base import Embedder, EmbedderConfig, EmbedderUnavailab
 from retrieval.embedding.local import LocalEmbedder
 from retrieval.embedding.remote import RemoteEmbedder
 
-__all__ = ["EmbedderConfig", "EmbedderUnavailable", "Vectors", "configured", "embed", "embed_query", "load"]
+__all__ = ["EmbedderConfig", "EmbedderUnavailable", "Vectors", "configured", "embed_query", "load"]
 
 RETRY_SECONDS = 60
 
@@ -51,12 +51,6 @@ def load(config: EmbedderConfig) -> Embedder:
                 _failed[config] = (time.monotonic() + RETRY_SECONDS, str(error))
                 raise
         return _loaded[key]
-
-
-def embed(texts: Sequence[str]) -> Vectors:
-    """One row of length 1 for each text, from the configured embedder."""
-    embedder = load(configured())
-    return embedder.embed(texts) if texts else np.empty((0, 0), dtype=np.float32)
 
 
 def embed_passages(config: EmbedderConfig, texts: Sequence[str]) -> Vectors:

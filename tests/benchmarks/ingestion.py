@@ -22,7 +22,7 @@ def run(folder, options):
     from retrieval.models import Collection, Passage
 
     collection, corpus = Collection.objects.create(name="scifact"), scifact_data.corpus(folder)
-    embedding.embed(["Loading the model is not measured."])
+    embedding.load(embedding.configured()).embed(["Loading the model is not measured."])
     passages, newest, ingesting, bare = 0, 0, 0.0, 0.0
     print("documents  passages  ingested/s  bare/s  ratio  peak MB")
     for turn in range(1, options.turns + 1):
@@ -36,7 +36,7 @@ def run(folder, options):
         )
         texts = [with_context(*row[1:]) for row in rows]
         started = time.perf_counter()
-        embedding.embed(texts)
+        embedding.load(embedding.configured()).embed(texts)
         bare += time.perf_counter() - started
 
         passages, newest = passages + len(rows), rows[-1][0]

@@ -26,7 +26,7 @@ def fill(collection, abstracts, passages):
     from retrieval.ingestion import Incoming, ingest
     from retrieval.text.sentences import sentences
 
-    topics = embedding.embed([each["title"] for each in abstracts])
+    topics = embedding.load(embedding.configured()).embed([each["title"] for each in abstracts])
     chance, noise, parents = random.Random(1), np.random.default_rng(1), {}
 
     def passage():

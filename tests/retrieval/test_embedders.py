@@ -33,20 +33,22 @@ def use(settings, endpoint):
 
 
 def test_vectors_are_normalised_and_carry_meaning():
-    refund, money_back, weather = embedding.embed(["I want a refund", "Give me my money back", "Will it rain?"])
+    refund, money_back, weather = embedding.load(embedding.configured()).embed(
+        ["I want a refund", "Give me my money back", "Will it rain?"]
+    )
     assert np.linalg.norm(refund) == pytest.approx(1, abs=1e-4)
     assert refund @ money_back > refund @ weather + 0.3
 
 
 def test_a_folder_can_hold_the_model(settings, tmp_path):
-    expected = embedding.embed(["refund"])
+    expected = embedding.load(embedding.configured()).embed(["refund"])
     for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
         (tmp_path / name.removeprefix("onnx/")).symlink_to(local._find(settings.EMBEDDER, [name]))
     settings.EMBEDDER = str(tmp_path)
-    assert np.array_equal(embedding.embed(["refund"]), expected)
+    assert np.array_equal(embedding.load(embedding.configured()).embed(["refund"]), expected)
     settings.EMBEDDER = str(tmp_path / "missing")
     with pytest.raises(EmbedderUnavailable, match=r"has no tokenizer\.json"):
-        embedding.embed(["refund"])
+        embedding.load(embedding.configured()).embed(["refund"])
 
 
 def test_changing_the_embedder_reindexes_while_search_goes_on(refunds, add, find, settings, endpoint):
