@@ -1,11 +1,11 @@
-"""Applying ten times as much is at most ten times the work."""
+"""Applying five times as much is about five times the work."""
 
-import cProfile
-import pstats
+from unittest import mock
 
 import pytest
 from django.db import connection, transaction
 
+from agentdesk.core import expressions
 from agentdesk.workspace.applying import apply_data
 
 
@@ -48,12 +48,9 @@ def work_of(data):
         work["rows"] += max(0, context["cursor"].rowcount)
         return result
 
-    with connection.execute_wrapper(count), cProfile.Profile() as profile:
+    with connection.execute_wrapper(count), mock.patch.object(expressions, "check", wraps=expressions.check) as check:
         assert apply_data(data).changes
-    calls = pstats.Stats(profile).stats.items()
-    return work | {
-        "checks": sum(n for (file, _, name), (n, *_) in calls if file.endswith("expressions.py") and name == "check")
-    }
+    return work | {"expressions checked": check.call_count}
 
 
 @transaction.atomic
