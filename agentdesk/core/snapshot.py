@@ -82,9 +82,12 @@ def derived(work_out: Callable[[Row], Value]) -> Callable[[Row], Value]:
 
 
 @contextmanager
-def pinned() -> Iterator[None]:
-    """For one piece of work that changes nothing in the workspace. Inside another, it shares that one's generation."""
-    token = _pin.set(_pin.get() or _Pin())
+def pinned(*, apart: bool = False) -> Iterator[None]:
+    """For one piece of work that changes nothing in the workspace.
+
+    Inside another, it shares that one's generation. A thread must keep `apart`, or it could set another one's back.
+    """
+    token = _pin.set((None if apart else _pin.get()) or _Pin())
     try:
         yield
     finally:

@@ -140,6 +140,7 @@ def _start(state: RunState, ready: list[Step]) -> bool:
     return moved
 
 
+@snapshot.pinned(apart=True)
 def _perform_in_thread(state: RunState, step: Step) -> None:
     try:
         performing.perform(state, step)

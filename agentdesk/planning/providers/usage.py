@@ -88,7 +88,7 @@ class Account:
         cost = reply.list_price if reply else None
         if spec.price:
             cost = (read * Decimal(str(spec.price.input)) + wrote * Decimal(str(spec.price.output))) / 1_000_000
-        ModelCall.objects.create(
+        call = ModelCall(
             run_id=self.run_id,
             agent=self.agent,
             model_name=spec.name,
@@ -103,3 +103,4 @@ class Account:
             error=error,
             gave_up=gave_up,
         )
+        rows.insert(call)
