@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 from django.conf import settings
 
 from agentdesk.core.models import User
 from agentdesk.core.values import clean_text
-from retrieval.embedding import EmbedderConfig, EmbedderUnavailable, configured, embed_query, load
+from retrieval.embedding import EmbedderConfig, EmbedderUnavailable, Vectors, configured, embed_query, load
 from retrieval.models import Collection
 from retrieval.search import bm25, exact, spelling
 from retrieval.search.corpus import Corpus, corpus_for
@@ -45,8 +46,10 @@ def search(
     if typos := _typos(corpus, question, failures):
         question = _question(corpus, query := spelling.corrected(query, typos))
         notes += [f"Read “{typed}” as “{meant}”." for typed, meant in typos.items()]
-    keywords = bm25.best(corpus, question.frequencies, limit=max(CANDIDATES, limit))
-    meaning = _by_meaning(corpus, query, max(CANDIDATES, limit), notes, failures)
+    with ThreadPoolExecutor(1) as background:  # The embedder works while the database does.
+        vector = background.submit(_embedded, corpus, query)
+        keywords = bm25.best(corpus, question.frequencies, limit=max(CANDIDATES, limit))
+    meaning = _by_meaning(corpus, vector, max(CANDIDATES, limit), notes, failures)
     scores = _fused([(KEYWORD_WEIGHT, keywords), (1 - KEYWORD_WEIGHT, meaning.cosines if meaning else {})])
 
     named = identifiers(query)[:_MOST_IDENTIFIERS]
@@ -82,17 +85,21 @@ def _typos(corpus: Corpus, question: Question, failures: list[EmbedderUnavailabl
         return {}
 
 
+def _embedded(corpus: Corpus, query: str) -> Vectors | None:
+    if corpus.space is None:
+        load(configured())  # If it cannot be loaded, that is the cause to tell.
+        return None
+    return embed_query(EmbedderConfig(**corpus.space.embedder), query)
+
+
 def _by_meaning(
-    corpus: Corpus, query: str, limit: int, notes: list[str], failures: list[EmbedderUnavailable]
+    corpus: Corpus, embedded: Future[Vectors | None], limit: int, notes: list[str], failures: list[EmbedderUnavailable]
 ) -> Meaning | None:
     cause = "These documents have not been embedded yet."
     try:
-        if (space := corpus.space) is None:
-            load(configured())
-        elif cosines := nearest(
-            corpus, space, embed_query(config := EmbedderConfig(**space.embedder), query), limit=limit
-        ):
-            return Meaning(config, cosines)
+        vector, space = embedded.result(), corpus.space
+        if vector is not None and space and (cosines := nearest(corpus, space, vector, limit=limit)):
+            return Meaning(EmbedderConfig(**space.embedder), cosines)
     except EmbedderUnavailable as error:
         failures.append(error)
         cause = str(error)

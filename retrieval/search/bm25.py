@@ -1,11 +1,12 @@
-"""BM25, in SQL over the postings."""
+"""BM25, over the postings that SQL finds within a corpus."""
 
 import math
 from collections.abc import Collection, Mapping
-from typing import Any
+
+import numpy as np
 
 from agentdesk.core.rows import query
-from retrieval.search.corpus import Corpus
+from retrieval.search.corpus import Corpus, array_of
 
 K1 = 1.2
 B = 0.75
@@ -18,15 +19,16 @@ _FREQUENCIES = """
     SELECT word, (SELECT count(*) FROM retrieval_posting WHERE term = word COLLATE "C" AND {corpus})
     FROM unnest(%(terms)s::text[]) word
 """
-_SCORES = """
-    SELECT passage_id, sum(weight * count / (count + %(base)s::float8 + %(per_term)s::float8 * length)) AS score
-    FROM unnest(%(terms)s::text[], %(weights)s::float8[]) AS query (word, weight),
-    LATERAL (
-        SELECT passage_id, count, length FROM retrieval_posting WHERE term = word COLLATE "C" AND {corpus} OFFSET 0
-    ) posting
-    GROUP BY passage_id HAVING count(*) >= %(needed)s
-    ORDER BY score DESC, passage_id LIMIT %(limit)s
+# Packed, to be summed here: grouping them by passage in SQL costs twice what reading them does.
+_POSTINGS = """
+    SELECT word, ids, sizes FROM unnest(%(terms)s::text[]) word, LATERAL (
+        SELECT string_agg(int8send(passage_id), '') AS ids, string_agg(int4send(count::int << 16 | length), '') AS sizes
+        FROM retrieval_posting WHERE term = word COLLATE "C" AND {corpus}
+    ) postings
+    WHERE ids IS NOT NULL
 """
+# Inside a subquery, so that the planner does not weigh each id.
+_AMONG = "passage_id = ANY((SELECT %(among)s::bigint[])::bigint[])"
 
 
 def frequencies(corpus: Corpus, terms: Collection[str]) -> dict[str, int]:
@@ -68,14 +70,16 @@ def _scores(
 ) -> dict[int, float]:
     if not weights or not corpus.terms:
         return {}
-    parameters: dict[str, Any] = {
-        "terms": list(weights),
-        "weights": list(weights.values()),
-        "base": K1 * (1 - B),
-        "per_term": K1 * B * corpus.passages / corpus.terms,
-        "needed": needed,
-        "limit": limit,
-        "among": among,
-    }
-    where = corpus.where if among is None else f"{corpus.where} AND passage_id = ANY(%(among)s::bigint[])"
-    return dict(query(_SCORES.format(corpus=where), corpus.parameters | parameters))
+    where = corpus.where if among is None else f"{corpus.where} AND {_AMONG}"
+    parameters = {**corpus.parameters, "terms": list(weights), "among": array_of(among or ())}
+    if not (rows := query(_POSTINGS.format(corpus=where), parameters)):
+        return {}
+    words, packed_ids, packed_sizes = zip(*rows, strict=True)
+    weight = np.repeat([weights[word] for word in words], [len(each) // 8 for each in packed_ids])
+    count, length = np.frombuffer(b"".join(packed_sizes), ">i2").reshape(-1, 2).T
+    ids, places = np.unique(np.frombuffer(b"".join(packed_ids), ">i8").astype(np.int64), return_inverse=True)
+    per_term = K1 * B * corpus.passages / corpus.terms
+    scores = np.bincount(places, weight * count / (count + K1 * (1 - B) + per_term * length))
+    kept = np.flatnonzero(np.bincount(places) >= needed)
+    ranked = kept[np.argsort(-scores[kept], kind="stable")[:limit]]
+    return dict(zip(ids[ranked].tolist(), scores[ranked].tolist(), strict=True))

@@ -86,12 +86,12 @@ def _survey(collections: Sequence[Collection], reader: User | None) -> Corpus:
     parameters: dict[str, Any] = {"collections": [each.pk for each in collections]}
     if idle_versions:  # A version that waits for its day is in the index beside today's.
         where = indexable = f"{where} AND passage_id <> ALL(%(idle)s::bigint[])"
-        parameters["idle"] = _array(Passage.objects.filter(version__in=idle_versions).values_list("pk", flat=True))
+        parameters["idle"] = array_of(Passage.objects.filter(version__in=idle_versions).values_list("pk", flat=True))
     if packed_ids:
         ids = np.frombuffer(packed_ids, ">i8")
         bitmap = _bitmap(ids)
         is_listed = passages <= EXACT_UP_TO or not bitmap
-        parameters |= bitmap | ({"documents": _array(ids.tolist())} if is_listed else {})
+        parameters |= bitmap | ({"documents": array_of(ids.tolist())} if is_listed else {})
         where += f" AND {_IN_BITMAP if bitmap else _IN_LIST}"
         indexable += f" AND {_IN_LIST if is_listed else _IN_BITMAP}"
     return Corpus(collections, active_space(), where, indexable, parameters, passages, terms, too_old)
@@ -122,5 +122,5 @@ def _bitmap(ids: NDArray[np.int64]) -> dict[str, Any]:
     return {"first": first, "last": last, "bitmap": np.packbits(bits, bitorder="little").tobytes()}
 
 
-def _array(ids: Iterable[int]) -> str:
+def array_of(ids: Iterable[int]) -> str:
     return f"{{{','.join(map(str, ids))}}}"

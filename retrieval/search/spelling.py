@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from retrieval.embedding import configured, load
 from retrieval.search import bm25
 from retrieval.search.corpus import Corpus
-from retrieval.text.terms import terms
+from retrieval.text.terms import stems, terms
 
 # A capital may start a name, and the nearest other name is the wrong person.
 _WORD = re.compile(r"(?<![\w@./-])[a-z]{5,20}(?![\w@/-])")
@@ -29,10 +29,10 @@ def corrected(query: str, found: Mapping[str, str]) -> str:
 
 
 def _meant(corpus: Corpus, word: str, language: str) -> str:
-    stems = {option: found[0] for option in _slips(word) if (found := terms(option, language))}
-    counts = bm25.frequencies(corpus, set(stems.values()))
-    known = [option for option, stem in stems.items() if counts[stem]]
-    return max(known, key=lambda option: (counts[stems[option]], _is_ordinary(option)), default="")
+    stem_of = stems(_slips(word), language)
+    counts = bm25.frequencies(corpus, set(stem_of.values()))
+    known = [option for option, stem in stem_of.items() if counts[stem]]
+    return max(known, key=lambda option: (counts[stem_of[option]], _is_ordinary(option)), default="")
 
 
 def _is_ordinary(word: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import Stemmer
@@ -23,6 +23,13 @@ def terms(text: str, language: str) -> list[str]:
     found = [term for token in tokens(text) for term in _terms_of(token, language)]
     # Capitals turn these stop words into names.
     return found + _ACRONYM.findall(text)
+
+
+def stems(words: Iterable[str], language: str) -> dict[str, str]:
+    """The term of each plain lower-case word that has one. Made-up words would only crowd what `terms` remembers."""
+    kept = [word for word in words if word not in STOP_WORDS.get(language, ())]
+    with _stemming:
+        return dict(zip(kept, kept if language == NO_STEMMING else _stemmer(language).stemWords(kept), strict=True))
 
 
 @lru_cache(maxsize=50_000)

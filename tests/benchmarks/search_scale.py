@@ -3,6 +3,7 @@
 Each passage joins sentences from two SciFact abstracts. Its vector is synthetic: a noisy blend of the real vectors of
 their titles. The questions are real claims, embedded by the real model within the measured time. The first reader has a
 grant on the collection. For the others, every document is restricted and granted one by one.
+A reader's first search also surveys the documents, as does the first after any change to them.
 """
 
 import os
@@ -106,10 +107,12 @@ def measure(collection, reader, permitted, queries):
             overlap(ids, nearest(corpus, corpus.space, vector, limit=10))
             for ids, vector in zip(near, vectors, strict=True)
         )
-    return corpus.passages, median(times), quantiles(times, n=20)[-1], alone, fused, forbidden
+    return corpus.passages, times[0], median(times), quantiles(times, n=20)[-1], alone, fused, forbidden
 
 
 def run(folder, options):
+    from django.db.models.functions import Now
+
     from retrieval.models import Collection
     from retrieval.search import search
 
@@ -119,15 +122,16 @@ def run(folder, options):
     readers = {share: reader_of(collection, share) for share in SHARES}
     claims = [query for query, _ in scifact_data.claims(folder)]
     print(f"Load average: {os.getloadavg()[0]:.1f}")
-    print("granted by   may read   passages  median ms  p95 ms  recall@10: vectors   fused  forbidden")
+    print("granted by   may read   passages  first ms  median ms  p95 ms  recall@10: vectors   fused  forbidden")
     for granted_by, shares in (("collection", [1]), ("document", SHARES)):
         collection.documents.update(restricted=granted_by == "document")
         scratch.settle()
         for query in claims[1:100:8]:
-            search(query=query, collections=[collection], reader=readers[1][0])
+            search(query=query, collections=[collection], reader=None)
         for share in shares:
+            collection.documents.filter(name="0.txt").update(checked_at=Now())
             figures = measure(collection, *readers[share], claims[::8][: options.queries])
-            row = "{:<12} {:>8.2%} {:>10,} {:>10.0f} {:>7.0f} {:>19.3f} {:>7.3f} {:>10}"
+            row = "{:<12} {:>8.2%} {:>10,} {:>9.0f} {:>10.0f} {:>7.0f} {:>19.3f} {:>7.3f} {:>10}"
             print(row.format(granted_by, share, *figures), flush=True)
 
 
