@@ -47,12 +47,6 @@ def readable_collection_ids(reader: User) -> Set[int]:
     return access.held_ids(reader.pk, READ_COLLECTION, Collection)
 
 
-def granted_among(reader: User, document_ids: Set[int]) -> set[int]:
-    """Those of these restricted documents that are open to the reader."""
-    granted = access.permitted(reader, READ_DOCUMENT, Document.objects.filter(pk__in=document_ids))
-    return set(granted.values_list("pk", flat=True))
-
-
 def readable_documents(reader: User) -> QuerySet[Document]:
     """Deleted ones too, since their passages may have been cited. A moved one has the readers of its new name."""
     is_open = open_to(reader)

@@ -114,6 +114,11 @@ def _grants(right: str, model: type[Model]) -> list[dict[int, set[int]]]:
     return found
 
 
+def granted_among(user: User, right: str, model: type[Model], ids: Iterable[int]) -> set[int]:
+    statement = f"{_granted_sql(model)} AND content_object_id = ANY(%s::bigint[])"
+    return {pk for (pk,) in query(statement, [right, user.pk, list(ids)])}
+
+
 def permitted(user: User, right: str, rows: QuerySet[Row]) -> QuerySet[Row]:
     return rows.filter(granted(user, right, rows.model))
 

@@ -5,8 +5,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from agentdesk.core.rows import query
-from retrieval.search.corpus import Corpus, array_of
+from retrieval.search.corpus import Corpus, array_of, unprepared
 
 K1 = 1.2
 B = 0.75
@@ -35,7 +34,7 @@ def frequencies(corpus: Corpus, terms: Collection[str]) -> dict[str, int]:
     """In how many passages each term is."""
     counts = {term: corpus.common_terms.get(term, 0) for term in sorted(terms)}
     if unknown := [term for term, count in counts.items() if not count]:
-        counts.update(query(_FREQUENCIES.format(corpus=corpus.where), {**corpus.parameters, "terms": unknown}))
+        counts.update(unprepared(_FREQUENCIES.format(corpus=corpus.where), {**corpus.parameters, "terms": unknown}))
         corpus.common_terms.update({term: counts[term] for term in unknown if counts[term] >= _COMMON})
     return counts
 
@@ -72,7 +71,7 @@ def _scores(
         return {}
     where = corpus.where if among is None else f"{corpus.where} AND {_AMONG}"
     parameters = {**corpus.parameters, "terms": list(weights), "among": array_of(among or ())}
-    if not (rows := query(_POSTINGS.format(corpus=where), parameters)):
+    if not (rows := unprepared(_POSTINGS.format(corpus=where), parameters)):
         return {}
     words, packed_ids, packed_sizes = zip(*rows, strict=True)
     weight = np.repeat([weights[word] for word in words], [len(each) // 8 for each in packed_ids])

@@ -1,16 +1,16 @@
 """The passages that one search may see, as a filter that goes inside each of its queries."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from django.db import connection
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 from django.utils import timezone
 from numpy.typing import NDArray
 
 from agentdesk.core.models import User
-from agentdesk.core.rows import query
 from retrieval import rights
 from retrieval.index.spaces import EXACT_UP_TO, active_space
 from retrieval.models import Collection, Document, Passage, Space
@@ -79,7 +79,7 @@ def _survey(collections: Sequence[Collection], reader: User | None) -> Corpus:
     if not collections:
         return Corpus()
     sql, values = _documents(collections, reader).query.sql_with_params()
-    [(passages, terms, too_old, packed_ids, idle_versions)] = query(_SURVEY.format(documents=sql), values)
+    [(passages, terms, too_old, packed_ids, idle_versions)] = unprepared(_SURVEY.format(documents=sql), values)
     if not passages:
         return Corpus(collections, too_old=too_old)
     where = indexable = "collection_id = ANY(%(collections)s::bigint[])"
@@ -120,6 +120,13 @@ def _bitmap(ids: NDArray[np.int64]) -> dict[str, Any]:
     bits = np.zeros(last - first + 1, dtype=bool)
     bits[ids - first] = True
     return {"first": first, "last": last, "bitmap": np.packbits(bits, bitorder="little").tobytes()}
+
+
+def unprepared(statement: str, values: Sequence[Any] | Mapping[str, Any]) -> list[tuple[Any, ...]]:
+    """PostgreSQL hashes a list of ids only if it is a constant. As a parameter, it is read through for each row."""
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)
+        return cursor.fetchall()
 
 
 def array_of(ids: Iterable[int]) -> str:

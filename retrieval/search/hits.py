@@ -7,10 +7,11 @@ from typing import Any
 from django.db.models import Q
 from django.utils import timezone
 
+from agentdesk.core import access
 from agentdesk.core.models import User
 from agentdesk.core.rows import query
 from retrieval import rights
-from retrieval.models import Passage
+from retrieval.models import Document, Passage
 from retrieval.search.results import Hit
 
 # After the first three, the columns are the fields of a hit.
@@ -61,8 +62,9 @@ def _read(statement: str, **values: Any) -> list[_Row]:
 
 
 def _open_to(reader: User | None, rows: Sequence[_Row]) -> dict[int, Hit]:
-    restricted = {row.restricted_by for row in rows if row.restricted_by}
-    closed = restricted - rights.granted_among(reader, restricted) if reader and restricted else set()
+    closed = {row.restricted_by for row in rows if row.restricted_by and reader}
+    if reader and closed:
+        closed -= access.granted_among(reader, rights.READ_DOCUMENT, Document, closed)
     return {row.hit.passage_id: row.hit for row in rows if row.restricted_by not in closed}
 
 
