@@ -16,7 +16,7 @@ from approvals.execution.resolution import resolve
 from approvals.models import Action, Agent
 from retrieval.models import Collection
 from tests.chat.conftest import chat  # noqa: F401
-from tests.chat.steps import answer, look, search
+from tests.runs.steps import answer, look, search
 from tests.support.desk import groups
 from tests.support.target import lie, lost_reply
 

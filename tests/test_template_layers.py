@@ -9,7 +9,7 @@ from django.template import engines
 from django.urls import include, path
 
 from agentdesk.core import live
-from tests.console.pages import page_of, read
+from tests.approvals.console.pages import page_of, read
 
 ROOT = Path(__file__).parent.parent
 _USES = re.compile(r"""{%\s*(?:include|extends)\s+["']([^"']+)["']""")

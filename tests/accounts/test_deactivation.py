@@ -26,7 +26,7 @@ from approvals.models import Action
 from connectors.models import Connection
 from retrieval.models import Source
 from retrieval.sources import scheduling, syncing
-from tests.chat.test_playbooks import LOOK, SECRET, refund, save
+from tests.runs.test_playbooks import LOOK, SECRET, refund, save
 from tests.support.editing import save_page
 from tests.support.target import lost_reply, refusal
 

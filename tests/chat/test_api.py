@@ -7,7 +7,7 @@ from agentdesk.core.models import AuditEvent
 from agentdesk.runs import control, lease
 from approvals.models import Action, Agent
 from retrieval.models import Collection, Gap
-from tests.chat.steps import answer, form, refund
+from tests.runs.steps import answer, form, refund
 from tests.support.desk import groups
 
 

@@ -4,9 +4,9 @@ import pytest
 
 from agentdesk.chat.models import Run
 from approvals.models import Action
-from tests.chat.steps import hold
 from tests.chat.test_forms import OpenForm
-from tests.chat.test_playbooks import save, status
+from tests.runs.steps import hold
+from tests.runs.test_playbooks import save, status
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ from django.http import QueryDict
 
 from approvals.forms.arguments import ArgumentsForm
 from approvals.models import Action
-from tests.chat.steps import form
+from tests.runs.steps import form
 
 
 class OpenForm:

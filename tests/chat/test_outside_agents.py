@@ -10,8 +10,8 @@ from agentdesk.chat.models import Run
 from agentdesk.core import outside
 from agentdesk.runs import calls, runner
 from approvals.models import Action, Agent
-from tests.chat.steps import answer, form, hold, look
-from tests.chat.test_playbooks import LOOK, refund, save, status
+from tests.runs.steps import answer, form, hold, look
+from tests.runs.test_playbooks import LOOK, refund, save, status
 
 ASK = {"id": "sure", "do": "ask", "question": "Go on?"}
 

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from agentdesk.chat.models import Conversation, Handover, Run
 from approvals.actions import decisions
 from approvals.models import Agent
-from tests.chat.steps import answer, hold, look, refund, search
+from tests.runs.steps import answer, hold, look, refund, search
 
 
 def test_confirm_and_undo_from_a_card(chat):

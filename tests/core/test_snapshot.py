@@ -20,8 +20,8 @@ from connectors import calls as sending
 from connectors.finding import tool_named
 from connectors.models import Tool
 from tests.approvals.threads import at_once
-from tests.chat.steps import answer, look
 from tests.planning.conftest import chat, configure, model, modelled, store  # noqa: F401
+from tests.runs.steps import answer, look
 from tests.support.scripted_model import calls, says
 
 WATCHED = """

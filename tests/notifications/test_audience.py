@@ -8,7 +8,7 @@ from approvals.autonomy import incidents
 from approvals.autonomy.models import Cause, Severity
 from approvals.console import absences
 from approvals.models import Action
-from tests.console.pages import page_of, read, signed_in
+from tests.approvals.console.pages import page_of, read, signed_in
 from tests.support.target import lost_reply, refusal
 
 BOTH = ["reviewer", "second_reviewer"]

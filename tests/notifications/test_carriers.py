@@ -11,7 +11,7 @@ from agentdesk.core.models import AuditPayload, OutboxMessage
 from agentdesk.notifications import endpoints
 from agentdesk.notifications.models import Endpoint, Notification
 from agentdesk.notifications.news import notify_admins
-from tests.console.pages import page_of, read, signed_in, words
+from tests.approvals.console.pages import page_of, read, signed_in, words
 from tests.support.desk import groups
 from tests.support.editing import save_page
 from tests.support.manual import blocks

@@ -4,8 +4,8 @@ from agentdesk.chat import handover
 from agentdesk.chat.models import Handover
 from agentdesk.notifications.models import Notification
 from approvals.models import Agent
+from tests.approvals.console.pages import signed_in
 from tests.chat.conftest import chat  # noqa: F401
-from tests.console.pages import signed_in
 from tests.notifications.test_audience import BOTH, told
 
 

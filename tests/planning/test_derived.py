@@ -14,9 +14,9 @@ from approvals.models import Action, Agent
 from connectors.models import Connector
 from retrieval.documents import delete_documents, set_readers
 from retrieval.models import Document
-from tests.chat.steps import answer
-from tests.console.pages import page_of, read, signed_in
+from tests.approvals.console.pages import page_of, read, signed_in
 from tests.gateway.test_gateway import call, post  # noqa: F401
+from tests.runs.steps import answer
 from tests.support.boardroom import MINUTES, SECRET, boardroom  # noqa: F401
 from tests.support.desk import groups
 from tests.support.documents import add_document

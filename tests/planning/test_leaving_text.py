@@ -15,7 +15,7 @@ from approvals.models import Action
 from connectors.drivers.base import target_of
 from connectors.models import Connector
 from connectors.specs import describe_connector
-from tests.console.pages import page_of, read
+from tests.approvals.console.pages import page_of, read
 from tests.gateway.test_gateway import call, post  # noqa: F401
 from tests.support.boardroom import SECRET, TEXT, boardroom  # noqa: F401
 from tests.support.editing import save_page

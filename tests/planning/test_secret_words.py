@@ -3,7 +3,7 @@
 import pytest
 
 from approvals.models import Action
-from tests.console.pages import page_of, read
+from tests.approvals.console.pages import page_of, read
 from tests.gateway.test_gateway import call, post  # noqa: F401
 from tests.support.boardroom import TEXT, boardroom  # noqa: F401
 from tests.support.desk import groups

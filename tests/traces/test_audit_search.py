@@ -14,7 +14,7 @@ from agentdesk.core.models import AuditEvent
 from agentdesk.traces import export, search
 from approvals import gate
 from approvals.text.origins import Origin
-from tests.console.pages import read, signed_in, words
+from tests.approvals.console.pages import read, signed_in, words
 
 
 @pytest.fixture

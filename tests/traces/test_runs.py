@@ -7,7 +7,7 @@ from agentdesk.planning import planner
 from agentdesk.planning.models import ModelCall
 from agentdesk.planning.plans import Plan
 from agentdesk.planning.steps import STEP
-from tests.console.pages import page_of, read, signed_in
+from tests.approvals.console.pages import page_of, read, signed_in
 
 STEPS = [
     {"id": "policy", "do": "search", "query": "refund policy", "title": "Look up the rules for Zebediah"},

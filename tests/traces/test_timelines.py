@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.db.models import F
 
 from approvals.models import Action
-from tests.console.pages import read, signed_in
+from tests.approvals.console.pages import read, signed_in
 from tests.support.target import lost_reply
 
 

@@ -12,7 +12,7 @@ from agentdesk.runs.turns import turns_of
 from approvals.actions import edits
 from approvals.execution import resolution
 from approvals.models import Action, Agent
-from tests.chat.steps import answer, call, hold, look, refund, search
+from tests.runs.steps import answer, call, hold, look, refund, search
 from tests.support.target import Fault, lost_reply
 
 

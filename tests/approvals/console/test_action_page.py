@@ -4,7 +4,7 @@ import pytest
 
 from approvals.models import Action
 from retrieval.models import GoldenQuestion
-from tests.console.pages import listed, page_of, press, read, signed_in, words
+from tests.approvals.console.pages import listed, page_of, press, read, signed_in, words
 from tests.support.target import lost_reply
 
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from agentdesk.core.models import User
-from tests.console.pages import page_of, signed_in
+from tests.approvals.console.pages import page_of, signed_in
 from tests.support.axe import check_page, findings
 from tests.support.browser import LAPTOP
 

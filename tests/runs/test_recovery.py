@@ -13,7 +13,7 @@ from agentdesk.core.models import AuditEvent
 from agentdesk.runs import control, lease, progress, runner
 from approvals import gate
 from approvals.models import Action
-from tests.chat.steps import answer, hold, look, refund
+from tests.runs.steps import answer, hold, look, refund
 from tests.support.leasing import let_leases_lapse
 
 

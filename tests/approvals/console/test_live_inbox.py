@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from agentdesk.core import live
 from approvals.console import absences, claims, queues
-from tests.console.pages import page_of, read, signed_in
+from tests.approvals.console.pages import page_of, read, signed_in
 
 # Django's test server cannot stream, so the test plays the stream.
 STREAM = """

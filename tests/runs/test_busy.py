@@ -6,9 +6,13 @@ from django.db.models.functions import Now
 from agentdesk.chat.models import Run, Step
 from agentdesk.runs import calls, lease
 from approvals.models import Action
-from tests.chat.steps import answer, look, refund
 from tests.chat.test_forms import OpenForm
-from tests.chat.test_playbooks import save, start, status  # noqa: F401
+from tests.runs.steps import answer, look, refund
+from tests.runs.test_playbooks import (
+    save,
+    start,  # noqa: F401
+    status,
+)
 from tests.support.target import Fault, refusal
 
 

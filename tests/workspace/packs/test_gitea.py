@@ -5,9 +5,9 @@ from agentdesk.workspace.adoption import enable_tools
 from connectors.importing.catalogue import import_tools, read_catalogue
 from connectors.models import Connector, Tool
 from tests.connectors.peers import connect
-from tests.packs.gitea import running_gitea
 from tests.support.browser import sign_in
 from tests.support.stack import Stack, wait_for
+from tests.workspace.packs.gitea import running_gitea
 
 pytestmark = pytest.mark.integration
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from approvals.console.models import Claim
 from approvals.models import Action
-from tests.console.pages import listed, page_of, press, read, signed_in, words
+from tests.approvals.console.pages import listed, page_of, press, read, signed_in, words
 from tests.support.editing import save_page
 
 

@@ -9,7 +9,7 @@ from django.core.management import call_command
 from agentdesk.workspace.applying import apply_text
 from connectors.models import Tool
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[3] / "docs"
 EXAMPLES = [
     pytest.param(example, id=f"{page} {number}")
     for page in ("reference/connectors.md", "how-to/connect-a-system.md")

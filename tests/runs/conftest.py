@@ -1,0 +1,1 @@
+from tests.chat.conftest import chat, guided  # noqa: F401
