@@ -15,7 +15,7 @@ from approvals.gate import admission, digests, drift
 from approvals.gate.assessment import Findings, findings_of
 from approvals.gate.floors import warnings_of
 from approvals.models import Action, Effect, Status, Verdict
-from approvals.policy import limits, reviewers, rights
+from approvals.policy import reviewers, rights
 from approvals.policy.rules import Requirement, Ruling, rule_on, rules_for
 from approvals.text.sentences import Denial, Sentence
 from connectors import amounts
@@ -87,7 +87,7 @@ def rule(action: Action, findings: Findings) -> Exception | None:
         return objection
     if checked != (_settings(action), setting_of(action, timezone.now()).variables["user"]):
         return Stopped("The tool, the agent or the requester was changed during the re-check, so it is made again.")
-    floors = [*findings.floors, *limits.reserve(action, findings.shares)]
+    floors = [*findings.floors, *admission.reserve(action, findings)]
     ruling = rule_on(findings.scope, rules_for(action.tool_name), floors, amounts.schema_of(findings.facts.tool))
     gate_pass = admission.pass_of(action, findings, floors, ruling)
     gate_pass.is_recheck = True

@@ -1,7 +1,6 @@
 """The one way to call a tool."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -140,7 +139,7 @@ def _run_read(assessment: Assessment, *, keep: bool, may_wait: bool) -> Action:
             return admission.save(action, None)
         refuse(action, Status.DENIED, [Sentence(**reason) for reason in action.reasons])
     if findings:
-        with transaction.atomic() if findings.shares else nullcontext():
+        with transaction.atomic():
             gate_pass = admission.reserve_and_rule(assessment)
             if action.is_open and action.status != Status.APPROVED:
                 if may_wait:

@@ -20,7 +20,7 @@ from approvals.models.actions import OPEN
 from approvals.policy import limits, reviewers
 from approvals.policy.rules import Floor, Ruling, rule_on, rules_for
 from approvals.text.masking import scrub
-from approvals.text.sentences import Sentence
+from approvals.text.sentences import Denial, Sentence
 from connectors import amounts
 
 _FIRST_STATUS = {
@@ -42,10 +42,19 @@ def reserve_and_rule(assessment: Assessment) -> GatePass | None:
     action, findings = assessment.action, assessment.findings
     if findings is None:
         return None
-    gate_pass = rule(action, findings, limits.reserve(action, findings.shares))
+    gate_pass = rule(action, findings, reserve(action, findings))
     if findings.shares and action.status == Status.DENIED:
         limits.release(action.pk)
     return gate_pass
+
+
+def reserve(action: Action, findings: Findings) -> list[Floor]:
+    """Under the limits as they are now, since one may have been saved while the state was being read."""
+    try:
+        findings.shares = limits.shares_of(findings.scope, findings.snapshot.records.main)
+    except Denial as broken:
+        return [Floor(Effect.DENY, str(broken))]
+    return limits.reserve(action, findings.shares)
 
 
 def rule(action: Action, findings: Findings, over_limit: list[Floor]) -> GatePass:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import partial
 from itertools import chain
 from typing import Any
 
 from django.db import transaction
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from agentdesk.core import timeouts
@@ -26,6 +26,7 @@ from approvals.policy.specs import LimitSpec
 from connectors.models import Risk, Tool
 
 BATCH = 1000
+_LONGEST_GATE = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,7 @@ def recount(limit: Limit, before: Mapping[str, Any] | None) -> None:
     """Call it in the transaction that saves the limit."""
     spec, started = LimitSpec.model_validate(limit.definition), timezone.now()
     since = started - duration(spec.window)
-    # An action that ended between here and the commit would leave its share open for ever.
-    open_actions = Action.objects.filter(_covered(spec), status__in=OPEN)
-    list(open_actions.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    _lock_open_actions(spec)
     reservations = Reservation.objects.filter(limit=limit)
     if before and before.get("sum") != spec.sum:
         reservations.update(amount=None)
@@ -49,8 +48,8 @@ def recount(limit: Limit, before: Mapping[str, Any] | None) -> None:
         return
     current = reservations.filter(Q(spent_at=None) | Q(spent_at__gt=since))
     known = dict(current.values_list("action_id", "amount"))
-    current.delete()
-    _count(limit, spec, _calls(spec, since, with_open=True), known)
+    _forget(current)
+    _count(limit, spec, _calls(spec, since), known)
     transaction.on_commit(partial(_catch_up, limit.pk, started), robust=True)
 
 
@@ -73,15 +72,28 @@ def count_as_applied(action: Action) -> None:
 
 @transaction.atomic
 def _catch_up(limit_id: int, since: datetime) -> None:
-    """Count the calls that came and went while the limit was being saved, and so saw only its old form."""
+    """Count the calls that came while the limit was being saved, and so saw only its old form."""
     if limit := Limit.objects.filter(pk=limit_id).first():
-        Reservation.objects.filter(limit=limit, spent_at__gt=since).delete()
         spec = LimitSpec.model_validate(limit.definition)
-        _count(limit, spec, _calls(spec, since, with_open=False), {})
+        _lock_open_actions(spec)
+        _forget(Reservation.objects.filter(limit=limit, spent_at__gt=since))
+        _count(limit, spec, _calls(spec, since, open_since=since), {})
 
 
-def _calls(spec: LimitSpec, since: datetime, *, with_open: bool) -> Iterator[_Call]:
-    return chain(_reads(spec, since), _actions(spec, since, with_open))
+def _lock_open_actions(spec: LimitSpec) -> None:
+    """An action that ended between here and the commit would leave its share open for ever."""
+    open_actions = Action.objects.filter(_covered(spec), status__in=OPEN)
+    list(open_actions.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+
+
+def _forget(reservations: QuerySet[Reservation]) -> None:
+    """A read that is under way has left no record yet from which it could be counted again, so its share stays."""
+    is_recorded = Exists(AuditEvent.objects.filter(action_id=OuterRef("action_id")))
+    reservations.filter(Q(spent_at=None) | is_recorded).delete()
+
+
+def _calls(spec: LimitSpec, since: datetime, *, open_since: datetime | None = None) -> Iterator[_Call]:
+    return chain(_reads(spec, since), _actions(spec, since, open_since))
 
 
 def _count(limit: Limit, spec: LimitSpec, calls: Iterable[_Call], known: Mapping[Any, Decimal | None]) -> None:
@@ -108,12 +120,11 @@ def _covered(spec: LimitSpec) -> Q:
     return Q(tool_name__in=spec.tool) if spec.tool else ~Q(risk=Risk.READ)
 
 
-def _actions(spec: LimitSpec, since: datetime, with_open: bool) -> Iterator[_Call]:
+def _actions(spec: LimitSpec, since: datetime, open_since: datetime | None) -> Iterator[_Call]:
     """What has happened, then what may have, then what waits."""
     applied = Q(status=Status.SUCCEEDED) | Q(warnings__has_key="late_reply") | Q(risk=Risk.READ, status=Status.FAILED)
-    groups = [applied & Q(finished_at__gt=since)]
-    groups += [Q(status__in=set(OPEN) - set(UNSENT)), Q(status__in=UNSENT)] if with_open else []
-    for group in groups:
+    waiting = Q(status__in=UNSENT) & (Q(created_at__gt=open_since - _LONGEST_GATE) if open_since else Q())
+    for group in (applied & Q(finished_at__gt=since), Q(status__in=set(OPEN) - set(UNSENT)), waiting):
         yield from _with_contexts(Action.objects.filter(_covered(spec), group))
 
 
