@@ -55,12 +55,13 @@ _FENCE = f"""
         WHERE {_UNFINISHED} RETURNING id
     ) {leases.KEEP}
 """
-_IS_OURS = f"""
-    SELECT id FROM chat_run WHERE {_UNFINISHED}
-    AND EXISTS (SELECT FROM core_lease WHERE kind = %(kind)s AND key = %(key)s AND token = %(token)s)
-"""
+_OUR_LEASE = "kind = %(kind)s AND key = %(key)s AND token = %(token)s"
+_IS_OURS = f"SELECT id FROM chat_run WHERE {_UNFINISHED} AND EXISTS (SELECT FROM core_lease WHERE {_OUR_LEASE})"
+# A draft is no progress, so it leaves the count of lost workers alone.
 _DRAFT = f"""
-    WITH wanted AS (SELECT FROM chat_run WHERE {_UNFINISHED} FOR NO KEY UPDATE), kept AS ({leases.KEEP})
+    WITH wanted AS (SELECT FROM chat_run WHERE {_UNFINISHED} FOR NO KEY UPDATE), kept AS (
+        SELECT FROM core_lease, wanted WHERE {_OUR_LEASE} FOR SHARE OF core_lease
+    )
     UPDATE chat_run SET draft = %(draft)s, basis = %(basis)s FROM kept WHERE id = %(id)s
 """
 # Whatever happened while the worker was busy has set `due_at` again, and then the run does not wait.
@@ -109,7 +110,9 @@ def claim(run_id: UUID | str) -> RunState | None:
         run, ticket.takeovers = build(Run, found), takeovers
         run.conversation = build(Conversation, found[: -len(Run._meta.concrete_fields)])
         state = RunState(_with_parties(run), None if run.round else [])
-        state.ticket, state.messages, state.has_attachments = ticket, messages or [], has_attachments
+        state.ticket = ticket
+        if not any(step.kind == "ask" for step in state.steps):  # A reply may have come while the claim waited.
+            state.messages, state.has_attachments = messages or [], has_attachments
         state.is_first, state.is_behind = is_behind is None, bool(is_behind)
         return state
     return None
@@ -160,10 +163,11 @@ def heartbeat(state: RunState) -> Iterator[None]:
 
 
 def _write(state: RunState) -> None:
-    run, unsaved, state.unsaved = state.run, state.unsaved, Unsaved()
+    run = state.run
     fields = {name: getattr(run, name) for name in _PLAIN} | {name: json.dumps(getattr(run, name)) for name in _JSON}
     if not state.ticket.keep(_FENCE, **fields):
-        raise leases.LeaseLost
+        raise leases.LeaseLost  # With the changes still unsaved, so that every other thread's save raises too.
+    unsaved, state.unsaved = state.unsaved, Unsaved()
     _with_parties(run)
     for step, names in unsaved.changed.values():
         if step.pk:

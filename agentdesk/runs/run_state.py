@@ -78,7 +78,7 @@ class RunState:
         self.messages: list[list[Any]] | None = None
         """The owner's, once they have been read."""
         self.unsaved = Unsaved()
-        self._just_read: set[UUID] = set()
+        self._is_just_read = steps is None
         self.arrange()
         if steps is None and any(step.action_id for step in self.steps):
             self.read_actions()
@@ -95,9 +95,9 @@ class RunState:
         """Catch up with the clock, and with the only things that others change: actions, and replies to questions."""
         self.now, self.remembered = timezone.now(), {}
         vars(self).pop("_setting", None)
-        if {action.pk for action in self.actions.values() if action.is_open} - self._just_read:
+        if not self._is_just_read and any(action.is_open for action in self.actions.values()):
             self.read_actions()
-        self._just_read = set()
+        self._is_just_read = False
         asking = {step.pk: step for step in self.steps if step.kind == "ask" and step.status == StepStatus.WAITING}
         for row in Step.objects.filter(pk__in=asking).exclude(status__in=OPEN_STEPS) if asking else ():
             step = asking[row.pk]
@@ -111,7 +111,6 @@ class RunState:
             known = [f"{action.pk}{action.status}" for action in self.actions.values()]
             moved = select(Action, "run_id = %s AND id::text || status <> ALL(%s::text[])", [self.run.pk, known])
             self.actions |= {action.pk: rights.with_parties(action) for action in moved}
-            self._just_read = set(self.actions)
             for step in self.steps:
                 if step.action_id in self.actions:
                     step.action = self.actions[step.action_id]
@@ -130,7 +129,6 @@ class RunState:
             self.unsaved.changed.setdefault(id(step), (step, set()))[1].update(fields)
             if action := fields.get("action"):
                 self.actions[action.pk] = action
-                self._just_read.add(action.pk)
 
     def later(self, write: Callable[[], object]) -> None:
         """More to write when the run is next saved, in the same transaction."""

@@ -125,6 +125,7 @@ def _start(state: RunState, ready: list[Step]) -> bool:
             # Each takes along the trace and the ids for its log lines.
             for each in [threads.submit(copy_context().run, _perform_in_thread, state, step) for step in others]:
                 each.result()
+        snapshot.expire()
         return True
     for step in others:
         performing.perform(state, step)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from django.db import transaction
 from django.utils import timezone
 
 from agentdesk.core import audit
@@ -28,7 +27,7 @@ class Alarm:
 alarm_raised: Hook[Alarm] = Hook()
 
 
-@transaction.atomic
+@audit.atomic()
 def demote(*, tool: Tool, agent: Agent | None, reason: str, to_draft: bool = False) -> str:
     """Revoke the tool's promotions and stop it acting alone. Returns what changed, or "" if there was nothing to take.
 

@@ -1,7 +1,5 @@
 """Moving an agent or a tool on the ladder."""
 
-from django.db import transaction
-
 from agentdesk.core import audit
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.models import User
@@ -10,7 +8,7 @@ from approvals.models import Agent, Stage
 from connectors.models import Tool
 
 
-@transaction.atomic
+@audit.atomic()
 def set_stage(*, holder: Agent | Tool, stage: str, actor: User | None) -> None:
     """An empty stage takes it off the ladder, so that rules alone decide."""
     if stage and stage not in Stage.values:

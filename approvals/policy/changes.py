@@ -13,7 +13,7 @@ from approvals.policy import checks, recounting
 from approvals.policy.specs import LimitSpec, RuleSpec
 
 
-@transaction.atomic
+@audit.atomic()
 def save_rule(*, spec: RuleSpec, actor: User | None) -> Rule:
     """The caller runs `checks.problems`, once everything that the rule names is saved."""
     lock([f"rule {spec.name}"])
@@ -36,7 +36,7 @@ def roll_back_rule(*, rule: Rule, number: int, actor: User | None) -> Rule:
     return save_rule(spec=spec, actor=actor)
 
 
-@transaction.atomic
+@audit.atomic()
 def delete_rule(*, rule: Rule, actor: User | None) -> None:
     _record(rule, actor, rule.definition, None)
     rule.delete()

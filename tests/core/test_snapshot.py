@@ -7,12 +7,14 @@ from contextlib import ExitStack
 import pytest
 from django.contrib.auth.models import Group
 from django.db import connection, transaction
+from django.urls import get_resolver
 from django.utils import timezone
 
 from agentdesk.core import access, snapshot
 from agentdesk.core.models import User
 from agentdesk.core.rows import query
 from agentdesk.runs.run_state import playbook_named
+from agentdesk.workspace.applying import apply_file
 from approvals import stops
 from approvals.models import Action, Agent
 from approvals.policy import rights
@@ -28,9 +30,14 @@ WATCHED = """
     SELECT tgrelid::regclass::text FROM pg_trigger WHERE tgfoid = 'core_workspace_changed'::regproc AND tgenabled = 'O'
     GROUP BY tgrelid HAVING bit_or(tgtype) & 60 = 60
 """  # 60 is INSERT, DELETE, UPDATE and TRUNCATE.
+WORKSPACE = """
+tools: [{name: refund_order, reviewed_by: []}]
+rules: [{name: any, agent: desk, when: "user.username == 'x'", effect: confirm}]
+"""
 
 
-def test_every_table_that_the_snapshot_reads_has_its_triggers(chat, store, modelled):  # noqa: F811
+def test_every_table_that_the_snapshot_reads_has_its_triggers(chat, store, modelled, tmp_path):  # noqa: F811
+    get_resolver().url_patterns  # noqa: B018  (It imports every module that has a loader.)
     loaders, used, tables = {load.__code__: load for load in snapshot.loaders}, set(), set()
 
     def note(execute, sql, params, many, context):
@@ -56,6 +63,8 @@ def test_every_table_that_the_snapshot_reads_has_its_triggers(chat, store, model
         store.agent.save()
         assert chat.say("What is the refund policy?").status == "finished" and run.text in chat.page()
         playbook_named("any")
+        (tmp_path / "workspace.yaml").write_text(WORKSPACE)
+        apply_file(tmp_path / "workspace.yaml")
 
     assert not [load.__qualname__ for code, load in loaders.items() if code not in used], "Use them in this test."
     assert {"connectors_tool", "approvals_rule", "core_user_groups"} <= tables

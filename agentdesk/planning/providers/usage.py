@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from agentdesk.core import rows
+from agentdesk.core import rows, snapshot
 from agentdesk.planning.models import ModelCall
 from agentdesk.planning.providers.messages import Reply, Request
 from agentdesk.planning.providers.specs import ModelSpec
@@ -16,8 +16,8 @@ from approvals.models import Agent
 
 _CHARACTERS_PER_TOKEN = 4
 _MOST_TOKENS = 10**9
-_SPENT = """
-    SELECT coalesce(sum(input_tokens + output_tokens), 0), coalesce(sum(cost), 0),
+_SPENT = f"""
+    SELECT {snapshot.GENERATION}, coalesce(sum(input_tokens + output_tokens), 0), coalesce(sum(cost), 0),
         json_object_agg(model_name, error ORDER BY id) FILTER (WHERE gave_up)
     FROM planning_modelcall WHERE run_id = %(run)s
 """
@@ -60,13 +60,15 @@ class Account:
     purpose: str
 
     def balance(self) -> Balance:
+        """It is asked before each call, so it also brings the snapshot of the workspace up to date."""
         if self.agent is None:
             return Balance()
         options = AgentOptions.model_validate(self.agent.options)
         has_daily = options.daily_budget.tokens is not None or options.daily_budget.cost is not None
         midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
         values = {"run": self.run_id, "agent": self.agent.pk, "midnight": midnight}
-        [(tokens, cost, given_up, *today)] = rows.query(_SPENT_WITH_TODAY if has_daily else _SPENT, values)
+        [(generation, tokens, cost, given_up, *today)] = rows.query(_SPENT_WITH_TODAY if has_daily else _SPENT, values)
+        snapshot.notice(generation)
         budgets = []
         if self.run_id:
             budgets.append(("This request has used up its budget for models.", options.run_budget, tokens, cost))
