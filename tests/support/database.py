@@ -29,6 +29,7 @@ def django_db_setup(django_test_environment, django_db_modify_db_settings, djang
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(DatabaseOperations, "sql_flush", _flush_past_the_audit_triggers)
         patch.setattr(flush, "emit_post_migrate_signal", lambda *_: None)
+        patch.setattr(DatabaseOperations, "last_executed_query", _as_sent_or_as_written)
         is_embedded = EMBEDDED_DATABASE in os.environ
         with django_db_blocker.unblock():
             made = _restore_or_migrate() if is_embedded else _migrate()
@@ -43,6 +44,11 @@ def _flush_past_the_audit_triggers(self, style, tables, **options):
         "SET LOCAL session_replication_role = replica;" + "".join(deletes),
         "SELECT core_new_generation('workspace')",
     ]
+
+
+def _as_sent_or_as_written(self, cursor, statement, values, as_sent=DatabaseOperations.last_executed_query):
+    """Django logs None for a prepared statement, which would hide it from the tests that count statements."""
+    return as_sent(self, cursor, statement, values) or statement
 
 
 def _migrate():
