@@ -1,6 +1,7 @@
 """How the cost of a job grows with its size, and that of a chat turn with what it does not use."""
 
 import json
+import subprocess
 import time
 from itertools import islice, product
 
@@ -107,7 +108,9 @@ def grow(arena, size):
     }
     for name, data in (("first.yaml", first), ("rules.yaml", {"rules": rules})):
         (arena.stack.folder / name).write_text(json.dumps(data))
-    return float(arena.stack.python(APPLYING))
+    # Not `stack.python`: a thousand tools and users can take longer than it waits.
+    command = [*arena.stack.command, "shell", "--no-imports", "--command", APPLYING]
+    return float(subprocess.check_output(command, env=arena.stack.env, cwd=arena.stack.folder, text=True))
 
 
 def tool(number, area, thing, verb):
