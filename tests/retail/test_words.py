@@ -11,20 +11,20 @@ from tests.support.proposing import proposal
 
 
 def test_each_picker_opens_once_the_one_before_it_is_filled(store):
-    def pickers(**filled):
+    def offered(**filled):
         return pickers.pickers(proposal("yusuf_rossi_9620", "shop", EXCHANGE, filled))
 
     def labels(picker):
         return {option.value: option.label for option in picker.options}
 
-    assert {store.orders[order]["status"] for order in labels(pickers()["order_id"])} == {"delivered"}
-    assert pickers()["item_ids"].waiting_for == ("order_id",)
+    assert {store.orders[order]["status"] for order in labels(offered()["order_id"])} == {"delivered"}
+    assert offered()["item_ids"].waiting_for == ("order_id",)
 
-    keyboard = labels(pickers(order_id="#W2378156")["item_ids"])["1151293680"]
+    keyboard = labels(offered(order_id="#W2378156")["item_ids"])["1151293680"]
     assert keyboard == "Mechanical Keyboard (backlight: RGB, size: full size, switch type: linear), $272.33"
 
     keyboards = store.products["1656367028"]["variants"]
-    offered = labels(pickers(order_id="#W2378156", item_ids=["1151293680"])["new_item_ids"])
+    offered = labels(offered(order_id="#W2378156", item_ids=["1151293680"])["new_item_ids"])
     assert offered.keys() == {name for name, variant in keyboards.items() if variant["available"]} - {"1151293680"}
 
 
