@@ -92,6 +92,7 @@ def test_a_longer_conversation_costs_no_more_queries(guided):
             guided.page()
         return len(captured)
 
+    queries()  # The first page also reads the workspace.
     assert queries() == queries() == queries()
 
 
