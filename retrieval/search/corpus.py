@@ -126,7 +126,7 @@ def unprepared(statement: str, values: Sequence[Any] | Mapping[str, Any]) -> lis
     """PostgreSQL hashes a list of ids only if it is a constant. As a parameter, it is read through for each row."""
     with connection.cursor() as cursor:
         cursor.execute(statement, values)
-        return cursor.fetchall()
+        return list(cursor.fetchall())
 
 
 def array_of(ids: Iterable[int]) -> str:
