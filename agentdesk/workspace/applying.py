@@ -10,7 +10,7 @@ from typing import Any
 
 from django.db import transaction
 
-from agentdesk.core import snapshot
+from agentdesk.core import live, snapshot
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import User
 from agentdesk.workspace import entries, reading
@@ -98,6 +98,8 @@ def _apply(data: Any, author: Author, check: bool, precondition: Callable[[], No
     _raise_any([replace(problem, entry=f"this would break the {problem.entry}") for problem in broken])
     with snapshot.pinned():
         report = Report(list(changes.values()), [*passed_over, *_warnings(drafts)], is_applied=not check)
+    if changes:
+        live.announce("inbox")  # Who reviews what may have changed.
     transaction.set_rollback(check)
     return report
 

@@ -15,6 +15,7 @@ from approvals.contract.reading import Reader, Unreadable
 from approvals.contract.spec import Contract, contract_of
 from approvals.gate import digests, drift
 from approvals.models import Action, Attempt
+from approvals.policy import rights
 from approvals.text.masking import scrub
 from approvals.text.sentences import Denial
 from connectors import calls, claims
@@ -114,7 +115,9 @@ def look(action: Action, attempt: Attempt | None) -> Finding:
 
 def weigh(action: Action, attempt: Attempt | None, after: Mapping[str, Any]) -> Finding:
     """What this state shows of the write. Without an attempt, as for a draft, it is compared with the proposal's."""
-    assert action.tool is not None
+    rights.with_parties(action)  # The connector may have been moved while the write was on its way.
+    if action.tool is None:
+        return Finding(Shows.UNREAD)
     before, changes, shown = (attempt or action).state, (attempt or action).changes, scrub(after, action.secrets())
     contract = contract_of(action.tool)
     edits = digests.changed(action, digests.tool_parts(action.tool, action.requester))

@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from approvals.actions.undo import undo
 from approvals.models import Action, Attempt, Hold, Reservation
-from tests.support.target import Fault, lie, lost_reply, refusal
+from connectors import calls
+from tests.support.target import Fault, Target, lie, lost_reply, refusal
 from tests.support.target_tools import BARE_CALL, ORDER_ID, PROOF, TOOLS, order_state
 
 SIGN_IN = b'<!DOCTYPE html><title>Acme</title><form><input type="password"></form>'
@@ -341,3 +342,20 @@ def test_after_a_429_a_change_that_shows_only_during_the_re_check_is_still_ours(
 def test_a_refusal_that_the_record_contradicts_is_not_a_failure(desk, proof, status):
     desk.without_headers(proof=proof)
     assert refund_meeting(desk, Fault(status=400)).status == status
+
+
+def test_a_record_in_another_system_is_no_evidence_of_the_write(desk, monkeypatch, settings):
+    settings.ACTION_SETTLE_SECONDS = 0
+    action, send = desk.decide(desk.refund(4550)), calls.send
+    with Target() as other:
+        other.add_order("ORD-1", refunded_cents=4550)
+
+        def moved_meanwhile(tool, *given, **more):
+            reply = send(tool, *given, **more)
+            if tool.writes:
+                desk.connect(base_url=other.url)
+            return reply
+
+        monkeypatch.setattr(calls, "send", moved_meanwhile)
+        done = desk.execute(action)
+    assert (done.status, done.is_verified, len(desk.target.ledger)) == ("unknown", False, 1)
