@@ -132,7 +132,11 @@ def test_every_log_line_is_json_and_jobs_name_their_subject(deployment, refund, 
     def lines():
         return [json.loads(line) for line in deployment.output.splitlines()]
 
-    [job, *_] = wait_for(lambda: [line for line in lines() if line.get(name) == refund[name] and "job" in line])
+    def jobs():
+        """A sweeper may wake the same work a second time, and that job belongs to no request."""
+        return [line for line in lines() if line.get(name) == refund[name] and "job" in line and "trace_id" in line]
+
+    job = wait_for(lambda: next((each for each in jobs() if each["trace_id"] == TRACE), None), "the request's job")
     assert (job["process"], job["trace_id"]) == (process, TRACE)
     assert not re.search(CONTENT, deployment.output)
 
