@@ -7,6 +7,7 @@ TABLES = [
     "connectors_toolgroupgrant",
     "connectors_recordtype",
 ]
+IGNORED = {"connectors_connector": "checked_at, health_detail"}
 
 
 class Migration(migrations.Migration):
@@ -14,7 +15,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.RunSQL(
-            [f"SELECT core_watch('{table}')" for table in TABLES],
+            [f"SELECT core_watch('{table}', '{{{IGNORED.get(table, '')}}}')" for table in TABLES],
             [f"DROP TRIGGER workspace_{kind} ON {table}" for table in TABLES for kind in ("rows", "values")],
         )
     ]

@@ -20,7 +20,7 @@ from approvals.models import Action, Agent
 from approvals.policy import rights
 from connectors import calls as sending
 from connectors.finding import tool_named
-from connectors.models import Tool
+from connectors.models import Connector, Tool
 from tests.approvals.threads import at_once
 from tests.planning.conftest import chat, configure, model, modelled, store  # noqa: F401
 from tests.runs.steps import answer, look
@@ -77,6 +77,7 @@ def test_it_is_read_once_until_something_changes(desk, django_assert_num_queries
         assert tool_named("get_order") is tool is tool_named("get_order")
     User.objects.update(last_login=timezone.now())
     Tool.objects.update(enabled=True)
+    Connector.objects.update(checked_at=timezone.now(), health_detail="It answers.")
     assert tool_named("get_order") is tool
     with connection.cursor() as cursor:
         cursor.execute("UPDATE connectors_connector SET timeout_seconds = 3")
