@@ -16,7 +16,7 @@ from approvals.display.presentation import Viewer
 from approvals.gate.disclosure import consent
 from approvals.gate.proposals import Proposal
 from approvals.models import Action, Channel, Status
-from approvals.policy.rights import usable_tools
+from approvals.policy.rights import offered_tools
 from connectors.arguments import validate
 from connectors.models import Risk, Tool
 from retrieval.gaps import note_gap
@@ -72,7 +72,7 @@ def built_in(caller: Caller) -> dict[str, Tool]:
 def definitions(caller: Caller) -> list[dict[str, Any]]:
     own = built_in(caller)
     advice = _NEEDS_A_PERSON.format(wait=next(name for name in own if own[name] is WAIT))
-    tools = {**{tool.name: tool for tool in usable_tools(caller.user, caller.agent)}, **own}
+    tools = {**{tool.name: tool for tool in offered_tools(caller.user, caller.agent)}, **own}
     return [
         {
             "name": name,

@@ -15,12 +15,6 @@ def usable_agents(user: User) -> QuerySet[Agent]:
     return access.permitted(user, "use_agent", Agent.objects.filter(enabled=True))
 
 
-def usable_tools(user: User, agent: Agent) -> QuerySet[Tool]:
-    """The tools to offer. The gate decides again on every call."""
-    tools = Tool.objects.filter(enabled=True, agents__in=usable_agents(user).filter(pk=agent.pk))
-    return access.permitted(user, "use_tool", tools).select_related("connector").order_by("name")
-
-
 @snapshot.kept
 def agent_by_id(agent_id: int | None) -> Agent | None:
     return Agent.objects.filter(pk=agent_id).first() if agent_id else None
@@ -50,7 +44,7 @@ def may_use_agent(user: User, agent_id: int | None) -> bool:
 
 @snapshot.pinned()
 def offered_tools(user: User, agent: Agent) -> tuple[Tool, ...]:
-    """`usable_tools`, from the snapshot. People with the same grants get the very same tuple."""
+    """The gate decides again on every call. People with the same grants get the very same tuple."""
     return _granted(agent.pk, access.held_ids(user.pk, "use_tool", Tool)) if may_use_agent(user, agent.pk) else ()
 
 

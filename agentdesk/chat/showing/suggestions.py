@@ -24,7 +24,7 @@ class Suggestion:
 def suggestions(user: User, agent: Agent) -> list[Suggestion]:
     documents = readable_documents(user).filter(in_force(), collection__agents=agent).order_by("-passage_count")
     names = documents.values_list("name", flat=True)[:_DOCUMENTS]
-    tools = list(rights.usable_tools(user, agent).exclude(examples=[]).order_by("pk")[:50])
+    tools = sorted((tool for tool in rights.offered_tools(user, agent) if tool.examples), key=lambda tool: tool.pk)
     chosen = [
         *[tool for tool in tools if not tool.writes][: _TOOLS // 2],
         *[tool for tool in tools if tool.writes][: _TOOLS // 2],
