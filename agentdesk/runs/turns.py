@@ -51,6 +51,14 @@ class Record:
     """Markdown."""
 
 
+@dataclass(frozen=True)
+class Rollback:
+    step: Step
+    reason: str
+    undone: list[str]
+    not_undone: list[str]
+
+
 class CitedPassages:
     """What a viewer may see of the passages that some turns cite, read once for all of them."""
 
@@ -81,6 +89,7 @@ class TurnView:
         self.withheld = not rights.allow_run(state)
         """Nothing that the run wrote may be shown, or sent to a model."""
         self.actions: list[ActionView] = [rights.viewer.view(each) for each in actions if rights.viewer.sees(each)]
+        self._reversed = {each.undoes_id for each in actions if each.status == Status.SUCCEEDED}
 
     @cached_property
     def answers(self) -> list[Answer]:
@@ -127,8 +136,8 @@ class TurnView:
             if view.may_confirm:  # A summary cuts long text short, and all of it would leave.
                 leaving = dict(consent.departures(view.action))
                 parts += [f"{each.label}: {each.text}" for each in view.arguments if each.name in leaving]
-        for playbook in self.rollbacks:
-            parts += [playbook.detail, *(f"Not undone: {line}" for line in playbook.result.get("not_undone", []))]
+        for rollback in self.rollbacks:
+            parts += [rollback.reason, *(f"Not undone: {line}" for line in rollback.not_undone)]
         return "\n\n".join(filter(None, [*parts, *self.problems]))
 
     @property
@@ -179,9 +188,9 @@ class TurnView:
         return [step for step in self._done("compose") if step.filled["filename"] and not self.withheld]
 
     @property
-    def rollbacks(self) -> list[Step]:
-        playbooks = [step for step in self.state.steps if step.is_playbook and not self.withheld]
-        return [step for step in playbooks if step.status in (StepStatus.UNDOING, StepStatus.FAILED)]
+    def rollbacks(self) -> list[Rollback]:
+        playbooks = [step for step in self.state.steps if step.is_playbook]
+        return [self._rollback(step) for step in playbooks if step.status in (StepStatus.UNDOING, StepStatus.FAILED)]
 
     @property
     def warnings(self) -> list[str]:
@@ -209,6 +218,16 @@ class TurnView:
             if (step := line["step"]).kind != "answer" and not step.is_offer
         ]
         return lines if len(lines) > 1 and (self.rights.is_owner or not self.withheld) else []
+
+    def _rollback(self, playbook: Step) -> Rollback:
+        """Where its own words are withheld, the actions' rows still tell which writes stand."""
+        result = playbook.result
+        if not self.withheld:
+            return Rollback(playbook, playbook.detail, result.get("undone", []), result.get("not_undone", []))
+        views = {view.action.key: view for view in self.actions}
+        writes = [views[key] for key in result.get("seen", []) if key in views]
+        undone = [view.summary for view in writes if view.action.pk in self._reversed]
+        return Rollback(playbook, "", undone, [view.summary for view in writes if view.action.pk not in self._reversed])
 
     def _stands_alone(self, read: Step) -> bool:
         """A read by the user's own words owes nothing to the rest of its turn."""

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from django.db.models.functions import Now
 from django.utils import timezone
+from django.utils.html import escape
 from standardwebhooks import Webhook
 
 from agentdesk.chat.models import Playbook, Run, Schedule, Step
@@ -88,6 +89,23 @@ def test_a_failure_undoes_in_reverse_and_lists_what_it_could_not(chat, start):
     assert (reply["status"], len(reply["undone"])) == ("failed", 2)
     assert ["Refund order" in line and "declares no undo" in line for line in reply["not_undone"]] == [True]
     assert "No ORD-1." in reply["answer"]
+
+
+@pytest.mark.parametrize(("lost", "is_lost_in_time"), [("set_status", True), ("get_order", True), ("get_order", False)])
+def test_a_requester_who_has_lost_a_tool_is_still_told_which_writes_stand(chat, start, lost, is_lost_in_time):
+    check = {"id": "no", "do": "require", "after": "refund", "that": "false", "message": "{{ steps.order.status }}!"}
+    save(LOOK, status("hold", "a", after="order"), refund(after="hold"), check)
+    run = start()
+    if is_lost_in_time:
+        chat.desk.grant("use_tool", lost)
+    chat.decide(chat.actions(run, status="awaiting_review")[0])
+    chat.desk.grant("use_tool", lost)
+    reply, page = start.read(run), chat.client.get(run.conversation.get_absolute_url()).text
+    ended = (chat.desk.target.orders["ORD-1"]["status"], len(reply["undone"]), len(reply["not_undone"]))
+    assert ended == (("a", 0, 2) if is_lost_in_time else ("delivered", 1, 1))
+    assert "Refund order" in reply["not_undone"][0]
+    assert all(f"Not undone: {line}" in reply["answer"] and escape(line) in page for line in reply["not_undone"])
+    assert "delivered!" not in str(reply) + page
 
 
 def test_a_failure_withdraws_what_else_waits_for_review(chat, start):

@@ -76,10 +76,8 @@ class _OfRun(ApiView):
             **{name: getattr(run, name) for name in ("id", "candidates")},
             **{name: getattr(turn, name) for name in ("goal", "choices", "answer", "reports")},
             "warnings": [*turn.warnings, *doubts, *gaps],
-            **{
-                name: [line for step in turn.rollbacks for line in step.result.get(name, [])]
-                for name in ("undone", "not_undone")
-            },
+            "undone": [line for rollback in turn.rollbacks for line in rollback.undone],
+            "not_undone": [line for rollback in turn.rollbacks for line in rollback.not_undone],
             "status": _status(turn),
             "conversation": run.conversation_id,
             "citations": [citation.shown for citation in turn.citations],

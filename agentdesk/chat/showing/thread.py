@@ -54,5 +54,5 @@ def _pieces(turn: TurnView, said: list[Piece]) -> list[Piece]:
         *([Piece("plan", start, turn.checklist)] if turn.checklist else []),
         *sorted(happened, key=lambda piece: piece.at),
         *(Piece("offer", start, step) for step in turn.offers),
-        *(Piece("rollback", start, step) for step in turn.rollbacks),
+        *(Piece("rollback", start, rollback) for rollback in turn.rollbacks),
     ]
