@@ -16,7 +16,7 @@ from approvals.display.presentation import Viewer
 from approvals.gate.disclosure import consent
 from approvals.gate.proposals import Proposal
 from approvals.models import Action, Channel, Status
-from approvals.policy.rights import offered_tools
+from approvals.policy.rights import offered_tools, tool_names_of
 from connectors.arguments import validate
 from connectors.models import Risk, Tool
 from retrieval.gaps import note_gap
@@ -65,7 +65,7 @@ class Answer:
 
 def built_in(caller: Caller) -> dict[str, Tool]:
     """By the name that each has for this agent, whose own tools keep theirs."""
-    taken = set(caller.agent.tools.values_list("name", flat=True))
+    taken = tool_names_of(caller.agent.pk)
     return {f"agentdesk_{tool.name}" if tool.name in taken else tool.name: tool for tool in (SEARCH, WAIT)}
 
 
