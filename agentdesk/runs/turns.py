@@ -89,7 +89,6 @@ class TurnView:
         self.withheld = not rights.allow_run(state)
         """Nothing that the run wrote may be shown, or sent to a model."""
         self.actions: list[ActionView] = [rights.viewer.view(each) for each in actions if rights.viewer.sees(each)]
-        self._reversed = {each.undoes_id for each in actions if each.status == Status.SUCCEEDED}
 
     @cached_property
     def answers(self) -> list[Answer]:
@@ -226,8 +225,8 @@ class TurnView:
             return Rollback(playbook, playbook.detail, result.get("undone", []), result.get("not_undone", []))
         views = {view.action.key: view for view in self.actions}
         writes = [views[key] for key in result.get("seen", []) if key in views]
-        undone = [view.summary for view in writes if view.action.pk in self._reversed]
-        return Rollback(playbook, "", undone, [view.summary for view in writes if view.action.pk not in self._reversed])
+        undone = [view.summary for view in writes if view.is_undone]
+        return Rollback(playbook, "", undone, [view.summary for view in writes if not view.is_undone])
 
     def _stands_alone(self, read: Step) -> bool:
         """A read by the user's own words owes nothing to the rest of its turn."""

@@ -247,6 +247,10 @@ class ActionView:
         return contract_of(self.action.tool).undo if self.action.tool else None
 
     @cached_property
+    def is_undone(self) -> bool:
+        return self.action.undos.filter(status=Status.SUCCEEDED).exists()
+
+    @cached_property
     def undo_obstacle(self) -> str:
         """Why it cannot be undone now, or "" when an undo can be proposed."""
         action, declared = self.action, self.declared_undo

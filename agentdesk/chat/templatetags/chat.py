@@ -11,7 +11,7 @@ from agentdesk.core.models import User
 from agentdesk.planning.tables import described
 from agentdesk.runs.run_state import RunState
 from approvals.display.presentation import ActionView, doubts_about
-from approvals.models import Action, Comment, Status
+from approvals.models import Action, Comment
 from approvals.policy import rights
 from approvals.text.wording import label
 
@@ -58,7 +58,7 @@ def comments_on(action: Action) -> list[Comment]:
 
 @register.filter
 def was_undone(view: ActionView) -> bool:
-    return view.declared_undo is not None and view.action.undos.filter(status=Status.SUCCEEDED).exists()
+    return view.declared_undo is not None and view.is_undone
 
 
 @register.filter
