@@ -22,6 +22,12 @@ class Block:
     page: int | None = None
     alone: bool = False
     """A record, which shares its passage with no other."""
+    depth: int = 0
+    """How deep a list item is nested, from 1. It is 0 for any other text."""
+    caption: str = ""
+    """What a row's table is called."""
+    ocr: bool = False
+    """It was read from a picture, so a letter or digit may be wrong."""
 
 
 @dataclass
@@ -34,6 +40,8 @@ class Parsed:
     effective_on: str = ""
     expires_on: str = ""
     page: int | None = None
+    ocr: bool = False
+    """Like `page`, it holds for the blocks that are added while it is set."""
     _open: list[tuple[int, str]] = field(default_factory=list)
     _heading_is_bare: bool = False
     _characters: int = 0
@@ -52,13 +60,13 @@ class Parsed:
             self.add(self._open[-1][1])
         self._open = [(depth, text) for depth, text in self._open if depth < level]
 
-    def add(self, text: str, *, alone: bool = False) -> None:
+    def add(self, text: str, *, alone: bool = False, depth: int = 0, caption: str = "") -> None:
         if text := "\n".join(filter(None, map(squeeze, text.splitlines()))):
             headings = tuple(heading for _, heading in self._open)
             self._characters += len(text)
             if self._characters > _MOST_CHARACTERS:
                 raise Unreadable(f"It holds more than {_MOST_CHARACTERS:,} characters of text. Split it.")
-            self.blocks.append(Block(text, headings, self.page, alone))
+            self.blocks.append(Block(text, headings, self.page, alone, depth, squeeze(caption), self.ocr))
             self._heading_is_bare = False
 
     @property
@@ -83,3 +91,8 @@ def marked(text: str, *, struck: bool = False, raised: bool = False) -> str:
     if raised and text[:1].isdigit():
         text = f"^{text}"
     return f"[struck out: {text}]" if struck and text.strip() else text
+
+
+def footnote(label: str, text: str) -> str:
+    """A note, as it is written in the place of its marker, so that it stays with the rule that it limits."""
+    return f" [note {label}: {squeeze(text)}]"

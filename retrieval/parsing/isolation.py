@@ -31,7 +31,7 @@ def parse_apart(name: str, content: bytes, *, seconds: float, megabytes: int) ->
     reply = json.loads(child.stdout)
     if "problem" in reply:
         raise Unreadable(reply["problem"])
-    blocks = [Block(text, tuple(headings), page, alone) for text, headings, page, alone in reply["blocks"]]
+    blocks = [Block(text, tuple(headings), *rest) for text, headings, *rest in reply["blocks"]]
     return Parsed(blocks=blocks, **{field: reply[field] for field in _FIELDS})
 
 

@@ -38,14 +38,16 @@ def with_merges(rows: list[list[str]], merges: Iterable[Sequence[int]]) -> list[
     return rows
 
 
-def add_table(parsed: Parsed, rows: Iterable[Sequence[str]], *, alone: bool = False, headed: bool = False) -> list[str]:
+def add_table(
+    parsed: Parsed, rows: Iterable[Sequence[str]], *, alone: bool = False, headed: bool = False, caption: str = ""
+) -> list[str]:
     """Add each row under its column names, and return those. Rows above the names are titles, and are kept as text."""
     tables, names = list(_stacked([[cell and squeeze(cell) for cell in row] for row in rows])), []
     if len(tables) > 1 and not headed and _is_preamble(tables[0], tables[1]):
         for title in tables.pop(0):
             parsed.add(" ".join(title))
     for place, table in enumerate(tables):
-        names = _add_rows(parsed, iter(table), alone=alone, headed=headed and not place)
+        names = _add_rows(parsed, iter(table), alone=alone, headed=headed and not place, caption=caption)
     return names
 
 
@@ -80,7 +82,7 @@ def _is_preamble(rows: list[list[str]], table: list[list[str]]) -> bool:
     return len(rows) <= _LONGEST_PREAMBLE and max(map(_width, rows)) <= 2 < _width(table[0])
 
 
-def _add_rows(parsed: Parsed, filled: Iterator[list[str]], *, alone: bool, headed: bool) -> list[str]:
+def _add_rows(parsed: Parsed, filled: Iterator[list[str]], *, alone: bool, headed: bool, caption: str) -> list[str]:
     first = list(islice(filled, _LOOKAHEAD))
     if not first:
         return []
@@ -91,7 +93,8 @@ def _add_rows(parsed: Parsed, filled: Iterator[list[str]], *, alone: bool, heade
     used = {place for cells in body for place, cell in enumerate(cells) if cell or cell is SPANNED}
     if any(name and place not in used for place, name in enumerate(names)) and not alone:
         parsed.add(row_text([], names))
+    alone = alone or (bool(names) and len(body) > _READ_AS_A_WHOLE)
     for cells in chain(body, filled):
         if cells not in header:
-            parsed.add(row_text(names, cells), alone=alone or (bool(names) and len(body) > _READ_AS_A_WHOLE))
+            parsed.add(row_text(names, cells), alone=alone, caption=caption)
     return names
