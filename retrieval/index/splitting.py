@@ -20,6 +20,7 @@ class Draft:
     heading: str
     page: int | None
     text: str
+    ocr: bool = False
 
 
 def with_context(title: str, heading: str, text: str) -> str:
@@ -33,13 +34,14 @@ def with_context(title: str, heading: str, text: str) -> str:
 def split(parsed: Parsed, *, title: str, limit: int, count: Counter) -> list[Draft]:
     drafts = []
     places = groupby(
-        enumerate(parsed.blocks), lambda item: (item[1].headings, item[1].page, item[1].alone and item[0] + 1)
+        enumerate(parsed.blocks),
+        lambda item: (item[1].headings, item[1].page, item[1].ocr, item[1].alone and item[0] + 1),
     )
-    for (headings, page, _), blocks in places:
+    for (headings, page, ocr, _), blocks in places:
         heading = " › ".join(headings[1:] if headings[:1] == (title,) else headings)
         room = max(limit - count(with_context(title, heading, "")) - _SPECIAL_TOKENS, limit // 4)
         lines = (line for _, block in blocks for line in block.text.split("\n"))
-        drafts += [Draft(heading, page, text) for text in _packed(lines, room, count)]
+        drafts += [Draft(heading, page, text, ocr) for text in _packed(lines, room, count)]
     return drafts
 
 
