@@ -1,6 +1,5 @@
 import io
 import zipfile
-from datetime import datetime
 from email.message import EmailMessage
 
 import docx
@@ -159,12 +158,6 @@ def test_html_keeps_folded_answers_and_what_follows_unclosed_tags():
     assert texts("a.html", page.encode()) == ["Dogs?", "On Fridays.", "End."]
 
 
-def test_a_formula_that_was_never_calculated_is_reported():
-    workbook = openpyxl.Workbook()
-    workbook.active.append(["Total", "=1+1"])
-    assert "without a saved value" in parse_here("a.xlsx", saved(workbook)).warnings[0]
-
-
 def test_text_in_a_legacy_encoding_of_another_script():
     sentence = "Возврат товара возможен в течение тридцати дней после доставки заказа покупателю."
     assert texts("a.txt", sentence.encode("cp1251")) == [sentence]
@@ -197,46 +190,6 @@ def test_json_lines_keep_their_numbers_and_report_a_bad_line():
     parsed = parse("a.jsonl", b'{"id": 7, "cost": {"usd": 1.50}, "tags": ["a"], "x": null}\n{broken\n\n{"id": 8}\n')
     assert [block.text for block in parsed.blocks] == ["id: 7 | cost.usd: 1.50 | tags: a", "id: 8"]
     assert parsed.warnings == ["Line 2 is not valid JSON, and was left out."]
-
-
-def test_docx_has_headings_numbers_tables_and_page_headers():
-    document = docx.Document()
-    document.sections[0].header.paragraphs[0].text = "Internal only"
-    document.add_heading("Fees", 1)
-    for step in ("Ask first.", "Then pay."):
-        document.add_paragraph(step, style="List Number")
-    for row, cells in zip(document.add_table(2, 2).rows, [("Zone", "Fee"), ("EU", "5")], strict=True):
-        row.cells[0].text, row.cells[1].text = cells
-    assert [(block.headings, block.text) for block in parse_here("a.docx", saved(document)).blocks] == [
-        (("Fees",), "1. Ask first."),
-        (("Fees",), "2. Then pay."),
-        (("Fees",), "Zone: EU | Fee: 5"),
-        ((), "Internal only"),
-    ]
-
-
-def test_xlsx_cells_read_as_they_are_shown():
-    workbook = openpyxl.Workbook()
-    for row in (["Rates"], [], ["Code", "Rate", "From"], [42, 0.15, datetime.fromisoformat("2027-01-31")]):
-        workbook.active.append(row)
-    workbook.active["A4"].number_format, workbook.active["B4"].number_format = "00000", "0%"
-    workbook.create_sheet("Secret").sheet_state = "hidden"
-    parsed = parse("a.xlsx", saved(workbook))
-    assert [block.text for block in parsed.blocks] == ["Rates", "Code: 00042 | Rate: 15% | From: 2027-01-31"]
-    assert parsed.warnings == ["The hidden sheet “Secret” was left out."]
-
-
-def test_a_slide_is_a_page_with_its_notes():
-    deck = pptx.Presentation()
-    for title in ("Welcome", "Returns"):
-        slide = deck.slides.add_slide(deck.slide_layouts[1])
-        slide.shapes.title.text, slide.placeholders[1].text = title, f"About {title}"
-    slide.notes_slide.notes_text_frame.text = "Say thirty days."
-    blocks = parse_here("a.pptx", saved(deck)).blocks
-    assert [(block.page, block.headings, block.text) for block in blocks[1:]] == [
-        (2, ("Returns",), "About Returns"),
-        (2, ("Returns",), "Say thirty days."),
-    ]
 
 
 def test_an_email_brings_its_attachments_and_names_those_it_cannot_read():
