@@ -1,5 +1,7 @@
 """Files as text with headings and pages. One module reads each format."""
 
+from collections.abc import Callable
+
 from django.conf import settings
 
 from retrieval.parsing.blocks import Parsed, Unreadable
@@ -21,12 +23,13 @@ def check_size(size: int) -> None:
         raise Unreadable(f"It is too large: the limit is {settings.MAX_FILE_MEGABYTES:g} MB.")
 
 
-def parse(name: str, content: bytes) -> Parsed:
+def parse(name: str, content: bytes, progress: Callable[[str], None] | None = None) -> Parsed:
+    """`progress` is told how far a slow file is, in words such as "Reading page 3 of 40 with OCR"."""
     check_size(len(content))
     if not content or (parser_for(name, content) in TEXT_PARSERS and len(content) <= _HARMLESS_BYTES):
         return parse_here(name, content)
     seconds, megabytes = settings.PARSE_SECONDS, settings.PARSE_MEGABYTES
-    return parse_apart(f"file{suffix_of(name)}", content, seconds=seconds, megabytes=megabytes)
+    return parse_apart(f"file{suffix_of(name)}", content, seconds=seconds, megabytes=megabytes, tell=progress)
 
 
 def extract_text(name: str, content: bytes) -> str:
