@@ -25,7 +25,7 @@ class Block:
     depth: int = 0
     """How deep a list item is nested, from 1. It is 0 for any other text."""
     caption: str = ""
-    """What a row's table is called."""
+    """What a row's table is called, with a line for each title."""
     ocr: bool = False
     """It was read from a picture, so a letter or digit may be wrong."""
 
@@ -61,12 +61,12 @@ class Parsed:
         self._open = [(depth, text) for depth, text in self._open if depth < level]
 
     def add(self, text: str, *, alone: bool = False, depth: int = 0, caption: str = "") -> None:
-        if text := "\n".join(filter(None, map(squeeze, text.splitlines()))):
+        if text := _tidy(text):
             headings = tuple(heading for _, heading in self._open)
             self._characters += len(text)
             if self._characters > _MOST_CHARACTERS:
                 raise Unreadable(f"It holds more than {_MOST_CHARACTERS:,} characters of text. Split it.")
-            self.blocks.append(Block(text, headings, self.page, alone, depth, squeeze(caption), self.ocr))
+            self.blocks.append(Block(text, headings, self.page, alone, depth, _tidy(caption), self.ocr))
             self._heading_is_bare = False
 
     @property
@@ -84,6 +84,10 @@ class Parsed:
 
 def squeeze(text: str) -> str:
     return " ".join(_INVISIBLE.sub("", text).split())
+
+
+def _tidy(text: str) -> str:
+    return "\n".join(filter(None, map(squeeze, text.splitlines())))
 
 
 def marked(text: str, *, struck: bool = False, raised: bool = False) -> str:

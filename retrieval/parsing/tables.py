@@ -1,12 +1,14 @@
 """Table rows as text that carries its column names."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import zip_longest
 
 from retrieval.parsing.blocks import Parsed, squeeze
+from retrieval.parsing.forms import leading_form, may_be_form, pairs_in, pairs_text, with_colons
 from retrieval.parsing.headers import NO_VALUE, NUMERIC, SPANNED, find_header, names_columns
 
 _LONGEST_PREAMBLE = 8
+_MOST_TITLES = 3
 _LOOKAHEAD = 30
 _READ_AS_A_WHOLE = 15
 """A longer table is a list of records, and each gets its own passage."""
@@ -23,7 +25,7 @@ def row_text(names: Sequence[str], cells: Sequence[str]) -> str:
     if len(fields) == 1 and len(cells) > 1:
         return cells[0]
     pairs = ((", ".join(filter(None, dict.fromkeys(above))), cell) for above, cell in fields if cell)
-    return " | ".join(f"{name}: {cell}" if name and name != cell else cell for name, cell in pairs)
+    return " | ".join(f"{name.removesuffix(':')}: {cell}" if name and name != cell else cell for name, cell in pairs)
 
 
 def with_merges(rows: list[list[str]], merges: Iterable[Sequence[int]]) -> list[list[str]]:
@@ -43,27 +45,36 @@ def add_table(
 ) -> list[str]:
     """Add each row under its column names, and return those. Rows above the names are titles, and are kept as text."""
     tables, names = list(_stacked([[cell and squeeze(cell) for cell in row] for row in rows])), []
+    above = [caption]
     if len(tables) > 1 and not headed and _is_preamble(tables[0], tables[1]):
-        for title in tables.pop(0):
-            parsed.add(" ".join(title))
+        above += _add_titles(parsed, tables.pop(0))
     for place, table in enumerate(tables):
-        names = _add_rows(parsed, iter(table), alone=alone, headed=headed and not place, caption=caption)
+        names = _add_rows(parsed, table, alone=alone, headed=headed and not place, above=[caption] if place else above)
     return names
 
 
 def _stacked(rows: list[list[str]]) -> Iterator[list[list[str]]]:
-    """People put tables under each other, with an empty row between. Each has column names of its own."""
+    """People put tables under each other, with an empty row between. Each has its own column names, and titles."""
     table: list[list[str]] = []
     widest = 0
-    for above, row, below in zip([[], *rows], rows, [*rows[1:], []], strict=False):
-        may_start = table and not any(above) and any(below) and names_columns(row)
-        if may_start and (_width(row) > widest or _names_numbers(table[-1], row, below)):
-            yield table
-            table, widest = [], 0
-        if any(row):
-            table.append(row)
-            widest = max(widest, _width(row))
+    gap = None  # Where the table ends if a new one begins here: at an empty row with only titles below it.
+    for row, below in zip(rows, [*rows[1:], []], strict=False):
+        if not any(row):
+            gap = len(table) if gap is None else gap
+            continue
+        if gap and any(below) and names_columns(row):
+            is_wider = _width(row) > widest > 1
+            if is_wider or _names_numbers(table[gap - 1], row, below):
+                yield table[:gap]
+                table, widest = table[gap:], 0
+        table.append(row)
+        widest = max(widest, _width(row))
+        gap = gap if _is_lone(row) else None
     yield table
+
+
+def _is_lone(cells: Sequence[str]) -> bool:
+    return sum(map(bool, cells)) == 1
 
 
 def _width(cells: Sequence[str]) -> int:
@@ -82,19 +93,51 @@ def _is_preamble(rows: list[list[str]], table: list[list[str]]) -> bool:
     return len(rows) <= _LONGEST_PREAMBLE and max(map(_width, rows)) <= 2 < _width(table[0])
 
 
-def _add_rows(parsed: Parsed, filled: Iterator[list[str]], *, alone: bool, headed: bool, caption: str) -> list[str]:
-    first = list(islice(filled, _LOOKAHEAD))
-    if not first:
+def _add_titles(parsed: Parsed, rows: Sequence[Sequence[str]]) -> list[str]:
+    """Add the rows above a table, and return those that say what it is."""
+    for row in rows:
+        parsed.add(pairs_text(row) if pairs_in(row) else " ".join(row))
+    return ["".join(row) for row in rows if _is_lone(row)][-_MOST_TITLES:]
+
+
+def _add_form(parsed: Parsed, rows: Sequence[Sequence[str]], above: list[str]) -> list[str]:
+    """Add labels with their values, and return the titles above them."""
+    start = next((place for place, row in enumerate(rows) if not _is_lone(row)), 0)
+    above = above + _add_titles(parsed, rows[:start])
+    for row in rows[start:]:
+        parsed.add(pairs_text(row), caption="\n".join(above))
+    return above
+
+
+def _add_rows(parsed: Parsed, rows: list[list[str]], *, alone: bool, headed: bool, above: list[str]) -> list[str]:
+    if not headed and len(rows) <= _LOOKAHEAD and not leading_form(rows):
+        rows = with_colons(rows) or rows
+    if form := leading_form(rows):
+        above, rows, headed = _add_form(parsed, rows[:form], above), rows[form:], False
+    if not rows:
         return []
-    start, names, end = find_header(first, headed=headed)
-    for title in first[:start]:
-        parsed.add(" ".join(title))
-    header, body = first[start:end], first[end:]
-    used = {place for cells in body for place, cell in enumerate(cells) if cell or cell is SPANNED}
+    start, names, end = find_header(rows[:_LOOKAHEAD], headed=headed)
+    above = above + _add_titles(parsed, rows[:start])
+    header, body = rows[start:end], rows[end:]
+    is_long = len(body) > _READ_AS_A_WHOLE
+    if len(header) == 1 and not (headed or is_long) and may_be_form(names, body, usually_headed=alone):
+        # A first row that goes with every other, but labels none, is true of a form and of a table alike.
+        above, names = [*above, row_text([], names)], []
+        parsed.add(above[-1])
+    used = {place for cells in body[:_LOOKAHEAD] for place, cell in enumerate(cells) if cell or cell is SPANNED}
     if any(name and place not in used for place, name in enumerate(names)) and not alone:
-        parsed.add(row_text([], names))
-    alone = alone or (bool(names) and len(body) > _READ_AS_A_WHOLE)
-    for cells in chain(body, filled):
-        if cells not in header:
-            parsed.add(row_text(names, cells), alone=alone, caption=caption)
+        parsed.add(row_text([], names), caption="\n".join(above))
+    alone, group = alone or (bool(names) and is_long), ""
+    for cells in body:
+        if _heads_a_group(cells) and cells is not body[-1]:
+            parsed.add(group := cells[0], caption="\n".join(above))
+        elif cells not in header:
+            text = pairs_text(cells) if pairs_in(cells) > 1 else row_text(names, cells)
+            parsed.add(text, alone=alone, caption="\n".join([*above, group]))
     return names
+
+
+def _heads_a_group(cells: Sequence[str]) -> bool:
+    """A row such as "Gold members" across the table holds for the rows below it."""
+    is_across = all(cell is SPANNED for cell in cells[1:]) or cells[0].endswith(":")
+    return len(cells) > 1 and bool(cells[0]) and _is_lone(cells) and is_across
