@@ -62,12 +62,15 @@ class Parsed:
 
     def add(self, text: str, *, alone: bool = False, depth: int = 0, caption: str = "") -> None:
         if text := _tidy(text):
-            headings = tuple(heading for _, heading in self._open)
             self._characters += len(text)
             if self._characters > _MOST_CHARACTERS:
                 raise Unreadable(f"It holds more than {_MOST_CHARACTERS:,} characters of text. Split it.")
-            self.blocks.append(Block(text, headings, self.page, alone, depth, _tidy(caption), self.ocr))
+            self.blocks.append(Block(text, self.headings, self.page, alone, depth, _tidy(caption), self.ocr))
             self._heading_is_bare = False
+
+    @property
+    def headings(self) -> tuple[str, ...]:
+        return tuple(heading for _, heading in self._open)
 
     @property
     def text(self) -> str:

@@ -1,5 +1,6 @@
 """Which parser reads which file. Each is imported when first needed."""
 
+import re
 from importlib import import_module
 from pathlib import PurePosixPath
 
@@ -11,15 +12,19 @@ _PARSERS = {
     "jsonlines": (".jsonl", ".ndjson", ".json"),
     "mail": (".eml",),
     "markdown": (".md", ".markdown", ".mdx"),
+    "office": (
+        *(".docx", ".docm", ".dotx", ".dotm", ".doc", ".odt", ".ott", ".rtf", ".epub"),
+        *(".xlsx", ".xlsm", ".xlsb", ".xltx", ".xltm", ".xls", ".xlt", ".ods", ".ots"),
+        *(".pptx", ".pptm", ".ppsx", ".ppsm", ".potx", ".ppt", ".pps", ".odp", ".otp"),
+    ),
     "pdf": (".pdf",),
     "plain": (".txt", ".text", ".rst", ".log", ""),
-    "slides": (".pptx",),
-    "spreadsheet": (".xlsx", ".xlsm"),
-    "word": (".docx",),
 }
 PARSER_OF = {suffix: parser for parser, suffixes in _PARSERS.items() for suffix in suffixes}
+_EXPORTS = {".xls": "delimited", ".doc": "plain", ".rtf": "plain"}
+_OFFICE_STARTS = (b"\xd0\xcf\x11\xe0", b"PK\x03\x04", b"{\\rtf")
 TEXT_PARSERS = {"delimited", "html", "jsonlines", "markdown", "plain"}
-KINDS = "PDF, DOCX, XLSX, PPTX, HTML, Markdown, text, CSV, TSV, JSON Lines and EML"
+KINDS = "PDF, Word, Excel, PowerPoint, OpenDocument, RTF, EPUB, HTML, Markdown, text, CSV, TSV, JSON Lines and EML"
 
 
 def suffix_of(name: str) -> str:
@@ -31,7 +36,18 @@ def parser_for(name: str, content: bytes) -> str:
         return "pdf"
     if (parser := PARSER_OF.get(suffix_of(name))) is None:
         raise Unreadable(f"Files ending in {suffix_of(name)} cannot be read. These can: {KINDS}.")
+    if suffix_of(name) in _EXPORTS and not content.lstrip().startswith(_OFFICE_STARTS):
+        return _exported_as(content[:2000].replace(b"\0", b"").lower(), _EXPORTS[suffix_of(name)])
     return parser
+
+
+def _exported_as(start: bytes, usual: str) -> str:
+    """Many systems export a web page, a web archive or plain text under a name that Word or Excel will open."""
+    if b"mime-version:" in start:
+        return "mail"
+    if re.search(rb"<(!doctype html|html|body|div|meta|table)\b", start) and b"<?mso-application" not in start:
+        return "html"
+    return "office" if b"<?xml" in start else usual
 
 
 def parse_here(name: str, content: bytes) -> Parsed:

@@ -50,6 +50,6 @@ def test_a_slide_is_a_page_with_its_notes():
     slide.notes_slide.notes_text_frame.text = "Say thirty days."
     blocks = parse_here("a.pptx", saved(deck)).blocks
     assert [(block.page, block.headings, block.text) for block in blocks[1:]] == [
-        (2, ("Returns",), "About Returns"),
+        (2, ("Returns",), "- About Returns"),
         (2, ("Returns",), "Say thirty days."),
     ]

@@ -135,7 +135,7 @@ def test_merged_cells_count_for_every_row_and_column_that_they_cover():
 def test_struck_out_text_and_footnote_marks_do_not_change_a_number():
     document, deck = docx.Document(), pptx.Presentation()
     paragraph = document.add_paragraph()
-    line = deck.slides.add_slide(deck.slide_layouts[1]).placeholders[1].text_frame.paragraphs[0]
+    line = deck.slides.add_slide(deck.slide_layouts[2]).placeholders[1].text_frame.paragraphs[0]
     for piece, word_style, slide_style in [
         ("60", "strike", {"strike": "sngStrike"}),
         (" 30", "bold", {}),

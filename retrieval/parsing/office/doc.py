@@ -1,0 +1,85 @@
+"""DOC, the Word format of before 2007. The offsets and numbers are those of [MS-DOC]."""
+
+import io
+import re
+import struct
+from collections.abc import Iterator
+
+import anydoc
+import olefile
+
+from retrieval.parsing.blocks import Parsed, Unreadable
+from retrieval.parsing.office.model import Reader, left_out
+
+_BOLD, _ITALIC, _STRIKE, _RAISED, _UNUSED = 0x0835, 0x0836, 0x0837, 0x2A48, 0x0875
+_RECODED = {_BOLD: _UNUSED, _ITALIC: _UNUSED, 0x0800: _ITALIC, 0x083C: _ITALIC, 0x2A53: _STRIKE, _RAISED: _BOLD}
+"""Deleted, hidden, doubly struck and raised text take the place of what anydoc knows."""
+_FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*[\x14\x15]")
+
+
+def read(parsed: Parsed, content: bytes) -> None:
+    file = olefile.OleFileIO(changed := io.BytesIO(content), write_mode=True)
+    main = bytearray(file.openstream("WordDocument").read())
+    if main[11] & 1:
+        raise Unreadable("It is encrypted. Save a copy without a password.")
+    if struct.unpack_from("<H", main, 2)[0] < 0xC0:
+        raise Unreadable("It is in the format of Word 95 or before. Save a copy in the current format.")
+    table = bytearray(file.openstream(name := f"{main[11] >> 1 & 1}Table").read())
+    _recode(main, table)
+    file.write_stream("WordDocument", bytes(main))
+    file.write_stream(name, bytes(table))
+    document = anydoc.to_document(changed.getvalue(), "doc")
+    reader = Reader(parsed, document, recoded=True)
+    # anydoc reads the body and the notes. The other kinds of text follow them in the same run of characters.
+    text = "".join(_pieces(main, table))
+    rest, stories = text, []
+    for length in struct.unpack_from("<8I", main, 0x4C):
+        stories.append(_FIELD_CODE.sub("", rest[:length]).replace("\x07", " ").replace("\x1e", "-"))
+        rest = rest[length:]
+    _, _, margins, _, comments, _, boxes, margin_boxes = stories
+    reader.margins += f"{boxes}\r{margins}\r{margin_boxes}".split("\r")
+    reader.add_text(document.blocks)
+    for what, is_there in (
+        ("A comment", comments.strip()),
+        ("An embedded object", re.search("\x13 *EMBED", text)),
+        ("The state of a check box or list", re.search("\x13 *FORM(CHECKBOX|DROPDOWN)", text)),
+    ):
+        if is_there:
+            left_out(parsed, what, "in the text")
+    parsed.title = parsed.title or (file.get_metadata().title or b"").decode("utf-8", "ignore").strip()
+
+
+def _part(main: bytearray, table: bytearray, offset: int) -> memoryview:
+    start, size = struct.unpack_from("<II", main, offset)
+    return memoryview(table)[start : start + size]
+
+
+def _recode(main: bytearray, table: bytearray) -> None:
+    styles = _part(main, table, 0xA2)
+    styles[:] = re.sub(rb"[\x35\x36]\x08(?=[\x01\x81])", struct.pack("<H", _UNUSED), styles)
+    pages = _part(main, table, 0xFA)
+    for (number,) in struct.iter_unpack("<I", pages[len(pages) // 2 + 2 :]):
+        page = memoryview(main)[number * 512 : number * 512 + 512]
+        for start in {2 * word for word in page[4 * page[511] + 4 : 5 * page[511] + 4] if word}:
+            place = start + 1
+            while place + 2 < start + 1 + page[start]:
+                code, value = struct.unpack_from("<HB", page, place)
+                if code in _RECODED:
+                    is_on = value == 1 if code == _RAISED else value & 1
+                    struct.pack_into("<HB", page, place, _RECODED[code] if is_on else _UNUSED, 1)
+                place += 2 + (1, 1, 2, 4, 2, 2, value + 1, 3)[code >> 13]
+
+
+def _pieces(main: bytearray, table: bytearray) -> Iterator[str]:
+    index = _part(main, table, 0x1A2)
+    while index[0] == 1:
+        index = index[3 + struct.unpack_from("<H", index, 1)[0] :]
+    count = (len(index) - 9) // 12
+    for piece in range(count):
+        first, last = struct.unpack_from("<II", index, 5 + 4 * piece)
+        start = struct.unpack_from("<I", index, 11 + 4 * count + 8 * piece)[0]
+        if start & 2**30:
+            yield main[(start := (start - 2**30) // 2) : start + last - first].decode("cp1252", "replace")
+        else:  # Lengths count a character beyond the basic plane twice.
+            text = main[start : start + 2 * (last - first)].decode("utf-16-le", "replace")
+            yield re.sub("[\U00010000-\U0010ffff]", "\\g<0>\u200b", text)

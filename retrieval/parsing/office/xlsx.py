@@ -1,0 +1,128 @@
+"""XLSX. anydoc refuses a sheet of more than about half a million cells, so openpyxl streams them."""
+
+import io
+import re
+from datetime import date, time, timedelta
+from typing import Any
+
+import openpyxl
+from openpyxl.cell.rich_text import CellRichText
+from openpyxl.utils import range_boundaries
+
+from retrieval.parsing.blocks import Parsed, marked
+from retrieval.parsing.office.containers import Package, attribute, find_all
+from retrieval.parsing.office.drawings import drawn_text
+from retrieval.parsing.office.model import left_out
+from retrieval.parsing.office.numbers import shown_numbers, shown_time
+from retrieval.parsing.pictures import add_picture
+from retrieval.parsing.tables import add_table, with_merges
+
+_UNSAVED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+_FORMULA = re.compile(rb'<c r="(\w+)"[^>]*><f\b')
+_MERGED = re.compile(rb"<(?:\w+:)?mergeCell [^>]*ref=.([A-Z]+\d+:[A-Z]+\d+)")
+_FILTERED = re.compile(rb"<(?:\w+:)?filterColumn ")
+# What is folded into an outline is a click away, and so is not hidden.
+_HIDDEN = re.compile(rb'<(?:\w+:)?(row|col) (?=[^>]*hidden="(?:1|true)")(?![^>]*outlineLevel="[1-9])([^>]*)>')
+_UNREAD = {
+    "comments": "A comment",
+    "ctrlProp": "A check box or another control",
+    "oleObject": "An embedded object",
+    "package": "An embedded object",
+}
+_MOST_TYPED_DIGITS = 9
+
+
+def read(parsed: Parsed, content: bytes, package: Package) -> None:
+    workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True, rich_text=True)
+    for sheet in workbook.worksheets:
+        if sheet.sheet_state != "visible":
+            parsed.warnings.append(f"The hidden sheet “{sheet.title}” was left out.")
+            continue
+        # openpyxl reads merges and the like only when it loads a whole workbook, which takes many times the memory.
+        source = package.archive.read(part := sheet._worksheet_path)
+        rows = _rows(sheet, {place.decode() for place in _FORMULA.findall(source)})
+        merges = [[(edge or 1) - 1 for edge in range_boundaries(place.decode())] for place in _MERGED.findall(source)]
+        rows, unread = _without_hidden(with_merges(rows, merges), source, package.linked(part, "table"))
+        drawings = package.links(part, "drawing").values()
+        if drawings or any(map(any, rows)):
+            parsed.heading(2, sheet.title)
+            add_table(parsed, rows, alone=True)
+        for drawing in drawings:
+            unread += _add_drawing(parsed, package, drawing)
+        for what in [*unread, *(what for kind, what in _UNREAD.items() if package.links(part, kind))]:
+            left_out(parsed, what, f"on the sheet “{sheet.title}”")
+        if _UNSAVED.search(source):  # Programs that write workbooks seldom calculate them.
+            parsed.warnings.append(
+                f"Formulas without a saved value on the sheet “{sheet.title}” were left out. "
+                "Open the file and save it again."
+            )
+
+
+def _rows(sheet: Any, formulas: set[str]) -> list[list[str]]:
+    sheet.reset_dimensions()  # Many programs record a wrong size, which would cut rows off.
+    rows: list[list[str]] = []
+    numbers, places = [], []
+    struck = any(font.strike for font in sheet.parent._fonts)
+    for cells in sheet.iter_rows():
+        rows.append(row := [_text(cell) for cell in cells])
+        for column, cell in enumerate(cells):
+            is_struck = struck and cell.value is not None and bool(cell.font.strike)
+            if type(cell.value) in (int, float) and cell.number_format != "General":
+                numbers.append((cell.value, cell.number_format))
+                places.append((row, column, is_struck, bool(formulas) and cell.coordinate in formulas))
+            elif is_struck and not isinstance(cell.value, CellRichText):
+                row[column] = marked(row[column], struck=True)
+    for (row, column, is_struck, is_formula), number, text in zip(places, numbers, shown_numbers(numbers), strict=True):
+        row[column] = marked(text if is_formula else _with_exact(text, number[0]), struck=is_struck)
+    return rows
+
+
+def _text(cell: Any) -> str:
+    match value := cell.value:
+        case None | str():
+            return value or ""
+        case CellRichText():
+            return "".join(
+                run
+                if isinstance(run, str)
+                else marked(run.text, struck=bool(run.font.strike), raised=run.font.vertAlign == "superscript")
+                for run in value
+            )
+        case date() | time() | timedelta():
+            return shown_time(value, cell.number_format)
+    return f"{value:.15g}" if isinstance(value, float) else str(value).upper()
+
+
+def _with_exact(shown: str, number: float) -> str:
+    """Someone who typed 19.99 meant it, even where the cell shows $20."""
+    exact = f"{number * 100:.12g}%" if "%" in shown else f"{number:.15g}"
+    digits = re.sub(r"e.*|\D", "", exact).strip("0")
+    is_rounded = digits not in re.sub(r"\D", "", shown) and len(digits) <= _MOST_TYPED_DIGITS
+    return f"{shown} (exactly {exact})" if is_rounded else shown
+
+
+def _without_hidden(rows: list[list[str]], source: bytes, tables: list[Any]) -> tuple[list[list[str]], list[str]]:
+    """Rows that a filter hides stay, since the filter is only the last question that someone asked of the sheet."""
+    is_filtered = _FILTERED.search(source) or any(find_all(table, "filterColumn") for table in tables)
+    hidden: dict[bytes, set[int]] = {b"row": set(), b"col": set()}
+    for kind, attributes in _HIDDEN.findall(source):
+        if (edges := re.findall(rb'\b(?:r|min|max)="(\d+)', attributes)) and not (kind == b"row" and is_filtered):
+            hidden[kind].update(range(min(map(int, edges)) - 1, max(map(int, edges))))
+    unread = ["A hidden row"] if any(any(rows[place]) for place in hidden[b"row"] if place < len(rows)) else []
+    rows = [row for place, row in enumerate(rows) if place not in hidden[b"row"]]
+    if hidden[b"col"] and any(cell and place in hidden[b"col"] for row in rows for place, cell in enumerate(row)):
+        unread.append("A hidden column")
+        rows = [[cell for place, cell in enumerate(row) if place not in hidden[b"col"]] for row in rows]
+    return rows, unread
+
+
+def _add_drawing(parsed: Parsed, package: Package, part: str) -> list[str]:
+    """Text boxes and pictures. A chart shows cells that were read already. Returns what is not read."""
+    pictures = package.links(part, "image")
+    for element in find_all(package.xml(part), "txBody", "blip"):
+        parsed.add(drawn_text(element))
+        if picture := pictures.get(attribute(element, "embed")):
+            add_picture(parsed, package.archive.read(picture))
+    for chart in package.linked(part, "chart"):
+        parsed.add(drawn_text(chart.find("{*}chart/{*}title")))
+    return ["A diagram" for _ in package.links(part, "diagramData")]
