@@ -10,6 +10,10 @@ class ApprovalsConfig(AppConfig):
     name = "approvals"
 
     def ready(self) -> None:
+        from approvals.gate.evidence import add_open_citations
+        from retrieval.citations import open_citations_wanted
+
+        open_citations_wanted.connect(add_open_citations)
         post_migrate.connect(_recount_limits, sender=self)
 
 

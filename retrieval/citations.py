@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from django.utils import timezone
 
+from agentdesk.core.hooks import Hook
 from agentdesk.core.models import User
 from agentdesk.core.rows import query
 from retrieval.models import Passage
@@ -14,19 +15,29 @@ from retrieval.search.hits import readable_hits
 from retrieval.search.results import Hit
 
 _STANDING = f"""
-    SELECT id, version_id = today FROM (
+    SELECT id, CASE
+        WHEN version_id = today THEN 'current'
+        WHEN (SELECT content_hash FROM retrieval_documentversion WHERE id = version_id)
+            = (SELECT content_hash FROM retrieval_documentversion WHERE id = today) THEN 'reread'
+        WHEN text IN (SELECT text FROM retrieval_passage WHERE version_id = today) THEN 'document_changed'
+        ELSE 'gone'
+    END FROM (
         SELECT id, version_id, text, (
             SELECT {VERSION_TODAY} FROM retrieval_document document
             WHERE id = (SELECT document_id FROM retrieval_documentversion WHERE id = passage.version_id)
         ) AS today
         FROM retrieval_passage passage WHERE id = ANY(%(ids)s::bigint[]) OFFSET 0
     ) cited
-    WHERE version_id = today OR text IN (SELECT text FROM retrieval_passage WHERE version_id = today)
 """
+
+open_citations_wanted: Hook[set[int]] = Hook()
+"""Receivers add the passages that open actions cite."""
 
 
 class Standing(StrEnum):
     CURRENT = "current"
+    REREAD = "reread"
+    """The very same file holds today, in a later reading whose passages may differ."""
     DOCUMENT_CHANGED = "document_changed"
     """The same text still stands in a newer version."""
     GONE = "gone"
@@ -45,13 +56,22 @@ class Shown:
     version: int | None = None
     url: str = ""
     collection: str = ""
+    ocr: bool = False
+    partly_read: bool = False
+
+
+def cited_by_open_actions() -> set[int]:
+    """The ids of the documents, whichever of their versions is cited."""
+    passage_ids: set[int] = set()
+    open_citations_wanted.fire(passage_ids)
+    return set(Passage.objects.filter(pk__in=passage_ids).values_list("version__document", flat=True))
 
 
 def standing(passage_ids: Iterable[int]) -> dict[int, Standing]:
     found = dict.fromkeys(passage_ids, Standing.GONE)
     if found:
         rows = query(_STANDING, {"ids": list(found), "today": timezone.localdate()})
-        found |= {pk: Standing.CURRENT if same else Standing.DOCUMENT_CHANGED for pk, same in rows}
+        found |= {pk: Standing(word) for pk, word in rows}
     return found
 
 
@@ -73,4 +93,6 @@ def _shown(hit: Hit) -> Shown:
         version=hit.version_number,
         url=Passage(pk=hit.passage_id).get_absolute_url(),
         collection=hit.collection,
+        ocr=hit.ocr,
+        partly_read=hit.partly_read,
     )

@@ -14,6 +14,7 @@ from agentdesk.core import audit
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.models import User
 from retrieval import rights
+from retrieval.cautions import PARTLY_READ, SCAN
 from retrieval.index import postings, succession
 from retrieval.ingestion import document_name
 from retrieval.models import Collection, Document, DocumentVersion
@@ -31,9 +32,11 @@ class WholeDocument:
 
     @property
     def text(self) -> str:
-        lines, heading = [], ""
+        """Cautions are written as headings, so that nothing quotes them as the document's words."""
+        lines, heading = [f"# {PARTLY_READ}"] if self.hits[0].partly_read else [], ""
         for hit in self.hits:
-            lines.append(hit.text if hit.heading in (heading, "") else f"## {hit.heading}\n{hit.text}")
+            above = ([] if hit.heading in (heading, "") else [hit.heading]) + [SCAN] * hit.ocr
+            lines.append("\n".join([*(f"## {line}" for line in above), hit.text]))
             heading = hit.heading
         return "\n\n".join(lines)
 
@@ -70,6 +73,7 @@ def delete_documents(*, documents: QuerySet[Document], actor: User | None) -> in
     doomed = list(documents.filter(deleted_at=None).select_for_update(no_key=True))
     postings.remove(document.pk for document in doomed)
     emptied = {"current": None, "passage_count": 0, "term_count": 0, "marker": "", "problem": ""}
+    emptied |= {"failed_hash": "", "reread_problem": "", "retry_at": None}
     emptied |= {"previous": None, "previous_passage_count": 0, "previous_term_count": 0}
     Document.objects.filter(pk__in=[document.pk for document in doomed]).update(deleted_at=now, **emptied)
     last = DocumentVersion.objects.filter(pk__in=[document.current_id for document in doomed])

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from agentdesk.core.locks import lock_id
 from agentdesk.core.work import Queue, job, wake, wake_again
-from retrieval import uploads
+from retrieval import rereading, uploads
 from retrieval.audit.running import awaiting_audit, run_audit
 from retrieval.embedding import EmbedderUnavailable
 from retrieval.index import spaces, succession
@@ -42,7 +42,16 @@ def sweep() -> None:
     wake_again(
         "retrieval.read_upload", Queue.INGESTION, uploads.unclaimed().order_by("pk").values_list("pk", flat=True)
     )
-    Upload.objects.exclude(status__in=uploads.OPEN).filter(created_at__lt=timezone.now() - timedelta(days=7)).delete()
+    finished = Upload.objects.exclude(status__in=Upload.WITH_CONTENT)
+    finished.filter(created_at__lt=timezone.now() - timedelta(days=7)).delete()
+
+
+@job("retrieval.reread", Queue.INGESTION, every=30)
+def reread() -> None:
+    with _alone("retrieval.reread") as is_alone:
+        has_more = is_alone and rereading.take_turn()
+    if has_more:
+        wake("retrieval.reread", Queue.INGESTION)
 
 
 @job("retrieval.settle_versions", Queue.INGESTION, every=60)

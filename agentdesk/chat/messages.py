@@ -15,7 +15,8 @@ from agentdesk.core.values import clean_text
 from agentdesk.runs import control, lease, progress
 from approvals.models import Channel
 from approvals.policy import rights
-from retrieval.parsing import extract_text
+from retrieval.cautions import with_cautions
+from retrieval.parsing import Unreadable, parse
 
 LONGEST_MESSAGE = 20_000
 LONGEST_ATTACHMENT = 500_000
@@ -53,7 +54,11 @@ def read_files(files: Sequence[tuple[str, bytes]]) -> list[Attachment]:
     found = []
     for name, content in files:
         name = PureWindowsPath(clean_text(name)).name[-255:]
-        if len(text := clean_text(extract_text(name, content))) > LONGEST_ATTACHMENT:
+        try:
+            text = clean_text(with_cautions(parse(name, content)))
+        except Unreadable as problem:
+            raise Unreadable(f"{name} cannot be read. {problem}") from problem
+        if len(text) > LONGEST_ATTACHMENT:
             raise TooLarge(f"{name} has more than {LONGEST_ATTACHMENT:,} characters. Add it to a collection instead.")
         found.append(Attachment(name=name, text=text))
     return found

@@ -10,6 +10,7 @@ from agentdesk.planning import steps
 from agentdesk.runs import progress
 from agentdesk.runs.progress import Progress
 from agentdesk.runs.run_state import RunState
+from retrieval.cautions import scan_mark
 from retrieval.documents import read_document
 from retrieval.models import Collection
 from retrieval.quoting import quote
@@ -32,8 +33,8 @@ def search_step(state: RunState, step: Step, spec: steps.Search) -> Progress:
     quotes = quote(query=spec.query, hits=hits) if results.sufficient and state.playbook_of(step) else ()
     value = {
         "sufficient": results.sufficient,
-        "passages": [{"document": hit.document, "text": hit.text} for hit in hits],
-        "quote": quotes[0].text if quotes else "",
+        "passages": [{"document": hit.document, "text": hit.text, "ocr": hit.ocr} for hit in hits],
+        "quote": quotes[0].text + scan_mark(quotes[0].hit.ocr) if quotes else "",
     }
     extras = {
         "strength": results.strength,

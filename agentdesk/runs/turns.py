@@ -33,7 +33,7 @@ _CAPTION = re.compile(r"\n\*\*.*\*\*\Z")
 class Citation:
     shown: citations.Shown
     added_at: datetime
-    is_outdated: bool
+    standing: citations.Standing
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,7 @@ class CitedPassages:
         self._cited = [pk for step in steps if step.kind == "answer" for pk in step.passage_ids]
 
     def citation(self, passage_id: int) -> Citation:
-        is_outdated = self._standing[passage_id] == citations.Standing.GONE
-        return Citation(self._shown[passage_id], self._added[passage_id], is_outdated)
+        return Citation(self._shown[passage_id], self._added[passage_id], self._standing[passage_id])
 
     @cached_property
     def _shown(self) -> dict[int, citations.Shown]:

@@ -9,6 +9,7 @@ from approvals.actions.decisions import LONGEST_COMMENT
 from approvals.display.presentation import ActionView
 from approvals.models import Status, Verdict
 from approvals.text.origins import Source
+from retrieval.citations import Shown
 
 
 class ProposalBody(s.Serializer[Any]):
@@ -71,6 +72,8 @@ class EvidenceReply(s.Serializer[Any]):
     document = s.CharField(required=False)
     heading = s.CharField(required=False)
     text = s.CharField(required=False)
+    ocr = s.BooleanField(required=False, help_text="Present if it was read from a scan, so that figures may be wrong.")
+    partly_read = s.BooleanField(required=False, help_text="Present if parts of its document could not be read.")
 
 
 class VoteReply(s.Serializer[Any]):
@@ -138,12 +141,7 @@ def reply_for(view: ActionView) -> dict[str, Any]:
         "checked_against_live_state": bool(action.lookups),
         "changes": view.raw_changes,
         "differences": view.raw_differences,
-        "evidence": [
-            {"withheld": True}
-            if each.withheld
-            else {"document": each.document, "heading": each.heading, "text": each.text}
-            for each in view.evidence
-        ],
+        "evidence": list(map(_evidence, view.evidence)),
         "reasons": view.reasons,
         "warnings": view.warnings,
         "waiting_for": view.waiting_for,
@@ -162,6 +160,13 @@ def reply_for(view: ActionView) -> dict[str, Any]:
         "undoes": action.undoes_id,
         "replaces": action.replaces_id,
     }
+
+
+def _evidence(shown: Shown) -> dict[str, Any]:
+    if shown.withheld:
+        return {"withheld": True}
+    marks = {name: True for name in ("ocr", "partly_read") if getattr(shown, name)}
+    return _pick(shown, "document", "heading", "text") | marks
 
 
 def _pick(row: object, *names: str) -> dict[str, Any]:

@@ -33,6 +33,7 @@ _ORIGINS = {
     "none": "Written by the agent",
 }
 _AGED = {
+    citations.Standing.REREAD: "The file has not changed, but was read again since. This is the earlier reading.",
     citations.Standing.DOCUMENT_CHANGED: "The document has changed elsewhere since. This passage has not.",
     citations.Standing.GONE: "This passage has since been changed or removed.",
 }

@@ -23,6 +23,7 @@ from connectors.models import Tool
 from retrieval.citations import Standing, standing
 
 DOCUMENT_CHANGED = "A cited document was changed, though the cited passages still stand."
+REREAD = "A cited document was read again after this was proposed. Its file has not changed."
 
 
 class Stopped(Exception):
@@ -149,3 +150,7 @@ def _require_same_passages(action: Action) -> None:
         raise drift.Stale(["A cited passage of the policy was changed or withdrawn after this was proposed."])
     if Standing.DOCUMENT_CHANGED in found.values():
         action.warnings = {**action.warnings, "document_changed": DOCUMENT_CHANGED}
+    # Reading again waits for open actions, but cannot see one that is still being proposed. That one goes on as if it
+    # had been seen, which spares every proposal a lock.
+    if Standing.REREAD in found.values():
+        action.warnings = {**action.warnings, "document_reread": REREAD}

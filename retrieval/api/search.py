@@ -30,6 +30,8 @@ class SearchHit(serializers.Serializer[Any]):
     heading = serializers.CharField()
     page = serializers.IntegerField(allow_null=True)
     text = serializers.CharField()
+    ocr = serializers.BooleanField(help_text="It was read from a scan, so check figures against the original.")
+    partly_read = serializers.BooleanField(help_text="Parts of its document could not be read.")
     before = serializers.CharField()
     after = serializers.CharField()
     score = serializers.FloatField()

@@ -16,6 +16,7 @@ from retrieval.collections import collection_named
 from retrieval.documents import delete_documents
 from retrieval.ingestion import document_name
 from retrieval.models import Upload
+from retrieval.omissions import warnings_of_upload
 from retrieval.restrictions import Readers
 from retrieval.uploads import queue_uploads
 
@@ -31,9 +32,18 @@ class UploadRequest(serializers.Serializer[Any]):
 
 
 class UploadReply(serializers.ModelSerializer[Upload]):
+    problem = serializers.SerializerMethodField(help_text="Why it failed or waits, any other remark, and the warnings.")
+    warnings = serializers.SerializerMethodField(help_text="What was not read, if you sent the file or may read it.")
+
     class Meta:
         model = Upload
-        fields = ["id", "name", "status", "problem", "created_at"]
+        fields = ["id", "name", "status", "progress", "problem", "warnings", "created_at"]
+
+    def get_problem(self, upload: Upload) -> str:
+        return " ".join([upload.problem, *self.get_warnings(upload)]).strip()
+
+    def get_warnings(self, upload: Upload) -> list[str]:
+        return warnings_of_upload(upload, self.context["viewer"])
 
 
 class UploadsReply(serializers.Serializer[Any]):
@@ -56,7 +66,7 @@ class UploadsView(ApiView):
         uploads = queue_uploads(
             collection=found, files=body["file"], folder=body["folder"], readers=readers, actor=self.caller
         )
-        return Response(UploadsReply({"results": uploads}).data, status=201)
+        return Response(UploadsReply({"results": uploads}, context={"viewer": self.caller}).data, status=201)
 
 
 class UploadView(ApiView):
@@ -64,7 +74,8 @@ class UploadView(ApiView):
 
     @extend_schema(responses=UploadReply, summary="What became of an uploaded file")
     def get(self, request: Request, pk: int) -> Response:
-        return Response(UploadReply(get_object_or_404(Upload.objects.defer("content"), pk=pk)).data)
+        upload = get_object_or_404(Upload.objects.defer("content"), pk=pk)
+        return Response(UploadReply(upload, context={"viewer": self.caller}).data)
 
 
 class DocumentView(ApiView):

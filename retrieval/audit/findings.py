@@ -3,25 +3,29 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, groupby
 
 from django.db.models import Q
 from django.utils import timezone
 
+from agentdesk.core.models import User
 from retrieval import rights
-from retrieval.models import Collection, Passage
+from retrieval.cautions import PARTLY_READ
+from retrieval.models import AuditReport, Collection, Passage
+from retrieval.omissions import warnings_of
 from retrieval.text.shingles import shingles
 
 _SKETCH = 48
 _ALIKE = 0.75
 _BOILERPLATE = 30
+_UPLOAD_AGAIN = "It may be read better now, but its file is not kept. Upload or ingest it again."
 
 
 @dataclass(frozen=True)
 class Finding:
     kind: str
-    """stale, expired, failed, empty, duplicate or source."""
+    """source, skipped, stale, expired, failed, read_in_part, not_read_again, duplicate, upload_again or empty."""
     name: str
     detail: str
     document_id: int | None = None
@@ -30,6 +34,8 @@ class Finding:
 def findings(collection: Collection) -> Iterator[Finding]:
     for source in collection.sources.exclude(problem=""):
         yield Finding("source", source.name, source.problem)
+    for skipped in collection.skipped.select_related("source"):
+        yield Finding("skipped", str(skipped), f"Not of a kind that can be read: {skipped.listed}.")
     documents = collection.documents.filter(deleted_at=None).order_by("name")
     for document in documents.filter(rights.in_force() & rights.too_old([collection])):
         detail = f"Last checked on {document.checked_at:%d %b %Y}; the greatest age is {collection.max_age}."
@@ -39,10 +45,25 @@ def findings(collection: Collection) -> Iterator[Finding]:
             yield Finding("empty" if document.is_empty else "failed", document.name, document.problem, document.pk)
         else:
             yield Finding("expired", document.name, f"It expired on {document.expires_on:%d %b %Y}.", document.pk)
+    # Every admin reads the report, so it does not hold the warnings, which can quote the file.
+    for pk, name in documents.read_in_part().values_list("pk", "name"):
+        yield Finding("read_in_part", name, PARTLY_READ, pk)
+    for pk, name, problem in documents.exclude(reread_problem="").values_list("pk", "name", "reread_problem"):
+        yield Finding("not_read_again", name, problem, pk)
+    for pk, name in documents.to_upload_again().values_list("pk", "name"):
+        yield Finding("upload_again", name, _UPLOAD_AGAIN, pk)
     names = dict(documents.values_list("pk", "name"))
     for first, second, share in _near_duplicates(collection):
         detail = f"About {share:.0%} the same as {names.get(first, 'another document')}."
         yield Finding("duplicate", names.get(second, ""), detail, second)
+
+
+def explained(report: AuditReport, viewer: User | None) -> list[Finding]:
+    """A report's findings, with what was left out of each document as far as the viewer may know."""
+    found = [Finding(**each) for each in report.findings]
+    in_part = {each.document_id for each in found if each.kind == "read_in_part" and each.document_id}
+    details = {("read_in_part", pk): " ".join(warnings) for pk, warnings in warnings_of(in_part, viewer).items()}
+    return [replace(each, detail=details.get((each.kind, each.document_id or 0), each.detail)) for each in found]
 
 
 def _near_duplicates(collection: Collection) -> Iterator[tuple[int, int, float]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from statistics import fmean
@@ -23,7 +23,7 @@ TOP = 3
 """Recall counts the first three documents, since an answer or a reviewer rarely gets further."""
 
 _KEPT_REPORTS = 30
-_MOST_FINDINGS = 500
+_MOST_OF_A_KIND = 200
 _RERUN_AFTER = timedelta(days=1)
 _BLOCKING = {"stale": "Documents past the greatest age: {}.", "source": "Sources whose last sync failed: {}."}
 
@@ -85,7 +85,7 @@ def run_audit(*, collection: Collection, actor: User | None = None) -> AuditRepo
             passed=not reasons,
             reasons=reasons,
             questions=[asdict(answer) | {"fault": answer.fault} for answer in answers],
-            findings=[asdict(finding) for finding in found[:_MOST_FINDINGS]],
+            findings=[asdict(finding) for finding in _abridged(found)],
             **measures,
         )
         AuditReport.objects.filter(pk__in=[pk for pk, _ in earlier[_KEPT_REPORTS:]]).delete()
@@ -94,6 +94,15 @@ def run_audit(*, collection: Collection, actor: User | None = None) -> AuditRepo
             audit.record("collection.audited", actor=actor, payload=payload, refs=[audit.ref(collection)])
         live.announce("knowledge")
     return report
+
+
+def _abridged(found: Sequence[Finding]) -> Iterator[Finding]:
+    """Kind by kind, so that hundreds of pictures without text cannot crowd out one failure."""
+    for kind in dict.fromkeys(finding.kind for finding in found):
+        alike = [finding for finding in found if finding.kind == kind]
+        yield from alike[:_MOST_OF_A_KIND]
+        if len(alike) > _MOST_OF_A_KIND:
+            yield Finding(kind, f"{len(alike) - _MOST_OF_A_KIND} more", "The collection's list has them all.")
 
 
 def _ask(collection: Collection, golden: GoldenQuestion) -> _Answer:

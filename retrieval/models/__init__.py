@@ -1,4 +1,4 @@
-from retrieval.models.collections import Collection, CollectionGroupGrant, CollectionUserGrant, Source
+from retrieval.models.collections import Collection, CollectionGroupGrant, CollectionUserGrant, SkippedFiles, Source
 from retrieval.models.documents import (
     Document,
     DocumentGroupGrant,
@@ -25,6 +25,7 @@ __all__ = [
     "IndexedPassage",
     "Passage",
     "Posting",
+    "SkippedFiles",
     "Source",
     "Space",
     "Upload",

@@ -57,6 +57,7 @@ class Source(models.Model):
     due_at = models.DateTimeField(null=True, db_index=True, help_text="Empty while it is paused.")
     checked_at = models.DateTimeField(null=True, blank=True, help_text="The last sync that listed the whole source.")
     summary = models.TextField(blank=True)
+    progress = models.TextField(blank=True, help_text="What the sync that is under way is doing.")
     problem = models.TextField(blank=True)
 
     class Meta:
@@ -71,3 +72,24 @@ class Source(models.Model):
         return self.due_at is not None and (
             self.due_at <= timezone.now() or leases.on(Source).filter(key=self.pk).exists()
         )
+
+
+class SkippedFiles(models.Model):
+    """The files of kinds that cannot be read, as the latest listing of a source or an ingested folder found them."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="skipped")
+    source = models.ForeignKey(Source, models.CASCADE, null=True, blank=True, related_name="skipped")
+    folder = models.TextField(blank=True)
+    count = models.PositiveIntegerField()
+    names = models.JSONField(help_text="The first of them.")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return str(self.source or self.folder)
+
+    @property
+    def listed(self) -> str:
+        more = self.count - len(self.names)
+        return ", ".join(self.names) + (f" and {more} more" if more else "")

@@ -1,13 +1,15 @@
-"""Documents and what they said. Versions and passages never change, so a citation always shows the same words."""
+"""Documents and what they said. A version's text never changes, so a citation always shows the same words."""
 
+from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from agentdesk.core.models import User
 from retrieval.models.collections import Collection, Source
+from retrieval.parsing import editions
 from retrieval.parsing.blocks import NO_TEXT
 
 
@@ -15,6 +17,22 @@ class DocumentQuerySet(models.QuerySet["Document"]):
     def awaiting_readers(self) -> "DocumentQuerySet":
         """Restricted as a precaution, and not yet looked at by a person."""
         return self.filter(deleted_at=None).exclude(precaution="")
+
+    def outdated(self) -> "DocumentQuerySet":
+        """Those whose latest file may give more if it is read now."""
+        has_old_reading = Q(edition__lt=editions.EDITION) | Q(time_limit__lt=settings.PARSE_SECONDS)
+        has_old_failure = ~Q(problem="") & Q(failed_edition__lt=editions.EDITION)
+        return self.filter(Q(has_old_reading, problem="", current__isnull=False) | has_old_failure)
+
+    def to_upload_again(self) -> "DocumentQuerySet":
+        """The outdated ones whose files we have no way to fetch."""
+        kept = Upload.objects.filter(
+            collection=OuterRef("collection"), name=OuterRef("name"), status__in=Upload.WITH_CONTENT
+        )
+        return self.outdated().filter(Q(folder="") | Q(sought_at__isnull=False), ~Exists(kept), source=None)
+
+    def read_in_part(self) -> "DocumentQuerySet":
+        return self.filter(current__isnull=False).exclude(current__warnings=[])
 
 
 class Document(models.Model):
@@ -33,6 +51,14 @@ class Document(models.Model):
     folder = models.TextField(blank=True, help_text="The folder in which `agentdesk ingest` last found it.")
     problem = models.TextField(blank=True, help_text="Why the newest content could not be read.")
     marker = models.TextField(blank=True, help_text="The source's sign of change, such as an ETag.")
+    failed_hash = models.CharField(max_length=64, blank=True, help_text="Of the content that `problem` is about.")
+    failed_edition = models.PositiveSmallIntegerField(default=0, help_text="Of the readers that met `problem`.")
+    # The latest reading of the current version's file, which may have failed or have given the same passages.
+    edition = models.PositiveSmallIntegerField(default=0, help_text="Of the readers that last tried it.")
+    time_limit = models.FloatField(null=True, blank=True, help_text="The seconds in which it was not read to its end.")
+    reread_problem = models.TextField(blank=True, help_text="Why it could not be read again.")
+    retry_at = models.DateTimeField(null=True, blank=True, help_text="When a sync tries again what failed.")
+    sought_at = models.DateTimeField(null=True, blank=True, help_text="When its file was last sought, to read again.")
     restricted = models.BooleanField(default=False, help_text="Readers also need a grant on the document.")
     precaution = models.TextField(blank=True, help_text="Why it is restricted, until a person has set its readers.")
     on_hold = models.BooleanField(default=False, help_text="Restricted only until its listing has ended.")
@@ -76,7 +102,18 @@ class Document(models.Model):
 
     @property
     def is_empty(self) -> bool:
-        return self.problem == NO_TEXT
+        return self.problem.startswith(NO_TEXT)
+
+    @property
+    def has_unknown_file(self) -> bool:
+        """Its only file failed, and left no hash by which to know it."""
+        return bool(self.problem) and not self.failed_hash and self.current_id is None
+
+    @property
+    def has_old_reading(self) -> bool:
+        """The readers have improved since, or have more time for a file that they did not finish."""
+        had_less_time = self.time_limit is not None and self.time_limit < settings.PARSE_SECONDS
+        return self.edition < editions.EDITION or had_less_time
 
     @property
     def has_waiting_version(self) -> bool:
@@ -119,7 +156,10 @@ class DocumentVersion(models.Model):
     title = models.TextField()
     content_hash = models.CharField(max_length=64)
     size = models.BigIntegerField()
-    warnings = models.JSONField(default=list, help_text="Parts of the file that could not be read.")
+    warnings = models.JSONField(default=list, help_text="What was not read. They can quote the file.")
+    edition = models.PositiveSmallIntegerField(default=0, help_text="Of the readers that made it.")
+    is_reread = models.BooleanField(default=False, help_text="It has the same file as the version before it.")
+    has_ocr = models.BooleanField(default=False)
     effective_on = models.DateField(null=True, blank=True, help_text="As the file states it.")
     expires_on = models.DateField(null=True, blank=True, help_text="As the file states it.")
     added_by = models.CharField(max_length=200, blank=True)
@@ -138,6 +178,7 @@ class Passage(models.Model):
     heading = models.TextField(blank=True)
     page = models.PositiveIntegerField(null=True, blank=True)
     text = models.TextField()
+    ocr = models.BooleanField(default=False, db_default=False, help_text="It was read from a picture.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["version", "position"], name="one_passage_per_position")]
@@ -158,8 +199,12 @@ class Upload(models.Model):
         ADDED = "added"
         UPDATED = "updated"
         UNCHANGED = "unchanged"
+        REREAD = "reread"
+        POSTPONED = "postponed"
         EMPTY = "empty"
         FAILED = "failed"
+
+    WITH_CONTENT = (Status.WAITING, Status.READING, Status.POSTPONED)
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="uploads")
     name = models.CharField(max_length=500)
@@ -167,6 +212,9 @@ class Upload(models.Model):
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.WAITING, db_index=True)
     problem = models.TextField(blank=True)
+    warnings = models.JSONField(default=list, help_text="What was not read. They can quote the file.")
+    progress = models.TextField(blank=True, help_text="How far the reading of a slow file has come.")
+    was_postponed = models.BooleanField(default=False, help_text="It waited for an open action, to be read again.")
     attempts = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 

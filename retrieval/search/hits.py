@@ -19,7 +19,7 @@ _PASSAGES = f"""
     SELECT collection.id, {rights.RESTRICTED_BY}, version.id = {rights.VERSION_TODAY},
         passage.id, version.id, document.id, collection.name, document.name, version.title, passage.heading,
         passage.page, passage.text, 0::float8, document.checked_at, passage.position, collection.language,
-        version.number
+        version.number, passage.ocr, version.warnings <> '[]'
     FROM retrieval_passage passage
     JOIN retrieval_documentversion version ON version.id = passage.version_id
     JOIN retrieval_document document ON document.id = version.document_id
@@ -73,10 +73,19 @@ def widened(hits: Sequence[Hit], reach: int) -> list[Hit]:
     around = Q(pk=0)
     for hit in hits:
         around |= Q(version=hit.version_id, position__range=(hit.position - reach, hit.position + reach))
-    rows = Passage.objects.filter(around).values_list("version", "position", "text")
-    texts = {(version, position): text for version, position, text in rows}
+    rows = Passage.objects.filter(around).values_list("version", "position", "text", "ocr")
+    texts = {(version, position): text for version, position, text, _ in rows}
+    scanned = {(version, position) for version, position, _, ocr in rows if ocr}
 
     def joined(hit: Hit, offsets: range) -> str:
         return "\n".join(filter(None, (texts.get((hit.version_id, hit.position + offset)) for offset in offsets)))
 
-    return [replace(hit, before=joined(hit, range(-reach, 0)), after=joined(hit, range(1, reach + 1))) for hit in hits]
+    return [
+        replace(
+            hit,
+            before=joined(hit, range(-reach, 0)),
+            after=joined(hit, range(1, reach + 1)),
+            ocr=any((hit.version_id, hit.position + offset) in scanned for offset in range(-reach, reach + 1)),
+        )
+        for hit in hits
+    ]

@@ -25,6 +25,10 @@ class Hit:
     position: int = 0
     language: str = "english"
     version_number: int = 1
+    ocr: bool = False
+    """Its text, or `before` or `after`, was read from a picture."""
+    partly_read: bool = False
+    """Something else in its file could not be read."""
     before: str = ""
     after: str = ""
     """`before` and `after` hold the neighbouring passages, if the search asked for them."""

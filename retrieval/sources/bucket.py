@@ -9,7 +9,6 @@ from defusedxml import ElementTree
 
 from agentdesk.core.errors import Unavailable
 from connectors.specs.values import reveal
-from retrieval.files import is_document
 from retrieval.ingestion import Incoming
 from retrieval.sources.fetching import body_of, get
 from retrieval.sources.listing import Listing
@@ -31,7 +30,7 @@ def list_objects(spec: BucketSource, listing: Listing) -> Iterator[Incoming]:
             raise Unavailable(_NO_LISTING)
         for entry in page.findall("{*}Contents"):
             key = entry.findtext("{*}Key", "")
-            if is_document(name := key.removeprefix(folder)):
+            if listing.takes(name := key.removeprefix(folder)):
                 marker = f"{entry.findtext('{*}ETag', '')}:{entry.findtext('{*}LastModified', '')}"
                 yield Incoming(name, partial(_get, spec, listing, f"/{quote(key)}"), marker)
         token = page.findtext("{*}NextContinuationToken", "")

@@ -18,11 +18,15 @@ from agentdesk.core.errors import Refusal, Unavailable
 from agentdesk.core.specs import duration
 from agentdesk.core.values import clean_text
 from connectors.outcomes import CallFailed
+from retrieval import progress
 from retrieval.arrivals import PATIENCE, Arrivals
+from retrieval.citations import cited_by_open_actions
 from retrieval.documents import delete_documents
-from retrieval.ingestion import Incoming, Result, document_name, ingest, tally
+from retrieval.ingestion import Incoming, document_name, ingest
 from retrieval.models import Collection, DocumentVersion, Source
 from retrieval.notices import Notice, notice_given
+from retrieval.omissions import note_skipped
+from retrieval.outcomes import Outcome, Result, tally
 from retrieval.sources import renaming
 from retrieval.sources.listing import Listing
 from retrieval.sources.missing import MISSING, in_doubt
@@ -34,6 +38,8 @@ logger = logging.getLogger(__name__)
 _LEASE_SECONDS = 300
 _AFTER_A_PROBLEM = timedelta(minutes=5)
 _PROGRESS_EVERY = timedelta(seconds=10)
+_IN_PART, _NOT_REREAD, _SKIPPED = "read in part", "could not be read again", "skipped"
+_NO_NEWS = {Result.UNCHANGED, Result.POSTPONED, Result.EMPTY, _IN_PART, _NOT_REREAD, _SKIPPED}
 
 
 def sync(source_id: int, *, remove_missing: bool = False) -> bool:
@@ -42,7 +48,8 @@ def sync(source_id: int, *, remove_missing: bool = False) -> bool:
     row = Source.objects.filter(pk=source_id)
     if (source := row.select_related("collection").first()) is None:
         return False
-    if not (ticket := leases.take(due().filter(pk=source_id), _LEASE_SECONDS, due_at=started + duration(source.every))):
+    fields = {"due_at": started + duration(source.every), "progress": ""}
+    if not (ticket := leases.take(due().filter(pk=source_id), _LEASE_SECONDS, **fields)):
         return False
     live.announce("knowledge")
     results: Counter[str] = Counter()
@@ -56,7 +63,7 @@ def sync(source_id: int, *, remove_missing: bool = False) -> bool:
         logger.exception("Syncing the source %s failed", source)
         problem = "The sync failed unexpectedly. The server's log has the cause."
     with transaction.atomic():
-        row.update(summary=tally(results))
+        row.update(summary=tally(results), progress="")
         ticket.drop()
         unpaused = row.exclude(due_at=None)
         unpaused.update(problem=problem)
@@ -67,7 +74,7 @@ def sync(source_id: int, *, remove_missing: bool = False) -> bool:
         if problem and not source.problem:
             path = reverse("retrieval:sources", args=[source.collection_id])
             notice_given.fire(Notice(f"The source {source} of {source.collection} needs attention", problem, path))
-        if problem != source.problem or results.keys() - {Result.UNCHANGED}:
+        if problem != source.problem or results.keys() - _NO_NEWS:
             payload = {"results": results, "problem": problem}
             audit.record("source.synced", actor=None, payload=payload, refs=[audit.ref(source)])
         Collection.objects.filter(pk=source.collection_id).update(changed_at=timezone.now())
@@ -79,9 +86,18 @@ class _Sync:
     def __init__(self, source: Source, results: Counter[str]) -> None:
         self.source, self.results = source, results
         self.documents = source.documents.filter(deleted_at=None)
+        self.with_text = self.documents.exclude(current=None).count()
+        self.problems = dict(self.documents.exclude(problem="").values_list("name", "problem"))
+        wanted = self.documents.outdated() | self.documents.filter(retry_at__lte=timezone.now())
+        cited = wanted.filter(problem="", pk__in=cited_by_open_actions())
+        self.postponed = set(cited.values_list("name", flat=True))
+        # With no marker, a file is fetched whatever its source says of it.
         self.markers = dict(self.documents.values_list("name", "marker"))
+        self.markers |= dict.fromkeys(set(wanted.values_list("name", flat=True)) - self.postponed, "")
+        self.first_problem = ""
         self.listed: set[str] = set()
         self.unchanged: list[str] = []
+        self.report = progress.stored_in(Source.objects.filter(pk=source.pk))
         self.shown_at = self.started = timezone.now()
 
     def run(self, remove_missing: bool) -> None:
@@ -90,29 +106,50 @@ class _Sync:
         files = import_string(settings.SOURCE_KINDS[self.source.kind])(spec_of(self.source), listing)
         changed, collection = self._changed(files, listing), self.source.collection
         arrivals = Arrivals(collection, listed_before=Q(source=self.source), are_records=self.source.kind == "records")
-        first_problem = ""
-        for outcome in ingest(collection=collection, files=changed, actor=None, source=self.source, arrivals=arrivals):
-            self.results[outcome.result] += 1
-            first_problem = first_problem or (outcome.problem and f"{outcome.name}: {outcome.problem}")
+        for outcome in ingest(
+            collection=collection,
+            files=changed,
+            actor=None,
+            source=self.source,
+            arrivals=arrivals,
+            progress=self.report,
+        ):
+            self._count(outcome)
+        found = set(self.results)
+        self._note_omissions(listing)
         self.documents.filter(name__in=self.unchanged).update(checked_at=self.started)
         patience = max(PATIENCE, 3 * duration(self.source.every))
         closed = arrivals.finish(self.listed, is_whole=not listing.gaps, patience=patience)
         if listing.gaps:
             raise Unavailable(f"Only part of it could be listed, so nothing was removed. {listing.gaps[0]}")
         # An unmounted disk, a lost permission and a broken site all look like a source with nothing readable in it.
-        if self.results.keys() <= {Result.FAILED, Result.EMPTY}:
-            cause = f"Nothing in it could be read. {first_problem}" if self.results else "It lists no documents."
+        # Files without text are no fault, though, where there never was any.
+        if found <= {Result.FAILED, Result.EMPTY} and (found != {Result.EMPTY} or self.with_text):
+            cause = f"Nothing in it could be read. {self.first_problem}" if found else "It lists no documents."
             raise Unavailable(f"{cause} What it held before is kept." if self.markers else cause)
         if closed:
             self.results["closed as a precaution"] = len(closed)
         if gone := (self.markers.keys() - self.listed).intersection(self.documents.values_list("name", flat=True)):
-            self._remove(gone, [] if remove_missing else in_doubt(self.source, gone, known=len(self.markers)))
+            self._remove(gone, [] if remove_missing else in_doubt(self.source, gone, known=self.with_text))
+
+    def _count(self, outcome: Outcome) -> None:
+        self.results[outcome.result] += 1
+        self.first_problem = self.first_problem or (outcome.problem and f"{outcome.name}: {outcome.problem}")
+
+    def _note_omissions(self, listing: Listing) -> None:
+        note_skipped(self.source.collection, listing.skipped, source=self.source)
+        for words, documents in {
+            _IN_PART: self.documents.read_in_part(),
+            _NOT_REREAD: self.documents.exclude(reread_problem=""),
+        }.items():
+            self.results.update(words for name in documents.values_list("name", flat=True) if name in self.listed)
+        self.results.update(_SKIPPED for _ in listing.skipped)
 
     def _remove(self, gone: set[str], kept: list[str]) -> None:
         if names := gone.difference(kept):
             self.results["removed"] = delete_documents(documents=self.documents.filter(name__in=names), actor=None)
         if kept:
-            self.documents.filter(name__in=kept).update(problem=MISSING, marker="")
+            self.documents.filter(name__in=kept).update(problem=MISSING, marker="", failed_hash="")
             raise Unavailable(
                 f"It no longer lists {len(kept)} of its documents, such as {min(kept)}. They are kept, in case that is "
                 "a fault. If it is meant, remove them on the Sources page, or with sync --remove-missing."
@@ -123,9 +160,12 @@ class _Sync:
         for file in files:
             self._show_progress()
             self.listed.add(name := document_name(file.name))
-            if file.marker and file.marker == self.markers.get(name):
+            is_same = file.marker and file.marker == self.markers.get(name)
+            if is_same and name in self.problems:
+                self._count(Outcome.of_failure(name, self.problems[name]))
+            elif is_same:
                 self.unchanged.append(name)
-                self.results[Result.UNCHANGED] += 1
+                self.results[Result.POSTPONED if name in self.postponed else Result.UNCHANGED] += 1
             elif may_rename and name not in self.markers:
                 new.append(file)  # Only the end of the listing tells whether it has moved or was copied.
             else:
@@ -139,4 +179,4 @@ class _Sync:
             self.shown_at = timezone.now()
             if not Source.objects.filter(pk=self.source.pk).exists():
                 raise Unavailable("The source was deleted during its sync.")
-            live.announce("knowledge")
+            self.report("So far", tally(self.results) or "listing its files")

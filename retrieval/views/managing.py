@@ -20,6 +20,7 @@ from retrieval.collections import save_collection
 from retrieval.forms.checking import saved
 from retrieval.forms.collections import CollectionForm, DocumentForm, UploadReadersForm
 from retrieval.models import Collection, Document
+from retrieval.omissions import warnings_of_upload
 from retrieval.parsing import most_bytes
 from retrieval.parsing.formats import KINDS
 from retrieval.restrictions import settle_precautions
@@ -56,11 +57,12 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
         return HttpResponse(status=204) if "HX-Request" in request.headers else redirect(request.path)
     if form.errors and "HX-Request" in request.headers:
         raise InvalidInput(" ".join(str(error) for errors in form.errors.values() for error in errors))
+    latest = collection.uploads.defer("content").order_by("-pk")[:_UPLOADS_SHOWN]
     context = {
         "collection": collection,
         "form": form,
         "tab": "upload",
-        "uploads": collection.uploads.defer("content").order_by("-pk")[:_UPLOADS_SHOWN],
+        "uploads": [(each, warnings_of_upload(each, viewer(request))) for each in latest],
         "open": collection.uploads.filter(status__in=uploads.OPEN).count(),
         "kinds": KINDS,
         "most_bytes": most_bytes(),

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 from agentdesk.core.pages import admins_only, viewer
 from agentdesk.core.paging import Page
 from retrieval.audit import golden
+from retrieval.audit.findings import explained
 from retrieval.audit.running import awaiting_audit, request_audit
 from retrieval.forms.checking import saved
 from retrieval.forms.collections import ImportForm, QuestionForm
@@ -27,6 +28,7 @@ def audit(request: HttpRequest, pk: int) -> HttpResponse:
         "tab": "audit",
         "report": report,
         "faults": [asked for asked in report.questions if asked["fault"]] if report else [],
+        "findings": explained(report, viewer(request)) if report else [],
         "pending": awaiting_audit().filter(pk=pk).exists(),
     }
     return render(request, "retrieval/audit.html", context)

@@ -13,13 +13,19 @@ from agentdesk.core.pages import viewer
 from agentdesk.core.paging import Page
 from agentdesk.core.values import clean_text
 from retrieval import rights
-from retrieval.citations import standing
+from retrieval.citations import cited_by_open_actions, standing
 from retrieval.index import spaces
 from retrieval.models import Collection, Document, DocumentVersion, Gap, Passage
+from retrieval.omissions import warnings_of
+from retrieval.outcomes import POSTPONED
+from retrieval.parsing.blocks import NO_TEXT
 from retrieval.quoting import highlight
 from retrieval.search import search
 
 _PASSAGES_A_PAGE = 100
+_VERSIONS_A_PAGE = 20
+_EMPTY = Q(problem__startswith=NO_TEXT)
+_FAILED = ~Q(problem="") & ~_EMPTY
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -27,7 +33,8 @@ def home(request: HttpRequest) -> HttpResponse:
     readable = list(rights.readable_collections(user))
     listed = _listed_collections(user)
     present = _listed_documents(user).filter(deleted_at=None).values("collection")
-    counts = {row["collection"]: row for row in present.annotate(all=Count("pk"), failed=Count("pk", ~Q(problem="")))}
+    tallies = present.annotate(all=Count("pk"), failed=Count("pk", _FAILED), empty=Count("pk", _EMPTY))
+    counts = {row["collection"]: row for row in tallies}
     context: dict[str, Any] = {
         "collections": [(each, counts.get(each.pk, {}), each in readable) for each in listed],
         "may_search": bool(readable),
@@ -47,15 +54,21 @@ def home(request: HttpRequest) -> HttpResponse:
 def collection(request: HttpRequest, pk: int) -> HttpResponse:
     user = viewer(request)
     found = get_object_or_404(_listed_collections(user), pk=pk)
-    documents = _listed_documents(user).filter(collection=found, deleted_at=None, name__icontains=_typed(request))
-    if request.GET.get("show") == "failed":
-        documents = documents.exclude(problem="")
-    rows = documents.select_related("current", "source", "collection").order_by("name")
+    listed = found.documents.filter(pk__in=_listed_documents(user), deleted_at=None)
+    subsets = {"failed": listed.filter(_FAILED), "in_part": listed.read_in_part(), "empty": listed.filter(_EMPTY)}
+    if user.is_admin:
+        subsets["upload_again"] = listed.to_upload_again()
+    documents = subsets.get(request.GET.get("show", ""), listed).filter(name__icontains=_typed(request))
+    page = Page(request, documents.select_related("current", "source", "collection").order_by("name"))
+    warnings = warnings_of((each.pk for each in page), user)
     context: dict[str, Any] = {
         "collection": found,
-        "page": Page(request, rows),
+        "page": page,
+        "rows": [(each, warnings.get(each.pk, [])) for each in page],
+        "counts": {name: subset.count() for name, subset in subsets.items()},
     }
-    context["precautions"] = found.documents.awaiting_readers().count() if user.is_admin else 0
+    if user.is_admin:
+        context |= {"precautions": found.documents.awaiting_readers().count(), "skipped": found.skipped.all()}
     return render(request, "retrieval/collection.html", context | {"query": _typed(request), "tab": "documents"})
 
 
@@ -85,7 +98,8 @@ def _render_document(
         "version": version,
         "may_read": may_read,
         "page": Page(request, passages, _PASSAGES_A_PAGE, default=page),
-        "versions": found.versions.order_by("-number")[:20],
+        "versions": Page(request, found.versions.order_by("-number"), _VERSIONS_A_PAGE, parameter="versions"),
+        "was_reread": bool(version and found.current and version.content_hash == found.current.content_hash),
     }
     if viewer(request).is_admin:
         grantees = (
@@ -93,7 +107,21 @@ def _render_document(
             access.granted_users(rights.READ_DOCUMENT, found),
         )
         context["readers"] = [str(grantee) for some in grantees for grantee in some]
+        context["may_read_collection"] = found.collection_id in rights.readable_collection_ids(viewer(request))
+        context["outdated"] = _rereading_of(found)
     return render(request, "retrieval/document.html", context | more)
+
+
+def _rereading_of(found: Document) -> str:
+    """What will come of a document that may be read better now, or what an admin must do."""
+    row = Document.objects.filter(pk=found.pk)
+    if not row.outdated().exists():
+        return ""
+    if row.to_upload_again().exists():
+        return "Its file is not kept, so upload or ingest it again."
+    if found.source and found.source.due_at is None:
+        return "It will be read again once its source is resumed."
+    return POSTPONED if found.pk in cited_by_open_actions() else "It will be read again when its file is fetched."
 
 
 def _typed(request: HttpRequest) -> str:

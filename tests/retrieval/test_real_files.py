@@ -3,7 +3,8 @@ import json
 import pytest
 
 from retrieval.files import local_file
-from retrieval.ingestion import Result, ingest
+from retrieval.ingestion import ingest
+from retrieval.outcomes import Result
 
 
 @pytest.mark.integration

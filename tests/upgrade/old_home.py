@@ -23,6 +23,7 @@ DOCUMENTS = {
     "policies": "# Refund policy\n\nUnder the refund policy, a delivered order can be refunded within 30 days.\n",
     "board": "# Merger\n\nThe board will buy Zanzibar Freight in May.\n",
 }
+HOURS = "<p>The gym opens:</p><ul><li>On weekdays:<ul><li>at six</li></ul></li></ul>"
 ADD_WEBHOOK = """
 from agentdesk.core.models import User
 from agentdesk.notifications import endpoints
@@ -123,6 +124,9 @@ def use(stack: Stack, left: Left):
     for collection, text in DOCUMENTS.items():
         (document := stack.folder / f"{collection}.md").write_text(text)
         stack.run("ingest", document, "--collection", collection)
+    (shelf := stack.folder / "shelf").mkdir()
+    (shelf / "hours.html").write_text(HOURS)
+    stack.run("ingest", shelf, "--collection", "board")
     left.receiver.always(503, {})
     left.webhook_secret = stack.python(ADD_WEBHOOK.format(url=f"{left.receiver.url}/hook"))
     left.tokens = {name: stack.token(name, "use,decide") for name in ("requester", "reviewer")}

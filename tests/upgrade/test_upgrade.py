@@ -6,6 +6,7 @@ The tests share one home and run in this order. The first sees it untouched, and
 import pytest
 from standardwebhooks import Webhook
 
+from retrieval.parsing.editions import EDITION
 from tests.connectors.peers import Peer
 from tests.support.stack import CHECKOUT, Stack, wait_for
 from tests.upgrade import old_home
@@ -128,6 +129,23 @@ def test_a_limit_made_after_the_upgrade_counts_what_the_old_release_did(stack, p
     limits.write_text("limits: [{name: once an order, tool: refund_order, per: record, window: 1d, max: 1}]\n")
     stack.run("apply", limits)
     assert "once an order" in people.refund("ORD-0001", 1)["reasons"][0]
+
+
+def test_documents_are_read_again_once_no_open_action_cites_them(stack, people, left):
+    def editions():
+        return dict(query(stack, "SELECT name, edition FROM retrieval_document"))
+
+    wait_for(lambda: editions()["hours.html"] == EDITION, "the ingested folder to be read again", seconds=120)
+    assert editions() == {"hours.html": EDITION, "policies.md": 0, "board.md": 0}
+    assert "upload again: board.md" in stack.run("audit_retrieval", check=False).stdout
+    assert "reread board.md" in stack.run("ingest", stack.folder / "board.md", "--collection", "board").stdout
+    assert "board.md" not in found(people, "Zanzibar Freight")
+
+    assert "postponed" in stack.run("ingest", stack.folder / "policies.md", "--collection", "policies").stdout
+    for action in people.call("actions/?status=awaiting_review")["results"]:
+        people.call(f"actions/{action['id']}/cancel/", {})
+    wait_for(lambda: editions()["policies.md"] == EDITION, "the policy to be read again", seconds=120)
+    assert "30 days" in people.call(f"runs/{left.answer['id']}/")["citations"][0]["text"]
 
 
 def test_the_audit_record_verifies(stack):

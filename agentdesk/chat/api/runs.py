@@ -25,6 +25,8 @@ class RunCitation(serializers.Serializer[Any]):
     page = serializers.IntegerField(allow_null=True)
     version = serializers.IntegerField()
     text = serializers.CharField()
+    ocr = serializers.BooleanField(help_text="It was read from a scan, so check figures against the original.")
+    partly_read = serializers.BooleanField(help_text="Parts of its document could not be read.")
 
 
 class RunForm(serializers.Serializer[Any]):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from agentdesk.planning.tables import escaped
 from agentdesk.planning.words import stems
+from retrieval.cautions import cautions_of
 from retrieval.search import Hit
 from retrieval.text.sentences import sentences
 
@@ -65,4 +66,6 @@ def _listed(heading: str, found: list[str], text: Text, marker: Marker) -> str:
     for sentence in found:
         passage = next((hit for hit in text.passages if sentence in hit.text), None)
         lines.append(f"- {escaped(sentence[:600])}{marker(passage) if passage else ''}")
+    if not text.passages and (caution := cautions_of(text.text)):
+        heading = f"{heading} ({escaped(caution)})"
     return "\n".join([heading, "", *(lines or ["- nothing"])])

@@ -13,6 +13,7 @@ from approvals.forms.pickers import Picker
 from approvals.text import wording
 from approvals.text.basis import Basis
 from connectors import amounts
+from retrieval.cautions import scan_mark
 from retrieval.quoting import quote
 from retrieval.search import Hit, Results
 
@@ -37,7 +38,7 @@ class Reply:
         """Cite a passage, and give the mark that follows its words."""
         if hit.passage_id not in self.citations:
             self.citations.append(hit.passage_id)
-        return f" [{self.citations.index(hit.passage_id) + 1}]"
+        return f" [{self.citations.index(hit.passage_id) + 1}]{scan_mark(hit.ocr)}"
 
     def cite(self, query: str, found: Results) -> bool:
         """Quote the passages, if they are good enough to answer with."""

@@ -5,6 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from agentdesk.core.commands import Command as BaseCommand
 from retrieval.audit import run_audit
+from retrieval.audit.findings import explained
 from retrieval.audit.golden import import_questions
 from retrieval.audit.running import TOP
 from retrieval.collections import collection_named
@@ -46,7 +47,7 @@ class Command(BaseCommand):
             ", ".join([f"questions {len(report.questions)}", *figures]),
             *report.reasons,
             *(f"“{asked['question']}” {asked['fault']}" for asked in report.questions if asked["fault"]),
-            *(f"{found['kind']}: {found['name']}. {found['detail']}" for found in report.findings),
+            *(f"{found.kind.replace('_', ' ')}: {found.name}. {found.detail}" for found in explained(report, None)),
         ]
         self.stdout.write("\n  ".join([f"{report.collection}: {'passed' if report.passed else 'FAILED'}", *lines]))
         return report
