@@ -102,7 +102,7 @@ def _abridged(found: Sequence[Finding]) -> Iterator[Finding]:
         alike = [finding for finding in found if finding.kind == kind]
         yield from alike[:_MOST_OF_A_KIND]
         if len(alike) > _MOST_OF_A_KIND:
-            yield Finding(kind, f"{len(alike) - _MOST_OF_A_KIND} more", "The collection's list has them all.")
+            yield Finding(kind, f"{len(alike) - _MOST_OF_A_KIND} more", "They are not named here.")
 
 
 def _ask(collection: Collection, golden: GoldenQuestion) -> _Answer:
