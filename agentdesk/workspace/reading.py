@@ -1,6 +1,6 @@
 """From a file, however an editor saved it, to plain JSON data with the line of every value. It is read as YAML 1.2."""
 
-import codecs
+import json
 import math
 import re
 from dataclasses import dataclass, field
@@ -16,36 +16,21 @@ from agentdesk.workspace.problems import InvalidWorkspace, Path, refuse
 
 LARGEST = 10 * 1024 * 1024
 
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
-
 
 def decode(content: bytes) -> str:
     if len(content) > LARGEST:
         raise refuse(f"The file is larger than {LARGEST // 1024**2} MB. Split it, and apply the parts in turn.")
-    encoding = _encoding(content)
+    encoding = json.detect_encoding(content)  # YAML allows the same forms of Unicode as JSON, and tells them alike.
     try:
         return content.decode(encoding)
     except UnicodeDecodeError as error:
-        line = content[: error.start].decode(encoding, errors="replace").count("\n") + 1
+        line = error.object[: error.start].decode(error.encoding, errors="replace").count("\n") + 1
         raise refuse("This is not UTF-8 text. Save the file with the encoding UTF-8.", line=line) from None
 
 
 def tidy(text: str) -> str:
     """One kind of line end, and none of the marks that editors leave at a file's two ends."""
     return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x00\x1a"))
-
-
-def _encoding(content: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    # YAML starts with an ASCII character, so a zero beside it gives UTF-16 away.
-    return {0: "utf-16-be", 1: "utf-16-le"}.get(content[:2].find(0), "utf-8")
 
 
 _STANDARD = "tag:yaml.org,2002:"

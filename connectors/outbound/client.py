@@ -46,6 +46,10 @@ class Response:
         return self.too_large or self.cut_off
 
     @property
+    def charset(self) -> str | None:
+        return httpx2.Response(self.status, headers=self.headers).charset_encoding
+
+    @property
     def retry_after(self) -> float | None:
         value = self.headers.get("retry-after", "").strip()
         try:

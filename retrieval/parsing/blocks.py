@@ -1,11 +1,15 @@
 """What a parser makes of a file."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from agentdesk.core.errors import InvalidInput
+from retrieval.text.outline import Line, outline
 
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\ufeff\ud800-\udfff]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\ufeff\ud800-\udfff]")
+_ROUND_BRACKETS = str.maketrans("[]", "()")  # A square one would end the note.
 _MOST_CHARACTERS = 20_000_000
 
 NO_TEXT = "It has no text."
@@ -75,14 +79,23 @@ class Parsed:
     @property
     def text(self) -> str:
         """Everything in reading order, with each heading where its section begins."""
-        lines: list[str] = []
+        parts: list[str] = []
         above: tuple[str, ...] = ()
-        for block in self.blocks:
-            lines += [text for depth, text in enumerate(block.headings, 1) if block.headings[:depth] != above[:depth]]
-            above = block.headings
-            if lines[-1:] != [block.text] or block.alone:
-                lines.append(block.text)
-        return "\n\n".join(lines if not self.title or self.title in lines[:1] else [self.title, *lines])
+        for headings, run in groupby(self.blocks, lambda block: block.headings):
+            parts += [text for depth, text in enumerate(headings, 1) if headings[:depth] != above[:depth]]
+            above, blocks = headings, list(run)
+            for source, lines in groupby(outline_of(blocks), lambda line: line.source):
+                if [text := "\n".join(line.written() for line in lines)] != parts[-1:] or blocks[source].alone:
+                    parts.append(text)
+        return "\n\n".join(parts if not self.title or self.title in parts[:1] else [self.title, *parts])
+
+
+def outline_of(blocks: Sequence[Block]) -> list[Line]:
+    """The lines of one section, each under those that introduce it."""
+    return outline(
+        (block.text, block.depth, [each for each in block.caption.splitlines() if each not in block.headings])
+        for block in blocks
+    )
 
 
 def squeeze(text: str) -> str:
@@ -102,4 +115,4 @@ def marked(text: str, *, struck: bool = False, raised: bool = False) -> str:
 
 def footnote(label: str, text: str) -> str:
     """A note, as it is written in the place of its marker, so that it stays with the rule that it limits."""
-    return f" [note {label}: {squeeze(text)}]"
+    return f" [note {squeeze(label).strip('[]:')}: {squeeze(text).translate(_ROUND_BRACKETS)}]"

@@ -1,55 +1,47 @@
 """Bytes as text, in whichever encoding they were saved."""
 
-import codecs
 import re
 import unicodedata
 
-from retrieval.parsing.blocks import Unreadable
+import chardet
+from chardet.registry import lookup_encoding
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+from retrieval.parsing.blocks import Parsed, Unreadable
+
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+# What office programs save. Each rarer one would be another way to misread a short text.
+_LEGACY = (
+    *(f"cp{page}" for page in (850, 852, 866, 874, 932, 949, *range(1250, 1259))),
+    *(f"iso8859-{part}" for part in (1, 2, 5, 7, 15)),
+    *("koi8-r", "koi8-u", "mac-roman", "gb18030", "big5hkscs", "euc_jis_2004", "iso2022_jp_2"),
 )
-_CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
-_COLOUR_CODE = re.compile("\x1b\\[[0-9;]*m")
-_NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0]{3}|[A-Za-z][³¹¾¿¡¥£¯¼½ˆ˜‡†‰ƒ¬¶][a-z]|[a-z][ŽŠŸŒ]")
+# Mail programs and servers give these labels without looking.
+_LABELS = {"ascii": None, "iso8859-1": "cp1252"}
+_UNSURE, _HOPELESS = 0.1, 0.02
+_COLOUR_CODE = re.compile(b"\x1b\\[[0-9;]*m")
 
 
-def decode(content: bytes, declared: str | None = None) -> str:
-    text = _COLOUR_CODE.sub("", _decoded(content, declared))
-    if len(_CONTROL.findall(text[:4000])) > max(2, len(text[:4000]) // 50):
+def decode(content: bytes, parsed: Parsed | None = None, *, declared: str | None = None) -> str:
+    """`declared` is the charset that a header names. `parsed` is warned of a poor guess."""
+    label = lookup_encoding(declared or "")
+    named = _LABELS.get(label or "", label)
+    content = _COLOUR_CODE.sub(b"", content)
+    found = chardet.detect(
+        content,
+        max_bytes=len(content) + 1,
+        include_encodings=(*_UNICODE, *([named] if named else _LEGACY)),
+        no_match_encoding=named or "cp1252",
+        prefer_superset=True,
+        compat_names=False,
+    )
+    if not (encoding := found["encoding"]):
         raise Unreadable("It holds binary data, not text.")
-    return unicodedata.normalize("NFC", re.sub(r"\r+\n|\r", "\n", text.replace("\x00", "")))
-
-
-def _decoded(content: bytes, declared: str | None) -> str:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return content.decode(encoding, errors="replace")
-    even, odd = content[:2000:2].count(0), content[1:2000:2].count(0)
-    if max(even, odd) > len(content[:2000]) / 5 > min(even, odd) * 4:
-        return content.decode("utf-16-be" if even > odd else "utf-16-le", errors="replace")
-    # What is labelled Latin-1 is nearly always Windows-1252, which is tried below.
-    for candidate in ("utf-8", *([declared] if declared and declared.lower() not in ("iso-8859-1", "latin1") else [])):
-        try:
-            return content.decode(candidate)
-        except (UnicodeError, LookupError):
-            continue
-    return _guessed(content)
-
-
-def _guessed(content: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    damaged = content.decode(errors="replace")
-    if damaged.count("\ufffd") * 4 < len(re.findall(r"[^\x00-\x7f]", damaged)):
-        return damaged
-    # Detectors confuse the Latin code pages on short texts, so the commonest wins wherever it reads as words.
-    western = content.decode("cp1252", errors="replace")
-    if "\ufffd" not in western and not _NOT_WESTERN.search(western):
-        return western
-    best = from_bytes(content).best()
-    return str(best) if best else western
+    text = content.decode(encoding, errors="replace")
+    if not named and found["confidence"] < _HOPELESS and len(text.encode("ascii", "ignore")) < len(text) / 2 - 50:
+        raise Unreadable("It does not read as text in any one encoding. Is it damaged? Save it again as UTF-8.")
+    if parsed and found["confidence"] < _UNSURE and encoding not in (named, "cp1252"):
+        parsed.warnings.append(
+            f"Its encoding is unclear. It was read as {encoding}, so accents and signs such as £ may be wrong. "
+            "Save it as UTF-8."
+        )
+    return unicodedata.normalize("NFC", re.sub(r"\r+\n|\r", "\n", text.replace("\x00", "").removeprefix("\ufeff")))

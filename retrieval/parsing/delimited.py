@@ -14,17 +14,19 @@ from retrieval.parsing.tables import add_table
 
 _SEPARATORS = "\t;,|"
 _IN_PROSE = re.compile(r"[,;] |(?<=\d),(?=\d)")
+_FENCED = re.compile(r"\A```\w*\n(.*)\n```\s*\Z", re.DOTALL)
 _SAMPLE = 50_000
 _END = "\x00"  # Decoded text never has it.
 
 
 def parse(content: bytes) -> Parsed:
     parsed = Parsed()
-    add_table(parsed, read_rows(decode(content)), alone=True)
+    add_table(parsed, read_rows(decode(content, parsed)), alone=True)
     return parsed
 
 
 def read_rows(text: str) -> Iterator[list[str]]:
+    text = _FENCED.sub(r"\1", text)
     if hint := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
         text = text[hint.end() :]
     separator = hint[1] if hint else max(_SEPARATORS, key=lambda candidate: _fit(text[:_SAMPLE], candidate))

@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import PurePosixPath
 
 from retrieval.parsing.blocks import NO_TEXT, Parsed, Unreadable
+from retrieval.parsing.noise import drop_noise
 
 _PARSERS = {
     "delimited": (".csv", ".tsv", ".tab"),
@@ -17,6 +18,7 @@ _PARSERS = {
         *(".xlsx", ".xlsm", ".xlsb", ".xltx", ".xltm", ".xls", ".xlt", ".ods", ".ots"),
         *(".pptx", ".pptm", ".ppsx", ".ppsm", ".potx", ".ppt", ".pps", ".odp", ".otp"),
     ),
+    "outlook": (".msg",),
     "pdf": (".pdf",),
     "plain": (".txt", ".text", ".rst", ".log", ""),
 }
@@ -64,6 +66,7 @@ def parse_here(name: str, content: bytes) -> Parsed:
             f"It is corrupt, or not the kind of file that its name says ({type(error).__name__})."
         ) from error
     parsed.close()
+    drop_noise(parsed)
     if not parsed.blocks:
         raise Unreadable(NO_TEXT)
     return parsed

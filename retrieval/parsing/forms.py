@@ -7,7 +7,8 @@ from retrieval.parsing.headers import NO_VALUE, NUMERIC, Row, heads_numbers
 
 _COLONS = (":", "：")
 _LABELLED = re.compile(r"[^\W\d][^:]{0,40}: \S")
-_PLAINLY_A_VALUE = re.compile(r".*\w@\w.*|https?://\S+|[A-Z]+[-/]?\d{3,}[-/\w]*")
+_PLAINLY_A_VALUE = re.compile(r".*\w@\w.*|https?://\S+|[A-Z]+[-/]?\d{3,}[-/\w]*|\d+ [A-Z].*, .*")
+_OF_LABELS = re.compile(r"(field|item|category|kind|type)s?", re.IGNORECASE)
 # Nothing in the shape of "Name, Ann; Limit, 500" tells it from "Plan, Price; Pro, 20". Only the words do.
 _FIELD = re.compile(
     r"\b(account|action|address|age|amount|answer|approv(al|er|ed)|author|balance|buyer|category|city|client|code"
@@ -52,6 +53,11 @@ def leading_form(rows: Sequence[Row]) -> int:
     return end
 
 
+def has_value_for_name(row: Row) -> bool:
+    """Markdown and many editors mark the first row as names even when it holds an address or an id."""
+    return len(row) == 2 and bool(_PLAINLY_A_VALUE.fullmatch(row[1]))
+
+
 def with_colons(rows: Sequence[Row]) -> list[list[str]]:
     """The rows with a colon after each label, if their words show a form that was written without any."""
     filled = [[cell for cell in row if cell] for row in rows]
@@ -60,6 +66,8 @@ def with_colons(rows: Sequence[Row]) -> list[list[str]]:
         return []
     labels, values = [cell for cells in full for cell in cells[::2]], full[0][1::2]
     if any(map(NUMERIC.fullmatch, labels)) or any(map(_FIELD.search, values)) or len(set(labels)) < len(labels):
+        return []
+    if _OF_LABELS.fullmatch(labels[0]):
         return []
     known = [bool(_FIELD.search(label)) for label in labels]
     below = known[len(values) :]
@@ -80,4 +88,4 @@ def may_be_form(names: Row, body: Sequence[Row], *, usually_headed: bool) -> boo
     is_mixed = any(map(NUMERIC.fullmatch, values)) and not all(re.search(r"\d", value) for value in values)
     has_figures = all(re.search(r"\d", value) for value in values)
     is_unknown = not (usually_headed or has_figures or _FIELD.search(names[0]))
-    return is_mixed or is_unknown or bool(_PLAINLY_A_VALUE.fullmatch(names[1]))
+    return is_mixed or is_unknown or has_value_for_name(names)

@@ -1,14 +1,16 @@
 """HTML, without the furniture around its content."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import lxml.html
 from lxml import etree
 
-from retrieval.parsing.blocks import Parsed, Unreadable, marked, squeeze
+from retrieval.parsing.blocks import Parsed, Unreadable, squeeze
 from retrieval.parsing.decoding import decode
 from retrieval.parsing.headers import SPANNED
+from retrieval.parsing.inline import is_decoration, text_of, write_out
 from retrieval.parsing.tables import add_table
 
 _FURNITURE = """
@@ -19,17 +21,17 @@ _FURNITURE = """
     | //*[@role='navigation' or @role='banner' or @role='contentinfo' or @role='search']
 """
 _FURNITURE_NAME = re.compile(r"(site-|main-|top-)?(nav|navbar|navigation|menu|sidebar|breadcrumbs?|footer|cookie-\w+)")
+_ROMAN = {1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l", 40: "xl"}
+_ROMAN |= {10: "x", 9: "ix", 5: "v", 4: "iv", 1: "i"}
 _BLOCK = re.compile(
     r"address|article|aside|blockquote|body|caption|dd|details|div|dl|dt|fieldset|figcaption|figure|footer|form|header"
     r"|hr|li|main|ol|p|pre|section|summary|table|td|th|tr|ul"
 )
-_CHARSET = re.compile(rb"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 
 
 def parse(content: bytes) -> Parsed:
-    declared = _CHARSET.search(content[:2048])
     parsed = Parsed()
-    if (page := _tree(decode(content, declared[1].decode() if declared else None))) is not None:
+    if (page := _tree(decode(content, parsed))) is not None:
         title = squeeze(page.findtext("head/title") or "")
         _unfold(page)
         _drop_furniture(page)
@@ -50,6 +52,9 @@ def read_tree(parsed: Parsed, root: Any) -> None:
     reader = _Reader(parsed)
     reader.visit(root)
     reader.flush()
+    # A mail's own pictures are read from its parts.
+    if count := sum(not is_decoration(each) for each in root.xpath(".//img[not(starts-with(@src, 'cid:'))]")):
+        parsed.warnings.append(f"{count} picture{' was' if count == 1 else 's were'} not read, beyond any description.")
 
 
 def _tree(markup: str) -> Any:
@@ -61,13 +66,7 @@ def _tree(markup: str) -> Any:
     if any("depth" in error.message.lower() for error in parser.error_log):  # The parser drops the rest.
         raise Unreadable("Its tags are nested too deeply. Are they left open?")
     etree.strip_tags(page, "font")  # Old pages leave hundreds of these open.
-    for element in list(page.iter("sup")):
-        element.text = marked(element.text_content(), raised=True)
-        del element[:]
-    for element in list(page.iter("s", "del", "strike")):
-        if element.text_content().strip() and not element.xpath(".//p | .//div | .//li | .//td"):
-            element.text = marked(element.text_content(), struck=True)
-            del element[:]
+    write_out(page)
     return page
 
 
@@ -102,10 +101,14 @@ class _Reader:
         self.parsed = parsed
         self.line: list[str] = []
         self.bullet = ""
+        self.depth = 0
+        """That of running text. What follows an item's first line stands one deeper than the item."""
+        self.item_depth = 1
+        self.markers: dict[Any, str] = {}
 
     def flush(self) -> None:
         if text := "".join(self.line).strip():
-            self.parsed.add(self.bullet + text)
+            self.parsed.add(self.bullet + text, depth=self.depth - bool(self.bullet))
             self.bullet = ""
         self.line = []
 
@@ -113,24 +116,23 @@ class _Reader:
         tag = element.tag
         if re.fullmatch(r"h[1-6]", tag):
             self.flush()
-            self.parsed.heading(int(tag[1]), _text(element).strip(" ¶#"))
+            self.parsed.heading(int(tag[1]), text_of(element).strip(" ¶#"))
         elif tag == "table" and _holds_data(element):
             self.flush()
-            self.parsed.add(element.findtext("caption") or "")
-            add_table(self.parsed, _rows(element), headed=bool(element.xpath("thead/tr[1][count(*) > 1]")))
+            self._add_table(element)
         elif tag == "pre":
             self.flush()
-            self.parsed.add(element.text_content())
+            self.parsed.add(element.text_content(), depth=self.depth)
         elif tag == "br":
             self.line.append("\n")
-        elif tag != "head":
+        elif tag != "head" and not (tag == "figcaption" and any(map(_holds_data, element.xpath("..//table")))):
             self._visit_children(element)
 
     def _visit_children(self, element: Any) -> None:
         if is_block := _BLOCK.fullmatch(element.tag):
             self.flush()
-        if element.tag == "li":
-            self.bullet = _bullet(element)
+        outside = self.depth, self.item_depth
+        self._enter(element)
         self.line.append((element.text or "").replace("\n", " "))
         for child in element:
             self.visit(child)
@@ -139,18 +141,72 @@ class _Reader:
             self.flush()
         if element.tag == "li":
             self.bullet = ""
+        self.depth, self.item_depth = outside
+
+    def _enter(self, element: Any) -> None:
+        tag, parent = element.tag, element.getparent()
+        if tag == "ol":
+            self.markers |= _numbers(element)
+        if tag == "li":
+            self.bullet = self.markers.get(element, "- ")
+            self.depth = self.item_depth = self.item_depth + 1
+        elif tag in ("ul", "ol") and parent.tag in ("ul", "ol"):  # Editors nest a list beside its item.
+            self.item_depth += 1
+        elif tag == "dd" or (tag == "details" and element.find("summary") is not None):
+            self.depth, self.item_depth = self.depth + 1, self.depth + 2
+        elif tag == "summary" and parent.tag == "details":
+            self.depth -= 1
+
+    def _add_table(self, table: Any) -> None:
+        start = len(self.parsed.blocks)
+        captions = table.xpath("ancestor::figure[1]/figcaption | caption")
+        shapes = [" ".join(cell.tag for cell in row.xpath("td | th")) for row in table.iter("tr")]
+        rows = _rows(table)
+        if all(re.fullmatch(r"th td( th td)*", shape) for shape in shapes):
+            rows = [
+                [f"{cell.rstrip(':')}:" if cell and not at % 2 else cell for at, cell in enumerate(row)] for row in rows
+            ]
+        is_head = table.xpath("thead/tr[1][count(*) > 1]") or shapes[0] == "th th"
+        add_table(self.parsed, rows, headed=bool(is_head) and any(rows[0]), caption="\n".join(map(text_of, captions)))
+        self.parsed.blocks[start:] = [replace(block, depth=self.depth) for block in self.parsed.blocks[start:]]
 
 
-def _bullet(item: Any) -> str:
-    parent = item.getparent()
-    if parent.tag != "ol":
-        return "- "
-    start = parent.get("start", "1")
-    return f"{(int(start) if start.isdecimal() else 1) + parent.index(item)}. "
+def _numbers(listing: Any) -> dict[Any, str]:
+    """The marker that a browser draws before each item."""
+    items = listing.findall("li")
+    step = -1 if "reversed" in listing.attrib else 1
+    number = _integer(listing.get("start"), len(items) if step < 0 else 1)
+    style = re.search(r"(lower|upper)-(alpha|latin|roman)", listing.get("style", ""))
+    styled = style and getattr("i" if style[2] == "roman" else "a", style[1])()
+    markers = {}
+    for item in items:
+        number = _integer(item.get("value"), number)
+        markers[item] = f"{_numeral(number, item.get('type') or styled or listing.get('type', '1'))}. "
+        number += step
+    return markers
+
+
+def _numeral(number: int, kind: str) -> str:
+    written = ""
+    if kind in ("a", "A"):
+        while number > 0:
+            number, letter = divmod(number - 1, 26)
+            written = chr(ord("a") + letter) + written
+    elif kind in ("i", "I") and 0 < number < 4000:
+        for value, letters in _ROMAN.items():
+            times, number = divmod(number, value)
+            written += letters * times
+    return (written.upper() if kind.isupper() else written) or str(number)
+
+
+def _integer(text: str | None, otherwise: int) -> int:
+    return int(text) if text and re.fullmatch(r"\s*-?\d{1,9}\s*", text) else otherwise
 
 
 def _holds_data(table: Any) -> bool:
     """Tables that only lay out a page hold other tables or headings, or have a single row."""
+    if table.get("role") == "presentation":
+        return False
     return not table.xpath(".//table | .//h1 | .//h2 | .//h3") and len(table.xpath(".//tr")) > 1
 
 
@@ -163,7 +219,7 @@ def _rows(table: Any) -> list[list[str]]:
         for cell in row.xpath("td | th"):
             while column in cells:
                 column += 1
-            for text in [_text(cell), *[SPANNED] * (_span(cell, "colspan") - 1)]:
+            for text in [text_of(cell), *[SPANNED] * (_span(cell, "colspan") - 1)]:
                 cells[column] = text
                 hanging[column] = (text, number + _span(cell, "rowspan") - 1)
                 column += 1
@@ -172,11 +228,4 @@ def _rows(table: Any) -> list[list[str]]:
 
 
 def _span(cell: Any, attribute: str) -> int:
-    value = cell.get(attribute, "1")
-    return min(max(int(value), 1), 100) if value.isdecimal() else 1
-
-
-def _text(element: Any) -> str:
-    for inner in element.iter("br", "p", "div", "li"):
-        inner.tail = f" {inner.tail or ''}"
-    return squeeze(element.text_content())
+    return min(max(_integer(cell.get(attribute), 1), 1), 100)

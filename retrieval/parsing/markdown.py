@@ -1,12 +1,14 @@
 """Markdown, with its front matter."""
 
 import re
+from collections import Counter
 from datetime import date
 from functools import cache
 from html import unescape
 from typing import Any
 
 from markdown_it import MarkdownIt
+from mdit_py_plugins.footnote import footnote_plugin
 
 from retrieval.parsing.blocks import Parsed, Unreadable, squeeze
 from retrieval.parsing.decoding import decode
@@ -15,6 +17,7 @@ from retrieval.parsing.html import read_fragment
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=[\w#\"' -]+:|#|\n)(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _TEMPLATE_TAG = re.compile(r"\{%[^{}%]{0,300}%\}|\{:[^{}\n]{0,100}\}")
 _ONE_ARGUMENT = re.compile(r"""\{%-?\s*\w+\s+["']([^"'\s]+)["']\s*-?%\}""")
+_NOTE_MARK = re.compile(r"\[\^([^\]\s]+)\]")
 _NOT_A_TAG = re.compile(
     r"<(?!/?(?:a|b|blockquote|br|code|dd|del|details|div|dl|dt|em|figcaption|figure|h[1-6]|hr|i|iframe|img|kbd|li|mark"
     r"|ol|p|pre|s|script|section|small|span|strong|style|sub|summary|sup|table|tbody|td|th|thead|tr|u|ul|caption)\b|!--)"
@@ -23,12 +26,12 @@ _NOT_A_TAG = re.compile(
 
 @cache
 def _renderer() -> MarkdownIt:
-    return MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    return MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(footnote_plugin, inline=False)
 
 
 def parse(content: bytes) -> Parsed:
-    text = decode(content)
     parsed = Parsed()
+    text = decode(content, parsed)
     if (found := _FRONT_MATTER.match(text)) and (fields := _fields(found[1])):
         text = text[found.end() :]
         parsed.title = squeeze(unescape(re.sub(r"</?(?:em|b|i|strong|code)>", "", str(fields.get("title") or ""))))
@@ -36,9 +39,13 @@ def parse(content: bytes) -> Parsed:
         parsed.expires_on = _date(fields, "expires") or _date(fields, "expiry")
     # Site generators' tags are noise, except that one with a single argument usually shows it.
     text = _TEMPLATE_TAG.sub("", _ONE_ARGUMENT.sub(r"\1", text))
+    # The renderer would drop a note that nothing refers to.
+    uses = Counter(_NOTE_MARK.findall(text))
+    text = re.sub(rf"(?m)^{_NOTE_MARK.pattern}:", lambda note: "\n\\" * (uses[note[1]] == 1) + note[0], text)
     # A placeholder such as <your name> is text.
     markup = _NOT_A_TAG.sub("&lt;", _renderer().render(text))
-    read_fragment(parsed, markup)
+    # Here a picture without a description is not thereby marked as decoration.
+    read_fragment(parsed, markup.replace(' alt=""', ""))
     return parsed
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 from retrieval.parsing.blocks import Parsed, squeeze
-from retrieval.parsing.forms import leading_form, may_be_form, pairs_in, pairs_text, with_colons
+from retrieval.parsing.forms import has_value_for_name, leading_form, may_be_form, pairs_in, pairs_text, with_colons
 from retrieval.parsing.headers import NO_VALUE, NUMERIC, SPANNED, find_header, names_columns
 
 _LONGEST_PREAMBLE = 8
-_MOST_TITLES = 3
+_MOST_TITLES = 4
 _LOOKAHEAD = 30
 _READ_AS_A_WHOLE = 15
 """A longer table is a list of records, and each gets its own passage."""
@@ -47,7 +47,7 @@ def add_table(
     tables, names = list(_stacked([[cell and squeeze(cell) for cell in row] for row in rows])), []
     above = [caption]
     if len(tables) > 1 and not headed and _is_preamble(tables[0], tables[1]):
-        above += _add_titles(parsed, tables.pop(0))
+        above = _add_titles(parsed, tables.pop(0), above)
     for place, table in enumerate(tables):
         names = _add_rows(parsed, table, alone=alone, headed=headed and not place, above=[caption] if place else above)
     return names
@@ -93,23 +93,26 @@ def _is_preamble(rows: list[list[str]], table: list[list[str]]) -> bool:
     return len(rows) <= _LONGEST_PREAMBLE and max(map(_width, rows)) <= 2 < _width(table[0])
 
 
-def _add_titles(parsed: Parsed, rows: Sequence[Sequence[str]]) -> list[str]:
-    """Add the rows above a table, and return those that say what it is."""
+def _add_titles(parsed: Parsed, rows: Sequence[Sequence[str]], above: list[str]) -> list[str]:
+    """Add the rows above a table, and return its captions with those rows that say what it is."""
     for row in rows:
-        parsed.add(pairs_text(row) if pairs_in(row) else " ".join(row))
-    return ["".join(row) for row in rows if _is_lone(row)][-_MOST_TITLES:]
+        parsed.add(pairs_text(row) if pairs_in(row) else " ".join(row), caption="\n".join(above))
+        if _is_lone(row) and len(above) <= _MOST_TITLES:
+            above = [*above, "".join(row)]
+    return above
 
 
 def _add_form(parsed: Parsed, rows: Sequence[Sequence[str]], above: list[str]) -> list[str]:
     """Add labels with their values, and return the titles above them."""
     start = next((place for place, row in enumerate(rows) if not _is_lone(row)), 0)
-    above = above + _add_titles(parsed, rows[:start])
+    above = _add_titles(parsed, rows[:start], above)
     for row in rows[start:]:
         parsed.add(pairs_text(row), caption="\n".join(above))
     return above
 
 
 def _add_rows(parsed: Parsed, rows: list[list[str]], *, alone: bool, headed: bool, above: list[str]) -> list[str]:
+    headed = headed and bool(rows) and not has_value_for_name(rows[0])
     if not headed and len(rows) <= _LOOKAHEAD and not leading_form(rows):
         rows = with_colons(rows) or rows
     if form := leading_form(rows):
@@ -117,13 +120,12 @@ def _add_rows(parsed: Parsed, rows: list[list[str]], *, alone: bool, headed: boo
     if not rows:
         return []
     start, names, end = find_header(rows[:_LOOKAHEAD], headed=headed)
-    above = above + _add_titles(parsed, rows[:start])
+    above = _add_titles(parsed, rows[:start], above)
     header, body = rows[start:end], rows[end:]
     is_long = len(body) > _READ_AS_A_WHOLE
     if len(header) == 1 and not (headed or is_long) and may_be_form(names, body, usually_headed=alone):
         # A first row that goes with every other, but labels none, is true of a form and of a table alike.
-        above, names = [*above, row_text([], names)], []
-        parsed.add(above[-1])
+        above, names = _add_titles(parsed, [[row_text([], names)]], above), []
     used = {place for cells in body[:_LOOKAHEAD] for place, cell in enumerate(cells) if cell or cell is SPANNED}
     if any(name and place not in used for place, name in enumerate(names)) and not alone:
         parsed.add(row_text([], names), caption="\n".join(above))

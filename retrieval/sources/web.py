@@ -1,6 +1,5 @@
 """Web pages, named one by one or by a sitemap."""
 
-import codecs
 import mimetypes
 import re
 import zlib
@@ -63,8 +62,8 @@ def _check_arrival(url: str, reply: Response) -> None:
 
 def _content(reply: Response) -> bytes:
     """A charset that only the header names would be lost, so such text is passed on as marked UTF-8."""
-    charset = re.match(r"text/.*charset=\"?([\w-]+)", reply.headers.get("content-type", ""), re.IGNORECASE)
-    return codecs.BOM_UTF8 + decode(body_of(reply), charset[1]).encode() if charset else body_of(reply)
+    charset = reply.charset if reply.headers.get("content-type", "").lower().startswith("text/") else None
+    return decode(body_of(reply), declared=charset).encode("utf-8-sig") if charset else body_of(reply)
 
 
 def _marker(reply: Response) -> str:

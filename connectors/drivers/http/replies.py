@@ -2,9 +2,10 @@
 
 import json
 import re
-from email.message import Message
 from http import HTTPStatus
 from typing import Any
+
+import httpx2
 
 from agentdesk.core import long_numbers
 from agentdesk.core.values import clean, clean_text
@@ -82,10 +83,9 @@ def _reply(response: Response, longest: int) -> Reply:
 
 
 def _decoded(response: Response) -> str:
-    declared = Message()
-    declared["content-type"] = response.headers.get("content-type", "")
+    headers = [(name, value) for name, value in response.headers.raw if name.lower() == b"content-type"]
+    reply = httpx2.Response(200, headers=headers, content=response.content, default_encoding=json.detect_encoding)
     try:
-        encoding = declared.get_content_charset() or json.detect_encoding(response.content)
-        return response.content.decode(encoding, "replace").removeprefix("\ufeff")
-    except (LookupError, ValueError):
-        return response.content.decode(errors="replace")
+        return reply.text.removeprefix("\ufeff")
+    except (UnicodeError, AssertionError):  # A charset that cannot be used must not lose the outcome of a write.
+        return response.content.decode(json.detect_encoding(response.content), "replace")

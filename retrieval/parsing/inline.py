@@ -1,0 +1,107 @@
+"""What HTML shows by type, links and pictures, written out as words."""
+
+import re
+from copy import deepcopy
+from typing import Any
+
+from retrieval.parsing.blocks import footnote, marked, squeeze
+
+_MARKERS = "//a[starts-with(@href, '#')][ancestor::sup or .//sup or @role='doc-noteref' or contains(@class, 'note')]"
+_BLOCKS = "ancestor-or-self::*[self::li or self::p or self::div or self::aside or self::dd or self::tr][1]"
+_LONGEST_LABEL = 8
+_LONGEST_NOTE = 3000
+_DECORATION = re.compile(r"(?<![a-z])(logo|icon|avatar|badge|banner|spacer|pixel|emoji|divider)s?(?![a-z])", re.I)
+_SAYS_NOTHING = re.compile(
+    r"\W*|(image|picture|photo|screenshot|alt text|img)[\s\d]*|.*\.(png|jpe?g|gif|svg|webp)", re.I
+)
+_SMALLEST_PICTURE = 100
+
+
+def write_out(page: Any) -> None:
+    _move_notes(page)
+    for picture in page.iter("img"):
+        words = squeeze(picture.get("alt", ""))
+        # In a table even a small sign, such as a tick, is the cell's value.
+        is_value = picture.xpath("ancestor::td[1][not(normalize-space())]") and not _DECORATION.search(words)
+        if not _SAYS_NOTHING.fullmatch(words) and (is_value or not is_decoration(picture)):
+            picture.tail = f" [picture: {words}] {picture.tail or ''}"
+    for element in list(page.iter("sup")):
+        _set_text(element, marked(element.text_content(), raised=True))
+    for element in reversed(list(page.iter("agentdesk-note"))):
+        _set_text(element, footnote(element.get("label"), text_of(element)))
+    for element in list(page.iter("s", "del", "strike")):
+        if element.text_content().strip() and not element.xpath(".//p | .//div | .//li | .//td"):
+            _set_text(element, marked(element.text_content(), struck=True))
+
+
+def is_decoration(picture: Any) -> bool:
+    sizes = [re.fullmatch(r"(\d{1,5})(px)?", picture.get(side, "")) for side in ("width", "height")]
+    return bool(
+        picture.get("alt") == ""
+        or picture.get("role") in ("presentation", "none")
+        or any(size and int(size[1]) < _SMALLEST_PICTURE for size in sizes)
+        or _DECORATION.search(" ".join(picture.get(name, "")[:300] for name in ("alt", "class", "src")))
+    )
+
+
+def text_of(element: Any) -> str:
+    for inner in element.iter("br", "p", "div", "li", "td"):
+        inner.tail = f" {inner.tail or ''}"
+    return squeeze(element.text_content())
+
+
+def _set_text(element: Any, text: str) -> None:
+    element.text = text
+    del element[:]
+
+
+def _move_notes(page: Any) -> None:
+    """Put each note in the place of the raised links that lead to it."""
+    if not (links := page.xpath(_MARKERS)):
+        return
+    order = {element: place for place, element in enumerate(page.iter())}
+    targets = {each.get("name"): each for each in page.xpath("//a[@name]")}
+    targets |= {each.get("id"): each for each in page.xpath("//*[@id]")}
+    moved = set()
+    for link in links:
+        label, target = squeeze(link.text_content()).strip("[]()"), targets.get(link.get("href")[1:])
+        # A link that leads upwards is a note's way back to its marker.
+        if target is None or not 0 < len(label) <= _LONGEST_LABEL or order[target] < order[link]:
+            continue
+        if (note := _note_at(target)) is None or note in link.iterancestors():
+            continue
+        marker = next((each for each in link.iterancestors("sup") if len(each.findall(".//a")) == 1), link)
+        if (raised := next(marker.iterancestors("sup"), None)) is not None:
+            raised.tag = "span"
+        tail, label = marker.tail, label.partition(":")[0]
+        marker.clear()
+        marker.tag, marker.tail = "agentdesk-note", tail
+        marker.set("label", label)
+        marker.append(_words_of(note, label))
+        moved.add(note)
+    for note in moved:
+        note.drop_tree()
+
+
+def _note_at(target: Any) -> Any:
+    is_anchor = len(squeeze(target.text_content())) <= _LONGEST_LABEL
+    note = next(iter(target.xpath(_BLOCKS)), None) if is_anchor else target
+    if note is None or note.xpath("descendant-or-self::*[self::h1 or self::h2 or self::h3 or self::h4 or self::table]"):
+        return None
+    # Notes that share one paragraph cannot be told apart, so they stay where they are.
+    is_shared = is_anchor and len(note.xpath(".//a[@name or @id] | .//sup[@id]")) > 1 and note.xpath(".//br")
+    return note if _LONGEST_LABEL < len(note.text_content()) <= _LONGEST_NOTE and not is_shared else None
+
+
+def _words_of(note: Any, label: str) -> Any:
+    """A copy without its own number and its links back."""
+    words = deepcopy(note)
+    words.tail = None
+    words.attrib.clear()
+    words.tag = "span"
+    for each in words.xpath(".//a[starts-with(@href, '#')] | .//a[not(@href)] | .//sup"):
+        text = squeeze(each.text_content())
+        is_number = text.strip("[]().") == label and squeeze(words.text_content()).startswith(text)
+        if is_number or (each.tag == "a" and not re.search(r"\w", text)):
+            each.drop_tree()
+    return words
