@@ -21,6 +21,7 @@ from retrieval.models import Collection, Document, DocumentVersion
 from retrieval.restrictions import Readers, record_moves, restrict
 from retrieval.search.hits import hits_of
 from retrieval.search.results import Hit
+from retrieval.text.outline import without_repeats
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,11 @@ class WholeDocument:
     def text(self) -> str:
         """Cautions are written as headings, so that nothing quotes them as the document's words."""
         lines, heading = [f"# {PARTLY_READ}"] if self.hits[0].partly_read else [], ""
-        for hit in self.hits:
+        for previous, hit in zip((None, *self.hits), self.hits, strict=False):
             above = ([] if hit.heading in (heading, "") else [hit.heading]) + [SCAN] * hit.ocr
-            lines.append("\n".join([*(f"## {line}" for line in above), hit.text]))
+            goes_on = hit.heading == heading and not hit.ocr
+            text = without_repeats(previous.text, hit.text) if previous and goes_on else hit.text
+            lines.append("\n".join([*(f"## {line}" for line in above), text]))
             heading = hit.heading
         return "\n\n".join(lines)
 

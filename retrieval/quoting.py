@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby, pairwise
 
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
@@ -12,9 +13,12 @@ from rapidfuzz.fuzz import partial_ratio
 
 from retrieval import embedding
 from retrieval.embedding.likeness import likeness
+from retrieval.models import Passage
 from retrieval.search import Hit
 from retrieval.search.results import Statement, statements
 from retrieval.text.identifiers import identifiers
+from retrieval.text.outline import GAP, Line, read
+from retrieval.text.sentences import NOTE
 from retrieval.text.terms import terms
 
 _PASSAGES = 5
@@ -24,8 +28,6 @@ _ROOM = 420
 _LIST_ROOM = 700
 _RUNNER_UP = 0.94
 _REPEATS = 85
-_ITEM = re.compile(r"(?:-|\d+\.) ")
-_LIST = re.compile(rf"^(?:.*:\n)?(?P<items>(?:{_ITEM.pattern}.*\n?)+)", re.MULTILINE)
 _ASKS_FOR_A_FIGURE = re.compile(
     r"\bhow (many|much|long|often|soon|far|fast|quickly)\b|\b(limit|deadline|window)\b", re.I
 )
@@ -45,13 +47,19 @@ _WORD = re.compile(r"(\w+(?:[.,]\d+)*)")
 class Quote:
     hit: Hit
     text: str
-    """Always an unbroken stretch of the passage."""
+    """A stretch of the passage, below the lines that introduce it."""
 
 
 def quote(*, query: str, hits: Sequence[Hit]) -> tuple[Quote, ...]:
     """The best sentence with what completes it, and one from another passage if that is nearly as good."""
     split = {hit: statements(hit) for hit in _about_what_is_named(query, hits[:_PASSAGES])}
-    sentences = [sentence for found in split.values() for sentence in found]
+    # A line that ends its passage with a colon says nothing by itself.
+    sentences = [
+        each
+        for found in split.values()
+        for each in found
+        if each != found[-1] or not each.text.endswith(":") or len(found) == 1
+    ]
     # A sentence that only announces its page repeats the question's words better than the answer does.
     scores = _scores(query, [each for each in sentences if not _SIGNPOST.match(each.text)] or sentences)
     quotes: list[Quote] = []
@@ -61,7 +69,7 @@ def quote(*, query: str, hits: Sequence[Hit]) -> tuple[Quote, ...]:
         if not any(
             earlier.hit == sentence.hit or partial_ratio(sentence.text, earlier.text) > _REPEATS for earlier in quotes
         ):
-            quotes.append(Quote(sentence.hit, _whole_list(sentence) or _completed(sentence, split[sentence.hit])))
+            quotes.append(Quote(sentence.hit, _quoted(sentence, split[sentence.hit])))
     return tuple(quotes)
 
 
@@ -80,7 +88,11 @@ def highlight(text: str, query: str, language: str = "english") -> SafeString:
 
 def _scores(query: str, candidates: Sequence[Statement]) -> dict[Statement, float]:
     named = identifiers(query)
-    exact = [each for each in candidates if any(name.is_in(f"{each.hit.heading} {each.text}") for name in named)]
+    exact = [
+        each
+        for each in candidates
+        if any(name.is_in(f"{each.hit.heading} {each.conditions} {each.text}") for name in named)
+    ]
     scores = _by_words(query, exact or candidates)
     likeliest = sorted(scores, key=scores.__getitem__, reverse=True)[:_EMBEDDED]
     if len(likeliest) < 2:
@@ -101,7 +113,7 @@ def _by_words(query: str, candidates: Sequence[Statement]) -> dict[Statement, fl
     for each in candidates:
         language = each.hit.language
         asked = {term: math.log(1 + len(words) / (1 + frequencies[term])) for term in terms(query, language)}
-        above = set(terms(f"{each.hit.title} {each.hit.heading}", language))
+        above = set(terms(f"{each.hit.title} {each.hit.heading} {each.conditions}", language))
         matched = sum(weight * (1 if term in words[each] else 0.8 * (term in above)) for term, weight in asked.items())
         scores[each] = (
             0.4 * matched / (sum(asked.values()) or 1)
@@ -126,33 +138,62 @@ def _about_what_is_named(query: str, hits: Sequence[Hit]) -> list[Hit]:
     return [hit for hit in hits if not names or any(has(name, hit.text_with_context) for name in names)]
 
 
-def _whole_list(best: Statement) -> str:
-    """An item's short list, with its opening line. The items of a list are often cases, and one alone can mislead."""
-    for found in _LIST.finditer(best.hit.text):
-        if found.start("items") <= best.start < found.end() and len(found[0]) <= _ROOM:
-            return found[0].strip()
-    return ""
+def _quoted(best: Statement, around: Sequence[Statement]) -> str:
+    """A sentence with what completes it, below the lines that introduce it."""
+    shown = _cases(best.line, around) or _completed(best, around)
+    top = shown[0].line
+    lines = [*_lost_opening(best.hit, top.chain[0]), *(line.written(line.brief) for line in top.above)]
+    for line, run in groupby(shown, lambda each: each.line):
+        own = list(run)
+        text = best.hit.text[own[0].start : own[-1].end]
+        first = next(each for each in around if each.line is line)
+        lines.append(line.written(f"{first.text}{GAP}{text}" if line.style and first != own[0] else text))
+    headings = [each for each in best.hit.heading.split(" › ") if each.endswith(":") or NOTE.search(each)]
+    return "\n".join([*(each for each in headings if each not in lines), *lines])
 
 
-def _completed(best: Statement, around: Sequence[Statement]) -> str:
-    """Grow a sentence by the rest of its paragraph, or by the list that it opens, as far as there is room."""
-    text = best.hit.text
+def _under(tops: Sequence[Line], around: Sequence[Statement]) -> list[Statement]:
+    return [each for each in around if any(line in tops for line in each.line.chain)]
+
+
+def _cases(line: Line, around: Sequence[Statement]) -> list[Statement]:
+    """The cases beside a line, if they are short: an "Otherwise" with its "If", or the other items of a list."""
+    lines = list(dict.fromkeys(each.line for each in around))
+    groups: list[tuple[Sequence[Line], int]] = []
+    for case in line.chain:
+        level = [each for each in lines if each.parent is case.parent]
+        groups += [(pair, _LIST_ROOM) for pair in pairwise(level) if case in pair and pair[1].is_otherwise]
+    if line.style and not any(each.parent is line for each in lines):
+        runs = groupby((each for each in lines if each.parent is line.parent), lambda each: bool(each.style))
+        groups += [(items, _ROOM) for _, run in runs if line in (items := tuple(run))]
+    for tops, room in groups:
+        if (shown := _under(tops, around))[-1].end - shown[0].start <= room:
+            return shown
+    return []
+
+
+def _completed(best: Statement, around: Sequence[Statement]) -> list[Statement]:
+    """Grow a sentence by the rest of its paragraph, or by what it introduces, as far as there is room."""
     first = last = around.index(best)
-
-    def breaks_before(place: int) -> bool:
-        return "\n" in text[around[place - 1].end : around[place].start]
-
-    def line_of(place: int) -> str:
-        return text[text.rfind("\n", 0, around[place].start) + 1 :]
-
     while last + 1 < len(around):
-        size = around[last + 1].end - best.start
-        opens = around[last].text.endswith((":", "?"))
-        in_list = ":\n" in text[best.start : around[last + 1].start] and bool(_ITEM.match(line_of(last + 1)))
-        fits = size <= (_LIST_ROOM if opens or in_list else _ROOM)
-        if not fits or (breaks_before(last + 1) and not (opens or in_list)):
+        this, following = around[last], around[last + 1]
+        is_below = best.line in following.line.above
+        is_answer = this.text.endswith("?") and following.line.parent is best.line.parent
+        fits = following.end - best.start <= (_LIST_ROOM if is_below or is_answer else _ROOM)
+        is_promised = following.line.parent is this.line and this.line.opens
+        if not (is_promised or (fits and (is_below or is_answer or following.line is this.line))):
             break
         last += 1
-    while first and not breaks_before(first) and around[last].end - around[first - 1].start <= _ROOM:
+    while first and around[first - 1].line is best.line and around[last].end - around[first - 1].start <= _ROOM:
         first -= 1
-    return text[around[first].start : around[last].end]
+    return list(around[first : last + 1])
+
+
+def _lost_opening(hit: Hit, root: Line) -> list[str]:
+    """A stored passage may begin in the middle of a list, with the line that opens it left in an earlier one."""
+    if not (hit.position and root.style and all(line.style for line in read(hit.text) if line.source < root.source)):
+        return []
+    earlier = Passage.objects.filter(version=hit.version_id, heading=hit.heading, position__lt=hit.position)
+    texts = list(earlier.order_by("-position").values_list("text", flat=True)[:_PASSAGES])
+    lines = read("\n".join([*reversed(texts), *hit.text.split("\n")[: root.source + 1]]))
+    return [line.brief for line in lines[-1].above if line.opens]

@@ -1,18 +1,24 @@
 """Splitting a document into passages that stay within one section, one page and the embedder's limit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 
-from retrieval.parsing import Parsed
-from retrieval.text.sentences import sentences
+from retrieval.parsing.blocks import Block, Parsed, outline_of
+from retrieval.text.outline import BRIEF, GAP, Line
+from retrieval.text.sentences import NOTE, beginning, sentences
 
 _SPECIAL_TOKENS = 8
 _LONGEST_CONTEXT = 300
+_LONGEST_START = 200
+_LONGEST_WITH_NOTES = 8000
 # A tokenizer reads a very long word as one unknown token.
 _CHARACTERS_PER_TOKEN = 12
 
 Counter = Callable[[str], int]
+_Place = tuple[int | None, bool, int]
+"""The page, whether OCR read it, and which record it is. Lines share a passage only if these agree."""
 
 
 @dataclass(frozen=True)
@@ -33,38 +39,76 @@ def with_context(title: str, heading: str, text: str) -> str:
 
 def split(parsed: Parsed, *, title: str, limit: int, count: Counter) -> list[Draft]:
     drafts = []
-    places = groupby(
-        enumerate(parsed.blocks),
-        lambda item: (item[1].headings, item[1].page, item[1].ocr, item[1].alone and item[0] + 1),
-    )
-    for (headings, page, ocr, _), blocks in places:
+    for headings, run in groupby(parsed.blocks, lambda block: block.headings):
         heading = " › ".join(headings[1:] if headings[:1] == (title,) else headings)
         room = max(limit - count(with_context(title, heading, "")) - _SPECIAL_TOKENS, limit // 4)
-        lines = (line for _, block in blocks for line in block.text.split("\n"))
-        drafts += [Draft(heading, page, text, ocr) for text in _packed(lines, room, count)]
+        drafts += [Draft(heading, page, text, ocr) for (page, ocr, _), text in _packed(_placed(list(run)), room, count)]
     return drafts
 
 
-def _packed(lines: Iterator[str], room: int, count: Counter) -> Iterator[str]:
-    text, used = "", 0
-    for line in lines:
-        for place, (piece, size) in enumerate(_pieces(line, room, count)):
-            if text and used + size > room:
-                yield text
-                text, used = "", 0
-            text += ((" " if place else "\n") if text else "") + piece
+def _placed(blocks: Sequence[Block]) -> list[tuple[Line, _Place]]:
+    """A section's lines. Text from OCR has an outline of its own, so that it is never repeated as if it were sure."""
+    placed = []
+    for ocr in (False, True):
+        numbers = [number for number, block in enumerate(blocks) if block.ocr == ocr]
+        placed += [(numbers[line.source], line) for line in outline_of([blocks[number] for number in numbers])]
+    return [
+        (line, (blocks[number].page, blocks[number].ocr, blocks[number].alone and number + 1))
+        for number, line in sorted(placed, key=lambda each: each[0])
+    ]
+
+
+def _packed(lines: Sequence[tuple[Line, _Place]], room: int, count: Counter) -> Iterator[tuple[_Place, str]]:
+    """Every passage begins with the lines that introduce its first one."""
+    size_of = cache(lambda line: count(line.brief))
+    introducing = {line.parent for line, _ in lines}
+    opening: list[str] = []
+    body: list[tuple[Line, str]] = []
+    used = 0
+    here: _Place = (None, False, 0)
+    for line, place in lines:
+        above = line.above
+        repeated = sum(map(size_of, above))
+        pieces = _pieces(line.text, max(room - repeated, room // 2), count, apart=line in introducing)
+        for number, (piece, size) in enumerate(pieces):
+            is_cut_off = bool(body and line.parent and line.parent not in body[-1][0].chain)
+            if not body or used + size > room or place != here or is_cut_off:
+                while body and body[-1][0] in above and body[-1][1] in body[-1][0].brief:
+                    body.pop()
+                if body:
+                    yield here, _written(opening, body)
+                opening, body, used, here = [each.written(each.brief) for each in above], [], repeated, place
+                if number and (line.style or line.is_row):
+                    piece = f"{_start_of(line)}{GAP}{piece}"
+                    size = count(piece)
+            body.append((line, piece))
             used += size
-    if text:
-        yield text
+    if body:
+        yield here, _written(opening, body)
 
 
-def _pieces(text: str, room: int, count: Counter) -> Iterator[tuple[str, int]]:
-    """The text whole if it fits, or else its sentences, or else halves of those."""
-    if len(text) <= room * _CHARACTERS_PER_TOKEN and ((size := count(text)) <= room or len(text) == 1):
+def _start_of(line: Line) -> str:
+    """What says which item or row the rest of a long one belongs to."""
+    return beginning(sentences(line.text.partition(" | ")[0])[0], _LONGEST_START)
+
+
+def _written(opening: Sequence[str], body: Sequence[tuple[Line, str]]) -> str:
+    lines = groupby(body, lambda each: each[0])
+    return "\n".join([*opening, *(line.written(" ".join(piece for _, piece in pieces)) for line, pieces in lines)])
+
+
+def _pieces(text: str, room: int, count: Counter, *, apart: bool = False) -> Iterator[tuple[str, int]]:
+    """The text whole if it fits, or else its sentences, or else halves of those. A rule keeps its note even so."""
+    fits = len(text) <= room * _CHARACTERS_PER_TOKEN and ((size := count(text)) <= room or len(text) == 1)
+    # The end of a long introduction must be free to move to the passage that has its list.
+    if fits and not (apart and len(text) > BRIEF):
         yield text, size
         return
     smaller = sentences(text)
     if len(smaller) < 2:
+        if fits or (NOTE.search(text) and len(text) <= _LONGEST_WITH_NOTES):
+            yield text, count(text)
+            return
         middle = len(text) // 2
         cut = text.rfind(" ", middle // 2, middle + 1)
         smaller = [text[:cut], text[cut + 1 :]] if cut > 0 else [text[:middle], text[middle:]]

@@ -13,6 +13,7 @@ from agentdesk.core.rows import query
 from retrieval import rights
 from retrieval.models import Document, Passage
 from retrieval.search.results import Hit
+from retrieval.text.outline import without_repeats
 
 # After the first three, the columns are the fields of a hit.
 _PASSAGES = f"""
@@ -78,7 +79,8 @@ def widened(hits: Sequence[Hit], reach: int) -> list[Hit]:
     scanned = {(version, position) for version, position, _, ocr in rows if ocr}
 
     def joined(hit: Hit, offsets: range) -> str:
-        return "\n".join(filter(None, (texts.get((hit.version_id, hit.position + offset)) for offset in offsets)))
+        found = [text for offset in offsets if (text := texts.get((hit.version_id, hit.position + offset)))]
+        return "\n".join(map(without_repeats, ["", *found], found))
 
     return [
         replace(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from retrieval.index.splitting import with_context
+from retrieval.text.outline import Line, read
 from retrieval.text.sentences import sentences
 
 
@@ -57,21 +58,30 @@ class Statement:
     hit: Hit
     start: int
     end: int
+    line: Line
 
     @property
     def text(self) -> str:
         return self.hit.text[self.start : self.end]
 
     @property
+    def conditions(self) -> str:
+        """The sentences that introduce it."""
+        return " ".join(
+            sentences(line.text)[-1] for line in self.line.above if line.opens or line.style or self.line.is_row
+        )
+
+    @property
     def with_heading(self) -> str:
-        return f"{(self.hit.heading.rpartition(' › ')[2] or self.hit.title)[:120]}. {self.text[:400]}"
+        heading = (self.hit.heading.rpartition(" › ")[2] or self.hit.title)[:120]
+        return " ".join(filter(None, [f"{heading}.", self.conditions[-200:], self.text[:400]]))
 
 
 def statements(hit: Hit) -> list[Statement]:
     found, end = [], 0
-    for line in hit.text.split("\n"):
-        for text in [line] if " | " in line else sentences(line):
-            if (start := hit.text.find(text, end)) >= 0:
-                end = start + len(text)
-                found.append(Statement(hit, start, end))
+    for line in read(hit.text):
+        for text in [line.text] if line.is_row else sentences(line.text):
+            start = hit.text.index(text, end)
+            end = start + len(text)
+            found.append(Statement(hit, start, end, line))
     return found

@@ -9,7 +9,8 @@ from agentdesk.planning.tables import escaped
 from agentdesk.planning.words import stems
 from retrieval.cautions import cautions_of
 from retrieval.search import Hit
-from retrieval.text.sentences import sentences
+from retrieval.text.outline import read
+from retrieval.text.sentences import beginning, sentences
 
 _SHOWN = 5
 _READ = 200_000
@@ -19,6 +20,8 @@ ATTACHED = re.compile(r"\b(?:attach\w+|upload\w+|(?:this|these|the) (?:file|docu
 FILE_NAME = re.compile(r"(?<![\w./@-])[\w./-]+\.(?:md|txt|pdf|docx|pptx|xlsx|html?|csv|eml)\b", re.IGNORECASE)
 
 Marker = Callable[[Hit], str]
+_Sentence = tuple[str, ...]
+"""The lines that introduce a sentence, and then the sentence."""
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,20 @@ def about(request: str, texts: Sequence[Text], marker: Marker) -> str:
     return "\n\n".join(_excerpt(text, asked, marker) for text in texts)
 
 
-def _sentences(text: Text) -> list[str]:
-    lines = (line.strip(" -*") for line in text.text[:_READ].splitlines() if not line.startswith("#"))
-    return list(dict.fromkeys(sentence for line in lines for sentence in sentences(line) if sentence.strip()))
+def _sentences(text: Text) -> list[_Sentence]:
+    lines = [line for line in read(beginning(text.text, _READ)) if not line.text.startswith("#")]
+    introductions = {line.parent for line in lines}
+    found = (
+        (*(each.brief.strip(" -*") for each in line.above if not each.text.startswith("#")), sentence)
+        for line in lines
+        for sentence in ([line.text] if line.is_row else sentences(line.text.strip(" -*")))
+        if not (line in introductions and sentence.endswith(":"))
+    )
+    return list(dict.fromkeys(found))
 
 
 def _excerpt(text: Text, asked: set[str], marker: Marker) -> str:
-    each = {sentence: stems(sentence) for sentence in _sentences(text)}
+    each = {sentence: stems(" ".join(sentence)) for sentence in _sentences(text)}
     counts = Counter(stem for found in each.values() for stem in found)
     scores = {sentence: sum(1 / counts[stem] for stem in found & asked) for sentence, found in each.items()}
     heading, shown = f"**{escaped(text.name)}** says:", 2
@@ -61,11 +71,14 @@ def _only_in(one: Text, other: Text, marker: Marker) -> str:
     return _listed(f"Only in **{escaped(one.name)}**:", own[: 2 * _SHOWN], one, marker) + more
 
 
-def _listed(heading: str, found: list[str], text: Text, marker: Marker) -> str:
+def _listed(heading: str, found: list[_Sentence], text: Text, marker: Marker) -> str:
     lines = []
     for sentence in found:
-        passage = next((hit for hit in text.passages if sentence in hit.text), None)
-        lines.append(f"- {escaped(sentence[:600])}{marker(passage) if passage else ''}")
+        *above, own = sentence
+        holding = [hit for hit in text.passages if own in hit.text]
+        passage = max(holding, key=lambda hit: sum(each in hit.text for each in above), default=None)
+        words = " › ".join([*above, beginning(own, 600) or own])
+        lines.append(f"- {escaped(words)}{marker(passage) if passage else ''}")
     if not text.passages and (caution := cautions_of(text.text)):
         heading = f"{heading} ({escaped(caution)})"
     return "\n".join([heading, "", *(lines or ["- nothing"])])

@@ -16,6 +16,7 @@ from connectors import amounts
 from retrieval.cautions import scan_mark
 from retrieval.quoting import quote
 from retrieval.search import Hit, Results
+from retrieval.text.outline import read
 
 NOT_FOUND = "I could not find an answer to that in the documents that you can read."
 _MOST_BUTTONS = 8
@@ -44,8 +45,7 @@ class Reply:
         """Quote the passages, if they are good enough to answer with."""
         quotes = quote(query=query, hits=found.hits) if found.sufficient else ()
         for each in quotes:
-            lines = [f"- {escaped(line[2:])}" if line[:2] == "- " else escaped(line) for line in each.text.splitlines()]
-            self.say("> " + "\n> ".join(lines) + self.marker(each.hit))
+            self.say(_blockquote(each.text) + self.marker(each.hit))
         return bool(quotes)
 
     def report(self, capability: Capability, done: Done) -> None:
@@ -87,6 +87,17 @@ class Reply:
             self.closing = Start(playbook=capability.name, inputs=arguments, offer=True, **common)
         else:
             self.closing = Form(tool=capability.name, arguments=arguments, **common)
+
+
+def _blockquote(text: str) -> str:
+    """Markdown ignores indents outside lists, and runs a line into the item above it unless an empty one parts them."""
+    written: list[str] = []
+    for line in read(text):
+        # Markdown would count a numbered list afresh.
+        words = re.sub(r"^(\d+)([.)] )", r"\1\\\2", escaped(line.text.removeprefix("- ")))
+        level = sum(bool(each.parent or each.style == "-") for each in line.chain)
+        written += [f"> {'  ' * (level - 1)}- {words}"] if level else [">"] * bool(written) + [f"> {words}"]
+    return "\n".join(written)
 
 
 def _named(capability: Capability, names: list[str]) -> str:
