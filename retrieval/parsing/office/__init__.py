@@ -24,6 +24,10 @@ _FAMILY_OF = {
 def parse(content: bytes) -> Parsed:
     """The content decides the format, because these files are often saved under each other's names."""
     check_container(content)
+    if content.lstrip(b"\xef\xbb\xbf").startswith(b"<?xml"):
+        raise Unreadable(
+            "It is in the XML format of Office 2003, or not an office file. Save it in the current format."
+        )
     if (family := _FAMILY_OF.get(anydoc.format_from_bytes(content) or "")) is None:
         raise Unreadable("It is corrupt, or not the kind of file that its name says.")
     parsed = Parsed()

@@ -223,7 +223,7 @@ class Reader:
                 return self._note(inline.note_id or "")
             case "image":
                 return self._image(inline)
-        return inline.text or ""
+        return (inline.text or "").replace("\N{NON-BREAKING HYPHEN}", "-")
 
     def _note(self, key: str) -> str:
         if (note := self.notes.pop(key, None)) is None:  # Taken out meanwhile, since a note may refer to itself.

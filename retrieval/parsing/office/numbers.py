@@ -13,6 +13,7 @@ from retrieval.parsing.blocks import squeeze
 from retrieval.parsing.office.model import raw_text
 
 _AT_ONCE = 50_000
+_CURRENCY = re.compile(r'"[^"]*"|\[[^]]*]|[\\_*].|([A-Za-z]*[$\x80-\uffff]+[A-Za-z]*|\b[A-Z]{3}\b)')
 _SPACES = (
     'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main" '
     'xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"'
@@ -37,7 +38,7 @@ def shown_numbers(numbers: Sequence[tuple[float, str]]) -> list[str]:
 def _workbook(numbers: Sequence[tuple[float, str]]) -> bytes:
     styles = {code: place for place, code in enumerate(dict.fromkeys(code for _, code in numbers))}
     codes = "".join(
-        f'<numFmt numFmtId="{200 + place}" formatCode={quoteattr(code)}/>' for code, place in styles.items()
+        f'<numFmt numFmtId="{200 + place}" formatCode={quoteattr(_quoted(code))}/>' for code, place in styles.items()
     )
     uses = "".join(f'<xf numFmtId="{200 + place}"/>' for place in styles.values())
     # The first cell of a row keeps it in the table when its number shows as nothing.
@@ -52,6 +53,11 @@ def _workbook(numbers: Sequence[tuple[float, str]]) -> bytes:
         )
         archive.writestr("xl/sheet.xml", f"<worksheet {_SPACES}><sheetData>{rows}</sheetData></worksheet>")
     return content.getvalue()
+
+
+def _quoted(code: str) -> str:
+    """Excel takes a currency as it stands, where anydoc would give up on the format."""
+    return _CURRENCY.sub(lambda found: f'"{found[1]}"' if found[1] else found[0], code) if "0" in code else code
 
 
 def shown_time(value: date | time | timedelta, code: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import openpyxl
 from openpyxl.cell.rich_text import CellRichText
 from openpyxl.utils import range_boundaries
+from openpyxl.utils.escape import unescape
 
 from retrieval.parsing.blocks import Parsed, marked
 from retrieval.parsing.office.containers import Package, attribute, find_all
@@ -80,7 +81,7 @@ def _rows(sheet: Any, formulas: set[str]) -> list[list[str]]:
 def _text(cell: Any) -> str:
     match value := cell.value:
         case None | str():
-            return value or ""
+            return unescape(value) if value else ""
         case CellRichText():
             return "".join(
                 run
@@ -97,7 +98,9 @@ def _with_exact(shown: str, number: float) -> str:
     """Someone who typed 19.99 meant it, even where the cell shows $20."""
     exact = f"{number * 100:.12g}%" if "%" in shown else f"{number:.15g}"
     digits = re.sub(r"e.*|\D", "", exact).strip("0")
-    is_rounded = digits not in re.sub(r"\D", "", shown) and len(digits) <= _MOST_TYPED_DIGITS
+    is_rounded = (
+        digits not in re.sub(r"\D", "", shown) and len(digits) <= _MOST_TYPED_DIGITS and not re.search(r"\d/\d", shown)
+    )
     return f"{shown} (exactly {exact})" if is_rounded else shown
 
 
