@@ -283,6 +283,22 @@ def test_lists_count_on_and_restart_as_in_word():
     assert (parsed.blocks[-1].depth, parsed.warnings) == (2, [])
 
 
+def test_a_section_number_keeps_its_leading_zero():
+    lists = numbering(91, ("decimal", "%1", 1), ("decimalZero", "Section %1.%2", 9))
+    items = [paragraph("Pay.", number=91, level=1)] * 2
+    assert texts(read(word(*items, lists=lists))) == ["Section 1.09 Pay.", "Section 1.10 Pay."]
+
+
+def test_a_text_box_that_is_stored_twice_is_read_once_and_after_its_sentence():
+    box = f"<txbxContent>{paragraph('EU only.')}</txbxContent>"
+    either = (
+        '<r><c:AlternateContent xmlns:c="http://schemas.openxmlformats.org/markup-compatibility/2006">'
+        f'<c:Choice Requires="v"><drawing>{box}</drawing></c:Choice><c:Fallback><pict>{box}</pict></c:Fallback>'
+        "</c:AlternateContent></r>"
+    )
+    assert texts(read(word(paragraph(run("Post is ") + either + run("free."))))) == ["Post is free.", "EU only."]
+
+
 def test_form_fields_and_symbols_show_their_state():
     def field(data):
         begin = f'<r><fldChar w:fldCharType="begin"><ffData>{data}</ffData></fldChar></r>'
@@ -397,12 +413,14 @@ def test_a_sheet_keeps_filtered_and_folded_rows_and_marks_struck_cells(monkeypat
     assert parsed.warnings == []
 
 
-def test_a_cell_marks_its_raised_digits_and_a_text_box_is_read():
+def test_a_cell_marks_its_raised_digits_and_text_around_the_cells_is_read():
     with xlsxwriter.Workbook(content := io.BytesIO()) as workbook:
         sheet = workbook.add_worksheet()
         sheet.write_rich_string("A1", "30", workbook.add_format({"font_script": 1}), "1", " ", "days")
         sheet.insert_textbox("C3", "Prices exclude tax.")
-    assert texts(parse_here("a.xlsx", content.getvalue())) == ["30^1 days", "Prices exclude tax."]
+        sheet.set_header('&C&"Arial"&12Until May')
+        sheet.set_footer("Page &P of &N")
+    assert texts(parse_here("a.xlsx", content.getvalue())) == ["30^1 days", "Prices exclude tax.", "Until May"]
 
 
 def web_archive():

@@ -4,16 +4,19 @@ import io
 import re
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 
 import anydoc
 import olefile
 
-from retrieval.parsing.blocks import Parsed, Unreadable
+from retrieval.parsing.blocks import Parsed, Unreadable, squeeze
 from retrieval.parsing.office.model import Reader, left_out
+from retrieval.parsing.pictures import add_picture
 
 _BOLD, _ITALIC, _STRIKE, _RAISED, _UNUSED = 0x0835, 0x0836, 0x0837, 0x2A48, 0x0875
 _RECODED = {_BOLD: _UNUSED, _ITALIC: _UNUSED, 0x0800: _ITALIC, 0x083C: _ITALIC, 0x2A53: _STRIKE, _RAISED: _BOLD}
 """Deleted, hidden, doubly struck and raised text take the place of what anydoc knows."""
+_FLOATING_PICTURE = re.compile(rb"[\x1d\x1e]\xf0(.{4}).{17}(?=\x89PNG|\xff\xd8)", re.DOTALL)
 _FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*[\x14\x15]")
 
 
@@ -46,7 +49,11 @@ def read(parsed: Parsed, content: bytes) -> None:
     ):
         if is_there:
             left_out(parsed, what, "in the text")
-    parsed.title = parsed.title or (file.get_metadata().title or b"").decode("utf-8", "ignore").strip()
+    for picture in _FLOATING_PICTURE.finditer(main):  # anydoc finds only those that stand in a line.
+        add_picture(parsed, bytes(main[picture.end() : picture.start() + 6 + int.from_bytes(picture[1], "little")]))
+    with suppress(LookupError):
+        about = file.get_metadata()
+        parsed.title = squeeze((about.title or b"").decode(f"cp{(about.codepage or 1252) % 2**16}", "replace"))
 
 
 def _part(main: bytearray, table: bytearray, offset: int) -> memoryview:

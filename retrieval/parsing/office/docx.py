@@ -9,7 +9,7 @@ from lxml import etree
 from retrieval.parsing.blocks import Parsed
 from retrieval.parsing.office.containers import Package, attribute, find_all, make, remove, rename
 from retrieval.parsing.office.drawings import prepare_drawings
-from retrieval.parsing.office.model import BREAK, CAPTION, DEEPER, HEADED, TITLE, UNREAD, Reader, sections
+from retrieval.parsing.office.model import BREAK, CAPTION, DEEPER, HEADED, PADDED, TITLE, UNREAD, Reader, sections
 
 _OFF = ("0", "false", "off")
 _SYMBOLS = {
@@ -17,6 +17,8 @@ _SYMBOLS = {
     "Wingdings": dict(zip(["fe", "fd", "78", "a8", "6f", "71", "fc", "fb", "e0"], "☒☒☒☐☐☐✓✗→", strict=True)),
     "Wingdings 2": dict(zip(["52", "53", "54", "a3", "50", "4f"], "☒☒☒☐✓✗", strict=True)),
 }
+_LOOKS = "rFonts sz szCs bCs iCs lang color spacing ind jc tabs shd tcW tcBorders tcMar vAlign cnfStyle proofErr"
+"""Most of a long document's elements. They would count against the two million that anydoc accepts."""
 _UNREAD = {"commentReference": "A comment", "altChunk": "An inserted file", "control": "A form control"}
 
 
@@ -38,6 +40,7 @@ def read(parsed: Parsed, content: bytes) -> None:
         _recode(root)
     for numbering in package.linked(package.main, "numbering"):
         _join_lists(body, numbering, styles)
+        _pad_numbers(numbering)
     prepare_drawings(package, package.main)
     document = package.document("docx")
     Reader(parsed, document, recoded=True).add_text(*sections(document.blocks))
@@ -53,11 +56,11 @@ def _accept_changes(root: Any) -> None:
             if not kept or mark.getparent().tag.endswith("}trPr"):
                 remove(owner)
     etree.strip_elements(root, "{*}sdtPr", "{*}sdtEndPr", "{*}rt", "{*}rPrChange", "{*}pPrChange")
-    etree.strip_tags(root, "{*}sdt", "{*}sdtContent", "{*}customXml")
+    etree.strip_tags(root, "{*}sdt", "{*}sdtContent", "{*}customXml", "{*}ins", "{*}moveTo")
 
 
 def _recode(root: Any) -> None:
-    etree.strip_elements(root, "{*}b", "{*}i")
+    etree.strip_elements(root, *(f"{{*}}{name}" for name in ("b", "i", *_LOOKS.split())))
     for switch in find_all(root, "vanish", "dstrike", "vertAlign"):
         if attribute(switch) not in (*_OFF, "baseline", "subscript"):
             rename(switch, {"vanish": "i", "dstrike": "strike", "vertAlign": "b"}[etree.QName(switch).localname])
@@ -66,8 +69,14 @@ def _recode(root: Any) -> None:
 
 def _spell_out(root: Any) -> None:
     """Put what anydoc would pass over into forms that it reads."""
+    for either in find_all(root, "AlternateContent"):
+        if len(either) and find_all(either[0], "txbxContent", "blip"):
+            either[:] = either[0][:]
+            rename(either, "chosen")
+    etree.strip_tags(root, "{*}chosen")
     for sign in find_all(root, "noBreakHyphen", "sym", "ruby"):
-        symbol = _SYMBOLS.get(attribute(sign, "font"), {}).get(attribute(sign, "char")[-2:].lower(), " ")
+        code = int(attribute(sign, "char") or "20", 16)
+        symbol = _SYMBOLS.get(attribute(sign, "font"), {}).get(f"{code % 256:x}", chr(max(code, 32)))
         text = "-" if sign.tag.endswith("Hyphen") else "".join(sign.itertext()).strip() or symbol
         sign.getparent().replace(sign, make(root, "t", text))
     for field in find_all(root, "checkBox", "ddList"):
@@ -88,11 +97,6 @@ def _spell_out(root: Any) -> None:
 
 
 def _spell_out_drawing(drawing: Any, paragraph: Any) -> None:
-    if any(
-        holder.tag.endswith("}Fallback") and find_all(holder.getparent()[0], "txbxContent", "blip")
-        for holder in drawing.iterancestors()
-    ):
-        return
     boxes = [box for box in find_all(drawing, "txbxContent") if next(box.iterancestors("{*}p")) is paragraph]
     pictures = [picture for picture in find_all(drawing, "blip") if next(picture.iterancestors("{*}p")) is paragraph]
     for box in boxes:  # Left where it is anchored, it would cut a sentence in two.
@@ -173,3 +177,11 @@ def _join_lists(body: Any, numbering: Any, styles: dict[str, Any]) -> None:
                     properties.append(make(body, "numPr"))
                 properties.find("{*}numPr").append(own)
             own.set(etree.QName(body, "val"), counting[definition])
+
+
+def _pad_numbers(numbering: Any) -> None:
+    for level in find_all(numbering, "lvl"):
+        if attribute(level.find("{*}numFmt")) == "decimalZero":
+            place = f"%{int(attribute(level, 'ilvl')) + 1}"
+            for pattern in find_all(level.getparent(), "lvlText"):
+                pattern.set(etree.QName(level, "val"), attribute(pattern).replace(place, PADDED + place))

@@ -18,7 +18,7 @@ def equation_text(latex: str) -> str:
     macros.add_context_category("ours", macros=ours, prepend=True)
     # A raised or lowered group is written as a fraction with one term, which gives it brackets too.
     latex = re.sub(r"(?<!\\)([_^])\{", r"\1\\frac{}{", latex)
-    latex = re.sub(r"\\binom\{([^{}]*)\}\{([^{}]*)\}", r"C(\1, \2)", latex)
+    latex = re.sub(r"\\binom\{([^{}]*)\}\{([^{}]*)\}", r" C(\1, \2)", latex)
     text = latex2text.LatexNodes2Text(latex_context=macros).latex_to_text(latex)
     return squeeze(re.sub(r"\0(?=[^\W_])", " ", text)).replace("^∘", "°")
 

@@ -28,8 +28,10 @@ UNREAD = "\ufdd5"
 """From it to the next, or to the paragraph's end, is the name of something that was left out there."""
 MARGIN = "\ufdd6"
 """A note that is really a page header or footer."""
+PADDED = "\ufdd7"
+"""Before a list's number that is shown with two digits, as in Section 1.01."""
 
-_SIGNS = re.compile("[\ufdd0-\ufdd6]")
+_SIGNS = re.compile("[\ufdd0-\ufdd7]")
 _LONGEST_HEADING = 200
 _TABLE_LABEL = re.compile(
     r"(tab(le|el|ell|elle|ella|ela|leau|la|ulka|\.)|таблица|表) ?[A-Z]?\d+([.-]\d+)*([.:]| [-–—:]|$)", re.I
@@ -85,7 +87,7 @@ class Reader:
         self.add(blocks)
         self.parsed.close()
         for line in dict.fromkeys([*self.lines(margins), *self.margins]):
-            self.parsed.add(_SIGNS.sub("", line))
+            self.parsed.add(_unsigned(line))
 
     def add_slide(self, number: int, blocks: Blocks, *, hidden: bool = False) -> None:
         self.parsed.close()
@@ -117,11 +119,11 @@ class Reader:
             self._add_aside()
 
     def _add_paragraph(self, source: str, level: int | None, depth: int, marker: str) -> bool:
-        if bullet := _TYPED_BULLET.match(text := _SIGNS.sub("", source).strip()):
+        if bullet := _TYPED_BULLET.match(text := _unsigned(source).strip()):
             text, marker, depth = text[bullet.end() :], marker or "-", depth or 1
         if not text:
             return False
-        text = f"{marker} {text}".strip()
+        text = f"{_unsigned(marker)} {text}".strip()
         if self.parsed.page:
             level = level and 1
         else:
@@ -162,7 +164,7 @@ class Reader:
         before, after = blocks[max(place - 2, 0) : place], blocks[place + 1 : place + 3]
         for block in [*before[-1:], *([] if after[-1:] and after[-1].table else after[:1])]:
             if CAPTION in (text := raw_text(block)) or _TABLE_LABEL.match(text.strip()):
-                return _SIGNS.sub("", self.text(block))
+                return _unsigned(self.text(block))
         return ""
 
     def rows(self, table: anydoc.Table) -> list[list[str]]:
@@ -171,7 +173,7 @@ class Reader:
             rows.append(row := [])
             for column, slot in enumerate(slots):
                 if slot.cell:
-                    row.append(_SIGNS.sub("", " ".join(self.lines(slot.cell.blocks))))
+                    row.append(_unsigned(" ".join(self.lines(slot.cell.blocks))))
                 else:
                     row.append(rows[slot.origin_row or 0][column] if slot.origin_col == column else SPANNED)
         return rows
@@ -231,7 +233,7 @@ class Reader:
         lines = list(self.lines(note.blocks))
         self.notes[key] = note
         if lines and MARGIN in lines[0]:
-            self.margins += [_SIGNS.sub("", line).strip() for line in lines]
+            self.margins += [_unsigned(line).strip() for line in lines]
             return ""
         number = self.labels[note.kind].setdefault(key, len(self.labels[note.kind]) + 1)
         return footnote(_ordinal(number, "lower_roman" if note.kind == "endnote" else "decimal"), " ".join(lines))
@@ -245,6 +247,10 @@ class Reader:
         if place is not None:
             self.pictures.append(self.assets[place].data)
         return "" if _NO_DESCRIPTION.fullmatch(alt) else f" [picture: {alt}] "
+
+
+def _unsigned(text: str) -> str:
+    return _SIGNS.sub("", re.sub(rf"{PADDED}(?=\d(?!\d))", "0", text))
 
 
 def _items(items: anydoc.List) -> Iterator[tuple[str, anydoc.ListItem]]:

@@ -1,5 +1,6 @@
 """ODT, ODS and ODP, and their templates."""
 
+import re
 from copy import deepcopy
 from typing import Any
 
@@ -133,6 +134,9 @@ def _read_sheets(parsed: Parsed, package: Package, body: Any, styles: dict[str, 
             continue
         for what in _strip_sheet(sheet):
             left_out(parsed, what, f"on the sheet “{attribute(sheet, 'name')}”")
+    for cell in find_all(body, "table-cell"):  # The year comes first, because 03/04 is two different days.
+        if (day := attribute(cell, "date-value")) and len(cell):
+            cell[0].text = re.sub(r"^\d+[./-]\d+[./-]\d+", day[:10], cell[0].text or "")
     name = attribute(body.find("{*}table"), "name")  # anydoc does not name an only sheet.
     document = package.document("ods")
     reader = Reader(parsed, document, recoded=True)
@@ -142,7 +146,7 @@ def _read_sheets(parsed: Parsed, package: Package, body: Any, styles: dict[str, 
 
 
 def _strip_sheet(sheet: Any) -> list[str]:
-    """Take out the rows and columns that are hidden, and not just filtered or folded. Returns what is not read."""
+    """Empty the rows and columns that are hidden, and not just filtered or folded. Returns what is not read."""
     unread = ["A comment" for _ in find_all(sheet, "annotation")]
     unread += ["A picture, chart or text box" for _ in find_all(sheet, "frame", "custom-shape", "control")]
     etree.strip_elements(sheet, "{*}annotation", "{*}frame", "{*}custom-shape", with_tail=False)
@@ -159,12 +163,9 @@ def _strip_sheet(sheet: Any) -> list[str]:
         place for places, column in numbered(find_all(sheet, "table-column")) if is_hidden(column) for place in places
     }
     for row in find_all(sheet, "table-row"):
-        if is_hidden(row):
-            unread += ["A hidden row"] if find_all(row, "p") else []
-            remove(row)
-        for places, cell in numbered(row) if hidden else ():
-            if len(cell) and hidden.issuperset(places):
-                unread.append("A hidden column")
+        for places, cell in numbered(row) if hidden or is_hidden(row) else ():
+            if len(cell) and (is_hidden(row) or hidden.issuperset(places)):  # Emptied, so that merges keep their reach.
+                unread.append("A hidden row" if is_hidden(row) else "A hidden column")
                 cell[:] = []
                 etree.strip_attributes(cell, "{*}value-type")
     return unread

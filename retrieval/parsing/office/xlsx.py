@@ -1,5 +1,6 @@
 """XLSX. anydoc refuses a sheet of more than about half a million cells, so openpyxl streams them."""
 
+import html
 import io
 import re
 from datetime import date, time, timedelta
@@ -11,6 +12,7 @@ from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 
 from retrieval.parsing.blocks import Parsed, marked
+from retrieval.parsing.headers import SPANNED
 from retrieval.parsing.office.containers import Package, attribute, find_all
 from retrieval.parsing.office.drawings import drawn_text
 from retrieval.parsing.office.model import left_out
@@ -24,6 +26,8 @@ _MERGED = re.compile(rb"<(?:\w+:)?mergeCell [^>]*ref=.([A-Z]+\d+:[A-Z]+\d+)")
 _FILTERED = re.compile(rb"<(?:\w+:)?filterColumn ")
 # What is folded into an outline is a click away, and so is not hidden.
 _HIDDEN = re.compile(rb'<(?:\w+:)?(row|col) (?=[^>]*hidden="(?:1|true)")(?![^>]*outlineLevel="[1-9])([^>]*)>')
+_MARGIN = re.compile(rb"<odd(?:Header|Footer)[^>]*>([^<]+)")
+_MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K.{6}|\d+|[A-Za-z])')
 _UNREAD = {
     "comments": "A comment",
     "ctrlProp": "A check box or another control",
@@ -50,6 +54,12 @@ def read(parsed: Parsed, content: bytes, package: Package) -> None:
             add_table(parsed, rows, alone=True)
         for drawing in drawings:
             unread += _add_drawing(parsed, package, drawing)
+        for margin in _MARGIN.findall(source):
+            if (text := _MARGIN_CODE.sub(" ", html.unescape(margin.decode()))).split() not in (
+                ["Page"],
+                ["Page", "of"],
+            ):
+                parsed.add(text)
         for what in [*unread, *(what for kind, what in _UNREAD.items() if package.links(part, kind))]:
             left_out(parsed, what, f"on the sheet “{sheet.title}”")
         if _UNSAVED.search(source):  # Programs that write workbooks seldom calculate them.
@@ -115,7 +125,11 @@ def _without_hidden(rows: list[list[str]], source: bytes, tables: list[Any]) -> 
     rows = [row for place, row in enumerate(rows) if place not in hidden[b"row"]]
     if hidden[b"col"] and any(cell and place in hidden[b"col"] for row in rows for place, cell in enumerate(row)):
         unread.append("A hidden column")
-        rows = [[cell for place, cell in enumerate(row) if place not in hidden[b"col"]] for row in rows]
+        for row in rows:
+            for place in range(len(row) - 1):
+                if place in hidden[b"col"] and row[place + 1] is SPANNED:  # The rest of a merged cell still shows.
+                    row[place + 1] = row[place]
+            row[:] = [cell for place, cell in enumerate(row) if place not in hidden[b"col"]]
     return rows, unread
 
 
