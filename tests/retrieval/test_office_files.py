@@ -18,7 +18,7 @@ from pptx.enum.chart import XL_CHART_TYPE
 
 from retrieval.parsing import Unreadable, parse
 from retrieval.parsing.formats import parse_here
-from retrieval.parsing.office import model, numbers
+from retrieval.parsing.office import model, xlsx
 from retrieval.parsing.office.equations import equation_text
 from tests.retrieval.files import saved
 from tests.retrieval.office_files import numbering, paragraph, prices, review, run, table, terms, word
@@ -170,6 +170,11 @@ def test_a_workbook_reads_the_same_in_every_format(suffix):
         "A hidden row on the sheet “Prices” was left out.",
         "The hidden sheet “Secret” was left out.",
     ]
+
+
+def test_a_date_in_an_open_workbook_has_its_year_first():
+    content = changed(content_of("prices.ods"), b">2027-01-31<", b">01/31/27<")
+    assert texts(parse_here("a.ods", content))[0].endswith("From: 2027-01-31")
 
 
 def test_a_binary_workbook_names_its_sheets_and_what_they_hide():
@@ -393,7 +398,7 @@ def test_a_cell_reads_as_its_format_shows_it(value, code, shown):
 
 
 def test_a_sheet_keeps_filtered_and_folded_rows_and_marks_struck_cells(monkeypatch):
-    monkeypatch.setattr(numbers, "_AT_ONCE", 2)
+    monkeypatch.setattr(xlsx, "_ROWS_AT_ONCE", 2)
     workbook = openpyxl.Workbook()
     for sheet in (workbook.active, workbook.create_sheet()):
         for row in (["Zone", "Fee", "Days"], ["EU", 5, 2], ["US", 9, 4], ["UK", 7, 30]):
@@ -419,7 +424,7 @@ def test_a_cell_marks_its_raised_digits_and_text_around_the_cells_is_read():
         sheet.write_rich_string("A1", "30", workbook.add_format({"font_script": 1}), "1", " ", "days")
         sheet.insert_textbox("C3", "Prices exclude tax.")
         sheet.set_header('&C&"Arial"&12Until May')
-        sheet.set_footer("Page &P of &N")
+        sheet.set_footer("&CPage &P of &N")
     assert texts(parse_here("a.xlsx", content.getvalue())) == ["30^1 days", "Prices exclude tax.", "Until May"]
 
 

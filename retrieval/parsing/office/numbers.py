@@ -12,7 +12,6 @@ import anydoc
 from retrieval.parsing.blocks import squeeze
 from retrieval.parsing.office.model import raw_text
 
-_AT_ONCE = 50_000
 _CURRENCY = re.compile(r'"[^"]*"|\[[^]]*]|[\\_*].|([A-Za-z]*[$\x80-\uffff]+[A-Za-z]*|\b[A-Z]{3}\b)')
 _SPACES = (
     'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main" '
@@ -27,11 +26,9 @@ _LINKS = (
 
 def shown_numbers(numbers: Sequence[tuple[float, str]]) -> list[str]:
     """Each number in its format. anydoc knows the language of formats, but applies it only to a workbook's cells."""
-    shown: list[str] = []
-    for start in range(0, len(numbers), _AT_ONCE):
-        table = anydoc.to_document(_workbook(numbers[start : start + _AT_ONCE]), "xlsx").blocks[0].table
-        cells = [row[1].cell if row[1:] else None for row in table.grid] if table else []
-        shown += [squeeze("".join(map(raw_text, cell.blocks))) if cell else "" for cell in cells]
+    table = anydoc.to_document(_workbook(numbers), "xlsx").blocks[0].table if numbers else None
+    cells = [row[1].cell if row[1:] else None for row in table.grid] if table else []
+    shown = [squeeze("".join(map(raw_text, cell.blocks))) if cell else "" for cell in cells]
     return [text or f"{number:.15g}" for text, (number, _) in zip(shown, numbers, strict=True)]
 
 

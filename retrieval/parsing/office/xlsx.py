@@ -3,7 +3,9 @@
 import html
 import io
 import re
+from collections.abc import Iterator
 from datetime import date, time, timedelta
+from itertools import islice
 from typing import Any
 
 import openpyxl
@@ -35,6 +37,7 @@ _UNREAD = {
     "package": "An embedded object",
 }
 _MOST_TYPED_DIGITS = 9
+_ROWS_AT_ONCE = 100
 
 
 def read(parsed: Parsed, content: bytes, package: Package) -> None:
@@ -45,7 +48,7 @@ def read(parsed: Parsed, content: bytes, package: Package) -> None:
             continue
         # openpyxl reads merges and the like only when it loads a whole workbook, which takes many times the memory.
         source = package.archive.read(part := sheet._worksheet_path)
-        rows = _rows(sheet, {place.decode() for place in _FORMULA.findall(source)})
+        rows = list(_rows(sheet, {place.decode() for place in _FORMULA.findall(source)}))
         merges = [[(edge or 1) - 1 for edge in range_boundaries(place.decode())] for place in _MERGED.findall(source)]
         rows, unread = _without_hidden(with_merges(rows, merges), source, package.linked(part, "table"))
         drawings = package.links(part, "drawing").values()
@@ -69,23 +72,26 @@ def read(parsed: Parsed, content: bytes, package: Package) -> None:
             )
 
 
-def _rows(sheet: Any, formulas: set[str]) -> list[list[str]]:
+def _rows(sheet: Any, formulas: set[str]) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # Many programs record a wrong size, which would cut rows off.
-    rows: list[list[str]] = []
-    numbers, places = [], []
-    struck = any(font.strike for font in sheet.parent._fonts)
-    for cells in sheet.iter_rows():
-        rows.append(row := [_text(cell) for cell in cells])
-        for column, cell in enumerate(cells):
-            is_struck = struck and cell.value is not None and bool(cell.font.strike)
-            if type(cell.value) in (int, float) and cell.number_format != "General":
-                numbers.append((cell.value, cell.number_format))
-                places.append((row, column, is_struck, bool(formulas) and cell.coordinate in formulas))
-            elif is_struck and not isinstance(cell.value, CellRichText):
-                row[column] = marked(row[column], struck=True)
-    for (row, column, is_struck, is_formula), number, text in zip(places, numbers, shown_numbers(numbers), strict=True):
-        row[column] = marked(text if is_formula else _with_exact(text, number[0]), struck=is_struck)
-    return rows
+    unread, any_struck = sheet.iter_rows(), any(font.strike for font in sheet.parent._fonts)
+    while batch := list(islice(unread, _ROWS_AT_ONCE)):
+        numbers = list({number for cells in batch for cell in cells if (number := _formatted(cell))})
+        shown = dict(zip(numbers, shown_numbers(numbers), strict=True))
+        for cells in batch:
+            row = []
+            for cell in cells:
+                text = shown[number] if (number := _formatted(cell)) else _text(cell)
+                if number and not (formulas and cell.coordinate in formulas):
+                    text = _with_exact(text, cell.value)
+                is_struck = any_struck and text and cell.font.strike and not isinstance(cell.value, CellRichText)
+                row.append(marked(text, struck=True) if is_struck else text)
+            yield row
+
+
+def _formatted(cell: Any) -> tuple[float, str] | None:
+    is_formatted = type(cell.value) in (int, float) and (code := cell.number_format) != "General"
+    return (cell.value, code) if is_formatted else None
 
 
 def _text(cell: Any) -> str:
@@ -107,6 +113,8 @@ def _text(cell: Any) -> str:
 def _with_exact(shown: str, number: float) -> str:
     """Someone who typed 19.99 meant it, even where the cell shows $20."""
     exact = f"{number * 100:.12g}%" if "%" in shown else f"{number:.15g}"
+    if exact in shown.replace(",", ""):
+        return shown
     digits = re.sub(r"e.*|\D", "", exact).strip("0")
     is_rounded = (
         digits not in re.sub(r"\D", "", shown) and len(digits) <= _MOST_TYPED_DIGITS and not re.search(r"\d/\d", shown)
