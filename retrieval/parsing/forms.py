@@ -84,6 +84,8 @@ def may_be_form(names: Row, body: Sequence[Row], *, usually_headed: bool) -> boo
     """Whether nothing shows that the first row of two columns names them."""
     if len(names) != 2 or not all(names) or _FIELD.search(names[1]) or heads_numbers(names[1], 1, body):
         return False
+    if " " in names[1] and names[0].split()[0] == names[1].split()[0]:  # "Option A" is no label for "Option B".
+        return False
     values = [row[1] for row in body if len(row) > 1 and not NO_VALUE.fullmatch(row[1])]
     is_mixed = any(map(NUMERIC.fullmatch, values)) and not all(re.search(r"\d", value) for value in values)
     has_figures = all(re.search(r"\d", value) for value in values)

@@ -338,6 +338,11 @@ def test_a_table_that_lays_out_a_page_is_not_data_and_one_in_a_cell_keeps_its_na
     ]
 
 
+def test_two_names_that_begin_alike_head_their_columns():
+    rows = table(["Option A", "Option B"], ["By post", "By air"])
+    assert texts(read(word(rows))) == ["Option A: By post | Option B: By air"]
+
+
 def test_a_bold_first_row_names_the_columns_even_with_numbers():
     rows = table([run(name, "<b/>") for name in ("Van", "1", "7")], ["Small", "55", "300"])
     assert texts(read(word(rows))) == ["Van: Small | 1: 55 | 7: 300"]
