@@ -49,6 +49,7 @@ class Parsed:
     _open: list[tuple[int, str]] = field(default_factory=list)
     _heading_is_bare: bool = False
     _characters: int = 0
+    _pictures: set[str] = field(default_factory=set)
 
     def heading(self, level: int, text: str) -> None:
         if text := squeeze(text):

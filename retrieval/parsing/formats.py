@@ -20,6 +20,7 @@ _PARSERS = {
     ),
     "outlook": (".msg",),
     "pdf": (".pdf",),
+    "pictures": (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".gif", ".bmp"),
     "plain": (".txt", ".text", ".rst", ".log", ""),
 }
 PARSER_OF = {suffix: parser for parser, suffixes in _PARSERS.items() for suffix in suffixes}

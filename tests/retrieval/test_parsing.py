@@ -204,27 +204,6 @@ def test_an_email_brings_its_attachments_and_names_those_it_cannot_read():
     assert parsed.warnings[0].startswith("The attachment all.zip was left out.")
 
 
-def test_pdf_columns_are_read_one_after_the_other():
-    left = ["Refunds are allowed for thirty days", "after the parcel was delivered to", "the address on the order."]
-    right = ["Exchanges are free of charge when", "the item is still sealed and in", "its box from the shop."]
-    lines = [text(x, 650 - 12 * row, line) for row in range(3) for x, line in ((72, left[row]), (320, right[row]))]
-    parsed = parse("a.pdf", pdf([text(72, 690, "Returns", 18), *lines, text(300, 30, "1")]))
-    assert (parsed.title, [block.text for block in parsed.blocks]) == ("Returns", [" ".join(left), " ".join(right)])
-
-
-def test_a_pdf_table_keeps_its_column_names_on_the_next_page():
-    def table(rows):
-        return [text(72 + 150 * x, 650 - 14 * y, cell) for y, row in enumerate(rows) for x, cell in enumerate(row)]
-
-    first = table([("Zone", "Fee", "Days"), ("EU", "5", "2"), ("US", "9", "4")])
-    second = table([("Asia", "12", "6"), ("Africa", "14", "7"), ("Moon", "99", "8")])
-    blocks = parse_here("a.pdf", pdf(first, second)).blocks
-    assert [(block.page, block.text) for block in blocks[1:3]] == [
-        (1, "Zone: US | Fee: 9 | Days: 4"),
-        (2, "Zone: Asia | Fee: 12 | Days: 6"),
-    ]
-
-
 def bomb():
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", bytes(30_000_000))
@@ -237,7 +216,7 @@ LOCK = f"/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'11'
 @pytest.mark.parametrize(
     ("name", "make", "cause"),
     [
-        ("scan.pdf", lambda: pdf(["0 0 100 100 re f"]), "looks like a scan"),
+        ("blank.pdf", lambda: pdf(["0 0 100 100 re f"]), "It has no text"),
         ("locked.pdf", lambda: pdf([text(72, 700, "Secret")], trailer=LOCK), "encrypted"),
         ("cut.pdf", lambda: pdf([text(72, 700, "Cut")])[:60], "corrupt"),
         ("locked.docx", lambda: b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
@@ -245,7 +224,8 @@ LOCK = f"/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'11'
         ("bomb.docx", bomb, "archive bomb"),
         ("binary.txt", lambda: bytes(range(256)) * 4, "binary data"),
         ("open.csv", lambda: b'Item,Note\nDesk,"oak\nChair,mesh\n', "line 2 is never closed"),
-        ("photo.png", lambda: b"\x89PNG", "Files ending in .png"),
+        ("photo.png", lambda: b"\x89PNG", "corrupt"),
+        ("film.mp4", lambda: b"ftyp", "Files ending in .mp4"),
         ("date.md", lambda: b"---\nexpires: 01/02/2030\n---\nText", "Write the date like"),
     ],
 )

@@ -1,0 +1,209 @@
+"""What is drawn on a page, and the lines and tables that it makes up."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+from retrieval.parsing.blocks import marked
+
+UNREADABLE = "[unreadable]"
+WIDE_GAP = 0.9
+"""Between columns. Like every distance between words here, it is a multiple of the size of their type."""
+
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+MARKER = re.compile(r"\W|\(?\w{1,4}[.)]|(?:(?:Article|Section|§) )?(?:\d{1,2}|[IVX]+)(?:\.\d+)*\.?")
+"""Of a list item or a clause."""
+
+_FIGURE = re.compile(
+    r"\W{0,3}(?:[A-Z]{1,3}[$ ]{1,2})?\d[\d\s.,:/'’%)–-]*(?:[^\W\d]{1,4}(?:/\w{1,4})?|\W)?(?: ?\[note .*|\^\S+)?"
+)
+
+
+class Box(NamedTuple):
+    """Measured from the left and from the top."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def around(cls, boxes: Iterable["Box"]) -> "Box":
+        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def centre(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    def holds(self, other: "Box") -> bool:
+        return self.left <= other.centre < self.right and self.top <= other.middle < self.bottom
+
+    def shared_width(self, other: "Box") -> float:
+        """Below 0, it is the distance between them."""
+        return min(self.right, other.right) - max(self.left, other.left)
+
+    def turned(self, quarters: int) -> "Box":
+        """After the page was turned clockwise."""
+        left, top, right, bottom = self
+        for _ in range(quarters % 4):
+            left, top, right, bottom = -bottom, left, -top, right
+        return Box(left, top, right, bottom)
+
+
+class Word(NamedTuple):
+    text: str
+    box: Box
+    """From the top of a capital to the baseline, once the page is turned so that the word is upright."""
+    size: float
+    bold: bool = False
+    ocr: bool = False
+    turn: int = 0
+    """The quarter turns that make it upright."""
+
+    @property
+    def place(self) -> Box:
+        """On the page as it is stored."""
+        return self.box.turned(-self.turn)
+
+
+Row = list[Word]
+
+
+@dataclass
+class Sheet:
+    box: Box
+    words: list[Word] = field(default_factory=list)
+    rules: list[Box] = field(default_factory=list)
+    """The level and upright lines."""
+    shades: list[Box] = field(default_factory=list)
+    """The filled rectangles."""
+
+
+@dataclass
+class Line:
+    text: str
+    box: Box
+    size: float
+    bold: bool
+    ocr: bool
+    in_margin: bool = False
+    in_picture: bool = False
+    """The size of its type says nothing about the document around it."""
+
+
+@dataclass
+class Grid:
+    rows: list[list[str]]
+    box: Box
+    ocr: bool
+    headed: bool = False
+    """Its first row is set apart as column names."""
+    notes: str = ""
+    """The footnotes of its column names."""
+
+
+Item = Line | Grid
+
+
+def box_of(words: Iterable[Word]) -> Box:
+    return Box.around(word.box for word in words)
+
+
+def size_of(words: Row) -> float:
+    """The size of most of the text."""
+    sizes = sorted(word.size for word in words for _ in word.text)
+    return sizes[len(sizes) // 2]
+
+
+def is_figure(text: str) -> bool:
+    """A number, amount, date or time."""
+    return bool(_FIGURE.fullmatch(text))
+
+
+def rows_of(words: Iterable[Word]) -> list[Row]:
+    rows: list[Row] = []
+    for word in sorted(words, key=lambda word: word.box.middle):
+        # A raised mark comes first, and must not decide where its row ends.
+        largest = max(rows[-1][:3], key=lambda word: word.size) if rows else None
+        if largest and word.box.middle - largest.box.middle <= min(max(largest.size, word.size), 20) * 0.45:
+            rows[-1].append(word)
+        else:
+            rows.append([word])
+    return [sorted(row, key=lambda word: word.box.left) for row in rows]
+
+
+def phrases_of(row: Row, gap: float = WIDE_GAP) -> list[Row]:
+    phrases = [row[:1]]
+    for before, word in pairwise(row):
+        is_amount = before.text in "$€£¥" and word.text.lstrip("(-")[:1].isdigit()  # Accountants set these far apart.
+        if word.box.left - before.box.right > max(gap, _space(before)) * max(before.size, word.size) and not is_amount:
+            phrases.append([])
+        phrases[-1].append(word)
+    return phrases
+
+
+def _space(word: Word) -> float:
+    """A typewriter's space is as wide as its letters."""
+    return 0.7 if abs(word.box.width / len(word.text) / word.size - 0.6) < 0.005 else 0
+
+
+def text_of(row: Row) -> str:
+    if not row:
+        return ""
+    largest = max(row, key=lambda word: (word.size, word.box.bottom))
+    parts: list[str] = []
+    for before, word in zip([None, *row], row, strict=False):
+        is_raised = word.size < largest.size * 0.87 and word.box.bottom < largest.box.bottom - largest.size * 0.15
+        text = marked(word.text, raised=is_raised and len(word.text) <= 5)
+        if before and (text != word.text or (not word.ocr and word.box.left - before.box.right < word.size * 0.08)):
+            parts[-1] += text
+        else:
+            parts.append(text)
+    is_reversed = sum(bool(_RIGHT_TO_LEFT.search(part)) for part in parts) * 2 > len(parts)
+    return " ".join(parts[::-1] if is_reversed else parts).replace("] [struck out:", "")
+
+
+def unbroken(lines: Sequence[str]) -> str:
+    return re.sub(r"(?<=\w-)\n", "", "\n".join(filter(None, lines))).replace("\n", " ")
+
+
+def line_of(row: Row) -> Line:
+    """Values that stand far apart are kept apart, so that 100 and 200 do not read as one number."""
+    text = ""
+    for phrase in phrases_of(row, 2):
+        leads_on = text.endswith(":") or (MARKER.fullmatch(text) and not is_figure(text_of(phrase)))
+        text += ("" if not text else " " if leads_on else " | ") + text_of(phrase)
+    size = size_of(row)
+    plain = [word for word in row if word.size >= size * 0.87]
+    box = Box(row[0].box.left, box_of(plain).top, row[-1].box.right, box_of(plain).bottom)
+    return Line(text, box, size, all(word.bold for word in plain), any(word.ocr for word in row))
+
+
+def grid_of(rows: list[list[str]], words: Row, first: Row) -> Grid:
+    """`first` has the words of the first row."""
+    is_bold = all(word.bold for word in first) and sum(word.bold for word in words) < len(first) + len(words) / 2
+    headed = is_bold and len(first) < len(words) and sum(map(bool, rows[0])) >= max(2, len(rows[0]) - 1)
+    return Grid(rows, box_of(words), any(word.ocr for word in words), headed)
+
+
+def evenly_sized(words: list[Word]) -> list[Word]:
+    """Measured sizes vary from line to line, so only a clear difference counts."""
+    usual = median(word.size for word in words for _ in word.text) if words else 0
+    sizes = [usual * 1.6 if word.size > usual * 1.6 else usual for word in words]
+    return [word._replace(size=size) for word, size in zip(words, sizes, strict=True)]
