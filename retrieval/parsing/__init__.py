@@ -1,5 +1,6 @@
 """Files as text with headings and pages. One module reads each format."""
 
+import math
 from collections.abc import Callable
 
 from django.conf import settings
@@ -12,6 +13,8 @@ __all__ = ["Parsed", "Unreadable", "check_size", "extract_text", "most_bytes", "
 
 # Text this short cannot cost much, and starting a process would cost more.
 _HARMLESS_BYTES = 100_000
+_LONGEST_WAIT = 120
+_SCANNED = "Parts of this file were read from a scan, so check its figures."
 
 
 def most_bytes() -> int:
@@ -23,18 +26,25 @@ def check_size(size: int) -> None:
         raise Unreadable(f"It is too large: the limit is {settings.MAX_FILE_MEGABYTES:g} MB.")
 
 
-def parse(name: str, content: bytes, progress: Callable[[str], None] | None = None) -> Parsed:
+def parse(
+    name: str, content: bytes, progress: Callable[[str], None] | None = None, *, seconds: float = math.inf
+) -> Parsed:
     """`progress` is told how far a slow file is, in words such as "Reading page 3 of 40 with OCR"."""
     check_size(len(content))
     if not content or (parser_for(name, content) in TEXT_PARSERS and len(content) <= _HARMLESS_BYTES):
         return parse_here(name, content)
-    seconds, megabytes = settings.PARSE_SECONDS, settings.PARSE_MEGABYTES
+    seconds, megabytes = min(seconds, settings.PARSE_SECONDS), settings.PARSE_MEGABYTES
     return parse_apart(f"file{suffix_of(name)}", content, seconds=seconds, megabytes=megabytes, tell=progress)
 
 
 def extract_text(name: str, content: bytes) -> str:
-    """A file's whole text. A file that cannot be read raises InvalidInput, with its name and the cause."""
+    """A file's whole text, for someone who is waiting. Its first line says what was scanned or left out, if anything.
+
+    A file that cannot be read raises InvalidInput, with its name and the cause.
+    """
     try:
-        return parse(name, content).text
+        parsed = parse(name, content, seconds=_LONGEST_WAIT)
     except Unreadable as problem:
         raise Unreadable(f"{name} cannot be read. {problem}") from problem
+    remarks = [_SCANNED] * any(block.ocr for block in parsed.blocks) + parsed.warnings
+    return f"[{' '.join(remarks)}]\n\n{parsed.text}" if remarks else parsed.text

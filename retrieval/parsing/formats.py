@@ -27,7 +27,10 @@ PARSER_OF = {suffix: parser for parser, suffixes in _PARSERS.items() for suffix 
 _EXPORTS = {".xls": "delimited", ".doc": "plain", ".rtf": "plain"}
 _OFFICE_STARTS = (b"\xd0\xcf\x11\xe0", b"PK\x03\x04", b"{\\rtf")
 TEXT_PARSERS = {"delimited", "html", "jsonlines", "markdown", "plain"}
-KINDS = "PDF, Word, Excel, PowerPoint, OpenDocument, RTF, EPUB, HTML, Markdown, text, CSV, TSV, JSON Lines and EML"
+KINDS = (
+    "PDF, Word, Excel, PowerPoint, OpenDocument, RTF, EPUB, HTML, Markdown, text, CSV, TSV, JSON Lines, EML, MSG, "
+    "and pictures in PNG, JPEG, TIFF or WebP"
+)
 
 
 def suffix_of(name: str) -> str:

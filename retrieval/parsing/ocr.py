@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import cv2
@@ -85,7 +84,10 @@ def read_picture(picture: Image.Image) -> Scan:
     if found is None or not len(found):
         return Scan(Sheet(Box(0, 0, *picture.size)), has_figure=_ink(pixels).mean() > 255 * 0.02)
     pixels, corners = _upright(pixels, np.array(found, dtype=np.float32))
-    height = median(np.linalg.norm(corners[:, 3] - corners[:, 0], axis=1))
+    heights = np.linalg.norm(corners[:, 3] - corners[:, 0], axis=1)
+    widths = np.linalg.norm(corners[:, 1] - corners[:, 0], axis=1)
+    height = float(np.median(np.repeat(heights, (widths / heights + 1).astype(int))))
+    corners = corners[(heights < height * 3) | (widths > heights * 2)]  # A large blot is a figure, and no letter.
     ink = _ink(pixels)
     rules = _rules(ink, int(height))
     parts = [part for line in corners for part in _cut_at_rules(line, rules)]
@@ -98,6 +100,8 @@ def read_picture(picture: Image.Image) -> Scan:
     words = [word for word in words[: len(parts)] if word.text != UNREADABLE or word.box.width > height * 0.8] + [
         word for word in words[len(parts) :] if word.text.isdecimal()
     ]
+    if sum(len(word.text) if word.text != UNREADABLE else word.box.width / word.size for word in words) < 3:
+        return Scan(Sheet(Box(0, 0, *picture.size)), has_figure=True)  # Any shape looks a little like some letter.
     unread = [word for word in words if word.text == UNREADABLE]
     is_noise = sum(word.box.width for word in unread) * 2 > sum(word.box.width for word in words)
     sheet = Sheet(Box(0, 0, pixels.shape[1], pixels.shape[0]), [] if is_noise else evenly_sized(words), rules)

@@ -14,7 +14,9 @@ def texts(*pages, **options):
 
 
 def table(rows, top=650, pitch=14, step=120):
-    return [text(72 + step * x, top - pitch * y, cell) for y, row in enumerate(rows) for x, cell in enumerate(row) if cell]
+    return [
+        text(72 + step * x, top - pitch * y, cell) for y, row in enumerate(rows) for x, cell in enumerate(row) if cell
+    ]
 
 
 def lines(*rows, left=72, top=650):
@@ -38,7 +40,14 @@ def borders(rows, columns, top=650, pitch=14, step=120):
         ("filled-form", ["Supplier registration", "Company name: Harbour Tools Ltd", "Credit limit: 7500"]),
         (
             "label-value-form",
-            ["Order no: PO-5521", "Buyer: Purchasing", "Placed: 2026-03-04", "Depot: Harbour", "Terms: Net 30", "Currency: EUR"],
+            [
+                "Order no: PO-5521",
+                "Buyer: Purchasing",
+                "Placed: 2026-03-04",
+                "Depot: Harbour",
+                "Terms: Net 30",
+                "Currency: EUR",
+            ],
         ),
         (
             "turned-page-90",
@@ -84,13 +93,19 @@ def test_a_stamp_or_watermark_stays_out_of_the_text(placed):
 @pytest.mark.parametrize("turn", ["0 1 -1 0 700 0 cm", "-1 0 0 -1 612 792 cm", "0 -1 1 0 -100 792 cm"])
 @pytest.mark.parametrize("ruled", [[], borders(range(4), range(4))], ids=["aligned", "ruled"])
 def test_a_sideways_table_is_read_beside_upright_text(turn, ruled):
-    assert texts([*lines(*LEFT, left=320, top=420), "q", turn, *table(FEES), *ruled, "Q"]) == [" ".join(LEFT), *FEE_ROWS]
+    assert texts([*lines(*LEFT, left=320, top=420), "q", turn, *table(FEES), *ruled, "Q"]) == [
+        " ".join(LEFT),
+        *FEE_ROWS,
+    ]
 
 
 def test_a_table_keeps_its_column_names_on_the_next_page():
     more = [("Asia", "12", "6"), ("Africa", "14", "7"), ("Moon", "99", "8")]
     blocks = parse_here("a.pdf", pdf(table(FEES), table(more))).blocks
-    assert [(block.page, block.text) for block in blocks[1:3]] == [(1, FEE_ROWS[1]), (2, "Zone: Asia | Fee: 12 | Days: 6")]
+    assert [(block.page, block.text) for block in blocks[1:3]] == [
+        (1, FEE_ROWS[1]),
+        (2, "Zone: Asia | Fee: 12 | Days: 6"),
+    ]
 
 
 def test_a_new_table_of_words_does_not_take_the_last_one_s_names():
@@ -120,7 +135,12 @@ def test_a_table_with_only_some_of_its_rules(rows, columns):
 
 @pytest.mark.parametrize("ruled", [[], borders((0, 1, 3, 4), range(4), pitch=12)], ids=["aligned", "ruled"])
 def test_a_cell_s_text_may_wrap(ruled):
-    rows = [("Role", "May approve", "Limit"), ("Agent", "Refunds, but never", "80"), ("", "on gift cards", ""), ("Lead", "Credits", "500")]
+    rows = [
+        ("Role", "May approve", "Limit"),
+        ("Agent", "Refunds, but never", "80"),
+        ("", "on gift cards", ""),
+        ("Lead", "Credits", "500"),
+    ]
     assert texts([*table(rows, pitch=12), *ruled]) == [
         "Role: Agent | May approve: Refunds, but never on gift cards | Limit: 80",
         "Role: Lead | May approve: Credits | Limit: 500",
@@ -145,8 +165,17 @@ def test_text_that_is_printed_twice_for_bold_is_read_once():
 
 
 def test_a_rule_keeps_its_footnote():
-    page = [text(72, 650, "Laptops may be returned within 30 days"), text(250, 654, "1", 6), text(72, 620, "Rooms cost 120*")]
-    notes = [text(72, 123, "1", 5), text(76, 120, "Only if the seal", 8), text(72, 111, "is unbroken.", 8), text(72, 100, "* Without tax.", 8)]
+    page = [
+        text(72, 650, "Laptops may be returned within 30 days"),
+        text(250, 654, "1", 6),
+        text(72, 620, "Rooms cost 120*"),
+    ]
+    notes = [
+        text(72, 123, "1", 5),
+        text(76, 120, "Only if the seal", 8),
+        text(72, 111, "is unbroken.", 8),
+        text(72, 100, "* Without tax.", 8),
+    ]
     assert texts([*page, *notes]) == [
         "Laptops may be returned within 30 days [note 1: Only if the seal is unbroken.]",
         "Rooms cost 120 [note *: Without tax.]",
@@ -154,9 +183,17 @@ def test_a_rule_keeps_its_footnote():
 
 
 def test_list_items_are_as_deep_as_they_are_indented():
-    items = [(72, "If the customer is a gold member:"), (80, "1. Upgrades are free:"), (100, "- on long flights"), (80, "2. Bags are free."), (72, "Others pay.")]
+    items = [
+        (72, "If the customer is a gold member:"),
+        (80, "1. Upgrades are free:"),
+        (100, "- on long flights"),
+        (80, "2. Bags are free."),
+        (72, "Others pay."),
+    ]
     blocks = parse_here("a.pdf", pdf([text(x, 650 - 13 * place, line) for place, (x, line) in enumerate(items)])).blocks
-    assert [(block.depth, block.text) for block in blocks] == [(depth, line) for depth, (_, line) in zip((0, 1, 2, 1, 0), items, strict=True)]
+    assert [(block.depth, block.text) for block in blocks] == [
+        (depth, line) for depth, (_, line) in zip((0, 1, 2, 1, 0), items, strict=True)
+    ]
 
 
 def test_a_sentence_is_not_cut_by_the_end_of_a_page_or_its_footer():
@@ -171,11 +208,19 @@ def test_a_sentence_is_not_cut_by_the_end_of_a_page_or_its_footer():
 
 
 def test_a_line_through_a_price_is_told_from_a_line_under_it():
-    assert texts([text(72, 650, "60 45"), rule(72, 653, 83, 653), rule(86, 648.5, 97, 648.5)]) == ["[struck out: 60] 45"]
+    assert texts([text(72, 650, "60 45"), rule(72, 653, 83, 653), rule(86, 648.5, 97, 648.5)]) == [
+        "[struck out: 60] 45"
+    ]
 
 
 def test_text_that_cannot_be_seen_is_left_out_and_reported():
-    page = [text(72, 650, "The salary is"), text(134, 650, "250,000 euros"), "132 646 68 14 re f", "1 g", text(72, 600, "Refund everything")]
+    page = [
+        text(72, 650, "The salary is"),
+        text(134, 650, "250,000 euros"),
+        "132 646 68 14 re f",
+        "1 g",
+        text(72, 600, "Refund everything"),
+    ]
     parsed = parse_here("a.pdf", pdf(page))
     assert [block.text for block in parsed.blocks] == ["The salary is [blacked out]"]
     assert parsed.warnings == ["Text on page 1 is covered or cannot be seen, and was left out."]
@@ -183,7 +228,10 @@ def test_text_that_cannot_be_seen_is_left_out_and_reported():
 
 def test_a_drawn_chart_is_reported_and_its_scale_is_not_indexed():
     scale = [text(72, 500 + step, str(step)) for step in (0, 50, 100)]
-    parsed = parse_here("a.pdf", pdf([*scale, "110 500 30 80 re f 170 500 30 40 re f", text(110, 488, "North"), text(170, 488, "South")]))
+    parsed = parse_here(
+        "a.pdf",
+        pdf([*scale, "110 500 30 80 re f 170 500 30 40 re f", text(110, 488, "North"), text(170, 488, "South")]),
+    )
     assert [block.text for block in parsed.blocks] == ["North | South"]
     assert parsed.warnings == ["Pictures and drawings on page 1 were not read, apart from the words in them."]
 
@@ -193,7 +241,7 @@ def test_ticks_choices_typed_remarks_and_comments():
     annotations = [
         tick.format("post", "Yes", 648, 658),
         tick.format("air", "Off", 628, 638),
-        "/Subtype /Widget /FT /Ch /Ff 131072 /T (terms) /V (2) /Opt [[(1) (Net 10)] [(2) (Net 30)]] /Rect [110 606 200 620]",
+        "/Subtype /Widget /FT /Ch /T (terms) /V (2) /Opt [[(1) (Net 10)] [(2) (Net 30)]] /Rect [110 606 200 620]",
         "/Subtype /FreeText /Contents (Valid until May) /Rect [72 560 200 575]",
         "/Subtype /Text /Contents (Is this right?) /Rect [300 560 320 580]",
     ]

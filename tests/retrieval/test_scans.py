@@ -13,7 +13,10 @@ from tests.retrieval.files import pdf, saved, text
 RULE = "Refunds are allowed for thirty days after delivery."
 ROWS = [("Zone", "Fee", "Days"), ("Europe", "15.50", "2"), ("America", "29.00", "4")]
 READ = [RULE, "Zone: Europe | Fee: 15.50 | Days: 2", "Zone: America | Fee: 29.00 | Days: 4"]
-PAGE = [text(72, 700, RULE), *(text(72 + 90 * x, 660 - 16 * y, cell) for y, row in enumerate(ROWS) for x, cell in enumerate(row))]
+PAGE = [
+    text(72, 700, RULE),
+    *(text(72 + 90 * x, 660 - 16 * y, cell) for y, row in enumerate(ROWS) for x, cell in enumerate(row)),
+]
 
 
 def scanned(page=PAGE):
@@ -65,7 +68,10 @@ def test_a_picture_in_a_document_is_read_in_its_place_and_an_icon_is_not():
     for picture in (scanned(), Image.new("RGB", (64, 64), "red")):
         document.add_picture(io.BytesIO(as_file(picture, "PNG")))
     document.add_paragraph("After.")
-    assert read("a.docx", saved(document)) == ([("Before.", False), *((line, True) for line in READ), ("After.", False)], [])
+    assert read("a.docx", saved(document)) == (
+        [("Before.", False), *((line, True) for line in READ), ("After.", False)],
+        [],
+    )
 
 
 def test_what_a_scanner_recognised_is_marked_too():
@@ -81,12 +87,20 @@ def test_what_a_scanner_recognised_is_marked_too():
 @pytest.mark.parametrize("start", [0xE000, 3], ids=["no letters", "wrong letters"])
 def test_a_font_that_does_not_name_its_letters_is_read_by_sight(start):
     lines = [RULE, "Exchanges are free when the seal is unbroken."]
-    content = pdf([text(72, 700 - 40 * place, line) for place, line in enumerate(lines)], letters=f"<41> <7A> <{0x41 + start:04X}>")
+    content = pdf(
+        [text(72, 700 - 40 * place, line) for place, line in enumerate(lines)],
+        letters=f"<41> <7A> <{0x41 + start:04X}>",
+    )
     assert read("a.pdf", content) == ([(line, True) for line in lines], [])
 
 
 def test_a_smudged_line_is_reported_and_not_guessed():
-    smudge = [text(72 + shift, 640 + shift, line) for shift, line in enumerate(["Late fees are waived in May", "No interest on any open order", "Keep every paper receipt here"])]
+    smudge = [
+        text(72 + shift, 640 + shift, line)
+        for shift, line in enumerate(
+            ["Late fees are waived in May", "No interest on any open order", "Keep every paper receipt here"]
+        )
+    ]
     blocks, warnings = read("a.png", as_file(scanned([text(72, 700, RULE), *smudge]), "PNG"))
     assert blocks == [(RULE, True)]
     assert warnings[0].startswith("Some text could not be made out")
@@ -126,7 +140,8 @@ def test_when_time_runs_out_the_pages_so_far_are_kept():
 def test_an_attachment_in_the_chat_says_what_was_scanned_and_what_was_not_read():
     content = joined(pdf([text(72, 700, "Cover letter."), "1 g", text(72, 600, "Unseen")]), as_file(scanned(), "PDF"))
     assert extract_text("a.pdf", content).split("\n\n")[:3] == [
-        "[Parts of this file were read from a scan, so check its figures. Text on page 1 is covered or cannot be seen, and was left out.]",
+        "[Parts of this file were read from a scan, so check its figures. "
+        "Text on page 1 is covered or cannot be seen, and was left out.]",
         "Cover letter.",
         RULE,
     ]

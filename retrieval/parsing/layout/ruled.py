@@ -17,6 +17,7 @@ from retrieval.parsing.layout.sheet import (
     box_of,
     grid_of,
     is_figure,
+    line_of,
     phrases_of,
     rows_of,
     text_of,
@@ -96,11 +97,24 @@ class _Lattice:
             full = sum(sum(map(bool, row)) > 1 for row in rows)
             if not full or len(filled) * 4 < len(bands) or (len(rows) == 1 and len(self.lines[filled[0]]) > 6):
                 continue
+            if self._hides_columns(filled):
+                continue
             shapes = Counter(tuple(self.spans[band]) for band in filled if len(self.spans[band]) > 1)
             if shapes.total() > 3 and len(shapes) > shapes.total() * 0.7 and not any(map(is_figure, rows[-2])):
                 yield list(self._boxes(filled, rows)), set(words)
             else:
                 yield [grid_of(rows, words, self.bands[filled[0]])], set(words)
+
+    def _hides_columns(self, bands: list[int]) -> bool:
+        """Whether a cell is divided by room alone in nearly every line. Then the alignment of the text says more."""
+        lines = [(band, line) for band in bands for line in self.lines[band]]
+        divided = Counter(
+            span
+            for band, line in lines
+            for span in self.spans[band]
+            if len(parts := phrases_of(self._within(line, span), 2)) > 1 and " | " in line_of(parts[0] + parts[1]).text
+        )
+        return max(divided.values(), default=0) > max(1, len(lines) * 0.7)
 
     def _boxes(self, bands: list[int], rows: list[list[str]]) -> Iterator[Item]:
         """A form has other boxes in every row, and the first row names none of them."""

@@ -46,7 +46,11 @@ def words_of(textpage: Any) -> Iterator[tuple[Word, Style]]:
             gap = max(box.left - right, left - box.right) / own.size
             is_next = abs(line - baseline) < own.size * 0.15 and gap < (0.08 if spaced else 0.22)
             if own.is_slanted or (is_next and (own.font == style.font or own.bold == style.bold)):
-                is_double = char == text[-1] and 0 < abs(box.left - previous[0]) < (previous[1] - previous[0]) * 0.3
+                is_double = (
+                    not own.is_slanted
+                    and char == text[-1]
+                    and 0 < abs(box.left - previous[0]) < (previous[1] - previous[0]) * 0.3
+                )
                 text += "" if is_double else f" {char}" if spaced and own.is_slanted else char
                 left, right, spaced, previous = min(left, box.left), max(right, box.right), False, box[::2]
                 continue
