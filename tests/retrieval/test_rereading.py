@@ -19,6 +19,7 @@ from retrieval.documents import delete_documents, set_dates, set_readers
 from retrieval.models import Collection, Document, DocumentVersion, Source, Upload
 from retrieval.outcomes import POSTPONED
 from tests.retrieval.conftest import REFUNDS
+from tests.retrieval.test_record_source import helpdesk  # noqa: F401
 from tests.retrieval.test_sources import connect, resync, site  # noqa: F401
 from tests.support.desk import POLICY
 from tests.support.proposing import approve
@@ -89,6 +90,20 @@ def test_a_page_is_fetched_again_though_its_site_would_answer_304(readers, conne
     readers.improve(*BETTER)
     assert [resync().summary, resync().summary] == ["1 reread", "1 unchanged"]
     assert text_of(f"{site.url}/refunds") == "Refunds take thirty days."
+
+
+def test_an_object_is_fetched_again_though_its_etag_is_the_same(readers, connect, resync, site):
+    listing = b"<ListBucketResult><Contents><Key>refunds.md</Key><ETag>1</ETag></Contents></ListBucketResult>"
+    site.answer = lambda request: (200, listing if "?" in request.path else REFUNDS.encode(), {})
+    connect(kind="s3", bucket="docs", endpoint=site.url)
+    readers.improve(*BETTER)
+    assert [resync().summary, resync().summary, "thirty days" in text_of()] == ["1 reread", "1 unchanged", True]
+
+
+def test_only_records_whose_text_would_change_get_a_version(readers, helpdesk, tick):
+    readers.improve("badge", "pass")
+    tick()
+    assert dict(Document.objects.values_list("name", "current__number")) == {"solved/T-101": 1, "solved/T-102": 2}
 
 
 def test_the_same_passages_make_no_version_but_gain_the_new_warnings(readers, folder, connect, resync):

@@ -24,6 +24,7 @@ DOCUMENTS = {
     "board": "# Merger\n\nThe board will buy Zanzibar Freight in May.\n",
 }
 HOURS = "<p>The gym opens:</p><ul><li>On weekdays:<ul><li>at six</li></ul></li></ul>"
+SOURCE = "collections: [{name: gym, read_by: [support], sources: [{name: shelf, kind: folder, path: SHELF}]}]"
 ADD_WEBHOOK = """
 from agentdesk.core.models import User
 from agentdesk.notifications import endpoints
@@ -99,6 +100,8 @@ class Left:
     conversation: str = ""
     answer: dict = field(default_factory=dict)
     playbook_run: str = ""
+    hours: tuple = ()
+    """The id and text of the passage that the source gave."""
 
 
 def check_out(commit, folder):
@@ -126,7 +129,9 @@ def use(stack: Stack, left: Left):
         stack.run("ingest", document, "--collection", collection)
     (shelf := stack.folder / "shelf").mkdir()
     (shelf / "hours.html").write_text(HOURS)
-    stack.run("ingest", shelf, "--collection", "board")
+    (source := stack.folder / "source.yaml").write_text(SOURCE.replace("SHELF", str(shelf)))
+    stack.run("apply", source)
+    left.hours = wait_for(lambda: query(stack, "SELECT id, text FROM retrieval_passage WHERE text LIKE '%gym%'"))[0]
     left.receiver.always(503, {})
     left.webhook_secret = stack.python(ADD_WEBHOOK.format(url=f"{left.receiver.url}/hook"))
     left.tokens = {name: stack.token(name, "use,decide") for name in ("requester", "reviewer")}

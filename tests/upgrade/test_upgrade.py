@@ -135,8 +135,12 @@ def test_documents_are_read_again_once_no_open_action_cites_them(stack, people, 
     def editions():
         return dict(query(stack, "SELECT name, edition FROM retrieval_document"))
 
-    wait_for(lambda: editions()["hours.html"] == EDITION, "the ingested folder to be read again", seconds=120)
+    wait_for(lambda: editions()["hours.html"] == EDITION, "the source to be read again", seconds=120)
     assert editions() == {"hours.html": EDITION, "policies.md": 0, "board.md": 0}
+    again = people.call("search/", {"query": "gym", "collections": ["gym"]})["results"][0]
+    assert "\n  - at six" in again["text"] and "\n  - at six" not in left.hours[1]
+    old_citation = f"from retrieval.citations import standing; print(*standing([{left.hours[0]}]).values())"
+    assert stack.python(old_citation) == "reread"
     assert "upload again: board.md" in stack.run("audit_retrieval", check=False).stdout
     assert "reread board.md" in stack.run("ingest", stack.folder / "board.md", "--collection", "board").stdout
     assert "board.md" not in found(people, "Zanzibar Freight")
