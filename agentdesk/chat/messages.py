@@ -15,8 +15,7 @@ from agentdesk.core.values import clean_text
 from agentdesk.runs import control, lease, progress
 from approvals.models import Channel
 from approvals.policy import rights
-from retrieval.cautions import with_cautions
-from retrieval.parsing import Unreadable, parse
+from retrieval.parsing import extract_text
 
 LONGEST_MESSAGE = 20_000
 LONGEST_ATTACHMENT = 500_000
@@ -54,11 +53,7 @@ def read_files(files: Sequence[tuple[str, bytes]]) -> list[Attachment]:
     found = []
     for name, content in files:
         name = PureWindowsPath(clean_text(name)).name[-255:]
-        try:
-            text = clean_text(with_cautions(parse(name, content)))
-        except Unreadable as problem:
-            raise Unreadable(f"{name} cannot be read. {problem}") from problem
-        if len(text) > LONGEST_ATTACHMENT:
+        if len(text := clean_text(extract_text(name, content))) > LONGEST_ATTACHMENT:
             raise TooLarge(f"{name} has more than {LONGEST_ATTACHMENT:,} characters. Add it to a collection instead.")
         found.append(Attachment(name=name, text=text))
     return found

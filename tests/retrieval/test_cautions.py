@@ -73,11 +73,12 @@ def test_a_playbooks_quote_is_marked(policy, start):
     assert start.read(start())["reports"][0]["text"].endswith("14 days. (read from a scan)")
 
 
-def test_an_attachment_is_marked(chat, readers, monkeypatch):
+def test_an_attachment_is_marked(chat, readers):
     readers.ocr, readers.warnings = True, ["Page 2 was not read."]
-    monkeypatch.setattr(messages, "parse", readers)
     run = chat.say("Summarise the attached file", attachments=messages.read_files([("scan.md", TEXT)]))
-    assert f"({SCAN} {PARTLY_READ} Page 2 was not read.)" in run.steps.get(kind="answer").value
+    heading, *_, quoted = run.steps.get(kind="answer").value.splitlines()
+    assert heading.endswith("from a scan, so check its figures. Page 2 was not read.)")
+    assert quoted.startswith("- Under the refund policy")
 
 
 def test_a_neighbour_from_a_scan_marks_its_hit_and_the_page_keeps_nesting(add, find, client, requester, monkeypatch):

@@ -94,7 +94,7 @@ def test_a_page_is_fetched_again_though_its_site_would_answer_304(readers, conne
 
 def test_an_object_is_fetched_again_though_its_etag_is_the_same(readers, connect, resync, site):
     listing = b"<ListBucketResult><Contents><Key>refunds.md</Key><ETag>1</ETag></Contents></ListBucketResult>"
-    site.answer = lambda request: (200, listing if "?" in request.path else REFUNDS.encode(), {})
+    site.answer = lambda request: (200, listing if "?" in request.target else REFUNDS.encode(), {})
     connect(kind="s3", bucket="docs", endpoint=site.url)
     readers.improve(*BETTER)
     assert [resync().summary, resync().summary, "thirty days" in text_of()] == ["1 reread", "1 unchanged", True]

@@ -16,10 +16,10 @@ class Readers:
         self.meanwhile = lambda name, progress: None
         monkeypatch.setattr(parsing, "parse", self)
 
-    def __call__(self, name, content, progress=None):
+    def __call__(self, name, content, progress=None, **limits):
         self.read.append(name)
         self.meanwhile(name, progress)
-        parsed = self.parse(name, content)
+        parsed = self.parse(name, content, **limits)
         parsed.blocks = [replace(each, text=each.text.replace(*self.words), ocr=self.ocr) for each in parsed.blocks]
         parsed.warnings = list(self.warnings)
         return parsed

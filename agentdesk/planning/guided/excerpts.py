@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 from agentdesk.planning.tables import escaped
 from agentdesk.planning.words import stems
-from retrieval.cautions import cautions_of
 from retrieval.search import Hit
 from retrieval.text.outline import read
 from retrieval.text.sentences import beginning, sentences
 
 _SHOWN = 5
 _READ = 200_000
+# An attachment's first line says what was scanned or left out, if anything was.
+_REMARKS = re.compile(r"\A\[(.+\.)\]\n\n")
 SUMMARISING = re.compile(r"\b(?:summar\w+|tl;?dr|key points|overview)\b", re.IGNORECASE)
 COMPARING = re.compile(r"\b(?:compare|differen\w+|differs?|diff)\b", re.IGNORECASE)
 ATTACHED = re.compile(r"\b(?:attach\w+|upload\w+|(?:this|these|the) (?:file|document|pdf)s?)\b", re.IGNORECASE)
@@ -41,7 +42,7 @@ def about(request: str, texts: Sequence[Text], marker: Marker) -> str:
 
 
 def _sentences(text: Text) -> list[_Sentence]:
-    lines = [line for line in read(beginning(text.text, _READ)) if not line.text.startswith("#")]
+    lines = [line for line in read(beginning(_REMARKS.sub("", text.text), _READ)) if not line.text.startswith("#")]
     introductions = {line.parent for line in lines}
     found = (
         (*(each.brief.strip(" -*") for each in line.above if not each.text.startswith("#")), sentence)
@@ -79,6 +80,6 @@ def _listed(heading: str, found: list[_Sentence], text: Text, marker: Marker) ->
         passage = max(holding, key=lambda hit: sum(each in hit.text for each in above), default=None)
         words = " › ".join([*above, beginning(own, 600) or own])
         lines.append(f"- {escaped(words)}{marker(passage) if passage else ''}")
-    if not text.passages and (caution := cautions_of(text.text)):
-        heading = f"{heading} ({escaped(caution)})"
+    if not text.passages and (remarks := _REMARKS.match(text.text)):
+        heading = f"{heading} ({escaped(remarks[1])})"
     return "\n".join([heading, "", *(lines or ["- nothing"])])
