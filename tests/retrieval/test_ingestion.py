@@ -99,7 +99,7 @@ def ingest(*paths, collection="policies"):
 
 def test_the_command_names_files_by_their_folder_and_goes_on_after_a_failure(policies, tmp_path, find):
     (tmp_path / "help").mkdir()
-    files = {"help/refunds.md": REFUNDS, "blank.md": "\n", "logo.png": "x", ".hidden.md": "x", "help/~$lock.docx": "x"}
+    files = {"help/refunds.md": REFUNDS, "blank.md": "\n", "plan.dwg": "x", ".hidden.md": "x", "help/~$lock.docx": "x"}
     for name, content in files.items():
         (tmp_path / name).write_text(content)
     assert "policies: 1 empty, 1 added." in ingest(tmp_path)
