@@ -78,7 +78,7 @@ def _packed(lines: Sequence[tuple[Line, _Place]], room: int, count: Counter) -> 
                 if body:
                     yield here, _written(opening, body)
                 opening, body, used, here = [each.written(each.brief) for each in above], [], repeated, place
-                if number and (line.style or line.is_row):
+                if number and (line.style or line.is_row or line in introducing):
                     piece = f"{_start_of(line)}{GAP}{piece}"
                     size = count(piece)
             body.append((line, piece))
@@ -88,8 +88,8 @@ def _packed(lines: Sequence[tuple[Line, _Place]], room: int, count: Counter) -> 
 
 
 def _start_of(line: Line) -> str:
-    """What says which item or row the rest of a long one belongs to."""
-    return beginning(sentences(line.text.partition(" | ")[0])[0], _LONGEST_START)
+    """What says which item, row or introduction the rest of a long one belongs to."""
+    return beginning(sentences(line.text[:_LONGEST_WITH_NOTES].partition(" | ")[0])[0], _LONGEST_START)
 
 
 def _written(opening: Sequence[str], body: Sequence[tuple[Line, str]]) -> str:

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from django.utils.functional import cached_property
+
 from retrieval.text.sentences import NOTE, sentences
 
 GAP = " … "
@@ -49,13 +51,17 @@ class Line:
     @property
     def above(self) -> list["Line"]:
         """The lines that introduce it, outermost first."""
-        return self.parent.chain if self.parent else []
+        found, line = [], self.parent
+        while line:
+            found.append(line)
+            line = line.parent
+        return found[::-1]
 
     @property
     def chain(self) -> list["Line"]:
         return [*self.above, self]
 
-    @property
+    @cached_property
     def is_row(self) -> bool:
         return " | " in self.text
 
@@ -73,7 +79,7 @@ class Line:
         is_label = self.opens and len(self.text.split()) <= 4 and not _NO_CASE.search(self.text)
         return not self.style and (is_label or self.is_condition)
 
-    @property
+    @cached_property
     def brief(self) -> str:
         """The line as it is repeated. Of a long one, the first sentence names the case and the last opens the list."""
         if len(self.text) <= BRIEF:
@@ -106,14 +112,17 @@ def outline(blocks: Iterable[tuple[str, int, Sequence[str]]]) -> list[Line]:
 
 def read(text: str) -> list[Line]:
     """The outline of text that is written out, with or without indents. `source` is the number of each line."""
-    written = [(number, each) for number, each in enumerate(text.split("\n")) if each.strip()]
-    indents = [len(each) - len(each.lstrip(" ")) for _, each in written]
-    lines = outline(
-        (each.strip(), indent and 2 * indent + bool(MARKER.match(each, indent)), ())
-        for (_, each), indent in zip(written, indents, strict=True)
-    )
-    for line, (number, _), indent in zip(lines, written, indents, strict=True):
-        line.source, line.indent = number, indent // 2
+    written = text.split("\n")
+    numbers = [number for number, each in enumerate(written) if each.strip()]
+    lines = outline((written[number].strip(), 0, ()) for number in numbers)
+    for line, number in zip(lines, numbers, strict=True):
+        line.source, line.indent = number, (len(written[number]) - len(written[number].lstrip(" "))) // 2
+    if any(line.indent for line in lines):
+        for last, line in pairwise(lines):
+            over = [each for each in last.chain if (each.indent, bool(each.style)) < (line.indent, bool(line.style))]
+            # Without an indent, an item stands under a paragraph only where the words say so too.
+            is_shown = over and (line.indent or line.parent or over[-1].opens)
+            line.parent = over[-1] if is_shown else None
     return lines
 
 

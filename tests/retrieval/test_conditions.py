@@ -10,7 +10,7 @@ from retrieval.models import Passage
 from retrieval.parsing.blocks import Parsed, footnote
 from retrieval.parsing.formats import parse_here
 from retrieval.quoting import quote
-from retrieval.text.outline import without_repeats
+from retrieval.text.outline import read, without_repeats
 from retrieval.text.sentences import beginning
 
 GOLD, OTHER = "If the customer is a gold member:", "Otherwise:"
@@ -199,3 +199,15 @@ def test_a_whole_document_has_each_condition_once(add, policies, requester):
     document = read_document(reader=requester, collections=[policies], name="a.md")
     assert all(hit.text.startswith(GOLD) for hit in document.hits[1:3])
     assert (document.text.count(GOLD), document.text.count("- Lounge")) == (1, 60)
+
+
+@pytest.mark.parametrize(
+    ("text", "above"),
+    [
+        ("1. Gold\n  - Skis\n- Regular\n  - Cellos", ["- Regular"]),
+        ("- Gold\n  Ask first.\n  - Skis", ["- Gold", "Ask first."]),
+        ("1. Gold\n  - Skis\nThey fly free.\n2. Regular", []),
+    ],
+)
+def test_indents_decide_what_a_stored_line_stands_under(text, above):
+    assert [line.text for line in read(text)[-1].above] == above
