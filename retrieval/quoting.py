@@ -163,9 +163,10 @@ def _cases(line: Line, around: Sequence[Statement]) -> list[Statement]:
     for case in line.chain:
         level = [each for each in lines if each.parent is case.parent]
         groups += [(pair, _LIST_ROOM) for pair in pairwise(level) if case in pair and pair[1].is_otherwise]
-    if line.style and not any(each.parent is line for each in lines):
+    is_numbered = len(line.style) > 1
+    if is_numbered or (line.style and not any(each.parent is line for each in lines)):
         runs = groupby((each for each in lines if each.parent is line.parent), lambda each: bool(each.style))
-        groups += [(items, _ROOM) for _, run in runs if line in (items := tuple(run))]
+        groups += [(items, _LIST_ROOM if is_numbered else _ROOM) for _, run in runs if line in (items := tuple(run))]
     for tops, room in groups:
         if (shown := _under(tops, around))[-1].end - shown[0].start <= room:
             return shown
@@ -175,16 +176,18 @@ def _cases(line: Line, around: Sequence[Statement]) -> list[Statement]:
 def _completed(best: Statement, around: Sequence[Statement]) -> list[Statement]:
     """Grow a sentence by the rest of its paragraph, or by what it introduces, as far as there is room."""
     first = last = around.index(best)
+    introduces = best.line.opens or bool(best.line.style) or best.text == best.line.text
     while last + 1 < len(around):
         this, following = around[last], around[last + 1]
-        is_below = best.line in following.line.above
+        is_below = introduces and best.line in following.line.above
         is_answer = this.text.endswith("?") and following.line.parent is best.line.parent
         fits = following.end - best.start <= (_LIST_ROOM if is_below or is_answer else _ROOM)
         is_promised = following.line.parent is this.line and this.line.opens
         if not (is_promised or (fits and (is_below or is_answer or following.line is this.line))):
             break
         last += 1
-    while first and around[first - 1].line is best.line and around[last].end - around[first - 1].start <= _ROOM:
+    end = max(each.end for each in around[first : last + 1] if each.line is best.line)
+    while first and around[first - 1].line is best.line and end - around[first - 1].start <= _ROOM:
         first -= 1
     return list(around[first : last + 1])
 
