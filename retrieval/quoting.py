@@ -113,7 +113,9 @@ def _by_words(query: str, candidates: Sequence[Statement]) -> dict[Statement, fl
     for each in candidates:
         language = each.hit.language
         asked = {term: math.log(1 + len(words) / (1 + frequencies[term])) for term in terms(query, language)}
-        above = set(terms(f"{each.hit.title} {each.hit.heading} {each.conditions}", language))
+        # Where only its introduction matches, that is the better quote, since it brings the list from the top.
+        conditions = each.conditions if words[each] & asked.keys() else ""
+        above = set(terms(f"{each.hit.title} {each.hit.heading} {conditions}", language))
         matched = sum(weight * (1 if term in words[each] else 0.8 * (term in above)) for term, weight in asked.items())
         scores[each] = (
             0.4 * matched / (sum(asked.values()) or 1)

@@ -1,10 +1,12 @@
 import struct
 from email.message import EmailMessage
+from io import BytesIO
 
 import pytest
 from compressed_rtf import compress
 from oxmsg.domain import constants as ids
 from oxmsg.storage import Storage, Stream
+from PIL import Image, ImageDraw
 
 from retrieval.parsing.formats import parse_here
 from retrieval.parsing.outlook import read_message
@@ -109,3 +111,19 @@ def test_an_outlook_mail_may_have_its_body_only_as_rtf():
 def test_real_mails(shared_data, name, words):
     text = parse_here(name, (shared_data / "documents" / "unstructured" / name).read_bytes()).text
     assert (words in text, "Content-Type" in text) == (True, False)
+
+
+def test_pictures_in_a_mail_are_read_and_marked():
+    picture = Image.new("RGB", (900, 400), "white")
+    ImageDraw.Draw(picture).text((40, 150), "The deposit is returned in May", "black", font_size=48)
+    picture.save(content := BytesIO(), "png")
+    message = mail("Deposit", "See the picture.")
+    message.add_attachment(content.getvalue(), maintype="image", subtype="png", disposition="inline")
+    message.add_attachment(content.getvalue(), maintype="image", subtype="png", filename="scan.png")
+    assert [
+        (block.headings, block.ocr, block.text) for block in parse_here("a.eml", message.as_bytes()).blocks[1:]
+    ] == [
+        ((), False, "See the picture."),
+        ((), True, "The deposit is returned in May"),
+        (("Attachment scan.png",), True, "The deposit is returned in May"),
+    ]

@@ -18,7 +18,9 @@ _REMARKS = re.compile(r"\A\[(.+\.)\]\n\n")
 SUMMARISING = re.compile(r"\b(?:summar\w+|tl;?dr|key points|overview)\b", re.IGNORECASE)
 COMPARING = re.compile(r"\b(?:compare|differen\w+|differs?|diff)\b", re.IGNORECASE)
 ATTACHED = re.compile(r"\b(?:attach\w+|upload\w+|(?:this|these|the) (?:file|document|pdf)s?)\b", re.IGNORECASE)
-FILE_NAME = re.compile(r"(?<![\w./@-])[\w./-]+\.(?:md|txt|pdf|docx|pptx|xlsx|html?|csv|eml)\b", re.IGNORECASE)
+FILE_NAME = re.compile(
+    r"(?<![\w./@-])[\w./-]+\.(?:md|txt|pdf|docx?|pptx?|xlsx?|od[tsp]|rtf|epub|html?|csv|eml|msg)\b", re.IGNORECASE
+)
 
 Marker = Callable[[Hit], str]
 _Sentence = tuple[str, ...]
