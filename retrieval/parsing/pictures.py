@@ -92,7 +92,7 @@ def read_items(picture: Image.Image, losses: Losses, page: int | None) -> list[I
     from retrieval.parsing import ocr  # Loading it takes a second.
 
     scan = ocr.read_picture(picture)
-    if scan.unreadable:
+    if scan.has_unreadable:
         losses.note(ILLEGIBLE, page)
     if scan.has_figure:
         losses.note(FIGURE, page)

@@ -201,9 +201,9 @@ def test_a_sentence_is_not_cut_by_the_end_of_a_page_or_its_footer():
     first = [text(72, 90, "A refund is paid in full within thirty days of the delivery,"), footer]
     second = [text(72, 700, "unless the seal is broken. Exchanges are free."), footer]
     assert [(block.page, block.text) for block in parse_here("a.pdf", pdf(first, second)).blocks] == [
-        (1, "Harbour Tools handbook"),
         (1, "A refund is paid in full within thirty days of the delivery, unless the seal is broken."),
         (2, "Exchanges are free."),
+        (1, "Harbour Tools handbook"),
     ]
 
 

@@ -64,7 +64,10 @@ class _Columns:
         if any(sum(box.shared_width(column) > 0 for column in self.boxes) > 1 for box in map(box_of, pieces)):
             return False
         gaps = [(left[-1].box.right, right[0].box.left) for left, right in pairwise(phrases) if len(text_of(left)) > 1]
-        return sum(any(box.left <= left and right <= box.right for box in self.filled) for left, right in gaps) < 2
+        shut = [
+            right - left for left, right in gaps if any(box.left <= left < right <= box.right for box in self.filled)
+        ]
+        return len(shut) < 2 and sum(shut) < row[0].size * 1.1
 
     def add(self, row: Row) -> None:
         self.gaps += [(left[-1].box.right, right[0].box.left) for left, right in pairwise(phrases_of(row))]

@@ -26,7 +26,9 @@ def with_notes(items: list[Item], earlier: list[Item], body_size: float) -> list
                 end += 1
             text = unbroken([item.text[opening.end() :], *(line.text for line in lines[1:])])
             label = opening[opening.lastgroup or 0]
-            if text and (_attach(kept, label, text) or _attach(earlier[-_REACH:], label, text)):
+            if text and (
+                _attach(kept, label, text, ocr=item.ocr) or _attach(earlier[-_REACH:], label, text, ocr=False)
+            ):
                 place = end
                 continue
         kept.append(item)
@@ -36,7 +38,11 @@ def with_notes(items: list[Item], earlier: list[Item], body_size: float) -> list
 
 def _opening(line: Line, body_size: float) -> re.Match[str] | None:
     found = _OPENING.match(re.sub("^[¹²³⁴-⁹]", lambda mark: mark[0].translate(_RAISED), line.text))
-    is_small = line.size < body_size * 0.95 or line.text[0] in "¹²³⁴⁵⁶⁷⁸⁹" or re.match(r"\d+[A-Z]", line.text)
+    is_small = (
+        line.size < body_size * 0.95
+        or line.text[0] in "¹²³⁴⁵⁶⁷⁸⁹"
+        or re.match(r"\d+ ?[A-Z]" if line.ocr else r"\d+[A-Z]", line.text)
+    )
     return None if found and found["number"] and not is_small else found
 
 
@@ -45,11 +51,12 @@ def _goes_on(above: Line, line: Line, body_size: float) -> bool:
     return is_next and line.box.shared_width(above.box) > 0 and not _opening(line, body_size)
 
 
-def _attach(items: list[Item], label: str, text: str) -> bool:
+def _attach(items: list[Item], label: str, text: str, *, ocr: bool) -> bool:
     note, sign = footnote(label, text), re.escape(label)
     if label.isdecimal():
         raised = label.translate({plain: high for high, plain in _RAISED.items()})
-        mark = re.compile(rf"\^{sign}\b\)?|(?<![\d⁰¹²³⁴-⁹])(?<!\bm)(?<!\bcm)(?<!\bft){raised}(?![⁰¹²³⁴-⁹])")
+        flat = rf"(?<=[a-z][a-z.,)]){sign}(?![\w.,]\w|\w)|" if ocr else ""  # OCR does not see that a mark is raised.
+        mark = re.compile(rf"{flat}\^{sign}\b\)?|(?<![\d⁰¹²³⁴-⁹])(?<!\bm)(?<!\bcm)(?<!\bft){raised}(?![⁰¹²³⁴-⁹])")
     else:
         mark = re.compile(rf"(?<=[^\s*†‡]){sign}(?![\w*†‡])")
     leading = re.compile(rf"{sign}(?=\w)") if not label.isdecimal() else mark

@@ -203,7 +203,14 @@ def grid_of(rows: list[list[str]], words: Row, first: Row) -> Grid:
 
 
 def evenly_sized(words: list[Word]) -> list[Word]:
-    """Measured sizes vary from line to line, so only a clear difference counts."""
-    usual = median(word.size for word in words for _ in word.text) if words else 0
-    sizes = [usual * 1.6 if word.size > usual * 1.6 else usual for word in words]
-    return [word._replace(size=size) for word, size in zip(words, sizes, strict=True)]
+    """The sizes that OCR measures vary. A line is larger only if all of it is clearly taller and wider."""
+    if not words:
+        return []
+    size = median(word.size for word in words for _ in word.text)
+    width = median(word.box.width / len(word.text) for word in words for _ in word.text)
+    sized = []
+    for row in rows_of(word._replace(size=min(word.size, size * 1.3)) for word in words):
+        is_wide = sum(word.box.width for word in row) > sum(len(word.text) for word in row) * width * 1.2
+        is_large = is_wide and len(phrases_of(row)) == 1 and len(text_of(row)) > 5 and size_of(row) > size * 1.2
+        sized += [word._replace(size=size * (1.6 if is_large else 1)) for word in row]
+    return sized

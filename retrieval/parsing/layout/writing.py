@@ -14,7 +14,7 @@ from retrieval.parsing.plain import numbered_level
 from retrieval.parsing.tables import add_table
 
 _PAGE_NUMBER = re.compile(r"(page )?-? ?\d{1,4} ?-?( ?(of|/) ?\d+)?", re.IGNORECASE)
-_BULLET = re.compile(r"[•▪◦●○■□‣·➢►✓]\s*|[-–*o] +(?=[^\s*–-])")
+_BULLET = re.compile(r"[•▪◦●○■□‣·➢►✓。]\s*|[-–*o] +(?=[^\s*–-])")
 _NUMBER = re.compile(r"(?:\(?(?:\d{1,2}|[a-z]|[ivx]{1,5})[.)]|\([A-Z]\)|\d{1,2}(?:\.\d{1,2})+\.?) +")
 _LABEL = re.compile(r"[A-Z][\w /#.]{0,25}: |[☐☒]")
 _CAPTION = re.compile(
@@ -40,6 +40,10 @@ def write(parsed: Parsed, pages: list[Page]) -> None:
     for page in pages:
         writer.add_page(page)
     writer.flush()
+    for parsed.page, line in writer.furniture.values():  # Once, and where it cuts no sentence or table in two.
+        parsed.close()
+        parsed.ocr = line.ocr
+        parsed.add(line.text)
     parsed.ocr = False
 
 
@@ -56,36 +60,32 @@ class _Writer:
         margins = Counter(_without_page_number(line.text, page) for page, line in lines if line.in_margin)
         self.running = {text for text, count in margins.items() if count >= max(2, len(pages) / 2)}
         self.hyphenated = set(re.findall(r"\w+(?:-\w+)?", " ".join(line.text for _, line in lines).lower()))
-        self.seen: set[str] = set()
+        self.furniture: dict[str, tuple[int | None, Line]] = {}
         self.paragraph: list[Line] = []
         self.indents: list[tuple[float, str]] = []
         self.table: tuple[Grid, list[str], str] | None = None
         """The table that nothing has followed yet, with its column names and its caption."""
 
     def without_furniture(self, page: Page) -> list[Item]:
-        """Without page numbers. A running header or footer is kept once, ahead of all else on its first page."""
-        lines = [item for item in page.items if isinstance(item, Line) and item.in_margin]
-        numbers = [line for line in lines if _PAGE_NUMBER.fullmatch(line.text)]
-        running = [
-            line for line in lines if line not in numbers and _without_page_number(line.text, page) in self.running
-        ]
-        first = [line for line in running if _without_page_number(line.text, page) not in self.seen]
-        self.seen |= {_without_page_number(line.text, page) for line in running}
-        return [*first, *(item for item in page.items if item not in numbers and item not in running)]
+        """Without page numbers, and running headers and footers."""
+        kept: list[Item] = []
+        for item in page.items:
+            if isinstance(item, Grid) or not item.in_margin:
+                kept.append(item)
+            elif not _PAGE_NUMBER.fullmatch(item.text):
+                if (text := _without_page_number(item.text, page)) in self.running:
+                    self.furniture.setdefault(text, (page.number, item))
+                else:
+                    kept.append(item)
+        return kept
 
     def add_page(self, page: Page) -> None:
-        first = [
-            line
-            for line in page.items
-            if isinstance(line, Line) and line.in_margin and _without_page_number(line.text, page) in self.running
-        ]
-        items = self._finish_sentence(page.items[len(first) :])
+        items = self._finish_sentence(page.items)
         self.flush()
         self.parsed.page = page.number
-        items = [*first, *items]
         for place, item in enumerate(items):
             if isinstance(item, Grid):
-                self._add_table(item, items[place + 1 : place + 3], is_first=place == len(first))
+                self._add_table(item, items[place + 1 : place + 3], is_first=not place)
                 continue
             if self.paragraph and not _follows(item, self.paragraph[-1]):
                 self.flush()

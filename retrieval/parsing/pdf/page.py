@@ -162,7 +162,7 @@ class PageReader:
     def _recognised(self, page: Any, phrases: list[Row]) -> list[Word]:
         if not phrases:
             return []
-        from retrieval.parsing import ocr
+        from retrieval.parsing.ocr.engine import read_lines  # Loading it takes a second.
 
         scale = min(_OCR_SCALE, 2 * _LONGEST_SIDE / max(self.box.width, self.box.height))
         pixels, lines = page.render(scale).to_numpy()[..., :3], []
@@ -170,7 +170,7 @@ class PageReader:
         for word in words:
             left, top, right, bottom = _in_pixels(_with_room(word), self.box, scale)
             lines.append(np.ascontiguousarray(np.rot90(pixels[top:bottom, left:right], -word.turn)))
-        return [word._replace(text=text) for word, text in zip(words, ocr.read_lines(lines), strict=True)]
+        return [word._replace(text=text) for word, text in zip(words, read_lines(lines), strict=True)]
 
     def _find_pictures(self, drawings: Drawings, words: list[Word]) -> None:
         letters = [box for box in drawings.shapes if 3 < box.height < 30 and box.width < 30]
