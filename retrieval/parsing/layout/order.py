@@ -2,15 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby, pairwise
-from statistics import median
+from itertools import groupby
 
 import shapely
 
 from retrieval.parsing.layout.aligned import lines_and_tables
+from retrieval.parsing.layout.columns import in_columns
 from retrieval.parsing.layout.ruled import ruled_tables, touching
 from retrieval.parsing.layout.sheet import (
-    MARKER,
     Box,
     Item,
     Line,
@@ -21,12 +20,8 @@ from retrieval.parsing.layout.sheet import (
     line_of,
     phrases_of,
     rows_of,
-    text_of,
 )
 
-_GUTTER = 8
-_FEWEST_ROWS = 3
-_SHORTEST_LINE = 22
 _MARGIN = 0.1
 
 
@@ -45,14 +40,31 @@ def reading_order(sheet: Sheet) -> list[Item]:
         edges = [box.turned(turn) for box in sheet.shades]
         dividers = [rule for rule in rules if rule.width > rule.height]
         dividers += [Box(box.left, y, box.right, y) for box in edges for y in (box.top, box.bottom)]
-        found = _ordered(_unnumbered(rows_of(word for word in rest if word not in others)), dividers)
-        for table in sorted(tables, key=lambda table: table.box.top):
-            insert(found, [table], table.box)
+        found = _flow([word for word in rest if word not in others], tables, dividers)
         page = sheet.box.turned(turn)
         for line in found:
             if isinstance(line, Line):
                 line.in_margin = abs(line.box.middle - page.middle) > page.height * (0.5 - _MARGIN)
         items += [*found, *map(line_of, rows_of(over))]
+    return items
+
+
+def _flow(words: list[Word], tables: list[tuple[list[Item], Row]], dividers: list[Box]) -> list[Item]:
+    """While the columns are sought, one long word stands for each line of a ruled table."""
+    standing = {}
+    for place, (_, own) in enumerate(tables):
+        left, _, right, _ = box_of(own)
+        for first, *_ in rows_of(own):
+            standing[first._replace(text="x" * 40, box=first.box._replace(left=left, right=right))] = place
+    items: list[Item] = []
+    waiting = {place: table for place, (table, _) in enumerate(tables)}
+    for part in in_columns(_unnumbered(rows_of([*words, *standing]))):
+        for has_table, run in groupby(part, lambda row: any(word in standing for word in row)):
+            rows = list(run)
+            for word in (word for row in rows for word in row if word in standing) if has_table else ():
+                items += waiting.pop(standing[word], [])
+            beside = [rest for row in rows if (rest := [word for word in row if word not in standing])]
+            items += lines_and_tables(beside, dividers)
     return items
 
 
@@ -110,90 +122,3 @@ def _unnumbered(rows: list[Row]) -> list[Row]:
     if len(counts) < 15 or counts[:15] != list(range(1, 16)) or runs_on < 3:
         return rows
     return [rest for row in rows if (rest := row[1:] if row in numbered else row)]
-
-
-def _ordered(rows: list[Row], dividers: list[Box]) -> list[Item]:
-    """Cut the page at a gutter between columns, and each side again. Lines across it keep their place."""
-    if (gutter := _gutter(rows)) is None:
-        return lines_and_tables(rows, dividers)
-    items: list[Item] = []
-    for are_columns, bands in groupby(_bands(rows, gutter), lambda band: _are_columns(band, gutter)):
-        if are_columns:
-            items += [item for band in bands for side in _sides(band, gutter) for item in _ordered(side, dividers)]
-        else:
-            items += _ordered([row for band in bands for row in band], dividers)
-    return items
-
-
-def _gutter(rows: list[Row]) -> float | None:
-    starts = Counter(round(phrase[0].box.left / 2) * 2 for row in rows for phrase in phrases_of(row))
-    edge = min(starts, default=0) + _GUTTER * 5
-    candidates = [x - _GUTTER / 2 - 1 for x in starts if x > edge and starts[x] + starts[x + 2] >= _FEWEST_ROWS]
-    for gutter in sorted(candidates, key=lambda gutter: (sum(_crosses(row, gutter) for row in rows), gutter)):
-        if any(_are_columns(band, gutter) for band in _bands(rows, gutter)):
-            return gutter
-    return None
-
-
-def _crosses(row: Row, gutter: float) -> bool:
-    return any(word.box.left < gutter + _GUTTER / 4 and word.box.right > gutter - _GUTTER / 4 for word in row)
-
-
-def _bands(rows: list[Row], gutter: float) -> list[list[Row]]:
-    """A band ends at a line that crosses the gutter, and where both sides leave much room."""
-    bands = [rows[:1]]
-    for above, row in pairwise(rows):
-        stands_alone = len(bands[-1]) == 1 and above[0].box.left > gutter and row[-1].box.right < gutter
-        is_far = row[0].box.top - above[0].box.bottom > (1 if stands_alone else 2.5) * min(row[0].size, above[0].size)
-        if is_far or _crosses(above, gutter) or _crosses(row, gutter):
-            bands.append([])
-        bands[-1].append(row)
-    return bands
-
-
-def _sides(rows: list[Row], gutter: float) -> list[list[Row]]:
-    words = [word for row in rows for word in row]
-    return [rows_of(word for word in words if (word.box.left < gutter) == is_left) for is_left in (True, False)]
-
-
-def _are_columns(band: list[Row], gutter: float) -> bool:
-    """The cells of a table are short, and must stay in their rows."""
-    if len(band) < _FEWEST_ROWS:
-        return False
-    left, right = sides = _sides(band, gutter)
-    if not (left and right):
-        return False
-    if all(map(_is_form, sides)):
-        return True
-    # Beside a table or a figure, running text takes about half of the width. Beside its terms, it takes more.
-    whole = box_of(word for row in band for word in row)
-    has_text = gutter - whole.left > whole.width * 0.42 and any(_is_prose(side) and _runs_on(side) for side in sides)
-    return (has_text or all(map(_is_prose, sides))) and not _are_cells(left, right)
-
-
-def _is_prose(side: list[Row]) -> bool:
-    phrases = [text_of(phrase) for row in side for phrase in phrases_of(row)]
-    lengths = [len(phrase.encode()) for phrase in phrases if not MARKER.fullmatch(phrase)]
-    return len(lengths) >= len(side) >= _FEWEST_ROWS and median(lengths) >= _SHORTEST_LINE
-
-
-def _runs_on(side: list[Row]) -> bool:
-    return sum(row[0].text[0].islower() for row in side) * 2 > len(side) > 4
-
-
-def _are_cells(left: list[Row], right: list[Row]) -> bool:
-    """In a table the entries of both sides start together, and are short. In running text that is chance."""
-    one, other = _starts(left), _starts(right)
-    together = sum(any(abs(start - each) < 2 for each in other) for start in one)
-    return together >= max(2, 0.8 * len(one)) and len(left) < 3 * (len(one) + 1)
-
-
-def _starts(side: list[Row]) -> list[float]:
-    pitches = [below[0].box.bottom - above[0].box.bottom for above, below in pairwise(side)]
-    spaced = [row for row, pitch in zip(side[1:], pitches, strict=True) if pitch > min(pitches) * 1.25]
-    return [row[0].box.bottom for row in spaced or side[1:] if row[0].text[0].isupper() or row[0].text[0].isdigit()]
-
-
-def _is_form(side: list[Row]) -> bool:
-    labelled = sum(len(phrases := phrases_of(row)) == 2 and phrases[0][-1].text.endswith(":") for row in side)
-    return labelled >= max(2, len(side) / 2)

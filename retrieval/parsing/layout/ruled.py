@@ -34,9 +34,9 @@ def touching(boxes: Iterable[Box]) -> list[Any]:
     return [shape for shape in shapely.get_parts(shapely.union_all(grown)) if not shape.is_empty]
 
 
-def ruled_tables(words: list[Word], rules: list[Box]) -> tuple[list[Item], list[Word]]:
-    """The tables, and the words that are in none."""
-    items: list[Item] = []
+def ruled_tables(words: list[Word], rules: list[Box]) -> tuple[list[tuple[list[Item], Row]], list[Word]]:
+    """The tables, each with its words, and the words that are in none."""
+    items: list[tuple[list[Item], Row]] = []
     if not any(rule.height > rule.width for rule in rules) or len(rules) > _MOST_RULES:
         return items, words
     for drawing in sorted(touching(rules), key=lambda shape: shape.envelope.area):
@@ -47,7 +47,7 @@ def ruled_tables(words: list[Word], rules: list[Box]) -> tuple[list[Item], list[
                 rule for rule in rules if frame.holds(rule) and shapely.contains_xy(drawing, rule.centre, rule.middle)
             ]
             for found, taken in _Lattice(drawing, own, inside).tables():
-                items += found
+                items.append((found, list(taken)))
                 words = [word for word in words if word not in taken]
     return items, words
 

@@ -75,6 +75,8 @@ class Word(NamedTuple):
     ocr: bool = False
     turn: int = 0
     """The quarter turns that make it upright."""
+    drawn: int = 0
+    """Its place in the order in which the file draws its words, if that is known."""
 
     @property
     def place(self) -> Box:
@@ -150,12 +152,27 @@ def rows_of(words: Iterable[Word]) -> list[Row]:
 
 def phrases_of(row: Row, gap: float = WIDE_GAP) -> list[Row]:
     phrases = [row[:1]]
-    for before, word in pairwise(row):
-        is_amount = before.text in "$€£¥" and word.text.lstrip("(-")[:1].isdigit()  # Accountants set these far apart.
-        if word.box.left - before.box.right > max(gap, _space(before)) * max(before.size, word.size) and not is_amount:
-            phrases.append([])
+    gaps = [word.box.left - before.box.right for before, word in pairwise(row)]
+    for place, (before, word) in enumerate(pairwise(row)):
+        if gaps[place] > max(gap, _space(before)) * max(before.size, word.size):
+            is_amount = before.text in "$€£¥" and word.text.lstrip("(-")[:1].isdigit()  # Accountants set these apart.
+            if not (is_amount or _is_stretched(row, gaps, place)):
+                phrases.append([])
         phrases[-1].append(word)
     return phrases
+
+
+def _is_stretched(row: Row, gaps: list[float], place: int) -> bool:
+    """Justified text has the same gap between all the words of a line, however wide."""
+    first = last = place
+    while first and abs(gaps[first - 1] - gaps[place]) < 0.15:
+        first -= 1
+    while last + 1 < len(gaps) and abs(gaps[last + 1] - gaps[place]) < 0.15:
+        last += 1
+    size, words = row[place].size, row[first : last + 2]
+    beside = [gaps[other] for other in (first - 1, last + 1) if 0 <= other < len(gaps)]
+    is_whole = last > first and all(gap > size * WIDE_GAP or len(row[0].text) < 3 for gap in beside)
+    return is_whole and gaps[place] < size * 4 and sum(word.text[0].islower() for word in words) * 2 >= len(words)
 
 
 def _space(word: Word) -> float:

@@ -70,7 +70,7 @@ class Ink:
         cuts += [
             (start + room / 3, end - room / 3)
             for start, end in pairwise(inked)
-            if end - start > room * 1.5 and not any(start < x < end for x in walls)
+            if end - start > room * 1.7 and not any(start < x < end for x in walls)
         ]
         edges = (np.array([left, *chain(*sorted(cuts)), right]) - left) / (right - left)
         upper, lower = line[1] - line[0], line[2] - line[3]

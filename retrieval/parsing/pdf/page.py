@@ -63,7 +63,8 @@ class PageReader:
         with closing(self._page()) as page:
             left, bottom, right, top = page.get_bbox()
             self.box = Box(left, -top, right, -bottom)
-            styled = [each for each in words_of(page.get_textpage()) if self.box.holds(each[0].place)]
+            found = enumerate(words_of(page.get_textpage()), 1)
+            styled = [(word._replace(drawn=n), style) for n, (word, style) in found if self.box.holds(word.place)]
             drawings, added = drawings_of(page), annotations_of(page)
             styled = self._visible(page, styled)
             words = self._legible(page, [(word, style) for word, style in styled if not style.is_slanted])
