@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import groupby, pairwise
 
-from retrieval.parsing.layout.sheet import Row, box_of, phrases_of, rows_of, text_of
+from retrieval.parsing.layout.sheet import Box, Row, box_of, phrases_of, rows_of, text_of
 
 _FEWEST_ROWS = 3
 _SHORTEST_LINE = 20
@@ -12,13 +12,14 @@ _NARROWEST_COLUMN = 60
 
 def in_columns(rows: list[Row]) -> list[list[Row]]:
     """Cut the page at its clearest gutter, and each part again. Lines across the gutter keep their place."""
-    starts = Counter(round(phrase[0].box.left) for row in rows for phrase in phrases_of(row))
+    phrases = [list(map(box_of, phrases_of(row, 0.75))) for row in rows]
+    starts = Counter(round(box.left) for row in phrases for box in row)
     edge = min(starts, default=0) + _NARROWEST_COLUMN
     near = {x: sum(starts[x + step] for step in range(4)) for x in starts if x > edge and not starts[x - 1]}
     best: list[tuple[list[Row], int]] = []
     gutter = 0.0
     for x in sorted(sorted((x for x in near if near[x] > 1), key=lambda x: -near[x])[:12]):
-        weighed = [(band, _weight(band, x - 4)) for band in _bands(rows, x - 4)]
+        weighed = [(band, _weight(band, x - 4)) for band in _bands(rows, phrases, x - 4)]
         if sum(weight for _, weight in weighed) > sum(weight for _, weight in best):
             best, gutter = weighed, x - 4
     parts = []
@@ -30,9 +31,9 @@ def in_columns(rows: list[Row]) -> list[list[Row]]:
     return parts or [rows]
 
 
-def _bands(rows: list[Row], gutter: float) -> list[list[Row]]:
+def _bands(rows: list[Row], phrases: list[list[Box]], gutter: float) -> list[list[Row]]:
     """A band ends at a line that crosses the gutter, and where both sides leave much room."""
-    crossing = [any(word.box.left < gutter + 1 and word.box.right > gutter - 2 for word in row) for row in rows]
+    crossing = [any(box.left < gutter + 1 and box.right > gutter - 2 for box in row) for row in phrases]
     bands = [rows[:1]]
     for place, (above, row) in enumerate(pairwise(rows)):
         stands_alone = len(bands[-1]) == 1 and above[0].box.left > gutter and row[-1].box.right < gutter
@@ -57,7 +58,7 @@ def _weight(band: list[Row], gutter: float) -> int:
     if len(band) < 2:
         return 0
     left, right = sides = _sides(band, gutter)
-    if not (left and right):
+    if not (left and right) or min(row[0].box.left for row in right) > gutter + 30:
         return 0
     if all(map(_is_form, sides)):
         return len(band)
