@@ -15,7 +15,7 @@ from retrieval.parsing.layout.sheet import UNREADABLE, Box, Item, Line, Sheet
 from retrieval.parsing.layout.writing import Page, write
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "GIF", "BMP")
-_LONGEST_SIDE = 2400
+LONGEST_SIDE = 2400
 _LARGEST_ICON = 300
 _TYPE_SIZE = 10
 _MOST_PIXELS = 150_000_000
@@ -127,7 +127,7 @@ def _in_points(sheet: Sheet) -> Sheet:
 def _opened(content: bytes) -> Image.Image:
     Image.MAX_IMAGE_PIXELS = None
     picture = Image.open(io.BytesIO(content), formats=_FORMATS)
-    picture.draft(None, (_LONGEST_SIDE, _LONGEST_SIDE))  # A JPEG can be unpacked at a fraction of its size.
+    picture.draft(None, (LONGEST_SIDE, LONGEST_SIDE))  # A JPEG can be unpacked at a fraction of its size.
     if picture.width * picture.height > _MOST_PIXELS:
         raise Unreadable(f"It has more than {_MOST_PIXELS // 10**6} million pixels. Save a smaller copy.")
     return picture
@@ -136,5 +136,5 @@ def _opened(content: bytes) -> Image.Image:
 def _on_white(picture: Image.Image) -> Image.Image:
     picture = ImageOps.exif_transpose(picture)
     picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB" if picture.mode != "1" else "L")
-    picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA")).convert("RGB")

@@ -249,3 +249,52 @@ def test_ticks_choices_typed_remarks_and_comments():
     parsed = parse_here("a.pdf", pdf(page, annotations=annotations))
     assert [block.text for block in parsed.blocks] == ["☒ By post", "☐ By air", "Terms: Net 30", "Valid until May"]
     assert parsed.warnings == ["Comments, stamps or attachments on page 1 were left out."]
+
+
+@pytest.mark.parametrize("dots", ["." * 30, ". " * 15])
+def test_dots_that_lead_to_a_price_are_room_between_columns(dots):
+    rows = [("Desk", "120"), ("Chair", "45"), ("Lamp", "20")]
+    assert texts([*table(rows), *(text(100, 650 - 14 * y, dots) for y in range(3))]) == [
+        " | ".join(row) for row in rows
+    ]
+
+
+def test_a_table_stays_in_its_column_of_the_page():
+    right = lines(*RIGHT, *RIGHT, *RIGHT, left=340)
+    for drawn in ([], borders(range(4), range(4), top=600, step=70)):
+        read = texts([*lines(*LEFT), *table(FEES, top=600, step=70), *drawn, *right])
+        assert read[:3] == [" ".join(LEFT), *FEE_ROWS]
+        assert " ".join(read[3:]) == " ".join(RIGHT * 3)
+
+
+def test_the_wide_gaps_of_justified_text_make_no_table():
+    stretched = ["12 Tw", *lines("Refunds are paid to", "the card that was", "used for the order.")]
+    assert texts(stretched) == ["Refunds are paid to the card that was used for the order."]
+
+
+def test_a_form_s_value_goes_with_the_label_above_it():
+    fields = [
+        ("Full name", "Ann Lee", 72, 650),
+        ("Amount", "750.00", 320, 650),
+        ("Town", "Leeds", 72, 610),
+        ("Floor", "3", 320, 610),
+        ("Team", "Sales", 72, 570),
+        ("Desk", "12", 320, 570),
+    ]
+    widgets = [
+        f"/Subtype /Widget /FT /Tx /T ({label}) /V ({value}) /Rect [{x} {y - 24} {x + 150} {y - 4}]"
+        for label, value, x, y in fields
+    ]
+    assert texts([text(x, y, label) for label, _, x, y in fields], annotations=widgets) == [
+        "Full name: Ann Lee | Amount: 750.00",
+        "Town: Leeds | Floor: 3",
+        "Team: Sales | Desk: 12",
+    ]
+
+
+def test_addresses_side_by_side_are_read_downwards():
+    rows = [("Ship to:", "Bill to:"), ("Acme Ltd", "Acme Holdings"), ("High Street", "Low Road"), ("Leeds", "Bath")]
+    assert texts(table(rows, step=220)) == [
+        "Ship to: Acme Ltd, High Street, Leeds",
+        "Bill to: Acme Holdings, Low Road, Bath",
+    ]

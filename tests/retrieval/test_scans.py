@@ -74,14 +74,19 @@ def test_a_picture_in_a_document_is_read_in_its_place_and_an_icon_is_not():
     )
 
 
-def test_what_a_scanner_recognised_is_marked_too():
-    document = pypdfium2.PdfDocument(pdf(["3 Tr", text(72, 700, RULE)]))
+def over_its_picture(unseen, shown):
+    document = pypdfium2.PdfDocument(pdf(unseen))
     picture = pypdfium2.PdfImage.new(document)
-    picture.set_bitmap(pypdfium2.PdfDocument(pdf([text(72, 700, RULE)]))[0].render(2))
+    picture.set_bitmap(pypdfium2.PdfDocument(pdf(shown))[0].render(2))
     picture.set_matrix(pypdfium2.PdfMatrix().scale(612, 792))
     (page := document[0]).insert_obj(picture)
     page.gen_content()
-    assert read("a.pdf", saved(document)) == ([(RULE, True)], [])
+    return saved(document)
+
+
+def test_what_a_scanner_recognised_is_marked_too():
+    line = text(72, 700, RULE)
+    assert read("a.pdf", over_its_picture(["3 Tr", line], [line])) == ([(RULE, True)], [])
 
 
 @pytest.mark.parametrize("start", [0xE000, 3], ids=["no letters", "wrong letters"])
@@ -145,3 +150,16 @@ def test_an_attachment_in_the_chat_says_what_was_scanned_and_what_was_not_read()
         "Cover letter.",
         RULE,
     ]
+
+
+def test_a_scanner_s_words_are_read_along_lines_that_slope():
+    words = {f"fee{row}{place}": (72 + 28 * place, 700 - 12 * row + place) for row in range(4) for place in range(10)}
+    page = [text(*place, word) for word, place in words.items()]
+    blocks, _ = read("a.pdf", over_its_picture(["3 Tr", *page], page))
+    assert blocks == [(" ".join(words), True)]
+
+
+def test_a_font_full_of_codes_is_believed():
+    codes = [f"XKCD-{number}-BRNZ-TRCK SHPPNG" for number in range(100, 106)]
+    blocks, warnings = read("a.pdf", pdf([text(72, 700 - 30 * place, code) for place, code in enumerate(codes)]))
+    assert (blocks, warnings) == ([(code, False) for code in codes], [])

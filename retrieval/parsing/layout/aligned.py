@@ -94,6 +94,8 @@ def _run(rows: list[Row]) -> tuple[list[Row], list[Box]]:
         size, pitch, is_single = size_of(rows[0]), _pitch(above, row), len(phrases_of(row)) == 1
         is_inset = row[0].box.left > columns.boxes[0].right and pitch < size * 1.7
         is_too_far = pitch > max(size * (2.4 if pitches else 4), max(pitches, default=0) * 1.7)
+        is_new_head = len(pitches) > 1 and pitch > max(pitches) * 1.2 and not is_single and not _has_digit(row)
+        is_too_far = is_too_far or (is_new_head and any(map(_has_digit, run)))
         if is_too_far or size_of(row) > size * 1.12 or len(run) - end > 2 or _is_next(run, row, below):
             break
         if columns.fits(row):
@@ -162,6 +164,13 @@ def _grid(rows: list[Row], columns: list[Box], dividers: Sequence[Box]) -> Grid 
     )
     if len(full) < 3 and not is_evident:
         return None
+    words = [word for row in rows for word in row]
+    labels = [cell for cells in lines for cell in cells if cell.endswith(":")]
+    if labels == lines[0] and not has_figures:
+        # Such as the addresses under "Bill to:" and "Ship to:", whose lines do not belong together across.
+        return grid_of(
+            [[name, ", ".join(filter(None, rest))] for name, *rest in zip(*lines, strict=True)], words, words
+        )
     records = _records(rows, lines, dividers)
     table: list[list[str]] = []
     least = min(map(_pitch, rows, rows[1:]))
@@ -170,7 +179,7 @@ def _grid(rows: list[Row], columns: list[Box], dividers: Sequence[Box]) -> Grid 
             table.append([])  # Another table may start here.
         table.append([unbroken(cells) for cells in zip(*(lines[place] for place in record), strict=True)])
     _repeat_labels([row for row in table[1:] if row])
-    return grid_of(table, [word for row in rows for word in row], [w for place in records[0] for w in rows[place]])
+    return grid_of(table, words, [word for place in records[0] for word in rows[place]])
 
 
 def _records(rows: list[Row], lines: list[list[str]], dividers: Sequence[Box]) -> list[list[int]]:
@@ -187,7 +196,9 @@ def _records(rows: list[Row], lines: list[list[str]], dividers: Sequence[Box]) -
         clashes = any(is_figure(old) and is_figure(new) for old, new in zip(held, cells, strict=True))
         is_body = any(map(is_figure, cells)) or (_is_bold(rows[0]) and not _is_bold(rows[place]))
         ends_head = len(records) == 1 and is_body and sum(map(bool, held)) > 1
-        is_whole = cells[0] and sum(map(bool, cells)) > 2 and _has_digit(rows[place]) and sum(map(bool, held)) > 2
+        is_capitalised = all(cell[:1].isupper() for cell in cells) and all(held) and not _is_bold(rows[place])
+        is_whole = cells[0] and min(sum(map(bool, each)) for each in (cells, held)) > 2
+        is_whole = is_whole and (is_capitalised or _has_digit(rows[place]))
         wraps = cells[0][:1].islower() and not held[0][:1].islower() and not (all(cells) and all(held))
         goes_on = marks_its_rows or wraps or not cells[0] or (place == 1 and _is_bold(rows[1]))
         if goes_on and not (is_apart or clashes or ends_head or is_whole):

@@ -63,6 +63,8 @@ def _weight(band: list[Row], gutter: float) -> int:
     if all(map(_is_form, sides)):
         return len(band)
     lines = [_long(left, -1), _long(right, 0)]
+    if len(right) == 1 > lines[1]:
+        return 0
     whole = box_of(word for row in band for word in row)
     if _are_drawn_apart(band, gutter) and sum(lines) >= _FEWEST_ROWS and gutter - whole.left > whole.width * 0.2:
         return 2 * (len(left) + len(right))

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import pypdfium2.raw as pdfium
@@ -34,7 +35,13 @@ class Style:
     """Scanners lay what their OCR read over the picture, in this way."""
 
 
-def words_of(textpage: Any) -> Iterator[tuple[Word, Style]]:
+def words_of(textpage: Any) -> list[tuple[Word, Style]]:
+    runs = [list(run) for _, run in groupby(_words(textpage), lambda each: each[0].text == ".")]
+    kept = [each for run in runs if len(run) < 4 or run[0][0].text != "." for each in run]  # Dots may be spaced out.
+    return [(word._replace(drawn=place), style) for place, (word, style) in enumerate(kept, 1)]
+
+
+def _words(textpage: Any) -> Iterator[tuple[Word, Style]]:
     text, left, right, baseline, style, spaced = "", 0.0, 0.0, 0.0, None, False
     previous = (0.0, 0.0)
     for char, box, line, own in _glyphs(textpage):
