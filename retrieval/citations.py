@@ -14,12 +14,12 @@ from retrieval.rights import VERSION_TODAY
 from retrieval.search.hits import readable_hits
 from retrieval.search.results import Hit
 
+# `readings` are all the versions that were made from the file that holds today.
 _STANDING = f"""
     SELECT id, CASE
         WHEN version_id = today THEN 'current'
-        WHEN (SELECT content_hash FROM retrieval_documentversion WHERE id = version_id)
-            = (SELECT content_hash FROM retrieval_documentversion WHERE id = today) THEN 'reread'
-        WHEN text IN (SELECT text FROM retrieval_passage WHERE version_id = today) THEN 'document_changed'
+        WHEN version_id = ANY(readings) THEN 'reread'
+        WHEN text IN (SELECT text FROM retrieval_passage WHERE version_id = ANY(readings)) THEN 'document_changed'
         ELSE 'gone'
     END FROM (
         SELECT id, version_id, text, (
@@ -27,7 +27,11 @@ _STANDING = f"""
             WHERE id = (SELECT document_id FROM retrieval_documentversion WHERE id = passage.version_id)
         ) AS today
         FROM retrieval_passage passage WHERE id = ANY(%(ids)s::bigint[]) OFFSET 0
-    ) cited
+    ) cited, LATERAL (
+        SELECT array_agg(reading.id) AS readings
+        FROM retrieval_documentversion held JOIN retrieval_documentversion reading USING (document_id, content_hash)
+        WHERE held.id = today
+    ) same_file
 """
 
 open_citations_wanted: Hook[set[int]] = Hook()

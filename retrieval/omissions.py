@@ -42,5 +42,8 @@ def warnings_of(documents: Iterable[int], viewer: User | None) -> dict[int, list
 
 def warnings_of_upload(upload: Upload, viewer: User) -> list[str]:
     """Whoever sent the file has it."""
-    readable = rights.readable_documents(viewer).filter(collection=upload.collection_id, name=upload.name)
-    return upload.warnings if not upload.warnings or upload.user_id == viewer.pk or readable.exists() else [WITHHELD]
+    if upload.warnings and upload.user_id != viewer.pk:
+        readable = rights.readable_documents(viewer).filter(collection=upload.collection_id, name=upload.name)
+        if not readable.exists():
+            return [WITHHELD]
+    return list(upload.warnings)

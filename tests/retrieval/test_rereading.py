@@ -231,6 +231,14 @@ def test_a_waiting_version_goes_on_waiting_behind_its_predecessor(readers, add, 
     assert "thirty days" in find("refund window").hits[0].text
 
 
+def test_a_passage_that_outlived_a_change_is_not_ended_by_reading_again(readers, add):
+    window, damaged = add("refunds.md", REFUNDS).current.passages.order_by("position").values_list("pk", flat=True)
+    add("refunds.md", edited := REFUNDS.replace("in full", "by half"))
+    readers.improve(*BETTER)
+    assert add("refunds.md", edited).current.number == 3
+    assert standing([window, damaged]) == {window: "document_changed", damaged: "gone"}
+
+
 def test_a_dated_file_that_moves_as_it_is_read_again_stays_the_same_document(readers, folder, connect, resync):
     connect(kind="folder", path=str(folder))
     set_dates(document=Document.objects.get(), effective_on=None, expires_on=TODAY + timedelta(9), actor=None)
