@@ -15,7 +15,7 @@ _PARSERS = {
     "markdown": (".md", ".markdown", ".mdx"),
     "office": (
         *(".docx", ".docm", ".dotx", ".dotm", ".doc", ".odt", ".ott", ".rtf", ".epub"),
-        *(".xlsx", ".xlsm", ".xlsb", ".xltx", ".xltm", ".xls", ".xlt", ".ods", ".ots"),
+        *(".xlsx", ".xlsm", ".xltx", ".xltm", ".xls", ".xlt", ".ods", ".ots"),
         *(".pptx", ".pptm", ".ppsx", ".ppsm", ".potx", ".ppt", ".pps", ".odp", ".otp"),
     ),
     "outlook": (".msg",),

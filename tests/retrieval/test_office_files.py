@@ -1,6 +1,5 @@
 import gzip
 import io
-import struct
 import zipfile
 from datetime import datetime, time, timedelta
 from email.message import EmailMessage
@@ -175,40 +174,6 @@ def test_a_workbook_reads_the_same_in_every_format(suffix):
 def test_a_date_in_an_open_workbook_has_its_year_first():
     content = changed(content_of("prices.ods"), b">2027-01-31<", b">01/31/27<")
     assert texts(parse_here("a.ods", content))[0].endswith("From: 2027-01-31")
-
-
-def test_a_binary_workbook_names_its_sheets_and_what_they_hide():
-    def record(kind, body):
-        return (bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7])) + bytes([len(body)]) + body
-
-    def string(text):
-        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
-
-    def row(place, *cells, hidden=False):
-        head = record(0, struct.pack("<IIHBBBI", place, 0, 300, 0, hidden << 4, 0, 0))
-        return head + b"".join(record(6, struct.pack("<II", at, 0) + string(cell)) for at, cell in enumerate(cells))
-
-    def links(kind, *targets):
-        kind = f"http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}"
-        each = "".join(f'<Relationship Id="{name}" Type="{kind}" Target="{name}"/>' for name in targets)
-        return f'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{each}</Relationships>'
-
-    sheets = [(0, "a.bin", "Fees"), (1, "b.bin", "Secret")]
-    parts = {
-        "_rels/.rels": links("officeDocument", "xl/workbook.bin"),
-        "xl/_rels/workbook.bin.rels": links("worksheet", "a.bin", "b.bin"),
-        "xl/workbook.bin": b"".join(
-            record(156, struct.pack("<II", state, 1) + string(part) + string(name)) for state, part, name in sheets
-        ),
-        "xl/a.bin": row(0, "Zone", "Fee") + row(1, "EU", "5") + row(2, "US", "9", hidden=True),
-        "xl/b.bin": row(0, "Margin"),
-    }
-    parsed = parse_here("a.xlsb", zipped(parts))
-    assert [(block.headings, block.text) for block in parsed.blocks] == [(("Fees",), "Zone: EU | Fee: 5")]
-    assert parsed.warnings == [
-        "A hidden row on the sheet “Fees” was left out.",
-        "The hidden sheet “Secret” was left out.",
-    ]
 
 
 @pytest.mark.parametrize("suffix", ["pptx", "ppt", "odp"])

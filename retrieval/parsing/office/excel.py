@@ -1,4 +1,4 @@
-"""Excel's workbooks. XLSX has a module of its own, and the binary XLS and XLSB are read here."""
+"""Excel's workbooks. XLSX has a module of its own, and the binary XLS is read here."""
 
 import io
 import struct
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import anydoc
 import olefile
 
-from retrieval.parsing.blocks import Parsed
+from retrieval.parsing.blocks import Parsed, Unreadable
 from retrieval.parsing.office.containers import COMPOUND_FILE, Package
 from retrieval.parsing.office.model import Reader, left_out, raw_text
 
@@ -25,14 +25,15 @@ class _Sheet:
 
 
 def read(parsed: Parsed, content: bytes) -> None:
-    package = None if content.startswith(COMPOUND_FILE) else Package(content)
-    if package and not package.main.endswith(".bin"):
+    if not content.startswith(COMPOUND_FILE):
         from retrieval.parsing.office import xlsx  # It brings in openpyxl, which is slow to import.
 
+        if (package := Package(content)).main.endswith(".bin"):
+            raise Unreadable("It is a binary workbook (XLSB). Save it as XLSX.")
         xlsx.read(parsed, content, package)
         return
     document = anydoc.to_document(content, "xlsx")
-    sheets = list(_xlsb_sheets(package) if package else _xls_sheets(content))
+    sheets = list(_xls_sheets(content))
     reader = Reader(parsed, document)
     name = next((sheet.name for sheet in sheets if not sheet.hidden), "")  # anydoc does not name an only sheet.
     for block in document.blocks:
@@ -74,31 +75,3 @@ def _xls_records(stream: bytes, place: int) -> Iterator[tuple[int, bytes]]:
         yield kind, stream[place + 4 : (place := place + 4 + size)]
         if not (depth := depth + (kind == 0x809) - (kind == 0x0A)):
             return
-
-
-def _xlsb_sheets(package: Package) -> Iterator[_Sheet]:
-    """The record numbers are those of [MS-XLSB]."""
-    parts = package.links(package.main, "worksheet")
-    for kind, entry in _xlsb_records(package.archive.read(package.main)):
-        if kind != 156:
-            continue
-        end = 12 + 2 * struct.unpack_from("<i", entry, 8)[0]
-        if (part := parts.get(entry[12:end].decode("utf-16-le"))) is not None:
-            sheet = _Sheet(entry[end + 4 :].decode("utf-16-le"), bool(entry[0]))
-            for kind, body in _xlsb_records(package.archive.read(part)):
-                if (kind == 0 and body[11] & 0x10) or (kind == 60 and body[16] & 1):
-                    sheet.unread.append(_COLUMN if kind else _ROW)
-            sheet.unread += ["A comment" for _ in package.links(part, "comments")]
-            sheet.unread += [_DRAWING for _ in package.links(part, "drawing")]
-            yield sheet
-
-
-def _xlsb_records(content: bytes) -> Iterator[tuple[int, bytes]]:
-    stream = io.BytesIO(content)
-
-    def number() -> int:
-        byte = stream.read(1)[0]
-        return byte if byte < 0x80 else (byte & 0x7F) + (number() << 7)
-
-    while stream.tell() < len(content):
-        yield number(), stream.read(number())
