@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
-NUMERIC = re.compile(r"[-+($€£]*\d[\d\s.,:/%)-]*")
+NUMERIC = re.compile(r"[-+($€£]*\d[\d\s.,:/%)-]*(?:\^\w+|\[note .*)?")
 NO_VALUE = re.compile(r"\W*|n/?a|tb[acd]|none|null|nil|free|unknown|unlimited|pending", re.IGNORECASE)
 _UNIT_SIGNS = frozenset("$€£¥%")
 _MOST_ROWS = 3
@@ -47,7 +47,11 @@ def heads_numbers(name: str, column: int, body: Sequence[Row]) -> bool:
 
 
 def _is_name(cell: str) -> bool:
-    return len(cell) <= 100 and (not NUMERIC.fullmatch(cell) or bool(re.fullmatch(r"(19|20)\d\d", cell)))
+    return (
+        len(cell) <= 100
+        and cell[:1] not in ("☒", "☐")
+        and (not NUMERIC.fullmatch(cell) or bool(re.fullmatch(r"(19|20)\d\d", cell)))
+    )
 
 
 def _first_full_row(rows: Sequence[Row]) -> int:

@@ -81,7 +81,7 @@ def add_picture(parsed: Parsed, content: bytes) -> None:
     except (OSError, Unreadable):  # Such as a drawing in EMF or SVG.
         losses.note("A picture or drawing{} is in a format that cannot be read.", parsed.page)
     else:
-        write(parsed, [Page(parsed.page, as_inset(items))])
+        write(parsed, [Page(parsed.page, as_inset(items))], is_inset=True)
     parsed.warnings += [warning for warning in losses.warnings if warning not in parsed.warnings]
 
 

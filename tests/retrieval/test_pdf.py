@@ -298,3 +298,82 @@ def test_addresses_side_by_side_are_read_downwards():
         "Ship to: Acme Ltd, High Street, Leeds",
         "Bill to: Acme Holdings, Low Road, Bath",
     ]
+
+
+def test_clause_numbers_that_stand_apart_make_no_table():
+    clauses = [
+        (72, "1.", "Deposit"),
+        (90, "1.1", "The hirer may cancel if:"),
+        (115, "(a)", "delivery is late;"),
+        (115, "(b)", "all is paid."),
+        (72, "2.", "Damage"),
+    ]
+    page = [
+        text(x + shift, 650 - 13 * y, part)
+        for y, (x, *parts) in enumerate(clauses)
+        for shift, part in zip((0, 25), parts, strict=True)
+    ]
+    blocks = parse_here("a.pdf", pdf(page)).blocks
+    assert [(block.depth, block.text) for block in blocks] == [
+        (depth, f"{number} {words}") for depth, (_, number, words) in zip((1, 2, 3, 3, 1), clauses, strict=True)
+    ]
+
+
+def test_cells_that_stand_in_the_middle_of_their_row():
+    page = [
+        *table([("Record", "Keep for", "Owner")], top=670),
+        *lines("Payroll records and", "tax certificates", top=652),
+        *table([("", "6 years", "Finance")], top=646),
+        *lines("31 days unless the", "police ask for it", left=192, top=622),
+        *table([("Video", "", "Security")], top=616),
+    ]
+    assert texts(page) == [
+        "Record: Payroll records and tax certificates | Keep for: 6 years | Owner: Finance",
+        "Record: Video | Keep for: 31 days unless the police ask for it | Owner: Security",
+    ]
+
+
+def test_rows_below_a_head_that_alone_has_borders_keep_their_empty_cells():
+    rows = [("Depot", "Plan", "Actual", "Growth"), ("Ghent", "410", "", "9%"), ("Turin", "220", "", "19%")]
+    assert texts([*table(rows), *borders((0, 1), range(5))])[-1] == "Depot: Turin | Plan: 220 | Growth: 19%"
+
+
+def test_payments_on_one_day_stay_apart():
+    rows = [
+        ("Date", "Details", "Out", "In"),
+        ("2 May", "Gas", "84.20", ""),
+        ("", "Refund", "", "19.99"),
+        ("9 May", "Rent", "750.00", ""),
+        ("", "Tea", "6.50", ""),
+    ]
+    assert texts(table(rows, pitch=12))[:2] == [
+        "Date: 2 May | Details: Gas | Out: 84.20",
+        "Date: 2 May | Details: Refund | In: 19.99",
+    ]
+
+
+def test_a_table_across_the_page_below_two_columns():
+    page = [*lines(*LEFT, *LEFT), *lines(*RIGHT, *RIGHT, left=320), *table(FEES, top=570, step=150)]
+    assert texts(page)[-2:] == FEE_ROWS
+
+
+def test_a_tracked_change_keeps_its_two_figures_apart():
+    assert texts([text(72, 650, "9045 days"), rule(72, 653, 83, 653)]) == ["[struck out: 90] 45 days"]
+
+
+def test_drawn_boxes_show_which_is_ticked():
+    boxes = ["72 648 10 10 re S 142 648 10 10 re S", "142 648 m 152 658 l 142 658 m 152 648 l S"]
+    assert texts([*boxes, text(86, 650, "Annual"), text(156, 650, "Parental")]) == ["☐ Annual | ☒ Parental"]
+
+
+def test_rows_of_ticks_name_no_columns():
+    labels = table([("Is insured", "Yes", "No"), ("Subcontracts", "Yes", "No")], pitch=20)
+    boxes = [
+        f"{x} {y} 10 10 re {'f' if (x, y) in ((178, 648), (298, 628)) else 'S'}" for x in (178, 298) for y in (648, 628)
+    ]
+    assert texts([*boxes, *labels]) == ["Is insured | ☒ Yes | ☐ No", "Subcontracts | ☐ Yes | ☒ No"]
+
+
+def test_a_raised_letter_marks_a_note_too():
+    page = [*table(FEES), text(198, 640, "a", 6), text(72, 603, "a", 5), text(76, 600, "Without tax.", 8)]
+    assert texts(page)[0] == "Zone: EU | Fee: 5 [note a: Without tax.] | Days: 2"

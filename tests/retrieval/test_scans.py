@@ -163,3 +163,16 @@ def test_a_font_full_of_codes_is_believed():
     codes = [f"XKCD-{number}-BRNZ-TRCK SHPPNG" for number in range(100, 106)]
     blocks, warnings = read("a.pdf", pdf([text(72, 700 - 30 * place, code) for place, code in enumerate(codes)]))
     assert (blocks, warnings) == ([(code, False) for code in codes], [])
+
+
+def test_the_ticks_of_a_scanned_form():
+    boxes = ["72 698 9 9 re S 142 698 9 9 re S", "142 698 m 151 707 l 142 707 m 151 698 l S"]
+    page = [*boxes, text(86, 699, "Annual"), text(156, 699, "Parental"), text(72, 670, RULE)]
+    assert read("a.png", as_file(scanned(page), "PNG"))[0][0] == ("☐ Annual | ☒ Parental", True)
+
+
+def test_a_heading_with_nothing_under_it_is_marked_too():
+    assert read("a.png", as_file(scanned([text(72, 700, RULE), text(72, 660, "NO EXCHANGES")]), "PNG"))[0][-1] == (
+        "NO EXCHANGES",
+        True,
+    )

@@ -1,9 +1,9 @@
 """Tables without borders, which show only in how their text lines up."""
 
-import re
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
+from retrieval.parsing.layout.records import table_rows
 from retrieval.parsing.layout.sheet import (
     MARKER,
     Box,
@@ -13,12 +13,14 @@ from retrieval.parsing.layout.sheet import (
     Row,
     box_of,
     grid_of,
+    has_digit,
+    is_bold,
     is_figure,
     line_of,
     phrases_of,
+    pitch_of,
     size_of,
     text_of,
-    unbroken,
 )
 
 _NARROW_GAP = 0.45
@@ -91,11 +93,11 @@ def _run(rows: list[Row]) -> tuple[list[Row], list[Box]]:
     end, boxes = 1, columns.boxes
     pitches: list[float] = []
     for above, row, below in zip(rows, rows[1:], [*rows[2:], []], strict=False):
-        size, pitch, is_single = size_of(rows[0]), _pitch(above, row), len(phrases_of(row)) == 1
+        size, pitch, is_single = size_of(rows[0]), pitch_of(above, row), len(phrases_of(row)) == 1
         is_inset = row[0].box.left > columns.boxes[0].right and pitch < size * 1.7
         is_too_far = pitch > max(size * (2.4 if pitches else 4), max(pitches, default=0) * 1.7)
-        is_new_head = len(pitches) > 1 and pitch > max(pitches) * 1.2 and not is_single and not _has_digit(row)
-        is_too_far = is_too_far or (is_new_head and any(map(_has_digit, run)))
+        is_new_head = len(pitches) > 1 and pitch > max(pitches) * 1.2 and not is_single and not has_digit(row)
+        is_too_far = is_too_far or (is_new_head and any(map(has_digit, run)))
         if is_too_far or size_of(row) > size * 1.12 or len(run) - end > 2 or _is_next(run, row, below):
             break
         if columns.fits(row):
@@ -113,9 +115,9 @@ def _run(rows: list[Row]) -> tuple[list[Row], list[Box]]:
 def _is_next(run: list[Row], row: Row, below: Row) -> bool:
     """Whether the row has the column names of another table, or the words that lead to one."""
     if len(phrases_of(row)) > 1:
-        return _is_bold(row) and not all(map(_is_bold, run[-2:])) and not _has_digit(row)
-    is_named = len(phrases_of(below)) > 1 and not _has_digit(below) if below else False
-    return is_named and any(map(_has_digit, run)) and not row[0].text[0].islower() and not _has_digit(row)
+        return is_bold(row) and not all(map(is_bold, run[-2:])) and not has_digit(row)
+    is_named = len(phrases_of(below)) > 1 and not has_digit(below) if below else False
+    return is_named and any(map(has_digit, run)) and not row[0].text[0].islower() and not has_digit(row)
 
 
 def _under_their_names(columns: list[Box], rows: list[Row]) -> list[Box]:
@@ -159,7 +161,7 @@ def _grid(rows: list[Row], columns: list[Box], dividers: Sequence[Box]) -> Grid 
         return None
     is_evident = (
         len(full) == 2
-        and (len(columns) > 2 or _is_bold(rows[0]) or all(is_figure(cells[1]) for cells in full))
+        and (len(columns) > 2 or is_bold(rows[0]) or all(is_figure(cells[1]) for cells in full))
         and all(map(all, full))
     )
     if len(full) < 3 and not is_evident:
@@ -171,61 +173,18 @@ def _grid(rows: list[Row], columns: list[Box], dividers: Sequence[Box]) -> Grid 
         return grid_of(
             [[name, ", ".join(filter(None, rest))] for name, *rest in zip(*lines, strict=True)], words, words
         )
-    records = _records(rows, lines, dividers)
-    table: list[list[str]] = []
-    least = min(map(_pitch, rows, rows[1:]))
-    for record in records:
-        if table and _pitch(rows[record[0] - 1], rows[record[0]]) > least * 1.6:
-            table.append([])  # Another table may start here.
-        table.append([unbroken(cells) for cells in zip(*(lines[place] for place in record), strict=True)])
-    _repeat_labels([row for row in table[1:] if row])
-    return grid_of(table, words, [word for place in records[0] for word in rows[place]])
-
-
-def _records(rows: list[Row], lines: list[list[str]], dividers: Sequence[Box]) -> list[list[int]]:
-    """The lines of each row of the table, since a cell's text may wrap."""
-    pitches = list(map(_pitch, rows, rows[1:]))
-    tight = min(max(min(pitches) * 1.12, size_of(rows[-1]) * 1.25), size_of(rows[-1]) * 1.65)
-    apart = [
-        (pitch > tight and size_of(below) > size_of(above) * 0.9) or _is_divided(above, below, dividers)
-        for pitch, (above, below) in zip(pitches, pairwise(rows), strict=True)
-    ]
-    marks_its_rows = sum(apart) >= max(2, len(apart) / 3)
-    records, held = [[0]], lines[0]
-    for place, (is_apart, cells) in enumerate(zip(apart, lines[1:], strict=True), 1):
-        clashes = any(is_figure(old) and is_figure(new) for old, new in zip(held, cells, strict=True))
-        is_body = any(map(is_figure, cells)) or (_is_bold(rows[0]) and not _is_bold(rows[place]))
-        ends_head = len(records) == 1 and is_body and sum(map(bool, held)) > 1
-        is_capitalised = all(cell[:1].isupper() for cell in cells) and all(held) and not _is_bold(rows[place])
-        is_whole = cells[0] and min(sum(map(bool, each)) for each in (cells, held)) > 2
-        is_whole = is_whole and (is_capitalised or _has_digit(rows[place]))
-        wraps = cells[0][:1].islower() and not held[0][:1].islower() and not (all(cells) and all(held))
-        goes_on = marks_its_rows or wraps or not cells[0] or (place == 1 and _is_bold(rows[1]))
-        if goes_on and not (is_apart or clashes or ends_head or is_whole):
-            records[-1].append(place)
-            held = [old or new for old, new in zip(held, cells, strict=True)]
-        else:
-            records.append([place])
-            held = cells
-    return records
-
-
-def _repeat_labels(body: list[list[str]]) -> None:
-    """A first column that names each group of rows only once."""
-    if sum(bool(above[0]) and not row[0] for above, row in pairwise(body)) > 1:
-        for above, row in pairwise(body):
-            if not row[0] and not re.search(r"total|\bsum", " ".join(row), re.IGNORECASE):
-                row[0] = above[0]
+    table, first = table_rows(rows, lines, dividers)
+    return grid_of(table, words, first)
 
 
 def _heads_groups(rows: list[Row]) -> bool:
     """Whether the first row stands over the column names in the second."""
-    if len(rows) < 3 or _pitch(*rows[:2]) > size_of(rows[1]) * 2.2 or size_of(rows[0]) > size_of(rows[1]) * 1.12:
+    if len(rows) < 3 or pitch_of(*rows[:2]) > size_of(rows[1]) * 2.2 or size_of(rows[0]) > size_of(rows[1]) * 1.12:
         return False
     upper, lower, *body = map(phrases_of, rows)
     is_inset = upper[0][0].box.left > min(row[0][-1].box.right for row in (lower, *body))
     is_over = len(upper) < len(lower) and (is_inset or len(set(map(text_of, lower))) < len(lower))
-    return is_over and not _has_digit(rows[1]) and not rows[0][-1].text.endswith(".") and not _is_title(rows, is_inset)
+    return is_over and not has_digit(rows[1]) and not rows[0][-1].text.endswith(".") and not _is_title(rows, is_inset)
 
 
 def _is_title(rows: list[Row], is_inset: bool) -> bool:
@@ -248,20 +207,3 @@ def _name_groups(grid: Grid, row: Row, columns: list[Box]) -> None:
             over = [(box, text) for box, text in groups if box.shared_width(column) > -row[0].size * (place > 0)]
         grid.rows[0][place] = f"{over[0][1]} {name}".strip() if over else name
     grid.notes = " ".join(text for _, text in groups if not any(text in name for name in grid.rows[0]))
-
-
-def _pitch(above: Row, below: Row) -> float:
-    return max(word.box.bottom for word in below) - max(word.box.bottom for word in above)
-
-
-def _is_divided(above: Row, below: Row, dividers: Sequence[Box]) -> bool:
-    upper, lower = box_of(above), box_of(below)
-    return any(upper.bottom < line.middle < lower.top and line.shared_width(lower) > 0 for line in dividers)
-
-
-def _is_bold(row: Row) -> bool:
-    return all(word.bold for word in row)
-
-
-def _has_digit(row: Row) -> bool:
-    return any(is_figure(word.text) and not re.fullmatch(r"(19|20)\d\d", word.text) for word in row)

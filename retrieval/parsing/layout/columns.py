@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import groupby, pairwise
 
-from retrieval.parsing.layout.sheet import Box, Row, box_of, phrases_of, rows_of, text_of
+from retrieval.parsing.layout.sheet import Box, Row, box_of, is_figure, phrases_of, rows_of, text_of
 
 _FEWEST_ROWS = 3
 _SHORTEST_LINE = 20
@@ -32,17 +32,18 @@ def in_columns(rows: list[Row]) -> list[list[Row]]:
 
 
 def _bands(rows: list[Row], phrases: list[list[Box]], gutter: float) -> list[list[Row]]:
-    """A band ends at a line that crosses the gutter, and where both sides leave much room."""
+    """A band ends at a line across the gutter, and where both sides leave much room, and where the left starts anew."""
     crossing = [any(box.left < gutter + 1 and box.right > gutter - 2 for box in row) for row in phrases]
     bands = [rows[:1]]
     for place, (above, row) in enumerate(pairwise(rows)):
         stands_alone = len(bands[-1]) == 1 and above[0].box.left > gutter and row[-1].box.right < gutter
         is_far = row[0].box.top - above[0].box.bottom > (1 if stands_alone else 2.5) * min(row[0].size, above[0].size)
-        goes_on = (
-            _are_drawn_apart([*bands[-1], *rows[place + 1 : place + 4]], gutter)
-            and bands[-1][-1][-1].drawn > row[0].drawn
-        )
-        if crossing[place] or crossing[place + 1] or (is_far and not goes_on):
+        right = [word.drawn for each in bands[-1] for word in each[-1:] if word.box.left > gutter]
+        is_left_next = row[0].box.left < gutter and bool(right) and row[0].drawn > max(right)
+        goes_on = is_far and bool(right) and not is_left_next and _are_drawn_apart([*bands[-1], row], gutter)
+        starts_anew = is_left_next and len(right) > 2 and _are_drawn_apart(bands[-1], gutter)
+        starts_anew = starts_anew and min(_long(side, 0) for side in _sides(bands[-1], gutter)) > 3  # No table's row.
+        if crossing[place] or crossing[place + 1] or starts_anew or (is_far and not goes_on):
             bands.append([])
         bands[-1].append(row)
     return bands
@@ -66,7 +67,8 @@ def _weight(band: list[Row], gutter: float) -> int:
     if len(right) == 1 > lines[1]:
         return 0
     whole = box_of(word for row in band for word in row)
-    if _are_drawn_apart(band, gutter) and sum(lines) >= _FEWEST_ROWS and gutter - whole.left > whole.width * 0.2:
+    are_texts = sum(lines) >= _FEWEST_ROWS or _are_blocks(left, right)
+    if are_texts and gutter - whole.left > whole.width * 0.2 and _are_drawn_apart(band, gutter):
         return 2 * (len(left) + len(right))
     # Beside a table or a figure, running text takes about half of the width. Beside its terms, it takes more.
     has_text = 0.42 < (gutter - whole.left) / whole.width < 0.58 and any(map(_runs_on, sides))
@@ -74,6 +76,13 @@ def _weight(band: list[Row], gutter: float) -> int:
         count >= max(_FEWEST_ROWS, len(side) / 3) for count, side in zip(lines, sides, strict=True)
     )
     return sum(lines) if is_text and not _are_cells(left, right) else 0
+
+
+def _are_blocks(left: list[Row], right: list[Row]) -> bool:
+    """Such as the addresses and the details at the head of an invoice, but not labels beside their values."""
+    level = sum(any(abs(row[0].box.bottom - other[0].box.bottom) < 0.5 for other in left) for row in right)
+    has_values = any(is_figure(text_of(row)) for row in right) or all(row[-1].text.endswith(":") for row in left)
+    return min(len(left), len(right)) > 2 and (level * 2 < len(right) or (len(left) < 7 and not has_values))
 
 
 def _long(side: list[Row], which: int) -> int:

@@ -7,7 +7,7 @@ from retrieval.parsing.layout.sheet import Grid, Item, Line, unbroken
 
 _SIGNS = r"\*{1,3}|[†‡]{1,2}"
 _OPENING = re.compile(
-    rf"\^(?P<raised>\d{{1,3}})\)?\s*|(?P<sign>{_SIGNS})\s*|\(?(?P<number>\d{{1,3}})(?:[.)]? |(?=[A-Z]))"
+    rf"\^(?P<raised>\d{{1,3}}|[a-h])\)?\s*|(?P<sign>{_SIGNS})\s*|\(?(?P<number>\d{{1,3}})(?:[.)]? |(?=[A-Z]))"
 )
 _REACH = 2000
 _RAISED = str.maketrans("¹²³⁴⁵⁶⁷⁸⁹⁰", "1234567890")
@@ -56,25 +56,19 @@ def _attach(items: list[Item], label: str, text: str, *, ocr: bool) -> bool:
     if label.isdecimal():
         raised = label.translate({plain: high for high, plain in _RAISED.items()})
         flat = rf"(?<=[a-z][a-z.,)]){sign}(?![\w.,]\w|\w)|" if ocr else ""  # OCR does not see that a mark is raised.
-        mark = re.compile(rf"{flat}\^{sign}\b\)?|(?<![\d⁰¹²³⁴-⁹])(?<!\bm)(?<!\bcm)(?<!\bft){raised}(?![⁰¹²³⁴-⁹])")
+        no_unit = r"(?<!\bm)(?<!\b[ckm]m)(?<!\bft)" if label in ("2", "3") else ""
+        mark = re.compile(rf"{flat}{no_unit}(?:\^{sign}\b\)?|(?<![⁰¹²³⁴-⁹]){raised}(?![⁰¹²³⁴-⁹]))")
     else:
-        mark = re.compile(rf"(?<=[^\s*†‡]){sign}(?![\w*†‡])")
-    leading = re.compile(rf"{sign}(?=\w)") if not label.isdecimal() else mark
+        mark = re.compile(rf"\^{sign}\b" if label.isalpha() else rf"(?<=[^\s*†‡]){sign}(?![\w*†‡])")
+    leading = mark if label.isalnum() else re.compile(rf"{sign}(?=\w)")
     count = 0
     for item in items:
         if isinstance(item, Grid):
             count += _attach_in_table(item, mark, leading, note)
         else:
-            # A number marks one place. The others, such as in m^2, are powers.
-            item.text, found = (
-                mark.subn(lambda _: note, item.text) if not _is_power(item.text, label) else (item.text, 0)
-            )
+            item.text, found = mark.subn(lambda _: note, item.text)
             count += found
     return bool(count)
-
-
-def _is_power(text: str, label: str) -> bool:
-    return label in ("2", "3") and bool(re.search(rf"\b(?:[ckm]?m|ft|in)\^{label}", text))
 
 
 def _attach_in_table(grid: Grid, mark: re.Pattern[str], leading: re.Pattern[str], note: str) -> int:

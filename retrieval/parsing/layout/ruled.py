@@ -16,6 +16,7 @@ from retrieval.parsing.layout.sheet import (
     Word,
     box_of,
     grid_of,
+    has_digit,
     is_figure,
     line_of,
     phrases_of,
@@ -39,6 +40,7 @@ def ruled_tables(words: list[Word], rules: list[Box]) -> tuple[list[tuple[list[I
     items: list[tuple[list[Item], Row]] = []
     if not any(rule.height > rule.width for rule in rules) or len(rules) > _MOST_RULES:
         return items, words
+    rules = rules + [rule for drawing in touching(rules) for rule in _below_head(Box(*drawing.bounds), rules, words)]
     for drawing in sorted(touching(rules), key=lambda shape: shape.envelope.area):
         frame = Box(*drawing.bounds)
         inside = [word for word in words if frame.holds(word.box)]
@@ -50,6 +52,26 @@ def ruled_tables(words: list[Word], rules: list[Box]) -> tuple[list[tuple[list[I
                 items.append((found, list(taken)))
                 words = [word for word in words if word not in taken]
     return items, words
+
+
+def _below_head(frame: Box, rules: list[Box], words: list[Word]) -> list[Box]:
+    """Where only the column names have borders, the rules that the rows below them lack."""
+    head = rows_of(word for word in words if frame.holds(word.box)) if frame.height < 80 else []
+    walls = [
+        rule
+        for rule in rules
+        if head and frame.holds(rule) and rule.height > rule.width and frame.bottom - rule.bottom < 6
+    ]
+    if len(walls) < 3 or len(head) > 3 or any(map(has_digit, head)) or any(":" in text_of(row) for row in head):
+        return []
+    bottom = frame.bottom
+    for row in rows_of(word for word in words if word.box.top > frame.bottom - 4 and frame.shared_width(word.box) > 0):
+        boxes = list(map(box_of, phrases_of(row, 0.6)))
+        is_crossed = any(box.left < wall.centre - 1 < box.right - 2 for box in boxes for wall in walls)
+        if is_crossed or len(boxes) < 2 or not has_digit(row) or boxes[0].top - bottom > row[0].size * 1.5:
+            break
+        bottom = box_of(row).bottom + _NEAR
+    return [wall._replace(bottom=bottom) for wall in walls] if bottom > frame.bottom else []
 
 
 def _stops(places: Iterable[float]) -> list[float]:

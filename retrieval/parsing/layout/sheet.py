@@ -133,6 +133,19 @@ def size_of(words: Row) -> float:
     return sizes[len(sizes) // 2]
 
 
+def pitch_of(above: Row, below: Row) -> float:
+    return max(word.box.bottom for word in below) - max(word.box.bottom for word in above)
+
+
+def is_bold(row: Row) -> bool:
+    return all(word.bold for word in row)
+
+
+def has_digit(row: Row) -> bool:
+    """Not a year, which may name a column."""
+    return any(is_figure(word.text) and not re.fullmatch(r"(19|20)\d\d", word.text) for word in row)
+
+
 def is_figure(text: str) -> bool:
     """A number, amount, date or time."""
     return bool(_FIGURE.fullmatch(text))
@@ -156,10 +169,12 @@ def phrases_of(row: Row, gap: float = WIDE_GAP) -> list[Row]:
     for place, (before, word) in enumerate(pairwise(row)):
         if gaps[place] > max(gap, _space(before)) * max(before.size, word.size):
             is_amount = before.text in "$€£¥" and word.text.lstrip("(-")[:1].isdigit()  # Accountants set these apart.
-            if not (is_amount or _is_stretched(row, gaps, place)):
+            is_label = before.text in "☒☐" and gaps[place] < before.size * 2.5 and word.text[0].isalpha()
+            if not (is_amount or is_label or _is_stretched(row, gaps, place)):
                 phrases.append([])
         phrases[-1].append(word)
-    return phrases
+    is_item = len(phrases) == 2 and len(phrases[0]) == 1 and gaps[0] < row[0].size * 4 and row[1].text[0].isalpha()
+    return [row] if is_item and MARKER.fullmatch(row[0].text) and not row[0].text.isalnum() else phrases
 
 
 def _is_stretched(row: Row, gaps: list[float], place: int) -> bool:
@@ -188,6 +203,7 @@ def text_of(row: Row) -> str:
     for before, word in zip([None, *row], row, strict=False):
         is_raised = word.size < largest.size * 0.87 and word.box.bottom < largest.box.bottom - largest.size * 0.15
         text = marked(word.text, raised=is_raised and len(word.text) <= 5)
+        text = f"^{text}" if is_raised and re.fullmatch("[a-h]", text) else text
         if before and (text != word.text or (not word.ocr and word.box.left - before.box.right < word.size * 0.08)):
             parts[-1] += text
         else:
@@ -214,8 +230,8 @@ def line_of(row: Row) -> Line:
 
 def grid_of(rows: list[list[str]], words: Row, first: Row) -> Grid:
     """`first` has the words of the first row."""
-    is_bold = all(word.bold for word in first) and sum(word.bold for word in words) < len(first) + len(words) / 2
-    headed = is_bold and len(first) < len(words) and sum(map(bool, rows[0])) >= max(2, len(rows[0]) - 1)
+    stands_out = is_bold(first) and sum(word.bold for word in words) < len(first) + len(words) / 2
+    headed = stands_out and len(first) < len(words) and sum(map(bool, rows[0])) >= max(2, len(rows[0]) - 1)
     return Grid(rows, box_of(words), any(word.ocr for word in words), headed)
 
 

@@ -31,7 +31,8 @@ class Page:
     items: list[Item]
 
 
-def write(parsed: Parsed, pages: list[Page]) -> None:
+def write(parsed: Parsed, pages: list[Page], *, is_inset: bool = False) -> None:
+    """An inset, such as a picture, leaves the section around it open."""
     writer = _Writer(parsed, pages)
     earlier: list[Item] = []
     for page in pages:
@@ -40,8 +41,9 @@ def write(parsed: Parsed, pages: list[Page]) -> None:
     for page in pages:
         writer.add_page(page)
     writer.flush()
-    for parsed.page, line in writer.furniture.values():  # Once, and where it cuts no sentence or table in two.
+    if not is_inset:
         parsed.close()
+    for parsed.page, line in writer.furniture.values():  # Once, and where it cuts no sentence or table in two.
         parsed.ocr = line.ocr
         parsed.add(line.text)
     parsed.ocr = False
@@ -129,10 +131,11 @@ class _Writer:
         lines, self.paragraph = self.paragraph, []
         if not lines:
             return
-        self.parsed.ocr = lines[0].ocr
         if level := self._heading_level(lines):
             self.parsed.heading(level, reduce(self._joined, (line.text for line in lines)))
             self.indents = []
+        self.parsed.ocr = lines[0].ocr  # Only now, since a heading ends the one before it, which may stand as text.
+        if level:
             return
         right = max(line.box.right for line in lines)
         first, text = lines[0], lines[0].text
@@ -161,7 +164,7 @@ class _Writer:
 
     def _add(self, first: Line, text: str) -> None:
         left, kind = first.box.left, _marker(first)
-        if not first.in_picture and (level := numbered_level(text)):
+        if not (first.in_picture or text.endswith(":")) and (level := numbered_level(text)):
             self.parsed.heading(level, text)
             self.indents = []
         elif kind:

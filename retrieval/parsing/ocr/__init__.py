@@ -9,7 +9,7 @@ from PIL import Image
 from retrieval.parsing.layout.sheet import UNREADABLE, Box, Sheet, Word, evenly_sized
 from retrieval.parsing.ocr.engine import Corners, cut_out, find_lines, read_lines
 from retrieval.parsing.ocr.ink import Ink
-from retrieval.parsing.ocr.straightening import flattened, upright
+from retrieval.parsing.ocr.straightening import corners_of, flattened, upright
 
 
 @dataclass
@@ -37,7 +37,14 @@ def read_picture(picture: Image.Image) -> Scan:
     def read(places: list[Corners]) -> list[Word]:
         return list(map(_word, read_lines([cut_out(pixels, place) for place in places]), places))
 
-    words = read([part for line in lines for part in ink.cells_of(line)])
+    ticks = ink.tick_boxes()
+    is_slanted = [abs(np.arctan2(*(line[1] - line[0])[::-1])) > 0.2 for line in lines]
+    words = read(
+        [part for line, aside in zip(lines, is_slanted, strict=True) if not aside for part in ink.cells_of(line, ticks)]
+    )
+    below = Box(0, pixels.shape[0] - height / 2, height * 5, pixels.shape[0])  # A stamp is no part of the row under it.
+    words += [word._replace(box=below) for word in read(list(lines[is_slanted])) if word.text != UNREADABLE]
+    words += [_word("☒" if is_ticked else "☐", corners_of(*box)) for box, is_ticked in ticks.items()]
     words = [word for word in words if word.text != UNREADABLE or word.box.width > height * 0.8]  # A speck is no loss.
     words += [word for word in read([] if has_figure else ink.digits()) if word.text.isdecimal()]
     if sum(word.box.width / word.size if word.text == UNREADABLE else len(word.text) for word in words) < 3:

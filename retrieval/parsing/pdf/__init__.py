@@ -26,8 +26,10 @@ def parse(content: bytes) -> Parsed:
             reader = PageReader(document, number, losses, memory)
             pages.append(Page(number, reader.read_text()))
             readers += [(reader, pages[-1])] if reader.pictures else []
-        except pypdfium2.PdfiumError:
-            losses.note("The file is damaged, so the text{} was not read.", number)
+        except MemoryError:
+            raise
+        except Exception:  # One odd page must not cost the others.
+            losses.note("The text{} is damaged or too unusual, and was not read.", number)
     # OCR is slow, so it comes last: if time runs out, no page with text of its own is lost.
     for reader, page in readers:
         progress.report(f"Reading page {page.number} of {count} with OCR")

@@ -13,6 +13,7 @@ import pypdfium2.raw as pdfium
 from retrieval.parsing.layout.sheet import Box
 
 _THIN = 3
+_MOST_SQUARES = 300
 _MOST_SEGMENTS = 50_000
 
 
@@ -22,6 +23,8 @@ class Drawings:
     shades: list[Box] = field(default_factory=list)
     shapes: list[Box] = field(default_factory=list)
     """Curves and slopes: a bullet, a chart, or a letter that was drawn as its outline."""
+    squares: list[Box] = field(default_factory=list)
+    """Of whatever is small and as wide as it is high, such as a dot or a box to tick."""
     pictures: dict[Box, str] = field(default_factory=dict)
     """Each with the digest of its content."""
 
@@ -49,6 +52,8 @@ def _add_path(found: Drawings, path: Any, matrix: Any) -> None:
         sides = [Box.around([Box(*start, *start), Box(*end, *end)]) for start, end in pairwise(points)]
         straight = [side for side in sides if min(side.width, side.height) < 1 < max(side.width, side.height)]
         is_square = not is_curved and all(min(side.width, side.height) < 1 for side in sides)
+        if 2 < box.width < 18 and abs(box.width - box.height) < 0.5 and len(found.squares) < _MOST_SQUARES:
+            found.squares.append(box)
         if min(box.width, box.height) < _THIN and max(box.width, box.height) > 3 * _THIN:
             found.rules.append(box)
         elif is_stroked and (is_square or sum(side.width + side.height for side in straight) > box.width + box.height):

@@ -19,7 +19,7 @@ UNMAPPED = "\ufffd"
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi$|cmbx|sfbx", re.IGNORECASE)
 _SIGNS = {2: "-", 0xFFFE: "-", 0xAD: "-", 0xF0B7: "•", 0xF0A7: "•", 0xF0D8: "•", 0xF076: "•", 0xF0FC: "✓"}
 _SIGNS |= {0xF0A8: "☐", 0xF06F: "☐", 0xF071: "☐", 0xF0FE: "☒", 0xF0FD: "☒", 0xF078: "☒"}  # Wingdings.
-_FILLER = re.compile(r"_{3,}|\.{5,}|…{2,}")
+_FILLER = re.compile(r"_{3,}|\.{5,}|[-=]{8,}|…{2,}")
 _PRESENTATION_FORM = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]")
 
 

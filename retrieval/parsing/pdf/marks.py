@@ -1,6 +1,8 @@
 """What a page says by other means than its text, as words: a line through a price, a bullet, a form's value."""
 
 from collections import defaultdict
+from itertools import groupby
+from operator import itemgetter
 
 from retrieval.parsing.blocks import marked
 from retrieval.parsing.layout.sheet import Box, Word, phrases_of
@@ -8,25 +10,54 @@ from retrieval.parsing.pdf.drawings import Drawings
 
 
 def with_strikes(words: list[Word], rules: list[Box], marks: list[Box]) -> list[Word]:
-    """A line through words starts where one of them does. Any other is part of a table or a drawing."""
-    starts: dict[int, list[Box]] = defaultdict(list)
-    for word in words:
-        starts[round(word.box.left)] += [] if word.turn else [word.box]
+    """A line through text starts or ends where a word does. Any other is part of a table or a drawing."""
+    edges: dict[int, list[Box]] = defaultdict(list)
+    for box in (word.box for word in words if not word.turn):
+        edges[round(box.left)].append(box)
+        edges[-round(box.right)].append(box)
     strikes = list(marks)
-    for rule in rules:
-        near = [box for x in range(-4, 5) for box in starts[round(rule.left) + x]] if rule.height < 2 else []
+    for rule in (rule for rule in rules if rule.height < 2):
+        near = [box for step in range(-3, 4) for x in (rule.left, -rule.right) for box in edges[round(x) + step]]
         crossed = [box for box in near if abs(rule.middle - box.middle - box.height * 0.1) < box.height * 0.25]
-        strikes += [box._replace(right=rule.right) for box in crossed if rule.width > box.width * 0.8]
-    return [
-        word._replace(text=marked(word.text, struck=any(strike.holds(word.place) for strike in strikes)))
+        strikes += [box._replace(left=rule.left, right=rule.right) for box in crossed[:1]]
+    return [word._replace(text=_struck(word, strikes)) for word in words] if strikes else words
+
+
+def _struck(word: Word, strikes: list[Box]) -> str:
+    """A tracked change puts the new figure right behind the old one."""
+    over = [box for box in strikes if box.top <= word.place.middle <= box.bottom and box.shared_width(word.place) > 0]
+    if not over or word.turn:
+        return marked(word.text, struck=bool(over))
+    step = word.box.width / len(word.text)
+    places = (word.box.left + step * (place + 0.5) for place in range(len(word.text)))
+    hits = zip(word.text, (any(box.left < x < box.right for box in over) for x in places), strict=True)
+    return " ".join(
+        marked("".join(sign for sign, _ in run), struck=is_hit) for is_hit, run in groupby(hits, itemgetter(1))
+    )
+
+
+def ticks(words: list[Word], boxes: dict[Box, bool]) -> list[Word]:
+    """Drawn boxes before words, with whether each is filled in. Without an empty one, they are a legend."""
+    found = {
+        (word, is_ticked): word._replace(
+            text="☒" if is_ticked else "☐", box=word.box._replace(left=box.left, right=box.right)
+        )
+        for box, is_ticked in boxes.items()
         for word in words
-    ]
+        if not word.turn
+        and box.top < word.box.middle < box.bottom
+        and 1 < word.box.left - box.right < word.size * 1.5
+        and not any(box.holds(other.box) for other in words)
+    }
+    return [] if all(is_ticked for _, is_ticked in found) else list(found.values())
 
 
 def bullets(words: list[Word], drawings: Drawings) -> list[Word]:
     """Browsers draw them as dots."""
     dots = [
-        box for box in (*drawings.shapes, *drawings.shades) if 2 < box.width < 7 and abs(box.width - box.height) < 0.5
+        box
+        for box in drawings.squares
+        if box.width < 7 and not any(other.width >= 7 and other.holds(box) for other in drawings.squares)
     ]
     return [
         word._replace(text="•", box=word.box._replace(left=dot.left, right=dot.right))

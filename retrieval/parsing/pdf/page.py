@@ -14,7 +14,7 @@ from retrieval.parsing.pdf.annotations import annotations_of
 from retrieval.parsing.pdf.drawings import Drawings, drawings_of
 from retrieval.parsing.pdf.figures import bare_shapes, chart_words, is_figure
 from retrieval.parsing.pdf.glyphs import UNMAPPED, words_of
-from retrieval.parsing.pdf.marks import bullets, typed, with_strikes
+from retrieval.parsing.pdf.marks import bullets, ticks, typed, with_strikes
 from retrieval.parsing.pdf.sight import Sight, with_room
 from retrieval.parsing.pictures import FIGURE, ILLEGIBLE, LATE, Losses, as_inset, read_items
 
@@ -46,9 +46,10 @@ class PageReader:
                 [each for each in words_of(page.get_textpage()) if self.box.holds(each[0].place)]
             )
             words, is_illegible = sight.legible([each for each in styled if not each[1].is_slanted], self.memory.fonts)
+            boxes = sight.filled([box for box in drawings.squares if box.width >= 7 and not added.values])
         self.turn = main_turn(words)
         words = [word for word in words if not word.ocr] + evenly_sized(_levelled([word for word in words if word.ocr]))
-        words = with_strikes(words, drawings.rules, added.struck) + bullets(words, drawings)
+        words = with_strikes(words, drawings.rules, added.struck) + bullets(words, drawings) + ticks(words, boxes)
         self._find_pictures(drawings, words)
         if words or not self.pictures:  # On a scan, OCR reads the values together with their labels.
             words += [typed(text, box, words, self.turn) for text, box in added.values]
@@ -79,13 +80,13 @@ class PageReader:
     def _in_order(self, words: Row, drawings: Drawings) -> tuple[list[Item], bool]:
         """Also whether the page has a drawn figure."""
         bare = bare_shapes(drawings, words)
-        ticks, labels = chart_words(bare, words)
-        flowing = [word for word in words if word not in ticks and word not in labels]
+        scales, labels = chart_words(bare, words)
+        flowing = [word for word in words if word not in scales and word not in labels]
         items = reading_order(Sheet(self.box, flowing, drawings.rules, drawings.shades))
         if labels:
             insert(items, as_inset([line_of(row) for row in rows_of(labels)]), box_of(labels))
         explained = [*self.pictures, *(item.box.turned(-self.turn) for item in items if isinstance(item, Grid))]
-        return items, bool(ticks) or is_figure([box for box in bare if not any(each.holds(box) for each in explained)])
+        return items, bool(scales) or is_figure([box for box in bare if not any(each.holds(box) for each in explained)])
 
     def _find_pictures(self, drawings: Drawings, words: Row) -> None:
         """Not a logo, nor a picture that was there before or that a scanner has read."""

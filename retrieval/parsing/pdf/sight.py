@@ -70,6 +70,13 @@ class Sight:
         unread = sum(word.box.width for word in read if word.text == UNREADABLE)
         return good + (read if unread * 2 <= sum(word.box.width for word in (*good, *read)) else []), bool(unread)
 
+    def filled(self, boxes: list[Box]) -> dict[Box, bool]:
+        """Whether each has anything in its middle."""
+        scale = _scale(self.box, 2)
+        pixels = self.page.render(scale).to_numpy() if boxes else np.empty(0)
+        middles = {box: Box(box.centre - 2, box.middle - 2, box.centre + 2, box.middle + 2) for box in boxes}
+        return {box: bool((_cut(pixels, middle, self.box, scale) < 150).any()) for box, middle in middles.items()}
+
     def picture(self, box: Box, without: list[Box]) -> Image.Image:
         scale, page = _scale(box, 4), self.box
         crop = (box.left - page.left, page.bottom - box.bottom, page.right - box.right, box.top - page.top)
