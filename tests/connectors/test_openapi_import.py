@@ -117,6 +117,10 @@ def test_a_file_reads_the_same_however_it_was_saved(text, encoding):
     assert offers_in(read_document(saved)) == offers_in(read_document(text.encode()))
 
 
+def test_a_file_that_was_saved_on_windows_is_read():
+    assert list(read_document("openapi: 3.0.0\npaths: {/café: {}}".encode("cp1252"))["paths"]) == ["/café"]
+
+
 @pytest.mark.parametrize(
     ("content", "words"),
     [

@@ -37,7 +37,7 @@ for _tag, _pattern in {
 def read_document(content: bytes) -> dict[str, Any]:
     if len(content) > LARGEST:
         raise TooLarge(f"A description can be {LARGEST // 1_000_000} MB at most.")
-    document = clean(_parsed(content))
+    document = clean(_parsed(_decoded(content)))
     version = str(document.get("openapi") or document.get("swagger") or "") if isinstance(document, dict) else ""
     if not version:
         raise InvalidInput("This is not an OpenAPI or Swagger description: it has no `openapi` or `swagger` key.")
@@ -48,9 +48,15 @@ def read_document(content: bytes) -> dict[str, Any]:
     return dict(document)
 
 
-def _parsed(content: bytes) -> Any:
+def _decoded(content: bytes) -> str:
     try:
-        text = content.decode(json.detect_encoding(content))
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
+        return content.decode("cp1252", "replace")
+
+
+def _parsed(text: str) -> Any:
+    try:
         if text.lstrip().startswith("{"):
             return json.loads(text, strict=False)
         _check_size(yaml.parse(text, _Loader))
@@ -61,7 +67,7 @@ def _parsed(content: bytes) -> Any:
         line = f", on line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InvalidInput(f"The description is not valid YAML: {error.problem}{line}.") from None
     except (yaml.YAMLError, ValueError, RecursionError):
-        raise InvalidInput("The description is neither JSON nor YAML text, or was not saved as UTF-8.") from None
+        raise InvalidInput("The description is neither JSON nor YAML text.") from None
 
 
 def _check_size(events: Iterator[Any]) -> None:
