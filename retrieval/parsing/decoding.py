@@ -16,16 +16,16 @@ _LEGACY = (
     *("koi8-r", "koi8-u", "mac-roman", "gb18030", "big5hkscs", "euc_jis_2004", "iso2022_jp_2"),
 )
 # Mail programs and servers give these labels without looking.
-_LABELS = {"ascii": None, "iso8859-1": "cp1252"}
+_LABELS = {"ascii": None, "utf-8": None, "iso8859-1": "cp1252"}
 _UNSURE, _HOPELESS = 0.1, 0.02
-_COLOUR_CODE = re.compile(b"\x1b\\[[0-9;]*m")
+_COLOURS_AND_END_MARK = re.compile(b"\x1b\\[[0-9;]*m|(?<=\\n)\x1a\\Z")
 
 
 def decode(content: bytes, parsed: Parsed | None = None, *, declared: str | None = None) -> str:
     """`declared` is the charset that a header names. `parsed` is warned of a poor guess."""
     label = lookup_encoding(declared or "")
     named = _LABELS.get(label or "", label)
-    content = _COLOUR_CODE.sub(b"", content)
+    content = _COLOURS_AND_END_MARK.sub(b"", content)
     found = chardet.detect(
         content,
         max_bytes=len(content) + 1,
@@ -36,12 +36,23 @@ def decode(content: bytes, parsed: Parsed | None = None, *, declared: str | None
     )
     if not (encoding := found["encoding"]):
         raise Unreadable("It holds binary data, not text.")
+    is_unsure = found["confidence"] < _UNSURE and encoding not in (named, "cp1252")
+    text = content.decode(errors="replace")
+    if encoding not in _UNICODE and text.count("\ufffd") * 4 < len(text) - len(text.encode("ascii", "ignore")):
+        return _tidy(text)  # A few stray bytes do not make UTF-8 anything else.
+    if is_unsure and encoding not in _UNICODE and not re.search(rb"[\x80-\xff]{2}|\x1b", content):
+        encoding = "cp1252"  # A lone £ or é is too little to go by, so the commonest wins.
     text = content.decode(encoding, errors="replace")
     if not named and found["confidence"] < _HOPELESS and len(text.encode("ascii", "ignore")) < len(text) / 2 - 50:
         raise Unreadable("It does not read as text in any one encoding. Is it damaged? Save it again as UTF-8.")
-    if parsed and found["confidence"] < _UNSURE and encoding not in (named, "cp1252"):
+    if parsed and is_unsure:
         parsed.warnings.append(
             f"Its encoding is unclear. It was read as {encoding}, so accents and signs such as £ may be wrong. "
             "Save it as UTF-8."
         )
-    return unicodedata.normalize("NFC", re.sub(r"\r+\n|\r", "\n", text.replace("\x00", "").removeprefix("\ufeff")))
+    return _tidy(text)
+
+
+def _tidy(text: str) -> str:
+    text = text.replace("\x00", "").removeprefix("\ufeff")
+    return unicodedata.normalize("NFC", re.sub(r"(?<!\r)\r+\n|\r", "\n", text))

@@ -67,7 +67,7 @@ def with_colons(rows: Sequence[Row]) -> list[list[str]]:
     labels, values = [cell for cells in full for cell in cells[::2]], full[0][1::2]
     if any(map(NUMERIC.fullmatch, labels)) or any(map(_FIELD.search, values)) or len(set(labels)) < len(labels):
         return []
-    if _OF_LABELS.fullmatch(labels[0]):
+    if _OF_LABELS.fullmatch(labels[0]) or (len(full) > 2 and heads_numbers(values[0], 1, full[1:])):
         return []
     known = [bool(_FIELD.search(label)) for label in labels]
     below = known[len(values) :]

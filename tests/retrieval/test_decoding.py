@@ -43,6 +43,20 @@ def test_a_page_is_read_whatever_charset_it_declares(declared, encoding):
     assert parse_here("a.html", f'<meta charset="{declared}"><p>{CZECH}'.encode(encoding)).text == CZECH
 
 
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        (RUSSIAN.encode() + b" \xe9 5", f"{RUSSIAN} \ufffd 5"),
+        (CZECH.encode() + b" \xe9 5", f"{CZECH} \ufffd 5"),
+        (b"Price \xa35 per day.", "Price £5 per day."),
+        (b"Caf\xe9 fee: 5 \x80", "Café fee: 5 €"),
+        (b"Refunds take 30 days.\r\n\x1a", "Refunds take 30 days."),
+    ],
+)
+def test_an_odd_byte_does_not_spoil_a_text(content, text):
+    assert parse_here("a.txt", content).text == text
+
+
 def test_the_end_of_a_long_file_counts_for_its_encoding():
     assert parse_here("a.txt", ("Plain words. " * 20_000 + CZECH).encode()).text.endswith(CZECH)
 
@@ -57,11 +71,10 @@ def test_a_poor_guess_is_never_silent(content):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (RUSSIAN.encode() * 9 + b"\xe9 " + RUSSIAN.encode(), "any one encoding"),
         (BLOB.encode(), "only noise"),
         (RUSSIAN.encode().decode("latin-1").encode(), "only noise"),
     ],
-    ids=["a bad byte", "base64", "mojibake"],
+    ids=["base64", "mojibake"],
 )
 def test_a_file_of_noise_is_refused(content, cause):
     with pytest.raises(Unreadable, match=cause):

@@ -40,6 +40,7 @@ def test_a_label_stays_with_its_value(table, read):
         ("Plan:,Price;Pro,20", "Plan: Pro | Price: 20"),
         ("Field,Description;Name,Who it is;Status,Open or shut", "Field: Status | Description: Open or shut"),
         ("Role,Signs for;Agent,Refunds", "Role: Agent | Signs for: Refunds"),
+        ("Role,Allowance;Manager,500;Employee,200", "Role: Employee | Allowance: 200"),
         ("Tarif,Preis;Pro,20", "Tarif: Pro | Preis: 20"),
     ],
 )
