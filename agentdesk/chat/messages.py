@@ -53,7 +53,7 @@ def read_files(files: Sequence[tuple[str, bytes]]) -> list[Attachment]:
     found = []
     for name, content in files:
         name = PureWindowsPath(clean_text(name)).name[-255:]
-        if len(text := clean_text(extract_text(name, content))) > LONGEST_ATTACHMENT:
+        if len(text := clean_text(extract_text(name, content, longest=LONGEST_ATTACHMENT))) > LONGEST_ATTACHMENT:
             raise TooLarge(f"{name} has more than {LONGEST_ATTACHMENT:,} characters. Add it to a collection instead.")
         found.append(Attachment(name=name, text=text))
     return found

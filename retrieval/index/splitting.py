@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 
-from retrieval.parsing.blocks import Block, Parsed, outline_of
+from retrieval.parsing.blocks import Block, Parsed, Unreadable, outline_of
 from retrieval.text.outline import BRIEF, GAP, Line
 from retrieval.text.sentences import NOTE, beginning, sentences
 
@@ -13,6 +13,7 @@ _SPECIAL_TOKENS = 8
 _LONGEST_CONTEXT = 300
 _LONGEST_START = 200
 _LONGEST_WITH_NOTES = 8000
+_MOST_CHARACTERS = 60_000_000
 # A tokenizer reads a very long word as one unknown token.
 _CHARACTERS_PER_TOKEN = 12
 
@@ -38,11 +39,14 @@ def with_context(title: str, heading: str, text: str) -> str:
 
 
 def split(parsed: Parsed, *, title: str, limit: int, count: Counter) -> list[Draft]:
-    drafts = []
+    drafts, size = [], 0
     for headings, run in groupby(parsed.blocks, lambda block: block.headings):
         heading = " › ".join(headings[1:] if headings[:1] == (title,) else headings)
         room = max(limit - count(with_context(title, heading, "")) - _SPECIAL_TOKENS, limit // 4)
-        drafts += [Draft(heading, page, text, ocr) for (page, ocr, _), text in _packed(_placed(list(run)), room, count)]
+        for (page, ocr, _), text in _packed(_placed(list(run)), room, count):
+            if (size := size + len(text)) > _MOST_CHARACTERS:
+                raise Unreadable("It is too long once the lines above its lists and tables are repeated. Split it.")
+            drafts.append(Draft(heading, page, text, ocr))
     return drafts
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from django.conf import settings
 
+from agentdesk.core.errors import TooLarge
 from retrieval.parsing.blocks import Parsed, Unreadable
 from retrieval.parsing.formats import TEXT_PARSERS, parse_here, parser_for, suffix_of
 from retrieval.parsing.isolation import parse_apart
@@ -37,7 +38,7 @@ def parse(
     return parse_apart(f"file{suffix_of(name)}", content, seconds=seconds, megabytes=megabytes, tell=progress)
 
 
-def extract_text(name: str, content: bytes) -> str:
+def extract_text(name: str, content: bytes, *, longest: float = math.inf) -> str:
     """A file's whole text, for someone who is waiting. Its first line says what was scanned or left out, if anything.
 
     A file that cannot be read raises InvalidInput, with its name and the cause.
@@ -46,5 +47,7 @@ def extract_text(name: str, content: bytes) -> str:
         parsed = parse(name, content, seconds=_LONGEST_WAIT)
     except Unreadable as problem:
         raise Unreadable(f"{name} cannot be read. {problem}") from problem
+    if sum(len(block.text) for block in parsed.blocks) > longest:  # Writing it out would take this process minutes.
+        raise TooLarge(f"{name} has more than {longest:,} characters. Add it to a collection instead.")
     remarks = [_SCANNED] * any(block.ocr for block in parsed.blocks) + parsed.warnings
     return f"[{' '.join(remarks)}]\n\n{parsed.text}" if remarks else parsed.text

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import groupby
 
 from agentdesk.core.errors import InvalidInput
@@ -41,6 +42,8 @@ class Parsed:
     title: str = ""
     blocks: list[Block] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    is_cut_short: bool = False
+    """Time ran out, so more of it would give more text."""
     effective_on: str = ""
     expires_on: str = ""
     page: int | None = None
@@ -70,7 +73,7 @@ class Parsed:
             self._characters += len(text)
             if self._characters > _MOST_CHARACTERS:
                 raise Unreadable(f"It holds more than {_MOST_CHARACTERS:,} characters of text. Split it.")
-            self.blocks.append(Block(text, self.headings, self.page, alone, depth, _tidy(caption), self.ocr))
+            self.blocks.append(Block(text, self.headings, self.page, alone, depth, _brief(caption), self.ocr))
             self._heading_is_bare = False
 
     @property
@@ -105,6 +108,12 @@ def squeeze(text: str) -> str:
 
 def _tidy(text: str) -> str:
     return "\n".join(filter(None, map(squeeze, text.splitlines())))
+
+
+@lru_cache(maxsize=1)
+def _brief(caption: str) -> str:
+    """Every row has it, and a whole paragraph above a table can be one."""
+    return "\n".join(Line(line, 0).brief for line in _tidy(caption).splitlines())
 
 
 def marked(text: str, *, struck: bool = False, raised: bool = False) -> str:

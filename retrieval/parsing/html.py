@@ -58,6 +58,8 @@ def read_tree(parsed: Parsed, root: Any) -> None:
 
 
 def _tree(markup: str) -> Any:
+    # lxml reads control characters, but refuses to write a text that has one.
+    markup = re.sub(r"[\x00-\x08\x0e-\x1f\ufffe\uffff]", "", re.sub(r"[\v\f]", " ", markup))
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     try:
         page: Any = lxml.html.document_fromstring(markup.encode(errors="replace"), parser=parser)

@@ -2,9 +2,10 @@
 
 import re
 from copy import deepcopy
+from functools import cache
 from typing import Any
 
-from retrieval.parsing.blocks import footnote, marked, squeeze
+from retrieval.parsing.blocks import Unreadable, footnote, marked, squeeze
 
 _MARKERS = "//a[starts-with(@href, '#')][ancestor::sup or .//sup or @role='doc-noteref' or contains(@class, 'note')]"
 _BLOCKS = "ancestor-or-self::*[self::li or self::p or self::div or self::aside or self::dd or self::tr][1]"
@@ -62,13 +63,14 @@ def _move_notes(page: Any) -> None:
     order = {element: place for place, element in enumerate(page.iter())}
     targets = {each.get("name"): each for each in page.xpath("//a[@name]")}
     targets |= {each.get("id"): each for each in page.xpath("//*[@id]")}
-    moved = set()
+    moved, note_at, words_of = set(), cache(_note_at), cache(_words_of)
+    room = 200_000 + 10 * len(page.text_content())
     for link in links:
         label, target = squeeze(link.text_content()).strip("[]()"), targets.get(link.get("href")[1:])
         # A link that leads upwards is a note's way back to its marker.
         if target is None or not 0 < len(label) <= _LONGEST_LABEL or order[target] < order[link]:
             continue
-        if (note := _note_at(target)) is None or note in link.iterancestors():
+        if (note := note_at(target)) is None or note in link.iterancestors():
             continue
         marker = next((each for each in link.iterancestors("sup") if len(each.findall(".//a")) == 1), link)
         if (raised := next(marker.iterancestors("sup"), None)) is not None:
@@ -77,7 +79,9 @@ def _move_notes(page: Any) -> None:
         marker.clear()
         marker.tag, marker.tail = "agentdesk-note", tail
         marker.set("label", label)
-        marker.append(_words_of(note, label))
+        marker.append(words := deepcopy(words_of(note, label)))
+        if (room := room - len(words.text_content()) - 10 * int(words.xpath("count(.//*)"))) < 0:
+            raise Unreadable("Its notes are too long to be repeated at every one of their marks. Split it.")
         moved.add(note)
     for note in moved:
         note.drop_tree()

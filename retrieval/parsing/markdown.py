@@ -17,7 +17,7 @@ from retrieval.parsing.html import read_fragment
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=[\w#\"' -]+:|#|\n)(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _TEMPLATE_TAG = re.compile(r"\{%[^{}%]{0,300}%\}|\{:[^{}\n]{0,100}\}")
 _ONE_ARGUMENT = re.compile(r"""\{%-?\s*\w+\s+["']([^"'\s]+)["']\s*-?%\}""")
-_NOTE_MARK = re.compile(r"\[\^([^\]\s]+)\]")
+_NOTE_MARK = re.compile(r"\[\^([^\[\]\s]+)\]")
 _NOT_A_TAG = re.compile(
     r"<(?!/?(?:a|b|blockquote|br|code|dd|del|details|div|dl|dt|em|figcaption|figure|h[1-6]|hr|i|iframe|img|kbd|li|mark"
     r"|ol|p|pre|s|script|section|small|span|strong|style|sub|summary|sup|table|tbody|td|th|thead|tr|u|ul|caption)\b|!--)"

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 
 from retrieval.parsing.blocks import Block, Parsed, Unreadable
 
@@ -29,14 +30,15 @@ _DAMAGED = re.compile(r"\ufffd|\(cid:\d+\)|â€[™œ“”˜¦]|[a-z]Ã[¡-¿]
 
 def drop_noise(parsed: Parsed) -> None:
     kept, left_out, damaged = [], [], []
+    readable = cache(_readable)  # Many blocks have one heading or caption.
     for block in parsed.blocks:
-        headings = tuple(filter(_readable, block.headings))
+        headings = tuple(filter(readable, block.headings))
         text = _readable(block.text)
         if (text, headings) != (block.text, block.headings):
             block = replace(block, text=text, headings=headings)
             left_out.append(block)
         if text:
-            kept.append(replace(block, caption=_readable(block.caption)) if block.caption else block)
+            kept.append(replace(block, caption=readable(block.caption)) if block.caption else block)
         if not text.isascii() and _DAMAGED.search(text):
             damaged.append(block)
     if left_out and not kept:

@@ -7,6 +7,7 @@ import openpyxl
 import pptx
 import pytest
 
+from agentdesk.core.errors import TooLarge
 from retrieval.index.splitting import split
 from retrieval.parsing import Unreadable, extract_text, parse
 from retrieval.parsing.formats import parse_here
@@ -246,6 +247,33 @@ def test_a_file_gets_only_so_much_room_and_time(settings, limit, value, cause):
     setattr(settings, limit, value)
     with pytest.raises(Unreadable, match=rf"big\.txt cannot be read.*{cause}"):
         extract_text("big.txt", b"A line of text.\n\n" * 1_000_000)
+
+
+def test_a_long_attachment_is_refused_before_its_lines_are_put_in_order(monkeypatch):
+    monkeypatch.setattr("retrieval.parsing.blocks.outline", None)
+    with pytest.raises(TooLarge, match="more than 50 characters"):
+        extract_text("a.txt", b"A line of text.\n\n" * 10, longest=50)
+
+
+def test_a_long_remark_above_a_table_is_not_copied_whole_to_every_row():
+    rows = parse("a.csv", b"Prices may change. " * 500 + b"\n\nzone,fee\n" + b"EU,5\n" * 50).blocks[1:]
+    assert {row.caption for row in rows} == {"Prices may change. … Prices may change."}
+
+
+def test_lines_are_not_repeated_without_end():
+    parsed = parse("a.txt", b"It holds [note 1: always]. " * 1800 + b"Thus:\n" + b"- one\n" * 2000)
+    with pytest.raises(Unreadable, match="repeated"):
+        split(parsed, title="", limit=256, count=len)
+
+
+def test_a_control_character_does_not_lose_its_page():
+    page = b"<p>" + b"Fees are low. " * 20 + b"<p><img alt=Chart>Net\x0130\x0bdays"
+    assert parse("a.html", page).blocks[-1].text == "[picture: Chart] Net30 days"
+
+
+def test_a_note_is_not_copied_without_end():
+    with pytest.raises(Unreadable, match="notes"):
+        parse("a.md", b"Fee[^1] " * 200 + b"\n\n[^1]: " + b"*Only* sealed. " * 150)
 
 
 def test_splitting_loses_nothing_and_stays_within_the_limit():
