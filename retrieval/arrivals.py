@@ -185,6 +185,8 @@ def _alike(text: Text, originals: Sequence[_Original], like_named: Sequence[_Ori
         enough, enough_words = (_ALIKE_IF_SUSPECT, _SAME_WORDS_IF_SUSPECT) if is_suspect else (_ALIKE, _SAME_WORDS)
         share = text.share_with(each.version_id, each.content_hash)
         words = text.words_shared_with(each.version_id, each.content_hash, at_least=2 if is_suspect else 3)
+        if each.document.has_old_reading or each.document.reread_problem:  # Today's readers may word it otherwise.
+            words = max(words, text.vocabulary_shared_with(each.version_id, each.content_hash))
         if share >= enough or words >= enough_words:
             alike.append((share, each.document))
     return sorted(alike, key=lambda pair: -pair[0])

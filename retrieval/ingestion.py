@@ -11,6 +11,7 @@ from datetime import date
 from pathlib import PurePosixPath
 
 from django.conf import settings
+from django.db.models import Exists
 
 from agentdesk.core.errors import Refusal
 from agentdesk.core.models import User
@@ -71,11 +72,29 @@ def ingest(
     origin = Origin(collection, actor, source, arrivals or Arrivals(collection), rereads_only)
     with ThreadPoolExecutor(1) as background:
         run = _Run(origin, background, progress)
-        for file in files:
-            run.add(file)
+        for part in _restricted_first(collection, files):
+            for file in part:
+                run.add(file)
+                yield from run.finished()
+            run.flush()
             yield from run.finished()
-        run.flush()
-        yield from run.finished()
+
+
+def _restricted_first(collection: Collection, files: Iterable[Incoming]) -> Iterator[Iterable[Incoming]]:
+    """A copy of a restricted file that could not be read is known as one only once that file has been stored."""
+    unread = collection.documents.filter(current=None, deleted_at=None)
+    may_be_copies = unread.filter(Exists(unread.filter(restricted=True)), restricted=False)
+    names, later = set(may_be_copies.values_list("name", flat=True)), []
+
+    def others() -> Iterator[Incoming]:
+        for file in files:
+            if document_name(file.name) in names:
+                later.append(file)
+            else:
+                yield file
+
+    yield others()
+    yield later
 
 
 def document_name(name: str) -> str:
@@ -184,10 +203,7 @@ class _Run:
             self.progress(name, sentence)
             self.flush()  # This file may take minutes, and the process may be stopped before its end.
 
-        started = time.monotonic()
         parsed = parsing.parse(name + file.suffix, content, progress=report)
-        # A reader that is short of time stops in the second half of it, and warns of what it left.
-        may_be_cut_short = parsed.warnings and time.monotonic() - started > settings.PARSE_SECONDS / 2
         self._load_embedder()
         title = parsed.title[:500] or re.sub(r"[-_]+", " ", PurePosixPath(name).stem)
         stated = {"effective_on": parsed.effective_on, "expires_on": parsed.expires_on}
@@ -200,7 +216,7 @@ class _Run:
             marker=file.marker,
             warnings=list(map(clean_text, parsed.warnings)),
             dates={key: date.fromisoformat(day) if day else None for key, day in stated.items()},
-            time_limit=settings.PARSE_SECONDS if may_be_cut_short else None,
+            time_limit=settings.PARSE_SECONDS if parsed.is_cut_short else None,
             after=after,
         )
 

@@ -29,7 +29,7 @@ def take_turn() -> bool:
         _wanted().filter(source=source).update(sought_at=timezone.now())
         request_sync(source)
     in_folders = _wanted().filter(source=None).exclude(folder="").select_related("collection")
-    turn = list(in_folders.order_by("collection", "pk")[:_FILES_A_TURN])
+    turn = list(in_folders.order_by("collection", "-restricted", "pk")[:_FILES_A_TURN])
     for collection, documents in groupby(turn, lambda document: document.collection):
         _read_from_folders(collection, list(documents))
     return len(turn) == _FILES_A_TURN

@@ -2,11 +2,14 @@
 
 import heapq
 import re
+import zlib
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePosixPath
+
+from django.utils.functional import cached_property
 
 from retrieval.models import Passage
 from retrieval.text.shingles import shingles
@@ -31,7 +34,7 @@ class Text:
         """What is `known` already, such as the file's own last version, is no sign of where the rest comes from."""
         whole = _shingles(passages)
         self.size, self.novel = len(whole), whole - _shingles(known)
-        self.language = language
+        self.passages, self.known, self.language = passages, known, language
         self.words = _words(passages, language) if self.size <= _SHORT else frozenset()
         self.novel_words = self.words and self.words - _words(known, language)
 
@@ -49,6 +52,16 @@ class Text:
         shared, (fewer, more) = len(self.novel_words & theirs), sorted([len(self.words), len(theirs)])
         return shared / fewer if shared >= min(at_least, more) else 0
 
+    def vocabulary_shared_with(self, version_id: int, content_hash: str) -> float:
+        """How many of the larger one's words both have. It outlasts a change in how rows and figures are written."""
+        (size, novel), theirs = self._vocabulary, _vocabulary_of(version_id, content_hash, self.language)
+        return len(novel.intersection(theirs)) / max(size, len(theirs), 1)
+
+    @cached_property
+    def _vocabulary(self) -> tuple[int, set[int]]:
+        whole = _hashed_words(self.passages, self.language)
+        return len(whole), whole - _hashed_words(self.known, self.language)
+
 
 def passages_of(version_id: int | None) -> list[str]:
     return list(Passage.objects.filter(version=version_id).values_list("text", flat=True)) if version_id else []
@@ -65,6 +78,15 @@ def _sample(version_id: int, content_hash: str) -> tuple[int, Sequence[int]]:
 def _words_if_short(version_id: int, content_hash: str, language: str) -> frozenset[str]:
     is_short = _sample(version_id, content_hash)[0] <= _SHORT
     return _words(passages_of(version_id) if is_short else [], language)
+
+
+@lru_cache(maxsize=10_000)
+def _vocabulary_of(version_id: int, content_hash: str, language: str) -> Sequence[int]:
+    return array("I", _hashed_words(passages_of(version_id), language))
+
+
+def _hashed_words(passages: Iterable[str], language: str) -> set[int]:
+    return {zlib.crc32(word.encode()) for word in _words(passages, language)}
 
 
 def _words(passages: Iterable[str], language: str) -> frozenset[str]:

@@ -82,6 +82,7 @@ def serve() -> None:
     progress.listener.set(send)
     try:
         parsed = parse_here(name, sys.stdin.buffer.read())
+        parsed.is_cut_short = progress.was_late.get()
         send({"blocks": list(map(astuple, parsed.blocks))} | {field: getattr(parsed, field) for field in _FIELDS})
     except Unreadable as problem:
         send({"problem": str(problem)})

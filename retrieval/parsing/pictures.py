@@ -78,7 +78,7 @@ def add_picture(parsed: Parsed, content: bytes) -> None:
             return
         progress.report(f"Reading picture {len(parsed._pictures)} with OCR")
         items = read_items(_on_white(picture), losses, parsed.page)
-    except (OSError, Unreadable):  # Such as a drawing in EMF or SVG.
+    except (OSError, SyntaxError, ValueError, Unreadable):  # A drawing in EMF or SVG, or a damaged picture.
         losses.note("A picture or drawing{} is in a format that cannot be read.", parsed.page)
     else:
         write(parsed, [Page(parsed.page, as_inset(items))], is_inset=True)

@@ -8,6 +8,7 @@ from contextvars import ContextVar
 listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
 deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
 """On the clock of `time.monotonic`. It leaves time to hand over what has been read."""
+was_late: ContextVar[bool] = ContextVar("was_late", default=False)
 
 
 def report(sentence: str) -> None:
@@ -16,4 +17,6 @@ def report(sentence: str) -> None:
 
 
 def is_late() -> bool:
-    return time.monotonic() > deadline.get()
+    """Ask only before work that is then left out, since a yes marks the whole reading as cut short."""
+    was_late.set(time.monotonic() > deadline.get())
+    return was_late.get()

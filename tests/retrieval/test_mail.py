@@ -8,6 +8,7 @@ from oxmsg.domain import constants as ids
 from oxmsg.storage import Storage, Stream
 from PIL import Image, ImageDraw
 
+from retrieval.parsing import isolation, parse
 from retrieval.parsing.formats import parse_here
 from retrieval.parsing.outlook import read_message
 
@@ -35,6 +36,7 @@ def test_a_mail_reads_the_same_however_an_editor_saved_it(encoding):
         ("iso-8859-1", "“£40”", "cp1252"),
         ("iso-8859-2", "Łódź", "iso8859-2"),
         ("us-ascii", "Zoë", "utf-8"),
+        ("utf-8", "Gebühr für Rückgabe", "cp1252"),
         ("unknown-8bit", "Zoë", "utf-8"),
         ("gb2312", "退货", "gbk"),
     ],
@@ -127,3 +129,27 @@ def test_pictures_in_a_mail_are_read_and_marked():
         ((), True, "The deposit is returned in May"),
         (("Attachment scan.png",), True, "The deposit is returned in May"),
     ]
+
+
+def with_picture(content):
+    message = mail("Fees", "The fee is 5.")
+    message.add_attachment(content, maintype="image", subtype="png", disposition="inline")
+    return message.as_bytes()
+
+
+@pytest.fixture
+def png():
+    Image.effect_noise((400, 400), 50).save(file := BytesIO(), "PNG")
+    return file.getvalue()
+
+
+def test_a_damaged_picture_does_not_lose_its_mail(png):
+    parsed = parse_here("a.eml", with_picture(b"\0\1\2\3".join(png.rsplit(b"IDAT", 1))))
+    assert (parsed.blocks[-1].text, len(parsed.warnings)) == ("The fee is 5.", 1)
+
+
+def test_a_reading_says_whether_it_was_cut_short(png, monkeypatch):
+    monkeypatch.setattr(
+        isolation, "_CHILD", f"import time; time.monotonic = iter(range(0, 10**9, 10**4)).__next__; {isolation._CHILD}"
+    )
+    assert [parse("a.eml", with_picture(each)).is_cut_short for each in (png, b"damaged")] == [True, False]

@@ -1,5 +1,6 @@
 """When the readers improve, documents are read again. The stand-in readers make "thirty days" of "30 days"."""
 
+import json
 from datetime import timedelta
 from io import StringIO
 
@@ -20,6 +21,7 @@ from retrieval.models import Collection, Document, DocumentVersion, Source, Uplo
 from retrieval.outcomes import POSTPONED
 from tests.retrieval.conftest import REFUNDS
 from tests.retrieval.test_record_source import helpdesk  # noqa: F401
+from tests.retrieval.test_restrictions import OPEN, PAY, limit, sees
 from tests.retrieval.test_sources import connect, resync, site  # noqa: F401
 from tests.support.desk import POLICY
 from tests.support.proposing import approve
@@ -185,17 +187,24 @@ def test_uploads_are_listed_without_failing_the_audit_and_read_again_when_sent_a
 
 
 def test_a_file_that_ran_out_of_time_is_read_again_once_it_has_more(readers, folder, settings):
-    settings.PARSE_SECONDS, readers.warnings, readers.words = 1e-9, ["Time ran out."], ("in full", "")
+    readers.is_cut_short, readers.warnings, readers.words = True, ["Time ran out."], ("in full", "")
     ingest(folder)
     assert "unchanged refunds.md: Time ran out." in ingest(folder)
-    settings.PARSE_SECONDS, readers.warnings, readers.words = 600, [], ("", "")
+    settings.PARSE_SECONDS *= 2
+    readers.is_cut_short, readers.warnings, readers.words = False, [], ("", "")
     assert "reread refunds.md\n" in ingest(folder) and "in full" in text_of()
 
 
-def test_a_reading_that_runs_out_of_time_does_not_replace_a_longer_one(readers, folder, settings):
+def test_a_slow_reading_with_a_warning_is_not_taken_for_one_that_was_cut_short(readers, folder, settings):
+    settings.PARSE_SECONDS, readers.warnings = 1e-9, ["A figure was not read."]
+    ingest(folder)
+    assert Document.objects.get().time_limit is None
+
+
+def test_a_reading_that_runs_out_of_time_does_not_replace_a_longer_one(readers, folder):
     ingest(folder)
     readers.improve("in full", "")
-    settings.PARSE_SECONDS, readers.warnings = 1e-9, ["Time ran out."]
+    readers.is_cut_short = True
     with pytest.raises(CommandError, match="less of it was read than before"):
         ingest(folder)
     assert "in full" in text_of()
@@ -254,6 +263,34 @@ def test_a_document_that_is_deleted_while_it_is_read_again_stays_deleted(readers
     readers.meanwhile = lambda name, progress: delete_documents(documents=Document.objects.all(), actor=None)
     tick()
     assert (Document.objects.get().current, versions()) == (None, [(1, 1, False)])
+
+
+def test_an_edited_copy_is_known_though_its_original_was_read_otherwise(add, readers, requester):
+    names = [first + last for first in ("Ann", "Bob", "Cy", "Di", "Ed", "Flo") for last in ("Lee", "Ray", "Fox", "Orr")]
+    staff = [{"name": name, "pay": 50_000 + place} for place, name in enumerate(names)]
+    add("pay.txt", " | ".join(f"staff.name: {each['name']} | staff.pay: {each['pay']}" for each in staff))
+    limit("pay.txt", "finance")
+    readers.improve()
+    add("export.json", json.dumps({"staff": staff[1:]}))
+    add("rota.txt", "AnnLee and BobRay are the staff who pay for lunch.")
+    assert sees(requester) == {"rota.txt"}
+
+
+@pytest.mark.parametrize("way", ["source", "folder"])
+def test_a_copy_that_could_not_be_read_is_restricted_once_it_can(
+    tmp_path, policies, readers, requester, connect, resync, way
+):
+    (tmp_path / "menu.txt").write_text(OPEN["menu.txt"])
+    readers.meanwhile = lambda name, progress: name == "menu.txt" or readers.parse("a.txt", b"")
+    connect(kind="folder", path=str(tmp_path)) if way == "source" else None
+    for name in ("pay.txt", "archive.txt"):
+        (tmp_path / name).write_text(PAY)
+        resync() if way == "source" else ingest(tmp_path)
+        limit("pay.txt", "finance")
+    readers.recover()
+    readers.improve()
+    resync() if way == "source" else tasks.reread()
+    assert (Document.objects.filter(current=None).count(), sees(requester)) == (0, set())
 
 
 class TestOpenActions:

@@ -12,7 +12,7 @@ class Readers:
     def __init__(self, monkeypatch):
         self.monkeypatch, self.parse = monkeypatch, parsing.parse
         self.read = []
-        self.words, self.warnings, self.ocr = ("", ""), [], False
+        self.words, self.warnings, self.ocr, self.is_cut_short = ("", ""), [], False, False
         self.meanwhile = lambda name, progress: None
         monkeypatch.setattr(parsing, "parse", self)
 
@@ -21,7 +21,7 @@ class Readers:
         self.meanwhile(name, progress)
         parsed = self.parse(name, content, **limits)
         parsed.blocks = [replace(each, text=each.text.replace(*self.words), ocr=self.ocr) for each in parsed.blocks]
-        parsed.warnings = list(self.warnings)
+        parsed.warnings, parsed.is_cut_short = list(self.warnings), self.is_cut_short
         return parsed
 
     def improve(self, wrong="", right=""):
