@@ -377,3 +377,22 @@ def test_rows_of_ticks_name_no_columns():
 def test_a_raised_letter_marks_a_note_too():
     page = [*table(FEES), text(198, 640, "a", 6), text(72, 603, "a", 5), text(76, 600, "Without tax.", 8)]
     assert texts(page)[0] == "Zone: EU | Fee: 5 [note a: Without tax.] | Days: 2"
+
+
+def test_a_table_of_long_texts_stays_in_its_rows():
+    cells = [
+        (LEFT[0].replace("thirty", days), RIGHT[0].replace("free", fee))
+        for days, fee in (("ten", "free"), ("two", "one"), ("six", "out"))
+    ]
+    page = [
+        *lines("These cases come up often, and", "each has its own answer.", top=710),
+        *table([("Situation", "Action")], top=670, step=248),
+    ]
+    for row, (situation, action) in enumerate(cells):
+        page += [
+            *lines(situation, "after delivery", top=650 - 30 * row),
+            *lines(action, "it is sealed", left=320, top=650 - 30 * row),
+        ]
+    assert texts(page)[1:] == [
+        f"Situation: {situation} after delivery | Action: {action} it is sealed" for situation, action in cells
+    ]

@@ -40,7 +40,13 @@ def _bands(rows: list[Row], phrases: list[list[Box]], gutter: float) -> list[lis
         is_far = row[0].box.top - above[0].box.bottom > (1 if stands_alone else 2.5) * min(row[0].size, above[0].size)
         right = [word.drawn for each in bands[-1] for word in each[-1:] if word.box.left > gutter]
         is_left_next = row[0].box.left < gutter and bool(right) and row[0].drawn > max(right)
-        goes_on = is_far and bool(right) and not is_left_next and _are_drawn_apart([*bands[-1], row], gutter)
+        goes_on = (
+            is_far
+            and bool(right)
+            and len(bands[-1]) > 3
+            and not is_left_next
+            and _are_drawn_apart([*bands[-1], row], gutter)
+        )
         starts_anew = is_left_next and len(right) > 2 and _are_drawn_apart(bands[-1], gutter)
         starts_anew = starts_anew and min(_long(side, 0) for side in _sides(bands[-1], gutter)) > 3  # No table's row.
         if crossing[place] or crossing[place + 1] or starts_anew or (is_far and not goes_on):
@@ -103,6 +109,11 @@ def _runs_on(side: list[Row]) -> bool:
 
 def _are_cells(left: list[Row], right: list[Row]) -> bool:
     """In a table the entries of both sides start together. In running text that is chance."""
+    left = [row for row in left if right[0][0].box.top - 3 < row[0].box.bottom < right[-1][0].box.bottom + 30]
+    drawn = sorted((row[0].drawn, is_left) for is_left, side in ((True, left), (False, right)) for row in side)
+    runs = [len(list(run)) for _, run in groupby(is_left for order, is_left in drawn if order)]
+    if len(runs) > 5 and max(runs[1:-1]) > 1:  # Drawn cell by cell.
+        return True
     one, other = _starts(left), _starts(right)
     together = sum(any(abs(start - each) < 2 for each in other) for start in one)
     return together >= max(2, 0.8 * len(one)) and len(left) < 3 * (len(one) + 1)

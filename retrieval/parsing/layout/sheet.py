@@ -113,6 +113,7 @@ class Line:
 class Grid:
     rows: list[list[str]]
     box: Box
+    size: float
     ocr: bool
     headed: bool = False
     """Its first row is set apart as column names."""
@@ -232,7 +233,7 @@ def grid_of(rows: list[list[str]], words: Row, first: Row) -> Grid:
     """`first` has the words of the first row."""
     stands_out = is_bold(first) and sum(word.bold for word in words) < len(first) + len(words) / 2
     headed = stands_out and len(first) < len(words) and sum(map(bool, rows[0])) >= max(2, len(rows[0]) - 1)
-    return Grid(rows, box_of(words), any(word.ocr for word in words), headed)
+    return Grid(rows, box_of(words), size_of(words), any(word.ocr for word in words), headed)
 
 
 def evenly_sized(words: list[Word]) -> list[Word]:

@@ -54,8 +54,9 @@ class _Writer:
         self.parsed = parsed
         lines = [(page, item) for page in pages for item in page.items if isinstance(item, Line)]
         sizes: Counter[tuple[bool, float]] = Counter()
-        for _, line in lines:
-            sizes[line.ocr, line.size] += len(line.text)
+        for item in (item for page in pages for item in page.items):
+            # A table's type may be smaller than the text's, so it counts only where there is little else.
+            sizes[item.ocr, item.size] += len(item.text) if isinstance(item, Line) else min(len(item.rows), 10) * 15
         self.body_size = dict(reversed([key for key, _ in sizes.most_common()]))
         large = {size for ocr, size in sizes if size >= self.body_size[ocr] * _HEADING_RATIO}
         self.heading_sizes = sorted(large, reverse=True)
