@@ -126,7 +126,8 @@ def _add_rows(parsed: Parsed, rows: list[list[str]], *, alone: bool, headed: boo
     if len(header) == 1 and not (headed or is_long) and may_be_form(names, body, usually_headed=alone):
         # A first row that goes with every other, but labels none, is true of a form and of a table alike.
         above, names = _add_titles(parsed, [[row_text([], names)]], above), []
-    used = {place for cells in body[:_LOOKAHEAD] for place, cell in enumerate(cells) if cell or cell is SPANNED}
+    labelled = [cells for cells in body[:_LOOKAHEAD] if not _heads_a_group(cells)]
+    used = {place for cells in labelled for place, cell in enumerate(cells) if cell or cell is SPANNED}
     if any(name and place not in used for place, name in enumerate(names)) and not alone:
         parsed.add(row_text([], names), caption="\n".join(above))
     alone, group = alone or (bool(names) and is_long), ""

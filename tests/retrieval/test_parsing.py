@@ -283,3 +283,8 @@ def test_splitting_loses_nothing_and_stays_within_the_limit():
     assert " ".join(draft.text for draft in drafts if draft.heading == "One") == words
     assert max(len(draft.text.split()) for draft in drafts) <= 64 - len(["Guide", "›", "One"])
     assert (drafts[-1].heading, drafts[-1].text) == ("Two", "Short.")
+
+
+def test_column_names_are_kept_where_no_row_uses_them():
+    page = b"<table><tr><th>Fee<th>Due<th>Paid<tr><td colspan=3>Nothing is owed.</table>"
+    assert texts("a.html", page) == ["Fee | Due | Paid", "Nothing is owed."]
