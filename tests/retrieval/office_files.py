@@ -1,6 +1,6 @@
 """A document, a workbook and a deck that have most of what such files can have.
 
-The files in samples/ named terms, prices and review are these, as `soffice --convert-to` saves them.
+The files in samples/ named terms, claims, prices, review and boxes are these, as `soffice --convert-to` saves them.
 The PPT is packed, because nearly all of it is an empty preview.
 """
 
@@ -116,6 +116,39 @@ def terms():
     document.sections[0].header.paragraphs[0].text = "Internal only"
     document.add_comment(document.paragraphs[-1].runs[0], "Is this still right?")
     return saved(document)
+
+
+def claims():
+    deleted = '<del w:id="8" w:author="Ann" w:date="2026-01-01T00:00:00Z"><r><delText>90</delText></r></del>'
+    items = {"ListBullet": "Taxis", "ListBullet2": "after 22:00 in Łódź", "ListBullet3": "if alone"}
+    return saved(
+        word(
+            *(paragraph(text, style) for style, text in items.items()), paragraph(run("In ") + deleted + run("5 days."))
+        )
+    )
+
+
+def boxes():
+    deck = pptx.Presentation()
+    compared = deck.slides.add_slide(deck.slide_layouts[4]).placeholders
+    for place, text in {3: "Guests", 4: "One bag\nNo lounge", 1: "Members", 2: "Two bags\nLounge"}.items():
+        compared[place].text = text
+    for number, rows in enumerate(
+        [
+            [["1 year", "3 years"], ["2 days off in summer", "5 days off at any time"]],
+            [["Deposit", "$900"], ["Notice", "4 weeks"]],
+            [["Owner", "Ann"], ["Depot", "Leeds"], ["State", "Open"]],
+            [["Basic", "Plus"], ["$5", "$9"], ["2 seats", "8 seats"]],
+            [["", "Basic", "Plus"], ["Fee", "$5", "$9"], ["Seats", "2", "8"]],
+            [["Gold", "Silver"], ["3 bags", "2 bags"], [], ["Bronze", "Tin"], ["1 bag", "0 bags"]],
+        ]
+    ):
+        shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+        shapes = shapes.add_group_shape().shapes if number % 2 else shapes
+        for y, row in reversed(list(enumerate(rows))):
+            for x, text in enumerate(row):  # As if placed by hand.
+                shapes.add_shape(1, Cm(1 + 8 * x + y / 10), Cm(2 + 3 * y - x / 10), Cm(7), Cm(2.8)).text = text
+    return saved(deck)
 
 
 def prices():

@@ -15,16 +15,19 @@ from PIL import Image
 from pptx.chart.data import CategoryChartData, XyChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
+from retrieval.index.splitting import split
 from retrieval.parsing import Unreadable, parse
 from retrieval.parsing.formats import parse_here
 from retrieval.parsing.office import model, xlsx
 from retrieval.parsing.office.equations import equation_text
 from tests.retrieval.files import saved
-from tests.retrieval.office_files import numbering, paragraph, prices, review, run, table, terms, word
+from tests.retrieval.office_files import boxes, claims, numbering, paragraph, prices, review, run, table, terms, word
 
 SAMPLES = Path(__file__).parent / "samples"
 MADE = {
     "terms.docx": terms,
+    "claims.docx": claims,
+    "boxes.pptx": boxes,
     "prices.xlsx": prices,
     "review.pptx": review,
     "review.ppt": lambda: gzip.decompress((SAMPLES / "review.ppt.gz").read_bytes()),
@@ -144,7 +147,7 @@ def test_a_document_reads_the_same_in_every_format(suffix):
     assert (parsed.blocks[-1].headings, parsed.blocks[-1].text) == ((), "Internal only")
     assert parsed.text.startswith("Hire terms")
     assert parsed.warnings == [
-        "Hidden or deleted text under “Article I Returns” was left out.",
+        "Hidden text under “Article I Returns” was left out.",
         f"A comment {'in the text' if suffix == 'doc' else 'under “Article II Fees”'} was left out.",
     ]
 
@@ -238,6 +241,32 @@ def test_a_slide_is_read_from_the_top_and_without_its_hidden_shapes():
     parsed = parse_here("a.ppsx", saved(deck))
     assert texts(parsed) == ["Top", "Middle", "Bottom"]
     assert parsed.warnings == ["A hidden shape on slide 1 was left out."]
+
+
+@pytest.mark.parametrize("suffix", ["pptx", "odp"])
+def test_shapes_stand_under_their_labels_in_columns_or_in_rows(suffix):
+    drafts = split(sample(f"boxes.{suffix}"), title="T", limit=99, count=lambda text: 1)
+    assert [each.text for each in drafts] == [
+        "Members\n- Two bags\n- Lounge\nGuests\n- One bag\n- No lounge",
+        "1 year\n  2 days off in summer\n3 years\n  5 days off at any time",
+        "Deposit\n  $900\nNotice\n  4 weeks",
+        "Owner\n  Ann\nDepot\n  Leeds\nState\n  Open",
+        "Basic\n  $5\n  2 seats\nPlus\n  $9\n  8 seats",
+        "Fee | Basic: $5 | Plus: $9\nSeats | Basic: 2 | Plus: 8",
+        "Gold\n  3 bags\nSilver\n  2 bags\nBronze\n  1 bag\nTin\n  0 bags",
+    ]
+
+
+@pytest.mark.parametrize("suffix", ["docx", "doc", "rtf"])
+def test_list_styles_nest_and_a_deletion_is_accepted_without_a_warning(suffix):
+    parsed = sample(f"claims.{suffix}")
+    assert [(block.depth, block.text) for block in parsed.blocks] == [
+        (1, "- Taxis"),
+        (2, "- after 22:00 in Łódź"),
+        (3, "- if alone"),
+        (0, "In 5 days."),
+    ]
+    assert parsed.warnings == []
 
 
 def test_lists_count_on_and_restart_as_in_word():

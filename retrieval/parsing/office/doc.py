@@ -14,8 +14,12 @@ from retrieval.parsing.office.model import Reader, left_out
 from retrieval.parsing.pictures import add_picture
 
 _BOLD, _ITALIC, _STRIKE, _RAISED, _UNUSED = 0x0835, 0x0836, 0x0837, 0x2A48, 0x0875
-_RECODED = {_BOLD: _UNUSED, _ITALIC: _UNUSED, 0x0800: _ITALIC, 0x083C: _ITALIC, 0x2A53: _STRIKE, _RAISED: _BOLD}
+_DELETED, _DELETED_ON = 0x0800, 0x6864
+_RECODED = {_BOLD: _UNUSED, _ITALIC: _UNUSED, _DELETED: _ITALIC, 0x083C: _ITALIC, 0x2A53: _STRIKE, _RAISED: _BOLD}
 """Deleted, hidden, doubly struck and raised text take the place of what anydoc knows."""
+_NESTED = re.compile("List (?:Bullet|Number) ([2-5])\0")
+_BUILT_IN = {first + level: f"List Bullet {level + 2}\0" for first in (54, 58) for level in range(4)}
+"""Word knows these styles by number, whatever its language calls them."""
 _FLOATING_PICTURE = re.compile(rb"[\x1d\x1e]\xf0(.{4}).{17}(?=\x89PNG|\xff\xd8)", re.DOTALL)
 _FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*[\x14\x15]")
 
@@ -33,6 +37,7 @@ def read(parsed: Parsed, content: bytes) -> None:
     file.write_stream(name, bytes(table))
     document = anydoc.to_document(changed.getvalue(), "doc")
     reader = Reader(parsed, document, recoded=True)
+    reader.deeper = dict(_nested_items(main, table))
     # anydoc reads the body and the notes. The other kinds of text follow them in the same run of characters.
     text = "".join(_pieces(main, table))
     rest, stories = text, []
@@ -61,19 +66,43 @@ def _part(main: bytearray, table: bytearray, offset: int) -> memoryview:
     return memoryview(table)[start : start + size]
 
 
+def _pages(main: bytearray, table: bytearray, offset: int) -> Iterator[memoryview]:
+    """Those that hold the properties of characters, or of paragraphs."""
+    index = _part(main, table, offset)
+    for (number,) in struct.iter_unpack("<I", index[len(index) // 2 + 2 :]):
+        yield memoryview(main)[number * 512 : number * 512 + 512]
+
+
+def _nested_items(main: bytearray, table: bytearray) -> Iterator[tuple[str, int]]:
+    """An item in a style such as List Bullet 2 looks nested, but is stored as a list of its own."""
+    styles, levels = _part(main, table, 0xA2), []
+    while styles := styles[2 + int.from_bytes(styles[:2], "little") :]:
+        style = bytes(styles[2 : 2 + int.from_bytes(styles[:2], "little")])
+        name = _BUILT_IN.get(int.from_bytes(style[:2], "little") & 0xFFF) or style.decode("utf-16-le", "replace")
+        levels.append(int(nested[1]) - 1 if (nested := _NESTED.search(name)) else 0)
+    for page in _pages(main, table, 0x102):
+        for place in range(count := page[511]):
+            start = 2 * page[4 * count + 4 + 13 * place]
+            number = struct.unpack_from("<H", page, start + 1 + (not page[start]))[0] if start else 0
+            if level := sum(levels[number : number + 1]):
+                text = main[slice(*struct.unpack_from("<II", page, 4 * place))]
+                yield squeeze(text.decode("utf-16-le" if text.endswith(b"\0") else "cp1252", "replace")), level
+
+
 def _recode(main: bytearray, table: bytearray) -> None:
     styles = _part(main, table, 0xA2)
     styles[:] = re.sub(rb"[\x35\x36]\x08(?=[\x01\x81])", struct.pack("<H", _UNUSED), styles)
-    pages = _part(main, table, 0xFA)
-    for (number,) in struct.iter_unpack("<I", pages[len(pages) // 2 + 2 :]):
-        page = memoryview(main)[number * 512 : number * 512 + 512]
+    for page in _pages(main, table, 0xFA):
         for start in {2 * word for word in page[4 * page[511] + 4 : 5 * page[511] + 4] if word}:
-            place = start + 1
+            place, is_deleted = start + 1, False
             while place + 2 < start + 1 + page[start]:
                 code, value = struct.unpack_from("<HB", page, place)
                 if code in _RECODED:
                     is_on = value == 1 if code == _RAISED else value & 1
                     struct.pack_into("<HB", page, place, _RECODED[code] if is_on else _UNUSED, 1)
+                    is_deleted |= code == _DELETED and bool(is_on)
+                elif code == _DELETED_ON and is_deleted:  # Its date makes room for a second property.
+                    struct.pack_into("<HBHB", page, place, _STRIKE, 1, _UNUSED, 1)
                 place += 2 + (1, 1, 2, 4, 2, 2, value + 1, 3)[code >> 13]
 
 

@@ -72,7 +72,10 @@ def raw_text(block: anydoc.Block) -> str:
 
 
 class Reader:
-    """The model knows no hidden or raised text. Where a file was `recoded`, italic and bold stand for those."""
+    """The model knows no hidden, deleted or raised text.
+
+    Where a file was `recoded`, italic, struck-out italic and bold stand for those.
+    """
 
     def __init__(self, parsed: Parsed, document: anydoc.Document, *, recoded: bool = False) -> None:
         self.parsed, self.recoded, self.assets = parsed, recoded, document.assets
@@ -81,6 +84,8 @@ class Reader:
         self.margins: list[str] = []
         self.pictures: list[bytes] = []
         self.unread: list[str] = []
+        self.deeper: dict[str, int] = {}
+        """List items by their text, for a format into which `DEEPER` cannot be written."""
 
     def add_text(self, blocks: Blocks, margins: Blocks = ()) -> None:
         """A document's body, and then each line of its page headers and footers once."""
@@ -135,7 +140,7 @@ class Reader:
             self.parsed.close(level)
             if len(bare := text.partition(" [note ")[0]) <= _LONGEST_HEADING:
                 self.parsed.heading(level, bare)
-        self.parsed.add(text, depth=depth and depth + source.count(DEEPER))
+        self.parsed.add(text, depth=depth and depth + source.count(DEEPER) + self.deeper.get(squeeze(source), 0))
         return True
 
     def _add_aside(self) -> None:
@@ -205,7 +210,7 @@ class Reader:
         for inline in inlines:
             style, text = inline.style, self._inline(inline)
             if style and style.italic and self.recoded:
-                self.unread += ["Hidden or deleted text"] if text.strip() else []
+                self.unread += ["Hidden text"] if text.strip() and not style.strike else []
                 continue
             look = (style.strike, style.bold and self.recoded) if style else (False, False)
             runs.append((look, runs.pop()[1] + text if runs and runs[-1][0] == look else text))

@@ -9,10 +9,12 @@ from lxml import etree
 from retrieval.parsing.blocks import Parsed, Unreadable
 from retrieval.parsing.office.containers import Package, attribute, find_all, make, remove, rename
 from retrieval.parsing.office.model import BREAK, CAPTION, HEADED, TITLE, UNREAD, Reader, left_out, sections
+from retrieval.parsing.office.slides import add_slide, shape_mark
 
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _FONT = "{urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0}font-"
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_POINTS = {"cm": 28.35, "mm": 2.835, "in": 72, "pt": 1, "pc": 12, "px": 0.75}
 
 
 def read(parsed: Parsed, content: bytes) -> None:
@@ -115,15 +117,29 @@ def _read_slides(parsed: Parsed, package: Package, body: Any, styles: dict[str, 
     pages = body.findall("{*}page")
     etree.strip_elements(body, "{*}page-number", with_tail=False)
     for page in pages:
-        page.insert(0, frame := make(page, "frame/text-box"))
+        for shape in [each for group in (page, *find_all(page, "g")) for each in group if attribute(each, "width")]:
+            shape.addprevious(_text_box(page, shape_mark(*_box(shape))))
+        page.append(_text_box(page, shape_mark()))
+        page.insert(0, frame := _text_box(page, BREAK))
         frame.set("{urn:oasis:names:tc:opendocument:xmlns:presentation:1.0}class", "title")  # Titles come first.
-        frame[0].append(_paragraph(BREAK))
     document = package.document("odp")
     reader = Reader(parsed, document, recoded=True)
     for number, (page, blocks) in enumerate(zip(pages, sections(document.blocks)[1:], strict=True), 1):
-        reader.add_slide(number, blocks, hidden=_has(styles, page, "visibility", "hidden"))
+        add_slide(reader, number, blocks, hidden=_has(styles, page, "visibility", "hidden"))
         if find_all(page, "annotation"):
             left_out(parsed, "A comment")
+
+
+def _text_box(page: Any, text: str) -> Any:
+    (frame := make(page, "frame/text-box"))[0].append(_paragraph(text))
+    return frame
+
+
+def _box(shape: Any) -> list[float]:
+    """A turned shape has its corner at the end of its transform."""
+    lengths = " ".join(attribute(shape, name) for name in ("transform", "x", "y", "width", "height"))
+    found = re.findall(rf"(-?\d*\.?\d+)({'|'.join(_POINTS)})", lengths)
+    return [0, 0, 0, 0, *(float(number) * _POINTS[unit] for number, unit in found)][-4:]
 
 
 def _read_sheets(parsed: Parsed, package: Package, body: Any, styles: dict[str, Any]) -> None:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import anydoc
 
 from retrieval.parsing.blocks import Parsed
-from retrieval.parsing.office.model import MARGIN, TITLE, UNREAD, Reader, left_out
+from retrieval.parsing.office.model import DEEPER, MARGIN, TITLE, UNREAD, Reader, left_out
 
 # An escaped backslash is matched too, so that the letters after it are not taken for a control word.
 _CONTROL = re.compile(rb"\\[^a-z*]|(?:\\\*\s*)?\\([a-z]+)(-?\d+)? ?")
 _STYLE = re.compile(rb"\{\\s(\d+)\\[^{};]* (?:heading ([1-9])|title);", re.IGNORECASE)
-_RECODED = {b"v": rb"\i", b"deleted": rb"\i", b"super": rb"\b", b"nosupersub": rb"\b0", b"sub": rb"\b0"}
+_NESTED = re.compile(rb"\{\\s(\d+)\\(?:[^{};]|\{[^{}]*\})* list (?:bullet|number) ([2-5]);", re.IGNORECASE)
+_RECODED = {b"v": rb"\i", b"super": rb"\b", b"nosupersub": rb"\b0", b"sub": rb"\b0"}
 _UNREAD = {b"annotation": "A comment", b"object": "An embedded object"}
 
 
@@ -23,12 +24,16 @@ def read(parsed: Parsed, content: bytes) -> None:
 
 
 def _recoded(content: bytes) -> Iterator[bytes]:
-    levels, place = dict(_STYLE.findall(content)), 0
+    levels, nested, place = dict(_STYLE.findall(content)), dict(_NESTED.findall(content)), 0
     while control := _CONTROL.search(content, place):
         yield content[place : control.start()]
         word, number, place = control[1] or b"", control[2] or b"", control.end()
         if word in (b"b", b"i"):
             yield rb"\noproof "  # It changes nothing, and ends the control word before it.
+        elif word == b"deleted":
+            yield rb"\i%s\strike%s " % (number, number)
+        elif word == b"s" and number in nested:
+            yield control[0] + _text(DEEPER * (int(nested[number]) - 1))
         elif word in _RECODED:
             yield _RECODED[word] + number + b" "
         elif word == b"s" and number in levels:  # anydoc does not know a heading by its style's name.
