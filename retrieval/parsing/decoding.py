@@ -18,6 +18,8 @@ _LEGACY = (
 # Mail programs and servers give these labels without looking.
 _LABELS = {"ascii": None, "utf-8": None, "iso8859-1": "cp1252"}
 _UNSURE, _HOPELESS = 0.1, 0.02
+_USUAL, _HEAD_START = "cp1252", 1.2
+"""By its letters alone, "£5" is as likely to be the Polish "Ł5"."""
 _COLOURS_AND_END_MARK = re.compile(b"\x1b\\[[0-9;]*m|(?<=\\n)\x1a\\Z")
 
 
@@ -26,26 +28,38 @@ def decode(content: bytes, parsed: Parsed | None = None, *, declared: str | None
     label = lookup_encoding(declared or "")
     named = _LABELS.get(label or "", label)
     content = _COLOURS_AND_END_MARK.sub(b"", content)
-    found = chardet.detect(
+    guesses = chardet.detect_all(
         content,
+        ignore_threshold=True,
         max_bytes=len(content) + 1,
         include_encodings=(*_UNICODE, *([named] if named else _LEGACY)),
-        no_match_encoding=named or "cp1252",
+        no_match_encoding=named or _USUAL,
         prefer_superset=True,
         compat_names=False,
     )
+    found = max(guesses, key=lambda each: each["confidence"] * (_HEAD_START if each["encoding"] == _USUAL else 1))
     if not (encoding := found["encoding"]):
         raise Unreadable("It holds binary data, not text.")
-    is_unsure = found["confidence"] < _UNSURE and encoding not in (named, "cp1252")
     text = content.decode(errors="replace")
     if encoding not in _UNICODE and text.count("\ufffd") * 4 < len(text) - len(text.encode("ascii", "ignore")):
         return _tidy(text)  # A few stray bytes do not make UTF-8 anything else.
-    if is_unsure and encoding not in _UNICODE and not re.search(rb"[\x80-\xff]{2}|\x1b", content):
-        encoding = "cp1252"  # A lone £ or é is too little to go by, so the commonest wins.
-    text = content.decode(encoding, errors="replace")
-    if not named and found["confidence"] < _HOPELESS and len(text.encode("ascii", "ignore")) < len(text) / 2 - 50:
+    text, confidence = content.decode(encoding, errors="replace"), found["confidence"]
+    if not named and confidence < _HOPELESS and len(text.encode("ascii", "ignore")) < len(text) / 2 - 50:
         raise Unreadable("It does not read as text in any one encoding. Is it damaged? Save it again as UTF-8.")
-    if parsed and is_unsure:
+    if confidence >= _UNSURE or encoding == named or text == content.decode(_USUAL, "replace"):
+        return _tidy(text)
+    # Any short text gets a low confidence, so what counts is the lead over other readings.
+    # The ISO encodings are left aside, since they differ from those of Windows in only a few letters.
+    close = {
+        name
+        for each in guesses
+        if (name := each["encoding"]) and not name.startswith("iso") and content.decode(name, "replace") != text
+        if confidence < max(_HOPELESS, each["confidence"] * (2 if name == _USUAL else 1.3))
+    }
+    if _USUAL in close and encoding not in _UNICODE and not re.search(rb"[\x80-\xff]{2}|\x1b", content):
+        # A lone £ or é is too little to go by, so the commonest wins.
+        encoding, text = _USUAL, content.decode(_USUAL, "replace")
+    if parsed and (close or confidence < _HOPELESS):
         parsed.warnings.append(
             f"Its encoding is unclear. It was read as {encoding}, so accents and signs such as £ may be wrong. "
             "Save it as UTF-8."

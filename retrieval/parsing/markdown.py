@@ -68,4 +68,4 @@ def _date(fields: dict[str, Any], key: str) -> str:
     try:
         return date.fromisoformat(value[:10]).isoformat()
     except ValueError:
-        raise Unreadable(f"Its front matter has “{key}: {value[:40]}”. Write the date like 2027-01-31.") from None
+        raise Unreadable(f"Its front matter has no valid date for “{key}”. Write it like 2027-01-31.") from None

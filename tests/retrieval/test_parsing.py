@@ -227,7 +227,7 @@ LOCK = f"/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'11'
         ("open.csv", lambda: b'Item,Note\nDesk,"oak\nChair,mesh\n', "line 2 is never closed"),
         ("photo.png", lambda: b"\x89PNG", "corrupt"),
         ("film.mp4", lambda: b"ftyp", "Files ending in .mp4"),
-        ("date.md", lambda: b"---\nexpires: 01/02/2030\n---\nText", "Write the date like"),
+        ("date.md", lambda: b"---\nexpires: 01/02/2030\n---\nText", "^[^/]*“expires”. Write it like 2027-01-31.$"),
     ],
 )
 def test_an_unreadable_file_is_reported_with_its_cause(name, make, cause):
