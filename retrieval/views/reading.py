@@ -21,6 +21,7 @@ from retrieval.outcomes import POSTPONED
 from retrieval.parsing.blocks import NO_TEXT
 from retrieval.quoting import highlight
 from retrieval.search import search
+from retrieval.views.as_read import stretches
 
 _PASSAGES_A_PAGE = 100
 _VERSIONS_A_PAGE = 20
@@ -101,6 +102,7 @@ def _render_document(
         "versions": Page(request, found.versions.order_by("-number"), _VERSIONS_A_PAGE, parameter="versions"),
         "was_reread": bool(version and found.current and version.content_hash == found.current.content_hash),
     }
+    context["stretches"] = stretches(context["page"], more.get("cited"))
     if viewer(request).is_admin:
         grantees = (
             access.granted_groups(rights.READ_DOCUMENT, found),

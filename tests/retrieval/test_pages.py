@@ -1,13 +1,15 @@
 import re
 
+import lxml.html
 import pytest
 from django.urls import reverse
 
 from retrieval import urls
 from retrieval.documents import set_readers
 from retrieval.gaps import note_gap
-from retrieval.models import Collection, Gap, Source
+from retrieval.models import Collection, Gap, Passage, Source
 from retrieval.sources.saving import spec_of
+from retrieval.views.as_read import Table, stretches
 from tests.retrieval.conftest import REFUNDS
 from tests.support.editing import save_page
 
@@ -52,8 +54,38 @@ def test_an_old_citation_opens_the_words_that_were_cited(refunds, add, visit, re
     url = refunds.current.passages.get(position=0).get_absolute_url()
     add("refunds.md", REFUNDS.replace("30 days", "14 days"))
     page = visit(requester, url).text
-    assert re.search(r'id="cited">.*30 days', page)
+    assert re.search(r'(?s)id="cited">((?!</div>).)*30 days', page)
     assert "The cited passage no longer stands" in page
+
+
+def test_rows_are_shown_as_a_table_with_the_cited_one_apart(add, visit, requester):
+    document = add("a.csv", "Fees,,\nZone,Note,Fee\nEU,,5\nUS,<b>air</b>,9\nUK,,7\n")
+
+    def rows(url, within):
+        page = lxml.html.fromstring(visit(requester, url).text)
+        return [[cell.text or "" for cell in row] for row in page.xpath(f"{within}//tr")]
+
+    assert rows(document.get_absolute_url(), "//article") == [
+        ["Zone", "Note", "Fee"],
+        ["EU", "", "5"],
+        ["US", "<b>air</b>", "9"],
+        ["UK", "", "7"],
+    ]
+    last = document.current.passages.latest("position")
+    assert rows(last.get_absolute_url(), "//*[@id='cited']") == [["Zone", "Fee"], ["UK", "7"]]
+
+
+def test_a_document_shows_each_line_and_each_page_once():
+    texts = [(1, "For members:\n- Skis"), (2, "For members:\n- Bags\nA: 1 | B: 2\nC: 3 | D: 4"), (1, "Internal")]
+    passages = [Passage(pk=pk, page=page, text=text) for pk, (page, text) in enumerate(texts, 1)]
+    assert [
+        (each.mark, [part.names if isinstance(part, Table) else part for part in each.parts])
+        for each in stretches(passages, None)
+    ] == [
+        ("Page 1", ["For members:\n- Skis"]),
+        ("Page 2", ["- Bags", ["A", "B"], ["C", "D"]]),
+        ("Page headers and footers", ["Internal"]),
+    ]
 
 
 def test_a_refused_form_keeps_what_was_typed(visit, admin, requester):
