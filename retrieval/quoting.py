@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import dropwhile, groupby, pairwise, takewhile
 
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
@@ -18,7 +18,7 @@ from retrieval.search import Hit
 from retrieval.search.results import Statement, statements
 from retrieval.text.identifiers import identifiers
 from retrieval.text.outline import GAP, Line, read
-from retrieval.text.sentences import NOTE
+from retrieval.text.sentences import EXCEPTION, NOTE
 from retrieval.text.terms import terms
 
 _PASSAGES = 5
@@ -60,8 +60,9 @@ def quote(*, query: str, hits: Sequence[Hit]) -> tuple[Quote, ...]:
         for each in found
         if each != found[-1] or not each.text.endswith(":") or len(found) == 1
     ]
-    # A sentence that only announces its page repeats the question's words better than the answer does.
-    scores = _scores(query, [each for each in sentences if not _SIGNPOST.match(each.text)] or sentences)
+    # A title, or a sentence that only announces its page, repeats the question's words better than the answer does.
+    telling = [each for each in sentences if not (_SIGNPOST.match(each.text) or _is_title(each))]
+    scores = _scores(query, telling or sentences)
     quotes: list[Quote] = []
     for sentence in sorted(scores, key=scores.__getitem__, reverse=True):
         if len(quotes) == _MOST_QUOTES or (quotes and scores[sentence] < max(scores.values()) * _RUNNER_UP):
@@ -69,7 +70,7 @@ def quote(*, query: str, hits: Sequence[Hit]) -> tuple[Quote, ...]:
         if not any(
             earlier.hit == sentence.hit or partial_ratio(sentence.text, earlier.text) > _REPEATS for earlier in quotes
         ):
-            quotes.append(Quote(sentence.hit, _quoted(sentence, split[sentence.hit])))
+            quotes.append(Quote(sentence.hit, _quoted(sentence, split[sentence.hit], query)))
     return tuple(quotes)
 
 
@@ -86,6 +87,10 @@ def highlight(text: str, query: str, language: str = "english") -> SafeString:
     )
 
 
+def _is_title(each: Statement) -> bool:
+    return each.text.removeprefix("Subject: ") in (each.hit.title, each.hit.heading.rpartition(" › ")[2])
+
+
 def _scores(query: str, candidates: Sequence[Statement]) -> dict[Statement, float]:
     named = identifiers(query)
     exact = [
@@ -93,7 +98,7 @@ def _scores(query: str, candidates: Sequence[Statement]) -> dict[Statement, floa
         for each in candidates
         if any(name.is_in(f"{each.hit.heading} {each.conditions} {each.text}") for name in named)
     ]
-    scores = _by_words(query, exact or candidates)
+    scores = _by_words(query, _without_other_cases(query, exact or candidates))
     likeliest = sorted(scores, key=scores.__getitem__, reverse=True)[:_EMBEDDED]
     if len(likeliest) < 2:
         return scores
@@ -123,9 +128,29 @@ def _by_words(query: str, candidates: Sequence[Statement]) -> dict[Statement, fl
             + 0.15 * (wants_a_figure and bool(_FIGURE.search(each.text, 3)))
             + 0.04 * (each.start == 0)  # Writers put the rule first, and its exceptions after.
             - 0.2 * (len(words[each]) < 3 or each.text.endswith("?"))
+            - 0.2 * each.text.startswith(">")  # An earlier mail, which the reply may correct.
             - 0.08 * bool(_POINTS_ELSEWHERE.search(each.text))
         )
     return scores
+
+
+def _without_other_cases(query: str, candidates: Sequence[Statement]) -> Sequence[Statement]:
+    """Drop what is said of contractors, where the question names nurses and the document says the like of them."""
+    words = {each: set(terms(each.text, each.hit.language)) for each in candidates}
+    cases = {each: set(terms(f"{each.hit.heading} {each.conditions}", each.hit.language)) for each in candidates}
+
+    def is_outdone(each: Statement) -> bool:
+        missing = set(terms(query, each.hit.language)) - words[each]
+        return any(
+            each.hit.version_id == rival.hit.version_id
+            and each.hit.heading.rpartition(" › ")[0] == rival.hit.heading.rpartition(" › ")[0]
+            and cases[each] - cases[rival]
+            and missing & cases[rival] > missing & cases[each]
+            and 2 * len(words[each] & words[rival]) >= min(len(words[each]), len(words[rival])) > 0
+            for rival in candidates
+        )
+
+    return [each for each in candidates if not is_outdone(each)] or candidates
 
 
 def _about_what_is_named(query: str, hits: Sequence[Hit]) -> list[Hit]:
@@ -140,12 +165,15 @@ def _about_what_is_named(query: str, hits: Sequence[Hit]) -> list[Hit]:
     return [hit for hit in hits if not names or any(has(name, hit.text_with_context) for name in names)]
 
 
-def _quoted(best: Statement, around: Sequence[Statement]) -> str:
+def _quoted(best: Statement, around: Sequence[Statement], query: str) -> str:
     """A sentence with what completes it, below the lines that introduce it."""
-    shown = _cases(best.line, around) or _completed(best, around)
-    top = shown[0].line
-    lines = [*_lost_opening(best.hit, top.chain[0]), *(line.written(line.brief) for line in top.above)]
+    shown = _with_exceptions(
+        _rows(best, around, query) or _cases(best.line, around) or _completed(best, around), around
+    )
+    lines, written = _lost_opening(best.hit, shown[0].line.chain[0]), set()
     for line, run in groupby(shown, lambda each: each.line):
+        lines += [each.written(each.brief) for each in line.above if each not in written]
+        written |= set(line.chain)
         own = list(run)
         text = best.hit.text[own[0].start : own[-1].end]
         first = next(each for each in around if each.line is line)
@@ -156,6 +184,25 @@ def _quoted(best: Statement, around: Sequence[Statement]) -> str:
 
 def _under(tops: Sequence[Line], around: Sequence[Statement]) -> list[Statement]:
     return [each for each in around if any(line in tops for line in each.line.chain)]
+
+
+def _with_exceptions(shown: list[Statement], around: Sequence[Statement]) -> list[Statement]:
+    """An exception is shown with its rule, and a rule with the exceptions that follow it, or its list or table."""
+    while (first := around.index(shown[0])) and EXCEPTION.match(shown[0].text):
+        shown = [around[first - 1], *shown]
+    rest, last = around[around.index(shown[-1]) + 1 :], shown[-1].line
+    if (last.style or last.is_row) and not (rest and EXCEPTION.match(rest[0].text)):
+        rest = list(dropwhile(lambda each: each.line.style or each.line.is_row, rest))
+    return [*shown, *takewhile(lambda each: EXCEPTION.match(each.text), rest)]
+
+
+def _rows(best: Statement, around: Sequence[Statement], query: str) -> list[Statement]:
+    """The rows that match as well as this one. A number may lie in another row's range, so numbers do not count."""
+    asked = {term for term in terms(query, best.hit.language) if not term.isdigit()}
+    matched = asked.intersection(terms(best.text, best.hit.language))
+    table = [each for each in around if each.line.is_row and each.line.parent is best.line.parent]
+    rows = [each for each in table if matched.issubset(terms(each.text, best.hit.language))]
+    return rows if best in rows and len(rows) > 1 and sum(len(each.text) for each in rows) <= _LIST_ROOM else []
 
 
 def _cases(line: Line, around: Sequence[Statement]) -> list[Statement]:
@@ -184,7 +231,8 @@ def _completed(best: Statement, around: Sequence[Statement]) -> list[Statement]:
         is_below = introduces and best.line in following.line.above
         is_answer = this.text.endswith("?") and following.line.parent is best.line.parent
         fits = following.end - best.start <= (_LIST_ROOM if is_below or is_answer else _ROOM)
-        is_promised = following.line.parent is this.line and this.line.opens
+        is_bare = this.line.is_label and not this.line.parent and this is best
+        is_promised = is_bare or (following.line.parent is this.line and (this.line.opens or this.line.is_label))
         if not (is_promised or (fits and (is_below or is_answer or following.line is this.line))):
             break
         last += 1

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from retrieval.parsing.blocks import Block, Parsed, Unreadable, outline_of
 from retrieval.text.outline import BRIEF, GAP, Line
-from retrieval.text.sentences import NOTE, beginning, sentences
+from retrieval.text.sentences import EXCEPTION, NOTE, beginning, sentences
 
 _SPECIAL_TOKENS = 8
 _LONGEST_CONTEXT = 300
@@ -70,23 +70,32 @@ def _packed(lines: Sequence[tuple[Line, _Place]], room: int, count: Counter) -> 
     body: list[tuple[Line, str]] = []
     used = 0
     here: _Place = (None, False, 0)
-    for line, place in lines:
+    pieces = [
+        (line, place, number, piece, size)
+        for line, place in lines
+        for space in [max(room - sum(map(size_of, line.above)), room // 2)]
+        for number, (piece, size) in enumerate(_pieces(line.text, space, count, apart=line in introducing))
+    ]
+    for index, (line, place, number, piece, size) in enumerate(pieces):
         above = line.above
-        repeated = sum(map(size_of, above))
-        pieces = _pieces(line.text, max(room - repeated, room // 2), count, apart=line in introducing)
-        for number, (piece, size) in enumerate(pieces):
-            is_cut_off = bool(body and line.parent and line.parent not in body[-1][0].chain)
-            if not body or used + size > room or place != here or is_cut_off:
-                while body and body[-1][0] in above and body[-1][1] in body[-1][0].brief:
-                    body.pop()
-                if body:
-                    yield here, _written(opening, body)
-                opening, body, used, here = [each.written(each.brief) for each in above], [], repeated, place
-                if number and (line.style or line.is_row or line in introducing):
-                    piece = f"{_start_of(line)}{GAP}{piece}"
-                    size = count(piece)
-            body.append((line, piece))
-            used += size
+        # A rule leaves room for its exceptions, and they follow it even over the end of a page.
+        ahead = takewhile(lambda each: EXCEPTION.match(each[3]), pieces[index + 1 : index + 3])
+        needed = size + sum(each[4] for each in ahead)
+        if EXCEPTION.match(piece) and body and place[1:] == here[1:] and used + size <= room:
+            place, needed = here, size
+        is_cut_off = bool(body and line.parent and line.parent not in body[-1][0].chain)
+        if not body or used + needed > room or place != here or is_cut_off:
+            while body and body[-1][0] in above and body[-1][1] in body[-1][0].brief:
+                body.pop()
+            if body:
+                yield here, _written(opening, body)
+            opening, body, here = [each.written(each.brief) for each in above], [], place
+            used = sum(map(size_of, above))
+            if number and (line.style or line.is_row or line in introducing):
+                piece = f"{_start_of(line)}{GAP}{piece}"
+                size = count(piece)
+        body.append((line, piece))
+        used += size
     if body:
         yield here, _written(opening, body)
 

@@ -50,16 +50,16 @@ def decode(content: bytes, parsed: Parsed | None = None, *, declared: str | None
         return _tidy(text)
     # Any short text gets a low confidence, so what counts is the lead over other readings.
     # The ISO encodings are left aside, since they differ from those of Windows in only a few letters.
-    close = {
-        name
+    is_unsure = confidence < _HOPELESS or any(
+        confidence < each["confidence"] * (2 if name == _USUAL else 1.3)
         for each in guesses
         if (name := each["encoding"]) and not name.startswith("iso") and content.decode(name, "replace") != text
-        if confidence < max(_HOPELESS, each["confidence"] * (2 if name == _USUAL else 1.3))
-    }
-    if _USUAL in close and encoding not in _UNICODE and not re.search(rb"[\x80-\xff]{2}|\x1b", content):
+    )
+    is_slight = confidence < _HOPELESS or len(re.findall(rb"[\x80-\xff]", content)) < 3
+    if is_unsure and is_slight and encoding not in _UNICODE and not re.search(rb"[\x80-\xff]{2}|\x1b", content):
         # A lone £ or é is too little to go by, so the commonest wins.
         encoding, text = _USUAL, content.decode(_USUAL, "replace")
-    if parsed and (close or confidence < _HOPELESS):
+    if parsed and is_unsure:
         parsed.warnings.append(
             f"Its encoding is unclear. It was read as {encoding}, so accents and signs such as £ may be wrong. "
             "Save it as UTF-8."

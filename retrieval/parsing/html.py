@@ -14,7 +14,7 @@ from retrieval.parsing.inline import is_decoration, text_of, write_out
 from retrieval.parsing.tables import add_table
 
 _FURNITURE = """
-    //script | //style | //noscript | //template | //svg | //iframe | //nav | //select | //dialog
+    //script | //style | //noscript | //template | //svg | //iframe | //nav | //dialog
     | //button[not(ancestor::h2 or ancestor::h3 or ancestor::h4)]
     | (//header | //footer | //aside)[not(ancestor::main or ancestor::article)][not(self::header and .//h1)]
     | //*[@hidden or @aria-hidden='true' or contains(translate(@style, ' ', ''), 'display:none')]

@@ -1,4 +1,4 @@
-"""What HTML shows by type, links and pictures, written out as words."""
+"""What HTML shows by type, links, pictures and form fields, written out as words."""
 
 import re
 from copy import deepcopy
@@ -16,15 +16,25 @@ _SAYS_NOTHING = re.compile(
     r"\W*|(image|picture|photo|screenshot|alt text|img)[\s\d]*|.*\.(png|jpe?g|gif|svg|webp)", re.I
 )
 _SMALLEST_PICTURE = 100
+_ICONS = """(//td | //th | //li | //dd)//*[self::svg or self::img or self::i or self::span][not(ancestor::svg)]
+    [self::svg or not(normalize-space()) or contains(@class, 'material-')][not(ancestor::a or ancestor::button)]"""
+_SIGNS = {
+    "✗": re.compile(r"(?<![a-z\d])(times|cross|xmark|close|(?<=[a-z]-)x(?![\w-]*-\d))(?![a-z\d])|[✗✘❌×]", re.I),
+    "✓": re.compile(r"(?<![a-z])(check|checkmark|tick)(?![a-z])|[✓✔✅]", re.I),
+}
+_NO_FIELD = ("hidden", "password", "submit", "reset", "button", "image", "search", "file")
 
 
 def write_out(page: Any) -> None:
     _move_notes(page)
+    _write_fields(page)
+    for icon in page.xpath(_ICONS):
+        if words := _meaning(icon):
+            icon.tag = "span"
+            icon.attrib.pop("aria-hidden", None)
+            _set_text(icon, f" {words} ")
     for picture in page.iter("img"):
-        words = squeeze(picture.get("alt", ""))
-        # In a table even a small sign, such as a tick, is the cell's value.
-        is_value = picture.xpath("ancestor::td[1][not(normalize-space())]") and not _DECORATION.search(words)
-        if not _SAYS_NOTHING.fullmatch(words) and (is_value or not is_decoration(picture)):
+        if not (_SAYS_NOTHING.fullmatch(words := squeeze(picture.get("alt", ""))) or is_decoration(picture)):
             picture.tail = f" [picture: {words}] {picture.tail or ''}"
     for element in list(page.iter("sup")):
         _set_text(element, marked(element.text_content(), raised=True))
@@ -33,6 +43,32 @@ def write_out(page: Any) -> None:
     for element in list(page.iter("s", "del", "strike")):
         if element.text_content().strip() and not element.xpath(".//p | .//div | .//li | .//td"):
             _set_text(element, marked(element.text_content(), struck=True))
+
+
+def _write_fields(page: Any) -> None:
+    for box in page.xpath("//*[@aria-checked][not(self::input)]"):
+        box.tag, box.text = "span", f" {'☒' if box.get('aria-checked') == 'true' else '☐'} {box.text or ''}"
+    for field in list(page.iter("input", "select", "textarea")):
+        kind, text = field.get("type", "").lower(), field.get("value") or field.text or ""
+        if kind in ("checkbox", "radio"):
+            text = "☒" if "checked" in field.attrib else "☐"
+        elif field.tag == "select":
+            shown = field.xpath(".//option[@selected]") or field.xpath("self::*[not(@multiple)]//option")[:1]
+            text = ", ".join(map(text_of, shown))
+        field.tag = "span"
+        _set_text(field, "" if kind in _NO_FIELD else f" {text} ")
+
+
+def _meaning(icon: Any) -> str:
+    """In a table or list even a small sign, such as a tick, is a value."""
+    label = squeeze(icon.get("aria-label") or icon.get("alt") or icon.get("title") or icon.findtext("title") or "")
+    if icon.tag == "img" and not is_decoration(icon) and len(label) > 1:
+        return ""  # It is described, and reported, like any other picture.
+    if re.search(r"\w", label) and not (_SAYS_NOTHING.fullmatch(label) or _DECORATION.search(label)):
+        return f"[picture: {label}]" if icon.tag == "img" else label
+    names = " ".join(icon.xpath("@class | @src[string-length() < 300] | @data-icon | use/@* | text()"))
+    sign = next((sign for sign, pattern in _SIGNS.items() if pattern.search(f"{label} {names}")), "")
+    return sign or "[picture]" * bool(icon.xpath("self::svg/ancestor::td[1][not(normalize-space())]"))
 
 
 def is_decoration(picture: Any) -> bool:

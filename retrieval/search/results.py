@@ -68,7 +68,9 @@ class Statement:
     def conditions(self) -> str:
         """The sentences that introduce it."""
         return " ".join(
-            sentences(line.text)[-1] for line in self.line.above if line.opens or line.style or self.line.is_row
+            sentences(line.text)[-1]
+            for line in self.line.above
+            if line.opens or line.style or line.is_label or line.indent < self.line.indent
         )
 
     @property

@@ -27,6 +27,7 @@ _OTHERWISE = re.compile(r"(?:otherwise|else|if not|(?:in|for) (?:all|any|every\w
 _CONDITION = re.compile(
     rf"(?:if|when|where|unless|while|for(?! example)|in (?:the )?case)\b|{_OTHERWISE.pattern}", re.I
 )
+_LABEL = re.compile(r"[^\W_a-z][^\s:|]*(?: [^\s:|]+){0,7}(?<![.,;!?\]。\"”])")
 _NO_CASE = re.compile(r"\b(?:examples?|notes?|dear|hi|hello|you|they|we|it|th[ie]se?|follow\w+|wrote)\b", re.I)
 
 
@@ -47,6 +48,7 @@ class Line:
     paragraphs: int = 0
     """How many lines other than items stand right under it."""
     has_next_case: bool = False
+    is_subheading: bool = False
 
     @property
     def above(self) -> list["Line"]:
@@ -66,6 +68,11 @@ class Line:
         return " | " in self.text
 
     @property
+    def is_label(self) -> bool:
+        """A few words that are no sentence, item, row or field."""
+        return not self.style and bool(_LABEL.fullmatch(self.text))
+
+    @property
     def is_condition(self) -> bool:
         return self.opens and bool(_CONDITION.match(self.text))
 
@@ -76,8 +83,8 @@ class Line:
     @property
     def is_case(self) -> bool:
         """Such as "If the customer is a gold member:" or "Gold members:", which the next of its kind ends."""
-        is_label = self.opens and len(self.text.split()) <= 4 and not _NO_CASE.search(self.text)
-        return not self.style and (is_label or self.is_condition)
+        is_named = self.opens and (self.is_subheading or len(self.text.split()) <= 4) and not _NO_CASE.search(self.text)
+        return not self.style and (is_named or self.is_condition)
 
     @cached_property
     def brief(self) -> str:
@@ -100,6 +107,7 @@ def outline(blocks: Iterable[tuple[str, int, Sequence[str]]]) -> list[Line]:
         for line in rest:
             line.depth += bool(first.style and (depth or not (line.style or line.opens)))
         given += [(line, captions) for line in (first, *rest)]
+    _find_subheadings([line for line, _ in given])
     tree = _Tree()
     for place, (line, captions) in enumerate(given):
         ahead = [each for each, _ in given[place + 1 : place + _NEXT_CASE_WITHIN]] if line.opens else []
@@ -139,6 +147,18 @@ def without_repeats(previous: str, passage: str) -> str:
         if new:
             return "\n".join([line.written(GAP.join(new)), *(each.written() for each in lines[place + 1 :])])
     return lines[-1].written() if lines else passage
+
+
+def _find_subheadings(lines: Sequence[Line]) -> None:
+    """Labels that take turns with sentences are cases, such as "Full-time staff" and "Part-time staff" set in bold."""
+    found = [
+        line
+        for before, line, after in zip([None, *lines], lines, lines[1:], strict=False)
+        if line.is_label and not (line.depth or (before and before.is_label and before is not lines[0]))
+        if not (after.depth or after.style) and NOTE.sub("", after.text).endswith((".", "。"))
+    ]
+    for line in found if len(found) > 1 else ():
+        line.opens = line.is_subheading = True
 
 
 def _abridged(sentence: str) -> str:
@@ -244,6 +264,8 @@ def _goes_on(holder: Line, child: Line, line: Line) -> bool:
     """Whether a colon that holds for one paragraph or row holds for the next as well."""
     if child.style or child.depth:
         return False
+    if child.text.startswith(">"):
+        return line.text.startswith(">")
     if child.is_row:
         return line.is_row
     are_fragments = not any(NOTE.sub("", each.text).endswith((".", "!", "?", ":", "。")) for each in (child, line))

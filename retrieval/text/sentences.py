@@ -3,6 +3,14 @@
 import re
 
 NOTE = re.compile(r" ?\[note [^\[\]\n:]{0,40}: [^\[\]\n]*\]")
+EXCEPTION = re.compile(
+    r"(?:(?:Please )?note(?: that|:|,) )?(?:however|but|except|exceptions?|unless|provided that|only if|that said"
+    r"|(?:this|that|these|those|it|they|the above)(?: [\w-]+){0,2}"
+    r" (?:(?:do|does|is|are|will|shall) ?n[o'’]t (?:apply|hold|cover|include|extend|valid|available|applicable)"
+    r"|only appl\w+|appl\w+ only|excludes?|(?:is|are) (?:waived|subject to)))\b",
+    re.IGNORECASE,
+)
+"""How a sentence begins that limits the one before it."""
 _BREAK = re.compile(r"""(?:(?<=[.!?।])|(?<=[.!?]["”’)]))\s+(?=["“(]?[^\Wa-z_])|(?<=[。！？])(?![。！？])""")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[A-Za-z]|Mrs?|Ms|Dr|St|No|Nr|Inc|Ltd|Co|Art|Sec|Fig|vs|approx|al)"

@@ -115,6 +115,41 @@ def test_only_pictures_that_say_something_are_described_and_reported():
     )
 
 
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ('<svg aria-label="Included"><path/></svg>', "Included"),
+        ("<svg><title>No</title><path/></svg>", "No"),
+        ('<span role=img aria-label="No"><svg aria-hidden=true><path/></svg></span>', "No"),
+        ('<span title="No"><i class="fa fa-ban"></i></span>', "No"),
+        ('<svg aria-hidden=true><use href="#icon-check"/></svg>', "✓"),
+        ("<svg><path/></svg>", "[picture]"),
+        ("<svg aria-hidden=true><path/></svg><span class=sr-only>Yes</span>", "Yes"),
+        ('<i class="bi bi-x-lg" aria-hidden=true></i> at night', "✗ at night"),
+        ('<i class="fa fa-2x fa-check"></i>', "✓"),
+        ('<span class="material-icons" aria-hidden=true>close</span>', "✗"),
+        ('<img src=a.png alt="✓">', "✓"),
+        ('<img src=a.png width=16 alt="check icon">', "✓"),
+        ('<img src=icon.png alt="Yes">', "[picture: Yes]"),
+        ("<input type=radio> Yes <input type=radio checked> No", "☐ Yes ☒ No"),
+        ("<span role=checkbox aria-checked=true></span>", "☒"),
+        ("<input value=12><input type=hidden value=a><input type=password value=b>", "12"),
+        ("<select><option>Day<option selected>Night</select>", "Night"),
+    ],
+)
+def test_icons_and_form_fields_are_values(cell, value):
+    page = f"<table><tr><th>Site<th>Open<tr><td>East<td>{cell}<tr><td>West<td>Yes</table>"
+    assert written("a.html", page) == f"Site: East | Open: {value}\nSite: West | Open: Yes"
+
+
+def test_an_exception_stays_with_its_rule_at_the_end_of_a_passage_or_page():
+    rule, exception = "Boots can be returned within 14 days.", "This does not apply if they were worn outside."
+    parsed = Parsed()
+    for parsed.page, text in [(1, "We sell many things. " * 5), (1, rule), (2, exception), (2, "Ask us.")]:
+        parsed.add(text)
+    assert passages(parsed)[1:] == [f"{rule}\n{exception}", "Ask us."]
+
+
 def test_a_list_keeps_its_opening_on_the_next_page():
     parsed = Parsed(page=1)
     parsed.add("Welcome.")
@@ -181,6 +216,51 @@ def test_passages_in_a_row_read_as_the_document_did():
 def test_a_quote_has_its_conditions(add, find, source, query, quoted):
     add("a.md", source)
     assert quote(query=query, hits=find(query).hits)[0].text.endswith(quoted)
+
+
+LOCKERS = {"Visitors": "A locker costs $6 a month.", "Porters": "A locker is free."}
+BOOTS = "Boots can be returned within 14 days.\nHowever, worn soles rule that out."
+NOTICE = "|Service|Notice|\n|-|-|\n|Under 2 years|4 weeks|\n|2 years or more|9 weeks|"
+ROWS = "Service: Under 2 years | Notice: 4 weeks\nService: 2 years or more | Notice: 9 weeks"
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "quoted"),
+    [
+        ("a.html", "<details><summary>{}</summary><p>{}</details>", "Porters\n  A locker is free."),
+        ("a.md", "**{}**\n\n{}\n\n", "Porters\n  A locker is free."),
+        ("a.md", "{}\n- {}\n\n", "Porters\n- A locker is free."),
+        ("a.md", "- {}\n  - {}\n", "- Porters\n  - A locker is free."),
+        ("a.md", "## {}\n{}\n", "A locker is free."),
+    ],
+)
+def test_the_case_that_the_question_names_is_quoted(add, find, name, form, quoted):
+    add(name, "".join(form.format(*case) for case in LOCKERS.items()))
+    query = "How much does a locker cost for porters?"
+    assert [each.text for each in quote(query=query, hits=find(query).hits)] == [quoted]
+
+
+@pytest.mark.parametrize(
+    ("source", "query", "quoted"),
+    [
+        (BOOTS.replace("\n", "\n\n") + "\n\nWe shut at six.", "Can boots be returned?", BOOTS),
+        (BOOTS.replace("\n", "\n\n"), "What about worn soles?", BOOTS),
+        ("- Skis fly free.\n\nUnless it is May.", "Do skis fly free?", "- Skis fly free.\nUnless it is May."),
+        (NOTICE, "What is the notice after three years?", ROWS),
+        (NOTICE, "What is the notice after 4 years?", ROWS),
+        ("Night shift staff\n\nThey get a taxi.", "Night shift staff?", "Night shift staff\nThey get a taxi."),
+        ("# Fees\n## Crate price\n## Boxes\nA crate is $4.", "What is the crate price?", "A crate is $4."),
+        ("Subject: Re: crate price\n\nIt is now $4.", "What is the crate price?", "It is now $4."),
+        (
+            "Subject: Crates\n\nCorrection: the crate price is now $4.\n\nAl wrote:\n> The crate price is $3.",
+            "What is the crate price?",
+            "Correction: the crate price is now $4.",
+        ),
+    ],
+)
+def test_a_quote_is_a_whole_answer(add, find, source, query, quoted):
+    add("a.eml" if source.startswith("Subject") else "a.md", source)
+    assert quote(query=query, hits=find(query).hits)[0].text == quoted
 
 
 def test_a_stored_passage_that_begins_inside_a_list_is_quoted_with_its_opening(db, add, find, monkeypatch):
