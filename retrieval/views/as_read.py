@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import groupby
+
+from django.utils.functional import cached_property
 
 from retrieval.models import Passage
 from retrieval.text.outline import without_repeats
