@@ -11,15 +11,15 @@ from retrieval.parsing.blocks import Parsed, Unreadable
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # What office programs save. Each rarer one would be another way to misread a short text.
 _LEGACY = (
-    *(f"cp{page}" for page in (850, 852, 866, 874, 932, 949, *range(1250, 1259))),
+    *(f"cp{page}" for page in (850, 874, 932, 949, *range(1250, 1259))),
     *(f"iso8859-{part}" for part in (1, 2, 5, 7, 15)),
     *("koi8-r", "koi8-u", "mac-roman", "gb18030", "big5hkscs", "euc_jis_2004", "iso2022_jp_2"),
 )
 # Mail programs and servers give these labels without looking.
 _LABELS = {"ascii": None, "utf-8": None, "iso8859-1": "cp1252"}
-_UNSURE, _HOPELESS = 0.1, 0.02
-_USUAL, _HEAD_START = "cp1252", 1.2
+_USUAL, _HEAD_START = "cp1252", 1.5
 """By its letters alone, "£5" is as likely to be the Polish "Ł5"."""
+_UNSURE = 0.02
 _COLOURS_AND_END_MARK = re.compile(b"\x1b\\[[0-9;]*m|(?<=\\n)\x1a\\Z")
 
 
@@ -40,33 +40,13 @@ def decode(content: bytes, parsed: Parsed | None = None, *, declared: str | None
     found = max(guesses, key=lambda each: each["confidence"] * (_HEAD_START if each["encoding"] == _USUAL else 1))
     if not (encoding := found["encoding"]):
         raise Unreadable("It holds binary data, not text.")
-    text = content.decode(errors="replace")
-    if encoding not in _UNICODE and text.count("\ufffd") * 4 < len(text) - len(text.encode("ascii", "ignore")):
-        return _tidy(text)  # A few stray bytes do not make UTF-8 anything else.
-    text, confidence = content.decode(encoding, errors="replace"), found["confidence"]
-    if not named and confidence < _HOPELESS and len(text.encode("ascii", "ignore")) < len(text) / 2 - 50:
+    text = content.decode(encoding, errors="replace").replace("\x00", "").removeprefix("\ufeff")
+    is_unsure = found["confidence"] < _UNSURE and encoding not in (named, _USUAL)
+    if is_unsure and len(text.encode("ascii", "ignore")) < len(text) / 2 - 10:
         raise Unreadable("It does not read as text in any one encoding. Is it damaged? Save it again as UTF-8.")
-    if confidence >= _UNSURE or encoding == named or text == content.decode(_USUAL, "replace"):
-        return _tidy(text)
-    # Any short text gets a low confidence, so what counts is the lead over other readings.
-    # The ISO encodings are left aside, since they differ from those of Windows in only a few letters.
-    is_unsure = confidence < _HOPELESS or any(
-        confidence < each["confidence"] * (2 if name == _USUAL else 1.3)
-        for each in guesses
-        if (name := each["encoding"]) and not name.startswith("iso") and content.decode(name, "replace") != text
-    )
-    is_slight = confidence < _HOPELESS or len(re.findall(rb"[\x80-\xff]", content)) < 3
-    if is_unsure and is_slight and encoding not in _UNICODE and not re.search(rb"[\x80-\xff]{2}|\x1b", content):
-        # A lone £ or é is too little to go by, so the commonest wins.
-        encoding, text = _USUAL, content.decode(_USUAL, "replace")
-    if parsed and is_unsure:
+    if is_unsure and parsed:
         parsed.warnings.append(
             f"Its encoding is unclear. It was read as {encoding}, so accents and signs such as £ may be wrong. "
             "Save it as UTF-8."
         )
-    return _tidy(text)
-
-
-def _tidy(text: str) -> str:
-    text = text.replace("\x00", "").removeprefix("\ufeff")
     return unicodedata.normalize("NFC", re.sub(r"(?<!\r)\r+\n|\r", "\n", text))

@@ -72,7 +72,9 @@ def with_colons(rows: Sequence[Row]) -> list[list[str]]:
     known = [bool(_FIELD.search(label)) for label in labels]
     below = known[len(values) :]
     is_plain = all(map(_PLAINLY_A_VALUE.fullmatch, values)) and not heads_numbers(values[0], 1, full[1:])
-    if not (known[0] and any(below) and (is_plain or sum(below) * 2 >= len(below))):
+    # Two columns are more often a table, which may have a row that happens to start with such a word.
+    is_evident = sum(below) * 2 >= len(below) if len(values) > 1 else sum(below) * 3 >= len(below) * 2
+    if not (known[0] and any(below) and (is_plain or is_evident)):
         return []
     return [
         [f"{cell.rstrip(':')}:" if not place % 2 and len(cells) > 1 else cell for place, cell in enumerate(cells)]

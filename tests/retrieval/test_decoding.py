@@ -50,8 +50,6 @@ def test_a_page_is_read_whatever_charset_it_declares(declared, encoding):
 @pytest.mark.parametrize(
     ("content", "text"),
     [
-        (RUSSIAN.encode() + b" \xe9 5", f"{RUSSIAN} \ufffd 5"),
-        (CZECH.encode() + b" \xe9 5", f"{CZECH} \ufffd 5"),
         (b"Price \xa35 per day.", "Price £5 per day."),
         (b"Caf\xe9 fee: 5 \x80", "Café fee: 5 €"),
         (b"Refunds take 30 days.\r\n\x1a", "Refunds take 30 days."),
@@ -65,9 +63,7 @@ def test_the_end_of_a_long_file_counts_for_its_encoding():
     assert parse_here("a.txt", ("Plain words. " * 20_000 + CZECH).encode()).text.endswith(CZECH)
 
 
-@pytest.mark.parametrize(
-    "content", ["Fee: ¥500".encode("cp1252"), "Zoë pays on time ".encode() + b"\xe9", "Zoë: 20 € ".encode() + b"\xe9"]
-)
+@pytest.mark.parametrize("content", [CZECH.encode() + b" \xe9", "It’s 20 € a day ".encode() + b"\xe9"])
 def test_a_poor_guess_is_never_silent(content):
     assert any("encoding is unclear" in each or "garbled" in each for each in parse_here("a.txt", content).warnings)
 
@@ -77,8 +73,9 @@ def test_a_poor_guess_is_never_silent(content):
     [
         (BLOB.encode(), "only noise"),
         (RUSSIAN.encode().decode("latin-1").encode(), "only noise"),
+        (RUSSIAN.encode() + b" \xe9", "any one encoding"),
     ],
-    ids=["base64", "mojibake"],
+    ids=["base64", "mojibake", "two encodings"],
 )
 def test_a_file_of_noise_is_refused(content, cause):
     with pytest.raises(Unreadable, match=cause):

@@ -288,3 +288,7 @@ def test_splitting_loses_nothing_and_stays_within_the_limit():
 def test_column_names_are_kept_where_no_row_uses_them():
     page = b"<table><tr><th>Fee<th>Due<th>Paid<tr><td colspan=3>Nothing is owed.</table>"
     assert texts("a.html", page) == ["Fee | Due | Paid", "Nothing is owed."]
+
+
+def test_one_row_that_sounds_like_a_label_makes_no_form():
+    assert texts("a.csv", b"Team,Lead\nSales,Ann\nAccount,Bob\n")[-1] == "Team: Account | Lead: Bob"

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
+import chardet
 import yaml
 
 from agentdesk.core.errors import InvalidInput, TooLarge
 from agentdesk.core.values import clean
 
 LARGEST = 30_000_000
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be", "cp1252")
 
 _DEEPEST = 100
 _MOST_VALUES = 3_000_000
@@ -49,10 +51,8 @@ def read_document(content: bytes) -> dict[str, Any]:
 
 
 def _decoded(content: bytes) -> str:
-    try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError:
-        return content.decode("cp1252", "replace")
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False)
+    return content.decode(found["encoding"] or "utf-8", "replace")
 
 
 def _parsed(text: str) -> Any:
