@@ -21,7 +21,7 @@ EMBEDDER_THREADS = max(1, int(environment.number("AGENTDESK_EMBEDDER_THREADS", 2
 
 # The largest document that is read.
 MAX_FILE_MEGABYTES = environment.number("AGENTDESK_MAX_FILE_MEGABYTES", 50)
-# The time that parsing one file may take.
+# The time that parsing one file may take, OCR included.
 PARSE_SECONDS = environment.number("AGENTDESK_PARSE_SECONDS", 600)
 # The memory that parsing one file may take.
 PARSE_MEGABYTES = int(environment.number("AGENTDESK_PARSE_MEGABYTES", 1500))

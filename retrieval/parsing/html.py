@@ -11,6 +11,7 @@ from retrieval.parsing.blocks import Parsed, Unreadable, squeeze
 from retrieval.parsing.decoding import decode
 from retrieval.parsing.headers import SPANNED
 from retrieval.parsing.inline import is_decoration, text_of, write_out
+from retrieval.parsing.labels import numeral
 from retrieval.parsing.tables import add_table
 
 _FURNITURE = """
@@ -21,8 +22,6 @@ _FURNITURE = """
     | //*[@role='navigation' or @role='banner' or @role='contentinfo' or @role='search']
 """
 _FURNITURE_NAME = re.compile(r"(site-|main-|top-)?(nav|navbar|navigation|menu|sidebar|breadcrumbs?|footer|cookie-\w+)")
-_ROMAN = {1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l", 40: "xl"}
-_ROMAN |= {10: "x", 9: "ix", 5: "v", 4: "iv", 1: "i"}
 _BLOCK = re.compile(
     r"address|article|aside|blockquote|body|caption|dd|details|div|dl|dt|fieldset|figcaption|figure|footer|form|header"
     r"|hr|li|main|ol|p|pre|section|summary|table|td|th|tr|ul"
@@ -183,22 +182,9 @@ def _numbers(listing: Any) -> dict[Any, str]:
     markers = {}
     for item in items:
         number = _integer(item.get("value"), number)
-        markers[item] = f"{_numeral(number, item.get('type') or styled or listing.get('type', '1'))}. "
+        markers[item] = f"{numeral(number, item.get('type') or styled or listing.get('type', '1'))}. "
         number += step
     return markers
-
-
-def _numeral(number: int, kind: str) -> str:
-    written = ""
-    if kind in ("a", "A"):
-        while number > 0:
-            number, letter = divmod(number - 1, 26)
-            written = chr(ord("a") + letter) + written
-    elif kind in ("i", "I") and 0 < number < 4000:
-        for value, letters in _ROMAN.items():
-            times, number = divmod(number, value)
-            written += letters * times
-    return (written.upper() if kind.isupper() else written) or str(number)
 
 
 def _integer(text: str | None, otherwise: int) -> int:

@@ -6,15 +6,13 @@ from functools import cache
 from typing import Any
 
 from retrieval.parsing.blocks import Unreadable, footnote, marked, squeeze
+from retrieval.parsing.labels import NO_DESCRIPTION
 
 _MARKERS = "//a[starts-with(@href, '#')][ancestor::sup or .//sup or @role='doc-noteref' or contains(@class, 'note')]"
 _BLOCKS = "ancestor-or-self::*[self::li or self::p or self::div or self::aside or self::dd or self::tr][1]"
 _LONGEST_LABEL = 8
 _LONGEST_NOTE = 3000
 _DECORATION = re.compile(r"(?<![a-z])(logo|icon|avatar|badge|banner|spacer|pixel|emoji|divider)s?(?![a-z])", re.I)
-_SAYS_NOTHING = re.compile(
-    r"\W*|(image|picture|photo|screenshot|alt text|img)[\s\d]*|.*\.(png|jpe?g|gif|svg|webp)", re.I
-)
 _SMALLEST_PICTURE = 100
 _ICONS = """(//td | //th | //li | //dd)//*[self::svg or self::img or self::i or self::span][not(ancestor::svg)]
     [self::svg or not(normalize-space()) or contains(@class, 'material-')][not(ancestor::a or ancestor::button)]"""
@@ -34,7 +32,7 @@ def write_out(page: Any) -> None:
             icon.attrib.pop("aria-hidden", None)
             _set_text(icon, f" {words} ")
     for picture in page.iter("img"):
-        if not (_SAYS_NOTHING.fullmatch(words := squeeze(picture.get("alt", ""))) or is_decoration(picture)):
+        if not (NO_DESCRIPTION.fullmatch(words := squeeze(picture.get("alt", ""))) or is_decoration(picture)):
             picture.tail = f" [picture: {words}] {picture.tail or ''}"
     for element in list(page.iter("sup")):
         _set_text(element, marked(element.text_content(), raised=True))
@@ -64,7 +62,7 @@ def _meaning(icon: Any) -> str:
     label = squeeze(icon.get("aria-label") or icon.get("alt") or icon.get("title") or icon.findtext("title") or "")
     if icon.tag == "img" and not is_decoration(icon) and len(label) > 1:
         return ""  # It is described, and reported, like any other picture.
-    if re.search(r"\w", label) and not (_SAYS_NOTHING.fullmatch(label) or _DECORATION.search(label)):
+    if re.search(r"\w", label) and not (NO_DESCRIPTION.fullmatch(label) or _DECORATION.search(label)):
         return f"[picture: {label}]" if icon.tag == "img" else label
     names = " ".join(icon.xpath("@class | @src[string-length() < 300] | @data-icon | use/@* | text()"))
     sign = next((sign for sign, pattern in _SIGNS.items() if pattern.search(f"{label} {names}")), "")

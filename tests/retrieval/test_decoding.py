@@ -63,7 +63,7 @@ def test_the_end_of_a_long_file_counts_for_its_encoding():
     assert parse_here("a.txt", ("Plain words. " * 20_000 + CZECH).encode()).text.endswith(CZECH)
 
 
-@pytest.mark.parametrize("content", [CZECH.encode() + b" \xe9", "It’s 20 € a day ".encode() + b"\xe9"])
+@pytest.mark.parametrize("content", [CZECH.encode() + b" \xe9 5", "It’s 20 € a day ".encode() + b"\xe9 5"])
 def test_a_poor_guess_is_never_silent(content):
     assert any("encoding is unclear" in each or "garbled" in each for each in parse_here("a.txt", content).warnings)
 
@@ -73,7 +73,7 @@ def test_a_poor_guess_is_never_silent(content):
     [
         (BLOB.encode(), "only noise"),
         (RUSSIAN.encode().decode("latin-1").encode(), "only noise"),
-        (RUSSIAN.encode() + b" \xe9", "any one encoding"),
+        (RUSSIAN.encode() + b" \xe9 5", "any one encoding"),
     ],
     ids=["base64", "mojibake", "two encodings"],
 )

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from retrieval.parsing.blocks import Parsed
 from retrieval.parsing.headers import heads_numbers, names_columns
+from retrieval.parsing.labels import TABLE_CAPTION
 from retrieval.parsing.layout.notes import with_notes
 from retrieval.parsing.layout.sheet import Grid, Item, Line, is_figure
 from retrieval.parsing.plain import numbered_level
@@ -17,9 +18,6 @@ _PAGE_NUMBER = re.compile(r"(page )?-? ?\d{1,4} ?-?( ?(of|/) ?\d+)?", re.IGNOREC
 _BULLET = re.compile(r"[•▪◦●○■□‣·➢►✓。]\s*|[-–*o] +(?=[^\s*–-])")
 _NUMBER = re.compile(r"(?:\(?(?:\d{1,2}|[a-z]|[ivx]{1,5})[.)]|\([A-Z]\)|\d{1,2}(?:\.\d{1,2})+\.?) +")
 _LABEL = re.compile(r"[A-Z][\w /#.]{0,25}: |[☐☒]")
-_CAPTION = re.compile(
-    r"(table|tab\.|tabelle|tableau|tabla|exhibit|schedule) ?(?-i:[\dIVX]{1,4}|[A-Z])\b", re.IGNORECASE
-)
 _SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[A-Z])")
 _HEADING_RATIO = 1.15
 _FULL_LINE = 35
@@ -118,7 +116,7 @@ class _Writer:
             [] if isinstance(after[-1:] and after[-1], Grid) and after[-1].box.top - after[0].box.bottom < 20 else below
         )
         captions = [
-            " ".join(line.text for line in lines) for lines in (*above, *below) if _CAPTION.match(lines[0].text)
+            " ".join(line.text for line in lines) for lines in (*above, *below) if TABLE_CAPTION.match(lines[0].text)
         ]
         caption, rows, headed = captions[0][:300] if captions else "", grid.rows, grid.headed
         self.flush()
@@ -177,7 +175,7 @@ class _Writer:
             self.indents = [*outer, (left, kind)]
             self.parsed.add(_BULLET.sub("- ", text, 1) if _BULLET.match(text) else text, depth=len(self.indents))
         else:
-            self.indents = [each for each in self.indents if 8 < left - each[0] < 60 and not _CAPTION.match(text)]
+            self.indents = [each for each in self.indents if 8 < left - each[0] < 60 and not TABLE_CAPTION.match(text)]
             self.parsed.add(text, depth=len(self.indents) + bool(self.indents))
 
     def _joined(self, text: str, more: str) -> str:

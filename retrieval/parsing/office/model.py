@@ -10,6 +10,7 @@ import anydoc
 
 from retrieval.parsing.blocks import Parsed, footnote, marked, squeeze
 from retrieval.parsing.headers import SPANNED
+from retrieval.parsing.labels import NO_DESCRIPTION, TABLE_CAPTION, numeral
 from retrieval.parsing.office.equations import equation_text
 from retrieval.parsing.pictures import add_picture
 from retrieval.parsing.plain import numbered_level
@@ -33,15 +34,8 @@ PADDED = "\ufdd7"
 
 _SIGNS = re.compile("[\ufdd0-\ufdd7]")
 _LONGEST_HEADING = 200
-_TABLE_LABEL = re.compile(
-    r"(tab(le|el|ell|elle|ella|ela|leau|la|ulka|\.)|таблица|表) ?[A-Z]?\d+([.-]\d+)*([.:]| [-–—:]|$)", re.I
-)
 _TYPED_BULLET = re.compile(r"^[•◦▪●○■\uf0b7\uf0a7](\s+|$)")
-_NO_DESCRIPTION = re.compile(
-    r".*(\.(png|jpe?g|gif|bmp|tiff?|svg|[ew]mf|webp)|automatically generated.*|AI-generated content.*)"
-    r"|(picture|image|graphic|grafik|logo|icon)?[\s\d]*|(https?|cid):\S+",
-    re.IGNORECASE,
-)
+_FIRST = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
 Blocks = Sequence[anydoc.Block]
 
@@ -168,7 +162,7 @@ class Reader:
         """A caption above a table, or else one below it that no other table follows."""
         before, after = blocks[max(place - 2, 0) : place], blocks[place + 1 : place + 3]
         for block in [*before[-1:], *([] if after[-1:] and after[-1].table else after[:1])]:
-            if CAPTION in (text := raw_text(block)) or _TABLE_LABEL.match(text.strip()):
+            if CAPTION in (text := raw_text(block)) or TABLE_CAPTION.match(text.strip()):
                 return _unsigned(self.text(block))
         return ""
 
@@ -241,7 +235,7 @@ class Reader:
             self.margins += [_unsigned(line).strip() for line in lines]
             return ""
         number = self.labels[note.kind].setdefault(key, len(self.labels[note.kind]) + 1)
-        return footnote(_ordinal(number, "lower_roman" if note.kind == "endnote" else "decimal"), " ".join(lines))
+        return footnote(numeral(number, "i" if note.kind == "endnote" else "1"), " ".join(lines))
 
     def _image(self, inline: anydoc.Inline) -> str:
         place = inline.source.asset_id if inline.source else None
@@ -251,7 +245,7 @@ class Reader:
             return ""
         if place is not None:
             self.pictures.append(self.assets[place].data)
-        return "" if _NO_DESCRIPTION.fullmatch(alt) else f" [picture: {alt}] "
+        return "" if NO_DESCRIPTION.fullmatch(alt) else f" [picture: {alt}] "
 
 
 def _unsigned(text: str) -> str:
@@ -260,15 +254,5 @@ def _unsigned(text: str) -> str:
 
 def _items(items: anydoc.List) -> Iterator[tuple[str, anydoc.ListItem]]:
     for number, item in enumerate(items.items, items.start):
-        yield "-" if items.marker == "bullet" else item.marker_label or f"{_ordinal(number, items.marker)}.", item
-
-
-def _ordinal(number: int, kind: str) -> str:
-    text = str(number)
-    if kind.endswith("alpha") and 0 < number < 1000:
-        text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-    elif kind.endswith("roman") and 0 < number < 400:
-        digits = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
-        tens = digits[number // 10 % 10].translate(str.maketrans("ivx", "xlc"))
-        text = "c" * (number // 100) + tens + digits[number % 10]
-    return text.upper() if kind.startswith("upper") else text
+        counted = numeral(number, _FIRST.get(items.marker, "1"), doubles=True)
+        yield "-" if items.marker == "bullet" else item.marker_label or f"{counted}.", item
