@@ -84,6 +84,8 @@ def with_colons(rows: Sequence[Row]) -> list[list[str]]:
 
 def may_be_form(names: Row, body: Sequence[Row], *, usually_headed: bool) -> bool:
     """Whether nothing shows that the first row of two columns names them."""
+    if len(names) == 2 and all(names) and re.match(r"(?!(19|20)\d\d\b)[\d.,]+ ?\S{1,3}$", names[1]):
+        return True  # Such as "400 V".
     if len(names) != 2 or not all(names) or _FIELD.search(names[1]) or heads_numbers(names[1], 1, body):
         return False
     if " " in names[1] and names[0].split()[0] == names[1].split()[0]:  # "Option A" is no label for "Option B".

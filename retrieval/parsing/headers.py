@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 NUMERIC = re.compile(r"[-+($€£]*\d[\d\s.,:/%)-]*(?:\^\w+|\[note .*)?")
 NO_VALUE = re.compile(r"\W*|n/?a|tb[acd]|none|null|nil|free|unknown|unlimited|pending", re.IGNORECASE)
@@ -29,7 +29,8 @@ def find_header(rows: Sequence[Row], *, headed: bool) -> tuple[int, list[str], i
             names, end = _joined(names, rows[end]), end + 1
         if end > max(top + 1, start):
             return top, names, end
-    if len(rows) > start + 1 and (headed or names_columns(rows[start])):
+    first, *body = rows[start:]
+    if body and (headed or counts_up(first, body) or (names_columns(first) and not _has_value(first, body))):
         return start, _spread(rows[start]), start + 1
     return start, [], start
 
@@ -37,6 +38,26 @@ def find_header(rows: Sequence[Row], *, headed: bool) -> tuple[int, list[str], i
 def names_columns(cells: Row) -> bool:
     names = [cell for cell in cells if cell]
     return len(names) > 1 and all(map(_is_name, names))
+
+
+def counts_up(cells: Row, body: Sequence[Row]) -> bool:
+    """Whether its names are rising whole numbers, such as days or quantities, over values of another kind."""
+    columns = [column for column, cell in enumerate(cells) if cell.isdecimal() and len(cell) < 7]
+    values = [row[column] for row in body for column in columns if column < len(row) and row[column]]
+    is_rising = all(int(cells[one]) < int(cells[other]) for one, other in pairwise(columns))
+    are_last = len(columns) > 2 and all(
+        place in columns or not cell for place, cell in enumerate(cells[columns[0] :], columns[0])
+    )
+    return are_last and is_rising and len(values) > 2 and not any(value.isdecimal() for value in values)
+
+
+def _has_value(cells: Row, body: Sequence[Row]) -> bool:
+    """A date or a quantity over a column of words is the value of the label before it."""
+    if any(cell[:1].isdigit() for cell in cells[::2]):
+        return False
+    columns = [column for column, cell in enumerate(cells) if cell[:1].isdigit()]
+    values = [row[column] for column in columns for row in body if row[column:] and row[column]]
+    return bool(values) and all(value[0].isalpha() and value.lower() not in ("yes", "no", "x") for value in values)
 
 
 def heads_numbers(name: str, column: int, body: Sequence[Row]) -> bool:
@@ -66,6 +87,8 @@ def _goes_on(upper: Row, lower: Row, body: Sequence[Row]) -> bool:
     above, below = pairs[first]
     groups = [cell for cell in upper if cell]
     is_title = set(groups) == {above}
+    if not is_title and (above == below or not (above and below)) and counts_up(lower, body):
+        return True
     if is_title or not all(_is_name(cell) for cell in (*upper, *lower)):
         return False
     parts = {column: part for column, (name, part) in enumerate(pairs) if part and part != name}

@@ -22,11 +22,8 @@ def numeral(number: int, first: str, *, doubles: bool = False) -> str:
     written, rest = "", number
     if first in ("a", "A") and 0 < number < 700:
         turns, place = divmod(number - 1, 26)
-        written = (
-            ascii_lowercase[place] * (turns + 1)
-            if doubles
-            else f" {ascii_lowercase}"[turns].strip() + ascii_lowercase[place]
-        )
+        last = ascii_lowercase[place]
+        written = last * (turns + 1) if doubles else ascii_lowercase[max(turns - 1, 0) : turns] + last
     elif first in ("i", "I") and 0 < number < 4000:
         for value, letters in _ROMAN.items():
             times, rest = divmod(rest, value)

@@ -85,7 +85,8 @@ def add_picture(parsed: Parsed, content: bytes) -> None:
     parsed.warnings += [warning for warning in losses.warnings if warning not in parsed.warnings]
 
 
-def read_items(picture: Image.Image, losses: Losses, page: int | None) -> list[Item]:
+def read_items(picture: Image.Image, losses: Losses, page: int | None, *, is_background: bool = False) -> list[Item]:
+    """A background, on which the document has its own text, is no figure unless it has words too."""
     if progress.is_late():
         losses.note(LATE, page)
         return []
@@ -94,7 +95,7 @@ def read_items(picture: Image.Image, losses: Losses, page: int | None) -> list[I
     scan = ocr.read_picture(picture)
     if scan.has_unreadable:
         losses.note(ILLEGIBLE, page)
-    if scan.has_figure:
+    if scan.has_figure and (scan.sheet.words or not is_background):
         losses.note(FIGURE, page)
     items = reading_order(_in_points(scan.sheet)) if scan.sheet.words else []
     return [item for item in items if not _is_noise(item)]

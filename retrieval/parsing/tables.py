@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from retrieval.parsing.blocks import Parsed, squeeze
 from retrieval.parsing.forms import has_value_for_name, leading_form, may_be_form, pairs_in, pairs_text, with_colons
-from retrieval.parsing.headers import NO_VALUE, NUMERIC, SPANNED, find_header, names_columns
+from retrieval.parsing.headers import NO_VALUE, NUMERIC, SPANNED, counts_up, find_header, names_columns
 
 _LONGEST_PREAMBLE = 8
 _MOST_TITLES = 4
@@ -62,15 +62,28 @@ def _stacked(rows: list[list[str]]) -> Iterator[list[list[str]]]:
         if not any(row):
             gap = len(table) if gap is None else gap
             continue
-        if gap and any(below) and names_columns(row):
-            is_wider = _width(row) > widest > 1
-            if is_wider or _names_numbers(table[gap - 1], row, below):
-                yield table[:gap]
-                table, widest = table[gap:], 0
+        if gap and any(below) and _starts_table(row, below, table[gap - 1], widest, has_title=gap < len(table)):
+            yield table[:gap]
+            table, widest = table[gap:], 0
         table.append(row)
         widest = max(widest, _width(row))
         gap = gap if _is_lone(row) else None
     yield table
+
+
+def _starts_table(row: list[str], below: list[str], last: list[str], widest: int, *, has_title: bool) -> bool:
+    """`last` is the last row of the table before, and `widest` is that table's width."""
+    if counts_up(row, [below]) and not counts_up(last, [below]):
+        return True
+    if not names_columns(row):
+        return False
+    # Under a title, rows of another shape are another table. Those of the same shape are a group within this one.
+    unlike = sum(bool(one and other) and _shape(one) != _shape(other) for one, other in zip(last, below, strict=False))
+    return _width(row) > widest > 1 or _names_numbers(last, row, below) or (has_title and unlike * 2 > _width(below))
+
+
+def _shape(cell: str) -> tuple[bool, bool]:
+    return bool(NUMERIC.fullmatch(cell)), cell.endswith("%")
 
 
 def _is_lone(cells: Sequence[str]) -> bool:

@@ -292,3 +292,25 @@ def test_column_names_are_kept_where_no_row_uses_them():
 
 def test_one_row_that_sounds_like_a_label_makes_no_form():
     assert texts("a.csv", b"Team,Lead\nSales,Ann\nAccount,Bob\n")[-1] == "Team: Account | Lead: Bob"
+
+
+@pytest.mark.parametrize(
+    ("content", "last"),
+    [
+        ("Name,M,T,W\n,1,2,3\nAnn,E,,L\nBob,L,E,", "Name: Bob | M 1: L | T 2: E"),
+        (
+            "Item,Code,Price,Stock\nDesk,D-1,4.5,300\n\nDiscounts\nItem,10,50,100\nDesk,2%,5%,8%",
+            "Item: Desk | 10: 2% | 50: 5% | 100: 8%",
+        ),
+        ("Team,Lead,City\nSales,Ann,Leeds\n\nRates\nZone,Post,Air\nEU,5,9", "Zone: EU | Post: 5 | Air: 9"),
+        (
+            "Team,Lead,City\nSales,Ann,Leeds\n\nAbroad\nLegal,Bob,Lyon\nTax,Eve,Rome",
+            "Team: Tax | Lead: Eve | City: Rome",
+        ),
+        ("Ann,1,2,3\nBob,4,6,5", "Bob | 4 | 6 | 5"),
+        ("Voltage,400 V\nCurrent,12 A", "Current | 12 A"),
+        ("Seen by,Dan,Day,9 Sep 2026\nWitness,Eve,Place,Bay 3", "Witness | Eve | Place | Bay 3"),
+    ],
+)
+def test_numbers_name_columns_only_where_they_are_no_values(content, last):
+    assert texts("a.csv", content.encode())[-1] == last

@@ -396,3 +396,24 @@ def test_a_table_of_long_texts_stays_in_its_rows():
     assert texts(page)[1:] == [
         f"Situation: {situation} after delivery | Action: {action} it is sealed" for situation, action in cells
     ]
+
+
+def test_amounts_keep_their_columns_beside_words_and_with_the_sign_behind():
+    rows = [("Item", "Was", "Now"), ("Desk", "1 250,00 $", "1 310,00 $"), ("Lamp", "78,00 $", "82,50 $")]
+    assert texts(table(rows))[0] == "Item: Desk | Was: 1 250,00 $ | Now: 1 310,00 $"
+    pay = [("Earned", "Sum", "Taken"), ("Pay", "280", "Tax"), ("Bonus", "260", "Pension")]
+    page = [
+        text(x, 650 - 14 * y, cell) for y, row in enumerate(pay) for x, cell in zip((72, 200, 226), row, strict=True)
+    ]
+    page[4], page[7] = text(203, 636, "280"), text(203, 622, "260")
+    assert texts(page)[0] == "Earned: Pay | Sum: 280 | Taken: Tax"
+
+
+def test_a_row_that_the_end_of_a_page_cuts_is_whole():
+    head, drawn = ("Ref", "Risk", "Score"), borders(range(4), range(4))
+    first = [*table([head, ("R-1", "Fire", "4"), ("R-2", "Loss of power for", "5")]), *drawn]
+    second = [*table([head, ("", "more than a day", ""), ("R-3", "Flood", "2")]), *drawn]
+    assert texts(first, second)[1:] == [
+        "Ref: R-2 | Risk: Loss of power for more than a day | Score: 5",
+        "Ref: R-3 | Risk: Flood | Score: 2",
+    ]

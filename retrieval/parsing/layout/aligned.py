@@ -73,6 +73,9 @@ class _Columns:
 
     def add(self, row: Row) -> None:
         self.gaps += [(left[-1].box.right, right[0].box.left) for left, right in pairwise(phrases_of(row))]
+        # Numbers that end at the right of their column may stand close to the words that start the next.
+        tight = pairwise(phrases_of(row, _NARROW_GAP))
+        self.gaps += [(left[-1].box.right, right[0].box.left) for left, right in tight if is_figure(text_of(left))]
         pieces, self.filled, self.boxes = sorted([*self.filled, *map(box_of, phrases_of(row, _NARROW_GAP))]), [], []
         for piece in pieces:
             if self.filled and piece.left - self.filled[-1].right < 2:
@@ -116,7 +119,9 @@ def _is_next(run: list[Row], row: Row, below: Row) -> bool:
     """Whether the row has the column names of another table, or the words that lead to one."""
     if len(phrases_of(row)) > 1:
         return is_bold(row) and not all(map(is_bold, run[-2:])) and not has_digit(row)
-    is_named = len(phrases_of(below)) > 1 and not has_digit(below) if below else False
+    is_named = (
+        len(phrases_of(below)) > 1 and not has_digit(below) and is_bold(below) >= is_bold(run[0]) if below else False
+    )
     return is_named and any(map(has_digit, run)) and not row[0].text[0].islower() and not has_digit(row)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import groupby, pairwise
 
-from retrieval.parsing.layout.sheet import Box, Row, box_of, is_figure, phrases_of, rows_of, text_of
+from retrieval.parsing.layout.sheet import Box, Row, box_of, is_figure, phrases_of, rows_of, size_of, text_of
 
 _FEWEST_ROWS = 3
 _SHORTEST_LINE = 20
@@ -48,7 +48,8 @@ def _bands(rows: list[Row], phrases: list[list[Box]], gutter: float) -> list[lis
             and _are_drawn_apart([*bands[-1], row], gutter)
         )
         starts_anew = is_left_next and len(right) > 2 and _are_drawn_apart(bands[-1], gutter)
-        starts_anew = starts_anew and min(_long(side, 0) for side in _sides(bands[-1], gutter)) > 3  # No table's row.
+        is_heading = size_of(row) > size_of(above) * 1.1
+        starts_anew = starts_anew and (is_heading or min(_long(side, 0) for side in _sides(bands[-1], gutter)) > 3)
         if crossing[place] or crossing[place + 1] or starts_anew or (is_far and not goes_on):
             bands.append([])
         bands[-1].append(row)

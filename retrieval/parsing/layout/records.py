@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from retrieval.parsing.headers import SPANNED
 from retrieval.parsing.layout.sheet import Box, Row, box_of, has_digit, is_bold, is_figure, pitch_of, size_of, unbroken
 
 
@@ -16,6 +17,8 @@ def table_rows(rows: list[Row], lines: list[list[str]], dividers: Sequence[Box])
         if gap > min(gaps, default=0) * 1.6:
             table.append([])  # Another table may start here.
         table.append([unbroken(cells) for cells in zip(*(lines[place] for place in record), strict=True)])
+        if is_bold(rows[record[0]]) and table[-1][0] and not any(table[-1][1:]):  # It heads a group of rows.
+            table[-1][1:] = [SPANNED] * len(table[-1][1:])
     _repeat_labels([row for row in table[1:] if row])
     return table, [word for place in records[0] for word in rows[place]]
 

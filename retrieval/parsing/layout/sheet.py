@@ -170,6 +170,9 @@ def phrases_of(row: Row, gap: float = WIDE_GAP) -> list[Row]:
     for place, (before, word) in enumerate(pairwise(row)):
         if gaps[place] > max(gap, _space(before)) * max(before.size, word.size):
             is_amount = before.text in "$€£¥" and word.text.lstrip("(-")[:1].isdigit()  # Accountants set these apart.
+            is_amount = is_amount and not (
+                place and gaps[place - 1] < before.size * 0.4 and row[place - 1].text[-1].isdigit()
+            )
             is_label = before.text in "☒☐" and gaps[place] < before.size * 2.5 and word.text[0].isalpha()
             if not (is_amount or is_label or _is_stretched(row, gaps, place)):
                 phrases.append([])

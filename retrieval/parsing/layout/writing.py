@@ -10,7 +10,7 @@ from retrieval.parsing.blocks import Parsed
 from retrieval.parsing.headers import heads_numbers, names_columns
 from retrieval.parsing.labels import TABLE_CAPTION
 from retrieval.parsing.layout.notes import with_notes
-from retrieval.parsing.layout.sheet import Grid, Item, Line, is_figure
+from retrieval.parsing.layout.sheet import Grid, Item, Line, is_figure, unbroken
 from retrieval.parsing.plain import numbered_level
 from retrieval.parsing.tables import add_table
 
@@ -36,6 +36,9 @@ def write(parsed: Parsed, pages: list[Page], *, is_inset: bool = False) -> None:
     for page in pages:
         page.items = with_notes(writer.without_furniture(page), earlier, writer.body_size.get(False, 0))
         earlier += page.items
+    for before, page in pairwise(pages):
+        if before.items and page.items and isinstance(before.items[-1], Grid) and isinstance(page.items[0], Grid):
+            _finish_row(before.items[-1], page.items[0])
     for page in pages:
         writer.add_page(page)
     writer.flush()
@@ -136,9 +139,9 @@ class _Writer:
         self.parsed.ocr = lines[0].ocr  # Only now, since a heading ends the one before it, which may stand as text.
         if level:
             return
-        right = max(line.box.right for line in lines)
         first, text = lines[0], lines[0].text
         for above, line in pairwise(lines):
+            right = max(each.box.right for each in lines if each.box.shared_width(above.box) >= 0)
             if _runs_on(above, line, right, is_item=bool(_marker(first))):
                 text = self._joined(text, line.text)
             else:
@@ -218,9 +221,20 @@ def _runs_on(above: Line, line: Line, right: float, *, is_item: bool) -> bool:
     return is_full or line.text[0].islower() or (is_item and is_open and line.box.left > above.box.left + 3)
 
 
+def _finish_row(before: Grid, grid: Grid) -> None:
+    """A row that the end of a page cuts stays whole, on the page where it starts."""
+    place = next((place for place, row in enumerate(grid.rows) if row not in before.rows[:3]), 0)
+    last, rest = before.rows[-1], grid.rows[place]
+    if len(last) != len(rest) or not any(cell[:1].islower() for cell in rest) or any(map(is_figure, rest)):
+        return
+    if not all(rest) and (not rest[0] or (rest[0][0].islower() and not last[0][:1].islower())):
+        before.rows[-1] = [unbroken([start, end]) if end else start for start, end in zip(last, rest, strict=True)]
+        grid.rows[place] = [""] * len(rest)
+
+
 def _continues(grid: Grid, before: Grid, names: list[str]) -> bool:
     """Whether a table at the top of a page is the rest of the one before, without column names of its own."""
-    first, *body = [row for row in grid.rows if row]
+    first, *body = [row for row in grid.rows if any(row)] or [names]
     if len(first) != len(names) or grid.headed:
         return False
     if names_columns(first) and any(heads_numbers(name, column, body) for column, name in enumerate(first)):

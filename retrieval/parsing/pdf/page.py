@@ -15,7 +15,7 @@ from retrieval.parsing.pdf.drawings import Drawings, drawings_of
 from retrieval.parsing.pdf.figures import bare_shapes, chart_words, is_figure
 from retrieval.parsing.pdf.glyphs import UNMAPPED, words_of
 from retrieval.parsing.pdf.marks import bullets, ticks, typed, with_strikes
-from retrieval.parsing.pdf.sight import Sight, with_room
+from retrieval.parsing.pdf.sight import Sight
 from retrieval.parsing.pictures import FIGURE, ILLEGIBLE, LATE, Losses, as_inset, read_items
 
 _HIDDEN = "Text{} is covered or cannot be seen, and was left out."
@@ -53,7 +53,7 @@ class PageReader:
         self._find_pictures(drawings, words)
         if words or not self.pictures:  # On a scan, OCR reads the values together with their labels.
             words += [typed(text, box, words, self.turn) for text, box in added.values]
-        self.known = list(map(with_room, words)) if self.pictures else []
+        self.known = [word.place for word in words] if self.pictures else []
         items, has_figure = self._in_order(words, drawings)
         for cause, holds in (
             (_HIDDEN, hides),
@@ -72,8 +72,8 @@ class PageReader:
             return
         for box in self.pictures:
             with closing(self.document[self.number - 1]) as page:
-                picture = Sight(page).picture(box, without=self.known)
-            found = read_items(picture, self.losses, self.number)
+                picture = Sight(page).picture(box, with_text=not self.known)
+            found = read_items(picture, self.losses, self.number, is_background=any(map(box.holds, self.known)))
             is_scan = box.width * box.height > self.box.width * self.box.height / 2 and len(self.known) < 50
             insert(items, found if is_scan else as_inset(found), box.turned(self.turn))
 

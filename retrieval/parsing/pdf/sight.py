@@ -6,7 +6,8 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw
+import pypdfium2.raw as pdfium
+from PIL import Image
 from rapidfuzz.fuzz import ratio
 
 from retrieval.parsing.layout.sheet import UNREADABLE, Box, Row, Word, box_of, phrases_of, rows_of
@@ -77,13 +78,13 @@ class Sight:
         middles = {box: Box(box.centre - 2, box.middle - 2, box.centre + 2, box.middle + 2) for box in boxes}
         return {box: bool((_cut(pixels, middle, self.box, scale) < 150).any()) for box, middle in middles.items()}
 
-    def picture(self, box: Box, without: list[Box]) -> Image.Image:
+    def picture(self, box: Box, *, with_text: bool) -> Image.Image:
         scale, page = _scale(box, 4), self.box
         crop = (box.left - page.left, page.bottom - box.bottom, page.right - box.right, box.top - page.top)
-        picture: Image.Image = self.page.render(scale, crop=crop).to_pil().convert("RGB")
-        paper = tuple(np.median(np.asarray(picture)[::8, ::8], axis=(0, 1)).astype(int).tolist())
-        for place in without:
-            ImageDraw.Draw(picture).rectangle(_in_pixels(place, box, scale), fill=paper)
+        for text in () if with_text else self.page.get_objects([pdfium.FPDF_PAGEOBJ_TEXT]):
+            pdfium.FPDFPageObj_SetIsActive(text, False)
+        drawn = self.page.render(scale, crop=crop, may_draw_forms=with_text, draw_annots=with_text)
+        picture: Image.Image = drawn.to_pil().convert("RGB")
         return picture
 
     def _recognised(self, phrases: list[Row]) -> Row:
@@ -93,11 +94,11 @@ class Sight:
 
         pixels = self.page.render(scale := _scale(self.box, 4)).to_numpy()
         words = [phrase[0]._replace(box=box_of(phrase), ocr=True) for phrase in phrases]
-        lines = [np.rot90(_cut(pixels, with_room(word), self.box, scale), -word.turn).copy() for word in words]
+        lines = [np.rot90(_cut(pixels, _with_room(word), self.box, scale), -word.turn).copy() for word in words]
         return [word._replace(text=text) for word, text in zip(words, read_lines(lines), strict=True)]
 
 
-def with_room(word: Word) -> Box:
+def _with_room(word: Word) -> Box:
     """All of its ink, on the page as it is stored."""
     box, room = word.box, word.size * 0.3
     return Box(box.left - room / 2, box.top - room, box.right + room / 2, box.bottom + room).turned(-word.turn)
