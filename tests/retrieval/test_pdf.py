@@ -417,3 +417,16 @@ def test_a_row_that_the_end_of_a_page_cuts_is_whole():
         "Ref: R-2 | Risk: Loss of power for more than a day | Score: 5",
         "Ref: R-3 | Risk: Flood | Score: 2",
     ]
+
+
+def test_tables_side_by_side_stay_under_their_own_headings():
+    page = []
+    for left, title, cap in ((72, "Managers", 200), (320, "Trainees", 100)):
+        rows = [("City", "Cap"), ("Oslo", cap + 10), ("Lyon", cap + 20), ("Rome", cap + 30)]
+        cells = [text(left + 80 * x, 650 - 14 * y, cell) for y, row in enumerate(rows) for x, cell in enumerate(row)]
+        page += [text(left, 672, title, 13), *cells]
+    blocks = parse_here("a.pdf", pdf(page)).blocks
+    assert [(block.headings, block.text) for block in blocks[::3]] == [
+        (("Managers",), "City: Oslo | Cap: 210"),
+        (("Trainees",), "City: Oslo | Cap: 110"),
+    ]
