@@ -41,7 +41,12 @@ def parse(content: bytes) -> Parsed:
     text = _TEMPLATE_TAG.sub("", _ONE_ARGUMENT.sub(r"\1", text))
     # The renderer would drop a note that nothing refers to.
     uses = Counter(_NOTE_MARK.findall(text))
-    text = re.sub(rf"(?m)^{_NOTE_MARK.pattern}:", lambda note: "\n\\" * (uses[note[1]] == 1) + note[0], text)
+    lines, is_code = text.split("\n"), False
+    for place, line in enumerate(lines):
+        is_code ^= line.lstrip().startswith(("```", "~~~"))
+        if not is_code and (note := _NOTE_MARK.match(line)) and uses[note[1]] == 1 and line[note.end() :][:1] == ":":
+            lines[place] = f"\n\\{line}"
+    text = "\n".join(lines)
     # A placeholder such as <your name> is text.
     markup = _NOT_A_TAG.sub("&lt;", _renderer().render(text))
     # Here a picture without a description is not thereby marked as decoration.

@@ -314,3 +314,7 @@ def test_one_row_that_sounds_like_a_label_makes_no_form():
 )
 def test_numbers_name_columns_only_where_they_are_no_values(content, last):
     assert texts("a.csv", content.encode())[-1] == last
+
+
+def test_what_looks_like_a_note_in_code_stays_as_it_is():
+    assert texts("a.md", b"```\n[^x]: any but x\n```\n\n[^y]: Unused.") == ["[^x]: any but x", "[^y]: Unused."]
