@@ -42,6 +42,9 @@ _SIGNPOST = re.compile(
 _NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+")
 _WORD = re.compile(r"(\w+(?:[.,]\d+)*)")
 
+_Words = dict[Statement, set[str]]
+"""The candidates for a quote, each with its terms."""
+
 
 @dataclass(frozen=True)
 class Quote:
@@ -98,7 +101,8 @@ def _scores(query: str, candidates: Sequence[Statement]) -> dict[Statement, floa
         for each in candidates
         if any(name.is_in(f"{each.hit.heading} {each.conditions} {each.text}") for name in named)
     ]
-    scores = _by_words(query, _without_other_cases(query, exact or candidates))
+    words = {each: set(terms(each.text, each.hit.language)) for each in exact or candidates}
+    scores = _by_words(query, _without_other_cases(query, words))
     likeliest = sorted(scores, key=scores.__getitem__, reverse=True)[:_EMBEDDED]
     if len(likeliest) < 2:
         return scores
@@ -109,13 +113,12 @@ def _scores(query: str, candidates: Sequence[Statement]) -> dict[Statement, floa
     return {each: scores[each] + near for each, near in zip(likeliest, nearness, strict=True)}
 
 
-def _by_words(query: str, candidates: Sequence[Statement]) -> dict[Statement, float]:
-    words = {each: set(terms(each.text, each.hit.language)) for each in candidates}
+def _by_words(query: str, words: _Words) -> dict[Statement, float]:
     frequencies = Counter(term for found in words.values() for term in found)
-    best_hit = max((each.hit.score for each in candidates), default=0) or 1
+    best_hit = max((each.hit.score for each in words), default=0) or 1
     wants_a_figure = bool(_ASKS_FOR_A_FIGURE.search(query))
     scores = {}
-    for each in candidates:
+    for each in words:
         language = each.hit.language
         asked = {term: math.log(1 + len(words) / (1 + frequencies[term])) for term in terms(query, language)}
         # Where only its introduction matches, that is the better quote, since it brings the list from the top.
@@ -134,10 +137,9 @@ def _by_words(query: str, candidates: Sequence[Statement]) -> dict[Statement, fl
     return scores
 
 
-def _without_other_cases(query: str, candidates: Sequence[Statement]) -> Sequence[Statement]:
+def _without_other_cases(query: str, words: _Words) -> _Words:
     """Drop what is said of contractors, where the question names nurses and the document says the like of them."""
-    words = {each: set(terms(each.text, each.hit.language)) for each in candidates}
-    cases = {each: set(terms(f"{each.hit.heading} {each.conditions}", each.hit.language)) for each in candidates}
+    cases = {each: set(terms(f"{each.hit.heading} {each.conditions}", each.hit.language)) for each in words}
 
     def is_outdone(each: Statement) -> bool:
         missing = set(terms(query, each.hit.language)) - words[each]
@@ -147,10 +149,10 @@ def _without_other_cases(query: str, candidates: Sequence[Statement]) -> Sequenc
             and cases[each] - cases[rival]
             and missing & cases[rival] > missing & cases[each]
             and 2 * len(words[each] & words[rival]) >= min(len(words[each]), len(words[rival])) > 0
-            for rival in candidates
+            for rival in words
         )
 
-    return [each for each in candidates if not is_outdone(each)] or candidates
+    return {each: own for each, own in words.items() if not is_outdone(each)} or words
 
 
 def _about_what_is_named(query: str, hits: Sequence[Hit]) -> list[Hit]:

@@ -25,6 +25,8 @@ _FILES_A_TURN = 20
 def take_turn() -> bool:
     """Returns whether more may be left. It goes in turns, so that uploads and syncs get theirs."""
     uploads.resume_postponed()
+    if not Document.objects.outdated().exists():  # As nearly always, so the open actions need not be asked about.
+        return False
     for source in Source.objects.filter(pk__in=_wanted().values("source")).exclude(due_at=None):
         _wanted().filter(source=source).update(sought_at=timezone.now())
         request_sync(source)

@@ -65,10 +65,12 @@ def postpone(collection: Collection, name: str, content: bytes) -> None:
 
 
 def resume_postponed() -> None:
+    if not (postponed := Upload.objects.filter(status=Upload.Status.POSTPONED)).exists():
+        return
     cited = Document.objects.filter(
         pk__in=cited_by_open_actions(), collection=OuterRef("collection"), name=OuterRef("name")
     )
-    free = Upload.objects.filter(~Exists(cited), status=Upload.Status.POSTPONED)
+    free = postponed.filter(~Exists(cited))
     free.update(status=Upload.Status.WAITING, was_postponed=True, attempts=0, problem="")  # The sweep finds them.
 
 

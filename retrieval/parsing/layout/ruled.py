@@ -40,8 +40,11 @@ def ruled_tables(words: list[Word], rules: list[Box]) -> tuple[list[tuple[list[I
     items: list[tuple[list[Item], Row]] = []
     if not any(rule.height > rule.width for rule in rules) or len(rules) > _MOST_RULES:
         return items, words
-    rules = rules + [rule for drawing in touching(rules) for rule in _below_head(Box(*drawing.bounds), rules, words)]
-    for drawing in sorted(touching(rules), key=lambda shape: shape.envelope.area):
+    drawings = touching(rules)
+    if lacking := [rule for drawing in drawings for rule in _below_head(Box(*drawing.bounds), rules, words)]:
+        rules = rules + lacking
+        drawings = touching(rules)
+    for drawing in sorted(drawings, key=lambda shape: shape.envelope.area):
         frame = Box(*drawing.bounds)
         inside = [word for word in words if frame.holds(word.box)]
         if len(inside) > 1:
@@ -123,7 +126,8 @@ class _Lattice:
                 continue
             shapes = Counter(tuple(self.spans[band]) for band in filled if len(self.spans[band]) > 1)
             if shapes.total() > 3 and len(shapes) > shapes.total() * 0.7 and not any(map(is_figure, rows[-2])):
-                yield list(self._boxes(filled, rows)), set(words)
+                # A form has other boxes in every row, and the first row names none of them.
+                yield [grid_of([row], words, words) for row in rows], set(words)
             else:
                 yield [grid_of(rows, words, self.bands[filled[0]])], set(words)
 
@@ -137,12 +141,6 @@ class _Lattice:
             if len(parts := phrases_of(self._within(line, span), 2)) > 1 and " | " in line_of(parts[0] + parts[1]).text
         )
         return max(divided.values(), default=0) > max(1, len(lines) * 0.7)
-
-    def _boxes(self, bands: list[int], rows: list[list[str]]) -> Iterator[Item]:
-        """A form has other boxes in every row, and the first row names none of them."""
-        words = [word for band in bands for word in self.bands[band]]
-        for row in rows:
-            yield grid_of([row], words, words)
 
     def _is_drawn(self, x: float, y: float) -> bool:
         return bool(shapely.contains_xy(self.drawing, x, y))
