@@ -9,7 +9,7 @@ from django.utils.text import Truncator
 from agentdesk.chat.models import Attachment, Conversation, Message, Run, RunStatus, Step, StepStatus
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import audit, live, outside, snapshot
-from agentdesk.core.errors import Forbidden, InvalidInput, NotFound, TooLarge
+from agentdesk.core.errors import Forbidden, InvalidInput, NotFound
 from agentdesk.core.rows import insert, query, update
 from agentdesk.core.values import clean_text
 from agentdesk.runs import control, lease, progress
@@ -53,8 +53,7 @@ def read_files(files: Sequence[tuple[str, bytes]]) -> list[Attachment]:
     found = []
     for name, content in files:
         name = PureWindowsPath(clean_text(name)).name[-255:]
-        if len(text := clean_text(extract_text(name, content, longest=LONGEST_ATTACHMENT))) > LONGEST_ATTACHMENT:
-            raise TooLarge(f"{name} has more than {LONGEST_ATTACHMENT:,} characters. Add it to a collection instead.")
+        text = clean_text(extract_text(name, content, longest=LONGEST_ATTACHMENT))
         found.append(Attachment(name=name, text=text))
     return found
 

@@ -47,7 +47,10 @@ def extract_text(name: str, content: bytes, *, longest: float = math.inf) -> str
         parsed = parse(name, content, seconds=_LONGEST_WAIT)
     except Unreadable as problem:
         raise Unreadable(f"{name} cannot be read. {problem}") from problem
+    too_long = TooLarge(f"{name} has more than {longest:,} characters. Add it to a collection instead.")
     if sum(len(block.text) for block in parsed.blocks) > longest:  # Writing it out would take this process minutes.
-        raise TooLarge(f"{name} has more than {longest:,} characters. Add it to a collection instead.")
+        raise too_long
     remarks = [_SCANNED] * any(block.ocr for block in parsed.blocks) + parsed.warnings
-    return f"[{' '.join(remarks)}]\n\n{parsed.text}" if remarks else parsed.text
+    if len(text := f"[{' '.join(remarks)}]\n\n{parsed.text}" if remarks else parsed.text) > longest:
+        raise too_long
+    return text

@@ -14,6 +14,7 @@ _ROUND_BRACKETS = str.maketrans("[]", "()")  # A square one would end the note.
 _MOST_CHARACTERS = 20_000_000
 
 NO_TEXT = "It has no text."
+NEEDS_PASSWORD = "It is encrypted. Save a copy without a password."
 
 
 class Unreadable(InvalidInput):

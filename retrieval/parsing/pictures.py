@@ -61,7 +61,6 @@ def parse(content: bytes) -> Parsed:
 
 def refuse_if_unread(parsed: Parsed, losses: Losses) -> None:
     """A file whose text could not be read is not an empty one."""
-    parsed.close()
     if not parsed.blocks and losses.pages.keys() - {FIGURE}:
         raise Unreadable(" ".join(losses.warnings))
 

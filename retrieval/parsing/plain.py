@@ -28,12 +28,11 @@ def read_text(parsed: Parsed, text: str) -> None:
         if len(lines) > 1 and _UNDERLINE.fullmatch(lines[1].strip()):
             parsed.heading(1 if "=" in lines[1] else 2, lines[0])
             lines = lines[2:]
-        add_lines(parsed, lines, indents)
+        _add_lines(parsed, lines, indents)
 
 
-def add_lines(parsed: Parsed, lines: Sequence[str], indents: list[int] | None = None) -> None:
+def _add_lines(parsed: Parsed, lines: Sequence[str], indents: list[int]) -> None:
     """`indents` are those of the list items that are still open above these lines."""
-    indents = [] if indents is None else indents
     for indent, line in _unwrapped(lines):
         # Numbers that are aligned on the right differ by one space.
         indents[:] = [each for each in indents if each < indent - 1]
@@ -58,7 +57,7 @@ def _unwrapped(lines: Sequence[str]) -> list[tuple[int, str]]:
     """Join lines that were broken only because they were full. Each comes with its indent."""
     joined: list[tuple[int, str]] = []
     previous = ""
-    for written in filter(str.strip, lines):
+    for written in lines:
         line = written.strip()
         if previous and _runs_on(joined[-1][1], previous, line):
             indent, text = joined[-1]

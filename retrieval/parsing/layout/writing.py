@@ -114,10 +114,9 @@ class _Writer:
 
     def _add_table(self, grid: Grid, after: list[Item], *, is_first: bool) -> None:
         above = [self.paragraph] if self.paragraph and grid.box.top - self.paragraph[-1].box.bottom < 40 else []
-        below = [[line] for line in after[:1] if isinstance(line, Line) and line.box.top - grid.box.bottom < 30]
-        below = (
-            [] if isinstance(after[-1:] and after[-1], Grid) and after[-1].box.top - after[0].box.bottom < 20 else below
-        )
+        precedes_next = len(after) > 0 and isinstance(after[-1], Grid) and after[-1].box.top - after[0].box.bottom < 20
+        near = [line for line in after[:1] if isinstance(line, Line) and line.box.top - grid.box.bottom < 30]
+        below = [near] if near and not precedes_next else []
         captions = [
             " ".join(line.text for line in lines) for lines in (*above, *below) if TABLE_CAPTION.match(lines[0].text)
         ]

@@ -4,7 +4,7 @@ from importlib import import_module
 
 import anydoc
 
-from retrieval.parsing.blocks import Parsed, Unreadable
+from retrieval.parsing.blocks import NEEDS_PASSWORD, Parsed, Unreadable
 from retrieval.parsing.office.containers import check_container
 
 _FAMILY_OF = {
@@ -34,7 +34,7 @@ def parse(content: bytes) -> Parsed:
     try:
         import_module(f"{__name__}.{family}").read(parsed, content)
     except anydoc.EncryptedError:
-        raise Unreadable("It is encrypted. Save a copy without a password.") from None
+        raise Unreadable(NEEDS_PASSWORD) from None
     except anydoc.ResourceLimitError:
         raise Unreadable("It is too large or too deeply nested. Split it, or save a long table as CSV.") from None
     parsed.warnings = list(dict.fromkeys(parsed.warnings))

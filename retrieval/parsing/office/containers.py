@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import anydoc
 from lxml import etree
 
-from retrieval.parsing.blocks import Unreadable, squeeze
+from retrieval.parsing.blocks import NEEDS_PASSWORD, Unreadable, squeeze
 
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _MOST_BYTES = 500_000_000
@@ -20,7 +20,7 @@ _MOST_MEMBERS = 20_000
 
 def check_container(content: bytes) -> None:
     if content.startswith(COMPOUND_FILE) and "EncryptedPackage".encode("utf-16-le") in content:
-        raise Unreadable("It is encrypted. Save a copy without a password.")
+        raise Unreadable(NEEDS_PASSWORD)
     if zipfile.is_zipfile(io.BytesIO(content)):
         members = zipfile.ZipFile(io.BytesIO(content)).infolist()
         # zipfile stops at a member's declared size, so these sizes can be trusted.

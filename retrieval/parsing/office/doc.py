@@ -9,7 +9,7 @@ from contextlib import suppress
 import anydoc
 import olefile
 
-from retrieval.parsing.blocks import Parsed, Unreadable, squeeze
+from retrieval.parsing.blocks import NEEDS_PASSWORD, Parsed, Unreadable, squeeze
 from retrieval.parsing.office.model import Reader, left_out
 from retrieval.parsing.pictures import add_picture
 
@@ -28,7 +28,7 @@ def read(parsed: Parsed, content: bytes) -> None:
     file = olefile.OleFileIO(changed := io.BytesIO(content), write_mode=True)
     main = bytearray(file.openstream("WordDocument").read())
     if main[11] & 1:
-        raise Unreadable("It is encrypted. Save a copy without a password.")
+        raise Unreadable(NEEDS_PASSWORD)
     if struct.unpack_from("<H", main, 2)[0] < 0xC0:
         raise Unreadable("It is in the format of Word 95 or before. Save a copy in the current format.")
     table = bytearray(file.openstream(name := f"{main[11] >> 1 & 1}Table").read())

@@ -6,7 +6,7 @@ from typing import Any
 
 from lxml import etree
 
-from retrieval.parsing.blocks import Parsed, Unreadable
+from retrieval.parsing.blocks import NEEDS_PASSWORD, Parsed, Unreadable
 from retrieval.parsing.office.containers import Package, attribute, find_all, make, remove, rename
 from retrieval.parsing.office.model import BREAK, CAPTION, HEADED, TITLE, UNREAD, Reader, left_out, sections
 from retrieval.parsing.office.slides import add_slide, shape_mark
@@ -20,7 +20,7 @@ _POINTS = {"cm": 28.35, "mm": 2.835, "in": 72, "pt": 1, "pc": 12, "px": 0.75}
 def read(parsed: Parsed, content: bytes) -> None:
     package = Package(content)
     if "META-INF/manifest.xml" in package.names and find_all(package.xml("META-INF/manifest.xml"), "encryption-data"):
-        raise Unreadable("It is encrypted. Save a copy without a password.")
+        raise Unreadable(NEEDS_PASSWORD)
     roots = [package.xml(name) for name in ("content.xml", "styles.xml") if name in package.names]
     styles = {attribute(style, "name"): style for root in roots[::-1] for style in find_all(root, "style")}
     for root in roots:

@@ -6,7 +6,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from retrieval.parsing import progress
-from retrieval.parsing.blocks import Parsed, Unreadable
+from retrieval.parsing.blocks import NEEDS_PASSWORD, Parsed, Unreadable
 from retrieval.parsing.layout.writing import Page, write
 from retrieval.parsing.pdf.page import Memory, PageReader
 from retrieval.parsing.pictures import Losses, refuse_if_unread
@@ -49,7 +49,7 @@ def _opened(content: bytes) -> pypdfium2.PdfDocument:
         document = pypdfium2.PdfDocument(content)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
-            raise Unreadable("It is encrypted. Save a copy without a password.") from error
+            raise Unreadable(NEEDS_PASSWORD) from error
         raise
     document.init_forms()
     return document

@@ -20,7 +20,7 @@ def bare_shapes(drawings: Drawings, words: list[Word]) -> list[Box]:
     return [box for box in (*shapes, *bars)[:500] if not any(map(box.holds, places))]
 
 
-def is_figure(shapes: list[Box]) -> bool:
+def make_a_figure(shapes: list[Box]) -> bool:
     """Ornaments and empty cells repeat one size."""
     if len({(round(box.width), round(box.height)) for box in shapes}) < 3:
         return any(min(box.width, box.height) > _SMALLEST_FIGURE for box in shapes)

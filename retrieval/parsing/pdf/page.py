@@ -12,7 +12,7 @@ from retrieval.parsing.layout.ruled import touching
 from retrieval.parsing.layout.sheet import Box, Grid, Item, Line, Row, Sheet, box_of, evenly_sized, line_of, rows_of
 from retrieval.parsing.pdf.annotations import annotations_of
 from retrieval.parsing.pdf.drawings import Drawings, drawings_of
-from retrieval.parsing.pdf.figures import bare_shapes, chart_words, is_figure
+from retrieval.parsing.pdf.figures import bare_shapes, chart_words, make_a_figure
 from retrieval.parsing.pdf.glyphs import UNMAPPED, words_of
 from retrieval.parsing.pdf.marks import bullets, ticks, typed, with_strikes
 from retrieval.parsing.pdf.sight import Sight
@@ -86,7 +86,9 @@ class PageReader:
         if labels:
             insert(items, as_inset([line_of(row) for row in rows_of(labels)]), box_of(labels))
         explained = [*self.pictures, *(item.box.turned(-self.turn) for item in items if isinstance(item, Grid))]
-        return items, bool(scales) or is_figure([box for box in bare if not any(each.holds(box) for each in explained)])
+        return items, bool(scales) or make_a_figure(
+            [box for box in bare if not any(each.holds(box) for each in explained)]
+        )
 
     def _find_pictures(self, drawings: Drawings, words: Row) -> None:
         """Not a logo, nor a picture that was there before or that a scanner has read."""
