@@ -1,146 +1,148 @@
 // The chat's pages: pieces that keep themselves current, and forms and a composer that lose nothing.
-const live = document.querySelector("[data-live]");
-const composer = document.querySelector("[data-composer]");
+document.addEventListener("DOMContentLoaded", () => {
+  const live = document.querySelector("[data-live]");
+  const composer = document.querySelector("[data-composer]");
 
-// Each piece is compared with what the server last sent for it, so a form that is being filled in is left alone.
-const sent = new Map();
-const remember = (section) => [...section.children].forEach((piece) => sent.set(piece.id, piece.outerHTML));
-let following = Boolean(live?.hasAttribute("data-follow")) && !location.hash;
+  // Each piece is compared with what the server last sent for it, so a form that is being filled in is left alone.
+  const sent = new Map();
+  const remember = (section) => [...section.children].forEach((piece) => sent.set(piece.id, piece.outerHTML));
+  let following = Boolean(live?.hasAttribute("data-follow")) && !location.hash;
 
-function show(element) {
-  htmx.process(element);
-  htmx.trigger(element, "htmx:load");
-  return element;
-}
-
-function merge(fresh) {
-  const section = document.getElementById(fresh.id);
-  if (!section) {
-    remember(fresh);
-    live.append(fresh);
-    return show(fresh);
+  function show(element) {
+    htmx.process(element);
+    htmx.trigger(element, "htmx:load");
+    return element;
   }
-  Object.assign(section.dataset, fresh.dataset);
-  const pieces = [...fresh.children];
-  for (const old of [...section.children]) if (!pieces.some(({ id }) => id === old.id)) old.remove();
-  let previous = null;
-  for (const piece of pieces) {
-    let current = document.getElementById(piece.id);
-    if (!current || sent.get(piece.id) !== piece.outerHTML) {
-      sent.set(piece.id, piece.outerHTML);
-      const hadFocus = current?.contains(document.activeElement);
-      if (current) current.replaceWith(piece);
-      else if (previous) previous.after(piece);
-      else section.prepend(piece);
-      if (!current && section.contains(document.activeElement)) piece.scrollIntoView({ block: "nearest" });
-      current = show(piece);
-      if (hadFocus) Object.assign(piece, { tabIndex: -1 }).focus({ preventScroll: true });
+
+  function merge(fresh) {
+    const section = document.getElementById(fresh.id);
+    if (!section) {
+      remember(fresh);
+      live.append(fresh);
+      return show(fresh);
     }
-    previous = current;
-  }
-}
-
-let busy = false;
-let wanted = null;
-async function refresh(part) {
-  wanted = wanted === "all" ? wanted : part;
-  if (busy) return;
-  busy = true;
-  while (wanted) {
-    const address = location.pathname + (wanted === "latest" ? "?latest" : location.search);
-    wanted = null;
-    try {
-      const reply = await fetch(address, { headers: { "HX-Request": "true" } });
-      if (reply.redirected || reply.status === 404) return location.reload();
-      if (!reply.ok) throw new Error(reply.statusText);
-      const holder = Object.assign(document.createElement("template"), { innerHTML: await reply.text() });
-      [...holder.content.children].forEach(merge);
-    } catch {
-      setTimeout(refresh, 3000, "all");
+    Object.assign(section.dataset, fresh.dataset);
+    const pieces = [...fresh.children];
+    for (const old of [...section.children]) if (!pieces.some(({ id }) => id === old.id)) old.remove();
+    let previous = null;
+    for (const piece of pieces) {
+      let current = document.getElementById(piece.id);
+      if (!current || sent.get(piece.id) !== piece.outerHTML) {
+        sent.set(piece.id, piece.outerHTML);
+        const hadFocus = current?.contains(document.activeElement);
+        if (current) current.replaceWith(piece);
+        else if (previous) previous.after(piece);
+        else section.prepend(piece);
+        if (!current && section.contains(document.activeElement)) piece.scrollIntoView({ block: "nearest" });
+        current = show(piece);
+        if (hadFocus) Object.assign(piece, { tabIndex: -1 }).focus({ preventScroll: true });
+      }
+      previous = current;
     }
   }
-  busy = false;
-}
 
-if (live) {
-  [...live.children].forEach(remember);
-  for (const topic of ["chat", "actions", "handovers", "all"]) {
-    document.body.addEventListener(`live:${topic}`, () => refresh("all"));
+  let busy = false;
+  let wanted = null;
+  async function refresh(part) {
+    wanted = wanted === "all" ? wanted : part;
+    if (busy) return;
+    busy = true;
+    while (wanted) {
+      const address = location.pathname + (wanted === "latest" ? "?latest" : location.search);
+      wanted = null;
+      try {
+        const reply = await fetch(address, { headers: { "HX-Request": "true" } });
+        if (reply.redirected || reply.status === 404) return location.reload();
+        if (!reply.ok) throw new Error(reply.statusText);
+        const holder = Object.assign(document.createElement("template"), { innerHTML: await reply.text() });
+        [...holder.content.children].forEach(merge);
+      } catch {
+        setTimeout(refresh, 3000, "all");
+      }
+    }
+    busy = false;
   }
-  document.body.addEventListener("live:draft", () => live.hasAttribute("data-follow") && refresh("latest"));
-}
 
-if (live?.hasAttribute("data-follow")) {
-  const page = document.documentElement;
-  let top = scrollY;
-  addEventListener("scroll", () => {
-    const atEnd = page.scrollHeight - innerHeight - scrollY < 40;
-    following = atEnd || (following && scrollY >= top);
-    top = scrollY;
-  });
-  const isFillingIn = () => document.activeElement.matches(".offer :is(input, select, textarea)");
-  live.addEventListener("htmx:afterRequest", ({ detail }) => {
-    if (detail.xhr.status === 204 && live.lastElementChild.contains(detail.elt)) following = true;
-  });
-  new ResizeObserver(() => following && !isFillingIn() && scrollTo(0, page.scrollHeight)).observe(live);
-}
+  if (live) {
+    [...live.children].forEach(remember);
+    for (const topic of ["chat", "actions", "handovers", "all"]) {
+      document.body.addEventListener(`live:${topic}`, () => refresh("all"));
+    }
+    document.body.addEventListener("live:draft", () => live.hasAttribute("data-follow") && refresh("latest"));
+  }
 
-// Edits to a form stay in this tab, secrets excepted. After a reload the server draws the form with them.
-if (live) {
-  const slotOf = (element) => `edits:${element.closest("[data-offer]")?.id}`;
-  const keep = ({ target }) => {
-    const form = target.closest("form.offer");
-    if (!form) return;
-    const edits = [...new FormData(form)].filter(([name]) => form.elements[name].type !== "password");
-    sessionStorage.setItem(slotOf(form), JSON.stringify(edits));
-  };
-  live.addEventListener("input", keep);
-  live.addEventListener("htmx:configRequest", ({ detail }) => {
-    const edits = detail.elt.matches("[data-offer]") && sessionStorage.getItem(slotOf(detail.elt));
-    if (!edits) return;
-    Object.assign(detail, { verb: "post", useUrlParams: false });
-    detail.headers["Content-Type"] = "application/x-www-form-urlencoded";
-    for (const [name, value] of [...JSON.parse(edits), ["restore", "yes"]]) detail.formData.append(name, value);
-  });
-  live.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
-    if (detail.xhr.status === 204) sessionStorage.removeItem(slotOf(detail.elt));
-  });
-}
+  if (live?.hasAttribute("data-follow")) {
+    const page = document.documentElement;
+    let top = scrollY;
+    addEventListener("scroll", () => {
+      const atEnd = page.scrollHeight - innerHeight - scrollY < 40;
+      following = atEnd || (following && scrollY >= top);
+      top = scrollY;
+    });
+    const isFillingIn = () => document.activeElement.matches(".offer :is(input, select, textarea)");
+    live.addEventListener("htmx:afterRequest", ({ detail }) => {
+      if (detail.xhr.status === 204 && live.lastElementChild.contains(detail.elt)) following = true;
+    });
+    new ResizeObserver(() => following && !isFillingIn() && scrollTo(0, page.scrollHeight)).observe(live);
+  }
 
-if (composer) {
-  const { text, key, files } = composer.elements;
-  const slot = `draft:${location.pathname}`;
-  const keep = () => sessionStorage.setItem(slot, text.value);
-  const listFiles = () => {
-    if (files) composer.querySelector("[data-file-names]").textContent = [...files.files].map(({ name }) => name).join(", ");
-  };
-  let sending = "";
-
-  text.value ||= sessionStorage.getItem(slot) ?? "";
-  text.addEventListener("input", keep);
-  files?.addEventListener("change", listFiles);
-  text.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    composer.requestSubmit();
-  });
-  composer.addEventListener("htmx:beforeRequest", () => (sending = text.value));
-  // The key changes only once a message has arrived, so sending it again after a lost reply makes no second one.
-  composer.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
-    if (detail.xhr.status >= 300) return;
-    if (text.value.startsWith(sending)) text.value = text.value.slice(sending.length);
-    if (files) files.value = "";
-    key.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
-    following = true;
-    keep();
-    listFiles();
-    text.focus();
-  });
-  for (const button of document.querySelectorAll("[data-suggest]")) {
-    button.addEventListener("click", () => {
-      text.value = button.dataset.suggest;
-      text.focus();
-      keep();
+  // Edits to a form stay in this tab, secrets excepted. After a reload the server draws the form with them.
+  if (live) {
+    const slotOf = (element) => `edits:${element.closest("[data-offer]")?.id}`;
+    const keep = ({ target }) => {
+      const form = target.closest("form.offer");
+      if (!form) return;
+      const edits = [...new FormData(form)].filter(([name]) => form.elements[name].type !== "password");
+      sessionStorage.setItem(slotOf(form), JSON.stringify(edits));
+    };
+    live.addEventListener("input", keep);
+    live.addEventListener("htmx:configRequest", ({ detail }) => {
+      const edits = detail.elt.matches("[data-offer]") && sessionStorage.getItem(slotOf(detail.elt));
+      if (!edits) return;
+      Object.assign(detail, { verb: "post", useUrlParams: false });
+      detail.headers["Content-Type"] = "application/x-www-form-urlencoded";
+      for (const [name, value] of [...JSON.parse(edits), ["restore", "yes"]]) detail.formData.append(name, value);
+    });
+    live.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+      if (detail.xhr.status === 204) sessionStorage.removeItem(slotOf(detail.elt));
     });
   }
-}
+
+  if (composer) {
+    const { text, key, files } = composer.elements;
+    const slot = `draft:${location.pathname}`;
+    const keep = () => sessionStorage.setItem(slot, text.value);
+    const listFiles = () => {
+      if (files) composer.querySelector("[data-file-names]").textContent = [...files.files].map(({ name }) => name).join(", ");
+    };
+    let sending = "";
+
+    text.value ||= sessionStorage.getItem(slot) ?? "";
+    text.addEventListener("input", keep);
+    files?.addEventListener("change", listFiles);
+    text.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      composer.requestSubmit();
+    });
+    composer.addEventListener("htmx:beforeRequest", () => (sending = text.value));
+    // The key changes only once a message has arrived, so sending it again after a lost reply makes no second one.
+    composer.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+      if (detail.xhr.status >= 300) return;
+      if (text.value.startsWith(sending)) text.value = text.value.slice(sending.length);
+      if (files) files.value = "";
+      key.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
+      following = true;
+      keep();
+      listFiles();
+      text.focus();
+    });
+    for (const button of document.querySelectorAll("[data-suggest]")) {
+      button.addEventListener("click", () => {
+        text.value = button.dataset.suggest;
+        text.focus();
+        keep();
+      });
+    }
+  }
+});

@@ -90,8 +90,9 @@ function listen() {
   stream.onerror = () => stream.readyState === EventSource.CLOSED && setTimeout(listen, 3000);
 }
 
-if (document.body.dataset.events) {
+document.addEventListener("DOMContentLoaded", () => {
+  if (!document.body.dataset.events) return;
   addEventListener("pageshow", listen);
   addEventListener("pagehide", () => stream?.close());
   document.addEventListener("visibilitychange", listen);
-}
+});
