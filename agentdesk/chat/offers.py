@@ -9,9 +9,9 @@ from django.db import transaction
 from django.http import QueryDict
 from django.utils.crypto import salted_hmac
 
-from agentdesk.chat.models import Step, StepStatus
+from agentdesk.chat.models import Step
 from agentdesk.core import live, money, outside
-from agentdesk.core.errors import Busy, Conflict, Forbidden, InvalidInput, NotFound
+from agentdesk.core.errors import Busy, Forbidden, InvalidInput, NotFound
 from agentdesk.core.expressions.currency_calls import SENT
 from agentdesk.core.models import User
 from agentdesk.core.values import canonical
@@ -236,12 +236,6 @@ def find(*, user: User, run_id: UUID, step_id: int) -> Step:
     if step is None or not step.is_offer or not step.filled:
         raise NotFound("There is no such form.")
     return step
-
-
-def dismiss(*, step: Step) -> None:
-    if step.action_id or "started" in step.result:
-        raise Conflict("This form has already been submitted.")
-    Step.objects.filter(pk=step.pk, action=None).update(status=StepStatus.SKIPPED, detail="You dismissed this form.")
 
 
 def _is_listed(value: Any, picker: Picker) -> bool:

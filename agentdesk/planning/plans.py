@@ -11,7 +11,10 @@ from agentdesk.planning.steps import Step
 from approvals.models import Agent
 from approvals.text.basis import Basis
 from connectors.models import Tool
+from retrieval.answers import Grounding
 from retrieval.search.results import Results
+
+OFFERED, WITHDRAWN = "offered", "withdrawn"
 
 
 class Outcome(StrEnum):
@@ -48,6 +51,34 @@ class Reference:
     result: Any = None
     outcome: str = ""
     """The action's status today, or "offered" for a form that was not submitted."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnRequest:
+    """A form or a write of an earlier turn, as it stands now."""
+
+    key: str
+    name: str
+    """Of its tool or playbook."""
+    is_playbook: bool = False
+    arguments: Mapping[str, Any]
+    """With what the user has changed in the form."""
+    typed: frozenset[str] = frozenset()
+    """The arguments that the user is known to have given."""
+    age: int = 0
+    """How many turns have come after its own."""
+    status: str
+    """An action's status, or for a form OFFERED or WITHDRAWN."""
+    summary: str
+    standing: str
+    """What has become of it, and what it waits for, in words for the user."""
+    question: str = ""
+    """What a reviewer has asked, while it is unanswered."""
+    may_withdraw: bool = False
+    undo_obstacle: str = ""
+    """Why it cannot be undone, or "" if it can."""
+    basis: Basis = field(default_factory=Basis)
+    """What its words rest on."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +120,8 @@ class Situation:
     turns: Sequence[Turn] = ()
     """Oldest first, without those that `memory` covers."""
     memory: str = ""
+    requests: Sequence[OwnRequest] = ()
+    """Those of `turns`, oldest first."""
     playbooks: Sequence[OfferedPlaybook] = ()
     steps: Sequence[Done] = ()
     """This run's steps so far, in order."""
@@ -123,6 +156,8 @@ class Plan:
     """Tool names, best first. Empty keeps the run's."""
     confidence: float = 1.0
     choices: Sequence[Choice] = ()
+    grounding: Grounding | None = None
+    """For a reply from documents, how far they bear it out."""
     notices: Sequence[str] = ()
     """Warnings to show with the answer. Show each once."""
     remember: Mapping[str, Any] = field(default_factory=dict)

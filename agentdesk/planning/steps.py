@@ -198,10 +198,20 @@ class Answer(BaseStep):
     """Passage ids. `[1]` in the text means the first."""
 
 
-Step = Annotated[
-    Search | Read | Call | Form | Start | Compute | Require | Compose | Extract | Ask | HandOver | Answer,
-    Field(discriminator="do"),
-]
+class Manage(BaseStep):
+    """Act on a form or an action of this conversation. It can never confirm one."""
+
+    do: Literal["manage"] = "manage"
+    act: Literal["withdraw", "undo", "tell_reviewer"]
+    request: str
+    """The `key` of one of the situation's requests."""
+    text: str = ""
+    """For the reviewer."""
+
+
+_InPlaybooks = Search | Read | Call | Form | Start | Compute | Require | Compose | Extract | Ask | HandOver | Answer
+PlaybookStep = Annotated[_InPlaybooks, Field(discriminator="do")]
+Step = Annotated[_InPlaybooks | Manage, Field(discriminator="do")]
 
 STEP: TypeAdapter[Step] = TypeAdapter(Step)
 """Reads back what `step.model_dump(mode="json")` stored."""

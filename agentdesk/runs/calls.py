@@ -73,7 +73,7 @@ def call_step(state: RunState, step: Step, spec: steps.Call) -> Progress:
 def _read(state: RunState, step: Step, proposal: Proposal) -> Progress:
     reading = gate.read(proposal)
     if reading.action:
-        return _progress_of(state, step, reading.action)
+        return progress_of(state, step, reading.action)
     status = StepStatus.DONE if reading.ok else StepStatus(reading.status)
     if reading.unreadable and (retry := later(state, step, reading.reasons)):
         return retry
@@ -91,7 +91,7 @@ def _write(state: RunState, step: Step, proposal: Proposal) -> Progress:
         if waits_its_turn(state, step):
             why = "It waits for the earlier change to the same record."
             return Progress(StepStatus.PENDING, detail=why, fields={"records": step.records})
-    return _progress_of(state, step, gate.propose(proposal))
+    return progress_of(state, step, gate.propose(proposal))
 
 
 def later(state: RunState, step: Step, reasons: list[str]) -> Progress | None:
@@ -112,7 +112,7 @@ def settle(state: RunState) -> bool:
     changed = False
     for step in state.steps:
         if step.status == StepStatus.WAITING and step.action and not step.action.is_open:
-            progress.save(state, step, _progress_of(state, step, step.action))
+            progress.save(state, step, progress_of(state, step, step.action))
             changed = True
     return changed
 
@@ -163,7 +163,7 @@ def _busy_records(state: RunState) -> set[str]:
     return {record for action in waiting if action.writes for record in action.records}
 
 
-def _progress_of(state: RunState, step: Step, action: Action) -> Progress:
+def progress_of(state: RunState, step: Step, action: Action) -> Progress:
     action = latest(action)
     fields: dict[str, Any] = {"action": action}
     if action.is_open:

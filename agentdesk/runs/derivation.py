@@ -28,7 +28,7 @@ def of_run(state: RunState) -> Basis:
 
 def of_step(state: RunState, step: Step) -> Basis:
     """What the step itself fetched."""
-    if step.kind == "call" and (action := step.action):
+    if step.kind in ("call", "manage") and (action := step.action):
         rollback = playbook.result if (playbook := state.playbook_of(step)) else {}
         said = "\n".join([step.detail, *rollback.get("undone", []), *rollback.get("not_undone", [])])
         return Basis(results=frozenset([] if action.result is None else [action.key])) | of_state(action, said)

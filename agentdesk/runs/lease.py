@@ -46,7 +46,7 @@ _CLAIM = f"""
     ), {columns(Conversation)}, {columns(Run)}
 """
 # Only the worker that has a run sets these.
-_PLAIN = ("status", "round", "plans_again", "goal", "confidence", "draft", "error", "finished_at")
+_PLAIN = ("status", "round", "plans_again", "goal", "confidence", "grounding", "draft", "error", "finished_at")
 _JSON = ("candidates", "choices", "notices", "remembered", "basis")
 _UNFINISHED = "id = %(id)s AND status IN ('running', 'waiting')"
 _FENCE = f"""

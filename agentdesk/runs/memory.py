@@ -8,8 +8,8 @@ from agentdesk.core import snapshot
 from agentdesk.core.rows import update
 from agentdesk.core.values import clean_text
 from agentdesk.planning import writing
-from agentdesk.planning.plans import Reference, Turn
-from agentdesk.runs import calls, derivation
+from agentdesk.planning.plans import OwnRequest, Reference, Turn
+from agentdesk.runs import calls, derivation, requests
 from agentdesk.runs.run_state import RunState
 from agentdesk.runs.turns import WITHHELD, TurnView, turns_of
 from approvals.display.presentation import Viewer
@@ -30,6 +30,7 @@ class Recalled:
     summary_basis: Basis
     turns: list[Turn]
     bases: list[Basis]
+    requests: list[OwnRequest]
 
 
 def recall(state: RunState) -> Recalled:
@@ -43,7 +44,9 @@ def recall(state: RunState) -> Recalled:
         _fold(state, views[:-KEPT_TURNS])
         views = views[-KEPT_TURNS:]
     turns, bases = [_turn(view) for view in views], [_basis(view) for view in views]
-    return Recalled(conversation.memory, Basis.of(conversation.memory_basis), turns, bases)
+    return Recalled(
+        conversation.memory, Basis.of(conversation.memory_basis), turns, bases, requests.own_requests(views)
+    )
 
 
 def _fold(state: RunState, old: list[TurnView]) -> None:

@@ -24,6 +24,7 @@ from agentdesk.runs import (
     knowledge,
     lease,
     progress,
+    requests,
 )
 from agentdesk.runs.progress import Progress
 from agentdesk.runs.run_state import RunState
@@ -96,6 +97,8 @@ def _by_kind(state: RunState, step: Step, spec: steps.Step, scope: Scope) -> Pro
         case steps.HandOver():
             staff = handover.staff_groups(state.agent)
             return Progress(also=lambda: handover.open_for(state.run, reason=step.filled["reason"], groups=staff))
+        case steps.Manage():
+            return requests.manage_step(state, step, spec)
         case steps.Answer():
             return answering.answer_step(state, step, spec)
     assert isinstance(spec, steps.Require)

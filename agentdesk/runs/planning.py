@@ -33,7 +33,8 @@ def plan_more(state: RunState) -> None:
     derivation.require_rights(state)
     recalled, known = memory.recall(state), Basis.of(run.basis)
     fetched = (derivation.of_step(state, step) for step in state.steps)
-    given = Basis.joined([known, recalled.summary_basis, *recalled.bases, *fetched])
+    standing = (each.basis for each in recalled.requests)
+    given = Basis.joined([known, recalled.summary_basis, *recalled.bases, *standing, *fetched])
     if state.agent.model_name:
         known, run.basis = given, given.stored()
     plan = planner.plan(_situation(state, recalled))
@@ -77,6 +78,7 @@ def _situation(state: RunState, recalled: memory.Recalled) -> Situation:
         attachments=[Attachment(name=file.name, text=file.text) for file in files],
         turns=recalled.turns,
         memory=recalled.summary,
+        requests=recalled.requests,
         playbooks=[
             OfferedPlaybook(name=each.name, description=each.description, examples=each.examples, inputs=each.inputs)
             for each in usable_playbooks(state.user, state.agent)
@@ -127,6 +129,7 @@ def _adopt(state: RunState, plan: Plan, basis: Basis) -> None:
     fields = {**scrub(clean(said), hidden), "confidence": min(run.confidence, plan.confidence), "basis": basis.stored()}
     if not any(spec.do == "answer" for spec in plan.steps):
         fields["draft"] = ""
+    run.grounding = plan.grounding or ""
     run.round, run.plans_again = run.round + 1, plan.again and bool(plan.steps)
     for name, value in fields.items():
         setattr(run, name, value)

@@ -28,6 +28,7 @@ _TITLES = {
     "extract": "Pick out the details",
     "ask": "Ask you",
     "hand_over": "Hand over to a person",
+    "manage": "See to an earlier request",
     "answer": "Answer",
 }
 WORDED_BY_A_PLANNER = ("run.planned", "run.searched", "run.playbook_started", "run.step_failed")

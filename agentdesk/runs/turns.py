@@ -23,6 +23,7 @@ from approvals.policy.rights import with_parties
 from approvals.text import wording
 from approvals.text.masking import leaves
 from retrieval import citations
+from retrieval.answers import Grounding
 from retrieval.models import Passage
 
 WITHHELD = "This answer is withheld: it drew on something that you may not read."
@@ -141,6 +142,13 @@ class TurnView:
     @property
     def citations(self) -> list[Citation]:
         return [citation for answer in self.answers for citation in answer.citations]
+
+    @property
+    def grounding(self) -> str | None:
+        """A playbook claims nothing itself, so its reply counts as an answer if it cites."""
+        if self.withheld or not self.answers:
+            return None
+        return self.run.grounding or (Grounding.ANSWERED if self.citations else None)
 
     @cached_property
     def records(self) -> list[Record]:

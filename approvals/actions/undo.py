@@ -30,8 +30,12 @@ def undo(
     channel: Channel | str,
     key: str = "",
     barred: frozenset[int] = frozenset(),
+    asked_in: UUID | None = None,
 ) -> Action:
-    """Propose the undo that the original's tool declares, with the caller as its requester."""
+    """Propose the undo that the original's tool declares, with the caller as its requester.
+
+    `asked_in` is the run of a chat message that was taken to ask for it. Words can be misread, so it needs confirming.
+    """
     if key and (earlier := Action.objects.filter(requester=user, request_key=key, undoes=action_id).first()):
         return earlier
     viewer = Viewer(user)
@@ -64,7 +68,8 @@ def undo(
             channel=channel,
             request_text=f"Undo: {_for_anyone(original, original.tool)}",
             key=key,
-            run_id=original.run_id if user.pk == original.requester_id else None,
+            run_id=asked_in or (original.run_id if user.pk == original.requester_id else None),
+            routing_confidence=0 if asked_in else 1,
             subject=original.subject,
             origins={
                 name: Origin(Source.COMPUTED, "the original action", carries=tracing.inherited(value, original))

@@ -242,6 +242,12 @@ class ActionView:
         opening = "Once it is confirmed, it also needs" if review_follows else "It needs"
         return f"{opening} {' and '.join(dict.fromkeys(parts))}." if parts else ""
 
+    @property
+    def standing(self) -> str:
+        """What has become of it and what it waits for, as a chat tells its requester."""
+        reasons = [] if self.action.is_open or self.action.status == Status.SUCCEEDED else self.reasons
+        return " ".join(filter(None, [self.outcome, self.waiting_for, *reasons, *self.doubts]))
+
     @cached_property
     def declared_undo(self) -> Undo | None:
         return contract_of(self.action.tool).undo if self.action.tool else None

@@ -60,7 +60,9 @@ def floors_for(action: Action, agent: Agent, tool: Tool) -> list[Floor]:
         floors.append(Floor(Effect.CONFIRM, "A write that is not checked against live state needs confirmation."))
     if action.outside_agent:
         floors.append(Floor(Effect.CONFIRM, "A write from an outside agent needs the requester's confirmation."))
-    if action.routing_confidence == 0:
+    if action.routing_confidence == 0 and action.undoes_id:
+        floors.append(Floor(Effect.CONFIRM, "An undo that was asked for in a message needs confirmation."))
+    elif action.routing_confidence == 0:
         floors.append(Floor(Effect.CONFIRM, "The request did not seem to ask for a change, so it needs confirmation."))
     if action.editor_id:
         floors.append(Floor(Effect.CONFIRM, _EDITED, needs_requester=True))

@@ -14,6 +14,7 @@ from agentdesk.core.api.views import ApiView
 from agentdesk.core.errors import Forbidden, NotFound
 from agentdesk.runs import control
 from agentdesk.runs.turns import TurnView, turns_of
+from retrieval.answers import Grounding
 
 
 class RunCitation(serializers.Serializer[Any]):
@@ -55,6 +56,9 @@ class RunReply(serializers.Serializer[Any]):
     goal = serializers.CharField()
     answer = serializers.CharField()
     citations = RunCitation(many=True)
+    grounding = serializers.ChoiceField(
+        list(Grounding), allow_null=True, help_text="For a reply from documents, whether it is claimed to answer."
+    )
     warnings = serializers.ListField(child=serializers.CharField())
     actions = serializers.ListField(child=serializers.UUIDField())
     form = RunForm(allow_null=True)
@@ -76,7 +80,7 @@ class _OfRun(ApiView):
         doubts = [f"{view.summary}: {why}" for view in turn.actions for why in view.doubts]
         body = {
             **{name: getattr(run, name) for name in ("id", "candidates")},
-            **{name: getattr(turn, name) for name in ("goal", "choices", "answer", "reports")},
+            **{name: getattr(turn, name) for name in ("goal", "choices", "answer", "grounding", "reports")},
             "warnings": [*turn.warnings, *doubts, *gaps],
             "undone": [line for rollback in turn.rollbacks for line in rollback.undone],
             "not_undone": [line for rollback in turn.rollbacks for line in rollback.not_undone],

@@ -50,6 +50,7 @@ class Run(models.Model):
     candidates = models.JSONField(default=list)
     confidence = models.FloatField(default=1.0)
     choices = models.JSONField(default=list)
+    grounding = models.CharField(max_length=10, blank=True, help_text="Of a reply from documents.")
     notices = models.JSONField(default=list)
     remembered = models.JSONField(default=dict)
     basis = models.JSONField(default=dict, help_text="All that its planner was given, as a stored Basis.")

@@ -10,6 +10,7 @@ from agentdesk.chat import offers
 from agentdesk.chat.views.replies import changed
 from agentdesk.core.errors import Refusal
 from agentdesk.core.pages import viewer
+from agentdesk.runs import requests
 from approvals.console.reauthentication import confirm_url
 
 
@@ -41,5 +42,5 @@ def preview(request: HttpRequest, pk: UUID, step_id: int) -> HttpResponse:
 
 @require_POST
 def dismiss(request: HttpRequest, pk: UUID, step_id: int) -> HttpResponse:
-    offers.dismiss(step=offers.find(user=viewer(request), run_id=pk, step_id=step_id))
+    requests.dismiss(offers.find(user=viewer(request), run_id=pk, step_id=step_id))
     return changed()

@@ -16,6 +16,7 @@ from agentdesk.planning.filling.arguments import fill
 from agentdesk.planning.filling.fields import Wants
 from agentdesk.planning.filling.mentions import Kind, mentions
 from agentdesk.planning.guided import excerpts
+from agentdesk.planning.guided.consulting import Finding, consult
 from agentdesk.planning.guided.picking import picked
 from agentdesk.planning.guided.replies import NOT_FOUND, Reply
 from agentdesk.planning.guided.stopping import stoppers
@@ -27,6 +28,7 @@ from agentdesk.planning.steps import Answer, Call, HandOver, Read, Search, Start
 from agentdesk.planning.tables import escaped
 from agentdesk.planning.words import spaced, stems, without_values
 from approvals.text.basis import Basis
+from retrieval.answers import Grounding
 from retrieval.documents import read_document
 from retrieval.search import Hit, Results
 
@@ -60,6 +62,7 @@ def plan(situation: Situation) -> Plan:
         confidence=routes[0].confidence,
         choices=() if turn.wanted else reply.choices,
         notices=() if turn.wanted else reply.notices,
+        grounding=reply.grounding,
         remember=reply.remember,
         only_copies=True,
         read=reply.read,
@@ -204,9 +207,7 @@ class _Turn:
         has_pattern = any("pattern" in schema for schema in capability.properties.values())
         if done.outcome is Outcome.DONE or has_pattern or route.best.nearness >= POSSIBLE:
             return False
-        query = route.utterance.wanted
-        searched = self.fetched(Search, "Search the documents", query=query)
-        return bool(searched and searched.found and self.reply.cite(query, searched.found))
+        return bool(self._cite(route.utterance.wanted))
 
     def _called(self, capability: Capability, arguments: dict[str, Any]) -> Done | None:
         for done in self.situation.steps:  # The gate adds defaults and bound arguments to what was planned.
@@ -228,17 +229,20 @@ class _Turn:
 
     def _cite(self, query: str) -> bool | None:
         """Whether the documents answered, or None while the search is still to run."""
-        if (done := self.fetched(Search, "Search the documents", query=query)) is None:
+        if (finding := consult(query, self.situation, self._searched)) is None:
             return None
-        found = done.found or Results(notes=(done.detail,) if done.detail else ())
-        self.reply.notices += [note for note in found.notes if note not in self.reply.notices]
-        return self.reply.cite(query, found)
+        if finding.quotes:
+            self.reply.show(finding)
+        return bool(finding.quotes)
+
+    def _searched(self, query: str, limit: int) -> Results | None:
+        if (done := self.fetched(Search, "Search the documents", query=query, limit=limit)) is None:
+            return None
+        return done.found or Results(notes=(done.detail,) if done.detail else ())
 
     def _search(self, route: Route) -> None:
         utterance = route.utterance
         answered = self._cite(utterance.wanted)
-        if answered is False and len(stems(utterance.wanted)) <= 3 and utterance.points_back and self.situation.turns:
-            answered = self._cite(f"{without_values(self.situation.turns[-1].message[:300])} {utterance.wanted}")
         if answered is None:
             return
         score = route.best.score if route.matches else 0.0
@@ -251,7 +255,7 @@ class _Turn:
         elif score >= LIKELY:
             self._choose(route, NOT_FOUND)
         else:
-            self.reply.say(NOT_FOUND)
+            self.reply.show(Finding(Grounding.NONE))
 
     def _named_record(self, route: Route) -> Match | None:
         """ "Who is Acme Ltd?" gives no id, but its name may be among the options of a read."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agentdesk.planning.capabilities import Capability
+from agentdesk.planning.guided.consulting import Finding
 from agentdesk.planning.plans import Choice, Done, Outcome
 from agentdesk.planning.routing.matching import Match
 from agentdesk.planning.steps import Call, Form, HandOver, Start
@@ -13,9 +14,9 @@ from approvals.forms.pickers import Picker
 from approvals.text import wording
 from approvals.text.basis import Basis
 from connectors import amounts
+from retrieval.answers import Grounding
 from retrieval.cautions import scan_mark
-from retrieval.quoting import quote
-from retrieval.search import Hit, Results
+from retrieval.search import Hit
 from retrieval.text.outline import read
 
 NOT_FOUND = "I could not find an answer to that in the documents that you can read."
@@ -30,6 +31,7 @@ class Reply:
     notices: list[str] = field(default_factory=list)
     remember: dict[str, Any] = field(default_factory=dict)
     read: Basis = field(default_factory=Basis)
+    grounding: Grounding | None = None
     closing: Form | Start | HandOver | None = None
 
     def say(self, text: str) -> None:
@@ -41,12 +43,14 @@ class Reply:
             self.citations.append(hit.passage_id)
         return f" [{self.citations.index(hit.passage_id) + 1}]{scan_mark(hit.ocr)}"
 
-    def cite(self, query: str, found: Results) -> bool:
-        """Quote the passages, if they are good enough to answer with."""
-        quotes = quote(query=query, hits=found.hits) if found.sufficient else ()
-        for each in quotes:
+    def show(self, finding: Finding) -> None:
+        if finding.grounding is Grounding.NONE:
+            self.say(NOT_FOUND)
+        for each in finding.quotes:
             self.say(_blockquote(each.text) + self.marker(each.hit))
-        return bool(quotes)
+        self.notices += [note for note in finding.notes if note not in self.notices]
+        self.remember |= finding.remember
+        self.grounding = min(finding.grounding, self.grounding or finding.grounding, key=list(Grounding).index)
 
     def report(self, capability: Capability, done: Done) -> None:
         arguments = done.step.arguments if isinstance(done.step, Call) else {}

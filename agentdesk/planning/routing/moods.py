@@ -93,6 +93,11 @@ class Utterance:
         return self.mood in (Mood.LOOKUP, Mood.QUESTION, Mood.HOW_TO)
 
     @cached_property
+    def is_about_the_conversation(self) -> bool:
+        """It agrees, thanks, corrects or the like, and brings no topic of its own."""
+        return self.mood in (Mood.GREETING, Mood.THANKS)
+
+    @cached_property
     def verb(self) -> str:
         return next(iter(words(without_values(self.core))), "")
 

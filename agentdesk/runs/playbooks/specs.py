@@ -8,7 +8,7 @@ from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, Field, StringConstraints
 
 from agentdesk.core.specs import Name, Names, Spec
-from agentdesk.planning.steps import Step
+from agentdesk.planning.steps import PlaybookStep
 from connectors.specs.values import Secret
 
 
@@ -60,7 +60,7 @@ class PlaybookSpec(Spec):
     """The agent that offers and runs it. Whoever may use that agent and all of the playbook's tools may start it."""
     inputs: dict[str, Any] = {}
     """A JSON Schema of an object. Steps read them as `inputs.NAME`."""
-    steps: Annotated[list[Step], Field(min_length=1, max_length=200)]
+    steps: Annotated[list[PlaybookStep], Field(min_length=1, max_length=200)]
     schedules: list[ScheduleSpec] = []
     webhook: WebhookSpec | None = None
     """Lets a signed POST to /api/v1/playbooks/NAME/webhook/ start it, with the body as its inputs."""

@@ -1,0 +1,117 @@
+"""The forms and actions of a conversation: how they stand, and the step that withdraws, undoes or comments on one."""
+
+from collections.abc import Iterator, Sequence
+from uuid import UUID
+
+from agentdesk.chat.models import Step, StepStatus
+from agentdesk.core.errors import Conflict, NotFound
+from agentdesk.planning import steps
+from agentdesk.planning.plans import OFFERED, WITHDRAWN, OwnRequest
+from agentdesk.runs import calls, derivation
+from agentdesk.runs.progress import Progress
+from agentdesk.runs.run_state import RunState
+from agentdesk.runs.turns import TurnView, turns_of
+from approvals.actions import decisions
+from approvals.actions.undo import undo
+from approvals.display.presentation import ActionView
+from approvals.models import Action, Channel, Status
+from approvals.policy.rights import with_parties
+from approvals.text import wording
+from approvals.text.masking import MASK
+
+_FORM = "form_"
+
+
+def own_requests(turns: Sequence[TurnView]) -> list[OwnRequest]:
+    """Oldest first. A form that was submitted gives way to its action."""
+    found = (each for age, turn in reversed(list(enumerate(reversed(turns)))) for each in _of_turn(turn, age))
+    return list({each.key: each for each in found}.values())
+
+
+def manage_step(state: RunState, step: Step, spec: steps.Manage) -> Progress:
+    conversation = state.run.conversation
+    turns = turns_of(state.user, conversation, list(conversation.runs.filter(created_at__lt=state.run.created_at)))
+    if not any(each.key == spec.request for each in own_requests(turns)):
+        raise NotFound("This conversation has no such request.")
+    if spec.request.startswith(_FORM):
+        if spec.act != "withdraw":
+            raise Conflict("That form has not been submitted.")
+        dismiss(Step.objects.get(pk=spec.request.removeprefix(_FORM)))
+        return Progress(value="The form is closed. It was never submitted.")
+    action_id = UUID(spec.request)
+    if spec.act == "withdraw":
+        decisions.cancel(action_id=action_id, user=state.user)
+        return Progress(value="The request is withdrawn. It was not carried out.")
+    if spec.act == "tell_reviewer":
+        decisions.say(action_id=action_id, user=state.user, text=spec.text)
+        return Progress(value="The reviewers have the message.")
+    key, run = f"step:{state.run.pk}:{step.pk}", state.run
+    proposed = undo(action_id=action_id, user=state.user, channel=run.channel, key=key, asked_in=run.pk)
+    return calls.progress_of(state, step, proposed)
+
+
+def dismiss(form: Step) -> None:
+    unsent = Step.objects.filter(pk=form.pk, action=None).exclude(result__has_key="started")
+    if not unsent.update(status=StepStatus.SKIPPED, detail="You dismissed this form."):
+        raise Conflict("This form has already been submitted.")
+
+
+def _of_turn(turn: TurnView, age: int) -> Iterator[OwnRequest]:
+    for view in turn.actions:
+        if view.is_own and view.action.writes and view.action.status != Status.SUPERSEDED:
+            yield _of_action(view, age)
+    for step in turn.state.steps:
+        if step.is_offer and step.filled and not (step.action_id or "started" in step.result or turn.withheld):
+            sent = _sent_by_a_program(turn, step) if step.is_open_offer else None
+            yield _of_action(turn.rights.viewer.view(sent), age) if sent else _of_form(turn, step, age)
+
+
+def _sent_by_a_program(turn: TurnView, form: Step) -> Action | None:
+    """A program submits a form as an action of its own, so the two are matched by the records that they name."""
+    if turn.run.channel != Channel.API or form.kind != "form":
+        return None
+    ids = {name: value for name, value in form.filled["arguments"].items() if type(value) is str and " " not in value}
+    conversation = turn.run.conversation
+    own = Action.objects.filter(requester=conversation.owner_id, agent=conversation.agent_id, run_id=None)
+    since = own.filter(tool_name=form.filled["tool"], created_at__gt=turn.run.created_at, arguments__contains=ids)
+    action = since.order_by("created_at").first() if ids else None
+    return with_parties(calls.latest(action)) if action else None
+
+
+def _of_form(turn: TurnView, step: Step, age: int) -> OwnRequest:
+    name, edited = step.filled.get("tool") or step.filled["playbook"], step.result.get("edited", {})
+    arguments = {**step.filled["arguments" if step.kind == "form" else "inputs"], **edited}
+    return OwnRequest(
+        key=f"{_FORM}{step.pk}",
+        name=name,
+        is_playbook=step.kind != "form",
+        arguments={field: value for field, value in arguments.items() if value not in (None, MASK)},
+        typed=frozenset([*edited, *step.origins]),
+        age=age,
+        status=OFFERED if step.is_open_offer else WITHDRAWN,
+        summary=wording.label(name),
+        standing="The form has not been submitted." if step.is_open_offer else "The form was closed unsent.",
+        may_withdraw=step.is_open_offer,
+        undo_obstacle="The form was never submitted, so there is nothing to undo.",
+        basis=derivation.of_run(turn.state),
+    )
+
+
+def _of_action(view: ActionView, age: int) -> OwnRequest:
+    action = view.action
+    last = action.comments.last() if action.status == Status.AWAITING_REVIEW else None
+    standing = view.standing
+    return OwnRequest(
+        key=action.key,
+        name=action.tool_name,
+        arguments={name: value for name, value in view.raw_arguments.items() if value != MASK},
+        typed=frozenset(name for name, origin in action.origins.items() if origin["source"] == "user"),
+        age=age,
+        status=action.status,
+        summary=view.summary,
+        standing=standing,
+        question=last.text if last and last.is_question else "",
+        may_withdraw=view.may_cancel,
+        undo_obstacle="" if view.may_undo else view.undo_obstacle or "You may not undo it.",
+        basis=derivation.of_state(action, f"{view.summary} {standing}"),
+    )
