@@ -9,10 +9,10 @@ from typing import Any
 
 from django.utils import timezone
 
-from agentdesk.core import money
+from agentdesk.core import dates, money
 from agentdesk.core.money import currency_words
 from agentdesk.planning.capabilities import Capability
-from agentdesk.planning.filling import dates, phrases
+from agentdesk.planning.filling import phrases
 from agentdesk.planning.filling.fields import Field, Wants
 from agentdesk.planning.filling.mentions import Kind, Mention, mentions
 from agentdesk.planning.words import spaced, stems

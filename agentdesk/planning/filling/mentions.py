@@ -7,9 +7,9 @@ from decimal import Decimal
 from enum import Enum, auto
 from typing import Any
 
+from agentdesk.core import dates
 from agentdesk.core.money import written_amounts
 from agentdesk.core.money.written_amounts import Written
-from agentdesk.planning.filling import dates
 
 _DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d{1,3}(?:\.\d{3})+,\d\d|\d+(?:\.\d+|,\d\d?(?!\d))?"
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
