@@ -7,7 +7,7 @@ import pytest
 from agentdesk.planning.models import ModelCall, ModelConfig
 from agentdesk.planning.providers import json_mode, trial
 from agentdesk.planning.providers.asking import NoModel, Question, ask
-from agentdesk.planning.providers.messages import Exchange, Offer, Request, Said, ToolCall
+from agentdesk.planning.providers.messages import Exchange, Offer, Request, Round, Said, ToolCall
 from agentdesk.planning.providers.usage import Account
 from agentdesk.stack.ports import free_port
 from tests.support.scripted_model import Move, ScriptedModel, calls, fails, says
@@ -52,7 +52,7 @@ def test_every_call_in_the_history_has_its_result(model, configure, provider):
     model.script(says("Done."))
     exchanges = [Exchange(ToolCall("look_up", {"id": name}), f"result of {name}") for name in ("A-1", "A-2")]
 
-    asked(Request(instructions="Hi.", history=[*REQUEST.history, *exchanges], tools=[LOOK_UP]))
+    asked(Request(instructions="Hi.", history=[*REQUEST.history, Round(exchanges)], tools=[LOOK_UP]))
 
     first, second = model.heard[0].results
     assert "result of A-1" in first

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from agentdesk.core import money
 from agentdesk.planning.plans import Done, Outcome, Situation, Turn
-from agentdesk.planning.providers.messages import Exchange, Offer, Request, Said, ToolCall
+from agentdesk.planning.providers.messages import Exchange, Offer, Request, Round, Said, ToolCall
 from agentdesk.planning.providers.specs import ModelSpec
 from agentdesk.planning.steps import Ask
 from retrieval.cautions import cautions
@@ -76,7 +76,7 @@ def request(
         if call is None:
             background.append(text)
         else:
-            exchanges.append(Exchange(call, text))
+            exchanges.append(Round([Exchange(call, text)]))
     if names := [each.name for each in situation.attachments]:
         background.append(f"Attached files: {_json(names)}")
     return replace(bare, history=[*earlier, Said("user", "\n\n".join([*background, message])), *exchanges])

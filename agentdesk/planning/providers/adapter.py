@@ -182,9 +182,11 @@ def _history(request: Request) -> list[messages.ModelMessage]:
     history: list[messages.ModelMessage] = []
     for place, each in enumerate(request.history):
         if not isinstance(each, Said):
-            name, call_id = each.call.name, f"call{place:05}"
-            history.append(messages.ModelResponse([messages.ToolCallPart(name, each.call.arguments, call_id)]))
-            history.append(messages.ModelRequest([messages.ToolReturnPart(name, each.result, call_id)]))
+            made = {f"c{place:04}{number:04}": one for number, one in enumerate(each.exchanges)}
+            calls = [messages.ToolCallPart(one.call.name, one.call.arguments, key) for key, one in made.items()]
+            results = [messages.ToolReturnPart(one.call.name, one.result, key) for key, one in made.items()]
+            history.append(messages.ModelResponse([*([messages.TextPart(each.text)] if each.text else []), *calls]))
+            history.append(messages.ModelRequest(results))
         elif each.role == "user":
             history.append(messages.ModelRequest([messages.UserPromptPart(each.text)]))
         else:

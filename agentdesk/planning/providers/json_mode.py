@@ -9,7 +9,7 @@ from pydantic_core import from_json
 
 from agentdesk.core import long_numbers
 from agentdesk.core.values import clean
-from agentdesk.planning.providers.messages import Exchange, Offer, Reply, Request, Said, ToolCall, Unusable
+from agentdesk.planning.providers.messages import Offer, Reply, Request, Round, Said, ToolCall, Unusable
 from connectors import schemas
 
 _FORMAT = """Reply with one JSON object and nothing else.
@@ -42,12 +42,12 @@ def _refuse(constant: str) -> None:
 def encoded(request: Request) -> Request:
     history: list[Said] = []
     for each in request.history:
-        if isinstance(each, Exchange):
-            if request.tools:
-                history.append(
-                    Said("assistant", json.dumps({"tool": each.call.name, "arguments": each.call.arguments}))
-                )
-            history.append(Said("user", f"Result of {each.call.name}:\n{each.result}"))
+        if isinstance(each, Round):
+            for exchange in each.exchanges:
+                call = exchange.call
+                if request.tools:
+                    history.append(Said("assistant", json.dumps({"tool": call.name, "arguments": call.arguments})))
+                history.append(Said("user", f"Result of {call.name}:\n{exchange.result}"))
         elif request.tools and each.role == "assistant" and not each.text.startswith("{"):
             history.append(Said("assistant", json.dumps({"answer": each.text})))
         else:

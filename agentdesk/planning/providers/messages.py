@@ -43,10 +43,20 @@ class Exchange:
     result: str
 
 
+@dataclass(frozen=True)
+class Round:
+    """One reply of the model that held calls: each with its result, and the text that it wrote beside them."""
+
+    exchanges: Sequence[Exchange]
+    text: str = ""
+    reasoning: Any = None
+    """That reply's `reasoning`, or None where there is none to hand back."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Request:
     instructions: str
-    history: Sequence[Said | Exchange]
+    history: Sequence[Said | Round]
     tools: Sequence[Offer] = ()
     must_call: bool = False
     """With `json` tools, the schema leaves no room for an answer."""
@@ -56,7 +66,8 @@ class Request:
     @property
     def size(self) -> int:
         """In characters."""
-        said = (each.text if isinstance(each, Said) else f"{each.call}{each.result}" for each in self.history)
+        exchanges = [one for each in self.history if isinstance(each, Round) for one in each.exchanges]
+        said = [*(each.text for each in self.history), *(f"{each.call}{each.result}" for each in exchanges)]
         return len(self.instructions) + sum(map(len, said)) + sum(each.size for each in self.tools)
 
 
@@ -64,6 +75,8 @@ class Request:
 class Reply:
     text: str = ""
     calls: Sequence[ToolCall] = ()
+    reasoning: Any = None
+    """JSON that only the adapter reads: what the provider needs back with these calls, and which model wrote it."""
     cut_short: bool = False
     """It reached the limit on its length."""
     input_tokens: int = 0
