@@ -94,6 +94,8 @@ class Turn:
 class Attachment:
     name: str
     text: str
+    is_new: bool = False
+    """It came with this message."""
 
 
 @dataclass(frozen=True, kw_only=True)

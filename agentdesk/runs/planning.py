@@ -67,7 +67,7 @@ def _copied(plan: Plan, recalled: memory.Recalled, message: str) -> Basis:
 def _situation(state: RunState, recalled: memory.Recalled) -> Situation:
     run, conversation = state.run, state.run.conversation
     attached = {"message__conversation": conversation, "message__run__created_at__lte": run.created_at}
-    files = AttachedFile.objects.filter(**attached) if state.has_attachments else ()
+    files = AttachedFile.objects.filter(**attached).select_related("message") if state.has_attachments else ()
     return Situation(
         user=state.user,
         agent=state.agent,
@@ -75,7 +75,9 @@ def _situation(state: RunState, recalled: memory.Recalled) -> Situation:
         run_id=run.pk,
         subject=conversation.subject,
         chosen=run.chosen,
-        attachments=[Attachment(name=file.name, text=file.text) for file in files],
+        attachments=[
+            Attachment(name=file.name, text=file.text, is_new=file.message.run_id == run.pk) for file in files
+        ],
         turns=recalled.turns,
         memory=recalled.summary,
         requests=recalled.requests,

@@ -1,25 +1,36 @@
-"""Summarising, comparing and questioning whole texts with no model, by choosing among their own sentences."""
+"""Summarising and comparing whole texts with no model, by choosing among their own sentences."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from agentdesk.core.errors import Refusal
+from agentdesk.planning.guided.replies import Reply
+from agentdesk.planning.plans import Done, Outcome, Situation
 from agentdesk.planning.tables import escaped
 from agentdesk.planning.words import stems
+from retrieval.documents import read_document
 from retrieval.search import Hit
-from retrieval.text.outline import read
+from retrieval.text import outline
 from retrieval.text.sentences import beginning, sentences
 
 _SHOWN = 5
 _READ = 200_000
+_LONGEST_MESSAGE = 4000
+_MOST_FILES = 5
 # An attachment's first line says what was scanned or left out, if anything was.
 _REMARKS = re.compile(r"\A\[(.+\.)\]\n\n")
-SUMMARISING = re.compile(r"\b(?:summar\w+|tl;?dr|key points|overview)\b", re.IGNORECASE)
-COMPARING = re.compile(r"\b(?:compare|differen\w+|differs?|diff)\b", re.IGNORECASE)
-ATTACHED = re.compile(r"\b(?:attach\w+|upload\w+|(?:this|these|the) (?:file|document|pdf)s?)\b", re.IGNORECASE)
-FILE_NAME = re.compile(
+_SUMMARISING = re.compile(r"\b(?:summar\w+|tl;?dr|key points|overview)\b", re.IGNORECASE)
+_COMPARING = re.compile(r"\b(?:compare|differen\w+|differs?|diff)\b", re.IGNORECASE)
+_ATTACHED = re.compile(r"\b(?:attach\w+|upload\w+|(?:this|these|the) (?:file|document|pdf)s?)\b", re.IGNORECASE)
+_FILE_NAME = re.compile(
     r"(?<![\w./@-])[\w./-]+\.(?:md|txt|pdf|docx?|pptx?|xlsx?|od[tsp]|rtf|epub|html?|csv|eml|msg)\b", re.IGNORECASE
+)
+# These hand a file over, or ask for its gist, and name no subject.
+_NO_SUBJECT = stems(
+    "between brief check doc document file find fyi give go hello hey hi look main one quick read say see short take "
+    "thanks two"
 )
 
 Marker = Callable[[Hit], str]
@@ -35,16 +46,55 @@ class Text:
     """Those of a document, to cite. An attachment has none."""
 
 
-def about(request: str, texts: Sequence[Text], marker: Marker) -> str:
-    if COMPARING.search(request) and len(texts) > 1:
+def about_whole_texts(situation: Situation, read: Callable[[str], Done | None], reply: Reply) -> bool:
+    """Take a message that asks for a summary or a comparison of files, or hands a file over and asks nothing.
+
+    `read` gives the outcome of reading a document, or plans that and gives None.
+    """
+    message = situation.message[:_LONGEST_MESSAGE]
+    attached = [Text(each.name, each.text) for each in situation.attachments]
+    texts = [each for each in attached if each.name.lower() in message.lower()]
+    for each in texts:
+        message = re.sub(re.escape(each.name), " ", message, flags=re.IGNORECASE)
+    summarises, compares = bool(_SUMMARISING.search(message)), bool(_COMPARING.search(message))
+    names = _FILE_NAME.findall(message)[:_MOST_FILES]
+    subject = stems(_SUMMARISING.sub("", _COMPARING.sub("", _ATTACHED.sub("", _FILE_NAME.sub("", message)))))
+    subject -= _NO_SUBJECT | stems(" ".join(each.name for each in attached) if summarises or compares else "")
+    new = [Text(each.name, each.text) for each in situation.attachments if each.is_new]
+    points_at_a_file = bool(new or _ATTACHED.search(message))
+    if not (texts or names) and (points_at_a_file or ((summarises or compares) and not subject)):
+        texts = attached[-2:] if compares else new or attached[-1:]
+    elif compares and len(texts) + len(names) == 1 and points_at_a_file:
+        texts += [each for each in attached if each not in texts][-1:]
+    if not (summarises or (compares and len(texts) + len(names) > 1)):
+        names, texts = [], [] if subject else texts
+    outcomes = {name: read(name) for name in names}
+    for name, done in outcomes.items():
+        if done is None:
+            return True
+        if done.outcome is Outcome.DONE:
+            texts.append(Text(name, str(done.result), _passages_of(name, situation)))
+        else:
+            reply.say(f"I could not read {escaped(name)}. {escaped(done.detail)}")
+    if compares and len(texts) > 1:
         first, second = texts[-2:]
-        return f"{_only_in(first, second, marker)}\n\n{_only_in(second, first, marker)}"
-    asked = set() if SUMMARISING.search(request) else stems(FILE_NAME.sub("", ATTACHED.sub("", request)))
-    return "\n\n".join(_excerpt(text, asked, marker) for text in texts)
+        reply.say(f"{_only_in(first, second, reply.marker)}\n\n{_only_in(second, first, reply.marker)}")
+    elif texts:
+        reply.say("\n\n".join(_summary(text, reply.marker) for text in texts))
+    return bool(texts or names)
+
+
+def _passages_of(name: str, situation: Situation) -> tuple[Hit, ...]:
+    try:
+        collections = list(situation.agent.collections.all())
+        return read_document(reader=situation.user, collections=collections, name=name).hits
+    except Refusal:
+        return ()
 
 
 def _sentences(text: Text) -> list[_Sentence]:
-    lines = [line for line in read(beginning(_REMARKS.sub("", text.text), _READ)) if not line.text.startswith("#")]
+    body = beginning(_REMARKS.sub("", text.text), _READ)
+    lines = [line for line in outline.read(body) if not line.text.startswith("#")]
     introductions = {line.parent for line in lines}
     found = (
         (*(each.brief.strip(" -*") for each in line.above if not each.text.startswith("#")), sentence)
@@ -55,15 +105,12 @@ def _sentences(text: Text) -> list[_Sentence]:
     return list(dict.fromkeys(found))
 
 
-def _excerpt(text: Text, asked: set[str], marker: Marker) -> str:
+def _summary(text: Text, marker: Marker) -> str:
     each = {sentence: stems(" ".join(sentence)) for sentence in _sentences(text)}
     counts = Counter(stem for found in each.values() for stem in found)
-    scores = {sentence: sum(1 / counts[stem] for stem in found & asked) for sentence, found in each.items()}
-    heading, shown = f"**{escaped(text.name)}** says:", 2
-    if not any(scores.values()):
-        scores = {sentence: sum(counts[stem] for stem in found) / (len(found) + 8) for sentence, found in each.items()}
-        heading, shown = f"The main sentences of **{escaped(text.name)}**:", _SHOWN
-    best = sorted(filter(scores.__getitem__, scores), key=lambda sentence: -scores[sentence])[:shown]
+    scores = {sentence: sum(counts[stem] for stem in found) / (len(found) + 8) for sentence, found in each.items()}
+    best = sorted(filter(scores.__getitem__, scores), key=lambda sentence: -scores[sentence])[:_SHOWN]
+    heading = f"The main sentences of **{escaped(text.name)}**:"
     return _listed(heading, [sentence for sentence in each if sentence in best], text, marker)
 
 

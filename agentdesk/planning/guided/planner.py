@@ -10,13 +10,12 @@ from typing import Any
 from django.utils import timezone
 
 from agentdesk.core import money
-from agentdesk.core.errors import Refusal
 from agentdesk.planning.capabilities import Capability, Catalogue, catalogues
 from agentdesk.planning.filling.arguments import fill
 from agentdesk.planning.filling.fields import Wants
 from agentdesk.planning.filling.mentions import Kind, mentions
-from agentdesk.planning.guided import excerpts
 from agentdesk.planning.guided.consulting import Finding, consult
+from agentdesk.planning.guided.excerpts import about_whole_texts
 from agentdesk.planning.guided.picking import picked
 from agentdesk.planning.guided.replies import NOT_FOUND, Reply
 from agentdesk.planning.guided.stopping import stoppers
@@ -29,8 +28,7 @@ from agentdesk.planning.tables import escaped
 from agentdesk.planning.words import spaced, stems, without_values
 from approvals.text.basis import Basis
 from retrieval.answers import Grounding
-from retrieval.documents import read_document
-from retrieval.search import Hit, Results
+from retrieval.search import Results
 
 CANDIDATES = 5
 _LONGEST = 4000
@@ -45,7 +43,7 @@ def plan(situation: Situation) -> Plan:
     available, whole = catalogues(situation)
     turn = _Turn(situation, available, whole)
     routes = [route(each, available, situation) for each in utterances(situation.message[:_LONGEST])]
-    if not turn.about_whole_texts():
+    if not about_whole_texts(situation, turn.read, turn.reply):
         for each in routes:
             turn.follow(each)
     reply = turn.reply
@@ -86,30 +84,8 @@ class _Turn:
         self.wanted.append(kind(id=self.new_id(), title=title, verbatim=True, **what))
         return None
 
-    def about_whole_texts(self) -> bool:
-        message = self.situation.message[:_LONGEST]
-        attached = [excerpts.Text(each.name, each.text) for each in self.situation.attachments]
-        whole = excerpts.SUMMARISING.search(message) or excerpts.COMPARING.search(message)
-        texts = [each for each in attached if each.name.lower() in message.lower()]
-        for name in excerpts.FILE_NAME.findall(message)[:_MOST_RECORDS] if whole else ():
-            if not any(name.lower() in each.name.lower() for each in texts):
-                done = self.fetched(Read, f"Read {name}", document=name)
-                if done and done.outcome is Outcome.DONE:
-                    texts.append(excerpts.Text(name, str(done.result), self._passages_of(name)))
-                elif done:
-                    self.reply.say(f"I could not read {escaped(name)}. {escaped(done.detail)}")
-        if not texts and not self.reply.paragraphs and (whole or excerpts.ATTACHED.search(message) or not message):
-            texts = attached[-2 if excerpts.COMPARING.search(message) else -1 :]
-        if texts:
-            self.reply.say(excerpts.about(message, texts, self.reply.marker))
-        return bool(self.wanted or self.reply.paragraphs)
-
-    def _passages_of(self, name: str) -> tuple[Hit, ...]:
-        try:
-            collections = list(self.situation.agent.collections.all())
-            return read_document(reader=self.situation.user, collections=collections, name=name).hits
-        except Refusal:
-            return ()
+    def read(self, name: str) -> Done | None:
+        return self.fetched(Read, f"Read {name}", document=name)
 
     def follow(self, route: Route) -> None:
         able = None if self.situation.chosen else stoppers(route.utterance, self.available)
