@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from uuid import UUID
 
+from django.db import transaction
+
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core.errors import Conflict, NotFound
 from agentdesk.planning import steps
@@ -50,10 +52,12 @@ def manage_step(state: RunState, step: Step, spec: steps.Manage) -> Progress:
     return calls.progress_of(state, step, proposed)
 
 
+@transaction.atomic
 def dismiss(form: Step) -> None:
-    unsent = Step.objects.filter(pk=form.pk, action=None).exclude(result__has_key="started")
-    if not unsent.update(status=StepStatus.SKIPPED, detail="You dismissed this form."):
+    form = Step.objects.select_for_update().get(pk=form.pk)
+    if form.action_id or "started" in form.result:
         raise Conflict("This form has already been submitted.")
+    Step.objects.filter(pk=form.pk).update(status=StepStatus.SKIPPED, detail="You dismissed this form.")
 
 
 def _of_turn(turn: TurnView, age: int) -> Iterator[OwnRequest]:
