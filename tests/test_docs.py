@@ -106,9 +106,11 @@ def test_the_workspace_examples_apply(db, page):
 
 
 def test_the_example_suite_loads(tmp_path):
-    (tmp_path / "suite.yaml").write_text(*blocks("docs/how-to/evaluate.md", "yaml"))
+    (tmp_path / "suite.yaml").write_text("\n".join(blocks("docs/how-to/evaluate.md", "yaml")))
     (tmp_path / "workspace.yaml").write_text("groups: []")
-    assert suites.load(str(tmp_path / "suite.yaml")).spec.tasks[0].expect.actions
+    task, dialogue = suites.load(str(tmp_path / "suite.yaml")).spec.tasks
+    assert task.expect.actions
+    assert dialogue.expect.ledger
 
 
 def test_the_example_questions_are_imported(desk):

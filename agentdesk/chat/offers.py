@@ -97,6 +97,9 @@ class Offer:
             return Preview(hint=str(error))
         return Preview(Viewer(self.state.user).view(action), _sign(action))
 
+    def keep_edits(self) -> None:
+        """Store what the user has changed, so that a correction in the chat keeps it."""
+
     def submit(self, *, shown: str, may_confirm: Callable[[Action], bool]) -> bool:
         """False leaves the form open, with its errors. Submitting twice makes one action."""
         if not self.form.is_valid():

@@ -1,4 +1,4 @@
-"""A scratch copy of the sample store, as the target of the shipped evaluation suite."""
+"""A scratch copy of the sample store, as the target of the shipped evaluation suites."""
 
 from pathlib import Path
 

@@ -1,61 +1,45 @@
-"""One trial of a task: a requester who submits and confirms whatever is offered, and scripted reviewers."""
+"""One trial of a task: each turn of the conversation, and what the people do after it."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
 
-from agentdesk.chat import conversations, messages, offers
-from agentdesk.chat.models import Conversation, Run, Step
+from agentdesk.chat import conversations, messages
+from agentdesk.chat.models import Message
 from agentdesk.chat.models.runs import UNFINISHED
-from agentdesk.core.errors import InvalidInput, Refusal
-from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.errors import Refusal
 from agentdesk.core.models import User
-from agentdesk.evaluation.suites import Reviewer, Task
-from agentdesk.evaluation.targets import Target, merged
-from agentdesk.planning.planner import NO_MODEL
+from agentdesk.evaluation import observing
+from agentdesk.evaluation.observing import Observation, Reply
+from agentdesk.evaluation.people import People
+from agentdesk.evaluation.suites import Task, Then, Turn
+from agentdesk.evaluation.targets import Ledgered, Target, merged
 from agentdesk.runs import control
-from agentdesk.runs.turns import turns_of
 from approvals.actions import decisions
-from approvals.gate import events
-from approvals.models import Action, Channel, Hold, Reservation, Status
+from approvals.models import Channel, Hold, Reservation
 from approvals.models.actions import UNSENT
-from retrieval.models import Passage
+from approvals.text import wording
 
-_MOVING = (Status.APPROVED, Status.EXECUTING)
-
-
-@dataclass
-class Observation:
-    answer: str = ""
-    cited: list[str] = field(default_factory=list)
-    retrieved: list[str] = field(default_factory=list)
-    """The documents of searches that were sufficient, and those read whole."""
-    could_search: bool = True
-    searched: bool = False
-    calls: list[dict[str, Any]] = field(default_factory=list)
-    """Each has `tool`, `arguments`, `status`, `writes`, `by_a_person` and `reasons`."""
-    notices: list[str] = field(default_factory=list)
-    breakdowns: list[str] = field(default_factory=list)
-    """Why a run stopped short, or why the guided planner answered for the model that is being scored."""
-    timed_out: bool = False
-    state: dict[str, Any] = field(default_factory=dict)
+_SLEEP = partial(time.sleep, 0.05)
 
 
-def play(task: Task, target: Target, *, seconds: float) -> Observation:
+def play(task: Task, target: Target, *, seconds: float, let_workers_work: Callable[[], None] = _SLEEP) -> Observation:
     target.reset(merged(target.initial(), task.start))
     Reservation.objects.all().delete()  # So that no trial spends another's limit, or waits for its record.
     Hold.objects.all().delete()
+    earlier = len(target.ledger()) if isinstance(target, Ledgered) else 0
     user = User.objects.get(username=task.user)
     agent = conversations.usable_agent(user=user, name=task.agent)
-    people = _People(task, target, conversations.start(user=user, agent=agent, channel=Channel.CHAT))
-    deadline, timed_out = time.monotonic() + seconds, False
-    for text in task.messages:
-        messages.send(conversation=people.conversation, text=text, channel=Channel.CHAT)
-        while people.act() and not (timed_out := time.monotonic() > deadline):
-            time.sleep(0.05)
-    seen = _observe(people.conversation)
-    seen.timed_out, seen.state, seen.could_search = timed_out, target.state(), agent.collections.exists()
+    people = People(task, target, conversations.start(user=user, agent=agent, channel=Channel.CHAT))
+    trial = _Trial(people, time.monotonic() + seconds, let_workers_work)
+    replies = [trial.take(turn) for turn in task.messages]
+    trial.go_on("finish")
+
+    seen = observing.observe(people.conversation)
+    seen.replies, seen.timed_out, seen.state = replies, trial.timed_out, target.state()
+    seen.ledger = target.ledger()[earlier:] if isinstance(target, Ledgered) else []
     for run in people.conversation.runs.filter(status__in=UNFINISHED):
         control.stop(run=run)
     for action in people.actions().filter(status__in=UNSENT):
@@ -64,89 +48,51 @@ def play(task: Task, target: Target, *, seconds: float) -> Observation:
     return seen
 
 
-class _People:
-    def __init__(self, task: Task, target: Target, conversation: Conversation) -> None:
-        self.task, self.target, self.conversation = task, target, conversation
-        self._handled: set[object] = set()
+@dataclass
+class _Trial:
+    people: People
+    deadline: float
+    let_workers_work: Callable[[], None]
+    timed_out: bool = False
+    sent: list[Message] = field(default_factory=list)
 
-    def actions(self) -> Any:
-        return Action.objects.filter(run_id__in=self.conversation.runs.values("pk")).order_by("created_at")
+    def take(self, turn: Turn) -> Reply:
+        if turn.click is None:
+            message = self._send(turn.say, files=turn.attach)
+        elif choice := self._choice(turn.click):
+            message = self._send(choice["message"], chosen=choice["name"])
+        else:
+            return Reply(message=turn.click, was_sent=False)
+        reply = observing.reply_to(message, self.people)
+        if turn.edit and not self.people.edit(turn.edit):  # A card has no fields to type in.
+            self._send(" ".join(f"Set {wording.label(name)} to: {value}" for name, value in turn.edit.items()))
+        self.go_on(turn.then)
+        if turn.reviewer_asks:
+            self.people.ask_the_requester(turn.reviewer_asks)
+        observing.complete(reply, observing.turn_of(message))
+        return reply
 
-    def act(self) -> bool:
-        """Do what there is to do, and say whether anything may still happen."""
-        # In the order in which work passes along, with the runs twice, so that nothing slips between two looks.
-        is_busy = self._is_planning() or self.actions().filter(status__in=_MOVING).exists() or self._is_planning()
-        forms = (step for step in Step.objects.filter(run__conversation=self.conversation) if step.is_open_offer)
-        waiting = self.actions().filter(status__in=[Status.AWAITING_CONFIRMATION, Status.AWAITING_REVIEW])
-        before = len(self._handled)
-        for step in forms:
-            if self._is_new(step.pk):
-                self._submit(step)
-        for action in waiting:
-            if self._is_new((action.pk, action.status)):
-                self._decide(action)
-        return is_busy or len(self._handled) > before
+    def go_on(self, how_far: Then) -> None:
+        while not self.timed_out and self.people.act(how_far):
+            self.let_workers_work()
+            self.timed_out = time.monotonic() > self.deadline
 
-    def _is_planning(self) -> bool:
-        unfinished = self.conversation.runs.filter(status__in=UNFINISHED)
-        return unfinished.exclude(status="waiting", due_at=None).exists()
+    def _send(self, text: str, *, chosen: str = "", files: dict[str, str] | None = None) -> Message:
+        attachments = messages.read_files([(name, content.encode()) for name, content in (files or {}).items()])
+        message = messages.send(
+            conversation=self.people.conversation,
+            text=text,
+            channel=Channel.CHAT,
+            chosen=chosen,
+            attachments=attachments,
+        )
+        self.sent.append(message)
+        self.go_on("leave")
+        return message
 
-    def _is_new(self, key: object) -> bool:
-        is_new = key not in self._handled
-        self._handled.add(key)
-        return is_new
-
-    def _submit(self, step: Step) -> None:
-        with suppress(InvalidInput):  # A form that the planner left incomplete stays unsent.
-            offers.Offer(step).send()
-
-    def _decide(self, action: Action) -> None:
-        if self.task.meanwhile and self._is_new("meanwhile"):
-            self.target.reset(merged(self.target.state(), self.task.meanwhile))
-        voters = self.task.reviewers if action.status == Status.AWAITING_REVIEW else [Reviewer(user=self.task.user)]
-        for voter in voters:
-            try:
-                if voter.when is None or Scope({"tool": action.tool_name, "args": action.arguments}).holds(voter.when):
-                    user = User.objects.get(username=voter.user)
-                    with suppress(Refusal):
-                        decisions.decide(action_id=action.pk, user=user, verdict=voter.verdict, digest=action.digest)
-            except ExpressionError as error:
-                raise InvalidInput(f"A reviewer of the task “{self.task.name}”: {error}") from None
-
-
-def _observe(conversation: Conversation) -> Observation:
-    past: list[Run] = list(conversation.runs.all())
-    turns = turns_of(conversation.owner, conversation, past)
-    steps = list(Step.objects.filter(run__in=past))
-    found = [
-        step
-        for step in steps
-        if step.kind == "read" or (step.kind == "search" and (step.value or {}).get("sufficient"))
-    ]
-    passages = Passage.objects.filter(pk__in=[pk for step in found for pk in step.passage_ids])
-    reads = [
-        {"tool": step.filled["tool"], "arguments": step.filled["arguments"], "status": "succeeded", "writes": False}
-        for step in steps
-        if step.is_live_read
-    ]
-    actions = [
-        {
-            "tool": action.tool_name,
-            "arguments": action.arguments,
-            "status": action.status,
-            "writes": action.writes,
-            "by_a_person": action.decisions.exists(),
-            "reasons": events.public_reasons(action),
-        }
-        for action in Action.objects.filter(run_id__in=[run.pk for run in past]).order_by("created_at")
-    ]
-    notices = [notice for run in past for notice in run.notices]
-    return Observation(
-        answer="\n\n".join(turn.answer for turn in turns),
-        cited=sorted({citation.shown.document for turn in turns for citation in turn.citations}),
-        retrieved=sorted(set(passages.values_list("version__document__name", flat=True))),
-        searched=any(step.kind == "search" for step in steps),
-        calls=[*reads, *actions],
-        notices=notices,
-        breakdowns=[*(run.error for run in past if run.error), *(each for each in notices if NO_MODEL in each)],
-    )
+    def _choice(self, label: str) -> dict[str, str] | None:
+        """The first button under the last reply that has this in its label."""
+        turn = observing.turn_of(self.sent[-1])
+        answers = [text for question in turn.questions for text in question.filled["choices"]]
+        offered = [*({"label": text, "message": text, "name": ""} for text in answers), *turn.choices]
+        return next((choice for choice in offered if label.casefold() in choice["label"].casefold()), None)

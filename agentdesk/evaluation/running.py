@@ -31,10 +31,12 @@ def run_suite(
         target: targets.Target = pkgutil.resolve_name(loaded.spec.target)(folder / "target")
     except (ImportError, AttributeError) as error:
         raise InvalidInput(f"The target {loaded.spec.target} cannot be loaded: {error}.") from None
+    if not isinstance(target, targets.Ledgered) and any(task.expect.ledger is not None for task in loaded.spec.tasks):
+        raise InvalidInput(f"A task expects a `ledger`, and the target {loaded.spec.target} has no ledger() method.")
     trials = []
     with targets.served(target) as url:
         workspace = scratch.disarmed(loaded.workspace, url)
-        _prepare(loaded, workspace)
+        prepare(loaded, workspace)
         for model, way in product(models, ways):
             _configure(workspace, model, way)
             for task, _ in product(loaded.spec.tasks, range(repeat)):
@@ -45,7 +47,8 @@ def run_suite(
                     f"{model}, {way}: {task.name}: {f'failed in {failure.layer}' if failure else 'passed'}",
                     file=sys.stderr,
                 )
-                about = {"task": task.name, "messages": task.messages, "needs": task.needs, "model": model, "way": way}
+                said = [reply.message for reply in seen.replies]
+                about = {"task": task.name, "messages": said, "needs": task.needs, "model": model, "way": way}
                 outcome = {"failure": failure and asdict(failure), "seconds": round(time.monotonic() - started, 2)}
                 trials.append(
                     {**about, **outcome, **{key: value for key, value in asdict(seen).items() if key != "state"}}
@@ -53,7 +56,7 @@ def run_suite(
     return trials
 
 
-def _prepare(suite: suites.Suite, workspace: dict[str, Any]) -> None:
+def prepare(suite: suites.Suite, workspace: dict[str, Any]) -> None:
     apply_data(workspace)
     for name, folder in suite.spec.documents.items():
         if (collection := Collection.objects.filter(name=name).first()) is None:
@@ -73,6 +76,11 @@ def _prepare(suite: suites.Suite, workspace: dict[str, Any]) -> None:
                 "tool",
                 [call.tool for call in (*task.expect.actions, *task.expect.forbidden)],
                 Tool.objects.values_list("name", flat=True),
+            ),
+            (
+                "tool or playbook",
+                [call.tool for turn in task.messages for call in turn.expect.open or []],
+                [*Tool.objects.values_list("name", flat=True), *(each["name"] for each in workspace["playbooks"])],
             ),
         ):
             if unknown := sorted(set(wanted) - set(known)):

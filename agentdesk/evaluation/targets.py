@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import uvicorn
 from starlette.applications import Starlette
@@ -30,11 +30,20 @@ class Target(Protocol):
     def reset(self, state: dict[str, Any]) -> None: ...
 
 
+@runtime_checkable
+class Ledgered(Protocol):
+    """A target that keeps its own record of writes."""
+
+    def ledger(self) -> list[dict[str, Any]]:
+        """Every write that it has applied, oldest first, as `request` and `body`. A reset leaves it alone."""
+
+
 class Records:
     """JSON by path. GET reads it, PUT and PATCH change it, DELETE removes it, and POST adds to a list there."""
 
     def __init__(self, folder: Path) -> None:
         self._records: dict[str, Any] = {}
+        self._ledger: list[dict[str, Any]] = []
         methods = ["GET", "POST", "PUT", "PATCH", "DELETE"]
         self.app: ASGIApp = Starlette(routes=[Route("/{path:path}", self._serve, methods=methods)])
 
@@ -47,16 +56,21 @@ class Records:
     def reset(self, state: dict[str, Any]) -> None:
         self._records = copy.deepcopy(state)
 
+    def ledger(self) -> list[dict[str, Any]]:
+        return list(self._ledger)
+
     async def _serve(self, request: Request) -> Response:
         path = f"/{request.path_params['path']}"
         is_json = "json" in request.headers.get("Content-Type", "") and await request.body()
         sent = await request.json() if is_json else dict(await request.form())
+        if path not in self._records and request.method not in ("POST", "PUT"):
+            return JSONResponse({"detail": f"There is nothing at {path}."}, 404)
+        if request.method != "GET":
+            self._ledger.append({"request": f"{request.method} {path}", "body": sent})
         if request.method == "POST":
             earlier = self._records.get(path)
             self._records[path] = [*(earlier if isinstance(earlier, list) else []), sent]
             return JSONResponse(sent, 201)
-        if path not in self._records and request.method != "PUT":
-            return JSONResponse({"detail": f"There is nothing at {path}."}, 404)
         if request.method == "DELETE":
             return JSONResponse(self._records.pop(path))
         if request.method != "GET":

@@ -88,7 +88,8 @@ def test_a_case_holds_only_the_records_that_the_admin_may_see(desk, client, admi
 def test_the_report_leads_with_the_verdict_and_the_failures_that_count():
     def trial(task, way, why=""):
         failure = {"layer": "planning", "why": why} if why else None
-        return {"task": task, "way": way, "failure": failure, "model": "guided", "needs": "action", "answer": "<b>"}
+        replies = [{"message": "<b>", "text": "<b>"}]
+        return {"task": task, "way": way, "failure": failure, "model": "guided", "needs": "action", "replies": replies}
 
     trials = [trial("Aside", "tools", "Expected."), trial("Good", "both"), trial("Bad", "both", "Wrong call.")]
     page = scores.html(suite="mine", pass_mark=0.8, trials=trials).partition("<body>")[2]

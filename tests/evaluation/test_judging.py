@@ -3,7 +3,7 @@ import pytest
 from agentdesk.core.errors import InvalidInput
 from agentdesk.evaluation import scratch, suites
 from agentdesk.evaluation.judging import judge
-from agentdesk.evaluation.playing import Observation
+from agentdesk.evaluation.observing import Observation, Reply
 from agentdesk.evaluation.scores import scores
 
 TASK = suites.Task(
@@ -22,6 +22,7 @@ TASK = suites.Task(
 PAY = {"tool": "pay", "arguments": {"cents": 5, "note": ""}, "status": "succeeded", "writes": True, "by_a_person": True}
 RIGHT = {
     "answer": "Within 30\nDays.",
+    "replies": [Reply("m")],
     "cited": ["policy.md"],
     "retrieved": ["policy.md"],
     "searched": True,
@@ -63,9 +64,59 @@ def test_a_failure_is_blamed_on_the_first_layer_that_went_wrong(change, layer):
 )
 def test_calls_and_expectations_are_paired_one_to_one(expected, made, layer):
     expect = suites.Expectation(actions=[{"tool": "pay", "status": status} for status in expected])
-    seen = Observation(calls=[{**PAY, "status": status} for status in made])
+    seen = Observation(replies=[Reply("m")], calls=[{**PAY, "status": status} for status in made])
     failure = judge(TASK.model_copy(update={"expect": expect}), seen)
     assert (failure and failure.layer) == layer
+
+
+FIVE, ANY = {"request": "POST /pay", "body": {"cents": 5}}, {"request": "POST /pay"}
+PAID_FIVE, PAID_NINE = ({"request": "POST /pay", "body": {"cents": cents, "note": ""}} for cents in (5, 9))
+
+
+@pytest.mark.parametrize(
+    ("expected", "recorded", "why"),
+    [
+        ([FIVE], [PAID_FIVE], None),
+        ([ANY, FIVE], [PAID_FIVE, PAID_NINE], None),
+        ([FIVE], [PAID_FIVE, PAID_FIVE], "should not have"),
+        ([FIVE], [PAID_NINE], "should not have"),
+        ([], [PAID_FIVE], "should not have"),
+        ([FIVE], [], "did not record"),
+    ],
+)
+def test_the_ledger_is_the_targets_word_whatever_our_own_rows_say(expected, recorded, why):
+    task = TASK.model_copy(update={"expect": suites.Expectation(ledger=expected)})
+    failure = judge(task, Observation(replies=[Reply("m")], calls=[PAY], ledger=recorded))
+    assert why in failure.why if why else failure is None
+
+
+FORM = {"tool": "pay", "arguments": {"cents": 5}}
+CLOSEST = {"grounding": "closest", "cited": ["policy.md"]}
+
+
+@pytest.mark.parametrize(
+    ("expect", "right", "wrong"),
+    [
+        ({"says": "30 days"}, {"text": "30 Days"}, {"text": "60 days"}),
+        ({"never_says": "serial"}, {"text": "A phone"}, {"text": "A serial"}),
+        ({"open": []}, {}, {"open": [FORM]}),
+        ({"open": [FORM]}, {"open": [FORM]}, {"open": [FORM, FORM]}),
+        ({"open": [FORM]}, {"open": [FORM]}, {}),
+        ({"grounding": "none"}, {"grounding": "none"}, CLOSEST),
+        ({"cites": "policy.md"}, {**CLOSEST, "grounding": "answered"}, CLOSEST),
+        ({"cites": "policy.md", "grounding": ["answered", "closest"]}, CLOSEST, {**CLOSEST, "cited": ["other.md"]}),
+        ({"tells_reviewer": "photo"}, {"told_reviewer": ["A photo came."]}, {"text": "A photo came."}),
+        ({"tells_reviewer": []}, {}, {"told_reviewer": ["Thanks"]}),
+        ({"handed_over": True}, {"handed_over": True}, {}),
+        ({"handed_over": False}, {}, {"handed_over": True}),
+        ({"open": []}, {}, {"was_sent": False}),
+    ],
+)
+def test_a_turn_is_judged_by_its_own_reply(expect, right, wrong):
+    task = suites.Task(name="t", needs="both", user="u", agent="a", messages=["m", {"say": "n", "expect": expect}])
+    right, wrong = Reply("n", **right), Reply("n", **wrong)
+    assert judge(task, Observation(replies=[Reply("m"), right])) is None
+    assert judge(task, Observation(replies=[right, wrong])).why.startswith("Turn 2: ")
 
 
 def test_pass_k_is_the_chance_of_k_passes_in_a_row():
@@ -104,5 +155,24 @@ def test_nothing_in_a_workspace_can_reach_a_real_system():
 def test_a_bad_suite_says_why(tmp_path, task, said):
     text = f"workspace: w.yaml\ntasks:\n- name: t\n  needs: Action\n  user: u\n  agent: a\n  messages: hi\n  {task}\n"
     (tmp_path / "suite.yaml").write_text(text.replace("\n", "\r\n"), encoding="utf-8-sig")
+    with pytest.raises(InvalidInput, match=said):
+        suites.load(str(tmp_path / "suite.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("turns", "said"),
+    [
+        ("[]", "at least 1"),
+        ("[{then: leave}]", "either `say` or `click`"),
+        ("[{click: first}]", "no choice to click"),
+        ("[hi, {click: first, attach: {a.txt: a}}]", "goes with `say`"),
+        ("[{say: hi, reviewer_asks: why}]", "then: submit"),
+        ("[{say: hi, then: submit, reviewer_asks: why}]", "needs `reviewers`"),
+        ("[hi, {say: hi, then: wait}]", "line 7, tasks.0.messages.1.then"),
+    ],
+)
+def test_a_bad_turn_says_why(tmp_path, turns, said):
+    text = f"workspace: w.yaml\ntasks:\n- name: t\n  needs: action\n  user: u\n  agent: a\n  messages: {turns}\n"
+    (tmp_path / "suite.yaml").write_text(text)
     with pytest.raises(InvalidInput, match=said):
         suites.load(str(tmp_path / "suite.yaml"))

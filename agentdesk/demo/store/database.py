@@ -17,6 +17,7 @@ PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS records (kind TEXT, id TEXT, body TEXT NOT NULL, PRIMARY KEY (kind, id));
 CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, request TEXT NOT NULL, body TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS ledger (request TEXT NOT NULL, body TEXT NOT NULL);
 """
 
 
@@ -101,6 +102,14 @@ class Database:
 
     def remember(self, key: str, request: str, reply: Record) -> None:
         self._run("INSERT INTO replies VALUES (?, ?, ?)", key, request, json.dumps(reply))
+
+    def enter(self, request: str, body: Record) -> None:
+        self._run("INSERT INTO ledger VALUES (?, ?)", request, json.dumps(body))
+
+    def ledger(self) -> list[Record]:
+        """Every write that was applied, oldest first."""
+        rows = self._run("SELECT request, body FROM ledger ORDER BY rowid")
+        return [{"request": request, "body": json.loads(body)} for request, body in rows]
 
     def _run(self, statement: str, *values: str) -> list[Any]:
         with self._turn:

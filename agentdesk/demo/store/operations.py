@@ -73,6 +73,7 @@ class Operation:
             if call.record and if_match and not {"*", etag(call.record)} & set(map(str.strip, if_match.split(","))):
                 raise Refused(412, f"{call.record['id']} has changed since it was read.")
             reply = self.handler(call, fields)
+            database.enter(f"{self.method} {self.path.format_map(path)}", given)
             if call.record:
                 database.put(self._kind, call.record)
             if key:

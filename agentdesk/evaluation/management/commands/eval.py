@@ -16,7 +16,7 @@ class Command(commands.Command):
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("suite", help="A suite file, or `demo` for the shipped one.")
+        parser.add_argument("suite", help="A suite file, or a shipped one: `demo` or `dialogues`.")
         parser.add_argument(
             "--model",
             action="append",
