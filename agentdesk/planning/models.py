@@ -31,6 +31,7 @@ class ModelCall(models.Model):
     started_at = models.DateTimeField()
     duration_ms = models.PositiveIntegerField()
     input_tokens = models.PositiveBigIntegerField(default=0)
+    cached_tokens = models.PositiveBigIntegerField(default=0, help_text="The input that was read from a cache.")
     output_tokens = models.PositiveBigIntegerField(default=0)
     estimated = models.BooleanField(default=False, help_text="The provider gave no token counts.")
     cost = models.DecimalField(max_digits=20, decimal_places=8, null=True, help_text="Empty if no price is known.")

@@ -15,7 +15,7 @@ from tests.support.scripted_model import Move, ScriptedModel, calls, fails, says
 LOOK_UP = Offer("look_up", "Look one up.", {"type": "object", "properties": {"id": {"type": "string"}}})
 REQUEST = Request(instructions="Be brief.", history=[Said("user", "Where is A-1?")], tools=[LOOK_UP])
 
-every_provider = pytest.mark.parametrize("provider", ["openai", "openai-compatible", "anthropic", "google"])
+every_provider = pytest.mark.parametrize("provider", ["openai", "azure", "openai-compatible", "anthropic", "google"])
 streamed_or_not = pytest.mark.parametrize("streams", [True, False])
 
 

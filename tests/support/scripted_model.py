@@ -1,4 +1,4 @@
-"""A loopback server that speaks the OpenAI, Anthropic and Google wire formats, and replies as a script says.
+"""A loopback server that speaks the wire formats of OpenAI, Anthropic, Google and Ollama, and replies as a script says.
 
 with ScriptedModel() as model:
     model.script(calls("get_order", order_id="ORD-1"), says("It has shipped."))   # in order, or
@@ -26,6 +26,14 @@ class Move:
     finish: str = ""
     """`length` or `refusal`."""
     usage: tuple | None = (100, 20)
+    cached: tuple = (0, 0)
+    """Further input tokens: those read from the cache, and those written to it."""
+    thought: str = ""
+    signature: str = ""
+    deltas: tuple = ()
+    """The pieces of a Chat Completions stream, in place of the usual ones."""
+    extra: dict = field(default_factory=dict)
+    """Further keys of the reply."""
     status: int = 200
     error: dict = field(default_factory=dict)
     headers: dict = field(default_factory=dict)
@@ -90,12 +98,18 @@ class Heard:
 class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
+    def do_GET(self):
+        is_there = self.server.is_ollama and self.path == "/api/version"
+        content = b'{"version": "0.24.0"}' if is_there else b"{}"
+        self._start(Move(status=200 if is_there else 404, headers={"Content-Length": len(content)}), "application/json")
+        self.wfile.write(content)
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         wire = wire_formats.for_path(self.path)
         heard = Heard(self.path, {name.lower(): value for name, value in self.headers.items()}, body, wire)
         self.server.heard.append(heard)
-        move = self.server.respond(heard)
+        move = self.server.answer(heard)
         time.sleep(move.pause)
         streams = (body.get("stream") or "stream" in self.path) and not move.unstreamed
         if move.status != 200 or move.raw is not None or not streams:
@@ -125,6 +139,8 @@ class _KeptHandler(_Handler):
 
 
 class ScriptedModel(LoopbackServer):
+    is_ollama = False
+
     def __init__(self, *, keep_alive=False):
         super().__init__(_KeptHandler if keep_alive else _Handler)
         self.heard = []
@@ -133,6 +149,9 @@ class ScriptedModel(LoopbackServer):
     def handle_error(self, request, client_address):
         if not isinstance(sys.exception(), ConnectionError):  # A client that gave up is no fault of the server's.
             super().handle_error(request, client_address)
+
+    def answer(self, heard):
+        return self.respond(heard)
 
     def script(self, *moves):
         left = iter(moves)

@@ -85,16 +85,26 @@ def ask_one(row: ModelConfig, question: Question[Value], account: Account, balan
         if (now := configs.named(row.name)) is None:
             raise ModelFailed("is not set up")
         if (now.definition, now.api_key, now.from_web) != (row.definition, row.api_key, row.from_web):
-            row, dialogue = now, replace(dialogue, spec=_spec_of(now), trusted=not now.from_web)
+            row, dialogue = now, replace(dialogue, spec=_spec_of(now), trusted=not now.from_web, window=0)
         balance = account.balance()
+    return outcome[0]
+
+
+def ask_unsaved(spec: ModelSpec, question: Question[Value], account: Account, *, trusted: bool) -> Value:
+    dialogue = _Dialogue(_as_known(spec), trusted, question, account)
+    while (outcome := dialogue.attempt(account.balance())) is None:
+        pass
     return outcome[0]
 
 
 def _spec_of(row: ModelConfig) -> ModelSpec:
     try:
-        spec = configs.load(row)
+        return _as_known(configs.load(row))
     except Unavailable as error:
         raise ModelFailed("is not set up", detail=str(error)) from None
+
+
+def _as_known(spec: ModelSpec) -> ModelSpec:
     return spec.with_json_tools() if spec.profile.tools == "auto" and _identity(spec) in _without_tools else spec
 
 
@@ -111,6 +121,8 @@ class _Dialogue(Generic[Value]):
     corrections: list[Said] = field(default_factory=list)
     retries: int = 0
     repairs: int = 0
+    window: int = 0
+    """The model's context, once `spec` has a smaller one so that the prompt is cut shorter."""
 
     def attempt(self, balance: Balance) -> tuple[Value] | None:
         """The value, or None to try again. Raises ModelFailed when there is no point in that."""
@@ -157,7 +169,8 @@ class _Dialogue(Generic[Value]):
         }
         tracer = trace.get_tracer("agentdesk")
         with tracer.start_as_current_span(f"chat {spec.model}", attributes=about, record_exception=False) as span:
-            reply = adapter.send(spec, request, trusted=self.trusted, on_text=on_text)
+            window = self.window or spec.context_tokens
+            reply = adapter.send(spec, request, trusted=self.trusted, on_text=on_text, window=window)
             span.set_attribute("gen_ai.usage.input_tokens", reply.input_tokens)
             span.set_attribute("gen_ai.usage.output_tokens", reply.output_tokens)
         return reply
@@ -175,6 +188,7 @@ class _Dialogue(Generic[Value]):
             self.spec = self.spec.with_json_tools()
             return 0
         if isinstance(failure, PromptTooLong):
+            self.window = self.window or self.spec.context_tokens
             profile = self.spec.profile.model_copy(update={"context_tokens": max(2048, self.spec.context_tokens // 3)})
             self.spec = self.spec.model_copy(update={"profile": profile})
         backoff = FIRST_PAUSE_SECONDS * 2**self.retries * random.uniform(0.75, 1.25)

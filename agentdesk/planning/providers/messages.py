@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 from django.utils.functional import cached_property
 
+from agentdesk.planning.providers import tool_schemas
+
 
 @dataclass(frozen=True)
 class Offer:
@@ -16,13 +18,23 @@ class Offer:
     parameters: Mapping[str, Any]
 
     @cached_property
+    def portable(self) -> dict[str, Any]:
+        return tool_schemas.portable(self.parameters)
+
+    @cached_property
+    def own_names(self) -> dict[str, str]:
+        """Of the parameters that `portable` has renamed."""
+        names = tool_schemas.names(self.parameters)
+        return {key: name for name in names if (key := tool_schemas.wire_key(name)) != name}
+
+    @cached_property
     def size(self) -> int:
-        return len(self.name) + len(self.description) + len(json.dumps(self.parameters))
+        return len(self.name) + len(self.description) + len(json.dumps(self.portable))
 
 
 @dataclass(frozen=True)
 class ToolCall:
-    """It has no id: a model's ids can be missing or doubled, so the history is sent back under our own."""
+    """It has no id: a model's ids can be missing or doubled, so only the adapter deals with them."""
 
     name: str
     arguments: Any
@@ -80,6 +92,9 @@ class Reply:
     cut_short: bool = False
     """It reached the limit on its length."""
     input_tokens: int = 0
+    """With those that were read from the provider's cache, or written to it."""
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
     output_tokens: int = 0
     list_price: Decimal | None = None
 

@@ -10,14 +10,14 @@ from agentdesk.core.errors import InvalidInput
 from agentdesk.core.specs import AnyCase, Name, Spec
 from connectors.specs.values import Secret, Url
 
-Provider = Literal["openai", "openai-compatible", "anthropic", "google"]
+Provider = Literal["openai", "azure", "openai-compatible", "anthropic", "google"]
 
 ADDRESSES = {
     "openai": "https://api.openai.com/v1",
     "anthropic": "https://api.anthropic.com",
     "google": "https://generativelanguage.googleapis.com",
 }
-_SHORTHAND = re.compile(r"(openai-compatible|openai|anthropic|google|ollama):(.+?)(?:@(https?://\S+))?")
+_SHORTHAND = re.compile(r"(openai-compatible|openai|azure|anthropic|google|ollama):(.+?)(?:@(https?://\S+))?")
 _SMALL_CONTEXT = 8192
 
 
@@ -39,6 +39,8 @@ class Price(Spec):
     input: Annotated[float, Field(ge=0, le=1e6)]
     """For a million tokens."""
     output: Annotated[float, Field(ge=0, le=1e6)]
+    cached_input: Annotated[float, Field(ge=0, le=1e6)] | None = None
+    """For input that was read from the provider's cache. Default: a tenth of `input` at Anthropic, or else `input`."""
 
 
 class ModelSpec(Spec):
@@ -57,6 +59,8 @@ class ModelSpec(Spec):
 
     @model_validator(mode="after")
     def _can_be_reached(self) -> Self:
+        if self.base_url is None and self.provider == "azure":
+            raise ValueError("Give the resource's address as `base_url`, such as https://NAME.openai.azure.com.")
         if self.base_url is None and self.provider not in ADDRESSES:
             raise ValueError("Give the server's `base_url`, such as http://127.0.0.1:11434/v1.")
         if self.base_url is None and self.api_key is None:
@@ -64,9 +68,17 @@ class ModelSpec(Spec):
         return self
 
     @property
+    def is_hosted(self) -> bool:
+        return self.provider != "openai-compatible"
+
+    @property
+    def temperature(self) -> float | None:
+        return (self.profile.temperature or 0) if self.profile.tools == "json" else self.profile.temperature
+
+    @property
     def context_tokens(self) -> int:
         local = 4096 if self.profile.tools == "json" else 16_000
-        return self.profile.context_tokens or (100_000 if self.provider in ADDRESSES else local)
+        return self.profile.context_tokens or (100_000 if self.is_hosted else local)
 
     @property
     def output_tokens(self) -> int:
@@ -90,11 +102,11 @@ def from_shorthand(text: str, *, name: str = "main") -> dict[str, Any]:
     if (found := _SHORTHAND.fullmatch(text.strip())) is None:
         raise InvalidInput(
             f"{text!r} names no model. Write PROVIDER:MODEL or PROVIDER:MODEL@URL, such as ollama:qwen3. "
-            "The providers are openai, anthropic, google, ollama and openai-compatible."
+            "The providers are openai, azure, anthropic, google, ollama and openai-compatible."
         )
     provider, model, address = found.groups()
     if provider == "ollama":
         provider, address = "openai-compatible", address or "http://127.0.0.1:11434/v1"
     variable = f"{provider.upper().replace('-', '_')}_API_KEY"
-    key = {"env": variable} if provider in ADDRESSES or os.environ.get(variable) else None
+    key = {"env": variable} if provider != "openai-compatible" or os.environ.get(variable) else None
     return {"name": name, "provider": provider, "model": model, "base_url": address, "api_key": key}

@@ -10,7 +10,7 @@ from django.utils import timezone
 from agentdesk.core import rows, snapshot
 from agentdesk.planning.models import ModelCall
 from agentdesk.planning.providers.messages import Reply, Request
-from agentdesk.planning.providers.specs import ModelSpec
+from agentdesk.planning.providers.specs import ModelSpec, Price
 from agentdesk.planning.specs import AgentOptions, Budget
 from approvals.models import Agent
 
@@ -87,9 +87,11 @@ class Account:
             used[0] = reply.input_tokens or request.size // _CHARACTERS_PER_TOKEN
             used[1] = reply.output_tokens or -(-written // _CHARACTERS_PER_TOKEN)
         read, wrote = (min(max(count, 0), _MOST_TOKENS) for count in used)
+        cached = min(max(reply.cache_read_tokens, 0), read) if reply else 0
+        stored = min(max(reply.cache_write_tokens, 0), read - cached) if reply else 0
         cost = reply.list_price if reply else None
         if spec.price:
-            cost = (read * Decimal(str(spec.price.input)) + wrote * Decimal(str(spec.price.output))) / 1_000_000
+            cost = _cost(spec.price, spec.provider, read - cached - stored, cached, stored, wrote)
         call = ModelCall(
             run_id=self.run_id,
             agent=self.agent,
@@ -99,6 +101,7 @@ class Account:
             started_at=started_at,
             duration_ms=max(0, round((timezone.now() - started_at).total_seconds() * 1000)),
             input_tokens=read,
+            cached_tokens=cached,
             output_tokens=wrote,
             estimated=reply is not None and not (reply.input_tokens and reply.output_tokens),
             cost=cost,
@@ -106,3 +109,12 @@ class Account:
             gave_up=gave_up,
         )
         rows.insert(call)
+
+
+def _cost(price: Price, provider: str, fresh: int, cached: int, stored: int, wrote: int) -> Decimal:
+    """Those who count what they store in their cache charge a quarter more for it."""
+    each = Decimal(str(price.input))
+    usual = each / 10 if provider == "anthropic" else each
+    each_cached = usual if price.cached_input is None else Decimal(str(price.cached_input))
+    reading = (fresh + stored * Decimal("1.25")) * each + cached * each_cached
+    return (reading + wrote * Decimal(str(price.output))) / 1_000_000
