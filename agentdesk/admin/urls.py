@@ -10,6 +10,7 @@ urlpatterns = [
     path("grants/", grants.matrix, name="grants"),
     path("grants/<int:tool_id>/<slug:key>/<int:group_id>/", grants.toggle, name="grant"),
     path("groups/<int:pk>/members/", people.members, name="members"),
+    path("models/test/", models.test, name="test-new-model"),
     path("models/<int:pk>/test/", models.test, name="test-model"),
     path("stops/", stops.switches, name="stops"),
     path("stops/<int:pk>/resume/", stops.resume, name="resume"),

@@ -80,6 +80,11 @@ def catalogues(situation: Situation) -> tuple[Catalogue, Catalogue]:
     return _of_user(situation.user, situation.agent, json.dumps([vars(each) for each in situation.playbooks]))
 
 
+def of_agent(agent: Agent, playbooks: Iterable[Mapping[str, Any]]) -> Catalogue:
+    """All that anyone could be offered."""
+    return _of_holders(agent.pk, frozenset(), json.dumps(list(playbooks)))[1]
+
+
 @snapshot.kept
 def _of_user(user: User, agent: Agent, playbooks: str) -> tuple[Catalogue, Catalogue]:
     return _of_holders(agent.pk, frozenset(tool.pk for tool in rights.offered_tools(user, agent)), playbooks)

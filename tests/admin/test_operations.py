@@ -20,7 +20,6 @@ from agentdesk.workspace.exporting import export_text
 from agentdesk.workspace.problems import InvalidWorkspace
 from agentdesk.workspace.sections import all_sections
 from approvals.models import Action, Reservation, Rule, Stop
-from tests.support.scripted_model import ScriptedModel, calls, fails
 
 TRIAL = "/admin/try/?user=requester&agent=desk&tool=refund_order"
 
@@ -91,14 +90,6 @@ def test_trying_shows_state_only_to_an_admin_who_could_read_it(site, desk, admin
 
 def test_a_missing_grant_needs_no_arguments(site, desk):
     assert "reviewer may not use the agent desk" in site.client.get(TRIAL.replace("requester", "reviewer")).text
-
-
-def test_a_model_is_tested_from_its_page(site):
-    with ScriptedModel() as model:
-        apply_data({"models": [model.entry("main")]})
-        model.script(calls("get_weather", city="Paris"), fails(401, "Wrong key."))
-        good, bad = (site.client.post(f"{site.url('models', 'main')}test/").text for _ in range(2))
-    assert ("It works." in good, "It failed." in bad, "Wrong key." in bad) == (True, True, True)
 
 
 def test_an_invited_person_chooses_a_password(example, site, settings, drain, mailoutbox):

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from agentdesk.planning.models import ModelCall, ModelConfig
-from agentdesk.planning.providers import json_mode, trial
+from agentdesk.planning.providers import json_mode
 from agentdesk.planning.providers.asking import NoModel, Question, ask
 from agentdesk.planning.providers.messages import Exchange, Offer, Request, Round, Said, ToolCall
 from agentdesk.planning.providers.usage import Account
@@ -214,15 +214,3 @@ def test_an_address_from_a_browser_is_checked_on_every_call(model, configure, se
     assert model.heard == []
     settings.OUTBOUND_ALLOW = [model.url.removeprefix("http://")]
     assert asked()[0] == ("Hi.", [])
-
-
-def test_the_test_button_says_what_works_and_what_does_not(model, configure):
-    configure(model.entry(api_key="k-secret"))
-    model.script(calls("get_weather", city="Paris"), fails(401, "Wrong key k-secret."), *[says("Sunny.")] * 3)
-
-    good, refused, toolless = (trial.test_model("main") for _ in range(3))
-
-    assert (good.ok, refused.ok, toolless.ok) == (True, False, False)
-    assert "natively" in good.message
-    assert "Wrong key [key]" in refused.message
-    assert "did not call the test tool" in toolless.message

@@ -215,7 +215,7 @@ class Anthropic(Strict):
         self._cache = set()
 
     def check(self, heard, body):
-        need(heard.headers.get("x-api-key") == "k-secret", "invalid x-api-key", 401)
+        need(heard.headers.get("authorization") == "Bearer k-secret", "API key is invalid.", 401)
         for place, tool in enumerate(body.get("tools", [])):
             schema, where = tool["input_schema"], f"tools.{place}.custom.input_schema"
             need(schema.keys().isdisjoint(_COMBINATIONS), f"{where}: no oneOf, allOf, or anyOf at the top level")

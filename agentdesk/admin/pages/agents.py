@@ -2,7 +2,7 @@ from typing import Any
 
 from agentdesk.admin.forms.entry import Part
 from agentdesk.admin.pages.base import Page, listed
-from agentdesk.planning.providers.specs import Profile
+from agentdesk.planning.providers.specs import Price, Profile
 from agentdesk.workspace.changes import Entry
 from approvals.models import Agent
 from connectors.forms import Key
@@ -47,7 +47,7 @@ class Agents(Page):
 class Models(Page):
     intro = "Language models that agents can plan with. An agent without one uses the guided planner."
     headings = ("Provider", "Model", "Agents")
-    panel = "admin/panels/model.html"
+    live_panel = "admin/panels/model.html"
 
     def cells(self, row: Any, entry: Entry) -> list[str]:
         agents = list(Agent.objects.filter(model_name=row.name).values_list("name", flat=True))
@@ -58,7 +58,9 @@ class Models(Page):
             Key("name", hint="What agents call it."),
             Key("provider"),
             Key("model", is_code=True),
-            Key("base_url", "Base URL", "Needed for an OpenAI-compatible server.", is_code=True),
+            Key(
+                "base_url", "Base URL", "Needed for Azure, Ollama and any other OpenAI-compatible server.", is_code=True
+            ),
             Key("api_key", "API key"),
         ]
         failing = [Key("fallback", empty="The guided planner"), Key("timeout_seconds", "Timeout, in seconds")]
@@ -67,7 +69,12 @@ class Models(Page):
             Part("Model", model),
             Part("When it fails", failing),
             Part("What it can do", profile, is_folded=True),
-            Part("Price", [Key("price.input"), Key("price.output")], "Default: the list price.", is_folded=True),
+            Part(
+                "Price",
+                [Key(f"price.{name}") for name in Price.model_fields],
+                "Default: the list price.",
+                is_folded=True,
+            ),
         ]
 
 

@@ -55,7 +55,7 @@ def _answer(request: HttpRequest, kind: Page, form: EntryForm, row: Any) -> Http
     if request.headers.get("HX-Request") and form.is_bound:
         return _check(request, kind, form)
     section = kind.section
-    if form.is_valid() and (report := _save(request, form, check=False)):
+    if form.is_valid() and (report := save(request, form, check=False)):
         name = form.entry()[section.identity]
         saved = f"The {section.noun} {name} is saved, and holds from the next call."
         messages.success(request, saved if report.changes else "Nothing was changed.")
@@ -79,7 +79,7 @@ def _answer(request: HttpRequest, kind: Page, form: EntryForm, row: Any) -> Http
 def _check(request: HttpRequest, kind: Page, form: EntryForm) -> HttpResponse:
     """What saving would say, while the entry is being typed. A rule that would be accepted can be backtested."""
     context: dict[str, Any] = {"form": form}
-    if form.is_valid() and (report := _save(request, form, check=True)):
+    if form.is_valid() and (report := save(request, form, check=True)):
         entry = report.changes[0].after if report.changes else form.start
         if "backtest" in request.POST and isinstance(spec := kind.section.parse(entry), RuleSpec):
             backtest = backtests.start(changes={spec.name: spec}, actor=viewer(request))
@@ -88,7 +88,7 @@ def _check(request: HttpRequest, kind: Page, form: EntryForm) -> HttpResponse:
     return render(request, "admin/panels/meaning.html", context)
 
 
-def _save(request: HttpRequest, form: EntryForm, *, check: bool) -> Report | None:
+def save(request: HttpRequest, form: EntryForm, *, check: bool) -> Report | None:
     section, actor = form.section, viewer(request)
     try:
         if form.saved is None:

@@ -54,6 +54,17 @@ def save(*, spec: ModelSpec, from_web: bool) -> ModelConfig:
     return row
 
 
+def as_typed(spec: ModelSpec) -> tuple[ModelSpec, bool]:
+    """What saving from a browser would give, with its key, and whether its address would be trusted."""
+    known = ModelConfig.objects.filter(name=spec.name).first()
+    before = ModelSpec.model_validate(describe(known)) if known else None
+    moves = _moves(before, spec)
+    _check_web_limits(spec, before, moves)
+    if known and isinstance(spec.api_key, Stored):
+        spec = spec.model_copy(update={"api_key": load(known).api_key})
+    return spec, known is not None and not (moves or known.from_web)
+
+
 def _moves(before: ModelSpec | None, spec: ModelSpec) -> bool:
     return before is None or not (_place(before) == _place(spec) or same_origin(address(before), address(spec)))
 

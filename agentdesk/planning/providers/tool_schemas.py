@@ -15,7 +15,7 @@ from connectors import schemas
 _TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
 _NUMBERS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems")
-_ANYTHING = {"anyOf": [{"type": name} for name in ("string", "number", "boolean", "object")]}
+_INNER = {"array": ("items",), "object": ("properties", "required", "additionalProperties")}
 _KEY = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 _DEEPEST = 10
 _MOST_REFERENCES = 100
@@ -57,10 +57,15 @@ def in_words(schema: Mapping[str, Any]) -> dict[str, Any]:
     """For a schema that was refused all the same: only the names and simple types, with the rest as a description."""
     properties = {
         name: {"type": kind if (kind := each.get("type")) in _TYPES[:5] else "string", "description": json.dumps(each)}
-        | ({"type": "array", "items": _ANYTHING} if kind == "array" else {})
+        | ({"type": "array", "items": _anything()} if kind == "array" else {})
         for name, each in ((name, schemas.plain(each, {})) for name, each in schema["properties"].items())
     }
     return {"type": "object", "properties": properties, "required": schema.get("required", [])}
+
+
+def _anything() -> dict[str, Any]:
+    """A new one each time, because pydantic_ai rewrites schemas in place."""
+    return {"anyOf": [{"type": name} for name in ("string", "number", "boolean", "object")]}
 
 
 def _either(options: list[Any]) -> Any:
@@ -144,7 +149,12 @@ def _typed(found: dict[str, Any], whole: dict[str, Any]) -> dict[str, Any]:
     if kinds and whole.get("nullable") is True and "null" not in kinds:
         kinds.append("null")
     if "array" in kinds:
-        found["items"] = found.get("items") or _ANYTHING
+        found["items"] = found.get("items") or _anything()
     if "object" in kinds:
         found.setdefault("properties", {})
-    return {"type": kinds[0] if len(kinds) == 1 else kinds, **found} if kinds else found
+    if len(kinds) > 1:  # Gemini takes no list of types.
+        shapes = [
+            {"type": kind} | {key: found.pop(key) for key in _INNER.get(kind, ()) if key in found} for kind in kinds
+        ]
+        return {"anyOf": shapes, **found}
+    return {"type": kinds[0], **found} if kinds else found

@@ -67,13 +67,13 @@ def send(
 async def _adapting(server: Server, spec: ModelSpec, request: Request, on_text: Callable[[str], None] | None) -> Reply:
     """A refusal that says what this server wants instead is answered at once, by a request that does so."""
     while True:
-        quirks, in_words = frozenset(server.quirks), frozenset(server.refused_tools)
+        known = set(server.quirks), set(server.refused_tools)
         try:
             response = await _respond(server, spec, request, on_text)
         except Exception as error:
             refusal = failures.refusal(error)
             server.learn(refusal, [each.name for each in request.tools])
-            if (quirks, in_words) != (server.quirks, server.refused_tools):
+            if known != (server.quirks, server.refused_tools):
                 continue
             has_reasoning = any(isinstance(each, Round) and each.reasoning for each in request.history)
             if not (has_reasoning and refusal.is_of_reasoning):
@@ -91,7 +91,8 @@ def _settings(server: Server, spec: ModelSpec, request: Request) -> ModelSetting
     if spec.temperature is not None and Quirk.NO_TEMPERATURE not in server.quirks:
         settings["temperature"] = spec.temperature
     # Writing to a cache costs extra, and only a request with tools is followed by one that starts the same.
-    return settings | server.settings(caches=bool(request.tools))
+    settings.update(server.settings(caches=bool(request.tools)))
+    return settings
 
 
 def _parameters(server: Server, model: Model, spec: ModelSpec, request: Request) -> ModelRequestParameters:

@@ -79,7 +79,8 @@ def _round(made: Round, stored: messages.ModelResponse, place: int, ids: set[str
         if isinstance(slot, messages.ToolCallPart):
             exchange, key = made.exchanges[len(results)], slot.tool_call_id
             ids.add(key := key if key and key not in ids else f"c{place:04}{len(results):04}")
-            parts.append(replace(slot, tool_name=exchange.call.name, args=exchange.call.arguments, tool_call_id=key))
+            kept: Any = {"id": slot.id, "provider_name": slot.provider_name, "provider_details": slot.provider_details}
+            parts.append(messages.ToolCallPart(exchange.call.name, exchange.call.arguments, key, **kept))
             results.append(messages.ToolReturnPart(exchange.call.name, exchange.result, key))
         elif not isinstance(slot, messages.TextPart):
             parts.append(slot)
@@ -97,8 +98,7 @@ def renamed(request: Request) -> Request:
     """With the arguments of earlier calls under the names that the model is offered."""
 
     def rename(made: Round) -> Round:
-        exchanges = [replace(each, call=_with_keys(each.call, tool_schemas.wire_key)) for each in made.exchanges]
-        return replace(made, exchanges=exchanges)
+        return replace(made, exchanges=[replace(each, call=_as_offered(each.call)) for each in made.exchanges])
 
     return _with_rounds(request, rename)
 
@@ -113,8 +113,9 @@ def named_back(reply: Reply, request: Request) -> Reply:
     return replace(reply, calls=calls)
 
 
-def _with_keys(call: ToolCall, rename: Callable[[str], str]) -> ToolCall:
-    return ToolCall(call.name, {rename(key): value for key, value in json_mode.parsed(call.arguments).items()})
+def _as_offered(call: ToolCall) -> ToolCall:
+    arguments = json_mode.parsed(call.arguments)
+    return ToolCall(call.name, {tool_schemas.wire_key(key): value for key, value in arguments.items()})
 
 
 def _with_rounds(request: Request, change: Callable[[Round], Round]) -> Request:

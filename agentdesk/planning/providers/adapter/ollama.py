@@ -46,7 +46,7 @@ def check_whole(response: messages.ModelResponse, request: Request) -> None:
     """Behind a gateway, the only sign of a cut is that Ollama counted too few tokens for so many characters."""
     read = response.usage.input_tokens
     could_be_cut = request.size > 3 * _USUAL_CONTEXT and 0 < 5 * read < request.size
-    if could_be_cut and "fp_ollama" in str(response.provider_details):
+    if could_be_cut and (response.provider_details or {}).get("fingerprint") == "fp_ollama":
         raise failures.too_long(f"Ollama read only {read} tokens of a prompt of {request.size} characters.")
 
 

@@ -124,6 +124,8 @@ class _ChatStream(OpenAIStreamedResponse):
         latest: dict[int | None, _Call] = {}
         count = 0
         async for chunk in super().validate_chunks():
+            if chunk.system_fingerprint:
+                self.provider_details = {**(self.provider_details or {}), "fingerprint": chunk.system_fingerprint}
             pieces = [each for choice in chunk.choices or () if choice.delta for each in choice.delta.tool_calls or ()]
             for piece in pieces:
                 call, function = latest.get(piece.index), piece.function
@@ -138,6 +140,11 @@ class _ChatStream(OpenAIStreamedResponse):
 
 
 class _ChatModel(OpenAIChatModel):
+    """Its replies keep their fingerprint, by which Ollama is known behind a gateway."""
+
+    def _process_provider_details(self, response: ChatCompletion) -> dict[str, Any]:
+        return {**(super()._process_provider_details(response) or {}), "fingerprint": response.system_fingerprint}
+
     @property
     def streamed_response_cls(self) -> type[OpenAIStreamedResponse]:
         return _ChatStream
