@@ -9,6 +9,7 @@ from typing import Any
 from agentdesk.core import money, snapshot
 from agentdesk.core.expressions import as_text
 from agentdesk.core.expressions.currency_calls import DECLARED, SENT
+from agentdesk.core.plain import Explained
 from connectors import schemas
 from connectors.models import Tool
 
@@ -82,7 +83,9 @@ def objections(
         if unit is None:
             continue
         if not own and len(around) > 1:
-            yield path, f"could be in {' or '.join(sorted(around))}. The tool has to say which currency it is in."
+            doubt = f"could be in {' or '.join(sorted(around))}"
+            cause = f"{doubt}. The tool has to say which currency it is in."
+            yield path, Explained(cause, f"{doubt}, so it cannot be sent. Ask a member of staff for help.")
         elif schema.get("format") not in ("cents", "money"):
             continue
         elif (number := money.exact(value)) is None:

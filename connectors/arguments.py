@@ -18,10 +18,11 @@ from agentdesk.core import snapshot
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import suggest
 from agentdesk.core.long_numbers import Digits
+from agentdesk.core.plain import OUR_FAULT, Explained, joined, plain
 from agentdesk.core.values import clean_text
 from connectors import amounts, schemas
 from connectors.models import Tool
-from connectors.wording import explain
+from connectors.wording import explain, label
 
 _DEEPEST = 32
 _formats = FormatChecker()
@@ -98,11 +99,12 @@ def validate(tool: Tool, arguments: Any) -> dict[str, Any]:
     try:
         for error in _validator(json.dumps(tool.parameters)).iter_errors(values):
             for path, text in explain(error, amounts.currency_of(amounts.schema_of(tool), values)):
-                _note(problems, path, text)
+                _note(problems, path, text, tool.parameters)
     except (Unresolvable, RecursionError, re.error):
-        raise InvalidInput(f"The parameters of {tool.name} are broken. An admin has to repair them.") from None
+        broken = f"The parameters of {tool.name} are broken. An admin has to repair them."
+        raise InvalidInput(Explained(broken, OUR_FAULT)) from None
     if problems:
-        raise InvalidInput(" ".join(problems.values()), fields=problems)
+        raise InvalidInput(joined(problems.values()), fields=problems)
     check_amounts(tool, values, awaits_records=tool.writes and bool(tool.contract.get("state")))
     return values
 
@@ -113,9 +115,9 @@ def check_amounts(
     """Refuse an amount that its currency does not have. The state may be what says which currency that is."""
     problems: dict[str, str] = {}
     for path, text in amounts.objections(amounts.schema_of(tool), arguments, state, awaits_records):
-        _note(problems, path, text)
+        _note(problems, path, text, tool.parameters)
     if problems:
-        raise InvalidInput(" ".join(problems.values()), fields=problems)
+        raise InvalidInput(joined(problems.values()), fields=problems)
 
 
 def allows_null(schema: Any, root: Mapping[str, Any]) -> bool:
@@ -142,26 +144,31 @@ def without_idle_nulls(value: Any, schema: Any, root: Mapping[str, Any]) -> Any:
     }
 
 
-def _note(problems: dict[str, str], path: tuple[str | int, ...], text: str) -> None:
+def _note(problems: dict[str, str], path: tuple[str | int, ...], text: str, root: Mapping[str, Any]) -> None:
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in path).lstrip(".")
-    problems.setdefault(clean_text(str(path[0])) if path else "", clean_text(f"{place or 'The request'} {text}"))
+    listed = schemas.properties(schemas.parts(root, root))
+    names = [f"item {part + 1}" if isinstance(part, int) else label(part[:60]).lower() for part in path[1:]]
+    field = label(str(path[0])[:60], schemas.flat(listed.get(str(path[0])), root)) if path else "The request"
+    where = f"{field} ({', '.join(names)})" if names else field
+    problem = Explained(clean_text(f"{place or 'The request'} {text}"), clean_text(f"{where} {plain(text)}"))
+    problems.setdefault(clean_text(str(path[0])) if path else "", problem)
 
 
 def _normalised(value: Any, schema: Any, root: Any, path: tuple[str | int, ...], problems: dict[str, str]) -> Any:
     parts = schemas.parts(schema, root)
     if len(path) > _DEEPEST:
-        _note(problems, path[:1], "is nested too deeply.")
+        _note(problems, path[:1], "is nested too deeply.", root)
     elif isinstance(value, Mapping):
         return _normalised_object(value, parts, root, path, problems)
     elif isinstance(value, list | tuple):
         items = {"anyOf": [part["items"] for part in parts if "items" in part]}
         return [_normalised(item, items, root, (*path, index), problems) for index, item in enumerate(value)]
     elif isinstance(value, Digits) and "string" not in schemas.types(parts):
-        _note(problems, path, "has more digits than can be sent exactly.")
+        _note(problems, path, "has more digits than can be sent exactly.", root)
     elif isinstance(value, str) and value != clean_text(value):
-        _note(problems, path, "holds a character that cannot be stored.")
+        _note(problems, path, "holds a character that cannot be stored.", root)
     elif isinstance(value, int | float) and not abs(value) < 2**63:
-        _note(problems, path, "is not a number that can be used.")
+        _note(problems, path, "is not a number that can be used.", root)
     elif isinstance(value, float) and value.is_integer() and "integer" in schemas.types(parts):
         return int(Decimal(repr(value)))
     elif isinstance(value, float) and any(part.get("format") in ("cents", "money") for part in parts):
@@ -182,7 +189,8 @@ def _normalised_object(
     closed = (listed or not path) and not any(schemas.is_open(part) for part in parts)
     for name in given:
         if name != clean_text(name) or (closed and name not in listed):
-            _note(problems, (*path, name), f"is not an argument of this tool. {suggest(name, listed)}".strip())
+            cause = f"is not an argument of this tool. {suggest(name, listed)}".strip()
+            _note(problems, (*path, name), Explained(cause, "cannot be given here."), root)
     names = [*(name for name in listed if name in given), *(name for name in given if name not in listed)]
     return {name: _normalised(given[name], listed.get(name, {}), root, (*path, name), problems) for name in names}
 

@@ -1,12 +1,15 @@
-"""JSON Schema's objections in plain words. None quotes the value, which may be a secret."""
+"""Names, and JSON Schema's objections, in plain words. No objection quotes the value, which may be a secret."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from jsonschema import ValidationError
 
 from agentdesk.core import money
 from agentdesk.core.expressions import as_text
+from agentdesk.core.plain import Explained
+from connectors import patterns
 
 _TYPES = {
     "string": "text",
@@ -43,6 +46,15 @@ _OTHERS = {
 }
 
 
+def label(name: str, schema: Mapping[str, Any] | None = None) -> str:
+    """`order.refunded_cents` as "Order refunded"."""
+    title = str(schema.get("title") or "") if schema else ""
+    words = title or name.replace("_", " ").replace(".", " ").strip()
+    if (unit := money.unit_of(name, schema)) and unit.is_minor:
+        words = money.without_minor_words(title or re.sub(r"(?<=[a-z])[A-Z]", lambda at: f" {at[0].lower()}", words))
+    return title if words == title else words[:1].upper() + words[1:]
+
+
 def explain(error: ValidationError, currency: str = "") -> Iterator[tuple[tuple[str | int, ...], str]]:
     """Each place that is wrong, with the rest of a sentence about it."""
     path = tuple(error.absolute_path)
@@ -64,8 +76,13 @@ def _objection(keyword: str, wanted: Any, schema: dict[str, Any], name: str, cur
         return "must not be empty."
     if keyword in _BOUNDS:
         if (unit := money.unit_of(name, schema, currency)) and unit.is_minor:
-            wanted = f"{wanted} ({money.format_cents(wanted, unit.currency)})"
+            amount = money.format_cents(wanted, unit.currency)
+            return Explained(_BOUNDS[keyword].format(f"{wanted} ({amount})"), _BOUNDS[keyword].format(amount))
         return _BOUNDS[keyword].format(wanted)
     if keyword == "pattern" and schema.get("examples"):
         return f"must look like {as_text(schema['examples'][0])}."
-    return _OTHERS.get(keyword, "is not in any of the allowed forms.").format(as_text(wanted))
+    cause = _OTHERS.get(keyword, "is not in any of the allowed forms.").format(as_text(wanted))
+    if keyword == "pattern":
+        like = patterns.example(wanted)
+        return Explained(cause, f"must look like {like}." if like else "is not in the right form. Check it for a slip.")
+    return Explained(cause, cause.replace("_", " ")) if keyword in ("enum", "const") else cause

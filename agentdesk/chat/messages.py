@@ -10,6 +10,7 @@ from agentdesk.chat.models import Attachment, Conversation, Message, Run, RunSta
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import audit, live, outside, snapshot
 from agentdesk.core.errors import Forbidden, InvalidInput, NotFound
+from agentdesk.core.plain import Explained
 from agentdesk.core.rows import insert, query, update
 from agentdesk.core.values import clean_text
 from agentdesk.runs import control, lease, progress
@@ -82,7 +83,8 @@ def send(
         run = Run.objects.get(pk=handed_over)
         live.announce("handovers")
     elif not rights.may_use_agent(owner, conversation.agent_id):
-        raise Forbidden(f"You can no longer use the agent {conversation.agent_name}. Start a new conversation.")
+        cause = f"You can no longer use the agent {conversation.agent_name}. Start a new conversation."
+        raise Forbidden(Explained(cause, "You can no longer use the agent of this chat. Start a new conversation."))
     else:
         run = _answer_question(questions, text) or control.start(
             conversation, text=text, channel=channel, chosen=chosen

@@ -14,6 +14,7 @@ from agentdesk.core import live, money, outside
 from agentdesk.core.errors import Busy, Forbidden, InvalidInput, NotFound
 from agentdesk.core.expressions.currency_calls import SENT
 from agentdesk.core.models import User
+from agentdesk.core.plain import plain
 from agentdesk.core.values import canonical
 from agentdesk.runs import calls, currencies, derivation, progress
 from agentdesk.runs.origins import gather
@@ -94,7 +95,7 @@ class Offer:
         try:
             action = gate.preview(self._proposal(self._draft))
         except (InvalidInput, Busy) as error:
-            return Preview(hint=str(error))
+            return Preview(hint=plain(error))
         return Preview(Viewer(self.state.user).view(action), _sign(action))
 
     def keep_edits(self) -> None:
@@ -117,7 +118,7 @@ class Offer:
             self.form.blame(refusal)
             return False
         except Busy as busy:
-            self.form.add_error(None, str(busy))
+            self.form.add_error(None, plain(busy))
             return False
         is_denied = action.status == Status.DENIED
         with transaction.atomic():

@@ -8,6 +8,7 @@ from django.utils import timezone
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError, as_text
 from agentdesk.core.models import User
+from agentdesk.core.plain import OUR_FAULT, Explained, joined
 from agentdesk.planning.specs import AgentOptions
 from agentdesk.runs.calls import tool_named
 from approvals import gate
@@ -40,8 +41,9 @@ def look_up(*, user: User, agent: Agent, channel: Channel | str, given: Mapping[
         proposal = Proposal(requester=user, agent=agent, tool=tool, arguments=arguments, channel=channel)
         found = gate.read(proposal, may_wait=False)
         if not found.ok or not isinstance(found.body, dict):
-            raise InvalidInput(" ".join(found.reasons) or f"{tool.name} did not find exactly one record.")
+            causes = found.reasons or [Explained(f"{tool.name} did not find exactly one record.")]
+            raise InvalidInput(joined(causes, otherwise="That does not lead to one record that you may see."))
         label = scope.plus(subject=found.body).render(subject.label)
     except ExpressionError as error:
-        raise InvalidInput(f"The conversation's subject cannot be looked up: {error}") from error
+        raise InvalidInput(Explained(f"The conversation's subject cannot be looked up: {error}", OUR_FAULT)) from error
     return found.body, label or as_text([arguments[name] for name in arguments if name not in secret_names(tool)])

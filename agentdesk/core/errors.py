@@ -1,4 +1,4 @@
-"""Refusals whose message is written for the person who caused them. Pages, the API and commands all show it."""
+"""Refusals whose message is written for the person who caused them. Pages show its plain wording, if it has one."""
 
 from collections.abc import Mapping
 

@@ -12,6 +12,7 @@ from psycopg.errors import LockNotAvailable
 
 from agentdesk.core.errors import Forbidden, Refusal, Unavailable
 from agentdesk.core.models import User
+from agentdesk.core.plain import plain
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
@@ -54,8 +55,8 @@ class PageMiddleware(MiddlewareMixin):
         if not isinstance(error, Refusal):
             return None
         if request.headers.get("HX-Request"):
-            return HttpResponse(str(error), status=error.status, content_type="text/plain; charset=utf-8")
-        context = {"title": HTTPStatus(error.status).phrase, "message": str(error)}
+            return HttpResponse(plain(error), status=error.status, content_type="text/plain; charset=utf-8")
+        context = {"title": HTTPStatus(error.status).phrase, "message": plain(error)}
         return render(request, "core/refusal.html", context, status=error.status)
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:

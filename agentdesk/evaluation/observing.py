@@ -7,6 +7,7 @@ from agentdesk.chat.models import Conversation, Message, Run, Step
 from agentdesk.core.values import canonical
 from agentdesk.evaluation.people import People
 from agentdesk.planning.planner import NO_MODEL
+from agentdesk.runs.progress import causes_of_notices
 from agentdesk.runs.turns import TurnView, turns_of
 from approvals.gate import events
 from approvals.models import Action, Comment
@@ -109,7 +110,7 @@ def observe(conversation: Conversation) -> Observation:
         }
         for action in Action.objects.filter(run_id__in=[run.pk for run in past]).order_by("created_at")
     ]
-    notices = [notice for run in past for notice in run.notices]
+    notices = causes_of_notices([run.pk for run in past])
     answering = [turn for turn in turns if turn.grounding != Grounding.CLOSEST]
     return Observation(
         answer="\n\n".join(turn.answer for turn in turns),

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from agentdesk.core import snapshot
+from agentdesk.core.plain import Explained
 from agentdesk.planning.guided import planner as guided
 from agentdesk.planning.model_planner import planner as modelled
 from agentdesk.planning.plans import Plan, Situation
@@ -20,4 +21,5 @@ def plan(situation: Situation) -> Plan:
         return modelled.plan(situation)
     except NoModel as failure:
         planned = guided.plan(situation)
-        return replace(planned, notices=[f"{failure} {NO_MODEL}", *planned.notices])
+        told = f"The AI is not available just now. {NO_MODEL} If it does not help, try again later."
+        return replace(planned, notices=[Explained(f"{failure} {NO_MODEL}", told), *planned.notices])

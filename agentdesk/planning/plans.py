@@ -38,6 +38,8 @@ class Done:
     result: Any = None
     detail: str = ""
     """Sentences that the user may see: the error, the gate's reasons, the reviewer's comment, what was edited."""
+    cause: str = ""
+    """Why it was refused, with the names of arguments, patterns and rules. It is for a model, and never shown."""
     found: Results | None = None
     """What a search returned."""
 

@@ -11,6 +11,7 @@ from jsonschema.exceptions import best_match
 from referencing import Registry
 
 from agentdesk.core.errors import InvalidInput, Unavailable
+from agentdesk.core.plain import Explained
 from agentdesk.planning.capabilities import Capability, Catalogue
 from agentdesk.planning.filling.arguments import fill
 from agentdesk.planning.model_planner.prompts import UNTRUSTED, fenced, shortened, turn_as_text
@@ -28,6 +29,7 @@ Value = TypeVar("Value")
 MEMORY_SIZE = 2000
 _LONGEST_TEXT = 20_000
 _NEAR_ENOUGH = 0.2
+_NO_AI = "The AI is not available just now."
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,9 @@ def compose(step: Compose, *, agent: Agent, run_id: UUID | None) -> Written[str]
     except NoModel as failure:
         if not step.template:
             why = str(failure) or f"The agent {agent.name} has no model."
-            raise Unavailable(f"This text needs a model, or a template. {why}") from None
+            raise Unavailable(
+                Explained(f"This text needs a model, or a template. {why}", f"{_NO_AI} Try again later.")
+            ) from None
         return Written(step.template, _instead(failure, "The text comes from its template."))
 
 
@@ -67,9 +71,8 @@ def extract(step: Extract, *, agent: Agent, run_id: UUID | None) -> Written[dict
     except NoModel as failure:
         found = _by_schema(step)
         if error := best_match(validator.iter_errors(found)):
-            raise InvalidInput(
-                f"The text does not give what is needed: {error.message[:200]}. {failure}".strip()
-            ) from None
+            cause = f"The text does not give what is needed: {error.message[:200]}. {failure}".strip()
+            raise InvalidInput(Explained(cause, "The details that are needed were not found in the text.")) from None
         return Written(found, _instead(failure, "The values were picked out by their form."))
 
 
@@ -109,7 +112,7 @@ def _text(reply: Reply) -> str:
 
 
 def _instead(failure: NoModel, what: str) -> list[str]:
-    return [f"{failure} {what}"] if failure.notices else []
+    return [Explained(f"{failure} {what}", f"{_NO_AI} {what}")] if failure.notices else []
 
 
 def _by_schema(step: Extract) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core.errors import Busy, Conflict, NotFound
+from agentdesk.core.plain import BUSY, NOT_ALLOWED, Explained, joined
 from agentdesk.core.shares import Shares
 from agentdesk.core.work import Queue
 from agentdesk.planning import steps
@@ -32,7 +33,7 @@ _EXCUSE = re.compile(r"(?:^|_)(?:reason|notes?|comment)$")
 
 def tool_named(name: str) -> Tool:
     if (tool := finding.tool_named(name)) is None:
-        raise NotFound(f"There is no tool called {name}.")
+        raise NotFound(Explained(f"There is no tool called {name}.", "This is no longer available."))
     return tool
 
 
@@ -74,18 +75,19 @@ def _read(state: RunState, step: Step, proposal: Proposal) -> Progress:
     reading = gate.read(proposal)
     if reading.action:
         return progress_of(state, step, reading.action)
-    status = StepStatus.DONE if reading.ok else StepStatus(reading.status)
-    if reading.unreadable and (retry := later(state, step, reading.reasons)):
-        return retry
-    warnings = reading.reasons if reading.ok else []
-    return Progress(status, reading.body, " ".join(reading.reasons), {"notes": warnings})
+    if reading.ok:
+        return Progress(value=reading.body, detail=" ".join(reading.reasons), fields={"notes": reading.reasons})
+    why = joined(reading.reasons, otherwise=NOT_ALLOWED)
+    if reading.unreadable:  # The read's own event has the cause, and a model could only repeat it.
+        return later(state, step) or Progress(StepStatus(reading.status), detail=why.plain)
+    return Progress(StepStatus(reading.status), detail=why)
 
 
 def _write(state: RunState, step: Step, proposal: Proposal) -> Progress:
     may_have_to_wait = state.playbook_of(step) or (step.records is None and _busy_records(state))
     if may_have_to_wait and (proposal.is_first_try or not gate.proposed_under(proposal)):
         preview = gate.preview(proposal)
-        if preview.is_unreadable and (retry := later(state, step, Viewer(state.user).view(preview).reasons)):
+        if preview.is_unreadable and (retry := later(state, step, *Viewer(state.user).view(preview).reasons)):
             return retry
         step.records = preview.records
         if waits_its_turn(state, step):
@@ -94,12 +96,13 @@ def _write(state: RunState, step: Step, proposal: Proposal) -> Progress:
     return progress_of(state, step, gate.propose(proposal))
 
 
-def later(state: RunState, step: Step, reasons: list[str]) -> Progress | None:
+def later(state: RunState, step: Step, *causes: str) -> Progress | None:
     """A planner hears of a failure at once. A playbook would roll back, so it first waits out a target that is down."""
     if not state.playbook_of(step) or step.tries >= MOST_TRIES:
         return None
     fields = {"tries": step.tries + 1, "not_before": timezone.now() + timedelta(seconds=2**step.tries)}
-    return Progress(StepStatus.PENDING, detail=f"{' '.join(reasons)} It will be tried again.", fields=fields)
+    why = Explained(" ".join(causes), "The system that handles this is not available. It will be tried again.")
+    return Progress(StepStatus.PENDING, detail=why, fields=fields)
 
 
 def waits_its_turn(state: RunState, step: Step) -> bool:
@@ -169,12 +172,16 @@ def progress_of(state: RunState, step: Step, action: Action) -> Progress:
     if action.is_open:
         return Progress(StepStatus.WAITING, fields=fields)
     view = Viewer(state.user).view(action)
-    said = [view.outcome, *([] if action.status == Status.SUCCEEDED else view.reasons), *view.doubts]
+    detail = view.told.outcome
     if action.editor_id:
         fields["filled"] = {**step.filled, "arguments": action.arguments}
-        said.append(f"A reviewer edited it to: {view.summary}")
+        detail += f" A reviewer edited it to: {view.summary}"
+    # A model can act on a refusal. Of a system that is down, it could only repeat the address.
+    is_refused = action.status == Status.DENIED or (action.status == Status.FAILED and action.result is not None)
+    if is_refused and not action.is_unreadable:
+        detail = Explained(" ".join(view.reasons), detail)
     status = StepStatus.DONE if action.status == Status.SUCCEEDED else StepStatus(action.status)
-    return Progress(status, action.result if status == StepStatus.DONE else None, " ".join(said), fields)
+    return Progress(status, action.result if status == StepStatus.DONE else None, detail, fields)
 
 
 CHAT_SECONDS = 300
@@ -188,7 +195,12 @@ def turn_at(connector: Connector) -> Iterator[None]:
     """However many people ask about a system that hangs, threads are left for those who ask about something else."""
     with _connectors.turn(connector.pk) as has_room:
         if not has_room:
-            raise Busy(f"{connector.name} has too many calls waiting for it. Try again in a moment.")
+            raise Busy(
+                Explained(
+                    f"{connector.name} has too many calls waiting for it. Try again in a moment.",
+                    f"{BUSY} Try again in a moment.",
+                )
+            )
         yield
 
 

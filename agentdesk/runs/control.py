@@ -61,18 +61,19 @@ def stop(*, run: Run) -> None:
 def withdraw(run: Run) -> None:
     """Cancel what a stopped or failed run left waiting. Each action is locked on its own, before the run ever is."""
     owner = run.conversation.owner
+    stopped = "The work stopped early" if run.status == RunStatus.FAILED else "You stopped the work"
     waiting = Action.objects.filter(run_id=run.pk, requester=owner, status__in=UNSENT, undoes=None)
     for action in waiting if owner.is_active else ():
-        cancel_if_unsent(action, owner)
+        cancel_if_unsent(action, owner, because=f"{stopped}, so this request was withdrawn.")
     run.steps.filter(status__in=OPEN_STEPS).update(status=StepStatus.CANCELLED, finished_at=timezone.now())
     live.announce("chat", user_id=owner.pk)
 
 
-def cancel_if_unsent(action: Action, user: User) -> bool:
+def cancel_if_unsent(action: Action, user: User, *, because: str) -> bool:
     if action.status not in UNSENT:
         return False
     try:
-        decisions.cancel(action_id=action.pk, user=user)
+        decisions.cancel(action_id=action.pk, user=user, because=because)
     except Conflict:
         return False
     return True

@@ -17,6 +17,7 @@ from agentdesk.runs.run_state import RunState, with_actions
 from approvals.display.presentation import Viewer
 from approvals.models import Action, Channel
 from approvals.text.basis import Basis, read_key
+from approvals.text.sentences import Sentence
 
 
 def of_run(state: RunState) -> Basis:
@@ -30,7 +31,7 @@ def of_step(state: RunState, step: Step) -> Basis:
     """What the step itself fetched."""
     if step.kind in ("call", "manage") and (action := step.action):
         rollback = playbook.result if (playbook := state.playbook_of(step)) else {}
-        said = "\n".join([step.detail, *rollback.get("undone", []), *rollback.get("not_undone", [])])
+        said = "\n".join([step.detail, step.cause, *rollback.get("undone", []), *rollback.get("not_undone", [])])
         return Basis(results=frozenset([] if action.result is None else [action.key])) | of_state(action, said)
     if step.is_live_read:
         return Basis(reads=frozenset([_key_of(state, step)]))
@@ -40,8 +41,9 @@ def of_step(state: RunState, step: Step) -> Basis:
 
 def of_state(action: Action, text: str) -> Basis:
     """The action's state, if the text has one of the sentences that were filled from it."""
-    lines = [action.summary, *action.reasons]
-    is_quoted = any(line.get("redacted") and line["text"].rstrip(".") in text for line in lines)
+    lines = [Sentence(**line) for line in (action.summary, *action.reasons)]
+    filled = [*(line.text for line in lines if line.redacted), *(line.plain for line in lines if line.plain_redacted)]
+    is_quoted = any(words.rstrip(".") in text for words in filled)
     return Basis(states=frozenset([action.key] if is_quoted else []))
 
 

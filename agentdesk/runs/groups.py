@@ -5,6 +5,7 @@ from dataclasses import asdict
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core import audit
 from agentdesk.core.errors import Busy, Refusal
+from agentdesk.core.plain import Explained, joined, plain
 from agentdesk.planning import steps
 from agentdesk.runs import calls, control, lease, origins, progress
 from agentdesk.runs.playbooks import starting
@@ -12,6 +13,7 @@ from agentdesk.runs.progress import Progress
 from agentdesk.runs.run_state import RunState
 from approvals.actions.undo import undo
 from approvals.display.presentation import Viewer
+from approvals.display.requester import NOT_DONE
 from approvals.gate import provenance
 from approvals.models import Action, Channel, Status
 from approvals.models.actions import OPEN_OR_DONE
@@ -61,7 +63,10 @@ def _settle_group(state: RunState, group: Step) -> bool:
         return False
     if failure:
         status = StepStatus.UNDOING if group.is_playbook else StepStatus(failure.status)
-        outcome = Progress(status, detail=f"“{failure.title}” did not succeed. {failure.detail}".strip())
+        why = failure.detail.removeprefix(f"{NOT_DONE}. ")
+        outcome = Progress(
+            status, detail=joined([f"“{failure.title}” did not succeed.", Explained(failure.cause or why, why)])
+        )
     elif group.repeats:
         outcome = Progress(value=[step.value for step in members if step.status != StepStatus.SKIPPED])
     else:
@@ -84,7 +89,10 @@ def _withdraw(state: RunState, among: list[Step]) -> bool:
     for step in questions:
         progress.save(state, step, Progress(StepStatus.CANCELLED))
     lease.save(state)
-    cancelled = [step for step in waiting if step.action and control.cancel_if_unsent(step.action, state.user)]
+    why = "Another step did not succeed, so this request was withdrawn."
+    cancelled = [
+        step for step in waiting if step.action and control.cancel_if_unsent(step.action, state.user, because=why)
+    ]
     if cancelled:
         state.read_actions()
     return bool(questions or cancelled)
@@ -92,7 +100,9 @@ def _withdraw(state: RunState, among: list[Step]) -> bool:
 
 def roll_back(state: RunState, playbook: Step) -> bool:
     """Deal with the latest write that still stands. False while its undo waits for a person or a worker."""
-    undone, left, seen = (list(playbook.result.get(key, [])) for key in ("undone", "not_undone", "seen"))
+    undone, left, seen, causes = (
+        list(playbook.result.get(key, [])) for key in ("undone", "not_undone", "seen", "causes")
+    )
     writes = [step.action for step in state.descendants(playbook) if step.action and step.status == StepStatus.DONE]
     standing = [action for action in writes if action.writes and action.key not in seen]
     status = StepStatus.UNDOING if standing else StepStatus.FAILED
@@ -113,14 +123,16 @@ def roll_back(state: RunState, playbook: Step) -> bool:
         if obstacle is None:
             return False
         summary = Viewer(state.user).view(action).summary.rstrip(".")
-        (left if obstacle else undone).append(f"{summary}. {obstacle}".strip())
+        (left if obstacle else undone).append(f"{summary}. {plain(obstacle)}".strip())
+        causes += [obstacle] if obstacle else []
         seen.append(action.key)
 
     def record() -> None:
         if not standing:
-            progress.record(state.run, "run.rolled_back", {"restricted": {"undone": undone, "not_undone": left}})
+            note = {"undone": undone, "not_undone": left, "causes": causes}
+            progress.record(state.run, "run.rolled_back", {"restricted": note})
 
-    extras = {"undone": undone, "not_undone": left, "seen": seen}
+    extras = {**playbook.result, "undone": undone, "not_undone": left, "seen": seen, "causes": causes}
     progress.save(state, playbook, Progress(status, detail=playbook.detail, extras=extras, also=record))
     return True
 
@@ -144,5 +156,6 @@ def _undo(state: RunState, action: Action) -> str | None:
         return None
     if reversal.status == Status.SUCCEEDED:
         return ""
-    reasons = Viewer(state.user).view(reversal).reasons
-    return " ".join([f"Its undo ended as {reversal.get_status_display().lower()}.", *reasons])
+    view = Viewer(state.user).view(reversal)
+    cause = " ".join([f"Its undo ended as {reversal.get_status_display().lower()}.", *view.reasons])
+    return Explained(cause, f"The undo was not carried out. {view.told.explanation}")

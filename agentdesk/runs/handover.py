@@ -7,6 +7,7 @@ from django.urls import reverse
 from agentdesk.chat.models import Handover, Run
 from agentdesk.core import live
 from agentdesk.core.errors import Conflict
+from agentdesk.core.plain import Explained
 from agentdesk.notifications.models import Kind
 from agentdesk.notifications.news import News, notify
 from agentdesk.planning.specs import AgentOptions
@@ -16,7 +17,8 @@ from approvals.models import Agent
 
 def staff_groups(agent: Agent) -> list[str]:
     if not (groups := AgentOptions.model_validate(agent.options).hand_over_to):
-        raise Conflict(f"Nobody has been named to take over from {agent.name}. An admin can name a group.")
+        cause = f"Nobody has been named to take over from {agent.name}. An admin can name a group."
+        raise Conflict(Explained(cause, "Nobody can take over in this chat. Please reach a person another way."))
     return groups
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from agentdesk.chat.models import Attachment, Step
 from agentdesk.core.errors import NotFound
 from agentdesk.core.models import User
+from agentdesk.core.plain import Explained, all_plain
 from agentdesk.planning import steps
 from agentdesk.runs import progress
 from agentdesk.runs.progress import Progress
@@ -26,7 +27,8 @@ def collections_of(state: RunState) -> list[Collection]:
 def search_step(state: RunState, step: Step, spec: steps.Search) -> Progress:
     collections = collections_of(state)
     if spec.collections and not (collections := [each for each in collections if each.name in spec.collections]):
-        raise NotFound(f"There is no collection called {' or '.join(spec.collections)} that you may search here.")
+        cause = f"There is no collection called {' or '.join(spec.collections)} that you may search here."
+        raise NotFound(Explained(cause, "You do not have access to the documents that this needs."))
     results = search(query=spec.query, collections=collections, reader=state.user, limit=spec.limit)
     hits = results.hits
     # A planner quotes for itself. A playbook has only what its steps give it.
@@ -39,7 +41,7 @@ def search_step(state: RunState, step: Step, spec: steps.Search) -> Progress:
     extras = {
         "strength": results.strength,
         "scores": [hit.score for hit in hits],
-        "notes": results.notes,
+        "notes": all_plain(results.notes),
         "quoted": [each.hit.passage_id for each in quotes[:1]],
     }
     note = {"sufficient": results.sufficient, "strength": results.strength, "passage_ids": _ids(hits)}
@@ -48,7 +50,10 @@ def search_step(state: RunState, step: Step, spec: steps.Search) -> Progress:
         extras=extras,
         fields={"passage_ids": _ids(hits)},
         also=lambda: progress.record(
-            state.run, "run.searched", {**note, "restricted": {"query": step.filled["query"]}}, version_refs(hits)
+            state.run,
+            "run.searched",
+            {**note, "restricted": {"query": step.filled["query"], "notes": results.notes}},
+            version_refs(hits),
         ),
     )
 

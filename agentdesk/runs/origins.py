@@ -207,4 +207,4 @@ def _fetched_by(state: RunState, step: Step) -> Iterator[Given]:
     elif step.kind == "call":
         basis = derivation.of_step(state, step)
         sent = step.filled["arguments"] if step.status == StepStatus.DONE else {}
-        yield Given([step.value, step.detail if basis.states else None], basis, step.filled["tool"], sent)
+        yield Given([step.value, [step.detail, step.cause] if basis.states else None], basis, step.filled["tool"], sent)

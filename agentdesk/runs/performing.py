@@ -12,6 +12,7 @@ from agentdesk.core import expressions
 from agentdesk.core.errors import Busy, InvalidInput, Refusal
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.interruptions import Interrupted
+from agentdesk.core.plain import Explained, all_plain, plain
 from agentdesk.core.values import clean
 from agentdesk.planning import steps, writing
 from agentdesk.runs import (
@@ -33,7 +34,10 @@ from approvals.text.masking import scrub
 
 logger = logging.getLogger(__name__)
 
-BROKE = "Something went wrong on our side, so this stopped here. The cause is in the server's log."
+BROKE = Explained(
+    "Something went wrong on our side, so this stopped here. The cause is in the server's log.",
+    "Something went wrong on our side, so this stopped here. Try again, or ask a member of staff for help.",
+)
 
 
 def perform(state: RunState, step: Step) -> None:
@@ -44,8 +48,10 @@ def perform(state: RunState, step: Step) -> None:
         outcome = _attempt(state, step)
     except Busy as busy:
         outcome = calls.put_off(state, step, busy)
-    except (Refusal, ExpressionError) as error:
+    except Refusal as error:
         outcome = Progress(StepStatus.FAILED, detail=str(error))
+    except ExpressionError as error:
+        outcome = Progress(StepStatus.FAILED, detail=Explained(str(error), BROKE.plain))
     except (Interrupted, OperationalError, InterfaceError):
         raise
     except Exception:  # As a failed step, and not a failed run, a playbook still rolls back.
@@ -69,8 +75,8 @@ def _attempt(state: RunState, step: Step) -> Progress:
     except Unreadable as failure:
         if isinstance(failure, Busy):
             raise
-        why = "The record that gives the amount's currency cannot be read."
-        return calls.later(state, step, [why]) or Progress(StepStatus.FAILED, detail=why)
+        why = Explained("The record that gives the amount's currency cannot be read.", plain(failure))
+        return calls.later(state, step, why) or Progress(StepStatus.FAILED, detail=why)
     spec = spec.filled(scope)
     dumped = clean(spec.model_dump(mode="json"))
     secrets = {} if step.spec.verbatim else progress.secrets_in(spec)  # Plain values were masked when planned.
@@ -102,16 +108,19 @@ def _by_kind(state: RunState, step: Step, spec: steps.Step, scope: Scope) -> Pro
         case steps.Answer():
             return answering.answer_step(state, step, spec)
     assert isinstance(spec, steps.Require)
-    return Progress(StepStatus.FAILED, detail=spec.message or f"{step.title}: this does not hold.")
+    return Progress(
+        StepStatus.FAILED,
+        detail=spec.message or Explained(f"{step.title}: this does not hold.", "A condition for going on was not met."),
+    )
 
 
 def _write(state: RunState, spec: steps.Compose | steps.Extract) -> Progress:
     derivation.require_rights(state)
     if isinstance(spec, steps.Compose):
         text = writing.compose(spec, agent=state.agent, run_id=state.run.pk)
-        return Progress(value=text.value, fields={"notes": list(text.notices)})
+        return Progress(value=text.value, fields={"notes": all_plain(text.notices)})
     details = writing.extract(spec, agent=state.agent, run_id=state.run.pk)
-    return Progress(value=details.value, fields={"notes": list(details.notices)})
+    return Progress(value=details.value, fields={"notes": all_plain(details.notices)})
 
 
 def _repeat(step: Step, items: Any) -> Progress:

@@ -8,6 +8,7 @@ from functools import partial
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.chat.models.conversations import Attachment as AttachedFile
 from agentdesk.core.errors import Forbidden, Refusal
+from agentdesk.core.plain import Explained, all_plain
 from agentdesk.core.values import clean, clean_text
 from agentdesk.planning import planner
 from agentdesk.planning.plans import Attachment, Done, OfferedPlaybook, Outcome, Plan, Reference, Situation
@@ -41,14 +42,18 @@ def plan_more(state: RunState) -> None:
     limit = AgentOptions.model_validate(state.agent.options).step_limit
     planned = [step.kind for step in state.children(None)] + [step.do for step in plan.steps]
     if sum(kind != "answer" for kind in planned) > limit or run.round > limit + _LEAST_STEPS:
-        raise Refusal(f"This stopped at the agent's limit of {limit} steps. Try asking for less at once.")
+        cause = f"This stopped at the agent's limit of {limit} steps. Try asking for less at once."
+        raise Refusal(Explained(cause, "This took too many steps, so it stopped here. Try asking for less at once."))
     _adopt(state, plan, known | plan.read | (_copied(plan, recalled, run.text) if plan.only_copies else given))
 
 
 def require_agent(state: RunState) -> None:
     conversation = state.run.conversation
     if not rights.may_use_agent(state.user, conversation.agent_id):
-        raise Forbidden(f"You can no longer use the agent {conversation.agent_name}. An admin can grant it.")
+        cause = f"You can no longer use the agent {conversation.agent_name}. An admin can grant it."
+        raise Forbidden(
+            Explained(cause, "You can no longer use the agent of this chat. Ask a member of staff for access.")
+        )
 
 
 def _copied(plan: Plan, recalled: memory.Recalled, message: str) -> Basis:
@@ -99,7 +104,7 @@ def _situation(state: RunState, recalled: memory.Recalled) -> Situation:
 
 def _done(state: RunState, step: Step) -> Done:
     spec = STEP.validate_python(step.filled) if step.filled else step.spec
-    done = Done(step=spec, outcome=Outcome(step.status), result=step.value, detail=step.detail)
+    done = Done(step=spec, outcome=Outcome(step.status), result=step.value, detail=step.detail, cause=step.cause)
     if step.kind == "search" and step.status == StepStatus.DONE and not step.repeats:
         return replace(done, result=None, found=knowledge.results_of(state.user, step))
     return done
@@ -125,7 +130,7 @@ def _adopt(state: RunState, plan: Plan, basis: Basis) -> None:
         "goal": plan.goal or run.goal,
         "candidates": list(plan.candidates) or run.candidates,
         "choices": [asdict(choice) for choice in plan.choices],
-        "notices": list(dict.fromkeys([*run.notices, *plan.notices])),
+        "notices": all_plain([*run.notices, *plan.notices]),
         "remembered": dict(plan.remember) or run.remembered,
     }
     fields = {**scrub(clean(said), hidden), "confidence": min(run.confidence, plan.confidence), "basis": basis.stored()}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
+from uuid import UUID
 
 from django.utils import timezone
 
@@ -10,6 +11,8 @@ from agentdesk.chat.models import Conversation, Message, Run, Step, StepStatus
 from agentdesk.chat.models.runs import OPEN_STEPS
 from agentdesk.core import audit
 from agentdesk.core.encryption import encrypt
+from agentdesk.core.models import AuditEvent
+from agentdesk.core.plain import plain
 from agentdesk.core.values import clean, clean_text
 from agentdesk.planning import steps
 from agentdesk.runs.run_state import RunState, playbook_named
@@ -39,6 +42,7 @@ class Progress:
     status: StepStatus = StepStatus.DONE
     value: Any = None
     detail: str = ""
+    """Its plain wording is the step's detail. Its cause is kept for the trace and for a model."""
     fields: Mapping[str, Any] = field(default_factory=dict)
     extras: Mapping[str, Any] = field(default_factory=dict)
     """Stored beside the value, out of expressions' sight."""
@@ -100,10 +104,12 @@ def masked(dumped: Mapping[str, Any], secrets: Mapping[str, Any]) -> dict[str, A
 
 def save(state: RunState, step: Step, progress: Progress) -> None:
     secrets, now = state.secrets(), timezone.now()
+    detail = plain(progress.detail)
+    cause = {} if detail == progress.detail else {"cause": progress.detail}
     fields = {
         "status": progress.status,
-        "result": scrub(clean({"value": progress.value, **progress.extras}), secrets),
-        "detail": scrub(clean_text(progress.detail), secrets),
+        "result": scrub(clean({"value": progress.value, **progress.extras, **cause}), secrets),
+        "detail": scrub(clean_text(detail), secrets),
         "filled": step.filled,
         "started_at": step.started_at or now,
         "finished_at": None if progress.status in OPEN_STEPS else now,
@@ -111,7 +117,7 @@ def save(state: RunState, step: Step, progress: Progress) -> None:
     with state.lock:  # Or another thread's save could write half of this.
         state.change(step, **fields | dict(progress.fields))
         if step.went_wrong and step.action_id is None:
-            note = {"step": step.name, "status": step.status, "restricted": {"detail": step.detail}}
+            note = {"step": step.name, "status": step.status, "restricted": {"detail": step.cause or step.detail}}
             state.later(lambda: record(state.run, "run.step_failed", note))
         if progress.steps:
             state.add(progress.steps)
@@ -133,6 +139,12 @@ def record(run: Run, kind: str, payload: Mapping[str, Any] | None = None, refs: 
     if kind in WORDED_BY_A_PLANNER and run.basis:  # The event outlives the run's row.
         payload = {**(payload or {}), "basis": run.basis}
     audit.record(kind, actor=conversation.owner, payload=payload, run_id=run.pk, refs=about)
+
+
+def causes_of_notices(run_ids: Sequence[UUID]) -> list[str]:
+    """A run keeps only the plain wording of its notices, and the record their causes."""
+    planned = AuditEvent.objects.filter(run_id__in=run_ids, kind="run.planned").select_related("payload")
+    return list(dict.fromkeys(notice for event in planned.order_by("pk") for notice in event.payload.data["notices"]))
 
 
 def forget_secrets(run: Run, secrets: Mapping[str, Any]) -> None:

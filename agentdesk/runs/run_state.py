@@ -18,6 +18,7 @@ from agentdesk.core.errors import Forbidden
 from agentdesk.core.expressions import Scope, currency_calls
 from agentdesk.core.leases import Ticket
 from agentdesk.core.models import User
+from agentdesk.core.plain import Explained
 from agentdesk.core.rows import select
 from approvals.contract.facts import setting
 from approvals.models import Action, Agent, Status
@@ -142,7 +143,12 @@ class RunState:
     @property
     def agent(self) -> Agent:
         if self.run.conversation.agent is None:
-            raise Forbidden(f"The agent {self.run.conversation.agent_name} no longer exists.")
+            raise Forbidden(
+                Explained(
+                    f"The agent {self.run.conversation.agent_name} no longer exists.",
+                    "This agent no longer exists. Start a new conversation.",
+                )
+            )
         return self.run.conversation.agent
 
     @property

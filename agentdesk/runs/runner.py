@@ -15,6 +15,7 @@ from agentdesk.core import outside, snapshot
 from agentdesk.core.errors import Refusal
 from agentdesk.core.expressions import pool
 from agentdesk.core.leases import LeaseLost
+from agentdesk.core.plain import Explained, plain
 from agentdesk.core.shares import Shares
 from agentdesk.core.work import Queue
 from agentdesk.runs import calls, control, groups, lease, performing, planning, progress
@@ -74,7 +75,7 @@ def _work(state: RunState) -> datetime | None:
     """Returns when to look again, if nothing else would wake the run."""
     run = state.run
     if state.ticket.takeovers > MOST_TAKEOVERS:
-        raise Refusal("This stopped, because every worker that took it on was lost.")
+        raise Refusal(Explained("This stopped, because every worker that took it on was lost.", performing.BROKE.plain))
     planning.require_agent(state)
     if not run.round and state.is_behind:  # A follow-up is planned only once the message before it is dealt with.
         return timezone.now() + timedelta(seconds=1)
@@ -152,5 +153,5 @@ def _perform_in_thread(state: RunState, step: Step) -> None:
 
 def _finish(state: RunState, status: RunStatus, error: str = "") -> None:
     run = state.run
-    run.status, run.error, run.draft, run.finished_at = status, error, "", timezone.now()
+    run.status, run.error, run.draft, run.finished_at = status, plain(error), "", timezone.now()
     state.later(lambda: progress.record(run, f"run.{status}", {"error": error} if error else {}))

@@ -27,6 +27,8 @@ from retrieval.answers import Grounding
 from retrieval.models import Passage
 
 WITHHELD = "This answer is withheld: it drew on something that you may not read."
+ON_RECORD = "[On record]"
+UNDONE = "undone"
 _CAPTION = re.compile(r"\n\*\*.*\*\*\Z")
 
 
@@ -127,16 +129,22 @@ class TurnView:
 
     @property
     def answer(self) -> str:
-        """The whole reply as one text. What became of each action is told by its row."""
-        parts = [answer.text for answer in self.answers] + [step.filled["question"] for step in self.questions]
+        """The whole reply as one text. What became of each action comes from its row, under a mark of its own."""
+        written = [answer.text for answer in self.answers] + [step.filled["question"] for step in self.questions]
+        parts = [text.replace(ON_RECORD, "On record:") for text in written]
+        parts += [f"{ON_RECORD} {step.title}: {step.detail}" for step in self.closed_forms]
         for view in self.actions:
-            reasons = [] if view.action.status == Status.SUCCEEDED else view.reasons
-            parts.append(" ".join([f"{view.summary.rstrip('.')}: {view.outcome}", *reasons, *view.doubts]))
+            parts.append(f"{ON_RECORD} {view.told.title}: {view.standing}")
             if view.may_confirm:  # A summary cuts long text short, and all of it would leave.
+                parts += view.told.cautions
                 leaving = dict(consent.departures(view.action))
                 parts += [f"{each.label}: {each.text}" for each in view.arguments if each.name in leaving]
         for rollback in self.rollbacks:
-            parts += [rollback.reason, *(f"Not undone: {line}" for line in rollback.not_undone)]
+            parts.append(f"{ON_RECORD} This stopped before it was finished. {rollback.reason}".strip())
+            parts += [
+                *(f"Undone: {line}" for line in rollback.undone),
+                *(f"Not undone: {line}" for line in rollback.not_undone),
+            ]
         return "\n\n".join(filter(None, [*parts, *self.problems]))
 
     @property
@@ -166,6 +174,11 @@ class TurnView:
         return [step for step in self.state.steps if step.is_open_offer] if may_submit else []
 
     @property
+    def closed_forms(self) -> list[Step]:
+        closed = [step for step in self.state.steps if step.is_offer and step.status == StepStatus.SKIPPED]
+        return [step for step in closed if step.filled and not self.withheld]
+
+    @property
     def goal(self) -> str:
         return "" if self.withheld else self.run.goal
 
@@ -178,9 +191,9 @@ class TurnView:
         """Each step, with the words that a planner chose for it."""
         steps = [step for step in self.state.descendants(None) if not step.is_playbook]
         return [
-            {"step": step, "id": f"step_{place}", "title": progress.plain_title(step)}
+            {"step": step, "id": f"step_{place}", "title": progress.plain_title(step), "status": self._status_of(step)}
             if self.withheld
-            else {"step": step, "id": step.name, "title": step.title}
+            else {"step": step, "id": step.name, "title": step.title, "status": self._status_of(step)}
             for place, step in enumerate(steps, 1)
         ]
 
@@ -219,11 +232,25 @@ class TurnView:
     def checklist(self) -> list[dict[str, Any]]:
         """The plan, unless it is so short that the reply shows all of it."""
         lines = [
-            {**line, "depth": (step.index is not None), "detail": "" if self.withheld else step.detail}
+            {
+                **line,
+                "depth": (step.index is not None),
+                "detail": "" if self.withheld or step.action_id else step.detail,
+            }
             for line in self.outline
             if (step := line["step"]).kind != "answer" and not step.is_offer
         ]
         return lines if len(lines) > 1 and (self.rights.is_owner or not self.withheld) else []
+
+    def _status_of(self, step: Step) -> str:
+        """A step's row stays `done` when its write is undone, since later steps were worked out from its result."""
+        if step.status != StepStatus.DONE:
+            return step.status
+        if step.repeats:
+            turns = {self._status_of(each) for each in self.state.children(step)}
+            return UNDONE if UNDONE in turns and StepStatus.DONE not in turns else step.status
+        is_undone = any(view.action.pk == step.action_id and view.told.is_undone for view in self.actions)
+        return UNDONE if is_undone else step.status
 
     def _rollback(self, playbook: Step) -> Rollback:
         """Where its own words are withheld, the actions' rows still tell which writes stand."""

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from agentdesk.core.plain import Explained
 from agentdesk.core.rows import update
 from approvals.actions import lifecycle
 from approvals.contract.spec import Contract
@@ -15,6 +16,12 @@ from approvals.models.actions import UNSENT
 from approvals.policy import reviewers
 
 BATCH = 200
+_EXPIRED: dict[str, str] = {
+    Status.AWAITING_CONFIRMATION: "You did not confirm it in time, so it has expired.",
+    Status.AWAITING_REVIEW: "Nobody reviewed it in time, so it has expired.",
+    Status.DRAFTED: "Nobody carried it out in time, so it has expired.",
+    Status.APPROVED: "It was approved, but could not be sent in time, so it has expired.",
+}
 
 
 def is_overdue(action: Action) -> bool:
@@ -26,7 +33,7 @@ def expire(action: Action) -> None:
         why = f"It was approved, but could not be sent in time. {action.waiting_for}".strip()
     else:
         why = "Nobody acted on it in time."
-    lifecycle.move(action, Status.EXPIRED, reasons=[why])
+    lifecycle.move(action, Status.EXPIRED, reasons=[Explained(why, _EXPIRED[action.status])])
 
 
 def sweep() -> None:

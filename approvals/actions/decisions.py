@@ -7,10 +7,12 @@ from django.db import transaction
 from agentdesk.core import audit, snapshot
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.models import ApiToken, User
+from agentdesk.core.plain import Explained
 from agentdesk.core.rows import insert
 from agentdesk.core.values import clean_text
 from approvals.actions import deadlines, lifecycle
 from approvals.display.presentation import Viewer
+from approvals.display.requester import headline_of
 from approvals.gate import events
 from approvals.models import Action, Comment, Decision, Status, Verdict
 from approvals.models.actions import UNSENT
@@ -54,14 +56,21 @@ def decide(
 
 
 @transaction.atomic
-def cancel(*, action_id: UUID, user: User) -> Action:
+def cancel(*, action_id: UUID, user: User, because: str = "") -> Action:
+    """`because` is what the requester is told, where it was withdrawn for them."""
     action = Viewer(user).lock(action_id)
     if user.pk != action.requester_id and not user.is_admin:
         raise Forbidden("Only the requester or an admin can cancel an action.")
     if action.status in UNSENT:
-        lifecycle.move(action, Status.CANCELLED, actor=user, reasons=[f"Cancelled by {user.display_name}."])
+        who = "You" if user.pk == action.requester_id else user.display_name
+        declines = user.pk == action.requester_id and action.status == Status.AWAITING_CONFIRMATION
+        told = because or f"{who} {'declined' if declines else 'withdrew'} this request."
+        lifecycle.move(
+            action, Status.CANCELLED, actor=user, reasons=[Explained(f"Cancelled by {user.display_name}.", told)]
+        )
     elif action.status != Status.CANCELLED:
-        raise Conflict(f"It is too late to cancel: this action is {action.get_status_display().lower()}.")
+        cause = f"It is too late to cancel: this action is {action.get_status_display().lower()}."
+        raise Conflict(Explained(cause, f"It is too late to withdraw this. {_where_it_stands(action)}"))
     return action
 
 
@@ -84,11 +93,17 @@ def say(*, action_id: UUID, user: User, text: str) -> Comment:
 
 def require_digest(action: Action, digest: str) -> None:
     if digest != action.digest:
-        raise Conflict("This is not the action that you were shown: its digest differs. Look at it again.")
+        cause = "This is not the action that you were shown: its digest differs. Look at it again."
+        raise Conflict(Explained(cause, "This has changed since you were shown it. Look at it again."))
 
 
 def already_decided(action: Action) -> Conflict:
-    return Conflict(f"This action no longer waits for that: it is {action.get_status_display().lower()}.")
+    cause = f"This action no longer waits for that: it is {action.get_status_display().lower()}."
+    return Conflict(Explained(cause, f"This request no longer waits for that. {_where_it_stands(action)}"))
+
+
+def _where_it_stands(action: Action) -> str:
+    return f"Its status is “{headline_of(action)}”."
 
 
 def tidy(action: Action, comment: str, author: User) -> str:

@@ -9,6 +9,7 @@ from django.db import transaction
 
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.models import User
+from agentdesk.core.plain import Explained
 from approvals import gate
 from approvals.actions import decisions, lifecycle
 from approvals.contract.spec import contract_of
@@ -57,10 +58,10 @@ def edit(*, action_id: UUID, user: User, digest: str, arguments: Mapping[str, An
     with transaction.atomic():
         original = viewer.lock(action_id)
         _refuse_unless_editable(original, Viewer(user), digest)
-        why = f"Edited by {user.display_name}. {scrub(decisions.tidy(original, comment, user), typed)}"
-        lifecycle.move(
-            original, Status.SUPERSEDED, actor=user, reasons=[why.strip()], note={"by": assessment.action.pk}
-        )
+        said = scrub(decisions.tidy(original, comment, user), typed)
+        told = f"{user.display_name} edited your request, and the new one takes its place. {said and f'“{said}”'}"
+        why = Explained(f"Edited by {user.display_name}. {said}".strip(), told.strip())
+        lifecycle.move(original, Status.SUPERSEDED, actor=user, reasons=[why], note={"by": assessment.action.pk})
         edited = gate.store(assessment)
         if not edited.is_open:
             raise InvalidInput(f"The edit was not made. {' '.join(viewer.view(edited).reasons)}")

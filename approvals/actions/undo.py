@@ -8,11 +8,12 @@ from agentdesk.core import expressions
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.models import User
+from agentdesk.core.plain import Explained
 from agentdesk.core.values import canonical
 from approvals import gate
 from approvals.contract.facts import facts_of, setting_of
 from approvals.contract.spec import contract_of
-from approvals.display.presentation import Viewer
+from approvals.display.presentation import ALREADY_UNDONE, NO_UNDO, Viewer
 from approvals.gate.disclosure import tracing
 from approvals.gate.proposals import Proposal
 from approvals.models import Action, Channel
@@ -44,13 +45,13 @@ def undo(
     if view.undo_obstacle:
         raise Conflict(view.undo_obstacle)
     if not view.sees_undo_arguments:
-        raise Forbidden("An undo is built from the action's result and state, which you may not see.")
+        raise Forbidden(_by_hand("An undo is built from the action's result and state, which you may not see."))
     assert original.tool is not None and original.agent is not None
     declared = contract_of(original.tool).undo
     assert declared is not None
     tool = Tool.objects.select_related("connector").filter(name=declared.tool).first()
     if tool is None:
-        raise Conflict(f"The undo tool {declared.tool} no longer exists.")
+        raise Conflict(_by_hand(f"The undo tool {declared.tool} no longer exists."))
 
     attempt = original.attempts.last()
     facts = facts_of(original, original.tool, setting_of(original, original.created_at))
@@ -59,7 +60,7 @@ def undo(
         scope = facts.over(*expressions.sources(declared.arguments)).plus(result=original.result, after=original.after)
         arguments = scope.build(declared.arguments)
         if MASK in canonical(arguments):
-            raise Conflict("The undo would restore a value that was masked as a secret. Put it back by hand.")
+            raise Conflict(_by_hand("The undo would restore a value that was masked as a secret. Put it back by hand."))
         proposal = Proposal(
             requester=user,
             agent=original.agent,
@@ -80,9 +81,13 @@ def undo(
         )
         return gate.propose(proposal)
     except (ExpressionError, InvalidInput) as error:
-        raise Conflict(f"The undo cannot be built from what was recorded: {error}") from error
+        raise Conflict(_by_hand(f"The undo cannot be built from what was recorded: {error}")) from error
     except IntegrityError:
-        raise Conflict("This action already has an undo.") from None
+        raise Conflict(ALREADY_UNDONE) from None
+
+
+def _by_hand(cause: str) -> str:
+    return Explained(cause, NO_UNDO.plain)
 
 
 def _for_anyone(action: Action, tool: Tool) -> str:

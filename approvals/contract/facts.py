@@ -157,7 +157,9 @@ class Facts:
         return describe(scope.plus(**extra), template, amounts.schema_of(self.tool))
 
     def complaint(self, check: Check) -> Sentence:
-        return self.say(check.message) if check.message else Sentence(f"The check `{check.that}` does not hold.")
+        if check.message:
+            return self.say(check.message).for_everyone()
+        return Sentence(f"The check `{check.that}` does not hold.", plain="This does not meet the conditions for it.")
 
     def watched(self) -> dict[str, Any]:
         return {name: self._watched(read, self.state.get(name)) for name, read in self.contract.state.items()}

@@ -9,6 +9,7 @@ from agentdesk.core import expressions
 from agentdesk.core.errors import Busy, InvalidInput
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
+from agentdesk.core.plain import BUSY, NO_ANSWER, OUR_FAULT, SWITCHED_OFF, Explained, plain
 from agentdesk.core.values import canonical
 from approvals import stops
 from approvals.contract import records, screening
@@ -18,6 +19,7 @@ from approvals.contract.records import Records
 from approvals.contract.spec import Check, StateRead, contract_of
 from approvals.contract.watching import refuse_blind_watch
 from approvals.text.sentences import Denial, Sentence
+from approvals.text.wording import label
 from connectors import arguments as tool_arguments
 from connectors import calls
 from connectors.finding import tool_named
@@ -26,6 +28,7 @@ from connectors.outcomes import CallFailed, Cause
 
 MOST_REPEATS = 100
 DEEPEST_NESTING = 5
+_NOT_GIVEN = "The system that handles this would not give the details. If that goes on, tell a member of staff."
 
 
 class Missing(Denial):
@@ -35,6 +38,7 @@ class Missing(Denial):
 class Unreadable(Denial):
     """The target gave no usable answer. Nothing is known about the record."""
 
+    usual_words = NO_ANSWER
     retry_after: float | None = None
 
 
@@ -43,7 +47,8 @@ class TargetBusy(Unreadable, Busy):
 
     def __init__(self, why: str, retry_after: float | None) -> None:
         self.retry_after, self.wait = retry_after, max(math.ceil(retry_after or 0), 1)
-        super().__init__(f"{why} Try again {'in a moment' if self.wait < 2 else f'in {self.wait} seconds'}.")
+        when = f"Try again {'in a moment' if self.wait < 2 else f'in {self.wait} seconds'}."
+        super().__init__(Explained(f"{why} {when}", f"{BUSY} {when}"))
 
 
 @dataclass(frozen=True)
@@ -78,9 +83,11 @@ def bind(tool: Tool, base: Scope, arguments: Mapping[str, Any]) -> dict[str, Any
         try:
             bound[name] = base.evaluate(source)
         except ExpressionError as error:
-            raise Denial(f"`{name}` is filled in from your account or conversation, which lacks it: {error}") from error
+            cause = f"`{name}` is filled in from your account or conversation, which lacks it: {error}"
+            raise Denial(Explained(cause, f"This needs your “{label(name)}”, which is not on file.")) from error
         if name in arguments and arguments[name] != bound[name]:
-            raise Denial(f"`{name}` is filled in by the server, and cannot be set to anything else.")
+            cause = f"`{name}` is filled in by the server, and cannot be set to anything else."
+            raise Denial(Explained(cause, f"“{label(name)}” is filled in for you, and cannot be changed."))
     return {**arguments, **bound}
 
 
@@ -122,7 +129,7 @@ class Reader:
                     found.append(Record(None, identity=self._missing(read.tool, given)))
                     continue
                 if read.not_found and screening.ownership_check(contract_of(self._tool(read.tool))) is None:
-                    raise Missing(facts.say(read.not_found, item=item)) from None
+                    raise Missing(facts.say(read.not_found, item=item).for_everyone()) from None
                 raise
         given_all = [given for _, given in arguments]
         snapshot.add({"name": name, "tool": read.tool, "calls": given_all, "many": read.each is not None}, found)
@@ -176,7 +183,7 @@ class Reader:
         except CallFailed as failure:
             raise _refusal(facts, failure) from failure
         if whole and reply.truncated:
-            raise Unreadable(f"The reply of {tool.name} was cut short, so it cannot be checked.")
+            raise Unreadable(Explained(f"The reply of {tool.name} was cut short, so it cannot be checked.", OUR_FAULT))
         body = screening.screen(facts, reply.body)
         return Record(body, reply.version, records.of_read(facts, reply.body, reply.unshaped), reply.truncated)
 
@@ -193,7 +200,8 @@ class Reader:
         try:
             arguments = tool_arguments.validate(tool, bind(tool, self.base, given))
         except InvalidInput as error:
-            raise Denial(Sentence(f"{tool.name} cannot be read: {error}", f"{tool.name} cannot be read.")) from error
+            unread = f"{tool.name} cannot be read"
+            raise Denial(Sentence(f"{unread}: {error}", f"{unread}.", plain(error), OUR_FAULT)) from error
         return Facts(tool, contract_of(tool), self.base, arguments)
 
     def _tool(self, name: str) -> Tool:
@@ -201,7 +209,7 @@ class Reader:
         if tool is None or tool.writes:
             raise Denial(f"The state cannot be read: {name} is not a read tool.")
         if not tool.enabled:
-            raise Unreadable(f"The state cannot be read: {name} is turned off.")
+            raise Unreadable(Explained(f"The state cannot be read: {name} is turned off.", SWITCHED_OFF))
         if stopped := stops.reason(tool=tool):
             raise Unreadable(stopped)
         return tool
@@ -212,7 +220,8 @@ def _arguments(facts: Facts, read: StateRead) -> list[tuple[Any, dict[str, Any]]
     if not isinstance(items, list):
         raise ExpressionError(f"`{read.each}` must be a list.")
     if len(items) > MOST_REPEATS:
-        raise Denial(f"This would read {read.tool} more than {MOST_REPEATS} times.")
+        cause = f"This would read {read.tool} more than {MOST_REPEATS} times."
+        raise Denial(Explained(cause, f"This covers too much at once. Ask for {MOST_REPEATS} or fewer."))
     scope = facts.over(*expressions.sources(read.arguments))
     return [(item, (scope.plus(item=item) if read.each else scope).build(read.arguments)) for item in items]
 
@@ -242,4 +251,8 @@ def _refusal(facts: Facts, failure: CallFailed) -> Denial:
     if failure.cause is Cause.NOT_FOUND:
         return Missing(screening.not_found(facts))
     why = f"{facts.tool.name} could not be read. {failure}"
-    return TargetBusy(why, failure.retry_after) if failure.is_busy else Unreadable(why)
+    if failure.is_busy:
+        return TargetBusy(why, failure.retry_after)
+    if failure.cause is Cause.NOT_CONNECTED:
+        return Unreadable(Explained(why, "Connect your account first, on the Connections page."))
+    return Unreadable(Explained(why, _NOT_GIVEN) if failure.cause is Cause.REFUSED else why)

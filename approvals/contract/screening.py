@@ -53,8 +53,11 @@ def not_found(facts: Facts) -> Sentence:
     if check := ownership_check(facts.contract):
         return facts.complaint(check)
     if facts.contract.not_found:
-        return facts.say(facts.contract.not_found)
+        return facts.say(facts.contract.not_found).for_everyone()
     arguments = facts.over().variables["args"]
     shown = as_text([value for name, value in arguments.items() if name not in secret_names(facts.tool)])
-    plain = f"The record was not found by {facts.tool.name}."
-    return Sentence(f"{shown} was not found by {facts.tool.name}.", plain) if shown else Sentence(plain)
+    unnamed = Sentence(f"The record was not found by {facts.tool.name}.", plain="The record was not found.")
+    if not shown:
+        return unnamed
+    told = f"{shown} was not found. Check it, and try again."
+    return Sentence(f"{shown} was not found by {facts.tool.name}.", unnamed.text, told, unnamed.plain)

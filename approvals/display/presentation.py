@@ -8,10 +8,12 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from agentdesk.core import access, expressions, money
+from agentdesk.core.plain import Explained
 from agentdesk.core.specs import duration
 from approvals.contract.facts import expand
 from approvals.contract.spec import Undo, contract_of
 from approvals.display.clearance import Clearance
+from approvals.display.requester import RequesterView
 from approvals.display.visibility import Visibility
 from approvals.models import Action, Status
 from approvals.models.actions import OPEN_OR_DONE, RETRIABLE, UNSENT
@@ -48,6 +50,8 @@ _DOUBTED: dict[tuple[str, str], tuple[str, str]] = {
     (Status.SUCCEEDED, "unread"): ("Done, not verified", "It is recorded as done, but not verified."),
     (Status.FAILED, "unverified"): ("Failed, not verified", "It is recorded as not applied, but that is not verified."),
 }
+NO_UNDO = Explained("This action declares no undo.", "It cannot be undone here, so ask a member of staff for help.")
+ALREADY_UNDONE = Explained("This action already has an undo.", "It has already been undone, or is about to be.")
 
 
 def doubts_about(action: Action) -> list[str]:
@@ -140,20 +144,26 @@ class ActionView:
             parameters = amounts.schema_of(self.action.tool) if self.action.tool else {}
             shown = {name: value for name, value in self.action.arguments.items() if name not in self.withheld}
             return wording.default_summary(self.action.tool_name, shown, parameters, self.action.state)
-        return self._say(self.action.summary)
+        return self._say(Sentence(**self.action.summary).for_everyone())
 
     @property
     def reasons(self) -> list[str]:
         refusal = wording.complaint_in(self.result) if self.action.status in (Status.FAILED, Status.UNKNOWN) else ""
-        return [*map(self._say, self.action.reasons), *([f"The target said: “{refusal}”"] if refusal else [])]
+        return [
+            *(self._say(Sentence(**each)) for each in self.action.reasons),
+            *([Explained(f"The target said: “{refusal}”")] if refusal else []),
+        ]
 
     @property
     def warnings(self) -> list[str]:
-        withheld = (
+        return [*self.action.warnings.values(), *self.withheld_notes]
+
+    @property
+    def withheld_notes(self) -> list[str]:
+        return [
             f"“{wording.label(name)}” is withheld: it repeats something that you may not read."
             for name in self.withheld
-        )
-        return [*self.action.warnings.values(), *withheld]
+        ]
 
     @property
     def doubts(self) -> list[str]:
@@ -242,11 +252,14 @@ class ActionView:
         opening = "Once it is confirmed, it also needs" if review_follows else "It needs"
         return f"{opening} {' and '.join(dict.fromkeys(parts))}." if parts else ""
 
+    @cached_property
+    def told(self) -> RequesterView:
+        return RequesterView(self)
+
     @property
     def standing(self) -> str:
         """What has become of it and what it waits for, as a chat tells its requester."""
-        reasons = [] if self.action.is_open or self.action.status == Status.SUCCEEDED else self.reasons
-        return " ".join(filter(None, [self.outcome, self.waiting_for, *reasons, *self.doubts]))
+        return self.told.standing
 
     @cached_property
     def declared_undo(self) -> Undo | None:
@@ -261,12 +274,17 @@ class ActionView:
         """Why it cannot be undone now, or "" when an undo can be proposed."""
         action, declared = self.action, self.declared_undo
         if declared is None or action.agent_id is None:
-            return "This action declares no undo."
+            return NO_UNDO
         if action.status != Status.SUCCEEDED or action.finished_at is None:
-            return "Only an action that succeeded can be undone."
+            return Explained(
+                "Only an action that succeeded can be undone.", "Only what has been carried out can be undone."
+            )
         if declared.within and timezone.now() > action.finished_at + duration(declared.within):
-            return f"It could be undone for {declared.within}, and that time has passed."
-        return "This action already has an undo." if action.undos.filter(status__in=OPEN_OR_DONE).exists() else ""
+            cause = f"It could be undone for {declared.within}, and that time has passed."
+            return Explained(
+                cause, "The time in which it could be undone has passed, so ask a member of staff for help."
+            )
+        return ALREADY_UNDONE if action.undos.filter(status__in=OPEN_OR_DONE).exists() else ""
 
     @property
     def sees_undo_arguments(self) -> bool:
@@ -309,9 +327,10 @@ class ActionView:
         """Why it cannot be proposed again, or "" when it can."""
         action = self.action
         if action.status not in RETRIABLE:
-            return f"An action that is {action.get_status_display().lower()} cannot be proposed again."
+            cause = f"An action that is {action.get_status_display().lower()} cannot be proposed again."
+            return Explained(cause, "This one cannot be repeated. You can make a new request.")
         if "late_reply" in action.warnings:
-            return str(action.warnings["late_reply"])
+            return Explained(action.warnings["late_reply"], "It went through after all, so it cannot be repeated.")
         if action.successor():
             return "It has already been proposed again. Go on from the newer action."
         return self.viewer.view(action.undoes).undo_obstacle if action.undoes else ""
@@ -320,6 +339,6 @@ class ActionView:
     def may_propose_again(self) -> bool:
         return self.is_own and self.action.tool_id is not None and not self.retry_obstacle
 
-    def _say(self, stored: dict[str, str]) -> str:
-        line = Sentence(**stored)
-        return str(scrub(line.text if not line.redacted or self.sees_state else line.redacted, self.withheld))
+    def _say(self, line: Sentence) -> str:
+        said = line.whole if not line.redacted or self.sees_state else line.public
+        return Explained(scrub(said, self.withheld), scrub(said.plain, self.withheld))

@@ -10,6 +10,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from agentdesk.core.encryption import decrypt, encrypt
+from agentdesk.core.plain import Explained
 from agentdesk.core.rows import insert, update
 from agentdesk.core.values import clean, clean_text
 from approvals.actions import lifecycle
@@ -126,4 +127,9 @@ def flag_as_applied(action: Action, why: str) -> None:
     recounting.count_as_applied(action)
     events.report(action, "flagged", note={"warning": why})
     if (successor := action.successor()) and (successor := visibility.locked(successor.pk)).status in UNSENT:
-        lifecycle.move(successor, Status.CANCELLED, reasons=["The action that this repeats was applied after all."])
+        told = "Your earlier request went through after all, so this repeat was withdrawn."
+        lifecycle.move(
+            successor,
+            Status.CANCELLED,
+            reasons=[Explained("The action that this repeats was applied after all.", told)],
+        )

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from agentdesk.core.errors import Busy
+from agentdesk.core.plain import Explained
 from approvals import gate
 from approvals.actions import edits, lifecycle
 from approvals.execution import claiming
@@ -20,7 +21,10 @@ def put_through_the_gate(action: Action) -> None:
         with claiming.fenced(action):
             claiming.postpone(action, str(busy), at_least=busy.wait)
         return
-    why = "It was confirmed, and goes on as a new request." if assessment else "Its tool changed while it waited."
+    goes_on = Explained(
+        "It was confirmed, and goes on as a new request.", "You confirmed it, and it goes on as a new request."
+    )
+    why = goes_on if assessment else "Its tool changed while it waited."
     with claiming.fenced(action):
         lifecycle.move(action, Status.STALE, reasons=[why])
         if assessment:

@@ -14,6 +14,7 @@ from agentdesk.core import snapshot
 from agentdesk.core.errors import Busy
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.leases import LeaseLost
+from agentdesk.core.plain import Explained
 from agentdesk.core.rows import update
 from approvals import gate
 from approvals.actions import holds, lifecycle
@@ -31,6 +32,7 @@ from connectors import calls
 logger = logging.getLogger(__name__)
 
 MOST_WAITS_FOR_A_READ = 20
+_NOT_REACHED = "The system that handles this was not available."
 
 
 def execute(action_id: UUID | str) -> None:
@@ -74,7 +76,8 @@ def _advance(action: Action) -> None:
     if _in_doubt(history):
         outcomes.after_silence(action, history, obstacle or "The target asked to wait past the time for retries.")
     elif _is_still_unapplied(action, history):
-        outcomes.fail(action, "The target did not take the request in the time allowed for retries.", attempt.error)
+        cause = "The target did not take the request in the time allowed for retries."
+        outcomes.fail(action, Explained(cause, _NOT_REACHED), attempt.error)
 
 
 def _in_doubt(history: list[Attempt]) -> bool:
@@ -98,7 +101,7 @@ def _may_try_again(action: Action, history: list[Attempt]) -> bool:
     if (found := outcomes.after_a_no(action, history)) is None:
         return False
     if found.shows is Shows.UNREAD and not outcomes.retry_later(action, history[0], found.words):
-        outcomes.fail(action, f"It was not tried again. {found.words}", history[-1].error)
+        outcomes.fail(action, Explained(f"It was not tried again. {found.words}", _NOT_REACHED), history[-1].error)
     return found.shows is not Shows.UNREAD
 
 
@@ -167,7 +170,7 @@ def _object(action: Action, history: list[Attempt], objection: Exception) -> Non
         case ExpressionError():
             reasons = [broken_contract(objection)]
         case recheck.NeedsReview():
-            reasons = [Sentence("It now needs more approval than it has."), *objection.ruling.reasons]
+            reasons = [Sentence("It now needs more approval than it has.").for_everyone(), *objection.ruling.reasons]
         case _:
             reasons = [Sentence(str(objection))]
     # Once it is executing, the only way to say "it did not happen" is `failed`.

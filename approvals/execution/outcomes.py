@@ -7,6 +7,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError
+from agentdesk.core.plain import Explained
 from agentdesk.core.rows import in_seconds, update
 from approvals.actions import lifecycle
 from approvals.contract.spec import contract_of
@@ -18,6 +19,7 @@ from approvals.text.masking import scrub
 from approvals.text.sentences import Denial, Sentence
 
 WAITING = "The target has answered. Waiting for the record to show the change."
+_REFUSED = "The system that handles this did not accept it."
 _GONE = (404, 410)
 
 
@@ -30,7 +32,7 @@ def after_a_reply(action: Action, history: list[Attempt], attempt: Attempt) -> N
     is_declined = attempt.outcome == Outcome.DECLINED and not any(each.is_in_doubt for each in history)
     was_doubted = action.status == Status.UNKNOWN or attempt.first_look is not None
     if is_declined and not found.may_be_ours and not (found.shows is Shows.UNREAD and (is_patient or was_doubted)):
-        return fail(action, attempt.error, result=attempt.reply, differences=[])
+        return fail(action, Explained(attempt.error, _REFUSED), result=attempt.reply, differences=[])
     if is_patient and (found.shows is not Shows.NO_PREDICTION or attempt.outcome == Outcome.ACCEPTED):
         return _look_again_soon(action, attempt, found)
     said = attempt.error or "The target said that it was done."
@@ -178,14 +180,15 @@ def fail(action: Action, *reasons: Sentence | str, **fields: Any) -> None:
 
 def refused(action: Action, attempt: Attempt) -> None:
     if attempt.outcome != Outcome.OUTDATED:
-        return fail(action, attempt.error, result=attempt.reply)
+        return fail(action, Explained(attempt.error, _REFUSED), result=attempt.reply)
     try:
         differences = drift.between(attempt.state, scrub(readback.read(action), action.secrets()))
     except (Denial, ExpressionError):
         differences = []
     status = Status.STALE if attempt.number == 1 and action.status == Status.EXECUTING else Status.FAILED
     with claiming.fenced(action):
-        why = "The record changed just before the write, so the target refused it."
+        cause = "The record changed just before the write, so the target refused it."
+        why = Explained(cause, "The record changed at the last moment, so this was stopped.")
         lifecycle.move(action, status, reasons=[why], differences=differences)
     return None
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.plain import NOT_ALLOWED, Explained
 from agentdesk.core.rows import insert
 from approvals import stops
 from approvals.actions import lifecycle
@@ -30,6 +31,10 @@ class Stopped(Exception):
     """It must wait, as when a stop switch is on."""
 
 
+class _Ruled(Denial):
+    usual_words = NOT_ALLOWED
+
+
 @dataclass
 class NeedsReview(Exception):
     ruling: Ruling
@@ -41,7 +46,12 @@ def require_rights(action: Action) -> Tool:
     if refusal := rights.missing_right(action.requester, action.agent, action.tool):
         raise Denial(refusal)
     if (ended_at := action.requester.access_ended_at) and action.created_at <= ended_at:
-        raise Denial(f"{action.requester.username} was deactivated after asking for this.")
+        raise Denial(
+            Explained(
+                f"{action.requester.username} was deactivated after asking for this.",
+                "Your account was deactivated after you asked for this.",
+            )
+        )
     assert action.tool is not None
     if stopped := stops.reason(tool=action.tool, agent_name=action.agent_name):
         raise Stopped(stopped)
@@ -94,7 +104,7 @@ def rule(action: Action, findings: Findings) -> Exception | None:
     gate_pass.is_recheck = True
     insert(gate_pass)
     if ruling.effect in (Effect.DENY, Effect.DRAFT):
-        return Denial(*ruling.reasons)
+        return _Ruled(*ruling.reasons)
     requirements = list(ruling.requirements)
     if (ruling.needs_requester or ruling.effect == Effect.CONFIRM) and not _is_confirmed(action):
         if ruling.needs_requester:
@@ -109,7 +119,8 @@ def rule(action: Action, findings: Findings) -> Exception | None:
 def send_back(action: Action, findings: Findings, needs: NeedsReview) -> None:
     contract = findings.facts.contract
     why = Sentence(
-        "It was approved, but now needs more: a rule changed, a reviewer lost the right, or a warning came up."
+        "It was approved, but now needs more: a rule changed, a reviewer lost the right, or a warning came up.",
+        plain="It had been approved, but has to be looked at again.",
     )
     lifecycle.move(
         action,

@@ -10,6 +10,7 @@ from django.utils import timezone
 from agentdesk.core.errors import Conflict, Forbidden
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.models import User
+from agentdesk.core.plain import Explained, joined
 from agentdesk.core.rows import update
 from approvals import gate
 from approvals.actions import decisions, lifecycle
@@ -90,7 +91,7 @@ def look_before_repeating(action: Action) -> None:
     if found.proof:
         with transaction.atomic():
             attempts.flag_as_applied(visibility.locked(action.pk), PROVED_LATE)
-        raise Conflict(PROVED_LATE)
+        raise Conflict(Explained(PROVED_LATE, "It went through after all, so it cannot be repeated."))
     if found.looks_applied and "unverified" not in action.warnings:
         with transaction.atomic():
             warnings = {**visibility.locked(action.pk).warnings, "unverified": SHOWN_LATE}
@@ -117,7 +118,7 @@ def _conclude(action: Action, viewer: Viewer, waiting: Status, outcome: Status, 
         if outcome == Status.FAILED and found.proof:
             outcomes.as_succeeded(action, found, {}, reasons=[found.words])  # Committed before the refusal below.
         else:
-            _take_their_word(action, viewer.user, outcome, found, history, f"{said} {comment}".strip(), comment)
+            _take_their_word(action, viewer.user, outcome, found, history, joined([said, comment]), comment)
             return action
     raise Conflict(f"{found.words} That cannot be overruled, so it is now recorded as succeeded.")
 

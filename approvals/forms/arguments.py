@@ -9,6 +9,7 @@ from django.http import QueryDict
 from agentdesk.core import money
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import as_text
+from agentdesk.core.plain import plain
 from approvals.forms.fields import Amount, Choice, Lines, Text, common_options, field_for
 from approvals.forms.pickers import Option, Picker
 from approvals.text import wording
@@ -48,7 +49,7 @@ class ArgumentsForm(forms.Form):
                 self.picked.append(name)
             else:
                 field = field_for(name, flat, schema, self._currency(name, schema) or currency)
-                field.help_text = f"{field.help_text} {picker.error if picker else ''}".strip()
+                field.help_text = f"{field.help_text} {plain(picker.error) if picker else ''}".strip()
             if "default" in flat:
                 self.initial.setdefault(name, flat["default"])
             if isinstance(amount := field.item if isinstance(field, Lines) else field, Amount):
@@ -75,9 +76,9 @@ class ArgumentsForm(forms.Form):
     def blame(self, refusal: InvalidInput) -> None:
         for name, text in (refusal.fields or {"": str(refusal)}).items():
             if name not in self.fields:
-                self.add_error(None, text)
+                self.add_error(None, plain(text))
             elif name not in self.errors:
-                self.add_error(name, text.replace(name, wording.label(name), 1))
+                self.add_error(name, plain(text))
 
     def _currency(self, name: str, schema: Mapping[str, Any]) -> str:
         """Where another field chooses the currency, an amount is read in the one that is chosen now."""

@@ -7,6 +7,7 @@ from typing import Any
 from agentdesk.core import expressions
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.plain import NOT_ALLOWED, Explained, joined, plain
 from agentdesk.core.values import canonical
 from approvals import gate
 from approvals.contract import reading
@@ -21,6 +22,7 @@ from approvals.text.sentences import Denial
 from connectors.models import Tool
 
 MOST_OPTIONS = 200
+_TYPE_IT = "There is no list to choose from, but you can type it in."
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ def pickers(draft: Proposal) -> dict[str, Picker]:
             facts = Facts(draft.tool, contract, base, reading.bind(draft.tool, base, filled))
             found[name] = replace(_fill(picker, options, facts, reader), basis=reader.basis)
         except (Denial, ExpressionError, InvalidInput) as error:
-            found[name] = replace(picker, error=str(error))
+            why = "" if isinstance(error, ExpressionError) else plain(error)
+            found[name] = replace(picker, error=Explained(str(error), f"{why} {_TYPE_IT}".strip()))
     return found
 
 
@@ -78,7 +81,7 @@ class _OwnReader(Reader):
                 replace(self._draft, tool=tool, arguments=given, key="", seen=None, origins={}), may_wait=False
             )
             if not found.ok:
-                raise Denial(*found.reasons)
+                raise Denial(joined(found.reasons, otherwise=NOT_ALLOWED))
             self.basis |= Basis(reads=frozenset([read_key(tool_name, given, self._draft.channel)]))
             self._seen[memo] = Record(found.body)
         return self._seen[memo]

@@ -7,6 +7,7 @@ from agentdesk.core import outside
 from agentdesk.core.encryption import encrypt
 from agentdesk.core.errors import Busy, InvalidInput
 from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.plain import OUR_FAULT, Explained
 from agentdesk.core.values import clean, clean_text, digest
 from approvals import stops
 from approvals.contract import reading, records
@@ -76,7 +77,7 @@ def refuse(action: Action, status: Status, reasons: list[Sentence]) -> None:
 
 
 def broken_contract(error: ExpressionError) -> Sentence:
-    return Sentence(f"The tool's contract cannot be checked, so this is denied: {error}")
+    return Sentence(f"The tool's contract cannot be checked, so this is denied: {error}", plain=OUR_FAULT)
 
 
 def findings_of(action: Action, facts: Facts, snapshot: Snapshot, reader: Reader) -> Findings:
@@ -145,7 +146,8 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings
 
 def _new_action(proposal: Proposal) -> Action:
     if clean(proposal.arguments) != proposal.arguments:
-        raise InvalidInput("An argument holds something that cannot be stored, such as a NUL character or NaN.")
+        cause = "An argument holds something that cannot be stored, such as a NUL character or NaN."
+        raise InvalidInput(Explained(cause, "Something in this cannot be stored. Try typing it again."))
     action = Action(
         requester=proposal.requester,
         agent=proposal.agent,

@@ -10,6 +10,7 @@ from agentdesk.core import snapshot
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import Scope
 from agentdesk.core.models import User
+from agentdesk.core.plain import Explained
 from agentdesk.core.values import canonical, digest
 from approvals.contract.facts import Facts, facts_of
 from approvals.contract.reading import Snapshot
@@ -25,7 +26,9 @@ CHANGED = {
     "contract": "The tool's safety contract was changed after this was proposed.",
     "destination": "The connector now points somewhere else.",
     "credential": "The connector now uses another credential.",
-    "watched": "The live record changed after this was proposed.",
+    "watched": Explained(
+        "The live record changed after this was proposed.", "The record changed after you asked, so this was stopped."
+    ),
     "lookups": "The live state now leads to other records.",
     "request": "The request would no longer be the one that was proposed.",
 }

@@ -11,6 +11,7 @@ from django.db.models import Q
 
 from agentdesk.core import money
 from agentdesk.core.expressions import Scope
+from agentdesk.core.plain import Explained
 from agentdesk.core.values import canonical
 from approvals.contract import paths
 from approvals.contract.facts import facts_of
@@ -108,6 +109,6 @@ def refuse_if_moved_on(original: Action, reader: Reader, keep: Snapshot | None =
     if found:
         if keep is not None:
             keep.lookups, keep.state = fresh.lookups, fresh.state
-        raise Stale(
-            ["The record has changed since the original action, so undoing it could erase someone's work."], found
-        )
+        cause = "The record has changed since the original action, so undoing it could erase someone's work."
+        told = "The record has changed again since then, so undoing this could erase someone's work."
+        raise Stale([Explained(cause, told)], found)

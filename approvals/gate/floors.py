@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from uuid import UUID
 
 from agentdesk.core import snapshot
+from agentdesk.core.plain import SWITCHED_OFF, Explained
 from agentdesk.core.rows import query
 from approvals.contract import ladder
 from approvals.gate.disclosure import consent
@@ -47,7 +48,10 @@ def floors_for(action: Action, agent: Agent, tool: Tool) -> list[Floor]:
     for kind, holder in (("agent", agent), ("tool", tool)):
         if holder.stage in _ON_WRITES and (tool.writes or holder.stage == Stage.OFF):
             effect, words = _ON_WRITES[Stage(holder.stage)]
-            floors.append(Floor(effect, f"At its present stage, the {kind} {holder.name} {words}.", f"{kind} stage"))
+            cause = f"At its present stage, the {kind} {holder.name} {words}."
+            floors.append(
+                Floor(effect, Explained(cause, SWITCHED_OFF if effect == Effect.DENY else ""), f"{kind} stage")
+            )
     if action.evidence and not action.evidence["sufficient"]:
         floors.append(Floor(Effect.REVIEW, NO_EVIDENCE))
     if not tool.writes:

@@ -15,6 +15,7 @@ from django.utils import timezone
 from agentdesk.core import snapshot
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.locks import lock
+from agentdesk.core.plain import Explained
 from agentdesk.core.rows import query
 from agentdesk.core.specs import duration
 from agentdesk.core.values import digest
@@ -168,4 +169,6 @@ def _reservation(action: Action, share: Share) -> Reservation:
 
 
 def _complaint(spec: LimitSpec, scope: Scope) -> str:
-    return f"{describe(scope, spec.message, {}).public} This would go over the limit “{spec.name}”.".strip()
+    message = describe(scope, spec.message, {}).public
+    cause = f"{message} This would go over the limit “{spec.name}”.".strip()
+    return Explained(cause, message.strip() or "This goes over a limit on how much can be done in a given time.")

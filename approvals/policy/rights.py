@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from agentdesk.core import access, snapshot
 from agentdesk.core.models import User
+from agentdesk.core.plain import NO_ACCESS, Explained
 from approvals.models import Action, Agent
 from connectors.finding import shared_tools, tool_by_id, tool_named
 from connectors.models import Tool
@@ -75,6 +76,11 @@ def with_parties(action: Action) -> Action:
 @snapshot.pinned()
 def missing_right(user: User, agent: Agent | None, tool: Tool | None) -> str:
     """Why this user may not call this tool through this agent, or "" when they may."""
+    cause = _missing_right(user, agent, tool)
+    return cause and Explained(cause, NO_ACCESS)
+
+
+def _missing_right(user: User, agent: Agent | None, tool: Tool | None) -> str:
     if agent is None or tool is None:
         return f"The {'agent' if agent is None else 'tool'} no longer exists."
     if not user.is_active:

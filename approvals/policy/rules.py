@@ -8,6 +8,7 @@ from typing import Any
 
 from agentdesk.core import snapshot
 from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.plain import NOT_ALLOWED, OUR_FAULT
 from agentdesk.core.rows import query
 from agentdesk.core.specs import duration
 from approvals.contract.facts import describe
@@ -120,7 +121,8 @@ def _rule_on(scope: Scope, rules: list[LiveRule], floors: Sequence[Floor], schem
                 findings.append((Effect(rule.spec.effect), _reason(rule.spec, scope, schema)))
         except ExpressionError as error:
             is_broken = True
-            findings.append((Effect.DENY, Sentence(f"The rule “{rule.spec.name}” is broken, so it denies: {error}")))
+            broken = Sentence(f"The rule “{rule.spec.name}” is broken, so it denies: {error}", plain=OUR_FAULT)
+            findings.append((Effect.DENY, broken))
 
     asking = [reason for found, reason in findings if found == Effect.CONFIRM]
     asking += [Sentence(floor.reason) for floor in floors if floor.needs_requester]
@@ -153,9 +155,11 @@ def _reason(spec: RuleSpec, scope: Scope, schema: Mapping[str, Any]) -> Sentence
     groups = f" from {' or '.join(spec.reviewed_by)}" if spec.reviewed_by else ""
     sentence = f"The rule “{spec.name}” {_VERBS[Effect(spec.effect)]}{people}{groups}."
     if not spec.message:
-        return Sentence(sentence)
-    message = describe(scope, spec.message, schema)
-    return Sentence(f"{message.text} {sentence}", message.redacted and f"{message.redacted} {sentence}")
+        return Sentence(sentence, plain=NOT_ALLOWED if spec.effect == "deny" else "")
+    message = describe(scope, spec.message, schema).for_everyone()
+    return replace(
+        message, text=f"{message.text} {sentence}", redacted=message.redacted and f"{message.redacted} {sentence}"
+    )
 
 
 def _shortest(lengths: Iterable[str | None]) -> timedelta | None:

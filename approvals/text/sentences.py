@@ -1,7 +1,9 @@
 """Sentences that may hold live state, each with a version for people who may not see that state."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
+
+from agentdesk.core.plain import OUR_FAULT, Explained, joined
 
 
 @dataclass(frozen=True)
@@ -9,13 +11,28 @@ class Sentence:
     text: str
     redacted: str = ""
     """Shown instead of `text` to a viewer who may not see the state. Empty when `text` holds none."""
+    plain: str = ""
+    """What the chat tells the requester. Without it, they are told nothing of this sentence."""
+    plain_redacted: str = ""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.text, Explained) and not self.plain:
+            object.__setattr__(self, "plain", self.text.plain)
 
     @property
-    def public(self) -> str:
-        return self.redacted or self.text
+    def public(self) -> Explained:
+        return Explained(self.redacted or self.text, self.plain_redacted or self.plain)
+
+    @property
+    def whole(self) -> Explained:
+        return Explained(self.text, self.plain)
+
+    def for_everyone(self) -> "Sentence":
+        """An admin's own message needs no other wording."""
+        return replace(self, plain=self.text, plain_redacted=self.redacted)
 
     def stored(self) -> dict[str, str]:
-        return asdict(self)
+        return {name: words for name, words in vars(self).items() if words or name in ("text", "redacted")}
 
 
 def blanked(template: str) -> str:
@@ -25,6 +42,11 @@ def blanked(template: str) -> str:
 class Denial(Exception):
     """The gate says no. This becomes the action's status and reasons, and is never raised to a caller."""
 
+    usual_words = OUR_FAULT
+    """What the requester is told if no reason has a plain wording."""
+
     def __init__(self, *reasons: Sentence | str) -> None:
         self.reasons = [Sentence(reason) if isinstance(reason, str) else reason for reason in reasons]
-        super().__init__(" ".join(reason.public for reason in self.reasons))
+        if not any(reason.plain for reason in self.reasons):
+            self.reasons = [replace(reason, plain=self.usual_words) for reason in self.reasons]
+        super().__init__(joined(reason.public for reason in self.reasons))

@@ -8,18 +8,10 @@ from typing import Any
 from agentdesk.core import money
 from connectors import amounts, schemas
 from connectors.finding import tool_named
+from connectors.wording import label as label
 
 _LONGEST_VALUE = 60
 _LONGEST_COMPLAINT = 300
-
-
-def label(name: str, schema: Mapping[str, Any] | None = None) -> str:
-    """`order.refunded_cents` as "Order refunded"."""
-    title = str(schema.get("title") or "") if schema else ""
-    words = title or name.replace("_", " ").replace(".", " ").strip()
-    if (unit := money.unit_of(name, schema)) and unit.is_minor:
-        words = money.without_minor_words(title or re.sub(r"(?<=[a-z])[A-Z]", lambda at: f" {at[0].lower()}", words))
-    return title if words == title else words[:1].upper() + words[1:]
 
 
 def show(name: str, value: Any, schema: Mapping[str, Any] | None = None, currency: str = "") -> str:

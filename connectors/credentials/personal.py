@@ -11,11 +11,13 @@ from django.utils import timezone
 from agentdesk.core.audit import events
 from agentdesk.core.encryption import decrypt, encrypt
 from agentdesk.core.models import User
+from agentdesk.core.plain import Explained, joined
 from connectors.credentials import oauth
 from connectors.drivers.base import Target
 from connectors.models import Connection, Connector
 from connectors.outcomes import CallFailed, Cause
 from connectors.specs.auth import Auth, PersonalOAuth
+from connectors.wording import label
 
 
 def is_personal(connector: Connector) -> bool:
@@ -28,7 +30,8 @@ def is_missing(connector: Connector, user: User | None) -> bool:
 
 
 def ask_to_connect(connector: Connector) -> str:
-    return f"Connect your {connector.name} account first, on the Connections page (/connections/)."
+    cause = f"Connect your {connector.name} account first, on the Connections page (/connections/)."
+    return Explained(cause, f"Connect your {label(connector.name)} account first, on the Connections page.")
 
 
 @transaction.atomic
@@ -107,8 +110,8 @@ def _columns(grant: oauth.Grant, old_refresh_token: str = "") -> dict[str, Any]:
 
 
 def _ask_again(connector: Connector) -> CallFailed:
-    message = f"{connector.name} no longer accepts your sign-in. {ask_to_connect(connector)}"
-    return CallFailed(message, cause=Cause.NOT_CONNECTED)
+    lapsed = Explained(f"{connector.name} no longer accepts your sign-in.", "Your sign-in is no longer accepted.")
+    return CallFailed(joined([lapsed, ask_to_connect(connector)]), cause=Cause.NOT_CONNECTED)
 
 
 def _record(kind: str, connector: Connector, user: User) -> None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from django.conf import settings
 
 from agentdesk.core.models import User
+from agentdesk.core.plain import Explained
 from agentdesk.core.values import clean_text
 from retrieval.embedding import EmbedderConfig, EmbedderUnavailable, Vectors, configured, embed_query, load
 from retrieval.models import Collection
@@ -103,7 +104,8 @@ def _by_meaning(
     except EmbedderUnavailable as error:
         failures.append(error)
         cause = str(error)
-    notes.append(f"Only keywords were searched. {cause}")
+    told = "Only keywords were searched, so something may have been missed. Other words may find more."
+    notes.append(Explained(f"Only keywords were searched. {cause}", told))
     return None
 
 

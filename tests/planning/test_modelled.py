@@ -4,6 +4,7 @@ import pytest
 
 from agentdesk.planning.models import ModelCall
 from agentdesk.planning.specs import AgentOptions
+from agentdesk.runs.progress import causes_of_notices
 from approvals.models import Action
 from tests.support.scripted_model import calls, fails, says
 
@@ -141,7 +142,9 @@ def test_a_loop_ends_in_the_guided_planner_without_fetching_twice(ask, store, mo
 
     assert (len(store.target.requests), turn.run.status) == (1, "finished")
     assert "delivered" in turn.answer
-    assert turn.warnings == ["The model main kept repeating itself. This reply was made without a model."]
+    assert causes_of_notices([turn.run.pk]) == [
+        "The model main kept repeating itself. This reply was made without a model."
+    ]
 
 
 def test_a_failed_model_is_not_asked_again_in_that_run_but_is_in_the_next(ask, modelled):
@@ -150,7 +153,9 @@ def test_a_failed_model_is_not_asked_again_in_that_run_but_is_in_the_next(ask, m
     turn = ask("Where is ORD-1?")
 
     assert ("delivered" in turn.answer, len(modelled.heard)) == (True, 1)
-    assert turn.warnings == ["The model main did not accept the API key. This reply was made without a model."]
+    assert causes_of_notices([turn.run.pk]) == [
+        "The model main did not accept the API key. This reply was made without a model."
+    ]
     assert ask("hello").answer == "Hello."
 
 
@@ -181,7 +186,10 @@ def test_a_spent_budget_hands_over_to_the_guided_planner(
     turn = ask("Where is ORD-1?")
 
     assert ("delivered" in turn.answer, len(modelled.heard)) == (True, 1)
-    assert told in turn.warnings[0]
+    assert told in causes_of_notices([turn.run.pk])[0]
+    assert turn.warnings == [
+        "The AI is not available just now. This reply was made without a model. If it does not help, try again later."
+    ]
     assert (ask("hello").answer == "Hello.") == asked_next_time
 
 

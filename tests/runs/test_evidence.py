@@ -59,7 +59,8 @@ def test_after_another_change_than_the_predicted_one_the_next_write_needs_a_pers
     first, second = chat.actions(run)
     assert (first.status, second.status) == ("succeeded", "awaiting_confirmation")
     assert "is not verified by its record" in second.warnings["earlier"]
-    assert ["not as this action predicted" in warning for warning in shown["warnings"]] == [True]
+    doubt, caution = shown["warnings"]
+    assert ("the record was not as expected" in doubt, "could not be verified" in caution) == (True, True)
     assert "Done." not in shown["answer"]
     page = chat.client.get(run.conversation.get_absolute_url()).text
     assert ("Not as predicted" in page, ">Done<" in page) == (True, False)

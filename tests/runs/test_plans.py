@@ -51,7 +51,7 @@ def test_a_waiting_run_resumes_with_the_result_and_keeps_its_answer(chat):
     assert {origin["source"] for origin in action.origins.values()} == {"user"}
     run = chat.decide(action)
     assert chat.situations[-1].steps[0].result["amount_cents"] == 4550
-    assert told(chat, run).answer == "Anything else?\n\nRefund order: ORD-1, amount $45.50: Done."
+    assert told(chat, run).answer == "Anything else?\n\n[On record] Refund order: ORD-1, amount $45.50: Done."
 
 
 def test_each_waiting_action_gets_its_own_decision(chat):
@@ -171,7 +171,7 @@ def test_the_step_limit_ends_a_run(chat):
     chat.script(*([look(f"look{n}")] for n in range(9)))
     run = chat.say("loop")
     assert (run.status, run.steps.count()) == ("failed", 3)
-    assert "limit of 3 steps" in told(chat, run).answer
+    assert "too many steps" in told(chat, run).answer
 
 
 def test_a_question_waits_for_the_reply_which_counts_as_the_users_words(chat):

@@ -87,7 +87,7 @@ def test_a_failure_undoes_in_reverse_and_lists_what_it_could_not(chat, start):
     sent = [entry["body"].get("status") for entry in chat.desk.target.ledger]
     assert sent == ["a", None, "b", "a", "delivered"]
     assert (reply["status"], len(reply["undone"])) == ("failed", 2)
-    assert ["Refund order" in line and "declares no undo" in line for line in reply["not_undone"]] == [True]
+    assert ["Refund order" in line and "cannot be undone here" in line for line in reply["not_undone"]] == [True]
     assert "No ORD-1." in reply["answer"]
 
 

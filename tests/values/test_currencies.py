@@ -46,7 +46,7 @@ def test_the_apis_form_leaves_out_an_amount_that_was_read_for_another_currency_o
     bank.define(MINOR)
     without_record = bank.chat.say("Credit the account with $7")
     run = read(bank, api, without_record)
-    assert run["form"]["arguments"] == {} and "leaves out amount_minor" in run["warnings"][0]
+    assert run["form"]["arguments"] == {} and "leaves out “Amount”" in run["warnings"][0]
 
     in_dollars = bank.chat.say("Credit 700 to account AC-1")
     bank.account = WON

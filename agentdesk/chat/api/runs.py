@@ -14,6 +14,7 @@ from agentdesk.core.api.views import ApiView
 from agentdesk.core.errors import Forbidden, NotFound
 from agentdesk.runs import control
 from agentdesk.runs.turns import TurnView, turns_of
+from approvals.text.wording import label
 from retrieval.answers import Grounding
 
 
@@ -40,7 +41,7 @@ class RunStep(serializers.Serializer[Any]):
     id = serializers.CharField()
     do = serializers.CharField(source="step.kind")
     title = serializers.CharField()
-    status = serializers.CharField(source="step.status")
+    status = serializers.CharField(help_text="A step whose change has since been undone is `undone`.")
     action = serializers.UUIDField(source="step.action_id", allow_null=True)
 
 
@@ -77,7 +78,7 @@ class _OfRun(ApiView):
     def reply(self, run: Run) -> Response:
         [turn] = turns_of(self.caller, run.conversation, [run])
         form, gaps = _form(turn.offers[0]) if turn.offers else (None, [])
-        doubts = [f"{view.summary}: {why}" for view in turn.actions for why in view.doubts]
+        doubts = [f"{view.told.title}: {why}" for view in turn.actions for why in view.told.cautions]
         body = {
             **{name: getattr(run, name) for name in ("id", "candidates")},
             **{name: getattr(turn, name) for name in ("goal", "choices", "answer", "grounding", "reports")},
@@ -124,4 +125,6 @@ def _form(step: Step) -> tuple[dict[str, Any] | None, list[str]]:
     arguments = offer.for_programs()
     left_out = [name for name in offer.filled if name not in arguments]
     form = {"tool": step.filled.get("tool"), "playbook": step.filled.get("playbook"), "arguments": arguments}
-    return form, [f"The form leaves out {name}, because its amount or currency is not certain." for name in left_out]
+    return form, [
+        f"The form leaves out “{label(name)}”, because its amount or currency is not certain." for name in left_out
+    ]

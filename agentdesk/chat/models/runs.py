@@ -138,6 +138,11 @@ class Step(models.Model):
         return self.result.get("value")
 
     @property
+    def cause(self) -> str:
+        """What `detail` puts in plain words, where the two differ."""
+        return str(self.result.get("cause", ""))
+
+    @property
     def is_open(self) -> bool:
         return self.status in OPEN_STEPS
 

@@ -53,6 +53,7 @@ def _pieces(turn: TurnView, said: list[Piece]) -> list[Piece]:
         opening,
         *([Piece("plan", start, turn.checklist)] if turn.checklist else []),
         *sorted(happened, key=lambda piece: piece.at),
+        *(Piece("closed_form", start, step) for step in turn.closed_forms),
         *(Piece("offer", start, step) for step in turn.offers),
         *(Piece("rollback", start, rollback) for rollback in turn.rollbacks),
     ]

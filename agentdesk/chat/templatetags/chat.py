@@ -10,7 +10,8 @@ from agentdesk.chat.models import Conversation, Playbook, Run, Step
 from agentdesk.core.models import User
 from agentdesk.planning.tables import described
 from agentdesk.runs.run_state import RunState
-from approvals.display.presentation import ActionView, doubts_about
+from approvals.display.presentation import doubts_about
+from approvals.display.requester import NOT_DONE
 from approvals.models import Action, Comment
 from approvals.policy import rights
 from approvals.text.wording import label
@@ -18,6 +19,7 @@ from approvals.text.wording import label
 register = template.Library()
 
 _RECENT = 15
+_STEP_WORDS = {"pending": "To do", **dict.fromkeys(["denied", "rejected", "stale", "expired", "cancelled"], NOT_DONE)}
 
 
 @register.simple_tag
@@ -57,8 +59,8 @@ def comments_on(action: Action) -> list[Comment]:
 
 
 @register.filter
-def was_undone(view: ActionView) -> bool:
-    return view.declared_undo is not None and view.is_undone
+def step_words(status: str) -> str:
+    return _STEP_WORDS.get(status) or label(status)
 
 
 @register.filter

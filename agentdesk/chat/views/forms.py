@@ -10,6 +10,7 @@ from agentdesk.chat import offers
 from agentdesk.chat.views.replies import changed
 from agentdesk.core.errors import Refusal
 from agentdesk.core.pages import viewer
+from agentdesk.core.plain import plain
 from agentdesk.runs import requests
 from approvals.console.reauthentication import confirm_url
 
@@ -22,7 +23,7 @@ def form(request: HttpRequest, pk: UUID, step_id: int) -> HttpResponse:
     try:
         offer = offers.Offer(step, request.POST if request.method == "POST" else None)
     except Refusal as refusal:
-        return render(request, "chat/form.html", {"step": step, "refusal": refusal})
+        return render(request, "chat/form.html", {"step": step, "refusal": plain(refusal)})
     if request.method == "POST" and "restore" not in request.POST:  # A reloaded page sends its unsent edits back.
         shown = request.POST.get("shown", "")
         if offer.submit(shown=shown, may_confirm=lambda action: not confirm_url(request, action, "/")):

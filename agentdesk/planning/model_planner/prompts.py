@@ -109,7 +109,8 @@ def _earlier(turns: Sequence[Turn], room: int) -> list[Said]:
 
 def _result(done: Done, numbers: dict[int, int], seen: set[int], spec: ModelSpec) -> str:
     if done.outcome is not Outcome.DONE:
-        return f"Outcome: {done.outcome}. {done.detail}".strip()
+        cause = done.cause and f"The cause, in terms that are not for the user: {done.cause}"
+        return f"Outcome: {done.outcome}. {done.detail} {cause}".strip()
     if done.found is None:
         value = (
             done.result

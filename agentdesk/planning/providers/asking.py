@@ -11,6 +11,7 @@ from opentelemetry import trace
 
 from agentdesk.core import interruptions, snapshot
 from agentdesk.core.errors import Unavailable
+from agentdesk.core.plain import Explained
 from agentdesk.planning.models import ModelConfig
 from agentdesk.planning.providers import configs, json_mode
 from agentdesk.planning.providers.messages import (
@@ -31,6 +32,7 @@ RETRIES = 2
 REPAIRS = 2
 FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 10
+_BACKUP = "The usual AI is not available just now, so another one answered instead."
 
 logger = logging.getLogger(__name__)
 _without_tools: set[str] = set()
@@ -73,7 +75,7 @@ def ask(name: str, question: Question[Value], account: Account) -> tuple[Value, 
             snapshot.refresh()
             balance = account.balance()
         else:
-            return value, [" ".join([*notices, f"{row.name} answered instead."])] if notices else []
+            return value, [Explained(" ".join([*notices, f"{row.name} answered instead."]), _BACKUP)] if notices else []
     raise NoModel(notices or [f"The model {name} is not set up."])
 
 

@@ -10,6 +10,7 @@ from agentdesk.chat.models import Conversation, Playbook, Run
 from agentdesk.core import live, locks, snapshot
 from agentdesk.core.errors import NotFound
 from agentdesk.core.models import User
+from agentdesk.core.plain import NO_ACCESS, Explained
 from agentdesk.core.values import clean_text
 from agentdesk.planning.steps import Start
 from agentdesk.runs import control, progress
@@ -49,7 +50,7 @@ def find(*, user: User, name: str, agent_id: int | None = None) -> Playbook:
         or agent_id not in (None, playbook.agent_id)
         or playbook not in usable_playbooks(user, playbook.agent)
     ):
-        raise NotFound(f"There is no playbook called {name} that {user.username} may run.")
+        raise NotFound(Explained(f"There is no playbook called {name} that {user.username} may run.", NO_ACCESS))
     return playbook
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from agentdesk.core.models import User
+from agentdesk.core.plain import Explained
 from approvals.contract.spec import contract_of
 from approvals.display.presentation import Viewer
 from approvals.gate import digests
@@ -16,7 +17,9 @@ from connectors.models import Tool
 
 _ONLY_CONSENT = "consent"
 _FIRST = "Even checking this against live state would send that text, so nothing has been checked yet."
-_LOST = "It repeats something that the requester may no longer read."
+_LOST = Explained(
+    "It repeats something that the requester may no longer read.", "It repeats something that you may no longer read."
+)
 _UNREAD = "Part of it was withheld from those who approved it, so the requester must confirm it."
 
 
