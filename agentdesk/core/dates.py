@@ -8,20 +8,20 @@ from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_MONTH = (
+MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _NAMED = {"today": 0, "tomorrow": 1, "yesterday": -1, "day after tomorrow": 2}
 _COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "next": 1, "last": -1}
-_DATE = re.compile(
+DATE = re.compile(
     rf"(?<![\w#/-])(?:(?P<named>{'|'.join(_NAMED)})"
     rf"|(?:in (?P<ahead>\d{{1,3}}|a|one|two|three|four)|(?P<near>next|last)) (?P<unit>day|week|month|year)s?"
     rf"|(?P<ago>\d{{1,3}}) days? ago"
-    rf"|(?P<which>next |last |this )?(?P<weekday>{'|'.join(_DAYS)})(?!,? (?:{_MONTH} \d|{_DAY} {_MONTH}))"
+    rf"|(?P<which>next |last |this )?(?P<weekday>{'|'.join(_DAYS)})(?!,? (?:{MONTH} \d|{_DAY} {MONTH}))"
     rf"|(?P<full>\d{{4}}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{{4}})"
-    rf"|(?P<written>(?:{_MONTH}\.? {_DAY}|{_DAY} (?:of )?{_MONTH})(?P<year>,? \d{{4}})?)"
+    rf"|(?P<written>(?:{MONTH}\.? {_DAY}|{_DAY} (?:of )?{MONTH})(?P<year>,? \d{{4}})?)"
     r")(?=T\d|(?![\w/-]))",
     re.IGNORECASE,
 )
@@ -32,9 +32,9 @@ TIME = re.compile(
 
 def dates(text: str, today: date) -> Iterator[tuple[re.Match[str], date | None]]:
     """Each day that the text names. It is None where there is no such day, or 03/04/2026 could be either of two."""
-    for found in _DATE.finditer(text):
+    for found in DATE.finditer(text):
         try:
-            yield found, _day(found, today, past=bool(re.search(r"\bsince $", text[: found.start()])))
+            yield found, _day(found, today, past=text.endswith("since ", 0, found.start()))
         except (ValueError, OverflowError):
             yield found, None
 

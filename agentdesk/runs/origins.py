@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import Any
 
 from django.urls import reverse
+from django.utils import timezone
 
 from agentdesk.chat.models import Attachment, Step, StepStatus
 from agentdesk.core import expressions
@@ -15,10 +17,12 @@ from agentdesk.runs import derivation
 from agentdesk.runs.run_state import MESSAGES, RunState, with_actions
 from approvals.gate.disclosure.borrowing import Given
 from approvals.gate.disclosure.tracing import Authorship
-from approvals.gate.provenance import Result, Seen, Text, computed, is_prose, untrusted
+from approvals.gate.provenance import UNSUPPORTED, Result, Seen, Text, computed, is_prose, untrusted
 from approvals.models import Channel
 from approvals.text.basis import Basis
 from approvals.text.origins import Origin, Source
+from connectors.finding import tool_named
+from retrieval.models import Passage
 
 FROM_THE_PLAYBOOK = Origin(Source.COMPUTED, "the playbook")
 
@@ -57,14 +61,20 @@ def _gather(state: RunState) -> Seen:
     if state.messages is None:
         state.messages = query(MESSAGES, [conversation.pk])[0][0] or []
     messages = []
-    for text, run_id, from_outside in state.messages:
+    for text, run_id, from_outside, sent in state.messages:
+        day = timezone.localdate(datetime.fromisoformat(sent))
         if from_outside and not run.outside_agent:  # Or it could leave a value there for the person's next turn.
-            passages.append(Text(text, "an outside agent's message"))
+            passages.append(Text(text, "an outside agent's message", day=day))
         else:
-            messages.append(Text(text, "the message" if run_id == str(run.pk) else "an earlier message"))
+            messages.append(Text(text, "the message" if run_id == str(run.pk) else "an earlier message", day=day))
+    shown = set(Basis.of(run.basis).passages)
     for step in history(state):
+        shown -= set(step.passage_ids if step.kind in _FREE_TEXT_KINDS else ())
         for found in _yield_of(state, step):
             (results.append(found) if isinstance(found, Result) else passages.append(found))
+    # A planner is also shown passages that none of these steps fetched.
+    for passage in Passage.objects.filter(pk__in=shown).only("text") if shown else ():
+        passages.append(Text(passage.text, "a policy passage", passage.get_absolute_url()))
     return Seen(messages, results, passages)
 
 
@@ -109,9 +119,17 @@ def _yield_of(state: RunState, step: Step) -> list[Result | Text]:
         return [computed(step.value, step.spec.value, where=where)]
     if step.kind in ("call", "form"):
         value = step.action.result if step.action else step.value
-        arguments = step.action.arguments if step.action else step.filled["arguments"]
-        return [Result(value, step.filled["tool"], {} if vouched or step.kind == "form" else arguments)]
+        inputs, tool = {} if vouched or step.kind == "form" else _unsettled(step), tool_named(step.filled["tool"])
+        return [Result(value, step.filled["tool"], inputs, schema=tool.parameters if tool else {})]
     return []
+
+
+def _unsettled(step: Step) -> Mapping[str, Any]:
+    """A call's arguments, less those that the gate has traced already, such as one that a check pinned."""
+    if step.action is None:
+        return dict(step.filled["arguments"])
+    settled = {name for name, origin in step.action.origins.items() if origin["source"] not in UNSUPPORTED}
+    return {name: value for name, value in step.action.arguments.items() if name not in settled}
 
 
 def _is_tainted(state: RunState, step: Step, sources: list[str]) -> bool:

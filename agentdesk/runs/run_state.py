@@ -27,8 +27,9 @@ from connectors import amounts
 
 # The latest that a conversation's owner wrote, newest first: each text, its run, and whether an outside agent sent it.
 MESSAGES = """
-    SELECT json_agg(json_build_array(text, run_id, outside_agent)) FROM (
-        SELECT message.text, run_id, outside_agent FROM chat_message message JOIN chat_run its ON its.id = run_id
+    SELECT json_agg(json_build_array(text, run_id, outside_agent, created_at)) FROM (
+        SELECT message.text, run_id, outside_agent, message.created_at
+        FROM chat_message message JOIN chat_run its ON its.id = run_id
         WHERE message.conversation_id = %s AND NOT from_staff ORDER BY message.id DESC LIMIT 40
     ) latest
 """

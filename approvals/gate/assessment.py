@@ -1,6 +1,6 @@
 """The gate's checks, in order. Nothing here writes to the database."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from agentdesk.core import outside
@@ -18,6 +18,7 @@ from approvals.gate import digests, drift, evidence, provenance
 from approvals.gate.disclosure import consent, tracing
 from approvals.gate.floors import floors_for
 from approvals.gate.proposals import Proposal
+from approvals.gate.provenance import pins
 from approvals.models import Action, Channel, Effect, Status
 from approvals.policy import limits, rights
 from approvals.policy.rules import Floor
@@ -122,6 +123,9 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings
         _set_arguments(action, proposal, arguments, state=snapshot.state)
         base = base.plus(source={name: origin["source"] for name, origin in action.origins.items()})
         facts = facts_of(action, tool, base).learn(snapshot.state)
+    if _pin_arguments(action, proposal, arguments, facts, base):
+        base = base.plus(source={name: origin["source"] for name, origin in action.origins.items()})
+        facts = facts_of(action, tool, base).learn(snapshot.state)
     if contract.evidence:
         evidence.attach(action, contract.evidence)
 
@@ -189,6 +193,23 @@ def _set_arguments(
                 action.origins[name]["carries"] = mark
 
 
+def _pin_arguments(action: Action, proposal: Proposal, arguments: dict[str, Any], facts: Facts, base: Scope) -> bool:
+    """Clear the doubts that the checks, which have passed, leave no room for. True if there were any."""
+    doubted = [name for name, origin in action.origins.items() if origin["doubtful"]]
+    if not (doubted and facts.contract.requires and facts.state):
+        return False
+    seen, known = proposal.seen or provenance.Seen(), _known_origins(proposal, arguments)
+    traced = provenance.parts_of(arguments, schema=amounts.schema_of(proposal.tool), seen=seen, state=facts.state)
+    parts = pins.settle(
+        [replace(part, origin=known.get(part.path[0], part.origin)) for part in traced], facts, base, arguments
+    )
+    found = {name: provenance.least_trusted(part for part in parts if part.path[0] == name) for name in doubted}
+    pinned = {name: origin for name, origin in found.items() if not origin.doubtful}
+    for name, origin in pinned.items():
+        action.origins[name] = {**clean(asdict(origin)), "carries": action.origins[name]["carries"]}
+    return bool(pinned)
+
+
 def _origins(proposal: Proposal, arguments: dict[str, Any], state: Any) -> dict[str, Origin]:
     contract = contract_of(proposal.tool)
     if proposal.seen is None:
@@ -196,9 +217,13 @@ def _origins(proposal: Proposal, arguments: dict[str, Any], state: Any) -> dict[
     else:
         schema = amounts.schema_of(proposal.tool)
         found = provenance.trace(arguments, schema=schema, seen=proposal.seen, exempt=contract.exempt, state=state)
+    known = {**found, **_known_origins(proposal, arguments)}
+    return {name: known[name] for name in arguments}
+
+
+def _known_origins(proposal: Proposal, arguments: dict[str, Any]) -> dict[str, Origin]:
     defaults = dict.fromkeys(
         arguments.keys() - proposal.arguments.keys(), Origin(Source.COMPUTED, "the tool's default")
     )
-    bound = dict.fromkeys(contract.bind, Origin(Source.COMPUTED, "filled in by the server"))
-    known = {**found, **proposal.origins, **defaults, **bound}
-    return {name: known[name] for name in arguments}
+    bound = dict.fromkeys(contract_of(proposal.tool).bind, Origin(Source.COMPUTED, "filled in by the server"))
+    return {**proposal.origins, **defaults, **bound}
