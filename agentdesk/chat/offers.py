@@ -15,10 +15,11 @@ from agentdesk.core.errors import Busy, Forbidden, InvalidInput, NotFound
 from agentdesk.core.expressions.currency_calls import SENT
 from agentdesk.core.models import User
 from agentdesk.core.plain import plain
-from agentdesk.core.values import canonical
+from agentdesk.core.values import canonical, clean
 from agentdesk.runs import calls, currencies, derivation, progress
 from agentdesk.runs.origins import gather
 from agentdesk.runs.playbooks import starting
+from agentdesk.runs.requests import TYPED
 from agentdesk.runs.run_state import RunState
 from approvals import gate
 from approvals.actions import decisions
@@ -35,8 +36,8 @@ from approvals.models import Action, Status, Verdict
 from approvals.text import wording
 from approvals.text.masking import MASK
 from approvals.text.origins import Origin, Source
+from connectors import schemas
 
-_TYPED = Origin(Source.USER, "typed in the form")
 _LISTED = Origin(Source.RECORD, "the form's list of choices")
 
 
@@ -61,11 +62,13 @@ class Offer:
             tool = calls.tool_named(step.filled["tool"])
             self._draft = calls.proposal_for(self.state, step, tool, {})
             self.name, self.schema, filled = tool.name, open_parameters(tool), step.filled["arguments"]
+            self._sources = {name: (tool.name, name) for name in contract_of(tool).options}
         else:
             self.playbook = starting.find(
                 user=self.state.user, name=step.filled["playbook"], agent_id=self.state.agent.pk
             )
             self.name, self.schema, filled = self.playbook.name, self.playbook.inputs, step.filled["inputs"]
+            self._sources = starting.picker_sources(self.playbook)
         listed = self.schema.get("properties", {})
         self.filled = {name: value for name, value in filled.items() if value != MASK and name in listed}
         self._currency = self._unread = ""
@@ -73,8 +76,7 @@ class Offer:
         self.arguments = dict(self.filled) if data is None else self._form(data, None).arguments()
         self._learn_currency(data)
         entered = dict(self.arguments)
-        if self._draft:
-            self._load_pickers(self._draft)
+        self._load_pickers()
         self._lost_a_pick = self.arguments != entered
         self.form = self._form(data and self._without_dropped(data), self.pickers)
 
@@ -84,6 +86,18 @@ class Offer:
             return self.arguments
         units = {name: money.unit_of(name, wording.field_schema(self.schema, name)) for name in self.arguments}
         return self._without([name for name, unit in units.items() if unit and unit.is_minor])
+
+    @transaction.atomic
+    def keep_edits(self) -> None:
+        """So that a correction in a later message starts from the form as it now stands. Secrets are not kept."""
+        listed = self.schema.get("properties", {})
+        edited = {
+            name: self.arguments.get(name)
+            for name, schema in listed.items()
+            if self.arguments.get(name) != self.filled.get(name) and not schemas.holds_secret(schema, self.schema)
+        }
+        if Step.objects.select_for_update().get(pk=self.step.pk).is_open_offer:
+            Step.objects.filter(pk=self.step.pk).update(result={**self.step.result, "edited": clean(edited)})
 
     def preview(self) -> Preview:
         if self.form.errors:
@@ -97,9 +111,6 @@ class Offer:
         except (InvalidInput, Busy) as error:
             return Preview(hint=plain(error))
         return Preview(Viewer(self.state.user).view(action), _sign(action))
-
-    def keep_edits(self) -> None:
-        """Store what the user has changed, so that a correction in the chat keeps it."""
 
     def submit(self, *, shown: str, may_confirm: Callable[[Action], bool]) -> bool:
         """False leaves the form open, with its errors. Submitting twice makes one action."""
@@ -179,18 +190,19 @@ class Offer:
     def _not_as_said(self) -> list[str]:
         """The planner's amounts that are not the user's in this currency: it may have read them for another record."""
         names = [name for name in currency.amount_names(self.schema) if name in self.arguments]
-        listed = contract_of(self._draft.tool).options if self._draft else {}
         origins = self._traced(gather(self.state))
-        return [name for name in names if origins[name].source != Source.USER and name not in listed]
+        return [name for name in names if origins[name].source != Source.USER and name not in self._sources]
 
     def _without(self, names: list[str]) -> dict[str, Any]:
         return {name: value for name, value in self.arguments.items() if name not in names}
 
-    def _load_pickers(self, draft: Proposal) -> None:
+    def _load_pickers(self) -> None:
         """When one choice changes, what was picked from the lists that depend on it goes, and so on down."""
         while True:
             before = dict(self.arguments)
-            self.pickers = pickers.pickers(replace(draft, arguments=before))
+            self.pickers = pickers.pickers_for(
+                self._sources, before, lambda tool: self._draft or calls.proposal_for(self.state, self.step, tool, {})
+            )
             for name, picker in self.pickers.items():
                 others_changed = any(before.get(each) != self.filled.get(each) for each in self.pickers if each != name)
                 if (
@@ -218,7 +230,8 @@ class Offer:
         return replace(draft, arguments=self.arguments, origins=self._origins(draft.seen or Seen()))
 
     def _traced(self, seen: Seen) -> dict[str, Origin]:
-        return provenance.trace(self.arguments, schema={**self.schema, SENT: [self._currency]}, seen=seen)
+        traced = provenance.trace(self.arguments, schema={**self.schema, SENT: [self._currency]}, seen=seen)
+        return traced | {name: Origin(**origin) for name, origin in self.step.origins.items() if name in traced}
 
     def _origins(self, seen: Seen) -> dict[str, Origin]:
         """Fields left as filled keep their origin."""
@@ -226,10 +239,10 @@ class Offer:
         known = {}
         for name, value in self.arguments.items():
             if value != self.filled.get(name):
-                known[name] = _TYPED
+                known[name] = TYPED
             elif origins[name].source != Source.USER and _is_listed(value, self.pickers.get(name, Picker())):
                 known[name] = _LISTED
-            elif self._draft is None:
+            elif self._draft is None or name in self.step.origins:
                 known[name] = origins[name]
         return known
 

@@ -36,6 +36,9 @@ tools:
     used_by: [support, finance]
     not_found: There is no order {{ args.order_id }}.
     summary: Look up order {{ args.order_id }}
+    says: >-
+      {{ result.id }}, for {{ result.customer }}, is {{ result.status.replace('_', ' ') }}. It came to
+      {{ money_cents(result.total_cents) }}, and {{ result.refunded_cents == 0 ? 'nothing' : money_cents(result.refunded_cents) }} has been refunded.
     options:
       order_id: &an_order
         tool: list_orders
@@ -54,6 +57,9 @@ tools:
         customer_id: &customer_id {type: string, title: Customer, pattern: "^CUS-[0-9]+$"}
         status: {type: string, enum: [processing, on_hold, shipped, delivered, cancelled]}
     used_by: [support, finance]
+    says: "{{ size(result) == 1 ? '1 order matches' : string(size(result)) + ' orders match' }}."
+    options: &a_customer
+      customer_id: {tool: list_customers, value: item.id, label: "{{ item.name }} ({{ item.id }})"}
 
   - name: refund_order
     connector: store
@@ -184,8 +190,10 @@ tools:
       properties: {customer_id: *customer_id}
     used_by: [support, finance]
     not_found: There is no customer {{ args.customer_id }}.
-    options: &a_customer
-      customer_id: {tool: list_customers, value: item.id, label: "{{ item.name }} ({{ item.id }})"}
+    says: >-
+      {{ result.name }} ({{ result.id }}) is {{ result.status == 'prospect' ? 'a prospect' : 'a customer' }}, with
+      {{ result.terms_days }} days to pay and a credit limit of {{ money_cents(result.credit_limit_cents) }}.
+    options: *a_customer
 
   - name: list_customers
     connector: store
@@ -209,6 +217,7 @@ tools:
     parameters: *one_customer
     used_by: [support, finance]
     not_found: There is no customer {{ args.customer_id }}.
+    says: "{{ result.name }} has a credit score of {{ result.score }}, which suggests a limit of {{ money_cents(result.suggested_limit_cents) }}."
     options: *a_customer
 
   - name: set_terms
@@ -398,6 +407,7 @@ tools:
         ticket_id: {type: string, title: Ticket, pattern: "^TCK-[0-9]+$"}
     used_by: [support, finance]
     not_found: There is no ticket {{ args.ticket_id }}.
+    says: "{{ result.id }}, “{{ result.title }}”, is {{ result.status }}, with {{ result.priority }} priority."
     options: &a_ticket
       ticket_id: {tool: list_tickets, value: item.id, label: "{{ item.id }}: {{ item.title }}"}
 
@@ -414,6 +424,7 @@ tools:
         status: {type: string, enum: [open, closed]}
         customer_id: *customer_id
     used_by: [support, finance]
+    options: *a_customer
 
   - name: create_ticket
     connector: store
@@ -491,6 +502,7 @@ tools:
         draft_id: {type: string, title: Draft, pattern: "^DRF-[0-9]+$"}
     used_by: [support, finance]
     not_found: There is no draft {{ args.draft_id }}.
+    says: "“{{ result.subject }}”, to {{ result.to }}, {{ result.status == 'draft' ? 'is still a draft' : 'has been ' + result.status }}."
     options: &a_draft
       draft_id: {tool: list_drafts, arguments: {status: "'draft'"}, value: item.id, label: "{{ item.subject }}, to {{ item.to }}"}
 
@@ -575,6 +587,7 @@ tools:
         invoice_id: &invoice_id {type: string, title: Invoice, pattern: "^INV-[0-9]+$"}
     used_by: [support, finance]
     not_found: There is no invoice {{ args.invoice_id }}.
+    says: "{{ result.id }}, from {{ result.supplier }}, is for {{ money_cents(result.amount_cents) }} and has been {{ result.status }}. It is due on {{ result.due_on }}."
     options: &an_invoice
       invoice_id: {tool: list_invoices, value: item.id, label: "{{ item.id }}: {{ item.supplier }}, {{ money_cents(item.amount_cents) }}"}
 
@@ -602,6 +615,7 @@ tools:
       properties:
         purchase_order_id: {type: string, title: Purchase order, pattern: "^PO-[0-9]+$"}
     used_by: [support, finance]
+    says: "{{ result.id }}, with {{ result.supplier }}, is for {{ money_cents(result.total_cents) }}. The goods have {{ result.goods_received ? '' : 'not ' }}been received."
 
   - name: match_invoice
     connector: store

@@ -5,7 +5,7 @@ They are worked out once for each generation of the workspace, and people with t
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.utils.functional import cached_property
@@ -33,6 +33,8 @@ class Capability:
     writes: bool = True
     tool: Tool | None = None
     """None for a playbook."""
+    pickers: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """For each argument that has `options`, the tool and the argument that declare them."""
 
     @cached_property
     def label(self) -> str:
@@ -57,6 +59,11 @@ class Capability:
         firsts = (word for phrase in (self.description, *self.examples) for word in words(phrase)[:1])
         return {*spaced(self.name).split()[:1], *firsts}
 
+    def ids_in(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments that say which record is meant."""
+        names = {each.name for each in self.fields if each.required and each.identifies and not each.many}
+        return {name: value for name, value in arguments.items() if name in names}
+
     def missing(self, arguments: Mapping[str, Any]) -> list[str]:
         properties = self.properties
         required = self.parameters.get("required", [])
@@ -68,6 +75,10 @@ class Catalogue:
 
     def __init__(self, capabilities: Iterable[Capability]) -> None:
         self.all = tuple(capabilities)
+
+    @cached_property
+    def verbs(self) -> frozenset[str]:
+        return frozenset(verb for each in self.all for verb in each.verbs)
 
     @cached_property
     def digest(self) -> str:
@@ -99,6 +110,7 @@ def _of_holders(agent_id: int, tool_ids: frozenset[int], playbooks: str) -> tupl
             description=each["description"],
             examples=tuple(each["examples"]),
             parameters=each["inputs"],
+            pickers={name: (tool, argument) for name, (tool, argument) in each["pickers"].items()},
         )
         for each in json.loads(playbooks)
     ]
@@ -120,4 +132,5 @@ def _of_tool(tool: Tool) -> Capability:
         parameters=open_parameters(tool),
         writes=tool.writes,
         tool=tool,
+        pickers={name: (tool.name, name) for name in tool.contract.get("options", {})},
     )

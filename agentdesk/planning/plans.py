@@ -107,6 +107,8 @@ class OfferedPlaybook:
     examples: Sequence[str] = ()
     inputs: Mapping[str, Any] = field(default_factory=dict)
     """A JSON Schema of an object."""
+    pickers: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """For each input that is passed on to an argument with `options`, that tool and argument."""
 
 
 @dataclass(frozen=True, kw_only=True)

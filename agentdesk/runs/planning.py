@@ -1,7 +1,7 @@
 """Asking the planner for a run's next steps."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 
@@ -11,11 +11,11 @@ from agentdesk.core.errors import Forbidden, Refusal
 from agentdesk.core.plain import Explained, all_plain
 from agentdesk.core.values import clean, clean_text
 from agentdesk.planning import planner
-from agentdesk.planning.plans import Attachment, Done, OfferedPlaybook, Outcome, Plan, Reference, Situation
+from agentdesk.planning.plans import Attachment, Done, OfferedPlaybook, Outcome, OwnRequest, Plan, Reference, Situation
 from agentdesk.planning.specs import AgentOptions
 from agentdesk.planning.steps import STEP
-from agentdesk.runs import calls, currencies, derivation, knowledge, lease, memory, progress
-from agentdesk.runs.playbooks.starting import usable_playbooks
+from agentdesk.runs import calls, currencies, derivation, knowledge, lease, memory, progress, requests
+from agentdesk.runs.playbooks.starting import picker_sources, usable_playbooks
 from agentdesk.runs.run_state import RunState
 from approvals.policy import rights
 from approvals.text.basis import Basis
@@ -44,7 +44,8 @@ def plan_more(state: RunState) -> None:
     if sum(kind != "answer" for kind in planned) > limit or run.round > limit + _LEAST_STEPS:
         cause = f"This stopped at the agent's limit of {limit} steps. Try asking for less at once."
         raise Refusal(Explained(cause, "This took too many steps, so it stopped here. Try asking for less at once."))
-    _adopt(state, plan, known | plan.read | (_copied(plan, recalled, run.text) if plan.only_copies else given))
+    basis = known | plan.read | (_copied(plan, recalled, run.text) if plan.only_copies else given)
+    _adopt(state, plan, basis, recalled.requests)
 
 
 def require_agent(state: RunState) -> None:
@@ -87,7 +88,13 @@ def _situation(state: RunState, recalled: memory.Recalled) -> Situation:
         memory=recalled.summary,
         requests=recalled.requests,
         playbooks=[
-            OfferedPlaybook(name=each.name, description=each.description, examples=each.examples, inputs=each.inputs)
+            OfferedPlaybook(
+                name=each.name,
+                description=each.description,
+                examples=each.examples,
+                inputs=each.inputs,
+                pickers=picker_sources(each),
+            )
             for each in usable_playbooks(state.user, state.agent)
         ],
         steps=[_done(state, step) for step in state.children(None)],
@@ -122,7 +129,7 @@ def _streamer(state: RunState) -> Callable[[str], None]:
     return stream
 
 
-def _adopt(state: RunState, plan: Plan, basis: Basis) -> None:
+def _adopt(state: RunState, plan: Plan, basis: Basis, earlier: Sequence[OwnRequest]) -> None:
     run = state.run
     found = {spec.id: progress.secrets_in(spec) if spec.verbatim else {} for spec in plan.steps}
     hidden = {name: values for name, values in found.items() if values}
@@ -143,6 +150,7 @@ def _adopt(state: RunState, plan: Plan, basis: Basis) -> None:
     typed, rows = Origin(Source.USER, "the message"), []
     for spec in plan.steps:
         origins = {name: typed for name, value in found[spec.id].items() if str(value) in run.text}
+        origins |= requests.typed_earlier(spec, earlier)
         rows.append(progress.new_step(run, spec, origins=origins, secrets=found[spec.id]))
     state.add(rows)
     if hidden:

@@ -20,7 +20,9 @@ from approvals.models import Action, Channel, Status
 from approvals.policy.rights import with_parties
 from approvals.text import wording
 from approvals.text.masking import MASK
+from approvals.text.origins import Origin, Source
 
+TYPED = Origin(Source.USER, "typed in the form")
 _FORM = "form_"
 
 
@@ -28,6 +30,18 @@ def own_requests(turns: Sequence[TurnView]) -> list[OwnRequest]:
     """Oldest first. A form that was submitted gives way to its action."""
     found = (each for age, turn in reversed(list(enumerate(reversed(turns)))) for each in _of_turn(turn, age))
     return list({each.key: each for each in found}.values())
+
+
+def typed_earlier(spec: steps.Step, earlier: Sequence[OwnRequest]) -> dict[str, Origin]:
+    """What the user typed into a form is still theirs in the form that corrects it."""
+    if isinstance(spec, steps.Form):
+        name, arguments = spec.tool, spec.arguments
+    elif isinstance(spec, steps.Start) and spec.offer:
+        name, arguments = spec.playbook, spec.inputs
+    else:
+        return {}
+    typed = [(field, each.arguments.get(field)) for each in earlier if each.name == name for field in each.typed]
+    return {field: TYPED for field, value in arguments.items() if (field, value) in typed}
 
 
 def manage_step(state: RunState, step: Step, spec: steps.Manage) -> Progress:
@@ -84,16 +98,17 @@ def _sent_by_a_program(turn: TurnView, form: Step) -> Action | None:
 
 def _of_form(turn: TurnView, step: Step, age: int) -> OwnRequest:
     name, edited = step.filled.get("tool") or step.filled["playbook"], step.result.get("edited", {})
-    arguments = {**step.filled["arguments" if step.kind == "form" else "inputs"], **edited}
+    filled = {**step.filled["arguments" if step.kind == "form" else "inputs"], **edited}
+    arguments = {field: value for field, value in filled.items() if value not in (None, MASK)}
     return OwnRequest(
         key=f"{_FORM}{step.pk}",
         name=name,
         is_playbook=step.kind != "form",
-        arguments={field: value for field, value in arguments.items() if value not in (None, MASK)},
+        arguments=arguments,
         typed=frozenset([*edited, *step.origins]),
         age=age,
         status=OFFERED if step.is_open_offer else WITHDRAWN,
-        summary=wording.label(name),
+        summary=wording.past_summary(name, arguments),
         standing="The form has not been submitted." if step.is_open_offer else "The form was closed unsent.",
         may_withdraw=step.is_open_offer,
         undo_obstacle="The form was never submitted, so there is nothing to undo.",
@@ -109,13 +124,15 @@ def _of_action(view: ActionView, age: int) -> OwnRequest:
         key=action.key,
         name=action.tool_name,
         arguments={name: value for name, value in view.raw_arguments.items() if value != MASK},
-        typed=frozenset(name for name, origin in action.origins.items() if origin["source"] == "user"),
+        typed=frozenset(name for name, origin in action.origins.items() if origin["where"] == TYPED.where),
         age=age,
         status=action.status,
         summary=view.summary,
         standing=standing,
         question=last.text if last and last.is_question else "",
         may_withdraw=view.may_cancel,
-        undo_obstacle="" if view.may_undo else view.undo_obstacle or "You may not undo it.",
+        undo_obstacle=""
+        if view.may_undo
+        else (view.declared_undo and view.undo_obstacle) or "It cannot be undone from here.",
         basis=derivation.of_state(action, f"{view.summary} {standing}"),
     )

@@ -1,6 +1,5 @@
 """One run as a viewer may see it, under their rights of today."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +28,6 @@ from retrieval.models import Passage
 WITHHELD = "This answer is withheld: it drew on something that you may not read."
 ON_RECORD = "[On record]"
 UNDONE = "undone"
-_CAPTION = re.compile(r"\n\*\*.*\*\*\Z")
 
 
 @dataclass(frozen=True)
@@ -52,6 +50,8 @@ class Record:
     title: str
     table: str
     """Markdown."""
+    opening: str = ""
+    """The sentence with which the reply leads up to the table."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class TurnView:
             text = answer.text
             for record in self.records:
                 before, table, after = f"\n\n{text}\n\n".partition(f"\n\n{record.table}\n\n")
-                text = f"{_CAPTION.sub('', before)}\n\n{after}".strip() if table else text
+                text = "\n\n".join([before.rpartition("\n\n")[0], after]).strip() if table else text
             found += [Answer(answer.step, text, answer.citations)] if text else []
         return found
 
@@ -162,11 +162,7 @@ class TurnView:
     def records(self) -> list[Record]:
         """A playbook's reads are its working, and show in its checklist."""
         reads = [step for step in self.state.steps if step.is_live_read and not self.state.playbook_of(step)]
-        return [
-            Record(step, wording.past_summary(step.filled["tool"], step.filled["arguments"]), described(step.value))
-            for step in reads
-            if not self.withheld or self._stands_alone(step)
-        ]
+        return [self._record(step) for step in reads if not self.withheld or self._stands_alone(step)]
 
     @property
     def offers(self) -> list[Step]:
@@ -251,6 +247,12 @@ class TurnView:
             return UNDONE if UNDONE in turns and StepStatus.DONE not in turns else step.status
         is_undone = any(view.action.pk == step.action_id and view.told.is_undone for view in self.actions)
         return UNDONE if is_undone else step.status
+
+    def _record(self, read: Step) -> Record:
+        title, table = wording.past_summary(read.filled["tool"], read.filled["arguments"]), described(read.value)
+        before, found, _ = "\n\n".join([*(each.text for each in self.answers), ""]).partition(f"\n\n{table}\n\n")
+        opening = before.rpartition("\n\n")[2] if found else ""
+        return Record(read, title, table, "" if opening.startswith("**") else opening)
 
     def _rollback(self, playbook: Step) -> Rollback:
         """Where its own words are withheld, the actions' rows still tell which writes stand."""

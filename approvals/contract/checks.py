@@ -25,7 +25,7 @@ Known = Mapping[str, Collection[str] | None]
 
 _RESERVED = {*RULE_VARIABLES, "args", "state", "source", "result", "after", "item", "row", "record"}
 _WRITES_ONLY = ("changes", "verify", "proof", "undo")
-_READS_ONLY = ("filter", "rows", "not_found")
+_READS_ONLY = ("filter", "rows", "not_found", "says")
 
 
 @dataclass(frozen=True)
@@ -171,6 +171,7 @@ def _expressions(tool: Tool, contract: Contract, known: Known) -> Iterator[Probl
         yield from unknown_names((key,), expressions.sources(getattr(contract, key)), names)
     for key in ("summary", "not_found"):
         yield from unknown_names((key,), expressions.placeholders(getattr(contract, key) or ""), known)
+    yield from unknown_names(("says",), expressions.placeholders(contract.says or ""), {**known, "result": None})
     yield from unknown_names(("call",), call_expressions(tool), known)
 
 

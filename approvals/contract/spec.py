@@ -95,6 +95,8 @@ class Contract(Spec):
     """Arguments whose origin is not judged."""
     summary: Template | None = None
     """The sentence that requesters and reviewers read."""
+    says: Template | None = None
+    """On a read: the sentence that opens the reply to a lookup. It may use `result`."""
     options: dict[str, Options] = {}
     """Pickers for a form's fields."""
     expires_after: Duration | None = None
@@ -108,7 +110,7 @@ class Contract(Spec):
 
     def binding(self) -> dict[str, Any]:
         """The keys that an approval is bound to. The others only change how an action is offered and chased."""
-        unbound = {"summary", "options", "expires_after", "escalate_to", "escalate_after"}
+        unbound = {"summary", "says", "options", "expires_after", "escalate_to", "escalate_after"}
         return self.model_dump(mode="json", exclude_defaults=True, exclude=unbound)
 
 

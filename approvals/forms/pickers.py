@@ -1,6 +1,6 @@
 """A form's pickers, filled from live reads that the user could make themselves."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,6 +19,7 @@ from approvals.policy import rights
 from approvals.text import wording
 from approvals.text.basis import Basis, read_key
 from approvals.text.sentences import Denial
+from connectors.finding import tools_named
 from connectors.models import Tool
 
 MOST_OPTIONS = 200
@@ -60,6 +61,20 @@ def pickers(draft: Proposal) -> dict[str, Picker]:
         except (Denial, ExpressionError, InvalidInput) as error:
             why = "" if isinstance(error, ExpressionError) else plain(error)
             found[name] = replace(picker, error=Explained(str(error), f"{why} {_TYPE_IT}".strip()))
+    return found
+
+
+def pickers_for(
+    sources: Mapping[str, tuple[str, str]], values: Mapping[str, Any], draft: Callable[[Tool], Proposal]
+) -> dict[str, Picker]:
+    """For the fields of a form, each of which stands for the tool's argument that `sources` gives."""
+    found: dict[str, Picker] = {}
+    for tool in tools_named({name for name, _ in sources.values()}):
+        names = {argument: name for name, (of, argument) in sources.items() if of == tool.name}
+        given = {name: value for name, value in values.items() if name in tool.parameters.get("properties", {})}
+        given |= {argument: values[name] for argument, name in names.items() if name in values}
+        offered = pickers(replace(draft(tool), arguments=given))
+        found |= {names[argument]: picker for argument, picker in offered.items() if argument in names}
     return found
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.filling.arguments import fill
 from agentdesk.planning.filling.mentions import Kind, mentions
-from agentdesk.planning.routing.moods import utterances
+from agentdesk.planning.routing.utterances import utterances
 
 TEXT = {"type": "string"}
 CENTS = {"type": "integer", "format": "cents"}
@@ -188,5 +188,5 @@ def test_no_text_makes_it_invent_or_fail(pieces):
 
     found = filled(text, order_id=TEXT, amount=CENTS, at={"format": "date-time"}, name=TEXT, note=TEXT, query=TEXT)
 
-    assert utterances(text)
+    assert utterances(text, {"refund"})
     assert found.get("note", "") in text

@@ -118,7 +118,7 @@ def test_when_unsure_it_offers_its_top_three(ask):
 def test_an_unknown_record_is_said_to_be_so(ask):
     turn = ask("Where is ORD-9?")
 
-    assert turn.answer.count("could not complete") == 1
+    assert turn.answer.count("ORD-9") == 1
     assert reads(turn) == []
 
 

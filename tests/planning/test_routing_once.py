@@ -12,7 +12,7 @@ from agentdesk.planning.models import ModelConfig
 from agentdesk.planning.plans import Situation
 from agentdesk.planning.providers import asking
 from agentdesk.planning.routing import matching, router, shortlist
-from agentdesk.planning.routing.moods import utterance
+from agentdesk.planning.routing.utterances import utterance
 from agentdesk.planning.specs import AgentOptions
 from approvals.models import Action, Agent
 from tests.benchmarks.speed import growth

@@ -25,6 +25,7 @@ _MAIN_CALL_KEYS = {
     "action": Key("call.action", empty="Choose…"),
 }
 _PARAMETERS = "type: object\nrequired: [ticket_id]\nproperties:\n  ticket_id: {type: string}"
+_SAYS = "Ticket {{ result.id }} is {{ result.status }}."
 _STATE = "ticket:\n  tool: get_ticket\n  arguments: {ticket_id: args.ticket_id}\n  watch: [status]"
 
 
@@ -120,6 +121,7 @@ def _contract_parts(*, is_read: bool) -> list[Part]:
     return [
         Part("Safety contract", checks, "The gate reads and tests these itself, twice.", is_folded=is_read),
         Part("What reviewers read", words, is_folded=is_read),
+        Part("Lookups", [Key("says", "Opening sentence", is_long=True, example=_SAYS)], is_folded=not is_read),
         Part("Proof", [Key("proof"), Key("verify"), Key("record", "Shared record key")], is_folded=True),
         Part("Undo", undo, is_folded=True),
         Part("Whose records", ownership, is_folded=True),

@@ -62,7 +62,8 @@ class RunReply(serializers.Serializer[Any]):
     )
     warnings = serializers.ListField(child=serializers.CharField())
     actions = serializers.ListField(child=serializers.UUIDField())
-    form = RunForm(allow_null=True)
+    form = RunForm(allow_null=True, help_text="The first of `forms`.")
+    forms = RunForm(many=True, help_text="One for each change that the message asked for.")
     candidates = serializers.ListField(child=serializers.CharField())
     choices = serializers.ListField(child=serializers.DictField())
     steps = RunStep(many=True)
@@ -77,7 +78,8 @@ class _OfRun(ApiView):
 
     def reply(self, run: Run) -> Response:
         [turn] = turns_of(self.caller, run.conversation, [run])
-        form, gaps = _form(turn.offers[0]) if turn.offers else (None, [])
+        offered = [_form(step) for step in turn.offers]
+        forms, gaps = [form for form, _ in offered if form], [gap for _, found in offered for gap in found]
         doubts = [f"{view.told.title}: {why}" for view in turn.actions for why in view.told.cautions]
         body = {
             **{name: getattr(run, name) for name in ("id", "candidates")},
@@ -89,7 +91,8 @@ class _OfRun(ApiView):
             "conversation": run.conversation_id,
             "citations": [citation.shown for citation in turn.citations],
             "actions": [view.action.pk for view in turn.actions],
-            "form": form,
+            "form": next(iter(forms), None),
+            "forms": forms,
             "steps": turn.outline,
         }
         return Response(RunReply(body).data)

@@ -38,6 +38,7 @@ def preview(request: HttpRequest, pk: UUID, step_id: int) -> HttpResponse:
     """The before and after, and the pickers, for what is filled in now. Fields that are typed in are left alone."""
     step = offers.find(user=viewer(request), run_id=pk, step_id=step_id)
     offer = offers.Offer(step, request.POST)
+    offer.keep_edits()
     return render(request, "chat/form_update.html", {"step": step, "offer": offer, "preview": offer.preview()})
 
 

@@ -1,16 +1,18 @@
 """Preselecting the option that a message names: "return my keyboard" needs no ids."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.plans import Situation
-from agentdesk.planning.words import respelled, spaced, stems, words
-from approvals.forms.pickers import Option, Picker, pickers
+from agentdesk.planning.words import respelled, spaced, stems, without_values, words
+from approvals.forms.pickers import Option, Picker, pickers_for
 from approvals.gate.proposals import Proposal
 from approvals.models import Channel
+from connectors.models import Tool
 
+_T = TypeVar("_T")
 _REPLACEMENT = re.compile(r"(?:new|replacement|target)\b")
 # The "to" of "want to" or "like to" divides nothing.
 _INSTEAD = [
@@ -23,26 +25,17 @@ def picked(
 ) -> tuple[dict[str, Any], dict[str, Picker]]:
     """The arguments with the named options added, and the pickers as they then stand."""
     filled, offered = dict(arguments), dict[str, Picker]()
-    if capability.tool is None:
-        return filled, offered
     topic = capability.topic
-    if not capability.writes and not capability.missing(filled):
+    has_a_name = bool(stems(without_values(text)) - stems(" ".join([capability.description, *capability.examples])))
+    may_narrow = has_a_name and capability.pickers.keys() - filled.keys()
+    if not (capability.writes or capability.missing(filled) or may_narrow):
         return filled, offered
     # What has filled one argument names no option of another.
     for value in arguments.values():
         text = text.replace(value, " ") if isinstance(value, str) and " " not in value else text
     # One choice can fill the next picker: first the order, then its items.
     for _ in capability.properties:
-        draft = Proposal(
-            requester=situation.user,
-            agent=situation.agent,
-            tool=capability.tool,
-            arguments=filled,
-            channel=Channel.CHAT,
-            run_id=situation.run_id,
-            subject=situation.subject,
-        )
-        offered, before = pickers(draft), dict(filled)
+        offered, before = pickers_for(capability.pickers, filled, lambda tool: draft_of(tool, situation)), dict(filled)
         for name, picker in offered.items():
             if name in filled and picker.options:
                 filled[name] = _as_listed(filled[name], picker.options)
@@ -58,6 +51,24 @@ def picked(
     return filled, offered
 
 
+def draft_of(tool: Tool, situation: Situation) -> Proposal:
+    return Proposal(
+        requester=situation.user,
+        agent=situation.agent,
+        tool=tool,
+        arguments={},
+        channel=Channel.CHAT,
+        run_id=situation.run_id,
+        subject=situation.subject,
+    )
+
+
+def best_named(things: Sequence[_T], text: str, label: Callable[[_T], str]) -> list[_T]:
+    """Those that have the most of the text's words, if any has one."""
+    counts = [len(stems(label(each)) & stems(text)) for each in things]
+    return [each for each, count in zip(things, counts, strict=True) if count == max(counts) > 0]
+
+
 def named(options: Sequence[Option], text: str, *, ignoring: set[str]) -> list[Any]:
     """The options that the text names better than any other. Two that it names alike cancel out."""
     said = stems(respelled(text, {word for option in options for word in words(option.label)})) - ignoring
@@ -68,11 +79,14 @@ def named(options: Sequence[Option], text: str, *, ignoring: set[str]) -> list[A
         matches = [match if head else set() for match, head in zip(matches, heads, strict=True)]
     if len(options) > 1 and (shared := set.intersection(*matches)):
         matches = [match - shared for match in matches]
+    # "Acme" is the whole name of one, and only the start of "Acme North".
+    whole = [stems(option.label.partition("(")[0]) <= said for option in options]
+    ranks = list(zip(matches, whole, strict=True))
     return [
         option.value
-        for option, match in zip(options, matches, strict=True)
+        for option, (match, is_whole) in zip(options, ranks, strict=True)
         if any(not stem.isdigit() or len(stem) > 3 for stem in match)
-        if sum(match <= other for other in matches) == 1
+        if sum(match < other or (match == other and is_whole <= too) for other, too in ranks) == 1
     ]
 
 

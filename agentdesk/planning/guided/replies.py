@@ -1,19 +1,19 @@
 """One reply, put together from what each part of a message led to."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.guided.consulting import Finding
-from agentdesk.planning.plans import Choice, Done, Outcome
+from agentdesk.planning.plans import Choice, OwnRequest, Plan
 from agentdesk.planning.routing.matching import Match
-from agentdesk.planning.steps import Call, Form, HandOver, Start
-from agentdesk.planning.tables import described, escaped
+from agentdesk.planning.steps import Answer, Form, HandOver, Manage, Start, Step
+from agentdesk.planning.tables import escaped
 from approvals.forms.pickers import Picker
 from approvals.text import wording
 from approvals.text.basis import Basis
-from connectors import amounts
 from retrieval.answers import Grounding
 from retrieval.cautions import scan_mark
 from retrieval.search import Hit
@@ -32,7 +32,21 @@ class Reply:
     remember: dict[str, Any] = field(default_factory=dict)
     read: Basis = field(default_factory=Basis)
     grounding: Grounding | None = None
-    closing: Form | Start | HandOver | None = None
+    acts: list[Manage] = field(default_factory=list)
+    """They come first, so that nothing is said or offered if one of them comes too late."""
+    closing: list[Form | Start | HandOver] = field(default_factory=list)
+
+    def as_plan(self) -> Plan:
+        text = "\n\n".join(dict.fromkeys(self.paragraphs))
+        answer = [Answer(id="reply", title="Reply", text=text, citations=self.citations, verbatim=True)] if text else []
+        steps: list[Step] = []
+        for step in (*self.acts, *answer, *self.closing):
+            steps.append(
+                step.model_copy(update={"id": f"{step.id}_{len(steps) + 1}", "after": [each.id for each in steps[-1:]]})
+            )
+        return Plan(
+            steps=steps, choices=self.choices, notices=self.notices, grounding=self.grounding, remember=self.remember
+        )
 
     def say(self, text: str) -> None:
         self.paragraphs.append(text)
@@ -52,18 +66,24 @@ class Reply:
         self.remember |= finding.remember
         self.grounding = min(finding.grounding, self.grounding or finding.grounding, key=list(Grounding).index)
 
-    def report(self, capability: Capability, done: Done) -> None:
-        arguments = done.step.arguments if isinstance(done.step, Call) else {}
-        what = escaped(wording.default_summary(capability.name, arguments, capability.parameters))
-        if done.outcome is Outcome.DONE:
-            self.say(f"**{what}**\n\n{described(done.result, amounts.currency_of(capability.parameters, arguments))}")
-        else:
-            self.say(f"I could not complete **{what}**. {escaped(done.detail)}".strip())
+    def ask(self, question: str, choices: list[Choice]) -> None:
+        self.say(question)
+        self.choices += choices
+        self.remember["asked"] = [asdict(each) for each in choices]
 
-    def offer(self, matches: list[Match], message: str) -> None:
-        self.choices += [
-            Choice(name=each.capability.name, label=each.capability.label, message=message) for each in matches
-        ]
+    def choices_for(self, act: str, label: str, requests: Sequence[OwnRequest], text: str) -> list[Choice]:
+        self.read |= Basis.joined(each.basis for each in requests)
+        return [Choice(name=act_name(act, each), label=f"{label} “{each.summary}”", message=text) for each in requests]
+
+    def status_of(self, request: OwnRequest) -> str:
+        self.read |= request.basis
+        asked = f" The reviewer asks: “{escaped(request.question)}”" if request.question else ""
+        return f"**{escaped(request.summary.rstrip('.'))}**: {escaped(request.standing)}{asked}"
+
+    def withdraw(self, request: OwnRequest, words: str) -> None:
+        self.read |= request.basis
+        self.acts.append(Manage(id="withdraw", title="Withdraw", act="withdraw", request=request.key, verbatim=True))
+        self.say(words)
 
     def ask_for(self, capability: Capability, arguments: dict[str, Any], picker: Picker | None) -> None:
         name = capability.missing(arguments)[0]
@@ -79,18 +99,24 @@ class Reply:
         self.remember["pending"] = {"tool": capability.name, "arguments": arguments, "asked": name}
 
     def fill_in(self, capability: Capability, arguments: dict[str, Any]) -> None:
-        if self.closing is not None:
-            return
         missing = capability.missing(arguments)
         task = f"Add the {_named(capability, missing)}, then" if missing else "Check it, then"
-        self.say(
-            f"Here is the form for **{escaped(capability.label)}**. {task} submit it. Nothing happens until you do."
-        )
+        what = wording.default_summary(capability.name, capability.ids_in(arguments), capability.parameters)
+        self.say(f"Here is the form for **{escaped(what)}**. {task} submit it. Nothing happens until you do.")
         common: dict[str, Any] = {"id": "offer", "title": capability.label, "verbatim": True}
         if capability.tool is None:
-            self.closing = Start(playbook=capability.name, inputs=arguments, offer=True, **common)
+            self.closing.append(Start(playbook=capability.name, inputs=arguments, offer=True, **common))
         else:
-            self.closing = Form(tool=capability.name, arguments=arguments, **common)
+            self.closing.append(Form(tool=capability.name, arguments=arguments, **common))
+
+
+def tool_choices(matches: Sequence[Match], text: str) -> list[Choice]:
+    return [Choice(name=each.capability.name, label=each.capability.label, message=text) for each in matches]
+
+
+def act_name(act: str, request: OwnRequest, argument: str = "") -> str:
+    """The name of a choice that acts on a request. No tool's name begins so."""
+    return f"@{act} {request.key} {argument}".strip()
 
 
 def _blockquote(text: str) -> str:

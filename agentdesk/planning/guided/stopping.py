@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 
 from agentdesk.planning.capabilities import Capability, Catalogue
-from agentdesk.planning.routing.moods import Utterance
 from agentdesk.planning.routing.ranking import KEPT_CATALOGUES
-from agentdesk.planning.words import spaced, stems, without_values
+from agentdesk.planning.routing.utterances import Utterance
+from agentdesk.planning.words import spaced, stems
 
 _STOPS = r"stop|cancel|halt|abort|block|prevent|pause|hold|undo|reverse|revert|withdraw|void|call off|take back"
 _STOPPING = re.compile(
@@ -18,7 +18,7 @@ _SUFFIXES = re.compile(r"(?:ment|lation|ation|al)s?$")
 
 def stoppers(utterance: Utterance, available: Catalogue) -> list[Capability] | None:
     """The tools that can stop the write that the message wants stopped. None if it wants no such thing."""
-    if not (found := _STOPPING.match(without_values(utterance.core))):
+    if not (found := _STOPPING.match(utterance.core)):
         return None
     thing = stems(found["thing"]) | stems(_SUFFIXES.sub("", found["thing"]))
     topics, enders = _writes_of(available)

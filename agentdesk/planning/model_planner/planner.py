@@ -14,9 +14,9 @@ from agentdesk.planning.providers.asking import Question, ask
 from agentdesk.planning.providers.messages import Reply, Request, Said, Unusable
 from agentdesk.planning.providers.specs import ModelSpec
 from agentdesk.planning.providers.usage import Account
-from agentdesk.planning.routing.moods import Mood, Utterance, utterance
 from agentdesk.planning.routing.router import LEAST_CONFIDENCE, Way, route
 from agentdesk.planning.routing.shortlist import MOST_OFFERED
+from agentdesk.planning.routing.utterances import Utterance, utterance
 from agentdesk.planning.steps import Answer, Ask, Call, HandOver, Read, Search, Start, Step
 from agentdesk.planning.words import without_values
 from approvals.policy import rights
@@ -202,7 +202,7 @@ class _Turn:
         if any(done.outcome not in (Outcome.DONE, Outcome.SKIPPED) for done in writes):
             went_on = writes[-1].outcome is Outcome.DONE
             return "What became of each step is shown with it." if went_on else _TRY_AGAIN
-        was_asked = self.said.mood is Mood.REQUEST and self.route.way in (Way.USE, Way.CHOOSE)
+        was_asked = not self.said.wants_no_change and self.route.way in (Way.USE, Way.CHOOSE)
         did_nothing = not any(done.outcome is Outcome.DONE for done in writes)
         if was_asked and self.best.writes and did_nothing and claims_an_action(text):
             return f"I have not changed anything. {_TRY_AGAIN}"

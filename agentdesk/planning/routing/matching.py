@@ -11,10 +11,11 @@ from agentdesk.planning.filling.arguments import fill
 from agentdesk.planning.filling.fields import Field, Wants
 from agentdesk.planning.filling.mentions import Kind, Mention, mentions
 from agentdesk.planning.plans import Reference, Situation
-from agentdesk.planning.routing.moods import Mood, Utterance
+from agentdesk.planning.routing.intents import Intent
 from agentdesk.planning.routing.ranking import nearness
 from agentdesk.planning.routing.shortlist import shortlist
-from agentdesk.planning.words import respelled, spaced, stems, without_values
+from agentdesk.planning.routing.utterances import Utterance
+from agentdesk.planning.words import respelled, spaced, stems
 from approvals.contract.spec import contract_of
 
 _BY_VALUE = 0.3
@@ -39,10 +40,9 @@ class Match:
 def matches_for(utterance: Utterance, available: Catalogue, situation: Situation) -> list[Match]:
     """Best first. Of a large catalogue, only its shortlist."""
     found = mentions(utterance.text, timezone.localdate())
-    # "Don't cancel ORD-1, cancel ORD-2": what is forbidden lends its values only when the rest has none of the kind.
-    wanted = {mention.kind for mention in found if mention.text in utterance.wanted}
-    found = [mention for mention in found if mention.text in utterance.wanted or mention.kind not in wanted]
-    scores, matches = nearness(utterance.wanted, available), []
+    if not any(mention.kind is Kind.CODE for mention in found):  # "Look up ORD-1 and put it on hold".
+        found += [each for each in mentions(utterance.before, timezone.localdate()) if each.kind is Kind.CODE][-1:]
+    scores, matches = nearness(utterance.text, available), []
     for place, is_filled in shortlist(utterance, found, scores, available, _in_play(situation)):
         capability, score = available.all[place], float(scores[place])
         matches.append(
@@ -50,7 +50,7 @@ def matches_for(utterance: Utterance, available: Catalogue, situation: Situation
         )
     if any(match.names_a_record for match in matches):
         matches = _for_a_record(utterance, matches)
-    elif utterance.is_about_state:
+    elif utterance.task is Intent.LOOKUP:
         matches = [replace(match, score=match.score - 0.4 * match.capability.writes) for match in matches]
     return sorted(matches, key=lambda match: -match.score)
 
@@ -67,12 +67,12 @@ def _match(
     capability: Capability, by_wording: float, utterance: Utterance, found: list[Mention], situation: Situation
 ) -> Match:
     wanted = capability.fields
-    filled = fill(capability, utterance.wanted, found=found)
+    filled = fill(capability, utterance.text, found=found)
     verb, *nouns = spaced(capability.name).split() or [""]
     refers = utterance.points_back or (
-        any(f"the {noun}" in utterance.core for noun in nouns) and not utterance.is_about_rules
+        any(f"the {noun}" in utterance.core for noun in nouns) and utterance.task is not Intent.QUESTION
     )
-    is_terse = utterance.mood is Mood.REQUEST and not utterance.is_personal and bool(found)
+    is_terse = utterance.task is Intent.REQUEST and not utterance.is_personal and bool(found)
     has_code = any(mention.kind is Kind.CODE for mention in found)
     known = _recalled(capability, situation, earlier=not has_code and (refers or is_terse))
     open_ids = {each.name for each in wanted if each.required and each.identifies} - set(filled.arguments)
@@ -85,7 +85,7 @@ def _match(
     score = by_wording + _BY_VALUE * min(filled.evidence, 1.4) + _BY_RECALL * recalls
     if names_a_record:
         score += _BY_VERB * has_verb(capability, utterance)
-    elif capability.tool and capability.writes and capability.tool.contract.get("options") and not utterance.asks:
+    elif capability.writes and capability.pickers and not utterance.asks:
         # In "return my blue keyboard" only the verb is about the tool. The rest names an option.
         score += _BY_BARE_VERB * (respelled(utterance.verb, {verb}) == verb)
     return Match(capability, score, {**known, **filled.arguments}, names_a_record, filled.spare, by_wording)
@@ -98,8 +98,7 @@ def has_verb(capability: Capability, utterance: Utterance) -> bool:
 
 def _for_a_record(utterance: Utterance, matches: list[Match]) -> list[Match]:
     """A question about a record wants a read, even in a write's words: "has it been refunded?"."""
-    only_names_it = not stems(without_values(utterance.core))
-    if not (utterance.asks or only_names_it):
+    if not (utterance.asks or utterance.only_values):
         return matches
     lent: dict[str, float] = {}
     for match in matches:

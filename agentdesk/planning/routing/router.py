@@ -1,7 +1,6 @@
 """Deciding what one utterance calls for: the documents, a live read, a form, or a question back."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -11,9 +10,10 @@ from uuid import UUID
 from agentdesk.planning.capabilities import Catalogue
 from agentdesk.planning.filling.arguments import fill
 from agentdesk.planning.plans import Situation
+from agentdesk.planning.routing.intents import Intent
 from agentdesk.planning.routing.matching import Match, has_verb, matches_for
-from agentdesk.planning.routing.moods import Mood, Utterance
-from agentdesk.planning.words import stems, without_values, words
+from agentdesk.planning.routing.utterances import Utterance
+from agentdesk.planning.words import words
 
 EXACT = 0.8
 CLOSE = 0.66
@@ -21,8 +21,9 @@ LIKELY = 0.42
 POSSIBLE = 0.3
 LEAST_CONFIDENCE = 0.001
 _MARGIN = 0.03
-_ELLIPSIS = re.compile(r"(?:(?:what|how) about|same for|for)?\W*")
-_AMENDING = re.compile(r"(?:make (?:it|that)|change (?:it|that|the \w+) to|i meant?|it should be|only|sorry)\b")
+_TO_HAND_OVER = 0.6
+_FEW_WORDS = 4
+_SMALL_TALK = (Intent.GREET, Intent.THANK, Intent.AGREE, Intent.DECLINE)
 
 
 class Way(Enum):
@@ -94,40 +95,42 @@ def _settled(utterance: Utterance, matches: list[Match], situation: Situation) -
     by_name = {match.capability.name: match for match in matches}
     pending = situation.turns[-1].remembered.get("pending", {}) if situation.turns else {}
     if (match := by_name.get(pending.get("tool", ""))) and situation.chosen in ("", pending["tool"]):
-        given = fill(match.capability, utterance.text, asked=pending["asked"])
-        is_new_request = utterance.mood is not Mood.REQUEST or matches[0].score >= CLOSE > match.score
-        if pending["asked"] in given.arguments and (situation.chosen or not is_new_request):
-            return Match(match.capability, 1.0, {**pending["arguments"], **given.arguments})
+        given = fill(match.capability, utterance.text, asked=pending["asked"]).arguments
+        is_reply = utterance.only_values or utterance.intent in (Intent.REMARK, Intent.CORRECT) or not utterance.is_sure
+        is_new = matches[0].score >= CLOSE > match.score or not is_reply
+        if situation.chosen or (not is_new and (pending["asked"] in given or match.capability.pickers)):
+            return Match(match.capability, 1.0, {**pending["arguments"], **given})
     if match := by_name.get(situation.chosen):
         return replace(match, score=1.0)
     last = situation.turns[-1].references[-1] if situation.turns and situation.turns[-1].references else None
-    if last is None or (match := by_name.get(last.tool)) is None:
+    if last is None or (match := by_name.get(last.tool)) is None or match.capability.writes:
         return None
-    given = fill(match.capability, utterance.text)
-    only_values = bool(_ELLIPSIS.fullmatch(without_values(utterance.core)))
-    if only_values and given.evidence and not match.capability.writes:
-        return Match(match.capability, 1.0, {**last.arguments, **given.arguments}, others=given.spare)
-    amends = _AMENDING.match(utterance.core) or (only_values and given.arguments.keys() - last.arguments.keys())
-    if last.outcome == "offered" and amends and given.arguments:
-        return Match(match.capability, 1.0, {**last.arguments, **given.arguments})
+    filled = fill(match.capability, utterance.text)
+    if (utterance.only_values or utterance.intent is Intent.CORRECT) and filled.evidence:
+        return Match(match.capability, 1.0, {**last.arguments, **filled.arguments}, others=filled.spare)
     return None
 
 
 def _way(utterance: Utterance, matches: list[Match]) -> Way:
-    if utterance.mood in (Mood.GREETING, Mood.THANKS, Mood.FORBIDDING):
+    is_short = len(words(utterance.text)) <= _FEW_WORDS
+    if utterance.intent in _SMALL_TALK and (utterance.is_sure or (is_short and utterance.is_about_the_conversation)):
+        return Way.CHAT
+    if utterance.intent is Intent.FORBID and (utterance.is_sure or not utterance.asks):
         return Way.CHAT
     score = matches[0].score if matches else 0.0
-    if utterance.wants_a_person and score < CLOSE:
+    if utterance.intent is Intent.PERSON and utterance.certainty >= _TO_HAND_OVER and score < EXACT:
         return Way.HAND_OVER
     if score < POSSIBLE:
         return Way.SEARCH
     best = matches[0]
-    if utterance.asks:
+    if utterance.asks or utterance.only_values:
         return _way_to_answer(utterance, best)
-    if not best.names_a_record and (score < LIKELY or not _is_order(utterance, best)):
+    is_order = utterance.task is Intent.REQUEST and has_verb(best.capability, utterance)
+    needed = (LIKELY if is_order else CLOSE) if utterance.task is Intent.REQUEST else EXACT
+    if not best.names_a_record and (score < needed or ("?" in utterance.text and not utterance.is_sure)):
         return Way.SEARCH
     # An id fits every tool of its kind, so alone it does not say which of them is wanted.
-    is_loose = best.nearness < LIKELY and not has_verb(best.capability, utterance)
+    is_loose = best.nearness < (LIKELY if utterance.task is Intent.REQUEST else CLOSE) and not is_order
     is_tied = len(matches) > 1 and score - matches[1].score < _MARGIN
     return Way.CHOOSE if is_tied or (is_loose and best.capability.writes) else Way.USE
 
@@ -135,21 +138,8 @@ def _way(utterance: Utterance, matches: list[Match]) -> Way:
 def _way_to_answer(utterance: Utterance, best: Match) -> Way:
     if best.capability.writes:
         return Way.SEARCH
-    is_ready = not best.capability.missing(best.arguments)
+    is_ready, is_general = not best.capability.missing(best.arguments), utterance.task is Intent.QUESTION
     if best.names_a_record:
-        return Way.MIX if utterance.is_about_rules and is_ready else Way.USE
-    if utterance.is_about_rules:
-        return Way.SEARCH
-    if utterance.is_about_state or (utterance.mood is Mood.LOOKUP and is_ready):
-        return Way.USE if best.score >= LIKELY else Way.SEARCH
-    return Way.USE if best.score >= (CLOSE if is_ready or utterance.mood is Mood.LOOKUP else EXACT) else Way.SEARCH
-
-
-def _is_order(utterance: Utterance, best: Match) -> bool:
-    """Whether it tells us to do something. A bare topic, such as "refund window", is for the documents."""
-    said = words(utterance.text)
-    is_topic = len(said) <= 3 and len(stems(utterance.text)) == len(said) and said == utterance.text.lower().split()
-    if utterance.is_about_rules or (is_topic and best.score < EXACT):
-        return False
-    is_polite = utterance.core != utterance.text.lower()
-    return best.score >= CLOSE or has_verb(best.capability, utterance) or is_polite or utterance.is_personal
+        return Way.MIX if is_general and is_ready and not utterance.only_values else Way.USE
+    needed = EXACT if is_general else LIKELY if utterance.is_sure else CLOSE
+    return Way.USE if best.score >= needed else Way.SEARCH

@@ -12,8 +12,8 @@ from agentdesk.planning.capabilities import Capability, Catalogue
 from agentdesk.planning.filling.arguments import prefix_of
 from agentdesk.planning.filling.fields import Wants
 from agentdesk.planning.filling.mentions import Kind, Mention
-from agentdesk.planning.routing.moods import Utterance
 from agentdesk.planning.routing.ranking import KEPT_CATALOGUES, best_first, places_by_key
+from agentdesk.planning.routing.utterances import Utterance
 from agentdesk.planning.words import respelled, spaced, stems
 from retrieval.embedding import Vectors
 
@@ -36,12 +36,13 @@ def shortlist(
     kept[promising[:FILLED]] = True
     # A question marks every write down, and "how do I…" offers the tool whose verb it uses.
     kept[promising[cues.having(["read"])[promising]][:MOST_OFFERED]] = True
-    kept[promising[cues.having(("first", stem) for stem in stems(utterance.wanted))[promising]][:3]] = True
+    kept[promising[cues.having(("first", stem) for stem in stems(utterance.text))[promising]][:3]] = True
     return [(int(order[rank]), has_code or rank < FILLED) for rank in np.flatnonzero(kept[order]).tolist()]
 
 
 class _Cues:
     def __init__(self, catalogue: Catalogue) -> None:
+        self._verbs = catalogue.verbs
         self._all, self._places = catalogue.all, places_by_key(map(_cues_of, catalogue.all))
 
     def having(self, cues: Iterable[Hashable]) -> NDArray[np.bool_]:
@@ -53,7 +54,7 @@ class _Cues:
 
     def gains(self, utterance: Utterance, found: list[Mention]) -> Vectors:
         """Roughly what `matching` would add to each score for the message's values and its verb."""
-        said, codes = stems(utterance.wanted), [each.text for each in found if each.kind is Kind.CODE]
+        said, codes = stems(utterance.text), [each.text for each in found if each.kind is Kind.CODE]
         takes_any = self.having(["any id"])
         is_sure = self.having([*(("id", stem) for stem in said), *self._fitting(codes)])
         names_a_record = takes_any | is_sure
@@ -76,10 +77,6 @@ class _Cues:
     def _patterns(self) -> list[tuple[re.Pattern[str], str]]:
         patterns = [cue[1] for cue in self._places if isinstance(cue, tuple) and cue[0] == "pattern"]
         return [(re.compile(pattern, re.ASCII), prefix_of(pattern)) for pattern in patterns]
-
-    @cached_property
-    def _verbs(self) -> set[str]:
-        return {verb for each in self._all for verb in each.verbs}
 
 
 _cues = lru_cache(maxsize=KEPT_CATALOGUES)(_Cues)

@@ -21,6 +21,7 @@ from approvals.text import wording
 from approvals.text.basis import Basis
 from approvals.text.origins import Origin
 from connectors import arguments
+from connectors.finding import tool_named
 from connectors.models import Tool
 
 
@@ -52,6 +53,18 @@ def find(*, user: User, name: str, agent_id: int | None = None) -> Playbook:
     ):
         raise NotFound(Explained(f"There is no playbook called {name} that {user.username} may run.", NO_ACCESS))
     return playbook
+
+
+def picker_sources(playbook: Playbook) -> dict[str, tuple[str, str]]:
+    """An input has the `options` of the first argument that it is passed to as it is."""
+    inputs = {f"inputs.{name}": name for name in playbook.inputs.get("properties", {})}
+    found: dict[str, tuple[str, str]] = {}
+    for step in playbook.steps:
+        tool = tool_named(step["tool"]) if "tool" in step else None
+        for argument, shape in step.get("arguments", {}).items():
+            if tool and isinstance(shape, str) and shape in inputs and argument in tool.contract.get("options", {}):
+                found.setdefault(inputs[shape], (tool.name, argument))
+    return found
 
 
 def checked_inputs(playbook: Playbook, inputs: Any) -> dict[str, Any]:

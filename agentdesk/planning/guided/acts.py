@@ -1,0 +1,146 @@
+"""Acts on the conversation itself, and on its forms and requests. None of them confirms anything."""
+
+from collections.abc import Callable
+
+from agentdesk.planning.guided import corrections, referents, taking_back
+from agentdesk.planning.guided.turn import GuidedTurn
+from agentdesk.planning.plans import OFFERED, OwnRequest
+from agentdesk.planning.routing.intents import Intent
+from agentdesk.planning.routing.matching import has_verb
+from agentdesk.planning.routing.router import Route, Way
+from agentdesk.planning.steps import HandOver, Manage
+from agentdesk.planning.tables import escaped
+from approvals.models import Status
+
+PERSON = "@person"
+_MOST_LISTED = 5
+_REPLIES = (Intent.REMARK, Intent.AGREE, Intent.DECLINE)
+_BUTTONS: dict[str, str] = {OFFERED: "**Submit** on its form", Status.AWAITING_CONFIRMATION: "**Confirm** on its card"}
+
+
+def take(turn: GuidedTurn, route: Route) -> bool:
+    """False leaves the message to the documents and the tools."""
+    said, chosen, live = route.utterance, turn.situation.chosen, turn.live_requests
+    if chosen:
+        return chosen.startswith("@") and _clicked(turn, chosen, said.text)
+    asking = [each for each in live if each.question]
+    is_loose = not said.is_sure and route.way is not Way.USE and not said.is_about_the_conversation
+    if asking and (said.intent in _REPLIES or is_loose) and "?" not in said.text:
+        return _tell(turn, asking[0], said.text) if live == asking[:1] else _offer_to_tell(turn, asking, said.text)
+    act = _act_of(turn, route)
+    return act in _ACTS and _ACTS[act](turn, route)
+
+
+def hand_over(turn: GuidedTurn, reason: str) -> None:
+    if turn.situation.agent.options.get("hand_over_to"):
+        turn.reply.say("I am passing this conversation to a person.")
+        turn.reply.closing.append(HandOver(id="hand_over", reason=reason, verbatim=True))
+    else:
+        turn.reply.say("I cannot pass this conversation on: nobody has been set up to take it.")
+
+
+def _act_of(turn: GuidedTurn, route: Route) -> Intent | None:
+    said, live = route.utterance, turn.live_requests
+    if said.intent is Intent.FORBID:
+        is_live = any(each.capability.name == request.name for each in route.matches[:1] for request in live)
+        return Intent.WITHDRAW if is_live else None
+    if said.is_about_the_conversation:
+        return said.intent
+    if not live or not referents.is_latest(live[-1], turn.situation) or "?" in said.text:
+        return None
+    if said.only_values:  # A bare id fills a gap in the form. Where there is none, it is to be looked up.
+        is_lookup = route.way is Way.USE and route.best.arguments.keys() <= live[-1].arguments.keys()
+        return None if is_lookup else Intent.CORRECT
+    is_its_own = (said.is_sure and said.intent is not Intent.REMARK) or (
+        route.way is Way.USE and has_verb(route.best.capability, said)
+    )
+    return None if is_its_own else Intent.CORRECT
+
+
+def _clicked(turn: GuidedTurn, chosen: str, text: str) -> bool:
+    act, key, argument = [*chosen.removeprefix("@").split(), "", "", ""][:3]
+    request = next((each for each in turn.situation.requests if each.key == key), None)
+    if chosen == PERSON:
+        hand_over(turn, text)
+    elif request is None:
+        turn.reply.say("I cannot find that request in this conversation. Look for it under **My requests**.")
+    elif act == "tell":
+        _tell(turn, request, text)
+    elif act == "correct":
+        corrections.correct(turn, request, text, argument=argument, is_sure=True)
+    else:
+        taking_back.take_back(turn, request, may_undo=act == "undo")
+    return True
+
+
+def _reporting(turn: GuidedTurn, route: Route) -> bool:
+    meant = referents.meant(route.utterance.text, turn.situation.requests)
+    is_lookup = route.way is Way.USE and route.best.names_a_record and not route.utterance.is_sure
+    if not meant and route.way is Way.SEARCH and route.utterance.is_sure:
+        turn.reply.say("This conversation has no such request. All of yours are under **My requests**.")
+        return True
+    if not meant or (is_lookup and not referents.is_latest(meant[-1], turn.situation)):
+        return False
+    for each in [each for each in meant if each.may_withdraw or each in referents.newest(meant)][-_MOST_LISTED:]:
+        turn.reply.say(turn.reply.status_of(each))
+    return True
+
+
+def _agreeing(turn: GuidedTurn, route: Route) -> bool:
+    live = turn.live_requests if route.way is Way.CHAT else []
+    for each in live[-_MOST_LISTED:]:
+        if button := _BUTTONS.get(each.status):
+            turn.reply.read |= each.basis
+            turn.reply.say(f"A message cannot confirm **{escaped(each.summary)}**. Press {button}, above.")
+        else:
+            turn.reply.say(turn.reply.status_of(each))
+    return bool(live)
+
+
+def _declining(turn: GuidedTurn, route: Route) -> bool:
+    """ "No" straight after a form refuses it. After a question of ours, it only refuses what that offered."""
+    live = turn.live_requests if route.way is Way.CHAT else []
+    if len(live) == 1 and live[0].age == 0 and live[0].status in _BUTTONS and route.utterance.is_sure:
+        taking_back.take_back(turn, live[0], may_undo=False)
+    elif live:
+        turn.reply.say("I have left everything as it is.")
+        for each in live[-_MOST_LISTED:]:
+            turn.reply.say(turn.reply.status_of(each))
+    return bool(live)
+
+
+def _telling(turn: GuidedTurn, route: Route) -> bool:
+    said = route.utterance
+    reviewed = [each for each in turn.live_requests if each.status == Status.AWAITING_REVIEW]
+    found = [each for each in reviewed if each.question] or referents.named(said.text, reviewed) or reviewed
+    if len(found) == 1 and said.is_sure:
+        return _tell(turn, found[0], said.text)
+    if found:
+        return _offer_to_tell(turn, found, said.text)
+    if said.is_sure:
+        turn.reply.say("I have not passed that on, because none of your requests here is with a reviewer.")
+    return said.is_sure
+
+
+def _offer_to_tell(turn: GuidedTurn, requests: list[OwnRequest], text: str) -> bool:
+    choices = turn.reply.choices_for("tell", "Send to the reviewer", requests, text)
+    turn.reply.ask("Is that for the reviewer? If it is not, please say it in other words.", choices)
+    return True
+
+
+def _tell(turn: GuidedTurn, request: OwnRequest, text: str) -> bool:
+    turn.reply.read |= request.basis
+    turn.reply.acts.append(Manage(id="tell", act="tell_reviewer", request=request.key, text=text, verbatim=True))
+    turn.reply.say(f"I have passed that to the reviewers of **{escaped(request.summary)}**.")
+    return True
+
+
+_ACTS: dict[Intent | None, Callable[[GuidedTurn, Route], bool]] = {
+    Intent.CORRECT: corrections.take,
+    Intent.WITHDRAW: taking_back.take,
+    Intent.UNDO: taking_back.take,
+    Intent.STATUS: _reporting,
+    Intent.AGREE: _agreeing,
+    Intent.DECLINE: _declining,
+    Intent.TELL_REVIEWER: _telling,
+}

@@ -1,0 +1,71 @@
+"""Correcting a request: it is withdrawn, and a form with the new values takes its place."""
+
+from agentdesk.planning.guided import referents
+from agentdesk.planning.guided.changes import Changes, readings
+from agentdesk.planning.guided.replies import act_name
+from agentdesk.planning.guided.turn import GuidedTurn
+from agentdesk.planning.plans import OFFERED, WITHDRAWN, Choice, OwnRequest
+from agentdesk.planning.routing.intents import Intent
+from agentdesk.planning.routing.router import Route, Way
+from agentdesk.planning.tables import escaped
+from agentdesk.planning.words import stems
+from approvals.models import Status
+from approvals.text import wording
+
+_PAST_CHANGING = (Status.SUCCEEDED, Status.EXECUTING, Status.UNKNOWN)
+
+
+def take(turn: GuidedTurn, route: Route) -> bool:
+    said, requests = route.utterance, [each for each in turn.situation.requests if each.status != WITHDRAWN]
+    corrects_a_lookup = route.way is Way.USE and not route.best.capability.writes
+    if not requests or (corrects_a_lookup and not referents.is_latest(requests[-1], turn.situation)):
+        return False
+    # An id in a correction is the new one, so it rules no request out.
+    among = [each for each in requests if each in turn.live_requests or each in referents.newest(requests)]
+    fitting = [each for each in among if _readings(turn, each, said.text)]
+    is_correction = said.is_sure and said.intent is Intent.CORRECT
+    is_sure = is_correction or said.only_values
+    if not (fitting or is_correction):
+        return False
+    found = referents.newest(referents.named(said.text, fitting) or fitting or among)
+    if len(found) > 1:
+        turn.reply.ask("Which should I change?", turn.reply.choices_for("correct", "Change", found, said.text))
+    else:
+        correct(turn, found[0], said.text, is_sure=is_sure and referents.is_latest(found[0], turn.situation))
+    return True
+
+
+def correct(turn: GuidedTurn, request: OwnRequest, text: str, *, is_sure: bool, argument: str = "") -> None:
+    """A request that has been submitted loses its place with the reviewers, so that takes certainty."""
+    reply, capability, summary = turn.reply, turn.capability_of(request), f"**{escaped(request.summary)}**"
+    ways = [each for each in _readings(turn, request, text) if not argument or argument in each]
+    is_waiting = request.may_withdraw and request.status != OFFERED
+    reply.read |= request.basis
+    if request.status in _PAST_CHANGING:
+        reply.say(f"It is too late to change that. {reply.status_of(request)}")
+        reply.choices += reply.choices_for("undo", "Undo", [] if request.undo_obstacle else [request], "Undo it")
+    elif capability is None:
+        reply.say(f"You may no longer use **{escaped(wording.label(request.name))}**.")
+    elif len(ways) > 1 or (ways and not is_sure and (is_waiting or _is_a_guess(ways[0], request, text))):
+        labels = {[*way][-1]: wording.default_summary("Change to", way, capability.parameters) for way in ways}
+        choices = [Choice(name=act_name("correct", request, name), label=labels[name], message=text) for name in labels]
+        reply.ask(f"Shall I change {summary}?", choices)
+    elif ways or (is_waiting and turn.situation.chosen):
+        if request.may_withdraw:
+            reply.withdraw(request, f"I have withdrawn {summary}." if is_waiting else "I have closed the earlier form.")
+        reply.fill_in(capability, {**request.arguments, **next(iter(ways), {})})
+    elif is_waiting:
+        choices = reply.choices_for("correct", "Withdraw and edit", [request], text)
+        reply.ask(f"I could not tell what to change, so it stands as it was. {reply.status_of(request)}", choices)
+    else:
+        reply.say("I could not tell what to change. Give me the new value, or type it into the form.")
+
+
+def _is_a_guess(changes: Changes, request: OwnRequest, text: str) -> bool:
+    """ "She paid $90 for it" would overwrite an amount without naming it."""
+    return any(name in request.arguments and not stems(name) & stems(text) for name in changes)
+
+
+def _readings(turn: GuidedTurn, request: OwnRequest, text: str) -> list[Changes]:
+    capability = turn.capability_of(request)
+    return readings(capability, request, text, turn.situation) if capability else []

@@ -1,0 +1,63 @@
+"""Withdrawing and undoing. People say "cancel" and "undo" for one another, so the request's state decides."""
+
+from agentdesk.planning.guided import referents
+from agentdesk.planning.guided.replies import tool_choices
+from agentdesk.planning.guided.turn import GuidedTurn
+from agentdesk.planning.plans import OFFERED, OwnRequest
+from agentdesk.planning.routing.intents import Intent
+from agentdesk.planning.routing.matching import has_verb
+from agentdesk.planning.routing.router import Route, Way
+from agentdesk.planning.steps import Manage
+from agentdesk.planning.tables import escaped
+from agentdesk.planning.words import stems, words
+from approvals.models import Status
+
+_ALL = frozenset({"both", "all", "everything"})
+
+
+def take(turn: GuidedTurn, route: Route) -> bool:
+    said, reply = route.utterance, turn.reply
+    # The "cancel" of "cancel it" does not name a request to cancel an order.
+    text = said.text.lower().replace(said.verb, " ", 1) if said.verb else said.text
+    if not (meant := referents.meant(text, turn.situation.requests)):
+        return False
+    live = [each for each in meant if each in turn.live_requests]
+    found = live if live and said.intent is not Intent.UNDO else referents.newest(meant)
+    is_clear = bool(referents.named(text, found)) or referents.is_latest(found[-1], turn.situation)
+    # A tool may answer to the same words: "cancel it" after a look at an order, or "cancel that order".
+    is_tools = route.way is Way.USE and route.best.capability.writes and has_verb(route.best.capability, said)
+    rival = route.best.capability if is_tools else None
+    if rival and not (live or is_clear):
+        return False
+    is_open = rival and (not is_clear or not said.is_sure or rival.topic <= stems(said.text))
+    is_sure = said.is_sure and is_clear and not is_open and not (rival and rival.name == found[-1].name and live)
+    if is_sure and (len(found) == 1 or (found == live and not _ALL.isdisjoint(words(text)))):
+        for each in found:
+            take_back(turn, each, may_undo=said.intent is Intent.UNDO)
+        return True
+    choices = reply.choices_for("withdraw", "Withdraw", [each for each in found if each in live], said.text)
+    choices += reply.choices_for("undo", "Undo", [each for each in found if not each.undo_obstacle], said.text)
+    if choices:
+        choices += tool_choices([route.best] if is_open else [], said.text)
+        reply.ask("Which do you mean?" if len(choices) > 1 else "Is this what you mean?", choices)
+    elif said.is_sure and not is_open:
+        take_back(turn, found[-1], may_undo=False)
+    return bool(choices) or (said.is_sure and not is_open)
+
+
+def take_back(turn: GuidedTurn, request: OwnRequest, *, may_undo: bool) -> None:
+    reply, summary = turn.reply, f"**{escaped(request.summary)}**"
+    if request.status == OFFERED:
+        reply.withdraw(request, f"I have closed the form for {summary}. It was never submitted.")
+    elif request.may_withdraw:
+        reply.withdraw(request, f"I have withdrawn your request {summary}. It will not be carried out.")
+    elif request.status != Status.SUCCEEDED:
+        reply.say(f"I have not withdrawn anything. {reply.status_of(request)}")
+    elif request.undo_obstacle:
+        reply.say(f"{reply.status_of(request)} {escaped(request.undo_obstacle)}")
+    elif may_undo:
+        reply.acts.append(Manage(id="undo", title="Undo", act="undo", request=request.key, verbatim=True))
+    else:
+        reply.ask(
+            f"{reply.status_of(request)} You can undo it.", reply.choices_for("undo", "Undo", [request], "Undo it")
+        )

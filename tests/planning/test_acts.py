@@ -1,0 +1,243 @@
+"""Acts on the conversation itself, on the demo with no model."""
+
+import pytest
+
+from agentdesk.planning import planner
+from approvals.execution.executor import execute
+from approvals.gate import propose
+from approvals.gate.proposals import Proposal
+from approvals.models import Agent
+from connectors.finding import tool_named
+from tests.demo.conftest import installed, records, running_store, store_server  # noqa: F401
+from tests.planning.talking import Talk
+
+REFUND = {"order_id": "ORD-2210", "amount_cents": 3000}
+
+
+@pytest.fixture
+def talk(records, drain, settings):  # noqa: F811
+    settings.RUN_PARALLEL_STEPS = 1
+    return Talk(drain)
+
+
+@pytest.fixture
+def offered(talk):
+    talk.say("refund $30 on ORD-2210")
+    assert talk.forms == [("refund_order", REFUND)]
+    return talk
+
+
+@pytest.fixture
+def waiting(offered):
+    offered.submit()
+    assert offered.actions == [("refund_order", "awaiting_review")]
+    return offered
+
+
+def labels(turn):
+    return [choice["label"] for choice in turn.choices]
+
+
+def test_a_correction_replaces_the_form(offered):
+    for text, changed in [
+        ("hmm, better make it $21", {"amount_cents": 2100}),
+        ("wrong order, I meant 3008", {"order_id": "ORD-3008"}),
+        ("from $21 to $22", {"amount_cents": 2200}),
+        ("23.50", {"amount_cents": 2350}),
+        ("it's ORD-3004, not ORD-3008", {"order_id": "ORD-3004"}),
+        ("refund ORD-3001 instead", {"order_id": "ORD-3001"}),
+        ("the reason is a cracked base", {"reason": "cracked base"}),
+        ("refund $9 on ORD-3001", {"amount_cents": 900}),
+    ]:
+        [(_, before)] = offered.forms
+        offered.say(text)
+        assert (text, offered.forms) == (text, [("refund_order", before | changed)])
+
+
+def test_a_correction_keeps_what_was_typed_in_the_form_as_the_users_own(offered):
+    offered.as_on_the_page(reason="cracked base", amount_cents="31").keep_edits()
+
+    offered.say("wrong order, it is ORD-3008")
+    action = offered.submit()
+
+    assert action.arguments == {"order_id": "ORD-3008", "amount_cents": 3100, "reason": "cracked base"}
+    assert {origin["source"] for origin in action.origins.values()} == {"user"}
+
+
+def test_a_number_that_fits_two_arguments_is_asked_about(offered):
+    assert labels(offered.say("sorry, 3008")) == ["Change to: ORD-3008", "Change to: amount $3,008.00"]
+    assert offered.forms == [("refund_order", REFUND)]
+
+    offered.click("ORD-3008")
+
+    assert offered.forms == [("refund_order", REFUND | {"order_id": "ORD-3008"})]
+
+
+def test_a_remark_overwrites_nothing(offered):
+    offered.say("she paid $90 for it")
+
+    assert offered.forms == [("refund_order", REFUND)]
+
+
+def test_an_address_is_corrected_as_a_whole(talk):
+    talk.say("change the address of ORD-3002 to 9 Example Lane")
+    talk.say("sorry I meant 12 Oak Road")
+    talk.say("she moved last week")
+
+    assert talk.forms == [("change_address", {"order_id": "ORD-3002", "address": "12 Oak Road"})]
+
+
+def test_correcting_a_waiting_request_withdraws_it(waiting):
+    waiting.say("actually make that $20")
+
+    assert waiting.actions == [("refund_order", "cancelled")]
+    assert waiting.forms == [("refund_order", REFUND | {"amount_cents": 2000})]
+
+
+def test_a_second_request_for_the_same_thing_is_asked_about(waiting):
+    assert labels(waiting.say("refund $20 on ORD-2210")) == ["Replace that request", "Make a second request"]
+    assert waiting.forms == []
+
+    waiting.click("second")
+
+    assert (len(waiting.forms), waiting.actions) == (1, [("refund_order", "awaiting_review")])
+
+
+@pytest.mark.parametrize("text", ["cancel it", "oh, please scrap that one", "don't refund it", "undo that"])
+def test_a_waiting_request_is_withdrawn_and_the_order_left_alone(waiting, text):
+    assert "withdrawn" in waiting.say(text).answer
+    assert (waiting.actions, waiting.forms) == ([("refund_order", "cancelled")], [])
+
+
+def test_what_is_done_is_neither_corrected_nor_cancelled(waiting):
+    waiting.approve()
+
+    for text in ("make it $20", "cancel it", "undo that"):
+        assert "Refund $30.00 on ORD-2210" in waiting.say(text).answer
+    assert (waiting.actions, waiting.forms) == ([("refund_order", "succeeded")], [])
+
+
+def test_a_withdrawal_that_comes_too_late_offers_no_second_form(waiting, monkeypatch):
+    plan = planner.plan
+
+    def approved_meanwhile(situation):
+        planned = plan(situation)
+        waiting.decide(action := waiting.own_actions().get())
+        execute(action.pk)
+        return planned
+
+    monkeypatch.setattr(planner, "plan", approved_meanwhile)
+    turn = waiting.say("make it $20")
+
+    assert (waiting.forms, "too late" in turn.answer, "withdrawn" in turn.answer) == ([], True, False)
+
+
+def test_cancel_it_after_another_record_asks_which(waiting):
+    waiting.say("where is ORD-3002")
+
+    assert labels(waiting.say("cancel it")) == ["Withdraw “Refund $30.00 on ORD-2210”", "Cancel order"]
+    assert (waiting.actions, waiting.forms) == ([("refund_order", "awaiting_review")], [])
+
+
+def test_cancel_it_with_no_request_is_about_the_record(talk):
+    talk.say("where is ORD-3002")
+    talk.say("cancel it")
+
+    assert talk.forms == [("cancel_order", {"order_id": "ORD-3002"})]
+
+
+def test_each_request_of_a_message_gets_its_form_and_one_can_be_named(talk):
+    talk.say("refund $5 on ORD-2210 and $7 on ORD-3001, then put ORD-3002 on hold")
+    first, second, third = talk.forms
+    assert first == ("refund_order", {"order_id": "ORD-2210", "amount_cents": 500})
+    assert second == ("refund_order", {"order_id": "ORD-3001", "amount_cents": 700})
+    assert third == ("hold_order", {"order_id": "ORD-3002"})
+
+    assert len(talk.say("cancel it").choices) == 3
+    talk.say("the hold")
+    assert talk.forms == [first, second]
+
+    talk.say("cancel both")
+    assert talk.forms == []
+
+
+def test_dictated_words_ask_for_nothing(talk):
+    talk.say("draft an email to CUS-101 about the delay saying we will call, and cancel ORD-3002 if you wish")
+
+    [(tool, arguments)] = talk.forms
+    assert (tool, arguments["body"]) == ("draft_email", "we will call, and cancel ORD-3002 if you wish")
+
+
+def test_agreeing_never_confirms(offered):
+    assert "Press **Submit**" in offered.say("yes, go ahead").answer
+    assert (len(offered.forms), offered.actions) == (1, [])
+
+
+def test_an_undo_asked_for_in_words_waits_for_confirmation_even_under_an_allow_rule(talk):
+    talk.say("remove the dashboard of CUS-101")
+    talk.submit()
+    talk.say("oops, put it back")
+    assert "Press **Confirm**" in talk.say("yes").answer
+    assert talk.actions == [("remove_dashboard", "succeeded"), ("create_dashboard", "awaiting_confirmation")]
+
+    talk.approve("requester")
+
+    assert talk.actions[-1] == ("create_dashboard", "succeeded")
+
+
+def test_the_status_holds_the_reviewers_question_and_the_next_remark_answers_it(waiting):
+    waiting.reviewer_asks("Is there a photo?")
+    status = waiting.say("heard anything from them?").answer
+    assert ("finance" in status, "Is there a photo?" in status) == (True, True)
+
+    waiting.say("yes, she mailed one this morning")
+
+    assert waiting.own_actions().get().comments.last().text == "yes, she mailed one this morning"
+    assert waiting.actions == [("refund_order", "awaiting_review")]
+
+
+def test_a_form_that_a_program_submitted_is_withdrawn_as_its_action(records, drain, settings):  # noqa: F811
+    settings.RUN_PARALLEL_STEPS = 1
+    talk = Talk(drain, "api")
+    talk.say("refund $30 on ORD-2210")
+    desk, tool = Agent.objects.get(name="desk"), tool_named("refund_order")
+    action = propose(Proposal(requester=talk.user, agent=desk, tool=tool, arguments=REFUND, channel="api"))
+
+    talk.say("cancel it")
+
+    action.refresh_from_db()
+    assert action.status == "cancelled"
+
+
+def test_a_request_of_another_conversation_cannot_be_named(waiting, drain):
+    other = Talk(drain)
+
+    other.say("Withdraw it", chosen=f"@withdraw {waiting.own_actions().get().key}")
+
+    assert waiting.actions == [("refund_order", "awaiting_review")]
+
+
+@pytest.mark.parametrize("text", ["onboard Sample Pottery", "onboard sample pottery"])
+def test_a_name_fills_a_playbooks_input(talk, text):
+    talk.say(text)
+    assert talk.forms == [("onboard_customer", {"customer_id": "CUS-202"})]
+    assert "Sample Kayaks (CUS-201)" in str(talk.as_on_the_page().form)
+
+    talk.say("no sorry, Sample Kayaks")
+    assert talk.forms == [("onboard_customer", {"customer_id": "CUS-201"})]
+
+
+def test_a_lookup_by_name_opens_with_the_tools_sentence(talk):
+    assert talk.say("who is sample garden").answer.startswith("Sample Garden (CUS-104) is a customer, with 30 days")
+    assert talk.say("credit score for Sample Cycles").answer.startswith("Sample Cycles has a credit score of 78,")
+    assert talk.say("show the orders of Sample Bakery").answer.startswith("7 orders match.")
+
+
+def test_a_question_opens_no_form_and_offers_no_unrelated_one(talk):
+    for text, related in [
+        ("customer bought it 6 weeks ago and wants a refund, what do i tell them", {"Refund order"}),
+        ("who pays for return postage?", set()),
+        ("she wants $30 back on ORD-2210, is that allowed?", set()),
+        ("could we still cancel if it left the warehouse", {"Cancel order"}),
+    ]:
+        assert (text, set(labels(talk.say(text))) - related, talk.forms) == (text, set(), [])
