@@ -149,6 +149,7 @@ tools:
     let: {customer_id: *customer_id}
     requires:
       - {that: result.user_id == customer_id, message: There is no such order on this customer's account.}
+    says: Your order {{ result.order_id }} is {{ result.status }}.
     options: {order_id: {<<: *pending_order, items: result}}
 
   - <<: *read
