@@ -184,6 +184,15 @@ def test_a_server_that_lacks_something_is_asked_without_it(model, configure, pro
     assert ([reply_to(ASKED).text for _ in range(2)], len(model.heard)) == (["Hello."] * 2, 3)
 
 
+def test_a_model_that_was_missing_for_a_while_is_still_asked_through_responses(model, configure):
+    configure(model.entry(provider="openai"))
+    model.script(fails(404), fails(404), says("Hello."))
+
+    with pytest.raises(NoModel, match="is not known"):
+        reply_to(ASKED)
+    assert (reply_to(ASKED).text, model.heard[-1].path) == ("Hello.", "/v1/responses")
+
+
 def piece(arguments, name=None, key=None, index=0):
     return {"tool_calls": [{"index": index, "id": key, "function": {"name": name, "arguments": arguments}}]}
 
@@ -245,12 +254,12 @@ def filling(spec):
 
 
 @pytest.mark.parametrize("kind", [strict.Ollama])
-@pytest.mark.parametrize("provider", ["openai-compatible", "openai"])
-def test_ollama_is_given_the_context_that_the_prompt_needs(server, configure, provider):
+@pytest.mark.parametrize(("provider", "refusals"), [("openai-compatible", 0), ("openai", 2)])
+def test_ollama_is_given_the_context_that_the_prompt_needs(server, configure, provider, refusals):
     configure(server.entry(provider=provider))
     server.script(says("One\u2028line."))
 
-    assert (reply_to(build=filling).text, server.cuts, server.refusals) == ("One\u2028line.", 0, [])
+    assert (reply_to(build=filling).text, server.cuts, len(server.refusals)) == ("One\u2028line.", 0, refusals)
 
 
 @pytest.mark.parametrize("kind", [strict.Ollama])

@@ -1,6 +1,7 @@
 """Scripted models that hold a request to one provider's rules, and refuse it as that provider does.
 
 The rules come from the providers' guides, their SDKs and their error messages. Ollama's were seen on a real server.
+Where a provider would only answer worse without its reasoning, or with a stand-in for it, these refuse.
 """
 
 import json

@@ -171,7 +171,7 @@ class _Dialogue(Generic[Value]):
         }
         tracer = trace.get_tracer("agentdesk")
         with tracer.start_as_current_span(f"chat {spec.model}", attributes=about, record_exception=False) as span:
-            window = self.window or spec.context_tokens
+            window = self.window or spec.window
             reply = adapter.send(spec, request, trusted=self.trusted, on_text=on_text, window=window)
             span.set_attribute("gen_ai.usage.input_tokens", reply.input_tokens)
             span.set_attribute("gen_ai.usage.output_tokens", reply.output_tokens)
@@ -190,7 +190,7 @@ class _Dialogue(Generic[Value]):
             self.spec = self.spec.with_json_tools()
             return 0
         if isinstance(failure, PromptTooLong):
-            self.window = self.window or self.spec.context_tokens
+            self.window = self.window or self.spec.window
             profile = self.spec.profile.model_copy(update={"context_tokens": max(2048, self.spec.context_tokens // 3)})
             self.spec = self.spec.model_copy(update={"profile": profile})
         backoff = FIRST_PAUSE_SECONDS * 2**self.retries * random.uniform(0.75, 1.25)

@@ -19,6 +19,7 @@ ADDRESSES = {
 }
 _SHORTHAND = re.compile(r"(openai-compatible|openai|azure|anthropic|google|ollama):(.+?)(?:@(https?://\S+))?")
 _SMALL_CONTEXT = 8192
+_LOCAL_CONTEXT = 16_000
 
 
 class Profile(Spec):
@@ -77,8 +78,13 @@ class ModelSpec(Spec):
 
     @property
     def context_tokens(self) -> int:
-        local = 4096 if self.profile.tools == "json" else 16_000
+        local = 4096 if self.profile.tools == "json" else _LOCAL_CONTEXT
         return self.profile.context_tokens or (100_000 if self.is_hosted else local)
+
+    @property
+    def window(self) -> int:
+        """The context to ask Ollama for. It takes memory, so the default of a hosted model is too much."""
+        return self.profile.context_tokens or min(self.context_tokens, _LOCAL_CONTEXT)
 
     @property
     def output_tokens(self) -> int:

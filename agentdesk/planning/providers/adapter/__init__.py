@@ -75,6 +75,8 @@ async def _adapting(server: Server, spec: ModelSpec, request: Request, on_text: 
             server.learn(refusal, [each.name for each in request.tools])
             if known != (server.quirks, server.refused_tools):
                 continue
+            if refusal.lacks_route:  # Then it was the model or the address that was wrong.
+                server.quirks.discard(Quirk.NO_RESPONSES)
             has_reasoning = any(isinstance(each, Round) and each.reasoning for each in request.history)
             if not (has_reasoning and refusal.is_of_reasoning):
                 raise
