@@ -49,7 +49,11 @@ _OTHERS = {
 def label(name: str, schema: Mapping[str, Any] | None = None) -> str:
     """`order.refunded_cents` as "Order refunded"."""
     title = str(schema.get("title") or "") if schema else ""
-    words = title or name.replace("_", " ").replace(".", " ").strip()
+    spaced = re.sub(r"(?<=[a-z])[A-Z](?=[a-z])", lambda at: f" {at[0].lower()}", name)
+    words = (
+        title
+        or (spaced if name[:2].islower() and " " not in name else name).replace("_", " ").replace(".", " ").strip()
+    )
     if (unit := money.unit_of(name, schema)) and unit.is_minor:
         words = money.without_minor_words(title or re.sub(r"(?<=[a-z])[A-Z]", lambda at: f" {at[0].lower()}", words))
     return title if words == title else words[:1].upper() + words[1:]

@@ -101,7 +101,7 @@ class Offer:
 
     def preview(self) -> Preview:
         if self.form.errors:
-            return Preview(hint=" ".join(str(error) for errors in self.form.errors.values() for error in errors))
+            return Preview(hint=" ".join(str(error) for field in self.form for error in field.errors))
         if missing := self.form.missing(self.arguments):
             return Preview(hint=f"Still to fill in: {', '.join(wording.label(name) for name in missing)}.")
         if self._draft is None or not self._draft.tool.writes:

@@ -1,6 +1,6 @@
 """A notification in words, for one reader, under the rights that they have at this moment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.conf import settings
 from django.urls import reverse
@@ -9,7 +9,7 @@ from django.utils.text import Truncator
 from agentdesk.core.models import User
 from agentdesk.notifications import fanout
 from agentdesk.notifications.news import News
-from approvals.display.presentation import Viewer
+from approvals.display.presentation import ActionView, Viewer
 from approvals.models import Action, Status
 from approvals.text.wording import label
 
@@ -48,12 +48,25 @@ def for_reader(news: News, action: Action | None, viewer: Viewer) -> Words | Non
     if not viewer.sees(action):
         return None
     view = viewer.view(action)
-    lines = [] if view.is_own else [f"Requested by {action.requester.display_name}."]
+    if view.is_own:
+        return _for_requester(news, view)
+    lines = [f"Requested by {action.requester.display_name}."]
     if news.status == action.status:
         lines += [*view.warnings, *view.reasons] if news.event not in ("asked", "answered") else []
     else:
         lines.append(f"Since then: {view.outcome}")
     return _about(news, action, view.summary, Truncator(" ".join(lines)).chars(1000))
+
+
+def _for_requester(news: News, view: ActionView) -> Words:
+    """In the chat's words."""
+    action, told = view.action, view.told
+    if news.status != action.status:
+        return _about(news, action, view.summary, f"Since then: {told.outcome}")
+    lines = [] if news.event in ("asked", "answered") else [told.explanation, *told.cautions, told.advice]
+    words = _about(news, action, view.summary, Truncator(" ".join(filter(None, lines))).chars(1000))
+    has_ended = news.event == action.status and not action.is_open
+    return replace(words, title=_one_line(f"{told.headline}: {view.summary}")) if has_ended else words
 
 
 def for_sending(news: News, user: User | None) -> tuple[Words, Action | None] | None:

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core.errors import Conflict, NotFound
+from agentdesk.core.plain import plain
 from agentdesk.planning import steps
 from agentdesk.planning.plans import OFFERED, WITHDRAWN, OwnRequest
 from agentdesk.runs import calls, derivation
@@ -133,6 +134,6 @@ def _of_action(view: ActionView, age: int) -> OwnRequest:
         may_withdraw=view.may_cancel,
         undo_obstacle=""
         if view.may_undo
-        else (view.declared_undo and view.undo_obstacle) or "It cannot be undone from here.",
+        else (view.declared_undo and plain(view.undo_obstacle)) or "It cannot be undone from here.",
         basis=derivation.of_state(action, f"{view.summary} {standing}"),
     )

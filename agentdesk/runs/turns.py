@@ -61,6 +61,14 @@ class Rollback:
     undone: list[str]
     not_undone: list[str]
 
+    @property
+    def advice(self) -> str:
+        if self.step.status == StepStatus.UNDOING:
+            return "What had been done is being undone, latest first. An undo may need your confirmation, or a review."
+        if self.not_undone:
+            return "Some changes still stand. Have them seen to before you start this again."
+        return "You can start it again once the cause is dealt with, or ask a member of staff for help."
+
 
 class CitedPassages:
     """What a viewer may see of the passages that some turns cite, read once for all of them."""
@@ -140,7 +148,8 @@ class TurnView:
                 leaving = dict(consent.departures(view.action))
                 parts += [f"{each.label}: {each.text}" for each in view.arguments if each.name in leaving]
         for rollback in self.rollbacks:
-            parts.append(f"{ON_RECORD} This stopped before it was finished. {rollback.reason}".strip())
+            stopped = [ON_RECORD, "This stopped before it was finished.", rollback.reason, rollback.advice]
+            parts.append(" ".join(filter(None, stopped)))
             parts += [
                 *(f"Undone: {line}" for line in rollback.undone),
                 *(f"Not undone: {line}" for line in rollback.not_undone),

@@ -109,7 +109,7 @@ class RequesterView:
     def advice(self) -> str:
         action = self.action
         if action.undoes_id and self.headline == NOT_DONE:
-            return "The earlier change has not been undone by it."
+            return "The earlier change was left as it is."
         if action.is_unreadable or self.view.doubts or (action.channel == Channel.PLAYBOOK and not action.is_open):
             return ""
         if self.view.may_propose_again:

@@ -1,5 +1,6 @@
 """A form's pickers, filled from live reads that the user could make themselves."""
 
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -21,6 +22,8 @@ from approvals.text.basis import Basis, read_key
 from approvals.text.sentences import Denial
 from connectors.finding import tools_named
 from connectors.models import Tool
+
+logger = logging.getLogger(__name__)
 
 MOST_OPTIONS = 200
 _TYPE_IT = "There is no list to choose from, but you can type it in."
@@ -59,7 +62,9 @@ def pickers(draft: Proposal) -> dict[str, Picker]:
             facts = Facts(draft.tool, contract, base, reading.bind(draft.tool, base, filled))
             found[name] = replace(_fill(picker, options, facts, reader), basis=reader.basis)
         except (Denial, ExpressionError, InvalidInput) as error:
-            why = "" if isinstance(error, ExpressionError) else plain(error)
+            if is_broken := isinstance(error, ExpressionError):
+                logger.warning("The options for %s of %s are broken: %s", name, draft.tool.name, error)
+            why = "" if is_broken else plain(error)
             found[name] = replace(picker, error=Explained(str(error), f"{why} {_TYPE_IT}".strip()))
     return found
 

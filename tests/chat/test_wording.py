@@ -15,7 +15,9 @@ from approvals.actions import deadlines, decisions, edits
 from approvals.execution import resolution
 from approvals.models import Action, Agent
 from connectors.patterns import example
+from connectors.wording import label
 from tests.chat.test_forms import OpenForm
+from tests.notifications.conftest import deliver  # noqa: F401
 from tests.runs import test_playbooks as playbooks
 from tests.runs.steps import answer, call, hold, look, refund
 from tests.support.target import Fault, lie, lost_request, refusal
@@ -390,6 +392,7 @@ def test_a_rolled_back_plan_shows_what_was_undone_and_what_stands(chat, api, rea
     assert reply["not_undone"] == [
         "Refund order: ORD-1, amount $250.00. It cannot be undone here, so ask a member of staff for help."
     ]
+    assert all("No stock. Some changes still stand." in text for text in (reply["answer"], page))
     assert "This action declares no undo." in recorded("run.rolled_back")
 
 
@@ -403,8 +406,38 @@ def test_an_undo_that_was_asked_for_in_a_message_shows_as_one(chat, read):
         "[On record] Undo: Set status: ORD-1, status delivered: Waiting for you. Nothing happens until you confirm."
     )
     chat.decide(*chat.actions(run), verdict="reject")
-    assert read(run)[0]["answer"].endswith("You declined this request. The earlier change has not been undone by it.")
+    assert read(run)[0]["answer"].endswith("You declined this request. The earlier change was left as it is.")
     assert read(first)[0]["answer"].endswith(": Done.")
+
+
+def test_an_admins_withdrawal_names_them(chat, read, admin):
+    run = then(hold(), lambda chat, action: decisions.cancel(action_id=action.pk, user=admin))(chat)
+    assert read(run)[0]["answer"].endswith(f": Not carried out. {admin.display_name} withdrew this request.")
+
+
+def test_the_step_limit_says_what_to_do(chat, read):
+    Agent.objects.update(options={"step_limit": 1})
+    chat.script([look(), look("other", "ORD-2")])
+    reply, _ = read(chat.say("Where are ORD-1 and ORD-2?"))
+    assert reply["answer"] == "This took too many steps, so it stopped here. Try asking for less at once."
+    assert "limit of 1 steps" in recorded("run.failed")
+
+
+def test_a_notification_tells_the_requester_in_the_same_words(chat, deliver):  # noqa: F811
+    chat.settle(then(refund(), go_stale)(chat))
+    deliver()
+    feed = visible(chat.client.get("/notifications/").text.partition("<main")[2])
+    assert "Not carried out: Refund order" in feed
+    assert "The record changed after you asked, so this was stopped. You can ask for it again." in feed
+    assert not FORBIDDEN.search(feed)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("get_order", "Get order"), ("getOrderById", "Get order by id"), ("PayPal", "PayPal"), ("my eBay", "My eBay")],
+)
+def test_a_name_is_shown_as_words(name, words):
+    assert label(name) == words
 
 
 def test_a_closed_form_leaves_a_line(chat, read):
