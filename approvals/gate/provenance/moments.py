@@ -1,11 +1,14 @@
 """Whether a text gives the day or the time that an argument holds."""
 
+import calendar
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
+from dateutil import parser
 from django.utils.functional import cached_property
 
 from agentdesk.core import dates
@@ -15,21 +18,36 @@ _ORDINALS = (
     "fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
 )
 _HOURS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-_IN_DIGITS = {
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_UNITS = ("am", "pm", "days", "weeks", "months")
+_PLAINER = {
+    **{f"{day} next week": f"next {day}" for day in _WEEKDAYS},
+    **{short: day for day in _WEEKDAYS[:5] for short in (day[:3], day[:4], day[:5])},
+    **{f"{before} {day[:3]}": f"{before} {day}" for day in _WEEKDAYS[5:] for before in ("on", "this", "next")},
     **{word: f"{number}th" for number, word in enumerate(_ORDINALS.split(), 1)},
     **{f"twenty{gap}{word}": f"{number}th" for gap in " -" for number, word in enumerate(_ORDINALS.split()[:9], 21)},
-    **{f"{word} {half}": f"{number}{half}" for half in ("am", "pm") for number, word in enumerate(_HOURS, 1)},
+    **{f"{word} {unit}": f"{number} {unit}" for unit in _UNITS for number, word in enumerate(_HOURS, 1)},
     "thirtieth": "30th",
     "thirty first": "31st",
     "thirty-first": "31st",
     "tonight": "today",
+    "a week ago": "7 days ago",
     "noon": "12:00",
     "midday": "12:00",
     "midnight": "00:00",
 }
-_IN_WORDS = re.compile(rf"\b(?:{'|'.join(_IN_DIGITS)})\b")
+# In turn, these bring other notations into one that `dates` reads.
+_RESPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    (r"(?<=[ap])\.m\b\.?", "m"),
+    (rf"\b(?:{'|'.join(_PLAINER)})\b", lambda found: _PLAINER[found[0]]),
+    (r"\b(\d\d?) weeks ago", lambda found: f"{7 * int(found[1])} days ago"),
+    (r"(?<=\d)\.(?=\d\d ?[ap]m\b)", ":"),  # 3.30pm
+    (r"\b(\d{4})/(\d\d)/(\d\d)\b", r"\1-\2-\3"),
+    (rf"(?<![\w-])(\d\d?)-?({dates.MONTH})(?:-?(\d{{4}}))?\b", r"\1 \2 \3"),  # 06JAN and 6-Jan-2027
+    (rf"(?<![\w-])({dates.MONTH})(?=\d\d?\b)", r"\1 "),
+    (rf"\b({dates.MONTH} \d\d?)[-–](?=\d)|(?<![\w-])(\d\d?)[-–](?=\d\d? {dates.MONTH}\b)", r"\1\2 to "),
+]
 _NUMERIC = re.compile(r"(?<![\w/.-])(\d\d?)([/.-])(\d\d?)(?:\2(\d{4}|\d\d))?(?![\w/-]|\.\d)")
-_RANGE = re.compile(rf"\b({dates.MONTH} \d\d?)[-–](?=\d)|(?<![\w-])(\d\d?)[-–](?=\d\d? {dates.MONTH}\b)")
 _PARTS_OF_AN_HOUR = {0: ("", 0), 15: ("quarter past", 0), 30: ("half past", 0), 45: ("quarter to", 1)}
 _WHOLE_DAY = (time(), time(23, 59), time(23, 59, 59))
 
@@ -53,8 +71,10 @@ def moment_of(value: Any) -> Moment | None:
             found = datetime.fromisoformat(value)
             at = found.time().replace(microsecond=0)
             return Moment(found.date(), None if at in _WHOLE_DAY else at)
-        if re.fullmatch(r"\d\d/\d\d/\d{4}", value) and (day := next(dates.dates(value, date.min))[1]):
-            return Moment(day, None)
+        if re.fullmatch(r"\d\d/\d\d/\d{4}", value):
+            return Moment(parser.parse(value).date(), None)
+        if re.fullmatch(r"(?:19|20)\d\d-\d\d", value):
+            return Moment(date.fromisoformat(f"{value}-01"), None)
         if re.fullmatch(r"\d\d:\d\d(?::\d\d)?", value):
             return Moment(None, time.fromisoformat(value))
     return Moment(None, clock) if dates.TIME.fullmatch(value) and (clock := dates.clock(value)) else None
@@ -64,9 +84,9 @@ class Moments:
     """The days and times in a text that was written on some day."""
 
     def __init__(self, text: str, today: date) -> None:
-        spelt = _IN_WORDS.sub(lambda found: _IN_DIGITS[found[0]], re.sub(r"(?<=[ap])\.m\b\.?", "m", text.lower()))
-        spelt = re.sub(r"(?<=\d)\.(?=\d\d ?[ap]m\b)", ":", spelt)
-        self.text, self.today = _RANGE.sub(r"\1\2 to ", spelt), today
+        self.text, self.today = text.lower(), today
+        for pattern, plainer in _RESPELLINGS:
+            self.text = re.sub(pattern, plainer, self.text)
 
     @cached_property
     def _days(self) -> list[tuple[re.Match[str], date]]:
@@ -83,7 +103,7 @@ class Moments:
         """It is one way to read the text: "6 Jan" has no year, "3/4" no order, and "at three" no half of the day."""
         if isinstance(part, time):
             return self._allows_time(part)
-        if any(self._is_other_reading(found, day, part) for found, day in self._days):
+        if self._spans(part) or any(self._is_other_reading(found, day, part) for found, day in self._days):
             return True
         if re.search(rf"(?<![\w.,]){part.day}(?:st|nd|rd|th)\b", self._undated):
             return abs(part - self.today).days <= 31 or any(0 <= (part - day).days <= 31 for _, day in self._days)
@@ -96,6 +116,19 @@ class Moments:
     @cached_property
     def _undated(self) -> str:
         return dates.DATE.sub("", self.text)
+
+    def _spans(self, day: date) -> bool:
+        """Whether it is the first or last day of a month that the text names as a whole."""
+        if day.day not in (1, calendar.monthrange(day.year, day.month)[1]):
+            return False
+        back = (self.today.year - day.year) * 12 + self.today.month - day.month
+        month = calendar.month_name[day.month].lower()
+        near = {1: "last month", 0: "this month", -1: "next month"}
+        years = re.findall(rf"\b{month}\b(?: (\d{{4}}))?", self._undated)
+        is_named = str(day.year) in years or (
+            "" in years and abs(back) < 12 and (month != "may" or "in may" in self.text)
+        )
+        return is_named or (back in near and near[back] in self.text)
 
     def _is_other_reading(self, found: re.Match[str], day: date, wanted: date) -> bool:
         if found["weekday"]:

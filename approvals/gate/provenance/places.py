@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import groupby
 
 from babel import Locale
 from babel.core import get_global
@@ -37,7 +38,6 @@ _ALSO_PEOPLE = {"US-GA", "US-MT", "US-VA", "US-WA", "JE", "JO", "TD", "TR"}
 """Or things: Georgia, Montana, Virginia, Washington, Jersey, Jordan, Chad and Turkey."""
 _POSTCODE = re.compile(r"\d{5}(?:-\d{4})?|[a-z]\d[a-z](?:\d[a-z]\d)?")
 _WORD = re.compile(r"\w+(?:[.@/+'’-]\w+)*")
-_LONGEST_NAME = 5
 
 Words = tuple[str, ...]
 
@@ -78,12 +78,18 @@ def _names() -> dict[Words, str]:
     return {_folded(name): code for code, name in [*countries, *_pairs(_COUNTRIES), ("US", "USA"), *states]}
 
 
+@cache
+def _starting() -> dict[str, list[Words]]:
+    """The names by their first word, longest first."""
+    return {word: [*names] for word, names in groupby(sorted(_names(), reverse=True), key=lambda name: name[0])}
+
+
 def _read(text: str) -> Iterator[tuple[str, str, str]]:
     """Each word or name, the place that it names, and the word after it. West Virginia is not Virginia."""
     written, at = _written(text), 0
     folded = (*(word.casefold() for word in written), "")
     while at < len(written):
-        size = next((size for size in range(_LONGEST_NAME, 0, -1) if folded[at : at + size] in _names()), 0)
+        size = next((len(name) for name in _starting().get(folded[at], ()) if folded[at : at + len(name)] == name), 0)
         is_place = size and folded[at + size] not in _AFTER_A_NAME
         yield written[at], _names()[folded[at : at + size]] if is_place else "", folded[at + (size if is_place else 1)]
         at += size if is_place else 1

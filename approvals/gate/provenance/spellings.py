@@ -53,7 +53,11 @@ class Wanted:
     def words(self) -> places.Words:
         """Empty unless it is plain words, as a name or an address is. In a link or an id every mark counts."""
         is_plain = isinstance(self.value, str) and re.fullmatch(r"(?:[^\W_]|[\s,.#'’-])+", self.value)
-        return places.words(self.value) if is_plain and (" " in self.value or self.value.isalpha()) else ()
+        return (
+            places.words(self.value)
+            if is_plain and (" " in self.value or self.value.replace("'", "").isalpha())
+            else ()
+        )
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,8 @@ class Text:
             return all(map(self.moments.gives, wanted.moment.parts))
         if not isinstance(value, str):
             return None in wanted.units and _counts(self.text, wanted)
+        if re.fullmatch(r"[1-9]\d?|\d+\.\d\d", value) and None in wanted.units:  # A count or an amount, sent as text.
+            return _says_number(self.text, Decimal(value), None)
         if wanted.is_choice:
             return bool(name_words(value)) and _stems(value) in self._stemmed
         return self._has_words(wanted) or (None in wanted.units and _has_code(self.text, value))

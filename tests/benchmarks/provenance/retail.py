@@ -112,7 +112,8 @@ class _Task:
                 read += reads
                 turns.append(Turn(self._request(tool, arguments), [*reads, (tool, arguments)]))
                 reads = []
-            elif tool != "transfer_to_human_agents":
+            # Four reads have a mistyped order id that the tool's schema refuses, so no model could make them.
+            elif tool != "transfer_to_human_agents" and arguments.get("order_id", "#W").startswith("#W"):
                 call = ("compute", {"value": arguments["expression"]}) if tool == "calculate" else (tool, arguments)
                 reads += [] if call in reads else [call]
                 read.append(call)
