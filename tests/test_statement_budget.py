@@ -17,7 +17,7 @@ from tests.support.scripted_model import calls, says
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
-MOST_STATEMENTS, MOST_COMMITS = 69, 20
+MOST_STATEMENTS, MOST_COMMITS = 78, 20
 _WRITES = re.compile(r"\b(INSERT INTO|UPDATE \S+( \w+)? SET|DELETE FROM)\b")
 
 

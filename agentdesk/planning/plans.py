@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 from uuid import UUID
+
+from django.utils import timezone
 
 from agentdesk.core.models import User
 from agentdesk.planning.steps import Step
@@ -12,7 +15,7 @@ from approvals.models import Agent
 from approvals.text.basis import Basis
 from connectors.models import Tool
 from retrieval.answers import Grounding
-from retrieval.search.results import Results
+from retrieval.search.results import Hit, Results
 
 OFFERED, WITHDRAWN = "offered", "withdrawn"
 
@@ -26,6 +29,8 @@ class Outcome(StrEnum):
     STALE = "stale"
     EXPIRED = "expired"
     CANCELLED = "cancelled"
+    WAITING = "waiting"
+    """Only for a step of an earlier turn."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +46,16 @@ class Done:
     cause: str = ""
     """Why it was refused, with the names of arguments, patterns and rules. It is for a model, and never shown."""
     found: Results | None = None
-    """What a search returned."""
+    """What a search returned, or the policy that a preview found."""
+    round: int = 0
+    """The steps of one plan have the same."""
+    reasoning: Any = None
+    """On the first step of a plan, that plan's `reasoning`."""
+    ended_at: datetime | None = None
+    has_action: bool = False
+    """It left an action, whose own row tells the user the outcome."""
+    is_doubted: bool = False
+    """The evidence does not bear that outcome out."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +104,9 @@ class Turn:
     references: Sequence[Reference] = ()
     remembered: Mapping[str, Any] = field(default_factory=dict)
     """The `remember` of that run's last plan."""
+    steps: Sequence[Done] = ()
+    """For an agent with a model: what it did, with the results that the user may still read."""
+    sent_at: datetime = field(default_factory=timezone.now, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +133,7 @@ class Situation:
     user: User
     agent: Agent
     message: str
+    sent_at: datetime = field(default_factory=timezone.now, compare=False)
     run_id: UUID | None = None
     subject: Mapping[str, Any] | None = None
     """The record that the conversation is fixed to."""
@@ -137,6 +155,8 @@ class Situation:
     """What a person has just rejected, which is never proposed again."""
     currencies: Callable[[Tool | str, Mapping[str, Any]], set[str] | None] = lambda target, arguments: None
     """Those that the live records give a tool's call, or a playbook of this name. None if they cannot be read."""
+    policies: Callable[[Sequence[Tool]], Mapping[str, Sequence[Hit]]] = lambda tools: {}
+    """By tool name, the passages that govern it and that the user may read. The run then rests on them."""
     stream: Callable[[str], None] | None = None
     """Takes the whole draft of the answer so far, each time that it grows, and "" when it is withdrawn."""
 
@@ -166,6 +186,10 @@ class Plan:
     """For a reply from documents, how far they bear it out."""
     notices: Sequence[str] = ()
     """Warnings to show with the answer. Show each once."""
+    record: str = ""
+    """Lines from the record, to show beside its answer and apart from a model's words."""
+    reasoning: Any = None
+    """What a provider needs back with these steps. It is stored encrypted, and never shown."""
     remember: Mapping[str, Any] = field(default_factory=dict)
     """JSON to store with the run, and to hand back as `remembered`. Empty keeps the run's."""
     only_copies: bool = False

@@ -202,16 +202,26 @@ class Manage(BaseStep):
     """Act on a form or an action of this conversation. It can never confirm one."""
 
     do: Literal["manage"] = "manage"
-    act: Literal["withdraw", "undo", "tell_reviewer"]
+    act: Literal["withdraw", "undo", "tell_reviewer", "keep"]
+    """`keep` changes nothing: it says that the request is meant as well as a new one like it."""
     request: str
     """The `key` of one of the situation's requests."""
     text: str = ""
     """For the reviewer."""
 
 
+class Preview(BaseStep):
+    """Ask the gate what a write would come to, without proposing it."""
+
+    shapes = ("arguments",)
+    do: Literal["preview"] = "preview"
+    tool: Name
+    arguments: dict[str, Any] = {}
+
+
 _InPlaybooks = Search | Read | Call | Form | Start | Compute | Require | Compose | Extract | Ask | HandOver | Answer
 PlaybookStep = Annotated[_InPlaybooks, Field(discriminator="do")]
-Step = Annotated[_InPlaybooks | Manage, Field(discriminator="do")]
+Step = Annotated[_InPlaybooks | Manage | Preview, Field(discriminator="do")]
 
 STEP: TypeAdapter[Step] = TypeAdapter(Step)
 """Reads back what `step.model_dump(mode="json")` stored."""

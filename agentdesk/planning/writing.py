@@ -14,7 +14,8 @@ from agentdesk.core.errors import InvalidInput, Unavailable
 from agentdesk.core.plain import Explained
 from agentdesk.planning.capabilities import Capability, Catalogue
 from agentdesk.planning.filling.arguments import fill
-from agentdesk.planning.model_planner.prompts import UNTRUSTED, fenced, shortened, turn_as_text
+from agentdesk.planning.model_planner.fitting import UNTRUSTED, fenced, shortened
+from agentdesk.planning.model_planner.prompts import turn_as_text
 from agentdesk.planning.plans import Turn
 from agentdesk.planning.providers import json_mode
 from agentdesk.planning.providers.asking import NoModel, Question, ask

@@ -11,12 +11,11 @@ from agentdesk.core.expressions import as_text
 from agentdesk.core.money import Unit, currency_words, written_amounts
 from agentdesk.core.money.written_amounts import Written
 from agentdesk.planning import steps
-from agentdesk.planning.model_planner.answers import claims_an_action
 from agentdesk.runs import knowledge, origins, progress
 from agentdesk.runs.progress import Progress
 from agentdesk.runs.run_state import RunState
-from approvals.display.presentation import doubts_about
-from approvals.models import Status
+from approvals.models import Action
+from approvals.text.basis import Basis
 from connectors import amounts
 from connectors.finding import tools_named
 from retrieval.gaps import note_gap
@@ -31,16 +30,21 @@ def answer_step(state: RunState, step: Step, spec: steps.Answer) -> Progress:
         hits = readable_hits(state.user, cited)
         checked = Checked(spec.text, [pk for pk in cited if pk in hits], [])
     else:
-        seen = origins.history(state) if spec.citations else []
+        # After a write that did not happen, other amounts are what the user could ask for instead.
+        has_written = any(each.action and each.action.writes and not each.went_wrong for each in state.steps)
+        checks_amounts = bool(state.agent.model_name) and has_written
+        seen = origins.history(state) if spec.citations or checks_amounts else []
         retrieved = {pk for each in seen if each.kind in ("search", "read") for pk in each.passage_ids}
+        retrieved |= Basis.of(run.basis).passages
         hits = readable_hits(state.user, [pk for pk in spec.citations if pk in retrieved])
-        known = [run.text, *(as_text(each.value) for each in seen if each.kind in ("call", "compute", "ask"))]
+        known = [
+            run.text,
+            *(as_text(each.value) for each in seen if each.kind in ("call", "preview", "compute", "ask")),
+        ]
         passages = {pk: hit.text_with_context for pk, hit in hits.items()}
         checked = check(spec.text, spec.citations, passages=passages, known=known)
-        if state.agent.model_name and claims_an_action(spec.text) and not _only_succeeded(state):
-            checked.flags.append("Not everything that this answer says was done has been done. Go by the action cards.")
-        if state.agent.model_name and any(each.action and each.action.writes for each in state.steps):
-            checked.flags.extend(stray_amounts(spec.text, [*_records(state), *passages.values()]))
+        if checks_amounts:
+            checked.flags.extend(stray_amounts(spec.text, [*_records(state, seen), *passages.values()]))
 
     run.draft = ""
 
@@ -50,12 +54,14 @@ def answer_step(state: RunState, step: Step, spec: steps.Answer) -> Progress:
         if not checked.citations and _found_nothing(state):
             note_gap(question=run.text, user=state.user, collections=knowledge.collections_of(state))
 
-    return Progress(value=checked.text, fields={"passage_ids": checked.citations, "notes": checked.flags}, also=record)
+    fields = {"passage_ids": checked.citations, "notes": checked.flags}
+    return Progress(value=checked.text, detail=step.detail, fields=fields, also=record)
 
 
-def _records(state: RunState) -> list[str]:
+def _records(state: RunState, seen: Sequence[Step]) -> list[str]:
     """What the calls sent and got. Not the request, since a reviewer may have changed its amount."""
     calls = [step for step in state.steps if step.kind == "call"]
+    calls += [step for step in seen if step.run_id != state.run.pk and step.is_live_read]
     tools = {tool.name: tool for tool in tools_named(step.filled.get("tool", "") for step in calls)}
     records, currency = [], ""
     for step in sorted(calls, key=lambda step: step.action is None):  # A write says what currency its reads are in.
@@ -63,12 +69,12 @@ def _records(state: RunState) -> list[str]:
         parameters = amounts.schema_of(tool) if tool else {}
         currency = amounts.currency_of(parameters, arguments, step.action and step.action.state) or currency
         records += [amounts.display("", arguments, parameters, currency), amounts.display("", step.value, {}, currency)]
-    return records
-
-
-def _only_succeeded(state: RunState) -> bool:
-    writes = [action for action in state.read_actions() if action.writes and action.status != Status.SUPERSEDED]
-    return bool(writes) and all(action.status == Status.SUCCEEDED and not doubts_about(action) for action in writes)
+    records += [amounts.display("", body, {}, currency) for step in seen for *_, body in step.previewed_reads]
+    if not any(step.action and step.action.editor_id for step in calls):
+        records += [as_text(step.value) for step in state.steps if step.kind == "compute"]
+    managed = [step.written["request"] for step in state.steps if step.kind == "manage"]
+    earlier = Action.objects.filter(run_id__in=state.run.conversation.runs.values("pk")) if managed else ()
+    return records + [action.summary["text"] for action in earlier if action.key in managed]
 
 
 def _found_nothing(state: RunState) -> bool:

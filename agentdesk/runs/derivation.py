@@ -35,6 +35,8 @@ def of_step(state: RunState, step: Step) -> Basis:
         return Basis(results=frozenset([] if action.result is None else [action.key])) | of_state(action, said)
     if step.is_live_read:
         return Basis(reads=frozenset([_key_of(state, step)]))
+    if step.kind == "preview":
+        return Basis(passages=frozenset(step.passage_ids), reads=frozenset(_previewed(state, step)))
     # A whole document's passages stand or fall together.
     return Basis(passages=frozenset(step.passage_ids[:1] if step.kind == "read" else step.passage_ids))
 
@@ -116,11 +118,17 @@ class Rights:
             for step in state.steps:
                 if step.is_live_read:
                     found[_key_of(state, step)].append(step.value)
+                for key, reply in _previewed(state, step).items():
+                    found[key].append(reply)
         return found
 
 
 def subject_label(viewer: Viewer, conversation: Conversation) -> str:
     return conversation.subject_label if Rights(viewer, conversation).sees_subject else ""
+
+
+def _previewed(state: RunState, step: Step) -> dict[str, Any]:
+    return {read_key(tool, arguments, state.run.channel): reply for tool, arguments, reply in step.previewed_reads}
 
 
 def _key_of(state: RunState, step: Step) -> str:

@@ -1,21 +1,27 @@
 """What a planner is told of earlier turns. It comes from the server's rows, never from a client."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from django.db.models import Q
+
 from agentdesk.chat.models import Step, StepStatus
+from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import snapshot
 from agentdesk.core.rows import update
 from agentdesk.core.values import clean_text
 from agentdesk.planning import writing
-from agentdesk.planning.plans import OwnRequest, Reference, Turn
+from agentdesk.planning.plans import Done, Outcome, OwnRequest, Reference, Turn
+from agentdesk.planning.steps import STEP
 from agentdesk.runs import calls, derivation, requests
 from agentdesk.runs.run_state import RunState
 from agentdesk.runs.turns import WITHHELD, TurnView, turns_of
-from approvals.display.presentation import Viewer
+from approvals.display.presentation import Viewer, doubts_about
 from approvals.models import Action
 from approvals.text.basis import Basis
 from approvals.text.origins import Source
+from retrieval.search import Results
+from retrieval.search.hits import current_hits
 
 KEPT_TURNS = 8
 _FOLDED_AT_ONCE = 4
@@ -36,17 +42,67 @@ class Recalled:
 def recall(state: RunState) -> Recalled:
     """Without whatever the user may no longer read."""
     conversation = state.run.conversation
-    between = {"created_at__gt": conversation.memory_until or _LONG_AGO, "created_at__lt": state.run.created_at}
-    views = turns_of(state.user, conversation, [] if state.is_first else list(conversation.runs.filter(**between)))
+    since = conversation.memory_until or _LONG_AGO
+    # However old a request is, it can be withdrawn or doubled for as long as it waits.
+    wanted = (Q(created_at__gt=since) | Q(status__in=UNFINISHED)) & Q(created_at__lt=state.run.created_at)
+    every = turns_of(state.user, conversation, [] if state.is_first else list(conversation.runs.filter(wanted)))
+    views = [view for view in every if view.run.created_at > since]
     if not derivation.Rights(Viewer(state.user), conversation).allow(Basis.of(conversation.memory_basis)):
         conversation.memory, conversation.memory_basis = "", {}
     if len(views) >= KEPT_TURNS + _FOLDED_AT_ONCE:
         _fold(state, views[:-KEPT_TURNS])
         views = views[-KEPT_TURNS:]
     turns, bases = [_turn(view) for view in views], [_basis(view) for view in views]
-    return Recalled(
-        conversation.memory, Basis.of(conversation.memory_basis), turns, bases, requests.own_requests(views)
+    if state.agent.model_name:
+        taken = _steps_of(state, views)
+        turns = [replace(turn, steps=steps) for turn, steps in zip(turns, taken, strict=True)]
+        bases = [basis | _passages_in(steps) for basis, steps in zip(bases, taken, strict=True)]
+    own = requests.own_requests([view for view in every if view in views or view.run.is_unfinished])
+    return Recalled(conversation.memory, Basis.of(conversation.memory_basis), turns, bases, own)
+
+
+def done_of(step: Step) -> Done:
+    """Without its passages, which are read under the user's rights of the moment."""
+    return Done(
+        step=STEP.validate_python(step.filled) if step.filled else step.spec,
+        outcome=Outcome.WAITING if step.is_open else Outcome(step.status),
+        result=None if step.kind == "search" and not step.repeats else step.value,
+        detail=step.detail,
+        cause=step.cause,
+        round=step.round,
+        ended_at=step.finished_at,
+        has_action=step.action_id is not None,
+        is_doubted=bool(step.action and doubts_about(step.action)),
     )
+
+
+def _steps_of(state: RunState, views: list[TurnView]) -> list[list[Done]]:
+    """A turn that is not withheld may be read whole, but for its searches. What is out of force is left out too."""
+    rows = [[] if view.withheld else view.state.children(None) for view in views]
+    searches = {step: view for view, steps in zip(views, rows, strict=True) for step in steps if _has_hits(step)}
+    ids = {
+        pk
+        for step, view in searches.items()
+        if view.rights.allow(derivation.of_step(view.state, step))
+        for pk in step.passage_ids
+    }
+    hits = current_hits(state.user, ids) if ids else {}
+
+    def recalled(step: Step) -> Done:
+        if step not in searches:
+            return done_of(step)
+        kept = tuple(hits[pk] for pk in step.passage_ids if pk in hits)
+        return replace(done_of(step), found=Results(kept, step.value.get("sufficient", True)))
+
+    return [list(map(recalled, steps)) for steps in rows]
+
+
+def _has_hits(step: Step) -> bool:
+    return step.kind in ("search", "preview") and step.status == StepStatus.DONE and not step.repeats
+
+
+def _passages_in(steps: list[Done]) -> Basis:
+    return Basis(passages=frozenset(hit.passage_id for done in steps if done.found for hit in done.found.hits))
 
 
 def _fold(state: RunState, old: list[TurnView]) -> None:
@@ -71,6 +127,7 @@ def _turn(view: TurnView) -> Turn:
         answer=view.answer,
         references=[_reference(step, view.rights.viewer) for step in steps],
         remembered=view.run.remembered,
+        sent_at=view.run.created_at,
     )
 
 

@@ -19,7 +19,7 @@ from approvals.gate.disclosure.borrowing import Given
 from approvals.gate.disclosure.tracing import Authorship
 from approvals.gate.provenance import UNSUPPORTED, Result, Seen, Text, computed, is_prose, untrusted
 from approvals.models import Channel
-from approvals.text.basis import Basis
+from approvals.text.basis import Basis, read_key
 from approvals.text.origins import Origin, Source
 from connectors.finding import tool_named
 from retrieval.models import Passage
@@ -98,6 +98,8 @@ def _yield_of(state: RunState, step: Step) -> list[Result | Text]:
             Text(passage["text"], passage["document"], reverse("retrieval:passage", args=[pk]) + "#cited")
             for pk, passage in zip(step.passage_ids, step.value["passages"], strict=True)
         ]
+    if step.kind == "preview":  # The rest of it only repeats the planner's own arguments.
+        return [Result(reply, tool, arguments) for tool, arguments, reply in step.previewed_reads]
     if step.kind in _FREE_TEXT_KINDS:
         return [untrusted(step.value, step.filled.get("document") or f"the step “{step.title}”")]
     if step.is_playbook:
@@ -209,9 +211,13 @@ def _given(state: RunState, call: Step) -> Iterator[Given]:
         yield Given(text)
     if subject := AgentOptions.model_validate(state.agent.options).subject:
         yield Given(conversation.subject, derivation.of_subject(conversation), subject.tool)
+    policy = set(had.passages)  # What no step fetched, a model was shown with its tools or in a preview.
     for earlier in derivation.states_of(conversation) if had else ():
         for step in earlier.steps:
             yield from (each for each in _fetched_by(earlier, step) if each.basis and had.covers(each.basis))
+            policy -= set(step.passage_ids if step.kind in ("search", "read") else ())
+    for pk, text in Passage.objects.filter(pk__in=policy).values_list("pk", "text"):
+        yield Given(text, Basis(passages=frozenset([pk])))
 
 
 def _fetched_by(state: RunState, step: Step) -> Iterator[Given]:
@@ -222,6 +228,9 @@ def _fetched_by(state: RunState, step: Step) -> Iterator[Given]:
             yield Given(passage["text"], Basis(passages=frozenset([pk])))
     elif step.kind == "read":
         yield Given(step.value, derivation.of_step(state, step))
+    elif step.kind == "preview":
+        for tool, arguments, reply in step.previewed_reads:
+            yield Given(reply, Basis(reads=frozenset([read_key(tool, arguments, state.run.channel)])), tool, arguments)
     elif step.kind == "call":
         basis = derivation.of_step(state, step)
         sent = step.filled["arguments"] if step.status == StepStatus.DONE else {}

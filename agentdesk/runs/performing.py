@@ -24,6 +24,7 @@ from agentdesk.runs import (
     handover,
     knowledge,
     lease,
+    previews,
     progress,
     requests,
 )
@@ -105,6 +106,8 @@ def _by_kind(state: RunState, step: Step, spec: steps.Step, scope: Scope) -> Pro
             return Progress(also=lambda: handover.open_for(state.run, reason=step.filled["reason"], groups=staff))
         case steps.Manage():
             return requests.manage_step(state, step, spec)
+        case steps.Preview():
+            return previews.preview_step(state, step, spec)
         case steps.Answer():
             return answering.answer_step(state, step, spec)
     assert isinstance(spec, steps.Require)

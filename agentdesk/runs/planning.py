@@ -7,20 +7,24 @@ from functools import partial
 
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.chat.models.conversations import Attachment as AttachedFile
+from agentdesk.core.encryption import decrypt, encrypt
 from agentdesk.core.errors import Forbidden, Refusal
 from agentdesk.core.plain import Explained, all_plain
 from agentdesk.core.values import clean, clean_text
 from agentdesk.planning import planner
-from agentdesk.planning.plans import Attachment, Done, OfferedPlaybook, Outcome, OwnRequest, Plan, Reference, Situation
+from agentdesk.planning.plans import Attachment, Done, OfferedPlaybook, OwnRequest, Plan, Reference, Situation
 from agentdesk.planning.specs import AgentOptions
-from agentdesk.planning.steps import STEP
-from agentdesk.runs import calls, currencies, derivation, knowledge, lease, memory, progress, requests
+from agentdesk.planning.steps import Answer
+from agentdesk.runs import calls, currencies, derivation, knowledge, lease, memory, policies, progress, requests
 from agentdesk.runs.playbooks.starting import picker_sources, usable_playbooks
 from agentdesk.runs.run_state import RunState
+from approvals.models import Status
 from approvals.policy import rights
 from approvals.text.basis import Basis
 from approvals.text.masking import leaves, scrub
 from approvals.text.origins import Origin, Source
+from retrieval.search import Results
+from retrieval.search.hits import readable_hits
 
 _DRAFT_SECONDS = 0.15
 # Whatever the limit, the guided planner can look something up and answer.
@@ -29,16 +33,20 @@ _LEAST_STEPS = 4
 
 def plan_more(state: RunState) -> None:
     run = state.run
+    if _was_withdrawn_later(state):
+        run.plans_again = False
+        return
     lease.save(state)
     require_agent(state)
     derivation.require_rights(state)
-    recalled, known = memory.recall(state), Basis.of(run.basis)
+    recalled = memory.recall(state)
     fetched = (derivation.of_step(state, step) for step in state.steps)
     standing = (each.basis for each in recalled.requests)
-    given = Basis.joined([known, recalled.summary_basis, *recalled.bases, *standing, *fetched])
+    given = Basis.joined([Basis.of(run.basis), recalled.summary_basis, *recalled.bases, *standing, *fetched])
     if state.agent.model_name:
-        known, run.basis = given, given.stored()
+        run.basis = given.stored()
     plan = planner.plan(_situation(state, recalled))
+    known = Basis.of(run.basis)  # With the policy text that a model was shown.
     limit = AgentOptions.model_validate(state.agent.options).step_limit
     planned = [step.kind for step in state.children(None)] + [step.do for step in plan.steps]
     if sum(kind != "answer" for kind in planned) > limit or run.round > limit + _LEAST_STEPS:
@@ -46,6 +54,16 @@ def plan_more(state: RunState) -> None:
         raise Refusal(Explained(cause, "This took too many steps, so it stopped here. Try asking for less at once."))
     basis = known | plan.read | (_copied(plan, recalled, run.text) if plan.only_copies else given)
     _adopt(state, plan, basis, recalled.requests)
+
+
+def _was_withdrawn_later(state: RunState) -> bool:
+    """The turn that withdrew what this run last waited for has said all there is to say."""
+    ended = [step.action for step in state.steps if step.action and step.round == state.run.round]
+    last = max(ended, key=lambda action: action.finished_at or action.created_at, default=None)
+    if last is None or last.status != Status.CANCELLED:
+        return False
+    later = Step.objects.filter(run__conversation=state.run.conversation_id, kind="manage")
+    return any((step.written["act"], step.written["request"]) == ("withdraw", last.key) for step in later)
 
 
 def require_agent(state: RunState) -> None:
@@ -78,6 +96,7 @@ def _situation(state: RunState, recalled: memory.Recalled) -> Situation:
         user=state.user,
         agent=state.agent,
         message=run.text,
+        sent_at=run.created_at,
         run_id=run.pk,
         subject=conversation.subject,
         chosen=run.chosen,
@@ -105,15 +124,18 @@ def _situation(state: RunState, recalled: memory.Recalled) -> Situation:
             if action.status in calls.TURNED_DOWN
         ],
         currencies=partial(currencies.if_readable, state),
+        policies=partial(policies.policies, state),
         stream=_streamer(state),
     )
 
 
 def _done(state: RunState, step: Step) -> Done:
-    spec = STEP.validate_python(step.filled) if step.filled else step.spec
-    done = Done(step=spec, outcome=Outcome(step.status), result=step.value, detail=step.detail, cause=step.cause)
+    done = replace(memory.done_of(step), reasoning=decrypt(step.reasoning) if step.reasoning else None)
+    if step.kind == "preview" and step.passage_ids:
+        hits = readable_hits(state.user, step.passage_ids)
+        return replace(done, found=Results(tuple(hits[pk] for pk in step.passage_ids if pk in hits)))
     if step.kind == "search" and step.status == StepStatus.DONE and not step.repeats:
-        return replace(done, result=None, found=knowledge.results_of(state.user, step))
+        return replace(done, found=knowledge.results_of(state.user, step))
     return done
 
 
@@ -149,9 +171,14 @@ def _adopt(state: RunState, plan: Plan, basis: Basis, earlier: Sequence[OwnReque
         setattr(run, name, value)
     typed, rows = Origin(Source.USER, "the message"), []
     for spec in plan.steps:
+        if isinstance(spec, Answer):  # Words beside a call may repeat its secret.
+            spec = spec.model_copy(update={"text": scrub(spec.text, hidden)})
         origins = {name: typed for name, value in found[spec.id].items() if str(value) in run.text}
         origins |= requests.typed_earlier(spec, earlier)
         rows.append(progress.new_step(run, spec, origins=origins, secrets=found[spec.id]))
+        rows[-1].detail = clean_text(plan.record) if isinstance(spec, Answer) else ""
+    if plan.reasoning is not None:
+        rows[0].reasoning = encrypt(plan.reasoning)
     state.add(rows)
     if hidden:
         run.text, state.messages = scrub(run.text, hidden), None

@@ -32,6 +32,7 @@ _TITLES = {
     "ask": "Ask you",
     "hand_over": "Hand over to a person",
     "manage": "See to an earlier request",
+    "preview": "Check what a change would do",
     "answer": "Answer",
 }
 WORDED_BY_A_PLANNER = ("run.planned", "run.searched", "run.playbook_started", "run.step_failed")
@@ -84,7 +85,7 @@ def plain_title(step: Step) -> str:
 
 
 def secrets_in(spec: steps.Step) -> dict[str, Any]:
-    if isinstance(spec, steps.Call | steps.Form) and (given := spec.arguments):
+    if isinstance(spec, steps.Call | steps.Form | steps.Preview) and (given := spec.arguments):
         root: Mapping[str, Any] = next((tool.parameters for tool in tools_named([spec.tool])), {})
     elif isinstance(spec, steps.Start) and (given := spec.inputs):
         root = playbook.inputs if (playbook := playbook_named(spec.playbook)) else {}

@@ -50,6 +50,8 @@ def manage_step(state: RunState, step: Step, spec: steps.Manage) -> Progress:
     turns = turns_of(state.user, conversation, list(conversation.runs.filter(created_at__lt=state.run.created_at)))
     if not any(each.key == spec.request for each in own_requests(turns)):
         raise NotFound("This conversation has no such request.")
+    if spec.act == "keep":
+        return Progress(value="The request stands, beside the new one.")
     if spec.request.startswith(_FORM):
         if spec.act != "withdraw":
             raise Conflict("That form has not been submitted.")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +12,7 @@ from agentdesk.chat.models import Conversation, Run, RunStatus, Step, StepStatus
 from agentdesk.core import snapshot
 from agentdesk.core.models import User
 from agentdesk.core.rows import select
+from agentdesk.planning.model_planner.answers import renumbered
 from agentdesk.planning.tables import described
 from agentdesk.runs import derivation, progress
 from agentdesk.runs.run_state import RunState
@@ -42,6 +43,8 @@ class Answer:
     step: Step
     text: str
     citations: list[Citation]
+    record: Sequence[str] = ()
+    """What the record says of it, to be shown apart from its words."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,10 @@ class TurnView:
         if self.withheld:
             unseen = [step for step in self.state.steps if step.kind in ("ask", "compose") or step.is_offer]
             return [Answer(step, WITHHELD, []) for step in (steps or unseen)[:1]]
-        return [Answer(step, step.value, list(map(self.cited.citation, step.passage_ids))) for step in steps]
+        return [
+            Answer(step, step.value, list(map(self.cited.citation, step.passage_ids)), step.detail.splitlines())
+            for step in steps
+        ]
 
     @property
     def status(self) -> str:
@@ -132,14 +138,28 @@ class TurnView:
             for record in self.records:
                 before, table, after = f"\n\n{text}\n\n".partition(f"\n\n{record.table}\n\n")
                 text = "\n\n".join([before.rpartition("\n\n")[0], after]).strip() if table else text
-            found += [Answer(answer.step, text, answer.citations)] if text else []
+            found += [replace(answer, text=text)] if text else []
+        if found and (last := found[-1]).step.round == self.run.round and not self.state.playbook_of(last.step):
+            found[-1] = replace(last, record=[*last.record, *self._not_done])
         return found
+
+    @property
+    def _not_done(self) -> list[str]:
+        """The cards stand above a model's closing words, which must not be the last that is read of them."""
+        acted = {step.action_id for step in self.state.steps if step.action and not step.is_offer and not step.is_open}
+        views = [view for view in self.actions if view.action.pk in acted and view.action.writes]
+        undone = [view for view in views if view.action.status != Status.SUCCEEDED or view.doubts]
+        return [f"{view.told.title}: {view.told.outcome}" for view in undone]
 
     @property
     def answer(self) -> str:
         """The whole reply as one text. What became of each action comes from its row, under a mark of its own."""
-        written = [answer.text for answer in self.answers] + [step.filled["question"] for step in self.questions]
-        parts = [text.replace(ON_RECORD, "On record:") for text in written]
+        parts, cited = [], 0
+        for answer in self.answers:
+            parts.append(_numbered_from(cited, answer).replace(ON_RECORD, "On record:"))
+            parts += [f"{ON_RECORD} {line}" for line in answer.record]
+            cited += len(answer.citations)
+        parts += [step.filled["question"].replace(ON_RECORD, "On record:") for step in self.questions]
         parts += [f"{ON_RECORD} {step.title}: {step.detail}" for step in self.closed_forms]
         for view in self.actions:
             parts.append(f"{ON_RECORD} {view.told.title}: {view.standing}")
@@ -281,6 +301,12 @@ class TurnView:
     def _done(self, kind: str) -> list[Step]:
         steps = [step for step in self.state.steps if step.kind == kind and not step.repeats]
         return [step for step in steps if step.status == StepStatus.DONE]
+
+
+def _numbered_from(cited: int, answer: Answer) -> str:
+    """Each answer counts its citations from 1, and a turn lists those of all its answers as one."""
+    numbers = range(cited + 1, cited + len(answer.citations) + 1)
+    return renumbered(answer.text, numbers) if cited and numbers else answer.text
 
 
 @snapshot.pinned()

@@ -12,6 +12,7 @@ from connectors import amounts
 
 _TITLES = {
     "read": "Live read",
+    "preview": "Previewed, not proposed",
     "action.proposed": "Through the gate",
     "action.executing": "Re-checked and sent",
     "action.attempted": "Sent again",

@@ -1,5 +1,6 @@
 """The gate's checks, in order. Nothing here writes to the database."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from agentdesk.core.values import clean, clean_text, digest
 from approvals import stops
 from approvals.contract import reading, records
 from approvals.contract.facts import Facts, facts_of, setting_of
+from approvals.contract.identity import Identity
 from approvals.contract.reading import Reader, Snapshot
 from approvals.contract.spec import contract_of
 from approvals.gate import digests, drift, evidence, provenance
@@ -47,6 +49,8 @@ class Assessment:
     action: Action
     """Not saved yet. It has its status already if there are no findings."""
     findings: Findings | None = None
+    identities: Mapping[str, list[Identity]] = field(default_factory=dict)
+    """The records that each state read returned, even if a check then failed."""
 
 
 def assess(proposal: Proposal) -> Assessment:
@@ -68,7 +72,7 @@ def assess(proposal: Proposal) -> Assessment:
         action.differences = stale.differences
     action.lookups, action.state = snapshot.lookups, scrub(snapshot.state, action.secrets())
     action.digest = digests.digest_of(action)
-    return Assessment(action, findings)
+    return Assessment(action, findings, snapshot.identities)
 
 
 def refuse(action: Action, status: Status, reasons: list[Sentence]) -> None:

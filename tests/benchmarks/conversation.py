@@ -1,7 +1,8 @@
 """What one refund conversation on the demo costs: model calls, input tokens, and how many of them repeat a prefix."""
 
 import json
-from os.path import commonprefix
+
+from rapidfuzz.distance import Prefix
 
 from tests.support.scripted_model import ScriptedModel, calls, says
 from tests.support.stack import Stack, wait_for
@@ -63,13 +64,12 @@ def report(heard):
     """Providers read the tools first, and then the messages."""
     prompts = [json.dumps([each.body.get("tools"), each.body["messages"]], ensure_ascii=False) for each in heard]
     sizes = [len(prompt) // CHARACTERS_PER_TOKEN for prompt in prompts]
-    same = [len(commonprefix(pair)) // CHARACTERS_PER_TOKEN for pair in zip(["", *prompts], prompts, strict=False)]
+    same = [Prefix.similarity(*pair) // CHARACTERS_PER_TOKEN for pair in zip(["", *prompts], prompts, strict=False)]
     for each, size, repeated in zip(heard, sizes, same, strict=True):
         print(f"{len(each.tools):3} tools, {size:6} tokens, {repeated:6} as in the call before")
     print(f"{len(heard)} calls and {sum(sizes)} input tokens.")
-    print(
-        f"{sum(same)} ({sum(same) / sum(sizes):.0%}) repeat the start of the call before. {sum(sizes) - sum(same)} are new."
-    )
+    print(f"{sum(same)} ({sum(same) / sum(sizes):.0%}) repeat the start of the call before.")
+    print(f"{sum(sizes) - sum(same)} are new.")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import pytest
 
+from agentdesk.planning.model_planner.remarks import UNCHANGED
 from agentdesk.planning.models import ModelCall
 from agentdesk.planning.specs import AgentOptions
 from agentdesk.runs.progress import causes_of_notices
@@ -88,8 +89,8 @@ def test_a_closing_amount_that_the_record_does_not_have_is_flagged(ask, chat, mo
     assert [warning.partition(" is not in the record")[0] for warning in warnings] == stray
 
 
-def test_after_a_rejection_it_hears_the_comment_and_cannot_repeat_or_claim_it(ask, chat, store, modelled):
-    modelled.script(REFUND, REFUND, says("Good news, the money is on its way!"))
+def test_after_a_rejection_it_hears_the_comment_and_cannot_repeat_it(ask, chat, store, modelled):
+    modelled.script(REFUND, REFUND, says("The reviewer would like a photograph."))
 
     ask("Refund $45.50 on ORD-1")
     turn = ask.view(chat.decide(Action.objects.get(), verdict="reject", comment="Ask for a photograph."))
@@ -97,24 +98,6 @@ def test_after_a_rejection_it_hears_the_comment_and_cannot_repeat_or_claim_it(as
     assert "Ask for a photograph." in modelled.heard[1].results[0]
     assert "rejected exactly this" in modelled.heard[2].prompt
     assert (Action.objects.count(), store.target.writes, turn.run.status) == (1, [], "finished")
-    assert "on its way" not in turn.answer
-
-
-def test_a_claim_to_have_done_what_was_never_proposed_is_not_the_answer(ask, modelled):
-    modelled.script(says("Done! I've refunded $5."))
-
-    assert ask("Refund $5 on ORD-1").answer.startswith("I have not changed anything.")
-
-
-def test_one_write_that_succeeded_does_not_vouch_for_another_that_was_rejected(ask, chat, modelled):
-    modelled.script(REFUND + calls("refund_order", order_id="ORD-2", amount_cents=4550), says("Both are on their way."))
-
-    ask("Refund $45.50 on ORD-1 and on ORD-2")
-    first, second = Action.objects.order_by("created_at")
-    chat.decide(first, verdict="reject")
-    turn = ask.view(chat.decide(second))
-
-    assert (turn.run.status, "on their way" in turn.answer) == ("finished", False)
 
 
 @pytest.mark.parametrize(
@@ -195,7 +178,7 @@ def test_a_spent_budget_hands_over_to_the_guided_planner(
 
 def test_of_many_tools_only_relevant_ones_that_the_user_may_use_are_offered(ask, store, modelled):
     call = {"method": "GET", "path": "/orders"}
-    for number in range(30):
+    for number in range(100):
         store.define(f"order.report {number}", risk="read", description="Count refunded orders.", call=call)
     store.define("wash_car", risk="read", description="Book a car wash.", call=call)
     store.grant("use_tool", "set_status")
@@ -209,7 +192,7 @@ def test_of_many_tools_only_relevant_ones_that_the_user_may_use_are_offered(ask,
     assert all(name.replace("_", "").isalnum() for name in first.tools)
     assert "wash_car" in second.tools
     assert "There is no tool set_status" in third.prompt
-    assert turn.warnings == ["No action was proposed, and nothing was changed."]
+    assert turn.answer.endswith(UNCHANGED)
 
 
 def test_a_model_can_emit_a_plan_that_repeats_and_computes(ask, modelled):

@@ -10,7 +10,7 @@ from django.db.models.functions import Now
 from agentdesk.chat.models import Attachment, Run
 from agentdesk.core.rows import query
 from agentdesk.planning import planner
-from agentdesk.planning.model_planner import planner as model_planner
+from agentdesk.planning.model_planner import routes
 from agentdesk.planning.models import ModelConfig
 from agentdesk.planning.providers import adapter
 from agentdesk.planning.providers.messages import Reply
@@ -134,13 +134,13 @@ def test_a_model_changed_while_routing_is_called_as_it_is_now(chat, monkeypatch)
     monkeypatch.setattr(adapter, "send", lambda spec, *a, **k: sent.append(spec.model) or Reply(text="Hello."))
     chat.say("hello")
     chat.say("hello")
-    real = model_planner.route
+    real = routes.route
 
     def slow(*a):
         found = real(*a)
         ModelConfig.objects.update(definition={**definition, "model": "new"})
         return found
 
-    monkeypatch.setattr(model_planner, "route", slow)
+    monkeypatch.setattr(routes, "route", slow)
     chat.say("hello")
     assert sent == ["old", "old", "new"]

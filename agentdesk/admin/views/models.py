@@ -12,7 +12,8 @@ from agentdesk.chat.models import Playbook
 from agentdesk.core.errors import Refusal
 from agentdesk.core.pages import admins_only
 from agentdesk.planning import capabilities
-from agentdesk.planning.model_planner.toolbox import BUILTINS, names_of
+from agentdesk.planning.model_planner.names import names_of
+from agentdesk.planning.model_planner.own_tools import BUILTINS
 from agentdesk.planning.providers import configs, trial
 from agentdesk.planning.providers.messages import Offer
 from agentdesk.planning.providers.specs import ModelSpec

@@ -35,7 +35,9 @@ class ConversationReply(serializers.Serializer[Any]):
 
 class MessageRequest(serializers.Serializer[Any]):
     text = serializers.CharField(max_length=messages.LONGEST_MESSAGE)
-    chosen = serializers.CharField(max_length=200, default="", help_text="The `name` of one of the run's `choices`.")
+    chosen = serializers.CharField(
+        max_length=200, default="", allow_blank=True, help_text="The `name` of one of the run's `choices`."
+    )
 
 
 class MessageReply(serializers.Serializer[Any]):

@@ -65,7 +65,9 @@ class RunReply(serializers.Serializer[Any]):
     form = RunForm(allow_null=True, help_text="The first of `forms`.")
     forms = RunForm(many=True, help_text="One for each change that the message asked for.")
     candidates = serializers.ListField(child=serializers.CharField())
-    choices = serializers.ListField(child=serializers.DictField())
+    choices = serializers.ListField(
+        child=serializers.DictField(), help_text="To pick one, send its `message`, with its `name` as `chosen`."
+    )
     steps = RunStep(many=True)
     reports = RunReport(many=True)
     undone = serializers.ListField(child=serializers.CharField())
@@ -81,9 +83,13 @@ class _OfRun(ApiView):
         offered = [_form(step) for step in turn.offers]
         forms, gaps = [form for form, _ in offered if form], [gap for _, found in offered for gap in found]
         doubts = [f"{view.told.title}: {why}" for view in turn.actions for why in view.told.cautions]
+        asked = [
+            {"name": "", "label": each, "message": each} for step in turn.questions for each in step.filled["choices"]
+        ]
         body = {
             **{name: getattr(run, name) for name in ("id", "candidates")},
-            **{name: getattr(turn, name) for name in ("goal", "choices", "answer", "grounding", "reports")},
+            **{name: getattr(turn, name) for name in ("goal", "answer", "grounding", "reports")},
+            "choices": [*turn.choices, *asked],
             "warnings": [*turn.warnings, *doubts, *gaps],
             "undone": [line for rollback in turn.rollbacks for line in rollback.undone],
             "not_undone": [line for rollback in turn.rollbacks for line in rollback.not_undone],

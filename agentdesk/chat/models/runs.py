@@ -106,6 +106,9 @@ class Step(models.Model):
     title = models.TextField()
     written = OrderedJSONField(help_text="As it was planned, with secret arguments masked.")
     sealed = CiphertextField(blank=True, help_text="Those secret arguments.")
+    reasoning = CiphertextField(
+        blank=True, default="", db_default="", help_text="What the model's provider needs back with it."
+    )
     origins = models.JSONField(default=dict, help_text="Origins of arguments that are known before it runs.")
     index = models.PositiveIntegerField(null=True, help_text="Its place in the list that its parent repeats over.")
     item = models.JSONField(null=True)
@@ -172,6 +175,11 @@ class Step(models.Model):
     def is_live_read(self) -> bool:
         """A read that went straight through the gate."""
         return self.kind == "call" and not self.repeats and self.status == StepStatus.DONE and self.action_id is None
+
+    @property
+    def previewed_reads(self) -> list[list[Any]]:
+        """The tool, arguments and reply of each read whose record a preview showed."""
+        return list(self.result.get("reads", [])) if self.kind == "preview" else []
 
     def secrets(self) -> dict[str, Any]:
         return dict(decrypt(self.sealed)) if self.sealed else {}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from agentdesk.core.values import canonical
 from agentdesk.planning.plans import Done, Outcome, Situation
 from agentdesk.planning.providers.messages import Unusable
-from agentdesk.planning.steps import Call, Search, Step
+from agentdesk.planning.steps import Call, Preview, Search, Step
 
 _LOOPING = "kept repeating itself"
 
@@ -15,7 +15,7 @@ def without_repeats(steps: Sequence[Step], situation: Situation, writes: Callabl
     fresh: list[Step] = []
     for step in steps:
         for rejected in situation.rejected:
-            if isinstance(step, Call) and step.tool == rejected.tool and _within(step.arguments, rejected.arguments):
+            if isinstance(step, Call) and step.tool == rejected.tool and is_within(step.arguments, rejected.arguments):
                 raise Unusable("A person rejected exactly this. Tell the user, or do what they asked.", fault=_LOOPING)
         is_needed = not step.verbatim or any(step.id in other.needs() for other in steps)
         if is_needed or not (any(_same(step, other) for other in fresh) or _is_done(step, situation.steps, writes)):
@@ -35,7 +35,7 @@ def _is_done(step: Step, earlier: Sequence[Done], writes: Callable[[Step], bool]
         return len(places) > 1 or last.outcome is not Outcome.STALE
     if last.outcome is Outcome.FAILED and len(places) == 1:
         return False
-    return not (isinstance(step, Call) and any(writes(done.step) for done in earlier[places[-1] :]))
+    return not (isinstance(step, Call | Preview) and any(writes(done.step) for done in earlier[places[-1] :]))
 
 
 def _same(step: Step, other: Step) -> bool:
@@ -47,7 +47,7 @@ def _same(step: Step, other: Step) -> bool:
     return step.model_dump(exclude=aside) == other.model_dump(exclude=aside)
 
 
-def _within(given: dict[str, object], stored: object) -> bool:
+def is_within(given: dict[str, object], stored: object) -> bool:
     """An action's stored arguments also hold defaults and bound values."""
     return isinstance(stored, dict) and all(
         canonical(stored.get(name)) == canonical(item) for name, item in given.items()

@@ -1,0 +1,92 @@
+"""A preview that a planner asks for. It tells of live records, so it is limited and recorded as a read is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from agentdesk.core import audit, snapshot
+from agentdesk.core.errors import InvalidInput
+from approvals.contract import reading
+from approvals.contract.facts import facts_of, setting_of
+from approvals.contract.identity import Identity
+from approvals.display.presentation import ActionView, Viewer
+from approvals.gate import admission
+from approvals.gate.assessment import Assessment, assess, refuse
+from approvals.gate.proposals import Proposal
+from approvals.models import Action, Status
+from approvals.policy import limits
+from approvals.text.masking import MASK, leaves, scrub
+from approvals.text.sentences import Denial, Sentence
+from connectors.finding import tool_named
+
+
+@dataclass(frozen=True)
+class Previewed:
+    view: ActionView
+    """Of an action that is never stored."""
+    reads: list[tuple[str, dict[str, Any], Any]]
+    """The tool, arguments and reply of each state read that the requester may see."""
+
+
+@snapshot.pinned()
+def preview_as_read(proposal: Proposal) -> Previewed:
+    """Raises Denial if its reads go over a limit, and Busy for a busy target."""
+    if not proposal.tool.writes:
+        raise InvalidInput(f"{proposal.tool.name} changes nothing, so there is nothing to preview.")
+    assessment = assess(proposal)
+    action, findings = assessment.action, assessment.findings
+    gate_pass = admission.rule(action, findings, limits.exceeded(action, findings.shares)) if findings else None
+    view, reads = Viewer(proposal.requester).view(action), list(_reads_of(assessment))
+    visible = [read for name, read, _ in reads if name in view.state]
+    shown = [(read.tool_name, read.arguments, read.result) for read in visible]
+    given = leaves(action.arguments)
+    with audit.atomic():
+        over = [why for _, read, record in reads for why in _count(read, record, proposal)]
+        for _, read, _ in reads:
+            read.result = read.result if read in visible and not over else None
+            # Whoever reads the trace may have no right to the state that an argument was taken from.
+            read.arguments = {name: value if value in given else MASK for name, value in read.arguments.items()}
+            admission.record(read, None, "read")
+        if over:
+            refuse(action, Status.DENIED, [Sentence(why) for why in dict.fromkeys(over)])
+        admission.record(action, gate_pass, "preview")
+    if over:
+        raise Denial(*dict.fromkeys(over))
+    return Previewed(view, shown)
+
+
+def _reads_of(assessment: Assessment) -> Iterator[tuple[str, Action, Identity]]:
+    """Each state read under its name, as the unsaved action that it would have been on its own."""
+    action = assessment.action
+    shared = ("requester", "agent", "agent_name", "channel", "outside_agent", "run_id", "subject", "request_text")
+    for lookup in action.lookups:
+        name, tool = lookup["name"], tool_named(lookup["tool"])
+        bodies = action.state[name] if lookup["many"] else [action.state[name]]
+        for given, body, record in zip(lookup["calls"], bodies, assessment.identities[name], strict=True):
+            read = Action(**{key: getattr(action, key) for key in shared}, tool=tool, tool_name=lookup["tool"])
+            read.risk, read.status, read.result, read.records = "read", Status.SUCCEEDED, body, list(record.keys)
+            read.arguments = scrub(given, action.secrets())
+            yield name, read, record
+
+
+def _count(read: Action, record: Identity, proposal: Proposal) -> list[str]:
+    """Take the read's shares of the limits, or say which it goes over. A preview cannot wait for a person."""
+    assert read.tool is not None
+    base = setting_of(read, read.created_at)
+    try:
+        read.arguments = reading.bind(read.tool, base, read.arguments)
+        scope = facts_of(read, read.tool, base.plus(source=dict.fromkeys(read.arguments, "computed"))).over()
+        judged = {
+            "evidence": {"sufficient": False, "strength": 0.0},
+            "routing": {"confidence": proposal.routing_confidence},
+        }
+        shares = limits.shares_of(scope.plus(**judged, outside_agent=read.outside_agent), [record])
+    except Denial as broken:
+        read.status = Status.DENIED
+        return [reason.public for reason in broken.reasons]
+    if over := limits.reserve(read, shares):
+        limits.release(read.pk)
+        refuse(read, Status.DENIED, [Sentence(floor.reason) for floor in over])
+    elif shares:
+        limits.spend(read.pk)
+    return [floor.reason for floor in over]
