@@ -5,6 +5,7 @@ from itertools import dropwhile
 from typing import Any
 
 from django.utils import timezone
+from rapidfuzz.fuzz import ratio
 
 from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.filling import phrases
@@ -16,7 +17,8 @@ from agentdesk.planning.plans import OwnRequest, Situation
 from agentdesk.planning.words import stems
 
 _FREE_TEXT = (Wants.NAME, Wants.QUERY, Wants.HEADING, Wants.PROSE, Wants.OTHER)
-_PREAMBLE = stems("sorry oops wait actually no wrong mean meant make change use put instead ok s t")
+_ALIKE = 70
+_PREAMBLE = stems("sorry oops hmm typo wait actually got wrong mean meant make change use put instead ok s t")
 
 Changes = dict[str, Any]
 
@@ -33,7 +35,7 @@ def readings(capability: Capability, request: OwnRequest, text: str, situation: 
     # In "from $30 to $20", one of them is what the request says already.
     values = [each for each in mentions(text, timezone.localdate()) if not _has(request, read([each]))]
     named = [each for each in capability.fields if each.stems & stems(text)]
-    if (words := _in_words(capability, text, named)) and not any(each.kind is Kind.AMOUNT for each in values):
+    if (words := _in_words(capability, request, text, named)) and not any(each.kind is Kind.AMOUNT for each in values):
         return _new(request, words)
     changes = words | read([each for each in values if each.kind is not Kind.NUMBER])
     changes |= _new_choices(capability, request, text, situation, set(changes))
@@ -63,7 +65,7 @@ def _suits(field: Field, reading: Changes, request: OwnRequest, named: list[Fiel
     return field.wants in (Wants.MONEY, Wants.NUMBER)
 
 
-def _in_words(capability: Capability, text: str, named: list[Field]) -> Changes:
+def _in_words(capability: Capability, request: OwnRequest, text: str, named: list[Field]) -> Changes:
     """A free text is replaced only if the message names it, or if it is all that the request has besides its record."""
     free = [each for each in capability.fields if each.wants in _FREE_TEXT and each.schema.get("type") == "string"]
     others = [each for each in capability.fields if each.required and not each.identifies]
@@ -71,12 +73,21 @@ def _in_words(capability: Capability, text: str, named: list[Field]) -> Changes:
     if len(meant) != 1 or (meant[0] not in named and fill(capability, text).evidence):
         return {}
     [field] = meant
-    rest = list(dropwhile(lambda word: not stems(word) - _PREAMBLE - field.stems, text.split()))
+    rest = _new_words(text.split(), str(request.arguments.get(field.name, "")), field)
     is_value = len(rest) > (field not in named) and {"be", "is", "not"}.isdisjoint(
         rest[: 3 if field in named else None]
     )
     values = phrases.values(field, " ".join(rest).removesuffix(" instead"), topic=set(), asked=True)
     return {field.name: values[0]} if is_value and values else {}
+
+
+def _new_words(said: list[str], old: str, field: Field) -> list[str]:
+    """The end of the message that is most like the old text, if one is. Otherwise all that follows its preamble."""
+    ends = [said[start:] for start in range(len(said))]
+    likest = max(ends, key=lambda end: ratio(" ".join(end).casefold(), old.casefold()), default=[])
+    if ratio(" ".join(likest).casefold(), old.casefold()) >= _ALIKE:
+        return likest
+    return list(dropwhile(lambda word: not stems(word) - _PREAMBLE - field.stems, said))
 
 
 def _new_choices(

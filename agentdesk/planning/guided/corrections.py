@@ -1,5 +1,6 @@
 """Correcting a request: it is withdrawn, and a form with the new values takes its place."""
 
+from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.guided import referents
 from agentdesk.planning.guided.changes import Changes, readings
 from agentdesk.planning.guided.replies import act_name
@@ -9,6 +10,7 @@ from agentdesk.planning.routing.intents import Intent
 from agentdesk.planning.routing.router import Route, Way
 from agentdesk.planning.tables import escaped
 from agentdesk.planning.words import stems
+from approvals.contract.spec import contract_of
 from approvals.models import Status
 from approvals.text import wording
 
@@ -41,7 +43,9 @@ def correct(turn: GuidedTurn, request: OwnRequest, text: str, *, is_sure: bool, 
     ways = [each for each in _readings(turn, request, text) if not argument or argument in each]
     is_waiting = request.may_withdraw and request.status != OFFERED
     reply.read |= request.basis
-    if request.status in _PAST_CHANGING:
+    if capability and request.status == Status.SUCCEEDED and len(ways) == 1 and _sets_again(capability, ways[0]):
+        reply.fill_in(capability, {**request.arguments, **ways[0]})
+    elif request.status in _PAST_CHANGING:
         reply.say(f"It is too late to change that. {reply.status_of(request)}")
         reply.choices += reply.choices_for("undo", "Undo", [] if request.undo_obstacle else [request], "Undo it")
     elif capability is None:
@@ -59,6 +63,12 @@ def correct(turn: GuidedTurn, request: OwnRequest, text: str, *, is_sure: bool, 
         reply.ask(f"I could not tell what to change, so it stands as it was. {reply.status_of(request)}", choices)
     else:
         reply.say("I could not tell what to change. Give me the new value, or type it into the form.")
+
+
+def _sets_again(capability: Capability, changes: Changes) -> bool:
+    """A tool that is its own undo sets a value, so a second call corrects the first. A second refund would add to it."""
+    undo = contract_of(capability.tool).undo if capability.tool else None
+    return undo is not None and undo.tool == capability.name and not capability.ids_in(changes)
 
 
 def _is_a_guess(changes: Changes, request: OwnRequest, text: str) -> bool:

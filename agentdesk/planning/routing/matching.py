@@ -85,7 +85,7 @@ def _match(
     score = by_wording + _BY_VALUE * min(filled.evidence, 1.4) + _BY_RECALL * recalls
     if names_a_record:
         score += _BY_VERB * has_verb(capability, utterance)
-    elif capability.writes and capability.pickers and not utterance.asks:
+    elif capability.writes and capability.pickers and not (utterance.asks or has_code):
         # In "return my blue keyboard" only the verb is about the tool. The rest names an option.
         score += _BY_BARE_VERB * (respelled(utterance.verb, {verb}) == verb)
     return Match(capability, score, {**known, **filled.arguments}, names_a_record, filled.spare, by_wording)

@@ -14,6 +14,7 @@ LIKELY = 0.3
 _POSSIBLE = 0.2
 TASKS = (Intent.REQUEST, Intent.LOOKUP, Intent.QUESTION, Intent.REMARK)
 _ASIDES = (Intent.REMARK, Intent.AGREE, Intent.DECLINE, Intent.THANK, Intent.GREET)
+_CHANGING = (Intent.REQUEST, Intent.REMARK, Intent.CORRECT, Intent.AGREE, Intent.UNDO, Intent.WITHDRAW)
 _TAKING_BACK = {Intent.FORBID, Intent.WITHDRAW, Intent.UNDO}
 _SHORT = 8
 _MOST_CLAUSES = 12
@@ -43,7 +44,7 @@ class Utterance:
 
     @cached_property
     def asks(self) -> bool:
-        return self.task in (Intent.LOOKUP, Intent.QUESTION)
+        return self.task in (Intent.LOOKUP, Intent.QUESTION) and not (self.intent in _CHANGING and self.is_sure)
 
     @cached_property
     def is_about_the_conversation(self) -> bool:
@@ -80,9 +81,8 @@ class Utterance:
     @cached_property
     def wants_no_change(self) -> bool:
         """A bare value may be the answer to a question of ours, and so go on with a request."""
-        changes = (Intent.REQUEST, Intent.REMARK, Intent.CORRECT, Intent.AGREE, Intent.UNDO, Intent.WITHDRAW)
         goes_on = any(each.intent is Intent.REQUEST and each.is_sure for each in _clauses(self.text))
-        return not (self.intent in changes or goes_on or (self.only_values and "?" not in self.text))
+        return not (self.intent in _CHANGING or goes_on or (self.only_values and "?" not in self.text))
 
 
 def utterance(message: str) -> Utterance:
