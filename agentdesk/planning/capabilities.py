@@ -78,7 +78,8 @@ class Catalogue:
 
     @cached_property
     def verbs(self) -> frozenset[str]:
-        return frozenset(verb for each in self.all for verb in each.verbs)
+        """Those of its writes."""
+        return frozenset(verb for each in self.all if each.writes for verb in each.verbs)
 
     @cached_property
     def digest(self) -> str:

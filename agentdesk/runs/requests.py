@@ -55,7 +55,7 @@ def manage_step(state: RunState, step: Step, spec: steps.Manage) -> Progress:
     if spec.request.startswith(_FORM):
         if spec.act != "withdraw":
             raise Conflict("That form has not been submitted.")
-        dismiss(Step.objects.get(pk=spec.request.removeprefix(_FORM)))
+        dismiss(Step.objects.get(pk=spec.request.removeprefix(_FORM)), "This form was closed by a later message.")
         return Progress(value="The form is closed. It was never submitted.")
     action_id = UUID(spec.request)
     if spec.act == "withdraw":
@@ -70,11 +70,11 @@ def manage_step(state: RunState, step: Step, spec: steps.Manage) -> Progress:
 
 
 @transaction.atomic
-def dismiss(form: Step) -> None:
+def dismiss(form: Step, why: str = "You dismissed this form.") -> None:
     form = Step.objects.select_for_update().get(pk=form.pk)
     if form.action_id or "started" in form.result:
         raise Conflict("This form has already been submitted.")
-    Step.objects.filter(pk=form.pk).update(status=StepStatus.SKIPPED, detail="You dismissed this form.")
+    Step.objects.filter(pk=form.pk).update(status=StepStatus.SKIPPED, detail=why)
 
 
 def _of_turn(turn: TurnView, age: int) -> Iterator[OwnRequest]:

@@ -66,7 +66,7 @@ def correct(turn: GuidedTurn, request: OwnRequest, text: str, *, is_sure: bool, 
 
 
 def _sets_again(capability: Capability, changes: Changes) -> bool:
-    """A tool that is its own undo sets a value, so a second call corrects the first. A second refund would add to it."""
+    """A tool that is its own undo sets a value, so a second call corrects the first. A second refund would add."""
     undo = contract_of(capability.tool).undo if capability.tool else None
     return undo is not None and undo.tool == capability.name and not capability.ids_in(changes)
 

@@ -34,8 +34,8 @@ _HOW_TO_STOP = (
 
 def plan(situation: Situation) -> Plan:
     turn = GuidedTurn(situation := _with_typed_choice(situation))
-    message, reply = situation.message[:_LONGEST], turn.reply
-    said = [utterance(message)] if situation.chosen else utterances(message, turn.available.verbs)
+    message, reply, verbs = situation.message[:_LONGEST], turn.reply, turn.whole.verbs
+    said = [utterance(message, verbs)] if situation.chosen else utterances(message, verbs)
     routes = [route(each, turn.available, situation) for each in said[:_MOST_PARTS]]
     if not about_whole_texts(situation, turn.read, reply):
         for each in routes:

@@ -42,7 +42,7 @@ def shortlist(
 
 class _Cues:
     def __init__(self, catalogue: Catalogue) -> None:
-        self._verbs = catalogue.verbs
+        self._verbs = {verb for each in catalogue.all for verb in each.verbs}
         self._all, self._places = catalogue.all, places_by_key(map(_cues_of, catalogue.all))
 
     def having(self, cues: Iterable[Hashable]) -> NDArray[np.bool_]:

@@ -85,16 +85,16 @@ class Utterance:
         return not (self.intent in _CHANGING or goes_on or (self.only_values and "?" not in self.text))
 
 
-def utterance(message: str) -> Utterance:
+def utterance(message: str, verbs: Collection[str] = ()) -> Utterance:
     """The whole of a message as one."""
-    return _joined(_clauses(_tidy(message)), _tidy(message), None)
+    return _joined(_clauses(_tidy(message), verbs), _tidy(message), verbs)
 
 
 def utterances(message: str, verbs: Collection[str]) -> list[Utterance]:
-    """`verbs` are those that tools answer to. A request inside a longer message stands alone if it opens with one."""
+    """`verbs` are those that writes answer to. A request inside a longer message stands alone if it opens with one."""
     text = _tidy(message)
     groups: list[list[Utterance]] = [[]]
-    for clause in _clauses(text):
+    for clause in _clauses(text, verbs):
         if _stands_alone(clause, verbs) and any(_is_whole(each, clause, verbs) for each in groups[-1]):
             groups.append([])
         groups[-1].append(clause)
@@ -106,13 +106,13 @@ def _tidy(message: str) -> str:
     return message.replace("’", "'").replace("“", '"').replace("”", '"').strip()
 
 
-def _clauses(text: str) -> list[Utterance]:
+def _clauses(text: str, verbs: Collection[str] = ()) -> list[Utterance]:
     own = found.start() if (found := _DICTATION.search(text)) else len(text)
     starts = [0, *(each.end() for each in _BREAK.finditer(text, 0, own))]
     # In a long story, what is wanted comes first or last.
     starts = starts if len(starts) <= _MOST_CLAUSES else starts[: _MOST_CLAUSES // 2] + starts[-_MOST_CLAUSES // 2 :]
     spans = zip(starts, [*starts[1:], len(text)], strict=True)
-    return [replace(_read(text[start:end].strip()), before=text[:start]) for start, end in spans]
+    return [replace(_with_verbs(_read(text[start:end].strip()), verbs), before=text[:start]) for start, end in spans]
 
 
 def _read(text: str) -> Utterance:
@@ -125,10 +125,26 @@ def _read(text: str) -> Utterance:
     return Utterance(text, lead, intent, scores[intent], max(TASKS, key=scores.__getitem__))
 
 
-def _is_order(clause: Utterance, verbs: Collection[str] | None) -> bool:
-    if clause.intent is not Intent.REQUEST or verbs is None:
-        return clause.intent is Intent.REQUEST and clause.is_sure
+def _with_verbs(clause: Utterance, verbs: Collection[str]) -> Utterance:
+    """The tools' own words settle what the examples leave open. A bare topic, such as "refund window", stays one."""
+    is_topic = len(stems(clause.text)) == len(clause.text.split()) and clause.text == without_values(clause.text)
+    opens = [word for word in words(clause.text) if word != "please"][:1] == [clause.verb]
+    if clause.is_sure or is_topic or "?" in clause.text or not (opens and _has_verb(clause, verbs)):
+        return clause
+    return replace(
+        clause,
+        task=Intent.REQUEST,
+        intent=clause.intent if clause.is_about_the_conversation else Intent.REQUEST,
+        certainty=max(clause.certainty, LIKELY),
+    )
+
+
+def _has_verb(clause: Utterance, verbs: Collection[str]) -> bool:
     return bool(stems(respelled(clause.verb, verbs)) & stems(" ".join(verbs)))
+
+
+def _is_order(clause: Utterance, verbs: Collection[str]) -> bool:
+    return clause.intent is Intent.REQUEST and _has_verb(clause, verbs)
 
 
 def _stands_alone(clause: Utterance, verbs: Collection[str]) -> bool:
@@ -154,7 +170,7 @@ def _is_whole(clause: Utterance, following: Utterance, verbs: Collection[str]) -
     return _stands_alone(clause, verbs) or (clause.intent is Intent.LOOKUP and clause.is_sure)
 
 
-def _joined(clauses: Sequence[Utterance], text: str, verbs: Collection[str] | None) -> Utterance:
+def _joined(clauses: Sequence[Utterance], text: str, verbs: Collection[str]) -> Utterance:
     text = text.strip(" ,;\n")
     whole = _read(text)
     telling = [each for each in clauses if each.intent not in _ASIDES and each.certainty >= LIKELY]
