@@ -118,7 +118,7 @@ tools:
   - name: change_address
     connector: store
     description: Change the delivery address of an order that has not shipped.
-    examples: [change the address of ORD-3018 to 9 Example Lane, change the delivery address, ship the order to another address, the customer has moved, redirect the parcel]
+    examples: [change the address of ORD-3018 to 9 Example Lane, change the delivery address, send the order to another address, the customer has moved, redirect the parcel, ship it somewhere else]
     risk: reversible
     call: {method: PATCH, path: "/orders/{order_id}", idempotency_header: Idempotency-Key, if_match: order}
     parameters:
