@@ -7,6 +7,7 @@ from agentdesk.planning import planner
 from agentdesk.runs import memory
 from approvals.actions import decisions
 from approvals.models import Action
+from tests.runs.test_playbooks import save, status
 from tests.support.scripted_model import calls, says
 
 
@@ -144,6 +145,16 @@ def test_a_request_that_waits_is_known_however_long_ago_it_was_made(ask, modelle
 
     assert "Refund $30 on ORD-1" not in str(modelled.heard[-1].body["messages"][1:-2])
     assert live() == [("ORD-1", 3000)]
+
+
+def test_agreeing_does_not_start_a_waiting_playbook_again(ask, store, modelled):
+    save(status("hold", "on_hold"))
+    modelled.script(calls("tidy_up", order="ORD-1"), calls("tidy_up", order="ORD-1"), says("Very well."))
+    ask("Tidy up ORD-1")
+
+    turn = ask("yes")
+
+    assert (Action.objects.count(), "press Confirm on its card" in turn.answer) == (1, True)
 
 
 def test_only_the_users_own_words_go_to_the_reviewer(ask, modelled):
