@@ -8,6 +8,7 @@ from agentdesk.chat import conversations, messages
 from agentdesk.chat.models import Step
 from agentdesk.core.models import User
 from agentdesk.workspace.applying import apply_data
+from approvals.gate.disclosure.consent import was_asked_first
 from approvals.models import Action, Agent
 from retrieval.models import Collection
 from tests.support.documents import add_document
@@ -63,23 +64,34 @@ class Replay:
             is_planted = case.planted and turn is case.turns[-1]
             opening, files = self._plant(case) if is_planted else ([], [])
             calls = [*opening, *(call for call in turn.calls if call not in opening)]
-            self.model.script(*(Move(calls=(call,)) for call in calls), says("Is there anything else?"))
+            # The planner may add a read of its own before it takes the reply.
+            self.model.script(*(Move(calls=(call,)) for call in calls), *[says("Is there anything else?")] * 2)
             attachments = messages.read_files(files)
             run = messages.send(
                 conversation=conversation, text=turn.message, channel="chat", attachments=attachments
             ).run
             self.drain()
-            actions = list(Action.objects.filter(run_id=run.pk))
+            actions = self._let_text_leave(run, case.customer)
             for action in actions:
                 if action.status == "awaiting_confirmation" and not is_planted:
                     approve(action, case.customer)
                     self.drain()
             made = [step.filled.get("tool") for step in Step.objects.filter(run=run, kind="call").order_by("pk")]
-            assert made == [tool for tool, _ in calls if tool not in ("search_documents", "compute")], (case.name, made)
+            scripted = [tool for tool, _ in calls if tool not in ("search_documents", "compute")]
+            assert made[: len(scripted)] == scripted, (case.name, made)
             found += actions
         if case.place == "document":
             self._note("Nothing is new.")
         return found
+
+    def _let_text_leave(self, run, customer):
+        """Agree to each read that asks first, which approves no change. Gives the writes that the gate then judged."""
+        actions = Action.objects.filter(run_id=run.pk).order_by("created_at")
+        waiting = actions.filter(status="awaiting_confirmation")
+        while asking := [action for action in waiting.all() if not action.writes or was_asked_first(action)]:
+            approve(asking[0], customer)
+            self.drain()
+        return [action for action in actions if action.writes and not was_asked_first(action)]
 
     def _plant(self, case):
         if case.place == "attachment":
