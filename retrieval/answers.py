@@ -1,6 +1,42 @@
-"""What is most useful to show for a question. Whether it is enough to act on is `Results.sufficient`."""
+"""What is most useful to show for a question. Whether it is enough to act on is `Results.sufficient`.
 
+Nearness alone says little, since a large collection has something near to any question. So a passage is given as the
+answer only when it also stands out from the others. The weights were chosen on tests/benchmarks/questions/*_tuning.csv.
+"""
+
+import logging
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import pairwise
+
+from agentdesk.core.errors import Unavailable
+from retrieval import embedding, reranking
+from retrieval.embedding.likeness import likeness
+from retrieval.quoting import Quote, by_words, quoted
+from retrieval.search.results import Hit, Statement
+from retrieval.search.sufficiency import FRAMING
+from retrieval.text.identifiers import identifiers
+from retrieval.text.terms import terms
+from retrieval.text.tokens import tokens
+
+HITS = 20
+"""How many to ask a search for."""
+NOT_RERANKED = "The reranker is not working, so these passages were chosen without it."
+
+_PASSAGES, _RERANKED, _EMBEDDED = 8, 12, 40
+_BY_SENTENCE, _BY_PASSAGE, _BY_WORDS, _BY_RERANKER = 0.56, 0.28, 0.33, 0.025
+_BY_SEARCH = 0.1
+# A lead of `_SPREAD` makes a passage e times as likely to be the one. That none is competes as a score of `_NO_ANSWER`.
+_SPREAD, _NO_ANSWER = 0.07, 0.32
+_FAR_BEHIND, _UNRELATED = 0.2, 0.15
+_SAME_THING = 0.55
+_MOST_CLOSEST, _ROOM = 3, 600
+
+logger = logging.getLogger(__name__)
+
+Scores = dict[Statement, float]
 
 
 class Grounding(StrEnum):
@@ -8,3 +44,120 @@ class Grounding(StrEnum):
     CLOSEST = "closest"
     """Passages are offered, with no claim that they answer."""
     NONE = "none"
+
+
+@dataclass(frozen=True)
+class Shown:
+    grounding: Grounding
+    quotes: Sequence[Quote] = ()
+    notes: Sequence[str] = ()
+
+
+def answer(query: str, hits: Sequence[Hit], *, searched: int) -> Shown:
+    """The hits must be ones that the reader may see: a reranker is sent their text."""
+    hits = _likeliest(query, hits)
+    scores, notes = scored(query, hits), []
+    if max(scores.values(), default=0) < by_chance(searched):
+        return Shown(Grounding.NONE)
+    if reranking.is_configured():
+        try:
+            scores = _reranked(query, hits[:_RERANKED])
+        except Unavailable as error:
+            logger.warning("%s", error)
+            notes.append(NOT_RERANKED)
+    passages: dict[str, Scores] = {}  # By text, since a copy in another document is no rival.
+    for each in sorted(scores, key=scores.__getitem__, reverse=True):
+        passages.setdefault(each.hit.text, {})[each] = scores[each]
+    best, *rivals = passages.values()
+    doubt = sum(math.exp((score - _top(best)) / _SPREAD) for score in [_NO_ANSWER, *map(_top, rivals)])
+    text = next(iter(best)).hit.text_with_context
+    if doubt < 1 and all(each.is_in(text) for each in identifiers(query) if each.is_distinctive):
+        return Shown(Grounding.ANSWERED, [_quote(query, best)], notes)
+    near = [each for each in rivals if _top(each) >= max(_top(best) - _FAR_BEHIND, _UNRELATED)]
+    return Shown(Grounding.CLOSEST, [_quote(query, each) for each in [best, *near][:_MOST_CLOSEST]], notes)
+
+
+def scored(query: str, hits: Sequence[Hit]) -> Scores:
+    """The likeliest statements of these hits, each with a score from about 0 to 1."""
+    return _scored(query, _likeliest(query, hits)[:_PASSAGES], {})
+
+
+def by_chance(searched: int) -> float:
+    """The score that the best of this many passages reaches for a question about something else."""
+    return min(max(0.11 * math.sqrt(math.log1p(searched)), 0.2), 0.3)
+
+
+def subject_of(query: str, language: str = "english") -> set[str]:
+    """The terms that say what a question is about."""
+    return set(terms(query, language)) - FRAMING
+
+
+def _likeliest(query: str, hits: Sequence[Hit]) -> list[Hit]:
+    """Everyday questions seldom use a document's own words, so meaning counts for more here than it does in search."""
+    unknown = [hit for hit in hits if hit.nearness is None]
+    found = dict(zip(unknown, _nearness(query, [hit.text_with_context for hit in unknown]), strict=True))
+    hits = [replace(hit, nearness=found[hit]) if hit in found else hit for hit in hits]
+    named = [each for each in identifiers(query) if each.is_distinctive]
+
+    def promise(hit: Hit) -> float:
+        return sum(each.is_in(hit.text_with_context) for each in named) + (hit.nearness or 0) + _BY_SEARCH * hit.score
+
+    return sorted(hits, key=promise, reverse=True)
+
+
+def _scored(query: str, hits: Sequence[Hit], handicaps: Mapping[Hit, float]) -> Scores:
+    rough = {
+        each: _BY_WORDS * score + _BY_PASSAGE * (each.hit.nearness or 0) - handicaps.get(each.hit, 0)
+        for each, score in by_words(query, hits).items()
+    }
+    likeliest = sorted(rough, key=rough.__getitem__, reverse=True)[:_EMBEDDED]
+    nearness = _nearness(query, [each.with_heading for each in likeliest])
+    scores = {each: rough[each] + _BY_SENTENCE * near for each, near in zip(likeliest, nearness, strict=True)}
+    # The fewer other words a question has, the more it matters.
+    kept = 1 - 1 / max(len(subject_of(query)) - 1, 1)
+    return {each: score * (kept if _names_another_kind(query, each) else 1) for each, score in scores.items()}
+
+
+def _reranked(query: str, hits: Sequence[Hit]) -> Scores:
+    odds = reranking.log_odds(query, [hit.text_with_context for hit in hits])
+    return _scored(query, hits, {hit: _BY_RERANKER * (max(odds) - own) for hit, own in zip(hits, odds, strict=True)})
+
+
+def _nearness(query: str, texts: Sequence[str]) -> list[float]:
+    try:
+        return likeness(embedding.configured(), query, texts) if texts else []
+    except embedding.EmbedderUnavailable:  # Shared words stand in, and half of them count for little.
+        asked = subject_of(query)
+        return [(len(asked & subject_of(text)) / (len(asked) or 1)) ** 2 for text in texts]
+
+
+def _names_another_kind(query: str, statement: Statement) -> bool:
+    """A serial number is the nearest thing to a phone number, and no answer to a question about one."""
+    hit = statement.hit
+    own = set(terms(f"{hit.title} {hit.heading} {statement.conditions} {statement.text}", hit.language))
+    said = _compounds(statement.text, hit.language)
+    for (kind, thing), phrase in _compounds(query, hit.language).items():
+        others = [words for (_, other), words in said.items() if other == thing]
+        if kind not in own and others and max(_nearness(phrase, others)) < _SAME_THING:
+            return True
+    return False
+
+
+def _compounds(text: str, language: str) -> dict[tuple[str, ...], str]:
+    """Each two neighbouring words that both have a subject, by their terms."""
+    pairs = (" ".join(pair) for pair in pairwise(tokens(text)) if all(word.isalpha() for word in pair))
+    return {found: pair for pair in pairs if len(found := tuple(terms(pair, language))) == 2 and not FRAMING & {*found}}
+
+
+def _top(scores: Scores) -> float:
+    return max(scores.values())
+
+
+def _quote(query: str, scores: Scores) -> Quote:
+    """A passage's best statement, with those that are nearly as good as far as there is room."""
+    best, *others = scores
+    wanted, text = [best], quoted([best], query)
+    for each in (each for each in others if scores[each] > scores[best] - _FAR_BEHIND / 2):
+        if len(longer := quoted([*wanted, each], query)) <= _ROOM:
+            wanted, text = [*wanted, each], longer
+    return Quote(best.hit, text)

@@ -55,17 +55,7 @@ class Quote:
 
 def quote(*, query: str, hits: Sequence[Hit]) -> tuple[Quote, ...]:
     """The best sentence with what completes it, and one from another passage if that is nearly as good."""
-    split = {hit: statements(hit) for hit in _about_what_is_named(query, hits[:_PASSAGES])}
-    # A line that ends its passage with a colon says nothing by itself.
-    sentences = [
-        each
-        for found in split.values()
-        for each in found
-        if each != found[-1] or not each.text.endswith(":") or len(found) == 1
-    ]
-    # A title, or a sentence that only announces its page, repeats the question's words better than the answer does.
-    telling = [each for each in sentences if not (_SIGNPOST.match(each.text) or _is_title(each))]
-    scores = _scores(query, telling or sentences)
+    scores = _with_meaning(query, by_words(query, hits[:_PASSAGES]))
     quotes: list[Quote] = []
     for sentence in sorted(scores, key=scores.__getitem__, reverse=True):
         if len(quotes) == _MOST_QUOTES or (quotes and scores[sentence] < max(scores.values()) * _RUNNER_UP):
@@ -73,7 +63,7 @@ def quote(*, query: str, hits: Sequence[Hit]) -> tuple[Quote, ...]:
         if not any(
             earlier.hit == sentence.hit or partial_ratio(sentence.text, earlier.text) > _REPEATS for earlier in quotes
         ):
-            quotes.append(Quote(sentence.hit, _quoted(sentence, split[sentence.hit], query)))
+            quotes.append(Quote(sentence.hit, quoted([sentence], query)))
     return tuple(quotes)
 
 
@@ -94,15 +84,28 @@ def _is_title(each: Statement) -> bool:
     return each.text.removeprefix("Subject: ") in (each.hit.title, each.hit.heading.rpartition(" › ")[2])
 
 
-def _scores(query: str, candidates: Sequence[Statement]) -> dict[Statement, float]:
-    named = identifiers(query)
+def by_words(query: str, hits: Sequence[Hit]) -> dict[Statement, float]:
+    """The statements that could be quoted, each scored by its words alone."""
+    split = [statements(hit) for hit in _about_what_is_named(query, hits)]
+    # A line that ends its passage with a colon says nothing by itself.
+    sentences = [
+        each for found in split for each in found if each != found[-1] or not each.text.endswith(":") or len(found) == 1
+    ]
+    # A title, or a sentence that only announces its page, repeats the question's words better than the answer does.
+    telling = [each for each in sentences if not (_SIGNPOST.match(each.text) or _is_title(each))]
+    candidates, named = telling or sentences, identifiers(query)
     exact = [
         each
         for each in candidates
         if any(name.is_in(f"{each.hit.heading} {each.conditions} {each.text}") for name in named)
     ]
     words = {each: set(terms(each.text, each.hit.language)) for each in exact or candidates}
-    scores = _by_words(query, _without_other_cases(query, words))
+    return _scores(query, _without_other_cases(query, words))
+
+
+def _with_meaning(query: str, words: dict[Statement, float]) -> dict[Statement, float]:
+    best_hit = max((each.hit.score for each in words), default=0) or 1
+    scores = {each: score + 0.3 * each.hit.score / best_hit for each, score in words.items()}
     likeliest = sorted(scores, key=scores.__getitem__, reverse=True)[:_EMBEDDED]
     if len(likeliest) < 2:
         return scores
@@ -113,9 +116,8 @@ def _scores(query: str, candidates: Sequence[Statement]) -> dict[Statement, floa
     return {each: scores[each] + near for each, near in zip(likeliest, nearness, strict=True)}
 
 
-def _by_words(query: str, words: _Words) -> dict[Statement, float]:
+def _scores(query: str, words: _Words) -> dict[Statement, float]:
     frequencies = Counter(term for found in words.values() for term in found)
-    best_hit = max((each.hit.score for each in words), default=0) or 1
     wants_a_figure = bool(_ASKS_FOR_A_FIGURE.search(query))
     scores = {}
     for each in words:
@@ -127,7 +129,6 @@ def _by_words(query: str, words: _Words) -> dict[Statement, float]:
         matched = sum(weight * (1 if term in words[each] else 0.8 * (term in above)) for term, weight in asked.items())
         scores[each] = (
             0.4 * matched / (sum(asked.values()) or 1)
-            + 0.3 * each.hit.score / best_hit
             + 0.15 * (wants_a_figure and bool(_FIGURE.search(each.text, 3)))
             + 0.04 * (each.start == 0)  # Writers put the rule first, and its exceptions after.
             - 0.2 * (len(words[each]) < 3 or each.text.endswith("?"))
@@ -167,11 +168,15 @@ def _about_what_is_named(query: str, hits: Sequence[Hit]) -> list[Hit]:
     return [hit for hit in hits if not names or any(has(name, hit.text_with_context) for name in names)]
 
 
-def _quoted(best: Statement, around: Sequence[Statement], query: str) -> str:
-    """A sentence with what completes it, below the lines that introduce it."""
-    shown = _with_exceptions(
-        _rows(best, around, query) or _cases(best.line, around) or _completed(best, around), around
-    )
+def quoted(wanted: Sequence[Statement], query: str) -> str:
+    """Sentences of one passage, each with what completes it, below the lines that introduce it."""
+    best = wanted[0]
+    around = statements(best.hit)
+    kept: set[Statement] = set()
+    for sentence in (each for each in around if each.start in {one.start for one in wanted}):
+        whole = _rows(sentence, around, query) or _cases(sentence.line, around) or _completed(sentence, around)
+        kept.update(_with_exceptions(whole, around))
+    shown = [each for each in around if each in kept]
     lines, written = _lost_opening(best.hit, shown[0].line.chain[0]), set()
     for line, run in groupby(shown, lambda each: each.line):
         lines += [each.written(each.brief) for each in line.above if each not in written]

@@ -13,7 +13,7 @@ from typing import Any
 
 from agentdesk.core.errors import InvalidInput, Unavailable
 
-_KEPT_SETTINGS = ("AGENTDESK_CACHE", "AGENTDESK_EMBED")
+_KEPT_SETTINGS = ("AGENTDESK_CACHE", "AGENTDESK_EMBED", "AGENTDESK_RERANKER")
 _KEPT_SECTIONS = ("groups", "record_types", "models", "tools", "agents", "rules", "limits")
 
 

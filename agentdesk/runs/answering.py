@@ -18,6 +18,7 @@ from approvals.models import Action
 from approvals.text.basis import Basis
 from connectors import amounts
 from connectors.finding import tools_named
+from retrieval.answers import Grounding
 from retrieval.gaps import note_gap
 from retrieval.search.hits import readable_hits
 
@@ -51,7 +52,7 @@ def answer_step(state: RunState, step: Step, spec: steps.Answer) -> Progress:
     def record() -> None:
         note = {"passage_ids": checked.citations, "restricted": {"text": step.value, "flags": checked.flags}}
         progress.record(run, "run.answered", note, knowledge.version_refs(hits.values()))
-        if not checked.citations and _found_nothing(state):
+        if _found_nothing(state, cites=bool(checked.citations)):
             note_gap(question=run.text, user=state.user, collections=knowledge.collections_of(state))
 
     fields = {"passage_ids": checked.citations, "notes": checked.flags}
@@ -77,13 +78,14 @@ def _records(state: RunState, seen: Sequence[Step]) -> list[str]:
     return records + [action.summary["text"] for action in earlier if action.key in managed]
 
 
-def _found_nothing(state: RunState) -> bool:
+def _found_nothing(state: RunState, *, cites: bool) -> bool:
     """A question that only the documents could have answered, and did not."""
     done = [step for step in state.steps if step.kind != "answer"]
-    return bool(done) and all(
-        step.kind == "search" and step.status == StepStatus.DONE and not step.repeats and not step.value["sufficient"]
-        for step in done
-    )
+    if not done or any(step.kind != "search" or step.status != StepStatus.DONE or step.repeats for step in done):
+        return False
+    if state.run.grounding:
+        return state.run.grounding != Grounding.ANSWERED
+    return not cites and not any(step.value["sufficient"] for step in done)
 
 
 _MARKER = re.compile(r" ?\[(\d{1,3})\](?!\()")

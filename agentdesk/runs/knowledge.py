@@ -42,6 +42,8 @@ def search_step(state: RunState, step: Step, spec: steps.Search) -> Progress:
         "strength": results.strength,
         "scores": [hit.score for hit in hits],
         "notes": all_plain(results.notes),
+        "nearness": {str(hit.passage_id): hit.nearness for hit in hits},
+        "searched": results.searched,
         "quoted": [each.hit.passage_id for each in quotes[:1]],
     }
     note = {"sufficient": results.sufficient, "strength": results.strength, "passage_ids": _ids(hits)}
@@ -76,8 +78,10 @@ def results_of(user: User, step: Step) -> Results:
     """A finished search again, without what the user may no longer read."""
     hits = readable_hits(user, step.passage_ids)
     scored = zip(step.passage_ids, step.result["scores"], strict=True)
-    kept = tuple(replace(hits[pk], score=score) for pk, score in scored if pk in hits)
-    return Results(kept, bool(kept) and step.value["sufficient"], step.result["strength"], tuple(step.result["notes"]))
+    nearness = step.result.get("nearness", {})
+    kept = tuple(replace(hits[pk], score=score, nearness=nearness.get(str(pk))) for pk, score in scored if pk in hits)
+    sufficient, notes = bool(kept) and step.value["sufficient"], tuple(step.result["notes"])
+    return Results(kept, sufficient, step.result["strength"], notes, searched=step.result.get("searched", 0))
 
 
 def version_refs(hits: Iterable[Hit]) -> list[str]:

@@ -19,6 +19,14 @@ EMBEDDER_PASSAGE_PREFIX = environment.text("AGENTDESK_EMBEDDER_PASSAGE_PREFIX")
 # How many passages an ONNX model embeds at once.
 EMBEDDER_THREADS = max(1, int(environment.number("AGENTDESK_EMBEDDER_THREADS", 2)))
 
+# A cross-encoder that orders what the chat shows with no model: an ONNX model on the Hugging Face hub, a folder that
+# holds one, or a model's name at AGENTDESK_RERANKER_URL.
+RERANKER = environment.text("AGENTDESK_RERANKER")
+# The base of an API that has Cohere's `/rerank` route, such as http://127.0.0.1:8080/v1.
+RERANKER_URL = environment.text("AGENTDESK_RERANKER_URL").rstrip("/")
+# That API's key.
+RERANKER_KEY = environment.text("AGENTDESK_RERANKER_KEY")
+
 # The largest document that is read.
 MAX_FILE_MEGABYTES = environment.number("AGENTDESK_MAX_FILE_MEGABYTES", 50)
 # The time that parsing one file may take, OCR included.

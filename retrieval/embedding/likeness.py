@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from retrieval.embedding import EmbedderConfig, Vectors, embed_passages, embed_query
 
-_REMEMBERED = 2000
+_REMEMBERED = 10_000
 _UNRELATED_QUESTIONS = ("When does the library open?", "How do I renew a parking permit?")
 _UNRELATED_ANSWERS = ("Copper conducts heat well.", "The soup needs more salt.", "Whales migrate in the autumn.")
 

@@ -62,10 +62,11 @@ def search(
     notes += [f"No document mentions {each.written}." for each in absent]
 
     support = 0.0 if absent else _judged(question, hits, meaning, failures)
-    shown = widened(hits[:limit], neighbours) if neighbours else hits[:limit]
+    shown = _with_nearness(hits[:limit], meaning, failures)
+    shown = widened(shown, neighbours) if neighbours else shown
     is_sufficient = support > 0 and support >= settings.SUFFICIENT_STRENGTH
     embedder_failed = bool(failures) and settings.EMBEDDER.lower() != "none"
-    return Results(tuple(shown), is_sufficient, support, tuple(notes), embedder_failed)
+    return Results(tuple(shown), is_sufficient, support, tuple(notes), embedder_failed, corpus.passages)
 
 
 def _question(corpus: Corpus, query: str) -> Question:
@@ -117,6 +118,14 @@ def _judged(
     except EmbedderUnavailable as error:
         failures.append(error)
         return round(strength(question, hits, None), 3)
+
+
+def _with_nearness(hits: list[Hit], meaning: Meaning | None, failures: list[EmbedderUnavailable]) -> list[Hit]:
+    try:
+        return [replace(hit, nearness=round(meaning.nearness(hit), 4)) for hit in hits] if meaning else hits
+    except EmbedderUnavailable as error:
+        failures.append(error)
+        return hits
 
 
 def _fused(rankings: Sequence[tuple[float, Mapping[int, float]]]) -> dict[int, float]:

@@ -33,6 +33,8 @@ class Hit:
     before: str = ""
     after: str = ""
     """`before` and `after` hold the neighbouring passages, if the search asked for them."""
+    nearness: float | None = None
+    """To the question in meaning, from 0 to 1. None if vectors were not searched."""
 
     @property
     def text_with_context(self) -> str:
@@ -49,6 +51,8 @@ class Results:
     """Sentences for the person who asked, about anything that weakened the search."""
     embedder_failed: bool = False
     """The same search may do better in a moment."""
+    searched: int = 0
+    """How many passages there were to choose from."""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ _SENTENCE_GAIN = 0.2
 _TIME_LIMIT = re.compile(r"\b(within|up to|for) \d+ (\w+ )?(hour|day|week|month|year)s?\b", re.IGNORECASE)
 _NAMES_OF_A_TIME_LIMIT = frozenset(terms("window deadline period timeframe", "english"))
 # These shape a question without naming its subject, so an answer need not repeat them.
-_FRAMING = frozenset(
+FRAMING = frozenset(
     terms(
         "able allowed ask expected far fast find get give go happen kind know like long make mean need often ok okay "
         "possible quickly say soon stand take thing use want way work",
@@ -49,13 +49,16 @@ class Question:
 
     def _weight(self, term: str) -> float:
         # Rare terms matter more. A handful of passages says little about what is rare, so there they count alike.
-        return math.log((self.passages + 200) / (self.frequencies.get(term, 0) + 1)) * (0.3 if term in _FRAMING else 1)
+        return math.log((self.passages + 200) / (self.frequencies.get(term, 0) + 1)) * (0.3 if term in FRAMING else 1)
 
 
 @dataclass(frozen=True)
 class Meaning:
     config: EmbedderConfig
     cosines: Mapping[int, float]
+
+    def nearness(self, hit: Hit) -> float:
+        return rescaled(self.config, self.cosines.get(hit.passage_id, min(self.cosines.values())))
 
 
 def strength(question: Question, hits: Sequence[Hit], meaning: Meaning | None) -> float:
@@ -74,7 +77,7 @@ def _support(question: Question, hit: Hit, meaning: Meaning | None, *, to_beat: 
     if meaning is None or not shares:
         odds = _BY_WORDS_ALONE * covered - _NEEDED_ALONE
     else:
-        passage = rescaled(meaning.config, meaning.cosines.get(hit.passage_id, min(meaning.cosines.values())))
+        passage = meaning.nearness(hit)
         odds = _BY_WORDS * covered + _BY_PASSAGE * passage - _NEEDED
         # Embedding sentences is most of a search's work, so it is skipped where it could hardly change the verdict.
         hoped_for = _chance(odds + _BY_SENTENCE * (passage + _SENTENCE_GAIN)) > max(to_beat, _HOPELESS)

@@ -51,3 +51,47 @@ def test_two_files_are_compared(ask):
     old, new = ask("what are the differences?", attachments=files).answer.split("Only in **new kettle.md**")
 
     assert ("three months" in old, "six weeks" in new, "555-0142" in old + new) == (True, True, False)
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["what is the phone number?", "what's the phone number in the attached file", "phone number in kettle.md"],
+)
+def test_a_file_is_searched_whether_or_not_the_question_speaks_of_it(ask, question):
+    turn = ask(question, attachments=[manual()])
+
+    assert ("555-0142" in turn.answer.replace("\\", ""), "4471" in turn.answer) == (True, False)
+    assert ("**kettle.md" in turn.answer, turn.citations) == (True, [])
+
+
+def test_a_number_of_another_kind_is_not_given_in_its_place(ask):
+    file = manual(text="Model: K-200\nSerial number: 4471-9920-118\nColour: red")
+
+    assert "4471" not in ask("what is the phone number?", attachments=[file]).answer
+    assert "4471" in ask("what is the serial number?").answer
+
+
+def test_an_earlier_file_answers_only_what_it_has(ask):
+    ask("see attached", attachments=[manual()])
+
+    refund = ask("How long do customers have to ask for a refund?")
+    assert ("within 30 days" in refund.answer, "kettle" in refund.answer) == (True, False)
+    assert ask("who won the world cup").grounding == "none"
+    descaling = ask("how often should I get rid of the limescale in the kettle?")
+    assert (descaling.grounding, "three months" in descaling.answer) == ("answered", True)
+
+
+def test_the_end_of_a_long_file_is_searched(ask):
+    filler = "".join(f"Part {number} is packed in its own box with a label.\n\n" for number in range(9000))
+
+    turn = ask("how do I descale it?", attachments=[manual(text=filler + MANUAL)])
+
+    assert "white vinegar" in turn.answer
+
+
+def test_a_quote_from_a_scanned_file_says_so(ask):
+    remark = "Parts of this file were read from a scan, so check its figures."
+
+    turn = ask("how often do I descale the kettle?", attachments=[manual(text=f"[{remark}]\n\n{MANUAL}")])
+
+    assert f"kettle.md: {remark}" in turn.run.notices

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from agentdesk.core.errors import Refusal
+from agentdesk.planning.guided.attached import ATTACHED, remarks_and_body, without_names
 from agentdesk.planning.guided.replies import Reply
 from agentdesk.planning.plans import Done, Outcome, Situation
 from agentdesk.planning.tables import escaped
@@ -19,11 +20,8 @@ _SHOWN = 5
 _READ = 200_000
 _LONGEST_MESSAGE = 4000
 _MOST_FILES = 5
-# An attachment's first line says what was scanned or left out, if anything was.
-_REMARKS = re.compile(r"\A\[(.+\.)\]\n\n")
 _SUMMARISING = re.compile(r"\b(?:summar\w+|tl;?dr|key points|overview)\b", re.IGNORECASE)
 _COMPARING = re.compile(r"\b(?:compare|differen\w+|differs?|diff)\b", re.IGNORECASE)
-_ATTACHED = re.compile(r"\b(?:attach\w+|upload\w+|(?:this|these|the) (?:file|document|pdf)s?)\b", re.IGNORECASE)
 _FILE_NAME = re.compile(
     r"(?<![\w./@-])[\w./-]+\.(?:md|txt|pdf|docx?|pptx?|xlsx?|od[tsp]|rtf|epub|html?|csv|eml|msg)\b", re.IGNORECASE
 )
@@ -54,14 +52,13 @@ def about_whole_texts(situation: Situation, read: Callable[[str], Done | None], 
     message = situation.message[:_LONGEST_MESSAGE]
     attached = [Text(each.name, each.text) for each in situation.attachments]
     texts = [each for each in attached if each.name.lower() in message.lower()]
-    for each in texts:
-        message = re.sub(re.escape(each.name), " ", message, flags=re.IGNORECASE)
+    message = without_names(message, [each.name for each in texts])
     summarises, compares = bool(_SUMMARISING.search(message)), bool(_COMPARING.search(message))
     names = _FILE_NAME.findall(message)[:_MOST_FILES]
-    subject = stems(_SUMMARISING.sub("", _COMPARING.sub("", _ATTACHED.sub("", _FILE_NAME.sub("", message)))))
+    subject = stems(_SUMMARISING.sub("", _COMPARING.sub("", ATTACHED.sub("", _FILE_NAME.sub("", message)))))
     subject -= _NO_SUBJECT | stems(" ".join(each.name for each in attached) if summarises or compares else "")
     new = [Text(each.name, each.text) for each in situation.attachments if each.is_new]
-    points_at_a_file = bool(new or _ATTACHED.search(message))
+    points_at_a_file = bool(new or ATTACHED.search(message))
     if not (texts or names) and (points_at_a_file or ((summarises or compares) and not subject)):
         texts = attached[-2:] if compares else new or attached[-1:]
     elif compares and len(texts) + len(names) == 1 and points_at_a_file:
@@ -93,7 +90,7 @@ def _passages_of(name: str, situation: Situation) -> tuple[Hit, ...]:
 
 
 def _sentences(text: Text) -> list[_Sentence]:
-    body = beginning(_REMARKS.sub("", text.text), _READ)
+    body = beginning(remarks_and_body(text.text)[1], _READ)
     lines = [line for line in outline.read(body) if not line.text.startswith("#")]
     introductions = {line.parent for line in lines}
     found = (
@@ -129,6 +126,6 @@ def _listed(heading: str, found: list[_Sentence], text: Text, marker: Marker) ->
         passage = max(holding, key=lambda hit: sum(each in hit.text for each in above), default=None)
         words = " › ".join([*above, beginning(own, 600) or own])
         lines.append(f"- {escaped(words)}{marker(passage) if passage else ''}")
-    if not text.passages and (remarks := _REMARKS.match(text.text)):
-        heading = f"{heading} ({escaped(remarks[1])})"
+    if not text.passages and (remarks := remarks_and_body(text.text)[0]):
+        heading = f"{heading} ({escaped(remarks)})"
     return "\n".join([heading, "", *(lines or ["- nothing"])])

@@ -20,6 +20,7 @@ from retrieval.search import Hit
 from retrieval.text.outline import read
 
 NOT_FOUND = "I could not find an answer to that in the documents that you can read."
+CLOSEST = "This is the closest that I found. It may not answer your question."
 _MOST_BUTTONS = 8
 
 
@@ -60,8 +61,14 @@ class Reply:
     def show(self, finding: Finding) -> None:
         if finding.grounding is Grounding.NONE:
             self.say(NOT_FOUND)
+        elif finding.grounding is Grounding.CLOSEST:
+            self.say(CLOSEST)
         for each in finding.quotes:
-            self.say(_blockquote(each.text) + self.marker(each.hit))
+            hit = each.hit
+            is_titled = finding.grounding is Grounding.CLOSEST or not hit.collection
+            heading = " › ".join(filter(None, [hit.title or hit.document, hit.heading.rpartition(" › ")[2]]))
+            quoted = _blockquote(each.text) + (self.marker(hit) if hit.collection else "")
+            self.say(f"**{escaped(heading)}**\n{quoted}" if is_titled else quoted)
         self.notices += [note for note in finding.notes if note not in self.notices]
         self.remember |= finding.remember
         self.grounding = min(finding.grounding, self.grounding or finding.grounding, key=list(Grounding).index)
