@@ -30,8 +30,9 @@ _BY_SENTENCE, _BY_PASSAGE, _BY_WORDS, _BY_RERANKER = 0.56, 0.28, 0.33, 0.025
 _BY_SEARCH = 0.1
 # A lead of `_SPREAD` makes a passage e times as likely to be the one. That none is competes as a score of `_NO_ANSWER`.
 _SPREAD, _NO_ANSWER = 0.07, 0.32
+_LEAST_LEAD = 0.04
 _FAR_BEHIND, _UNRELATED = 0.2, 0.15
-_SAME_THING = 0.55
+_SAME_THING, _COMPOUND = 0.55, 2
 _MOST_CLOSEST, _ROOM = 3, 600
 
 logger = logging.getLogger(__name__)
@@ -69,9 +70,10 @@ def answer(query: str, hits: Sequence[Hit], *, searched: int) -> Shown:
     for each in sorted(scores, key=scores.__getitem__, reverse=True):
         passages.setdefault(each.hit.text, {})[each] = scores[each]
     best, *rivals = passages.values()
-    doubt = sum(math.exp((score - _top(best)) / _SPREAD) for score in [_NO_ANSWER, *map(_top, rivals)])
+    leads = [_top(best) - score for score in [_NO_ANSWER, *map(_top, rivals)]]
+    stands_out = min(leads) >= _LEAST_LEAD and sum(math.exp(-lead / _SPREAD) for lead in leads) < 1
     text = next(iter(best)).hit.text_with_context
-    if doubt < 1 and all(each.is_in(text) for each in identifiers(query) if each.is_distinctive):
+    if stands_out and all(each.is_in(text) for each in identifiers(query) if each.is_distinctive):
         return Shown(Grounding.ANSWERED, [_quote(query, best)], notes)
     near = [each for each in rivals if _top(each) >= max(_top(best) - _FAR_BEHIND, _UNRELATED)]
     return Shown(Grounding.CLOSEST, [_quote(query, each) for each in [best, *near][:_MOST_CLOSEST]], notes)
@@ -114,7 +116,7 @@ def _scored(query: str, hits: Sequence[Hit], handicaps: Mapping[Hit, float]) -> 
     nearness = _nearness(query, [each.with_heading for each in likeliest])
     scores = {each: rough[each] + _BY_SENTENCE * near for each, near in zip(likeliest, nearness, strict=True)}
     # The fewer other words a question has, the more it matters.
-    kept = 1 - 1 / max(len(subject_of(query)) - 1, 1)
+    kept = 1 - _COMPOUND / max(len(subject_of(query)), _COMPOUND)
     return {each: score * (kept if _names_another_kind(query, each) else 1) for each, score in scores.items()}
 
 

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 
-ATTACHED = re.compile(r"\b(?:attach\w+|upload\w+|(?:this|these|the) (?:file|document|pdf)s?)\b", re.IGNORECASE)
+ATTACHED = re.compile(
+    r"\b(?:(?:attach\w+|upload\w+|this|these|the) (?:file|document|pdf)s?|attach\w+|upload\w+)\b", re.IGNORECASE
+)
 _REMARKS = re.compile(r"\A\[(.+\.)\]\n\n")
 
 
