@@ -29,8 +29,7 @@ _PASSAGES, _RERANKED, _EMBEDDED = 8, 12, 40
 _BY_SENTENCE, _BY_PASSAGE, _BY_WORDS, _BY_RERANKER = 0.56, 0.28, 0.33, 0.025
 _BY_SEARCH = 0.1
 # A lead of `_SPREAD` makes a passage e times as likely to be the one. That none is competes as a score of `_NO_ANSWER`.
-_SPREAD, _NO_ANSWER = 0.07, 0.32
-_LEAST_LEAD = 0.04
+_SPREAD, _NO_ANSWER = 0.07, 0.3
 _FAR_BEHIND, _UNRELATED = 0.2, 0.15
 _SAME_THING, _COMPOUND = 0.55, 2
 _MOST_CLOSEST, _ROOM = 3, 600
@@ -71,7 +70,7 @@ def answer(query: str, hits: Sequence[Hit], *, searched: int) -> Shown:
         passages.setdefault(each.hit.text, {})[each] = scores[each]
     best, *rivals = passages.values()
     leads = [_top(best) - score for score in [_NO_ANSWER, *map(_top, rivals)]]
-    stands_out = min(leads) >= _LEAST_LEAD and sum(math.exp(-lead / _SPREAD) for lead in leads) < 1
+    stands_out = min(leads) >= _SPREAD and sum(math.exp(-lead / _SPREAD) for lead in leads) < 1
     text = next(iter(best)).hit.text_with_context
     if stands_out and all(each.is_in(text) for each in identifiers(query) if each.is_distinctive):
         return Shown(Grounding.ANSWERED, [_quote(query, best)], notes)

@@ -84,13 +84,13 @@ def test_only_the_users_own_words_are_remembered(talk):
 
 def test_closest_passages_have_headings_and_a_warning_and_are_a_gap(store, ask):
     offices = (
-        "# Offices\n\n## Leeds\n\nVisitors may park in mill street.\n\n## York\n\nVisitors may park in river street."
+        "# Offices\n\n## North\n\nVisitors may park in mill street.\n\n## South\n\nVisitors may park in river street."
     )
     add_document(collection=Collection.objects.get(name="policies"), name="a.md", content=offices.encode(), actor=None)
 
     turn = ask("where can visitors park?")
 
     assert (turn.grounding, turn.answer.startswith(CLOSEST), len(turn.citations)) == ("closest", True, 2)
-    assert "**Offices › York**\n> Visitors may park in river street." in turn.answer
-    assert ask("where can visitors park in York?").grounding == "answered"
+    assert "**Offices › South**\n> Visitors may park in river street." in turn.answer
+    assert ask("where can visitors park at the south office?").grounding == "answered"
     assert [gap.question for gap in Gap.objects.all()] == ["where can visitors park?"]

@@ -9,7 +9,7 @@ from tests.connectors.peers import Peer
 from tests.support.documents import add_document
 
 QUESTION = "where can visitors park?"
-OFFICES = "# Offices\n\n## Leeds\n\nVisitors may park in mill street.\n\n## York\n\nVisitors may park in river street."
+OFFICES = "# Offices\n\n## North\n\nVisitors may park in mill street.\n\n## South\n\nVisitors may park in river street."
 
 
 def add(name, text, collection="policies"):
