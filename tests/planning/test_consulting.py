@@ -34,8 +34,8 @@ def talk(db):
 
 
 def test_an_everyday_question_is_answered_only_from_a_passage_that_stands_out(talk):
-    grounding, (quote,) = talk("when will the money show up after a refund?")
-    assert (grounding, "5 to 7 business days" in quote) == ("answered", True)
+    grounding, (quote,) = talk("can customers just keep cheap stuff that showed up damaged")
+    assert (grounding, "less than $100" in quote) == ("answered", True)
 
     grounding, quotes = talk("how long do customers have to send something back?")
     assert any("within 30 days of delivery" in each for each in quotes)
