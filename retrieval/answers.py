@@ -25,11 +25,12 @@ HITS = 20
 """How many to ask a search for."""
 NOT_RERANKED = "The reranker is not working, so these passages were chosen without it."
 
-_PASSAGES, _RERANKED, _EMBEDDED = 8, 12, 40
+_PASSAGES, _RERANKED, _EMBEDDED = 8, 12, 32
 _BY_SENTENCE, _BY_PASSAGE, _BY_WORDS, _BY_RERANKER = 0.56, 0.28, 0.33, 0.025
 _BY_SEARCH = 0.1
 # A lead of `_SPREAD` makes a passage e times as likely to be the one. That none is competes as a score of `_NO_ANSWER`.
 _SPREAD, _NO_ANSWER = 0.07, 0.3
+_STRETCH = 1.6  # A reranker widens the gaps between scores.
 _FAR_BEHIND, _UNRELATED = 0.2, 0.15
 _SAME_THING, _COMPOUND = 0.55, 2
 _MOST_CLOSEST, _ROOM = 3, 600
@@ -56,12 +57,12 @@ class Shown:
 def answer(query: str, hits: Sequence[Hit], *, searched: int) -> Shown:
     """The hits must be ones that the reader may see: a reranker is sent their text."""
     hits = _likeliest(query, hits)
-    scores, notes = scored(query, hits), []
+    scores, notes, stretch = scored(query, hits), [], 1.0
     if max(scores.values(), default=0) < by_chance(searched):
         return Shown(Grounding.NONE)
     if reranking.is_configured():
         try:
-            scores = _reranked(query, hits[:_RERANKED])
+            scores, stretch = _reranked(query, hits[:_RERANKED]), _STRETCH
         except Unavailable as error:
             logger.warning("%s", error)
             notes.append(NOT_RERANKED)
@@ -69,12 +70,12 @@ def answer(query: str, hits: Sequence[Hit], *, searched: int) -> Shown:
     for each in sorted(scores, key=scores.__getitem__, reverse=True):
         passages.setdefault(each.hit.text, {})[each] = scores[each]
     best, *rivals = passages.values()
-    leads = [_top(best) - score for score in [_NO_ANSWER, *map(_top, rivals)]]
+    leads = [(_top(best) - score) / stretch for score in [_NO_ANSWER, *map(_top, rivals)]]
     stands_out = min(leads) >= _SPREAD and sum(math.exp(-lead / _SPREAD) for lead in leads) < 1
     text = next(iter(best)).hit.text_with_context
     if stands_out and all(each.is_in(text) for each in identifiers(query) if each.is_distinctive):
         return Shown(Grounding.ANSWERED, [_quote(query, best)], notes)
-    near = [each for each in rivals if _top(each) >= max(_top(best) - _FAR_BEHIND, _UNRELATED)]
+    near = [each for each in rivals if _top(each) >= max(_top(best) - _FAR_BEHIND * stretch, _UNRELATED)]
     return Shown(Grounding.CLOSEST, [_quote(query, each) for each in [best, *near][:_MOST_CLOSEST]], notes)
 
 
