@@ -25,7 +25,7 @@ HITS = 20
 """How many to ask a search for."""
 NOT_RERANKED = "The reranker is not working, so these passages were chosen without it."
 
-_PASSAGES, _RERANKED, _EMBEDDED = 8, 12, 32
+_PASSAGES, _RERANKED, _EMBEDDED = 8, 12, 40
 _BY_SENTENCE, _BY_PASSAGE, _BY_WORDS, _BY_RERANKER = 0.56, 0.28, 0.33, 0.025
 _BY_SEARCH = 0.1
 # A lead of `_SPREAD` makes a passage e times as likely to be the one. That none is competes as a score of `_NO_ANSWER`.
