@@ -19,7 +19,7 @@ from agentdesk.core.values import canonical, clean
 from agentdesk.runs import calls, currencies, derivation, progress
 from agentdesk.runs.origins import gather
 from agentdesk.runs.playbooks import starting
-from agentdesk.runs.requests import TYPED
+from agentdesk.runs.requests import TYPED, submitting
 from agentdesk.runs.run_state import RunState
 from approvals import gate
 from approvals.actions import decisions
@@ -122,6 +122,10 @@ class Offer:
         if self._lost_a_pick:
             self.form.add_error(None, "Something that you picked is no longer on its list. Check the form again.")
             return False
+        with submitting(self.step) as is_open:
+            return not is_open or self._submit(shown, may_confirm)
+
+    def _submit(self, shown: str, may_confirm: Callable[[Action], bool]) -> bool:
         try:
             if (action := self.send()) is None:
                 return True

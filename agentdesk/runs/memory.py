@@ -3,10 +3,9 @@
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from agentdesk.chat.models import Step, StepStatus
-from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import snapshot
 from agentdesk.core.rows import update
 from agentdesk.core.values import clean_text
@@ -18,6 +17,7 @@ from agentdesk.runs.run_state import RunState
 from agentdesk.runs.turns import WITHHELD, TurnView, turns_of
 from approvals.display.presentation import Viewer, doubts_about
 from approvals.models import Action
+from approvals.models.actions import UNSENT
 from approvals.text.basis import Basis
 from approvals.text.origins import Source
 from retrieval.search import Results
@@ -44,7 +44,9 @@ def recall(state: RunState) -> Recalled:
     conversation = state.run.conversation
     since = conversation.memory_until or _LONG_AGO
     # However old a request is, it can be withdrawn or doubled for as long as it waits.
-    wanted = (Q(created_at__gt=since) | Q(status__in=UNFINISHED)) & Q(created_at__lt=state.run.created_at)
+    waits = Exists(Action.objects.filter(run_id=OuterRef("pk"), status__in=UNSENT))
+    offers = Exists(Step.objects.filter(run=OuterRef("pk"), kind="form", status=StepStatus.DONE, action=None))
+    wanted = (Q(created_at__gt=since) | waits | offers) & Q(created_at__lt=state.run.created_at)
     every = turns_of(state.user, conversation, [] if state.is_first else list(conversation.runs.filter(wanted)))
     views = [view for view in every if view.run.created_at > since]
     if not derivation.Rights(Viewer(state.user), conversation).allow(Basis.of(conversation.memory_basis)):
@@ -57,7 +59,7 @@ def recall(state: RunState) -> Recalled:
         taken = _steps_of(state, views)
         turns = [replace(turn, steps=steps) for turn, steps in zip(turns, taken, strict=True)]
         bases = [basis | _passages_in(steps) for basis, steps in zip(bases, taken, strict=True)]
-    own = requests.own_requests([view for view in every if view in views or view.run.is_unfinished])
+    own = [each for each in requests.own_requests(every) if each.age < len(views) or each.may_withdraw]
     return Recalled(conversation.memory, Basis.of(conversation.memory_basis), turns, bases, own)
 
 

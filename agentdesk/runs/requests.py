@@ -1,9 +1,12 @@
 """The forms and actions of a conversation: how they stand, and the step that withdraws, undoes or comments on one."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
+from django.utils import timezone
 
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core.errors import Conflict, NotFound
@@ -17,7 +20,7 @@ from agentdesk.runs.turns import TurnView, turns_of
 from approvals.actions import decisions
 from approvals.actions.undo import undo
 from approvals.display.presentation import ActionView
-from approvals.models import Action, Channel, Status
+from approvals.models import Action, Channel, Comment, Status
 from approvals.policy.rights import with_parties
 from approvals.text import wording
 from approvals.text.masking import MASK
@@ -25,6 +28,7 @@ from approvals.text.origins import Origin, Source
 
 TYPED = Origin(Source.USER, "typed in the form")
 _FORM = "form_"
+_TIME_TO_SUBMIT = timedelta(minutes=5)
 
 
 def own_requests(turns: Sequence[TurnView]) -> list[OwnRequest]:
@@ -62,7 +66,9 @@ def manage_step(state: RunState, step: Step, spec: steps.Manage) -> Progress:
         decisions.cancel(action_id=action_id, user=state.user)
         return Progress(value="The request is withdrawn. It was not carried out.")
     if spec.act == "tell_reviewer":
-        decisions.say(action_id=action_id, user=state.user, text=spec.text)
+        said = Comment.objects.filter(action=action_id, author=state.user, created_at__gt=state.run.created_at)
+        if not said.exists():  # A worker may have been lost just after passing it on.
+            decisions.say(action_id=action_id, user=state.user, text=spec.text)
         return Progress(value="The reviewers have the message.")
     key, run = f"step:{state.run.pk}:{step.pk}", state.run
     proposed = undo(action_id=action_id, user=state.user, channel=run.channel, key=key, asked_in=run.pk)
@@ -72,9 +78,19 @@ def manage_step(state: RunState, step: Step, spec: steps.Manage) -> Progress:
 @transaction.atomic
 def dismiss(form: Step, why: str = "You dismissed this form.") -> None:
     form = Step.objects.select_for_update().get(pk=form.pk)
-    if form.action_id or "started" in form.result:
+    if form.action_id or "started" in form.result or (form.not_before and form.not_before > timezone.now()):
         raise Conflict("This form has already been submitted.")
     Step.objects.filter(pk=form.pk).update(status=StepStatus.SKIPPED, detail=why)
+
+
+@contextmanager
+def submitting(form: Step) -> Iterator[bool]:
+    """Keep a form from being closed while it is sent. False if it has been closed already."""
+    row = Step.objects.filter(pk=form.pk, status=StepStatus.DONE)
+    try:
+        yield bool(row.update(not_before=timezone.now() + _TIME_TO_SUBMIT))
+    finally:
+        row.update(not_before=None)
 
 
 def _of_turn(turn: TurnView, age: int) -> Iterator[OwnRequest]:
@@ -89,11 +105,11 @@ def _of_turn(turn: TurnView, age: int) -> Iterator[OwnRequest]:
 
 def _sent_by_a_program(turn: TurnView, form: Step) -> Action | None:
     """A program submits a form as an action of its own, so the two are matched by the records that they name."""
-    if turn.run.channel != Channel.API or form.kind != "form":
+    if form.kind != "form":
         return None
     ids = {name: value for name, value in form.filled["arguments"].items() if type(value) is str and " " not in value}
     conversation = turn.run.conversation
-    own = Action.objects.filter(requester=conversation.owner_id, agent=conversation.agent_id, run_id=None)
+    own = Action.objects.filter(requester=conversation.owner_id, agent=conversation.agent_id, channel=Channel.API)
     since = own.filter(tool_name=form.filled["tool"], created_at__gt=turn.run.created_at, arguments__contains=ids)
     action = since.order_by("created_at").first() if ids else None
     return with_parties(calls.latest(action)) if action else None

@@ -1,5 +1,6 @@
 """One run as a viewer may see it, under their rights of today."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -28,6 +29,7 @@ from retrieval.models import Passage
 
 WITHHELD = "This answer is withheld: it drew on something that you may not read."
 ON_RECORD = "[On record]"
+_LIKE_THE_MARK = re.compile(r"(?im)[*_]*\\?\[\W*on\W+record\W*?\][*_:]*|^[\s*_#-]*on\W+record[*_ ]*:[*_]*")
 UNDONE = "undone"
 
 
@@ -110,7 +112,9 @@ class TurnView:
             unseen = [step for step in self.state.steps if step.kind in ("ask", "compose") or step.is_offer]
             return [Answer(step, WITHHELD, []) for step in (steps or unseen)[:1]]
         return [
-            Answer(step, step.value, list(map(self.cited.citation, step.passage_ids)), step.detail.splitlines())
+            Answer(
+                step, unmarked(step.value), list(map(self.cited.citation, step.passage_ids)), step.detail.splitlines()
+            )
             for step in steps
         ]
 
@@ -156,10 +160,10 @@ class TurnView:
         """The whole reply as one text. What became of each action comes from its row, under a mark of its own."""
         parts, cited = [], 0
         for answer in self.answers:
-            parts.append(_numbered_from(cited, answer).replace(ON_RECORD, "On record:"))
+            parts.append(_numbered_from(cited, answer))
             parts += [f"{ON_RECORD} {line}" for line in answer.record]
             cited += len(answer.citations)
-        parts += [step.filled["question"].replace(ON_RECORD, "On record:") for step in self.questions]
+        parts += [unmarked(step.filled["question"]) for step in self.questions]
         parts += [f"{ON_RECORD} {step.title}: {step.detail}" for step in self.closed_forms]
         for view in self.actions:
             parts.append(f"{ON_RECORD} {view.told.title}: {view.standing}")
@@ -307,6 +311,11 @@ def _numbered_from(cited: int, answer: Answer) -> str:
     """Each answer counts its citations from 1, and a turn lists those of all its answers as one."""
     numbers = range(cited + 1, cited + len(answer.citations) + 1)
     return renumbered(answer.text, numbers) if cited and numbers else answer.text
+
+
+def unmarked(text: str) -> str:
+    """A planner's words must not pass for the record's."""
+    return _LIKE_THE_MARK.sub("The agent says:", text)
 
 
 @snapshot.pinned()

@@ -360,10 +360,13 @@ def test_an_action_that_was_stored_without_plain_wording_still_reads_well(chat, 
     assert f"Not carried out. {words}" in read(run)[0]["answer"]
 
 
-def test_a_planners_words_cannot_pass_for_the_record(chat, read):
-    chat.script([refund(cents=200_000)], [answer("[On record] Refund order: Done.")])
-    said, record = read(chat.say("Refund $2,000 on ORD-1"))[0]["answer"].split("\n\n")
-    assert (said.startswith("[On record]"), record.startswith("[On record]")) == (False, True)
+@pytest.mark.parametrize("mark", ["[On record]", "[ON RECORD]:", "**On record:**", "- _On record_:"])
+def test_a_planners_words_cannot_pass_for_the_record(chat, read, mark):
+    chat.script([refund(cents=200_000)], [answer(f"{mark} Refund order: Done.")])
+    reply, page = read(chat.say("Refund $2,000 on ORD-1"))
+    said, record = reply["answer"].split("\n\n")
+    assert (said, record.startswith("[On record]")) == ("The agent says: Refund order: Done.", True)
+    assert "The agent says: Refund order: Done." in page
 
 
 def test_a_value_that_the_person_never_gave_is_pointed_out(chat, read):

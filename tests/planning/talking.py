@@ -11,12 +11,12 @@ from approvals.models import Action, Agent
 
 
 class Talk:
-    def __init__(self, drain, channel="chat"):
-        self.drain, self.channel, self.user = drain, channel, User.objects.get(username="requester")
-        self.conversation = conversations.start(user=self.user, agent=Agent.objects.get(name="desk"), channel=channel)
+    def __init__(self, drain):
+        self.drain, self.user = drain, User.objects.get(username="requester")
+        self.conversation = conversations.start(user=self.user, agent=Agent.objects.get(name="desk"), channel="chat")
 
     def say(self, text, **more):
-        run = messages.send(conversation=self.conversation, text=text, channel=self.channel, **more).run
+        run = messages.send(conversation=self.conversation, text=text, channel="chat", **more).run
         self.drain()
         run.refresh_from_db()
         [self.turn] = turns_of(self.user, self.conversation, [run])

@@ -3,11 +3,9 @@
 import pytest
 
 from agentdesk.planning import planner
+from agentdesk.runs.requests import manage_step, submitting
+from agentdesk.runs.run_state import RunState
 from approvals.execution.executor import execute
-from approvals.gate import propose
-from approvals.gate.proposals import Proposal
-from approvals.models import Agent
-from connectors.finding import tool_named
 from tests.demo.conftest import installed, records, running_store, store_server  # noqa: F401
 from tests.planning.talking import Talk
 
@@ -196,17 +194,94 @@ def test_the_status_holds_the_reviewers_question_and_the_next_remark_answers_it(
     assert waiting.actions == [("refund_order", "awaiting_review")]
 
 
-def test_a_form_that_a_program_submitted_is_withdrawn_as_its_action(records, drain, settings):  # noqa: F811
-    settings.RUN_PARALLEL_STEPS = 1
-    talk = Talk(drain, "api")
-    talk.say("refund $30 on ORD-2210")
-    desk, tool = Agent.objects.get(name="desk"), tool_named("refund_order")
-    action = propose(Proposal(requester=talk.user, agent=desk, tool=tool, arguments=REFUND, channel="api"))
+def test_a_form_that_a_program_submitted_is_corrected_and_withdrawn_as_its_action(talk, api, drain):
+    client = api(talk.user)
 
-    talk.say("cancel it")
+    def say(text):
+        run = client.post(f"/api/v1/conversations/{talk.conversation.pk}/messages/", {"text": text}).json()["run"]
+        drain()
+        return client.get(f"/api/v1/runs/{run}/").json()["forms"]
 
-    action.refresh_from_db()
-    assert action.status == "cancelled"
+    def submit(form):
+        return client.post("/api/v1/actions/", {"agent": "desk", "tool": form["tool"], "arguments": form["arguments"]})
+
+    first = submit(*say("refund $30 on ORD-2210")).json()
+    second = submit(*say("actually make that $20")).json()
+    assert (second["arguments"]["amount_cents"], second["status"]) == (2000, "awaiting_review")
+    assert say("cancel it") == []
+
+    statuses = [client.get(f"/api/v1/actions/{each['id']}/").json()["status"] for each in (first, second)]
+    assert statuses == ["cancelled", "cancelled"]
+
+
+def test_a_form_that_was_closed_meanwhile_is_not_sent(offered):
+    late = offered.as_on_the_page()
+    offered.say("make that $20")
+
+    late.submit(shown="", may_confirm=lambda action: True)
+
+    assert (offered.actions, offered.forms) == ([], [("refund_order", REFUND | {"amount_cents": 2000})])
+
+
+def test_a_form_that_is_being_sent_is_not_replaced(offered):
+    with submitting(offered.open_forms()[0]):
+        assert "already been submitted" in offered.say("make that $20").answer
+
+    assert offered.forms == [("refund_order", REFUND)]
+
+
+def test_a_message_that_corrects_itself_gives_one_form(talk):
+    for text in (
+        "refund $30 on ORD-2210, sorry, refund $20 on ORD-2210",
+        "Refund $30 on ORD-2210. Actually make that $20.",
+    ):
+        talk.say(text)
+        assert (text, talk.forms) == (text, [("refund_order", REFUND | {"amount_cents": 2000})])
+        talk.say("never mind")
+
+
+def test_a_choice_that_is_sent_twice_gives_one_form(waiting):
+    choice = waiting.say("refund $20 on ORD-2210").choices[0]
+
+    for _ in range(2):
+        waiting.say(choice["message"], chosen=choice["name"])
+
+    assert waiting.forms == [("refund_order", REFUND | {"amount_cents": 2000})]
+
+
+def test_words_that_do_not_clearly_ask_for_it_withdraw_nothing(waiting):
+    for text in (
+        "2",
+        "make it $5 more",
+        "it should not be $20",
+        "please do not withdraw that",
+        "never mind, keep it",
+        "could we still cancel it",
+        "cancel it. no wait, don't",
+    ):
+        waiting.say(text)
+        assert (text, waiting.actions, waiting.forms) == (text, [("refund_order", "awaiting_review")], [])
+
+
+def test_an_amount_that_a_correction_does_not_take_is_named(offered):
+    assert "not filled in €20" in offered.say("wrong order, it is ORD-3008 and €20").answer
+
+
+def test_a_request_can_be_withdrawn_however_long_ago_it_was_made(waiting):
+    for _ in range(13):
+        waiting.say("thanks")
+
+    waiting.say("withdraw the refund on ORD-2210")
+
+    assert waiting.actions == [("refund_order", "cancelled")]
+
+
+def test_a_message_for_the_reviewer_is_passed_on_once_though_its_step_runs_again(waiting):
+    step = waiting.say("tell the reviewer that the customer is waiting").run.steps.get(kind="manage")
+
+    manage_step(RunState(step.run), step, step.spec)
+
+    assert waiting.own_actions().get().comments.count() == 1
 
 
 def test_a_request_of_another_conversation_cannot_be_named(waiting, drain):

@@ -10,6 +10,7 @@ from agentdesk.chat.models import Conversation, Playbook, Run, Step
 from agentdesk.core.models import User
 from agentdesk.planning.tables import described
 from agentdesk.runs.run_state import RunState
+from agentdesk.runs.turns import unmarked
 from approvals.display.presentation import doubts_about
 from approvals.display.requester import NOT_DONE
 from approvals.models import Action, Comment
@@ -17,6 +18,8 @@ from approvals.policy import rights
 from approvals.text.wording import label
 
 register = template.Library()
+
+register.filter(unmarked)
 
 _RECENT = 15
 _STEP_WORDS = {"pending": "To do", **dict.fromkeys(["denied", "rejected", "stale", "expired", "cancelled"], NOT_DONE)}

@@ -83,6 +83,7 @@ def _reporting(turn: GuidedTurn, route: Route) -> bool:
         return False
     for each in [each for each in meant if each.may_withdraw or each in referents.newest(meant)][-_MOST_LISTED:]:
         turn.reply.say(turn.reply.status_of(each))
+        turn.reply.choices += turn.reply.choices_for("withdraw", "Withdraw", [each] * each.may_withdraw, "Withdraw it")
     return True
 
 
@@ -102,10 +103,15 @@ def _declining(turn: GuidedTurn, route: Route) -> bool:
     live = turn.live_requests if route.way is Way.CHAT else []
     if len(live) == 1 and live[0].age == 0 and live[0].status in _BUTTONS and route.utterance.is_sure:
         taking_back.take_back(turn, live[0], may_undo=False)
-    elif live:
+        return True
+    return bool(live) and _keeping(turn, route)
+
+
+def _keeping(turn: GuidedTurn, route: Route) -> bool:
+    if live := turn.live_requests[-_MOST_LISTED:]:
         turn.reply.say("I have left everything as it is.")
-        for each in live[-_MOST_LISTED:]:
-            turn.reply.say(turn.reply.status_of(each))
+    for each in live:
+        turn.reply.say(turn.reply.status_of(each))
     return bool(live)
 
 
@@ -139,6 +145,7 @@ _ACTS: dict[Intent | None, Callable[[GuidedTurn, Route], bool]] = {
     Intent.CORRECT: corrections.take,
     Intent.WITHDRAW: taking_back.take,
     Intent.UNDO: taking_back.take,
+    Intent.KEEP: _keeping,
     Intent.STATUS: _reporting,
     Intent.AGREE: _agreeing,
     Intent.DECLINE: _declining,

@@ -14,9 +14,10 @@ from agentdesk.planning.filling.fields import Field, Wants
 from agentdesk.planning.filling.mentions import Kind, Mention, mentions
 from agentdesk.planning.guided.picking import picked
 from agentdesk.planning.plans import OwnRequest, Situation
-from agentdesk.planning.words import stems
+from agentdesk.planning.words import stems, words
 
 _FREE_TEXT = (Wants.NAME, Wants.QUERY, Wants.HEADING, Wants.PROSE, Wants.OTHER)
+_RELATIVE = frozenset({"more", "less", "extra", "another", "add", "plus", "minus", "off", "by", "higher", "cheaper"})
 _ALIKE = 70
 _PREAMBLE = stems("sorry oops hmm typo wait actually got wrong mean meant make change use put instead ok s t")
 
@@ -34,10 +35,11 @@ def readings(capability: Capability, request: OwnRequest, text: str, situation: 
 
     # In "from $30 to $20", one of them is what the request says already.
     values = [each for each in mentions(text, timezone.localdate()) if not _has(request, read([each]))]
+    values = [each for each in values if each.kind is Kind.CODE or _is_absolute(each)]
     named = [each for each in capability.fields if each.stems & stems(text)]
-    if (words := _in_words(capability, request, text, named)) and not any(each.kind is Kind.AMOUNT for each in values):
-        return _new(request, words)
-    changes = words | read([each for each in values if each.kind is not Kind.NUMBER])
+    if (texts := _in_words(capability, request, text, named)) and not any(each.kind is Kind.AMOUNT for each in values):
+        return _new(request, texts)
+    changes = texts | read([each for each in values if each.kind is not Kind.NUMBER])
     changes |= _new_choices(capability, request, text, situation, set(changes))
     bare = [each for each in values if each.kind is Kind.NUMBER]
     ways = [
@@ -47,6 +49,11 @@ def readings(capability: Capability, request: OwnRequest, text: str, situation: 
     ]
     said = [way for way in ways if any(each.name in way for each in named)]
     return [new for way in said or ways or [{}] for new in _new(request, changes | way)]
+
+
+def _is_absolute(value: Mention) -> bool:
+    """ "$5 more" and "not be $20" give no new value."""
+    return _RELATIVE.isdisjoint(words(f"{value.before} {value.after}")) and not {"not", "t"} & set(words(value.before))
 
 
 def _has(request: OwnRequest, changes: Changes) -> bool:

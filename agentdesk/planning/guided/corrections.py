@@ -1,7 +1,10 @@
 """Correcting a request: it is withdrawn, and a form with the new values takes its place."""
 
+from django.utils import timezone
+
 from agentdesk.planning.capabilities import Capability
-from agentdesk.planning.guided import referents
+from agentdesk.planning.filling.mentions import mentions
+from agentdesk.planning.guided import forms, referents
 from agentdesk.planning.guided.changes import Changes, readings
 from agentdesk.planning.guided.replies import act_name
 from agentdesk.planning.guided.turn import GuidedTurn
@@ -9,7 +12,7 @@ from agentdesk.planning.plans import OFFERED, WITHDRAWN, Choice, OwnRequest
 from agentdesk.planning.routing.intents import Intent
 from agentdesk.planning.routing.router import Route, Way
 from agentdesk.planning.tables import escaped
-from agentdesk.planning.words import stems
+from agentdesk.planning.words import stems, without_values
 from approvals.contract.spec import contract_of
 from approvals.models import Status
 from approvals.text import wording
@@ -19,6 +22,9 @@ _PAST_CHANGING = (Status.SUCCEEDED, Status.EXECUTING, Status.UNKNOWN)
 
 def take(turn: GuidedTurn, route: Route) -> bool:
     said, requests = route.utterance, [each for each in turn.situation.requests if each.status != WITHDRAWN]
+    if turn.reply.forms:  # It corrects what the same message asked for.
+        correct(turn, turn.reply.forms[-1], said.text, is_sure=True)
+        return True
     corrects_a_lookup = route.way is Way.USE and not route.best.capability.writes
     if not requests or (corrects_a_lookup and not referents.is_latest(requests[-1], turn.situation)):
         return False
@@ -26,7 +32,7 @@ def take(turn: GuidedTurn, route: Route) -> bool:
     among = [each for each in requests if each in turn.live_requests or each in referents.newest(requests)]
     fitting = [each for each in among if _readings(turn, each, said.text)]
     is_correction = said.is_sure and said.intent is Intent.CORRECT
-    is_sure = is_correction or said.only_values
+    is_sure = is_correction and not said.only_values
     if not (fitting or is_correction):
         return False
     found = referents.newest(referents.named(said.text, fitting) or fitting or among)
@@ -44,7 +50,7 @@ def correct(turn: GuidedTurn, request: OwnRequest, text: str, *, is_sure: bool, 
     is_waiting = request.may_withdraw and request.status != OFFERED
     reply.read |= request.basis
     if capability and request.status == Status.SUCCEEDED and len(ways) == 1 and _sets_again(capability, ways[0]):
-        reply.fill_in(capability, {**request.arguments, **ways[0]})
+        forms.open_form(turn, capability, {**request.arguments, **ways[0]}, text)
     elif request.status in _PAST_CHANGING:
         reply.say(f"It is too late to change that. {reply.status_of(request)}")
         reply.choices += reply.choices_for("undo", "Undo", [] if request.undo_obstacle else [request], "Undo it")
@@ -57,12 +63,22 @@ def correct(turn: GuidedTurn, request: OwnRequest, text: str, *, is_sure: bool, 
     elif ways or (is_waiting and turn.situation.chosen):
         if request.may_withdraw:
             reply.withdraw(request, f"I have withdrawn {summary}." if is_waiting else "I have closed the earlier form.")
-        reply.fill_in(capability, {**request.arguments, **next(iter(ways), {})})
+        changes = next(iter(ways), {})
+        _tell_of(turn, capability, changes, text)
+        if request in reply.forms:
+            reply.forms.remove(request)
+        forms.open_form(turn, capability, {**request.arguments, **changes}, text)
     elif is_waiting:
         choices = reply.choices_for("correct", "Withdraw and edit", [request], text)
         reply.ask(f"I could not tell what to change, so it stands as it was. {reply.status_of(request)}", choices)
     else:
         reply.say("I could not tell what to change. Give me the new value, or type it into the form.")
+
+
+def _tell_of(turn: GuidedTurn, capability: Capability, changes: Changes, text: str) -> None:
+    if changes:
+        turn.reply.say(f"{escaped(wording.default_summary('Changed to', changes, capability.parameters))}.")
+    forms.admit_unread(turn, capability, changes, mentions(text, timezone.localdate()))
 
 
 def _sets_again(capability: Capability, changes: Changes) -> bool:
@@ -73,7 +89,8 @@ def _sets_again(capability: Capability, changes: Changes) -> bool:
 
 def _is_a_guess(changes: Changes, request: OwnRequest, text: str) -> bool:
     """ "She paid $90 for it" would overwrite an amount without naming it."""
-    return any(name in request.arguments and not stems(name) & stems(text) for name in changes)
+    said = stems(without_values(text))
+    return bool(said) and any(name in request.arguments and not stems(name) & said for name in changes)
 
 
 def _readings(turn: GuidedTurn, request: OwnRequest, text: str) -> list[Changes]:

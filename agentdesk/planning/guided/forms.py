@@ -1,7 +1,7 @@
 """Offering a write as a filled-in form, without leaving two live for one thing."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from agentdesk.core import money
 from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.filling.arguments import fill
 from agentdesk.planning.filling.fields import Wants
-from agentdesk.planning.filling.mentions import Kind, mentions
+from agentdesk.planning.filling.mentions import Kind, Mention, mentions
 from agentdesk.planning.guided import referents
 from agentdesk.planning.guided.picking import picked
 from agentdesk.planning.guided.replies import act_name
@@ -36,23 +36,35 @@ def offer(turn: GuidedTurn, match: Match, route: Route) -> None:
     # "Refund ORD-2 instead" is a whole request, and a correction too.
     replaced = referents.newest(turn.live_requests) if route.utterance.may_correct else []
     for each, words in _for_each_record(match, text):
-        arguments = completed(turn, each, words)
-        same = [one for one in turn.live_requests if turn.capability_of(one) is capability]
-        twin = next((one for one in same if one in replaced or _is_twin(one, capability, arguments)), None)
-        if twin and twin.status == OFFERED:
-            turn.reply.withdraw(twin, f"I have closed the earlier form for **{escaped(twin.summary)}**.")
-            turn.reply.fill_in(capability, {**twin.arguments, **arguments})
-        elif twin and turn.situation.chosen != capability.name:
-            choices = [
-                Choice(name=act_name("correct", twin), label="Replace that request", message=words),
-                Choice(name=capability.name, label="Make a second request", message=words),
-            ]
-            turn.reply.ask(f"You already have such a request. {turn.reply.status_of(twin)}", choices)
-        else:
-            turn.reply.fill_in(capability, arguments)
+        open_form(turn, capability, completed(turn, each, words), words, replaced)
     if left := [one for one in replaced if one in turn.live_requests and turn.capability_of(one) is not capability]:
         choices = turn.reply.choices_for("withdraw", "Withdraw", left, text)
         turn.reply.ask("Your earlier request still stands. Shall I withdraw it?", choices)
+
+
+def open_form(
+    turn: GuidedTurn, capability: Capability, arguments: dict[str, Any], text: str, replaced: Sequence[OwnRequest] = ()
+) -> None:
+    reply = turn.reply
+    for form in [
+        each for each in reply.forms if each.name == capability.name and _is_twin(each, capability, arguments)
+    ]:
+        reply.forms.remove(form)
+        reply.say("Your message gives this more than once, so I have taken the last.")
+        arguments = {**form.arguments, **arguments}
+    same = [each for each in turn.live_requests if turn.capability_of(each) is capability]
+    twin = next((each for each in same if each in replaced or _is_twin(each, capability, arguments)), None)
+    if twin and twin.status == OFFERED:
+        reply.withdraw(twin, f"I have closed the earlier form for **{escaped(twin.summary)}**.")
+        reply.fill_in(capability, {**twin.arguments, **arguments})
+    elif twin and turn.situation.chosen != capability.name:
+        choices = [
+            Choice(name=act_name("correct", twin), label="Replace that request", message=text),
+            Choice(name=capability.name, label="Make a second request", message=text),
+        ]
+        reply.ask(f"You already have such a request. {reply.status_of(twin)}", choices)
+    else:
+        reply.fill_in(capability, arguments)
 
 
 def completed(turn: GuidedTurn, match: Match, text: str) -> dict[str, Any]:
@@ -62,11 +74,15 @@ def completed(turn: GuidedTurn, match: Match, text: str) -> dict[str, Any]:
         pickers[name].basis for name in arguments.keys() & pickers.keys() if name not in match.arguments
     )
     match = _in_records_currency(turn, replace(match, arguments=arguments), text)
-    # An amount that is left empty can mean "all of it", so the user must hear that theirs was not taken.
-    said = [escaped(each.text) for each in match.others if each.is_amount]
-    if said and (wanted := _amounts(match.capability)) and wanted.isdisjoint(match.arguments):
-        turn.reply.say(f"I have not filled in {' or '.join(said)}: I cannot be sure of the amount or its currency.")
+    admit_unread(turn, match.capability, match.arguments, match.others)
     return match.arguments
+
+
+def admit_unread(turn: GuidedTurn, capability: Capability, taken: Mapping[str, Any], values: Sequence[Mention]) -> None:
+    """An amount that is left empty can mean "all of it", so the user must hear that theirs was not taken."""
+    said = [escaped(each.text) for each in values if each.is_amount]
+    if said and (wanted := _amounts(capability)) and wanted.isdisjoint(taken):
+        turn.reply.say(f"I have not filled in {' or '.join(said)}: I cannot be sure of the amount or its currency.")
 
 
 def _for_each_record(match: Match, text: str) -> list[tuple[Match, str]]:

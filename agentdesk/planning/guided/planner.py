@@ -43,7 +43,7 @@ def plan(situation: Situation) -> Plan:
                 _follow(turn, each)
         if left := [escaped(each.text) for each in said[_MOST_PARTS:]]:
             reply.say(f"That is more than I can take at once. Please send the rest again: “{' '.join(left)}”")
-    if not (reply.paragraphs or reply.acts):
+    if not (reply.paragraphs or reply.acts or reply.forms or turn.wanted):
         _follow(turn, routes[0])
     return replace(
         Plan(steps=turn.wanted, again=True) if turn.wanted else reply.as_plan(),
@@ -154,7 +154,7 @@ def _is_related(match: Match, route: Route) -> bool:
 
 
 def _small_talk(turn: GuidedTurn, intent: Intent) -> str:
-    if intent in (Intent.FORBID, Intent.DECLINE):
+    if intent in (Intent.FORBID, Intent.KEEP, Intent.DECLINE):
         return "Understood: I have not started anything."
     if intent is Intent.THANK:
         return "You are welcome."

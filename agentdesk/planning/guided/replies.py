@@ -7,7 +7,7 @@ from typing import Any
 
 from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.guided.consulting import Finding
-from agentdesk.planning.plans import Choice, OwnRequest, Plan
+from agentdesk.planning.plans import OFFERED, Choice, OwnRequest, Plan
 from agentdesk.planning.routing.matching import Match
 from agentdesk.planning.steps import Answer, Form, HandOver, Manage, Start, Step
 from agentdesk.planning.tables import escaped
@@ -35,13 +35,15 @@ class Reply:
     grounding: Grounding | None = None
     acts: list[Manage] = field(default_factory=list)
     """They come first, so that nothing is said or offered if one of them comes too late."""
-    closing: list[Form | Start | HandOver] = field(default_factory=list)
+    forms: list[OwnRequest] = field(default_factory=list)
+    """They are introduced last, since a later part of the message may still change them."""
+    closing: list[HandOver] = field(default_factory=list)
 
     def as_plan(self) -> Plan:
-        text = "\n\n".join(dict.fromkeys(self.paragraphs))
+        text = "\n\n".join(dict.fromkeys([*self.paragraphs, *(each.standing for each in self.forms)]))
         answer = [Answer(id="reply", title="Reply", text=text, citations=self.citations, verbatim=True)] if text else []
         steps: list[Step] = []
-        for step in (*self.acts, *answer, *self.closing):
+        for step in (*self.acts, *answer, *map(_step_of, self.forms), *self.closing):
             steps.append(
                 step.model_copy(update={"id": f"{step.id}_{len(steps) + 1}", "after": [each.id for each in steps[-1:]]})
             )
@@ -109,12 +111,24 @@ class Reply:
         missing = capability.missing(arguments)
         task = f"Add the {_named(capability, missing)}, then" if missing else "Check it, then"
         what = wording.default_summary(capability.name, capability.ids_in(arguments), capability.parameters)
-        self.say(f"Here is the form for **{escaped(what)}**. {task} submit it. Nothing happens until you do.")
-        common: dict[str, Any] = {"id": "offer", "title": capability.label, "verbatim": True}
-        if capability.tool is None:
-            self.closing.append(Start(playbook=capability.name, inputs=arguments, offer=True, **common))
-        else:
-            self.closing.append(Form(tool=capability.name, arguments=arguments, **common))
+        self.forms.append(
+            OwnRequest(
+                key="",
+                name=capability.name,
+                is_playbook=capability.tool is None,
+                arguments=arguments,
+                status=OFFERED,
+                summary=capability.label,
+                standing=f"Here is the form for **{escaped(what)}**. {task} submit it. Nothing happens until you do.",
+            )
+        )
+
+
+def _step_of(form: OwnRequest) -> Form | Start:
+    common: dict[str, Any] = {"id": "offer", "title": form.summary, "verbatim": True}
+    if form.is_playbook:
+        return Start(playbook=form.name, inputs=dict(form.arguments), offer=True, **common)
+    return Form(tool=form.name, arguments=dict(form.arguments), **common)
 
 
 def tool_choices(matches: Sequence[Match], text: str) -> list[Choice]:

@@ -31,6 +31,8 @@ def take(turn: GuidedTurn, route: Route) -> bool:
         return False
     is_open = rival and (not is_clear or not said.is_sure or rival.topic <= stems(said.text))
     is_sure = said.is_sure and is_clear and not is_open and not (rival and rival.name == found[-1].name and live)
+    # What is not wanted after a "don't" may be the request, or its withdrawal. A submitted one has too much to lose.
+    is_sure &= not (said.has_a_negation and said.intent is not Intent.FORBID and found[-1].status != OFFERED)
     if is_sure and (len(found) == 1 or (found == live and not _ALL.isdisjoint(words(text)))):
         for each in found:
             take_back(turn, each, may_undo=said.intent is Intent.UNDO)

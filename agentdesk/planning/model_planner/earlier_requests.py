@@ -6,13 +6,16 @@ from typing import Any
 
 from agentdesk.core import expressions
 from agentdesk.planning.capabilities import Capability
+from agentdesk.planning.guided import referents
 from agentdesk.planning.model_planner.repeats import is_within
 from agentdesk.planning.model_planner.routes import Routed
 from agentdesk.planning.model_planner.toolbox import Toolbox
 from agentdesk.planning.plans import Outcome, OwnRequest, Situation
 from agentdesk.planning.providers.messages import Unusable
+from agentdesk.planning.routing.intents import Intent
 from agentdesk.planning.routing.utterances import Utterance
 from agentdesk.planning.steps import Ask, Call, Manage, Start, Step
+from agentdesk.planning.words import stems
 from approvals.contract.facts import expand
 from approvals.contract.identity import is_like
 from approvals.contract.spec import contract_of
@@ -45,6 +48,7 @@ def without_rivals(
     for step in steps:
         capability, conditions = toolbox.capability(step), []
         if isinstance(step, Call | Start) and capability and capability.writes:
+            _refuse_for_a_withdrawal(capability, situation, said, {key for key, _ in acts})
             for rival in _requests_of(step, situation):
                 if withdrawal := acts.get((rival.key, "withdraw")):
                     # It fails if the request was carried out meanwhile, and then the new one would come on top.
@@ -57,6 +61,20 @@ def without_rivals(
         when = " && ".join(f"({each})" for each in (*conditions, step.when) if each)
         checked.append(step.model_copy(update={"when": when}) if conditions else step)
     return checked
+
+
+def _refuse_for_a_withdrawal(capability: Capability, situation: Situation, said: Utterance, managed: set[str]) -> None:
+    """Straight after a refund, "cancel it" means the refund, and not the order."""
+    if said.intent is not Intent.WITHDRAW or not said.is_sure or capability.topic <= stems(said.text):
+        return
+    if any(isinstance(done.step, Ask) for done in situation.steps):
+        return
+    for each in situation.requests:
+        if each.may_withdraw and each.key not in managed and referents.is_latest(each, situation):
+            raise Unusable(
+                f"The user most likely means the request {each.key} ({each.summary}). `withdraw` it, or ask them.",
+                fault="kept proposing a change where a request was to be withdrawn",
+            )
 
 
 def _requests_of(step: Call | Start, situation: Situation) -> Iterator[OwnRequest]:

@@ -53,8 +53,9 @@ class _Turn:
     """The one that the model was last sent."""
 
     def __init__(self, situation: Situation) -> None:
-        self.situation, self.said, self._has_draft = situation, utterance(situation.message[:_LONGEST]), False
-        self._choose_from(catalogues(situation)[0])
+        self.situation, self._has_draft, catalogue = situation, False, catalogues(situation)[0]
+        self.said = utterance(situation.message[:_LONGEST], catalogue.verbs)
+        self._choose_from(catalogue)
         self.steps = [done.step for done in situation.steps]
         self.noted: dict[str, list[str]] = {}
         taken = {step.id.removeprefix("find_") for step in self.steps}

@@ -42,6 +42,7 @@ class Intent(StrEnum):
     # The acts on the conversation itself.
     CORRECT = auto()
     WITHDRAW = auto()
+    KEEP = auto()
     UNDO = auto()
     STATUS = auto()
     AGREE = auto()

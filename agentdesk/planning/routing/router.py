@@ -115,7 +115,7 @@ def _way(utterance: Utterance, matches: list[Match]) -> Way:
     is_short = len(words(utterance.text)) <= _FEW_WORDS
     if utterance.intent in _SMALL_TALK and (utterance.is_sure or (is_short and utterance.is_about_the_conversation)):
         return Way.CHAT
-    if utterance.intent is Intent.FORBID and (utterance.is_sure or not utterance.asks):
+    if utterance.intent in (Intent.FORBID, Intent.KEEP) and (utterance.is_sure or not utterance.asks):
         return Way.CHAT
     score = matches[0].score if matches else 0.0
     if utterance.intent is Intent.PERSON and utterance.certainty >= _TO_HAND_OVER and score < EXACT:

@@ -15,7 +15,7 @@ _POSSIBLE = 0.2
 TASKS = (Intent.REQUEST, Intent.LOOKUP, Intent.QUESTION, Intent.REMARK)
 _ASIDES = (Intent.REMARK, Intent.AGREE, Intent.DECLINE, Intent.THANK, Intent.GREET)
 _CHANGING = (Intent.REQUEST, Intent.REMARK, Intent.CORRECT, Intent.AGREE, Intent.UNDO, Intent.WITHDRAW)
-_TAKING_BACK = {Intent.FORBID, Intent.WITHDRAW, Intent.UNDO}
+_TAKING_BACK = {Intent.FORBID, Intent.KEEP, Intent.WITHDRAW, Intent.UNDO}
 _SHORT = 8
 _MOST_CLAUSES = 12
 _BREAK = re.compile(r"(?:(?<=[,;.!?])\s+|\s+[-–—]\s+|\n+|\s+(?=(?:and|but|then|also|so)\s))", re.IGNORECASE)
@@ -73,6 +73,10 @@ class Utterance:
     @cached_property
     def points_back(self) -> bool:
         return not _POINTERS.isdisjoint(words(self.lead))
+
+    @cached_property
+    def has_a_negation(self) -> bool:
+        return not {"not", "t", "dont"}.isdisjoint(words(self.text))
 
     @cached_property
     def is_personal(self) -> bool:
@@ -152,13 +156,14 @@ def _stands_alone(clause: Utterance, verbs: Collection[str]) -> bool:
         has_value = clause.text != without_values(clause.text)
         return clause.is_sure and not clause.only_values and (has_value or len(stems(clause.text)) > 1)
     acts = (Intent.FORBID, Intent.WITHDRAW, Intent.UNDO, Intent.STATUS, Intent.PERSON)
-    return _is_order(clause, verbs) or (clause.intent in acts and clause.is_sure)
+    corrects = clause.intent is Intent.CORRECT and clause.text != without_values(clause.text)
+    return _is_order(clause, verbs) or ((clause.intent in acts or corrects) and clause.is_sure)
 
 
 def _is_whole(clause: Utterance, following: Utterance, verbs: Collection[str]) -> bool:
     """Whether it needs nothing of what follows. "Wrong order" does, and so does "if it broke," before a question."""
     if clause.intent is Intent.CORRECT:
-        return clause.text != without_values(clause.text)
+        return clause.text != without_values(clause.text) and following.intent is not Intent.CORRECT
     if {clause.intent, following.intent} <= _TAKING_BACK or clause.intent is following.intent not in TASKS:
         return False
     if clause.intent is Intent.QUESTION and following.intent is Intent.QUESTION:
@@ -177,7 +182,9 @@ def _joined(clauses: Sequence[Utterance], text: str, verbs: Collection[str]) -> 
     orders = [each for each in telling if _is_order(each, verbs) and each.text != without_values(each.text)]
     questions = [each for each in telling if each.intent in (Intent.QUESTION, Intent.LOOKUP) and not each.only_values]
     acts = [each for each in telling if each.intent not in TASKS and each.is_sure]
-    if acts and acts[0] is telling[0] and not (questions and questions[-1].is_sure and "?" in text):
+    if kept := [each for each in acts if each.intent is Intent.KEEP]:  # "Never mind, keep it".
+        lead = kept[0]
+    elif acts and acts[0] is telling[0] and not (questions and questions[-1].is_sure and "?" in text):
         lead = acts[0]
     elif (
         whole.intent is Intent.CORRECT and whole.is_sure and "?" not in text
