@@ -20,7 +20,7 @@ _SOUGHT = re.compile(r"\b(?:for|about|named|called|matching|mentioning|containin
 _TARGET = re.compile(r"(?<!like)(?<!want)(?<!need)\s+to\s+(.+?)(?=,?\s+because\b|$)", re.IGNORECASE)
 _STATEMENT = re.compile(r"(?!don'?t|do not)\S+ \S+ \S", re.IGNORECASE)
 _VAGUE = stems("another different new other")
-_COURTESY = re.compile(r"[\s,]*\b(?:please|thanks|thank you)\b[\s.!?]*$", re.IGNORECASE)
+_COURTESY = re.compile(r"(?:[\s,]*\b(?:please|thanks|thank you|instead)|(?:^|,\s*)sorry)\b[\s.!?]*$", re.IGNORECASE)
 _NEGATION = r"\b(?:no|not|without|don'?t|never)\b(?: \w+){0,2} "
 
 

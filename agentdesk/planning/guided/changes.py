@@ -84,7 +84,7 @@ def _in_words(capability: Capability, request: OwnRequest, text: str, named: lis
     is_value = len(rest) > (field not in named) and {"be", "is", "not"}.isdisjoint(
         rest[: 3 if field in named else None]
     )
-    values = phrases.values(field, " ".join(rest).removesuffix(" instead"), topic=set(), asked=True)
+    values = phrases.values(field, " ".join(rest), topic=set(), asked=True)
     return {field.name: values[0]} if is_value and values else {}
 
 

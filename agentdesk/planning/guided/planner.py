@@ -63,7 +63,7 @@ def _with_typed_choice(situation: Situation) -> Situation:
     fitting = [each for each in choices if stems(said.text) - stems("one please") <= stems(each.label)]
     if said.intent is Intent.AGREE and said.is_sure:
         fitting = choices
-    elif said.is_about_the_conversation and said.is_sure:
+    elif said.has_a_negation or (said.is_about_the_conversation and said.is_sure):
         fitting = []
     elif not fitting or not stems(said.text):
         return situation

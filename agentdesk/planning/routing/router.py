@@ -127,7 +127,8 @@ def _way(utterance: Utterance, matches: list[Match]) -> Way:
         return _way_to_answer(utterance, best)
     is_order = utterance.task is Intent.REQUEST and has_verb(best.capability, utterance)
     needed = (LIKELY if is_order else CLOSE) if utterance.task is Intent.REQUEST else EXACT
-    if not best.names_a_record and (score < needed or ("?" in utterance.text and not utterance.is_sure)):
+    is_doubtful = not utterance.is_sure if "?" in utterance.text else utterance.certainty < POSSIBLE and score < EXACT
+    if not best.names_a_record and (score < needed or is_doubtful):
         return Way.SEARCH
     # An id fits every tool of its kind, so alone it does not say which of them is wanted.
     is_loose = best.nearness < (LIKELY if utterance.task is Intent.REQUEST else CLOSE) and not is_order

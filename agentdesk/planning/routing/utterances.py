@@ -23,6 +23,7 @@ _BREAK = re.compile(r"(?:(?<=[,;.!?])\s+|\s+[-–—]\s+|\n+|\s+(?=(?:and|but|th
 _DICTATION = re.compile(r'"|:\s|\b(?:saying|because)\b', re.IGNORECASE)
 _COURTESIES = stems("hi hello hey ok okay well now actually pls plz kindly yes thanks go ahead help let s d u")
 _COURTESIES |= stems("like want wanna need wish instead")
+_NEGATIONS = frozenset({"not", "t", "dont"})
 _POINTERS = frozenset({"it", "its", "that", "this", "them", "their", "they", "those", "same", "him", "his", "her"})
 
 
@@ -76,7 +77,7 @@ class Utterance:
 
     @cached_property
     def has_a_negation(self) -> bool:
-        return not {"not", "t", "dont"}.isdisjoint(words(self.text))
+        return not _NEGATIONS.isdisjoint(words(self.text))
 
     @cached_property
     def is_personal(self) -> bool:
@@ -99,7 +100,8 @@ def utterances(message: str, verbs: Collection[str]) -> list[Utterance]:
     text = _tidy(message)
     groups: list[list[Utterance]] = [[]]
     for clause in _clauses(text, verbs):
-        if _stands_alone(clause, verbs) and any(_is_whole(each, clause, verbs) for each in groups[-1]):
+        goes_on = clause.intent is Intent.CORRECT and any(each.intent is Intent.CORRECT for each in groups[-1])
+        if not goes_on and _stands_alone(clause, verbs) and any(_is_whole(each, clause, verbs) for each in groups[-1]):
             groups.append([])
         groups[-1].append(clause)
     ends = [*(len(group[0].before) for group in groups[1:]), len(text)]
@@ -125,8 +127,11 @@ def _read(text: str) -> Utterance:
     scores = dict(recognise(re.sub(r"(?i)^(?:and|but|then|also|so) (?=\w+ \w)", "", lead)))
     if "?" in text:  # Taking a question for an order is the worse mistake.
         scores[Intent.REQUEST] -= 0.15
-    intent = max(scores, key=scores.__getitem__)
-    return Utterance(text, lead, intent, scores[intent], max(TASKS, key=scores.__getitem__))
+    if _NEGATIONS.intersection(words(lead)[:4]):  # So is taking a "don't" for one.
+        scores[Intent.REQUEST] -= 0.4
+    intent, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
+    clear_lead = max(scores[intent] - scores[second] - _POSSIBLE, 0)
+    return Utterance(text, lead, intent, scores[intent] + clear_lead, max(TASKS, key=scores.__getitem__))
 
 
 def _with_verbs(clause: Utterance, verbs: Collection[str]) -> Utterance:
@@ -163,7 +168,7 @@ def _stands_alone(clause: Utterance, verbs: Collection[str]) -> bool:
 def _is_whole(clause: Utterance, following: Utterance, verbs: Collection[str]) -> bool:
     """Whether it needs nothing of what follows. "Wrong order" does, and so does "if it broke," before a question."""
     if clause.intent is Intent.CORRECT:
-        return clause.text != without_values(clause.text) and following.intent is not Intent.CORRECT
+        return clause.text != without_values(clause.text)
     if {clause.intent, following.intent} <= _TAKING_BACK or clause.intent is following.intent not in TASKS:
         return False
     if clause.intent is Intent.QUESTION and following.intent is Intent.QUESTION:
