@@ -10,6 +10,7 @@ from agentdesk.planning.routing.matching import has_verb
 from agentdesk.planning.routing.router import Route, Way
 from agentdesk.planning.steps import HandOver, Manage
 from agentdesk.planning.tables import escaped
+from agentdesk.planning.words import spaced, stems
 from approvals.models import Status
 
 PERSON = "@person"
@@ -42,8 +43,8 @@ def hand_over(turn: GuidedTurn, reason: str) -> None:
 def _act_of(turn: GuidedTurn, route: Route) -> Intent | None:
     said, live = route.utterance, turn.live_requests
     if said.intent is Intent.FORBID:
-        is_live = any(each.capability.name == request.name for each in route.matches[:1] for request in live)
-        return Intent.WITHDRAW if is_live else None
+        is_live = any(stems(spaced(each.name).partition(" ")[0]) & stems(said.text) for each in live)
+        return Intent.WITHDRAW if is_live else Intent.KEEP if route.way is Way.CHAT else None
     if said.is_about_the_conversation:
         return said.intent
     if not live or not referents.is_latest(live[-1], turn.situation) or "?" in said.text:
@@ -82,8 +83,7 @@ def _reporting(turn: GuidedTurn, route: Route) -> bool:
     if not meant or (is_lookup and not referents.is_latest(meant[-1], turn.situation)):
         return False
     for each in [each for each in meant if each.may_withdraw or each in referents.newest(meant)][-_MOST_LISTED:]:
-        turn.reply.say(turn.reply.status_of(each))
-        turn.reply.choices += turn.reply.choices_for("withdraw", "Withdraw", [each] * each.may_withdraw, "Withdraw it")
+        _report(turn, each)
     return True
 
 
@@ -111,8 +111,14 @@ def _keeping(turn: GuidedTurn, route: Route) -> bool:
     if live := turn.live_requests[-_MOST_LISTED:]:
         turn.reply.say("I have left everything as it is.")
     for each in live:
-        turn.reply.say(turn.reply.status_of(each))
+        _report(turn, each)
     return bool(live)
+
+
+def _report(turn: GuidedTurn, request: OwnRequest) -> None:
+    turn.reply.say(turn.reply.status_of(request))
+    if request.may_withdraw:
+        turn.reply.choices += turn.reply.choices_for("withdraw", "Withdraw", [request], "Withdraw it")
 
 
 def _telling(turn: GuidedTurn, route: Route) -> bool:
