@@ -54,6 +54,10 @@ class Capability:
         return stems(spaced(self.name))
 
     @cached_property
+    def vocabulary(self) -> set[str]:
+        return self.topic | stems(" ".join([self.description, *self.examples, *map(spaced, self.properties)]))
+
+    @cached_property
     def verbs(self) -> set[str]:
         """The first words of its name, its description and its examples."""
         firsts = (word for phrase in (self.description, *self.examples) for word in words(phrase)[:1])

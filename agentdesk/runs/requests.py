@@ -60,7 +60,7 @@ def manage_step(state: RunState, step: Step, spec: steps.Manage) -> Progress:
         if spec.act != "withdraw":
             raise Conflict("That form has not been submitted.")
         dismiss(Step.objects.get(pk=spec.request.removeprefix(_FORM)), "This form was closed by a later message.")
-        return Progress(value="The form is closed. It was never submitted.")
+        return Progress(value="The form is closed. It will not be carried out.")
     action_id = UUID(spec.request)
     if spec.act == "withdraw":
         decisions.cancel(action_id=action_id, user=state.user)
@@ -128,9 +128,9 @@ def _of_form(turn: TurnView, step: Step, age: int) -> OwnRequest:
         age=age,
         status=OFFERED if step.is_open_offer else WITHDRAWN,
         summary=wording.past_summary(name, arguments),
-        standing="The form has not been submitted." if step.is_open_offer else "The form was closed unsent.",
+        standing="Its form is open, and waits for you." if step.is_open_offer else "Its form is closed.",
         may_withdraw=step.is_open_offer,
-        undo_obstacle="The form was never submitted, so there is nothing to undo.",
+        undo_obstacle="Nothing was carried out, so there is nothing to undo.",
         basis=derivation.of_run(turn.state),
     )
 

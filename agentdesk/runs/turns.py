@@ -269,7 +269,8 @@ class TurnView:
             for line in self.outline
             if (step := line["step"]).kind != "answer" and not step.is_offer
         ]
-        return lines if len(lines) > 1 and (self.rights.is_owner or not self.withheld) else []
+        is_long = len(lines) > 1 and any(line["step"].kind not in ("search", "manage") for line in lines)
+        return lines if is_long and (self.rights.is_owner or not self.withheld) else []
 
     def _status_of(self, step: Step) -> str:
         """A step's row stays `done` when its write is undone, since later steps were worked out from its result."""

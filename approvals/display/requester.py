@@ -78,7 +78,7 @@ class RequesterView:
 
     @property
     def title(self) -> str:
-        return f"{'Undo: ' if self.action.undoes_id else ''}{self.view.summary.rstrip('.')}"
+        return f"{'To undo it: ' if self.action.undoes_id else ''}{self.view.summary.rstrip('.')}"
 
     @cached_property
     def is_undone(self) -> bool:

@@ -194,6 +194,72 @@ def test_the_status_holds_the_reviewers_question_and_the_next_remark_answers_it(
     assert waiting.actions == [("refund_order", "awaiting_review")]
 
 
+def test_an_answer_to_the_reviewer_is_never_taken_for_a_correction(waiting):
+    for text in ("only the one chair, no picture as it's below 100", "no, we don't need one, it's under $100"):
+        waiting.reviewer_asks("Which item, and is there a photo?")
+        if waiting.say(text).choices:
+            waiting.click("reviewer")
+        assert waiting.own_actions().get().comments.last().text == text
+
+    waiting.reviewer_asks("Is $30 right?")
+    assert len(waiting.say("no, make it $20").choices) == 2
+    assert (waiting.actions, waiting.forms) == ([("refund_order", "awaiting_review")], [])
+
+
+def test_a_pronoun_means_the_record_that_came_up_last(talk):
+    talk.say("where is ORD-3021")
+    talk.say("pull up sample dental")
+
+    [listed] = talk.say("what orders do they have").records
+
+    assert listed.step.filled["arguments"] == {"customer_id": "CUS-106"}
+
+
+def test_something_else_of_theirs_is_not_the_order(waiting):
+    waiting.say("customer also wants to cancel their magazine")
+
+    assert [arguments for _, arguments in waiting.forms if arguments] == []
+    assert waiting.actions == [("refund_order", "awaiting_review")]
+
+
+def test_a_correction_changes_only_what_it_is_about(talk):
+    talk.say("open a ticket for CUS-103 about a squeaky chair")
+    talk.say("make it low prio")
+    talk.say("change the address of ORD-3002 to 14 Elm Road")
+    talk.say("its 41 not 14")
+
+    [(_, ticket), (_, address)] = talk.forms
+    assert (ticket["title"], ticket["priority"], address["address"]) == ("a squeaky chair", "low", "41 Elm Road")
+
+
+def test_one_request_gives_way_to_another_in_one_message(talk):
+    talk.say("cancel ORD-3026")
+    talk.say("no dont cancel, just hold it")
+
+    assert talk.forms == [("hold_order", {"order_id": "ORD-3026"})]
+
+
+def test_a_request_can_be_named_by_its_place(talk):
+    talk.say("refund $5 on ORD-2210 and $7 on ORD-3001")
+    talk.say("scrap the first one")
+
+    assert talk.forms == [("refund_order", {"order_id": "ORD-3001", "amount_cents": 700})]
+
+
+def test_a_request_that_is_not_understood_never_sounds_done(talk):
+    assert "not started anything" in talk.say("email bakery@example.com and tell them the lamp ships friday").answer
+    assert "not changed or sent anything" in talk.say("send it").answer
+
+
+def test_a_follow_up_in_words_of_its_own_keeps_the_topic(talk):
+    talk.say("how long is the warranty on lamps?")
+
+    turn = talk.say("and stools?")
+
+    assert (turn.grounding, "five years" in turn.answer, turn.checklist) == ("closest", True, [])
+    assert talk.say("who won the world cup").grounding == "none"
+
+
 def test_a_form_that_a_program_submitted_is_corrected_and_withdrawn_as_its_action(talk, api, drain):
     client = api(talk.user)
 

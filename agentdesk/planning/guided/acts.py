@@ -15,7 +15,7 @@ from approvals.models import Status
 
 PERSON = "@person"
 _MOST_LISTED = 5
-_REPLIES = (Intent.REMARK, Intent.AGREE, Intent.DECLINE)
+_REPLIES = (Intent.REMARK, Intent.AGREE, Intent.DECLINE, Intent.CORRECT, Intent.FORBID, Intent.KEEP)
 _BUTTONS: dict[str, str] = {OFFERED: "**Submit** on its form", Status.AWAITING_CONFIRMATION: "**Confirm** on its card"}
 
 
@@ -25,8 +25,12 @@ def take(turn: GuidedTurn, route: Route) -> bool:
     if chosen:
         return chosen.startswith("@") and _clicked(turn, chosen, said.text)
     asking = [each for each in live if each.question]
-    is_loose = not said.is_sure and route.way is not Way.USE and not said.is_about_the_conversation
-    if asking and (said.intent in _REPLIES or is_loose) and "?" not in said.text:
+    if asking and _may_answer_the_reviewer(route):
+        if said.intent is Intent.CORRECT and said.is_sure:
+            choices = turn.reply.choices_for("tell", "Send to the reviewer of", asking, said.text)
+            choices += turn.reply.choices_for("correct", "Change", asking, said.text)
+            turn.reply.ask("Is that your answer to the reviewer, or a change to your request?", choices)
+            return True
         return _tell(turn, asking[0], said.text) if live == asking[:1] else _offer_to_tell(turn, asking, said.text)
     act = _act_of(turn, route)
     return act in _ACTS and _ACTS[act](turn, route)
@@ -40,9 +44,16 @@ def hand_over(turn: GuidedTurn, reason: str) -> None:
         turn.reply.say("I cannot pass this conversation on: nobody has been set up to take it.")
 
 
+def _may_answer_the_reviewer(route: Route) -> bool:
+    """While their question is open, that is what any message does, unless it plainly does something else."""
+    said = route.utterance
+    is_plain = said.is_sure and said.intent not in _REPLIES
+    return not (is_plain or "?" in said.text or (route.way is Way.USE and has_verb(route.best.capability, said)))
+
+
 def _act_of(turn: GuidedTurn, route: Route) -> Intent | None:
     said, live = route.utterance, turn.live_requests
-    if said.intent is Intent.FORBID:
+    if said.intent is Intent.FORBID or (said.intent is Intent.KEEP and said.has_a_negation):
         is_live = any(stems(spaced(each.name).partition(" ")[0]) & stems(said.text) for each in live)
         return Intent.WITHDRAW if is_live else Intent.KEEP if route.way is Way.CHAT else None
     if said.is_about_the_conversation:
@@ -135,7 +146,7 @@ def _telling(turn: GuidedTurn, route: Route) -> bool:
 
 
 def _offer_to_tell(turn: GuidedTurn, requests: list[OwnRequest], text: str) -> bool:
-    choices = turn.reply.choices_for("tell", "Send to the reviewer", requests, text)
+    choices = turn.reply.choices_for("tell", "Send to the reviewer of", requests, text)
     turn.reply.ask("Is that for the reviewer? If it is not, please say it in other words.", choices)
     return True
 

@@ -17,7 +17,7 @@ from agentdesk.planning.plans import OwnRequest, Situation
 from agentdesk.planning.words import stems, words
 
 _FREE_TEXT = (Wants.NAME, Wants.QUERY, Wants.HEADING, Wants.PROSE, Wants.OTHER)
-_RELATIVE = frozenset({"more", "less", "extra", "another", "add", "plus", "minus", "off", "by", "higher", "cheaper"})
+_RELATIVE = frozenset(words("more less extra another add plus minus off by higher cheaper under over above below than"))
 _ALIKE = 70
 _PREAMBLE = stems("sorry oops hmm typo wait actually got wrong mean meant make change use put instead ok s t")
 
@@ -37,10 +37,13 @@ def readings(capability: Capability, request: OwnRequest, text: str, situation: 
     values = [each for each in mentions(text, timezone.localdate()) if not _has(request, read([each]))]
     values = [each for each in values if each.kind is Kind.CODE or _is_absolute(each)]
     named = [each for each in capability.fields if each.stems & stems(text)]
-    if (texts := _in_words(capability, request, text, named)) and not any(each.kind is Kind.AMOUNT for each in values):
+    listed = {each.name for each in capability.fields if each.wants in (Wants.CHOICE, Wants.FLAG)}
+    chosen = {name: value for name, value in fill(capability, text).arguments.items() if name in listed}
+    texts = {} if chosen else _swapped(request, text) or _in_words(capability, request, text, named)
+    if texts and not any(each.kind is Kind.AMOUNT for each in values):
         return _new(request, texts)
-    changes = texts | read([each for each in values if each.kind is not Kind.NUMBER])
-    changes |= _new_choices(capability, request, text, situation, set(changes))
+    changes = chosen | texts | read([each for each in values if each.kind is not Kind.NUMBER])
+    changes |= _new_options(capability, request, text, situation, set(changes))
     bare = [each for each in values if each.kind is Kind.NUMBER]
     ways = [
         reading
@@ -72,6 +75,16 @@ def _suits(field: Field, reading: Changes, request: OwnRequest, named: list[Fiel
     return field.wants in (Wants.MONEY, Wants.NUMBER)
 
 
+def _swapped(request: OwnRequest, text: str) -> Changes:
+    """Of the two numbers in "41, not 14", the one that a text has gives way to the other."""
+    numbers = {each.text for each in mentions(text, timezone.localdate()) if each.kind is Kind.NUMBER}
+    for name, value in request.arguments.items():
+        said = value.split() if isinstance(value, str) else []
+        if len(numbers) == 2 and len(said) > 1 and len(new := numbers.difference(said)) == 1:
+            return {name: " ".join(min(new) if word in numbers else word for word in said)}
+    return {}
+
+
 def _in_words(capability: Capability, request: OwnRequest, text: str, named: list[Field]) -> Changes:
     """A free text is replaced only if the message names it, or if it is all that the request has besides its record."""
     free = [each for each in capability.fields if each.wants in _FREE_TEXT and each.schema.get("type") == "string"]
@@ -97,12 +110,10 @@ def _new_words(said: list[str], old: str, field: Field) -> list[str]:
     return list(dropwhile(lambda word: not stems(word) - _PREAMBLE - field.stems, said))
 
 
-def _new_choices(
+def _new_options(
     capability: Capability, request: OwnRequest, text: str, situation: Situation, settled: set[str]
 ) -> Changes:
-    """The values of an `enum`, and the options, that the message names."""
-    listed = {each.name for each in capability.fields if each.wants in (Wants.CHOICE, Wants.FLAG)}
-    changes = {name: value for name, value in fill(capability, text).arguments.items() if name in listed}
+    changes = {}
     names = " ".join(word for word in text.split() if word.strip(",.").isalpha() and stems(word) - _PREAMBLE)
     for name in capability.pickers.keys() - settled if stems(names) - capability.topic else ():
         others: Mapping[str, Any] = {key: value for key, value in request.arguments.items() if key != name}

@@ -18,6 +18,7 @@ Searcher = Callable[[str, int], Results | None]
 _LONGEST_TOPIC = 300
 _MOST_TERMS = 4
 """A question with more to it stands by itself."""
+_LEANING = frozenset({"and", "but", "or", "that", "then", "too"})
 _LEEWAY, _GAIN_PER_WORD = 0.3, 0.015
 
 
@@ -50,6 +51,13 @@ def consult(question: str, situation: Situation, search: Searcher) -> Finding | 
     follows = _followed_up(question, hits[question], joined, hits[joined], passages) if may_follow else []
     query = joined if follows else question
     shown = answers.answer(query, follows or hits[question], searched=passages)
+    if (
+        shown.grounding is Grounding.NONE
+        and may_follow
+        and _LEANING.intersection(words(question)[:1] + words(question)[-1:])
+    ):
+        # Its own words are in no document, as with "and chairs?", so the topic is all that there is to go by.
+        shown, follows = answers.answer(query := joined, hits[joined], searched=passages), hits[joined]
     grounding = shown.grounding
     if follows and grounding is Grounding.ANSWERED and not _has_subject(question, shown.quotes[0].text):
         grounding = Grounding.CLOSEST  # It may only be the earlier question's answer again.

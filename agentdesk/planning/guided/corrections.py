@@ -17,6 +17,7 @@ from approvals.contract.spec import contract_of
 from approvals.models import Status
 from approvals.text import wording
 
+_FEW_WORDS = 12
 _PAST_CHANGING = (Status.SUCCEEDED, Status.EXECUTING, Status.UNKNOWN)
 
 
@@ -32,7 +33,7 @@ def take(turn: GuidedTurn, route: Route) -> bool:
     among = [each for each in requests if each in turn.live_requests or each in referents.newest(requests)]
     fitting = [each for each in among if _readings(turn, each, said.text)]
     is_correction = said.is_sure and said.intent is Intent.CORRECT
-    is_sure = is_correction and not said.only_values
+    is_sure = is_correction and not said.only_values and len(said.text.split()) <= _FEW_WORDS
     if not (fitting or is_correction):
         return False
     found = referents.newest(referents.named(said.text, fitting) or fitting or among)

@@ -27,6 +27,8 @@ def look_up(turn: GuidedTurn, match: Match, route: Route) -> None:
     capability = match.capability
     arguments, pickers = picked(capability, match.arguments, route.utterance.text, turn.situation)
     if missing := capability.missing(arguments):
+        if codes := [escaped(each.text) for each in match.others if each.kind is Kind.CODE]:
+            turn.reply.say(f"I do not recognise {codes[0]}. Please check how it is written.")
         turn.reply.ask_for(capability, arguments, pickers.get(missing[0]))
         return
     further = [fill(capability, "", found=[other]) for other in match.others if other.kind is Kind.CODE]

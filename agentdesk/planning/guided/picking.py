@@ -26,7 +26,7 @@ def picked(
     """The arguments with the named options added, and the pickers as they then stand."""
     filled, offered = dict(arguments), dict[str, Picker]()
     topic = capability.topic
-    has_a_name = bool(stems(without_values(text)) - stems(" ".join([capability.description, *capability.examples])))
+    has_a_name = bool(stems(without_values(text)) - stems(capability.description) - topic)
     may_narrow = has_a_name and capability.pickers.keys() - filled.keys()
     if not (capability.writes or capability.missing(filled) or may_narrow):
         return filled, offered

@@ -13,10 +13,10 @@ from agentdesk.planning.guided.picking import best_named
 from agentdesk.planning.guided.replies import tool_choices
 from agentdesk.planning.guided.stopping import stoppers
 from agentdesk.planning.guided.turn import GuidedTurn
-from agentdesk.planning.plans import Choice, Plan, Situation
+from agentdesk.planning.plans import OFFERED, Choice, Plan, Situation
 from agentdesk.planning.routing.intents import Intent
 from agentdesk.planning.routing.matching import Match, has_verb, matches_for
-from agentdesk.planning.routing.router import CLOSE, LIKELY, Route, Way, route
+from agentdesk.planning.routing.router import CLOSE, LIKELY, POSSIBLE, Route, Way, route
 from agentdesk.planning.routing.utterances import utterance, utterances
 from agentdesk.planning.tables import escaped
 from agentdesk.planning.words import stems, without_values
@@ -136,18 +136,35 @@ def _search(turn: GuidedTurn, route: Route) -> None:
     if finding.grounding is not Grounding.ANSWERED and (named := named_record(route, turn.situation)):
         _use(turn, named, route)
         return
+    is_order = said.intent is Intent.REQUEST and said.is_sure and "?" not in said.text
+    related = [each for each in route.matches[:3] if _is_related(each, route, is_order=is_order)]
+    choices = tool_choices(related[: 1 if said.asks else 3], said.text)
+    if is_order and choices:
+        turn.reply.ask("I have not started anything, as I am not sure what you want done. Is it one of these?", choices)
+        return
+    if is_order:
+        turn.reply.say("I have not started anything, as none of my tools seems to do that.")
     turn.reply.show(finding)
-    related = [each for each in route.matches[:3] if _is_related(each, route)]
-    turn.reply.choices += tool_choices(related[: 1 if said.asks else 3], said.text)
+    turn.reply.choices += choices
+    if finding.grounding is Grounding.NONE:
+        _point_to_what_is_at_hand(turn)
     if said.intent is Intent.PERSON and turn.situation.agent.options.get("hand_over_to"):
         turn.reply.choices.append(Choice(name=acts.PERSON, label="Talk to a person", message=said.text))
 
 
-def _is_related(match: Match, route: Route) -> bool:
+def _point_to_what_is_at_hand(turn: GuidedTurn) -> None:
+    for form in (each for each in turn.live_requests if each.status == OFFERED and each.age == 0):
+        turn.reply.say(f"If that was for the form **{escaped(form.summary)}**, please type it into the form.")
+        turn.reply.read |= form.basis
+    for label in (f"Summarise {each.name}" for each in turn.situation.attachments if each.is_new):
+        turn.reply.choices.append(Choice(name="", label=label, message=label))
+
+
+def _is_related(match: Match, route: Route, *, is_order: bool) -> bool:
     """Beside a question, a write is offered only if the question is about the very thing that it does."""
     said, capability = route.utterance, match.capability
     if not said.asks:
-        return match.score >= LIKELY and match.score >= route.best.score - 0.1
+        return match.score >= (POSSIBLE if is_order else LIKELY) and match.score >= route.best.score - 0.1
     if not capability.writes:
         return match.score >= (LIKELY if said.task is Intent.LOOKUP else CLOSE)
     return match.nearness >= _RELATED and stems(capability.label.partition(" ")[0]) <= stems(said.text)
@@ -159,7 +176,9 @@ def _small_talk(turn: GuidedTurn, intent: Intent) -> str:
     if intent is Intent.THANK:
         return "You are welcome."
     if intent is Intent.AGREE:
-        return "All right. Tell me if there is anything else."
+        return (
+            "Nothing here is waiting to go ahead, and I have not changed or sent anything. What would you like to do?"
+        )
     first = sorted(turn.available.all, key=lambda each: each.tool.pk if each.tool else 0)[:6]
     lines = "".join(f"\n- {_line(each)}" for each in first)
     return "Hello. Ask me a question about your documents" + (f", or for something like:\n{lines}" if lines else ".")

@@ -7,7 +7,10 @@ from django.utils import timezone
 from agentdesk.planning.filling.mentions import Kind, mentions
 from agentdesk.planning.guided.picking import best_named
 from agentdesk.planning.plans import WITHDRAWN, OwnRequest, Situation
+from agentdesk.planning.words import words
 from approvals.text.masking import leaves
+
+_PLACES = {"first": 0, "earlier": 0, "second": 1, "third": 2, "last": -1, "latest": -1}
 
 
 def named(text: str, requests: Sequence[OwnRequest]) -> list[OwnRequest]:
@@ -20,6 +23,9 @@ def meant(text: str, requests: Sequence[OwnRequest]) -> list[OwnRequest]:
     if codes := {each.text.casefold() for each in mentions(text, timezone.localdate()) if each.kind is Kind.CODE}:
         requests = [each for each in requests if not codes.isdisjoint(_values(each))]
     found = named(text, requests) or list(requests)
+    live = [each for each in found if each.may_withdraw]
+    if (places := [_PLACES[word] for word in words(text) if word in _PLACES]) and len(live) > max(*places, 0):
+        return [live[place] for place in sorted(set(places))]
     return [each for each in found if each.status != WITHDRAWN] or found[-1:]
 
 

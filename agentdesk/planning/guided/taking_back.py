@@ -50,7 +50,7 @@ def take(turn: GuidedTurn, route: Route) -> bool:
 def take_back(turn: GuidedTurn, request: OwnRequest, *, may_undo: bool) -> None:
     reply, summary = turn.reply, f"**{escaped(request.summary)}**"
     if request.status == OFFERED:
-        reply.withdraw(request, f"I have closed the form for {summary}. It was never submitted.")
+        reply.withdraw(request, f"I have closed the form for {summary}. It will not be carried out.")
     elif request.may_withdraw:
         reply.withdraw(request, f"I have withdrawn your request {summary}. It will not be carried out.")
     elif request.status != Status.SUCCEEDED:

@@ -69,20 +69,30 @@ def _match(
     wanted = capability.fields
     filled = fill(capability, utterance.text, found=found)
     verb, *nouns = spaced(capability.name).split() or [""]
-    refers = utterance.points_back or (
+    # "Cancel their newsletter" points at something, but not at the order that came up before.
+    points_back = utterance.points_back and (not capability.writes or utterance.thing <= capability.vocabulary)
+    refers = points_back or (
         any(f"the {noun}" in utterance.core for noun in nouns) and utterance.task is not Intent.QUESTION
     )
     is_terse = utterance.task is Intent.REQUEST and not utterance.is_personal and bool(found)
     has_code = any(mention.kind is Kind.CODE for mention in found)
     known = _recalled(capability, situation, earlier=not has_code and (refers or is_terse))
     open_ids = {each.name for each in wanted if each.required and each.identifies} - set(filled.arguments)
-    recalls = utterance.points_back and bool(open_ids) and open_ids <= known.keys()
+    recalls = points_back and bool(open_ids) and open_ids <= known.keys()
+    # The record that came up last is the likeliest, and also narrows a list: "their orders".
+    latest = _of_latest(capability, situation) if points_back and not has_code else {}
+    if not (open_ids or capability.writes or filled.evidence):
+        known, recalls = known | latest, bool(latest) and bool(capability.topic & stems(utterance.text))
     names_a_record = filled.evidence >= 0.6 or recalls
     if names_a_record and any(
         each.required and each.wants is Wants.CHOICE and each.name in filled.arguments for each in wanted
     ):
         by_wording += _BY_CHOICE
-    score = by_wording + _BY_VALUE * min(filled.evidence, 1.4) + _BY_RECALL * recalls
+    score = (
+        by_wording
+        + _BY_VALUE * min(filled.evidence, 1.4)
+        + _BY_RECALL * (recalls and bool(latest or situation.subject))
+    )
     if names_a_record:
         score += _BY_VERB * has_verb(capability, utterance)
     elif capability.writes and capability.pickers and not (utterance.asks or has_code):
@@ -135,6 +145,17 @@ def _recalled(capability: Capability, situation: Situation, *, earlier: bool) ->
             if (value := next(values, None)) is not None:
                 found[field.name] = value
     return found
+
+
+def _of_latest(capability: Capability, situation: Situation) -> dict[str, Any]:
+    return {
+        field.name: value
+        for last in _newest_references(situation)[:1]
+        for field in capability.fields
+        if field.identifies and not field.many
+        for record in (_record(last.result), last.arguments)
+        for value in _candidates(field, record, last.tool)
+    }
 
 
 def _record(result: Any) -> Mapping[str, Any]:

@@ -98,6 +98,7 @@ def _settled(utterance: Utterance, matches: list[Match], situation: Situation) -
         given = fill(match.capability, utterance.text, asked=pending["asked"]).arguments
         is_reply = utterance.only_values or utterance.intent in (Intent.REMARK, Intent.CORRECT) or not utterance.is_sure
         is_new = matches[0].score >= CLOSE > match.score or not is_reply
+        is_new |= matches[0].names_a_record and pending["asked"] not in given
         if situation.chosen or (not is_new and (pending["asked"] in given or match.capability.pickers)):
             return Match(match.capability, 1.0, {**pending["arguments"], **given})
     if match := by_name.get(situation.chosen):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from django.utils.functional import cached_property
 
@@ -76,6 +77,11 @@ class Utterance:
         return not _POINTERS.isdisjoint(words(self.lead))
 
     @cached_property
+    def thing(self) -> set[str]:
+        """What follows "their" or the like, as a stem."""
+        return stems(" ".join(word for before, word in pairwise(words(self.lead)) if before in ("their", "his", "its")))
+
+    @cached_property
     def has_a_negation(self) -> bool:
         return not _NEGATIONS.isdisjoint(words(self.text))
 
@@ -101,7 +107,12 @@ def utterances(message: str, verbs: Collection[str]) -> list[Utterance]:
     groups: list[list[Utterance]] = [[]]
     for clause in _clauses(text, verbs):
         goes_on = clause.intent is Intent.CORRECT and any(each.intent is Intent.CORRECT for each in groups[-1])
-        if not goes_on and _stands_alone(clause, verbs) and any(_is_whole(each, clause, verbs) for each in groups[-1]):
+        follows_a_dont = clause.is_sure and clause.asks and any(each.intent is Intent.FORBID for each in groups[-1])
+        if (
+            not goes_on
+            and (follows_a_dont or _stands_alone(clause, verbs))
+            and any(_is_whole(each, clause, verbs) for each in groups[-1])
+        ):
             groups.append([])
         groups[-1].append(clause)
     ends = [*(len(group[0].before) for group in groups[1:]), len(text)]
