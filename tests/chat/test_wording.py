@@ -406,7 +406,8 @@ def test_an_undo_that_was_asked_for_in_a_message_shows_as_one(chat, read):
     )
     run = chat.say("Undo that")
     assert read(run)[0]["answer"] == (
-        "[On record] To undo it: Set status: ORD-1, status delivered: Waiting for you. Nothing happens until you confirm."
+        "[On record] To undo it: Set status: ORD-1, status delivered: Waiting for you. "
+        "Nothing happens until you confirm."
     )
     chat.decide(*chat.actions(run), verdict="reject")
     assert read(run)[0]["answer"].endswith("You declined this request. The earlier change was left as it is.")

@@ -28,7 +28,7 @@ _COMMON = 8
 _TOKEN = re.compile(r"[\w$-]+|[^\w\s.,!;\"()]")
 _ID = re.compile(r"#?\b[^\W\d]+[-_]?\d[\w-]*|#\d+")
 _AMOUNT = re.compile(r"[$€£¥]\s?\d[\d.,]*")
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+)+\b")
+_NAME = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w.-]+|(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+)+\b")
 _CONTRACTED = re.compile(r"\b(what|where|when|who|how|that)'?s\b")
 _learning = threading.Lock()
 

@@ -78,9 +78,10 @@ def _match(
     has_code = any(mention.kind is Kind.CODE for mention in found)
     known = _recalled(capability, situation, earlier=not has_code and (refers or is_terse))
     open_ids = {each.name for each in wanted if each.required and each.identifies} - set(filled.arguments)
-    recalls = points_back and bool(open_ids) and open_ids <= known.keys()
-    # The record that came up last is the likeliest, and also narrows a list: "their orders".
+    # Only the record that came up last counts for a tool. It also narrows a list: "their orders".
     latest = _of_latest(capability, situation) if points_back and not has_code else {}
+    at_hand = latest.keys() | _recalled(capability, situation, earlier=False).keys()
+    recalls = points_back and bool(open_ids) and open_ids <= at_hand
     if not (open_ids or capability.writes or filled.evidence):
         known, recalls = known | latest, bool(latest) and bool(capability.topic & stems(utterance.text))
     names_a_record = filled.evidence >= 0.6 or recalls
@@ -88,11 +89,7 @@ def _match(
         each.required and each.wants is Wants.CHOICE and each.name in filled.arguments for each in wanted
     ):
         by_wording += _BY_CHOICE
-    score = (
-        by_wording
-        + _BY_VALUE * min(filled.evidence, 1.4)
-        + _BY_RECALL * (recalls and bool(latest or situation.subject))
-    )
+    score = by_wording + _BY_VALUE * min(filled.evidence, 1.4) + _BY_RECALL * recalls
     if names_a_record:
         score += _BY_VERB * has_verb(capability, utterance)
     elif capability.writes and capability.pickers and not (utterance.asks or has_code):

@@ -171,7 +171,7 @@ def _stands_alone(clause: Utterance, verbs: Collection[str]) -> bool:
     if clause.intent in (Intent.QUESTION, Intent.LOOKUP):
         has_value = clause.text != without_values(clause.text)
         return clause.is_sure and not clause.only_values and (has_value or len(stems(clause.text)) > 1)
-    acts = (Intent.FORBID, Intent.WITHDRAW, Intent.UNDO, Intent.STATUS, Intent.PERSON)
+    acts = (*_TAKING_BACK, Intent.STATUS, Intent.PERSON)
     corrects = clause.intent is Intent.CORRECT and clause.text != without_values(clause.text)
     return _is_order(clause, verbs) or ((clause.intent in acts or corrects) and clause.is_sure)
 
@@ -184,9 +184,8 @@ def _is_whole(clause: Utterance, following: Utterance, verbs: Collection[str]) -
         return False
     if clause.intent is Intent.QUESTION and following.intent is Intent.QUESTION:
         return clause.is_sure and (clause.text.endswith("?") or following.text.lower().startswith("and "))
-    if (
-        clause.intent is Intent.REQUEST and following.asks
-    ):  # "I want to send it back, do I pay for that?" is one question.
+    # "I want to send it back, do I pay for that?" is one question.
+    if clause.intent is Intent.REQUEST and following.asks:
         return _is_order(clause, verbs) and clause.text != without_values(clause.text)
     return _stands_alone(clause, verbs) or (clause.intent is Intent.LOOKUP and clause.is_sure)
 
@@ -202,10 +201,8 @@ def _joined(clauses: Sequence[Utterance], text: str, verbs: Collection[str]) -> 
         lead = kept[0]
     elif acts and acts[0] is telling[0] and not (questions and questions[-1].is_sure and "?" in text):
         lead = acts[0]
-    elif (
-        whole.intent is Intent.CORRECT and whole.is_sure and "?" not in text
-    ):  # "No, sorry, Acme" is so only as a whole.
-        lead = whole
+    elif whole.intent is Intent.CORRECT and whole.is_sure and "?" not in text:
+        lead = whole  # "No, sorry, Acme" corrects only as a whole.
     elif found := orders or questions or telling:
         lead = found[0] if orders else max(found, key=lambda each: each.certainty)
     else:
