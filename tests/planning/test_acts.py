@@ -248,7 +248,15 @@ def test_a_request_can_be_named_by_its_place(talk):
 
 def test_a_request_that_is_not_understood_never_sounds_done(talk):
     assert "not started anything" in talk.say("email bakery@example.com and tell them the lamp ships friday").answer
-    assert "not changed or sent anything" in talk.say("send it").answer
+    assert "not changed or sent anything" in talk.say("ok go ahead").answer
+
+
+def test_an_email_address_names_only_the_record_that_has_it(talk):
+    talk.say("send the draft to bakery@example.com")
+    assert talk.forms == [("send_email", {})]
+
+    talk.say("send the draft to garden@example.com")
+    assert talk.forms == [("send_email", {"draft_id": "DRF-401"})]
 
 
 def test_a_follow_up_in_words_of_its_own_keeps_the_topic(talk):

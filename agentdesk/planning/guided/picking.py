@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from agentdesk.planning.capabilities import Capability
@@ -71,6 +72,7 @@ def best_named(things: Sequence[_T], text: str, label: Callable[[_T], str]) -> l
 
 def named(options: Sequence[Option], text: str, *, ignoring: set[str]) -> list[Any]:
     """The options that the text names better than any other. Two that it names alike cancel out."""
+    text, options = _whole_addresses(text), [replace(each, label=_whole_addresses(each.label)) for each in options]
     said = stems(respelled(text, {word for option in options for word in words(option.label)})) - ignoring
     matches = [stems(f"{option.label} {option.value}") & said for option in options]
     # "The blue keyboard" does not also name "Headphones (blue)": what is in brackets only tells like things apart.
@@ -88,6 +90,11 @@ def named(options: Sequence[Option], text: str, *, ignoring: set[str]) -> list[A
         if any(not stem.isdigit() or len(stem) > 3 for stem in match)
         if sum(match < other or (match == other and is_whole <= too) for other, too in ranks) == 1
     ]
+
+
+def _whole_addresses(text: str) -> str:
+    """Two email addresses that share a domain have nothing in common."""
+    return " ".join("".join(filter(str.isalpha, word)) if "@" in word else word for word in text.split())
 
 
 def _part_for(name: str, text: str, names: list[str]) -> str:

@@ -17,6 +17,7 @@ TASKS = (Intent.REQUEST, Intent.LOOKUP, Intent.QUESTION, Intent.REMARK)
 _ASIDES = (Intent.REMARK, Intent.AGREE, Intent.DECLINE, Intent.THANK, Intent.GREET)
 _CHANGING = (Intent.REQUEST, Intent.REMARK, Intent.CORRECT, Intent.AGREE, Intent.UNDO, Intent.WITHDRAW)
 _TAKING_BACK = {Intent.FORBID, Intent.KEEP, Intent.WITHDRAW, Intent.UNDO}
+_ALIKE = ((Intent.FORBID, Intent.KEEP), (Intent.WITHDRAW, Intent.UNDO))
 _SHORT = 8
 _MOST_CLAUSES = 12
 _BREAK = re.compile(r"(?:(?<=[,;.!?])\s+|\s+[-–—]\s+|\n+|\s+(?=(?:and|but|then|also|so)\s))", re.IGNORECASE)
@@ -135,11 +136,14 @@ def _clauses(text: str, verbs: Collection[str] = ()) -> list[Utterance]:
 def _read(text: str) -> Utterance:
     found = _DICTATION.search(text, 1)
     lead = text[: found.end()] if found else text
-    scores = dict(recognise(re.sub(r"(?i)^(?:and|but|then|also|so) (?=\w+ \w)", "", lead)))
+    scores = dict(recognise(re.sub(r"(?i)^(?:and|but|then|also|so) (?=\w+ \w)", "", lead.rstrip(",;.!"))))
     if "?" in text:  # Taking a question for an order is the worse mistake.
         scores[Intent.REQUEST] -= 0.15
     if _NEGATIONS.intersection(words(lead)[:4]):  # So is taking a "don't" for one.
         scores[Intent.REQUEST] -= 0.4
+    for pair in _ALIKE:  # Two intents that mean nearly the same must not split their vote.
+        stronger, weaker = sorted(pair, key=scores.__getitem__, reverse=True)
+        scores[stronger] += max(scores.pop(weaker), 0)
     intent, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
     clear_lead = max(scores[intent] - scores[second] - _POSSIBLE, 0)
     return Utterance(text, lead, intent, scores[intent] + clear_lead, max(TASKS, key=scores.__getitem__))
