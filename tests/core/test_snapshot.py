@@ -15,6 +15,7 @@ from agentdesk.core.models import User
 from agentdesk.core.rows import query
 from agentdesk.runs.run_state import playbook_named
 from agentdesk.workspace.applying import apply_file
+from agentdesk.workspace.sections import all_sections
 from approvals import stops
 from approvals.models import Action, Agent
 from approvals.policy import rights
@@ -31,13 +32,13 @@ WATCHED = """
     GROUP BY tgrelid HAVING bit_or(tgtype) & 60 = 60
 """  # 60 is INSERT, DELETE, UPDATE and TRUNCATE.
 WORKSPACE = """
-tools: [{name: refund_order, reviewed_by: []}]
+tools: [{name: refund_order, reviewed_by: []}, {name: get_order, description: Look it up.}]
 rules: [{name: any, agent: desk, when: "user.username == 'x'", effect: confirm}]
 """
 
 
 def test_every_table_that_the_snapshot_reads_has_its_triggers(chat, store, modelled, tmp_path):  # noqa: F811
-    get_resolver().url_patterns  # noqa: B018  (It imports every module that has a loader.)
+    assert get_resolver().url_patterns and all_sections()  # These import every module that has a loader.
     loaders, used, tables = {load.__code__: load for load in snapshot.loaders}, set(), set()
 
     def note(execute, sql, params, many, context):

@@ -377,6 +377,7 @@ def test_so_does_a_repeated_idempotency_key(room, api):
 
 @pytest.mark.parametrize("first", [READ, ORDER])
 def test_conversations_from_before_bases_were_kept_get_theirs(ask, room, modelled, places, first):
+    room.desk.define("refund_order", evidence=None)  # Models of that time were shown no policy with their tools.
     modelled.script(first, says("Globex."))
     ask("Have a look")
     follow_up(ask, modelled)

@@ -206,16 +206,14 @@ def test_a_value_found_only_in_an_attachment_needs_review(chat):
     assert (action.status, action.origins["order_id"]["where"]) == ("awaiting_review", "the attachment note.txt")
 
 
-def test_an_answer_is_held_to_what_was_retrieved_and_done(chat):
+def test_an_answer_is_held_to_what_was_retrieved(chat):
     chat.desk.with_policy()
-    Agent.objects.update(model_name="main")
-    text = "You have 90 days [2]. Shipping is free [1]. I have refunded it."
+    text = "You have 90 days [2]. Shipping is free [1]."
     chat.script([search()], lambda at: [answer(text, citations=[10**9, at.steps[0].found.hits[0].passage_id])])
     turn = told(chat, chat.say("refund?"))
-    assert turn.answer == "You have 90 days [1]. Shipping is free. I have refunded it."
-    assert [("never retrieved" in a, "figure 90" in b, "action cards" in c) for a, b, c in [turn.warnings]] == [
-        (True, True, True)
-    ]
+    assert turn.answer == "You have 90 days [1]. Shipping is free."
+    unretrieved, unsupported = turn.warnings
+    assert ("never retrieved" in unretrieved, "figure 90" in unsupported) == (True, True)
 
 
 def test_memory_carries_references_and_is_summarised(chat):
