@@ -9,13 +9,14 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import lru_cache
 from itertools import pairwise
 
 from agentdesk.core.errors import Unavailable
 from retrieval import embedding, reranking
 from retrieval.embedding.likeness import likeness
 from retrieval.quoting import Quote, by_words, quoted
-from retrieval.search.results import Hit, Statement
+from retrieval.search.results import Hit, Statement, statements
 from retrieval.search.sufficiency import FRAMING
 from retrieval.text.identifiers import identifiers
 from retrieval.text.terms import terms
@@ -25,7 +26,7 @@ HITS = 20
 """How many to ask a search for."""
 NOT_RERANKED = "The reranker is not working, so these passages were chosen without it."
 
-_PASSAGES, _RERANKED, _EMBEDDED = 8, 12, 40
+_PASSAGES, _RERANKED, _EMBEDDED = 8, 12, 16
 _BY_SENTENCE, _BY_PASSAGE, _BY_WORDS, _BY_RERANKER = 0.56, 0.28, 0.33, 0.025
 _BY_SEARCH = 0.1
 # A lead of `_SPREAD` makes a passage e times as likely to be the one. That none is competes as a score of `_NO_ANSWER`.
@@ -33,7 +34,7 @@ _SPREAD, _NO_ANSWER = 0.07, 0.3
 _STRETCH = 1.6  # A reranker widens the gaps between scores.
 _FAR_BEHIND, _UNRELATED = 0.2, 0.15
 _SAME_THING, _COMPOUND = 0.55, 2
-_MOST_CLOSEST, _ROOM = 3, 600
+_MOST_CLOSEST, _NEIGHBOURS, _ROOM = 3, 8, 600
 
 logger = logging.getLogger(__name__)
 
@@ -74,9 +75,9 @@ def answer(query: str, hits: Sequence[Hit], *, searched: int) -> Shown:
     stands_out = min(leads) >= _SPREAD and sum(math.exp(-lead / _SPREAD) for lead in leads) < 1
     text = next(iter(best)).hit.text_with_context
     if stands_out and all(each.is_in(text) for each in identifiers(query) if each.is_distinctive):
-        return Shown(Grounding.ANSWERED, [_quote(query, best)], notes)
+        return Shown(Grounding.ANSWERED, [_answer(query, best)], notes)
     near = [each for each in rivals if _top(each) >= max(_top(best) - _FAR_BEHIND * stretch, _UNRELATED)]
-    return Shown(Grounding.CLOSEST, [_quote(query, each) for each in [best, *near][:_MOST_CLOSEST]], notes)
+    return Shown(Grounding.CLOSEST, [_excerpt(query, each) for each in [best, *near][:_MOST_CLOSEST]], notes)
 
 
 def scored(query: str, hits: Sequence[Hit]) -> Scores:
@@ -112,9 +113,16 @@ def _scored(query: str, hits: Sequence[Hit], handicaps: Mapping[Hit, float]) -> 
         each: _BY_WORDS * score + _BY_PASSAGE * (each.hit.nearness or 0) - handicaps.get(each.hit, 0)
         for each, score in by_words(query, hits).items()
     }
-    likeliest = sorted(rough, key=rough.__getitem__, reverse=True)[:_EMBEDDED]
-    nearness = _nearness(query, [each.with_heading for each in likeliest])
-    scores = {each: rough[each] + _BY_SENTENCE * near for each, near in zip(likeliest, nearness, strict=True)}
+    ranked = sorted(rough, key=rough.__getitem__, reverse=True)
+    likeliest = ranked[:_EMBEDDED]  # Embedding them is the largest part of a reply's work.
+    nearness = dict(zip(likeliest, _nearness(query, [each.with_heading for each in likeliest]), strict=True))
+    # The other passages remain rivals, each with its own nearness for that of its best statement.
+    left_out = set(hits) - {each.hit for each in likeliest}
+    for each in ranked:
+        if each.hit in left_out:
+            left_out.remove(each.hit)
+            nearness[each] = each.hit.nearness or 0
+    scores = {each: rough[each] + _BY_SENTENCE * near for each, near in nearness.items()}
     # The fewer other words a question has, the more it matters.
     kept = 1 - _COMPOUND / max(len(subject_of(query)), _COMPOUND)
     return {each: score * (kept if _names_another_kind(query, each) else 1) for each, score in scores.items()}
@@ -137,14 +145,15 @@ def _names_another_kind(query: str, statement: Statement) -> bool:
     """A serial number is the nearest thing to a phone number, and no answer to a question about one."""
     hit = statement.hit
     own = set(terms(f"{hit.title} {hit.heading} {statement.conditions} {statement.text}", hit.language))
-    said = _compounds(statement.text, hit.language)
     for (kind, thing), phrase in _compounds(query, hit.language).items():
-        others = [words for (_, other), words in said.items() if other == thing]
-        if kind not in own and others and max(_nearness(phrase, others)) < _SAME_THING:
-            return True
+        if kind not in own and thing in own:
+            others = [words for (_, other), words in _compounds(statement.text, hit.language).items() if other == thing]
+            if others and max(_nearness(phrase, others)) < _SAME_THING:
+                return True
     return False
 
 
+@lru_cache(maxsize=64)
 def _compounds(text: str, language: str) -> dict[tuple[str, ...], str]:
     """Each two neighbouring words that both have a subject, by their terms."""
     pairs = (" ".join(pair) for pair in pairwise(tokens(text)) if all(word.isalpha() for word in pair))
@@ -155,11 +164,24 @@ def _top(scores: Scores) -> float:
     return max(scores.values())
 
 
-def _quote(query: str, scores: Scores) -> Quote:
-    """A passage's best statement, with those that are nearly as good as far as there is room."""
-    best, *others = scores
+def _answer(query: str, scores: Scores) -> Quote:
+    """A passage's best statement, with those that are nearly as good."""
+    return _quote(query, [each for each in scores if scores[each] > _top(scores) - _FAR_BEHIND / 2])
+
+
+def _excerpt(query: str, scores: Scores) -> Quote:
+    """Where the passage is in doubt, so is the sentence: spare room goes to the next best, and then to the nearest."""
+    best = next(iter(scores))
+    around = sorted(statements(best.hit), key=lambda each: abs(each.start - best.start))
+    return _quote(query, [*scores, *around[:_NEIGHBOURS]])
+
+
+def _quote(query: str, candidates: Sequence[Statement]) -> Quote:
+    """The first statement, and the others as far as there is room."""
+    best, *others = candidates
     wanted, text = [best], quoted([best], query)
-    for each in (each for each in others if scores[each] > scores[best] - _FAR_BEHIND / 2):
-        if len(longer := quoted([*wanted, each], query)) <= _ROOM:
+    for each in others:
+        fits = each.text not in text and len(text) + len(each.text) <= _ROOM
+        if fits and len(longer := quoted([*wanted, each], query)) <= _ROOM:
             wanted, text = [*wanted, each], longer
     return Quote(best.hit, text)

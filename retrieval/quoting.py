@@ -119,10 +119,13 @@ def _with_meaning(query: str, words: dict[Statement, float]) -> dict[Statement, 
 def _scores(query: str, words: _Words) -> dict[Statement, float]:
     frequencies = Counter(term for found in words.values() for term in found)
     wants_a_figure = bool(_ASKS_FOR_A_FIGURE.search(query))
+    weights = {
+        language: {term: math.log(1 + len(words) / (1 + frequencies[term])) for term in terms(query, language)}
+        for language in {each.hit.language for each in words}
+    }
     scores = {}
     for each in words:
-        language = each.hit.language
-        asked = {term: math.log(1 + len(words) / (1 + frequencies[term])) for term in terms(query, language)}
+        language, asked = each.hit.language, weights[each.hit.language]
         # Where only its introduction matches, that is the better quote, since it brings the list from the top.
         conditions = each.conditions if words[each] & asked.keys() else ""
         above = set(terms(f"{each.hit.title} {each.hit.heading} {conditions}", language))
@@ -141,16 +144,18 @@ def _scores(query: str, words: _Words) -> dict[Statement, float]:
 def _without_other_cases(query: str, words: _Words) -> _Words:
     """Drop what is said of contractors, where the question names nurses and the document says the like of them."""
     cases = {each: set(terms(f"{each.hit.heading} {each.conditions}", each.hit.language)) for each in words}
+    asked = {language: set(terms(query, language)) for language in {each.hit.language for each in words}}
+    rivals = [each for each in words if any(cases[each] & named for named in asked.values())]
 
     def is_outdone(each: Statement) -> bool:
-        missing = set(terms(query, each.hit.language)) - words[each]
+        missing = asked[each.hit.language] - words[each]
         return any(
             each.hit.version_id == rival.hit.version_id
             and each.hit.heading.rpartition(" › ")[0] == rival.hit.heading.rpartition(" › ")[0]
             and cases[each] - cases[rival]
             and missing & cases[rival] > missing & cases[each]
             and 2 * len(words[each] & words[rival]) >= min(len(words[each]), len(words[rival])) > 0
-            for rival in words
+            for rival in rivals
         )
 
     return {each: own for each, own in words.items() if not is_outdone(each)} or words

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
 from retrieval.index.splitting import with_context
 from retrieval.text.outline import Line, read
@@ -84,10 +85,16 @@ class Statement:
 
 
 def statements(hit: Hit) -> list[Statement]:
+    return [Statement(hit, *each) for each in _split(hit.text)]
+
+
+@lru_cache(maxsize=256)
+def _split(passage: str) -> tuple[tuple[int, int, Line], ...]:
+    """A reply reads the same passages again to judge, to score and to quote them."""
     found, end = [], 0
-    for line in read(hit.text):
+    for line in read(passage):
         for text in [line.text] if line.is_row else sentences(line.text):
-            start = hit.text.index(text, end)
+            start = passage.index(text, end)
             end = start + len(text)
-            found.append(Statement(hit, start, end, line))
-    return found
+            found.append((start, end, line))
+    return tuple(found)

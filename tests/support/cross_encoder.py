@@ -52,9 +52,13 @@ def write(folder):
         for kind, ids in [("word", "input_ids"), ("token_type", "token_type_ids"), ("position", places)]
     )
     state = added(node("Add", word, segment), position, "embeddings")
-    for layer in (f"encoder.layer.{number}" for number in range(config["num_hidden_layers"])):
-        parts = [dense(state, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
-        attended = node("MultiHeadAttention", *parts, num_heads=config["num_attention_heads"], domain=RUNTIME)
+    layers = [f"encoder.layer.{number}" for number in range(config["num_hidden_layers"])]
+    for layer in layers:
+        keys, values = (dense(state, f"{layer}.attention.self.{part}") for part in ("key", "value"))
+        if layer == layers[-1]:  # The score is read from the first token alone.
+            state = node("Gather", state, np.array([0]), axis=1)
+        queries, heads = dense(state, f"{layer}.attention.self.query"), config["num_attention_heads"]
+        attended = node("MultiHeadAttention", queries, keys, values, num_heads=heads, domain=RUNTIME)
         state = added(state, dense(attended, f"{layer}.attention.output.dense"), f"{layer}.attention.output")
         wide = node("Gelu", dense(state, f"{layer}.intermediate.dense"), domain=RUNTIME)
         state = added(state, dense(wide, f"{layer}.output.dense"), f"{layer}.output")

@@ -144,6 +144,7 @@ if __name__ == "__main__":
     parser.add_argument("--sets", nargs="+", choices=list(SETS), default=list(SETS))
     parser.add_argument("--show", action="store_true", help="Print every reply.")
     options = parser.parse_args()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As `agentdesk up` does.
     data = scratch.data_folder(options).parent
     with scratch.database("questions", options.keep):
         for name in options.sets:
