@@ -6,6 +6,7 @@ from agentdesk.demo.install import DOCUMENTS
 from agentdesk.planning.guided.consulting import consult
 from agentdesk.planning.guided.replies import CLOSEST
 from agentdesk.planning.plans import Situation, Turn
+from retrieval.answers import scored
 from retrieval.files import files_in
 from retrieval.ingestion import ingest
 from retrieval.models import Collection, Gap
@@ -94,3 +95,26 @@ def test_closest_passages_have_headings_and_a_warning_and_are_a_gap(store, ask):
     assert "**Offices › South**\n> Visitors may park in river street." in turn.answer
     assert ask("where can visitors park at the south office?").grounding == "answered"
     assert [gap.question for gap in Gap.objects.all()] == ["where can visitors park?"]
+
+
+def test_an_excerpt_uses_its_spare_room_for_the_lines_around_its_best_sentence(store, ask):
+    text = "\n\n".join(
+        f"## {side}\n\nVisitors may park in {street} street.\n\nThe gate code is {code}."
+        for side, street, code in [("North", "mill", 4471), ("South", "river", 9920)]
+    )
+    add_document(collection=Collection.objects.get(name="policies"), name="a.md", content=text.encode(), actor=None)
+
+    turn = ask("where can visitors park?")
+
+    assert (turn.grounding, "4471" in turn.answer, "9920" in turn.answer) == ("closest", True, True)
+
+
+def test_a_passage_with_many_sentences_does_not_crowd_out_its_rival(db):
+    bays = "\n\n".join(f"Visitors may park in bay {number}." for number in range(1, 19))
+    text = f"## Visitors' parking\n\n{bays}\n\n## Guests' cars\n\nGuests can leave their cars in the parking garage."
+    collection, question = Collection.objects.create(name="sample"), "where can visitors park?"
+    add_document(collection=collection, name="a.md", content=text.encode(), actor=None)
+
+    scores = scored(question, search(query=question, collections=[collection], reader=None).hits)
+
+    assert any("garage" in each.text for each in scores)
