@@ -171,9 +171,10 @@ def _answer(query: str, scores: Scores) -> Quote:
 
 def _excerpt(query: str, scores: Scores) -> Quote:
     """Where the passage is in doubt, so is the sentence: spare room goes to the next best, and then to the nearest."""
-    best = next(iter(scores))
+    best, *others = scores
     around = sorted(statements(best.hit), key=lambda each: abs(each.start - best.start))
-    return _quote(query, [*scores, *around[:_NEIGHBOURS]])
+    spare = (each for each in [*others, *around[:_NEIGHBOURS]] if not _names_another_kind(query, each))
+    return _quote(query, [best, *spare])
 
 
 def _quote(query: str, candidates: Sequence[Statement]) -> Quote:
