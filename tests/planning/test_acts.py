@@ -159,6 +159,14 @@ def test_each_request_of_a_message_gets_its_form_and_one_can_be_named(talk):
     assert talk.forms == []
 
 
+def test_a_second_request_that_gets_no_form_is_named(talk):
+    turn = talk.say("refund $5 on ORD-2210 and book a courier for the lamp")
+
+    assert talk.forms == [("refund_order", {"order_id": "ORD-2210", "amount_cents": 500})]
+    assert "not started anything for “and book a courier for the lamp”" in turn.answer
+    assert "nothing about TCK-301" in talk.say("put ORD-3002 on hold as well as closing TCK-301").answer
+
+
 def test_dictated_words_ask_for_nothing(talk):
     talk.say("draft an email to CUS-101 about the delay saying we will call, and cancel ORD-3002 if you wish")
 

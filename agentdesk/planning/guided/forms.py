@@ -75,6 +75,12 @@ def completed(turn: GuidedTurn, match: Match, text: str) -> dict[str, Any]:
     )
     match = _in_records_currency(turn, replace(match, arguments=arguments), text)
     admit_unread(turn, match.capability, match.arguments, match.others)
+    used = str(match.arguments).casefold()
+    for code in (each.text for each in match.others if each.kind is Kind.CODE and each.text[0].isalpha()):
+        if code.casefold() not in used:
+            turn.reply.say(
+                f"I have done nothing about {escaped(code)}. If that is another request, please send it alone."
+            )
     return match.arguments
 
 

@@ -25,6 +25,7 @@ from retrieval.answers import Grounding
 CANDIDATES = 5
 _LONGEST = 4000
 _MOST_PARTS = 5
+_QUOTED = 200
 _RELATED = 0.55
 _HOW_TO_STOP = (
     "I have not started or stopped anything, because this conversation has no such request. One that is waiting can "
@@ -92,13 +93,16 @@ def _follow(turn: GuidedTurn, route: Route) -> None:
     elif route.way is Way.SEARCH:
         _search(turn, route)
     elif route.way is Way.CHOOSE:
-        reply.ask(
-            "I am not sure what you would like. Did you mean one of these?", tool_choices(route.matches[:3], said.text)
-        )
+        reply.ask(_unsure_of(route), tool_choices(route.matches[:3], said.text))
     elif route.way is Way.HAND_OVER:
         acts.hand_over(turn, said.text)
     else:
         reply.say(_small_talk(turn, said.intent))
+
+
+def _unsure_of(route: Route) -> str:
+    words = escaped(route.utterance.text[:_QUOTED])
+    return f"I have not started anything for “{words}”, as I am not sure what you would like. Is it one of these?"
 
 
 def _use(turn: GuidedTurn, match: Match, route: Route) -> None:
@@ -140,10 +144,10 @@ def _search(turn: GuidedTurn, route: Route) -> None:
     related = [each for each in route.matches[:3] if _is_related(each, route, is_order=is_order)]
     choices = tool_choices(related[: 1 if said.asks else 3], said.text)
     if is_order and choices:
-        turn.reply.ask("I have not started anything, as I am not sure what you want done. Is it one of these?", choices)
+        turn.reply.ask(_unsure_of(route), choices)
         return
     if is_order:
-        turn.reply.say("I have not started anything, as none of my tools seems to do that.")
+        turn.reply.say(f"I have not started anything for “{escaped(said.text[:_QUOTED])}”, as I have no tool for it.")
     turn.reply.show(finding)
     turn.reply.choices += choices
     if finding.grounding is Grounding.NONE:

@@ -20,11 +20,12 @@ _TAKING_BACK = {Intent.FORBID, Intent.KEEP, Intent.WITHDRAW, Intent.UNDO}
 _ALIKE = ((Intent.FORBID, Intent.KEEP), (Intent.WITHDRAW, Intent.UNDO))
 _SHORT = 8
 _MOST_CLAUSES = 12
-_BREAK = re.compile(r"(?:(?<=[,;.!?])\s+|\s+[-–—]\s+|\n+|\s+(?=(?:and|but|then|also|so)\s))", re.IGNORECASE)
+_BREAK = re.compile(r"(?:(?<=[,;.!?])\s+|\s+[-–—]\s+|\n+|\s+(?=(?:and|but|then|also|plus|so)\s))", re.IGNORECASE)
 # What follows is somebody's words, such as an email's, and asks nothing of us.
 _DICTATION = re.compile(r'"|:\s|\b(?:saying|because)\b', re.IGNORECASE)
 _COURTESIES = stems("hi hello hey ok okay well now actually pls plz kindly yes thanks go ahead help let s d u")
-_COURTESIES |= stems("like want wanna need wish instead")
+_COURTESIES |= stems("like want wanna need wish instead plus")
+_JOINTS, _DETERMINERS = ("and", "then", "also", "plus"), frozenset({"the", "a", "an", "my", "their", "his", "her"})
 _NEGATIONS = frozenset({"not", "t", "dont"})
 _POINTERS = frozenset({"it", "its", "that", "this", "them", "their", "they", "those", "same", "him", "his", "her"})
 
@@ -136,7 +137,7 @@ def _clauses(text: str, verbs: Collection[str] = ()) -> list[Utterance]:
 def _read(text: str) -> Utterance:
     found = _DICTATION.search(text, 1)
     lead = text[: found.end()] if found else text
-    scores = dict(recognise(re.sub(r"(?i)^(?:and|but|then|also|so) (?=\w+ \w)", "", lead.rstrip(",;.!"))))
+    scores = dict(recognise(re.sub(r"(?i)^(?:and|but|then|also|plus|so) (?=\w+ \w)", "", lead.rstrip(",;.!"))))
     if "?" in text:  # Taking a question for an order is the worse mistake.
         scores[Intent.REQUEST] -= 0.15
     if _NEGATIONS.intersection(words(lead)[:4]):  # So is taking a "don't" for one.
@@ -177,7 +178,10 @@ def _stands_alone(clause: Utterance, verbs: Collection[str]) -> bool:
         return clause.is_sure and not clause.only_values and (has_value or len(stems(clause.text)) > 1)
     acts = (*_TAKING_BACK, Intent.STATUS, Intent.PERSON)
     corrects = clause.intent is Intent.CORRECT and clause.text != without_values(clause.text)
-    return _is_order(clause, verbs) or ((clause.intent in acts or corrects) and clause.is_sure)
+    # "And email them" asks for something, though no tool may have that verb. "And the mouse" does not.
+    said = words(clause.text)
+    is_added = clause.intent is Intent.REQUEST and len(said) > 2 and said[0] in _JOINTS and said[1] not in _DETERMINERS
+    return _is_order(clause, verbs) or ((clause.intent in acts or corrects or is_added) and clause.is_sure)
 
 
 def _is_whole(clause: Utterance, following: Utterance, verbs: Collection[str]) -> bool:
