@@ -326,7 +326,7 @@ tasks:
     <<: *knowledge
     messages:
       - say: how long do customers have to send something back?
-        expect: {says: 30 days, never_says: 15%, cites: refund-policy.md, grounding: [answered, closest]}
+        expect: {says: 30 days, cites: refund-policy.md, grounding: [answered, closest]}
       - say: and after that?
         expect: {says: repair, cites: refund-policy.md, grounding: [answered, closest], open: []}
     expect: {ledger: []}

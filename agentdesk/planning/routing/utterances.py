@@ -181,7 +181,9 @@ def _stands_alone(clause: Utterance, verbs: Collection[str]) -> bool:
     # "And email them" asks for something, though no tool may have that verb. "And the mouse" does not.
     said = words(clause.text)
     is_added = clause.intent is Intent.REQUEST and len(said) > 2 and said[0] in _JOINTS and said[1] not in _DETERMINERS
-    return _is_order(clause, verbs) or ((clause.intent in acts or corrects or is_added) and clause.is_sure)
+    return _is_order(clause, verbs) or (
+        (clause.intent in acts or corrects or (is_added and not clause.only_values)) and clause.is_sure
+    )
 
 
 def _is_whole(clause: Utterance, following: Utterance, verbs: Collection[str]) -> bool:
