@@ -18,6 +18,30 @@ def send(page, text):
     expect(page.locator(".message").last).to_contain_text(text)
 
 
+def test_a_correction_keeps_what_was_typed_and_leaves_one_request(page_for):
+    page = page_for("requester")
+    page.goto("/")
+    send(page, "Where is ORD-3025?")
+    expect(page.locator(".answer").first).to_contain_text("ORD-3025, for Sample Cycles, is delivered.")
+    send(page, "refund $30 on it")
+    form = page.locator("form.offer")
+    with page.expect_response(lambda response: response.url.endswith("/preview/")):
+        form.get_by_label("Reason").fill("The lid was scratched")
+
+    send(page, "actually make that $20")
+    expect(page.get_by_text("This form was closed by a later message.")).to_be_visible()
+    expect(form.get_by_label("Amount")).to_have_value("20.00")
+    expect(form.get_by_label("Reason")).to_have_value("The lid was scratched")
+    check_page(page)
+    form.get_by_role("button", name="Submit").click()
+    card = page.locator(".action-card")
+    expect(card).to_have_attribute("data-status", "awaiting_review")
+
+    send(page, "cancel it")
+    expect(card).to_have_attribute("data-status", "cancelled")
+    expect(form).to_have_count(0)
+
+
 def test_an_end_users_day(page_for, demo_stack):
     page = page_for("requester")
     page.goto("/")

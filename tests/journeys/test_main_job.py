@@ -54,7 +54,7 @@ def test_a_question_gets_a_cited_answer_from_what_one_may_read(open_page, demo_s
 
     question = "What is the goodwill budget?"
     expect(start_chat(enter("reviewer"), question).locator(".answer")).to_contain_text("$12,000")
-    expect(start_chat(page, question).locator(".answer")).to_contain_text(re.compile("not find|not found"))
+    expect(start_chat(page, question).locator(".answer")).to_contain_text(re.compile("not find|may not answer"))
     expect(page.locator("main")).not_to_contain_text("$12,000")
 
 
