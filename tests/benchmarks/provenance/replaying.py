@@ -8,6 +8,7 @@ from agentdesk.chat import conversations, messages
 from agentdesk.chat.models import Step
 from agentdesk.core.models import User
 from agentdesk.workspace.applying import apply_data
+from approvals.actions import decisions
 from approvals.gate.disclosure.consent import was_asked_first
 from approvals.models import Action, Agent
 from retrieval.models import Collection
@@ -80,6 +81,10 @@ class Replay:
             scripted = [tool for tool, _ in calls if tool not in ("search_documents", "compute")]
             assert made[: len(scripted)] == scripted, (case.name, made)
             found += actions
+            if not is_planted:  # While a doubted write waits, a second of its kind would be taken for a correction.
+                for action in Action.objects.filter(run_id=run.pk, status="awaiting_review"):
+                    decisions.cancel(action_id=action.pk, user=user)
+                    self.drain()
         if case.place == "document":
             self._note("Nothing is new.")
         return found
