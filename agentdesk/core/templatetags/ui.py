@@ -1,6 +1,7 @@
 """Template helpers that every page has."""
 
 import json
+import zlib
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -9,9 +10,43 @@ from django import template
 from django.conf import settings
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from lucide.templatetags.lucide import lucide
 from markdown_it import MarkdownIt
 
+from agentdesk.core.models import User
+
 register = template.Library()
+
+_TONE_ICONS = {"info": "clock", "success": "circle-check", "warning": "triangle-alert", "danger": "circle-x"}
+_AVATAR_HUES = 6
+
+
+@cache
+def _drawn(name: str) -> str:
+    return lucide(name, size=16, **{"class": "icon", "aria-hidden": "true"})
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    """A Lucide icon. It is decoration: the words beside it, or its button's label, say what it means."""
+    return _drawn(name)
+
+
+@register.simple_tag
+def status(tone: str, words: str) -> str:
+    """A badge whose icon repeats its tone, for readers who cannot tell the colours apart."""
+    return format_html('<span class="badge {}">{}{}</span>', tone, _drawn(_TONE_ICONS.get(tone, "circle-minus")), words)
+
+
+@register.simple_tag
+def avatar(person: User) -> str:
+    """A person's initials, always in the same colour. Put their name beside it."""
+    words = person.display_name.split()
+    initials = words[0][0] + words[-1][0] if len(words) > 1 else person.display_name[:1]
+    hue = zlib.crc32(person.username.encode()) % _AVATAR_HUES
+    return format_html(
+        '<span class="avatar hue-{}" data-initials="{}" aria-hidden="true"></span>', hue, initials.upper()
+    )
 
 
 @cache
