@@ -94,3 +94,23 @@ def page_for(open_page, demo_stack):
     return lambda username, **options: sign_in(
         open_page(demo_stack.url, **options), username, demo_stack.set_password(username)
     )
+
+
+@pytest.fixture
+def page_as(open_page, live_server):
+    """`page_as(user)` is a page of the test's own database, which needs no stack. Its live events are `announce`d."""
+    from django.test import Client
+
+    def open_(user, **options):
+        page, client = open_page(live_server.url, **options), Client()
+        page.route("**/events/", lambda route: route.fulfill(status=204))  # Django's test server cannot stream.
+        client.force_login(type(user).objects.get(pk=user.pk))
+        session = client.cookies["sessionid"].value
+        page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+        return page
+
+    return open_
+
+
+def announce(page, topic="inbox"):
+    page.evaluate("(topic) => document.body.dispatchEvent(new Event(`live:${topic}`))", topic)

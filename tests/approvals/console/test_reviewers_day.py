@@ -5,27 +5,9 @@ from uuid import uuid4
 import pytest
 from playwright.sync_api import expect
 
-from agentdesk.core.models import User
 from tests.approvals.console.pages import page_of, signed_in
 from tests.support.axe import check_page, findings
-from tests.support.browser import LAPTOP
-
-
-@pytest.fixture
-def page_as(open_page, live_server):
-    def open_(user):
-        page = open_page(live_server.url)
-        # Django's test server cannot stream, so the test raises the live events itself.
-        page.route("**/events/", lambda route: route.fulfill(status=204))
-        session = signed_in(User.objects.get(pk=user.pk)).cookies["sessionid"].value
-        page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
-        return page
-
-    return open_
-
-
-def announce(page):
-    page.evaluate("document.body.dispatchEvent(new Event('live:inbox'))")
+from tests.support.browser import LAPTOP, announce
 
 
 @pytest.mark.integration
