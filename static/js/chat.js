@@ -4,8 +4,11 @@ document.addEventListener("DOMContentLoaded", () => {
   const composer = document.querySelector("[data-composer]");
 
   // Each piece is compared with what the server last sent for it, so a form that is being filled in is left alone.
+  // One with `data-pieces` is made of pieces in turn: it is never replaced, so it keeps its focus and stays open.
   const sent = new Map();
-  const remember = (section) => [...section.children].forEach((piece) => sent.set(piece.id, piece.outerHTML));
+  const hasPieces = (piece) => piece.hasAttribute("data-pieces");
+  const note = (piece) => (hasPieces(piece) ? remember(piece) : sent.set(piece.id, piece.outerHTML));
+  const remember = (section) => [...section.children].forEach(note);
   let following = Boolean(live?.hasAttribute("data-follow")) && !location.hash;
 
   function show(element) {
@@ -23,12 +26,16 @@ document.addEventListener("DOMContentLoaded", () => {
     }
     Object.assign(section.dataset, fresh.dataset);
     const pieces = [...fresh.children];
-    for (const old of [...section.children]) if (!pieces.some(({ id }) => id === old.id)) old.remove();
+    for (const old of [...section.children].filter((old) => !pieces.some(({ id }) => id === old.id))) {
+      if (old.contains(document.activeElement)) Object.assign(section, { tabIndex: -1 }).focus({ preventScroll: true });
+      old.remove();
+    }
     let previous = null;
     for (const piece of pieces) {
       let current = document.getElementById(piece.id);
-      if (!current || sent.get(piece.id) !== piece.outerHTML) {
-        sent.set(piece.id, piece.outerHTML);
+      if (current && hasPieces(piece)) merge(piece);
+      else if (!current || sent.get(piece.id) !== piece.outerHTML) {
+        note(piece);
         const hadFocus = current?.contains(document.activeElement);
         if (current) current.replaceWith(piece);
         else if (previous) previous.after(piece);
