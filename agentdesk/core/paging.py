@@ -13,6 +13,11 @@ Row = TypeVar("Row", bound=Model)
 PAGE_SIZE = 50
 
 
+def asked_number(request: HttpRequest, parameter: str = "page", default: int = 1) -> int:
+    asked = request.GET.get(parameter, "")
+    return max(1, int(asked)) if asked.isdecimal() and len(asked) < 10 else default
+
+
 class Page(Generic[Row]):
     """The page that the request's `parameter` asks for, or else `default`. One beyond the end is the last."""
 
@@ -26,8 +31,7 @@ class Page(Generic[Row]):
         default: int = 1,
     ) -> None:
         self._query, self._all, self._size, self._parameter = request.GET, rows, size, parameter
-        asked = request.GET.get(parameter, "")
-        self._turn_to(max(1, int(asked)) if asked.isdecimal() and len(asked) < 10 else default)
+        self._turn_to(asked_number(request, parameter, default))
         if not self._rows and self.number > 1:
             self._turn_to(self.last)
 

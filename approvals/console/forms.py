@@ -30,7 +30,7 @@ class FilterForm(forms.Form):
         label="Search",
         max_length=200,
         required=False,
-        widget=forms.SearchInput(attrs={"placeholder": "Search requests, arguments and people", "data-key": "/"}),
+        widget=forms.SearchInput(attrs={"placeholder": "Search", "data-key": "/"}),
     )
     tool_name = forms.CharField(label="Tool", required=False)
     risk = forms.ChoiceField(choices=[("", "Any risk"), *Risk.choices], required=False)

@@ -31,7 +31,7 @@ class Queue:
 INBOX = Queue("inbox", "Waiting", "Nothing waits for you", "Requests that need your review appear here as they arrive.")
 UNKNOWN = Queue(
     "unknown",
-    "Unknown outcomes",
+    "Unknown",
     "Every outcome is known",
     "When a reply is lost and nothing proves what happened, the action waits here for a person to check.",
 )
@@ -82,13 +82,6 @@ def narrowed(actions: QuerySet[Action], viewer: Viewer, filters: Mapping[str, An
     if filters.get("whose"):
         return actions.filter(_claimed_by_me(viewer) if filters["whose"] == "mine" else ~_claimed())
     return actions
-
-
-def next_after(action: Action, viewer: Viewer) -> Action | None:
-    """The one that follows in the inbox, going round at its end, and passing over those that others have claimed."""
-    others = rows(INBOX, viewer).filter(~_claimed() | _claimed_by_me(viewer)).exclude(pk=action.pk).select_related(None)
-    comes_later = Case(When(expires_at__gte=action.expires_at or timezone.now(), then=0), default=1)
-    return others.order_by(comes_later, *others.query.order_by).only("pk").first()
 
 
 def _searched(actions: QuerySet[Action], viewer: Viewer, words: Sequence[str]) -> QuerySet[Action]:

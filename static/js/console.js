@@ -7,11 +7,6 @@
     if (line) line.textContent = text;
   }
 
-  function moveThrough(rows, step) {
-    const place = rows.indexOf(document.activeElement);
-    rows[Math.min(Math.max(place + step, 0), rows.length - 1)].focus();
-  }
-
   function use(control) {
     armed = undefined;
     const verb = control.textContent.trim().toLowerCase();
@@ -32,12 +27,11 @@
     if (key === "Enter" && (event.ctrlKey || event.metaKey)) return document.getElementById(armed)?.click();
     if (key === "Escape") return target.blur();
     if (event.ctrlKey || event.metaKey || event.altKey || target.matches("input, textarea, select")) return;
-    const rows = [...document.querySelectorAll("[data-row]")];
-    const step = { j: 1, k: -1 }[key];
     const control = document.querySelector(`[data-key="${CSS.escape(key.toLowerCase())}"]`);
-    if (rows.length && step) moveThrough(rows, step);
-    else if (control) use(control);
-    else return;
+    if (!control) return;
+    use(control);
     event.preventDefault();
   });
+
+  document.addEventListener("inbox:moved", () => (armed = undefined));
 })();

@@ -9,16 +9,18 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect
 
 from agentdesk.core import pages
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import User
 from approvals.actions import decisions, undo
-from approvals.console import claims, evidence, queues, reauthentication, records
+from approvals.console import claims, evidence, reauthentication, records
 from approvals.console.details import ActionDetails
+from approvals.console.inbox import Inbox
+from approvals.console.views.lists import wants_part
 from approvals.display.presentation import Viewer
 from approvals.execution import resolution
 from approvals.models import Action, Channel, Status, Verdict
@@ -31,18 +33,23 @@ def draw(request: HttpRequest, action_id: UUID, refusal: Refusal | None = None) 
     details = ActionDetails(view)
     if request.GET.get("seen") == details.marker:
         return HttpResponse(status=HTTPStatus.NO_CONTENT)
+    inbox = Inbox.around(action, request, viewer)
     context = {
         "action": action,
         "view": view,
         "details": details,
         "records": details.records,
         "result": records.compared({"reply": view.result}, {}, view.currency) if view.result is not None else [],
-        "next": queues.next_after(action, viewer),
-        "sign_in_again": reauthentication.confirm_url(request, action, reverse("console:action", args=[action.pk])),
+        "inbox": inbox if inbox.stands_beside(action) else None,
+        "sign_in_again": reauthentication.confirm_url(request, action, inbox.address_of(action)),
         "refusal": refusal,
         "comment": request.POST.get("comment", ""),
     }
-    return render(request, "console/action.html", context, status=refusal.status if refusal else HTTPStatus.OK)
+    status = refusal.status if refusal else HTTPStatus.OK
+    if wants_part(request):
+        context["is_swap"] = request.headers.get("HX-Target") == "pane"
+        return render(request, "console/pane.html", context, status=status)
+    return render(request, "console/inbox.html", context | (inbox.context() if context["inbox"] else {}), status=status)
 
 
 @require_safe
@@ -107,18 +114,21 @@ def action(request: HttpRequest, pk: UUID) -> HttpResponse:
     viewer = Viewer(pages.viewer(request))
     sent = Submission(viewer.get(pk), viewer.user, request.POST.get("digest", ""), request.POST.get("comment", ""))
     button = request.POST.get("do", "")
-    if button == "approve" and (url := reauthentication.confirm_url(request, sent.action, request.path)):
-        return redirect(url)
+    inbox = Inbox.around(sent.action, request, viewer)
+    if button == "approve" and (url := reauthentication.confirm_url(request, sent.action, request.get_full_path())):
+        return HttpResponseClientRedirect(url) if wants_part(request) else redirect(url)
     if button not in _BUTTONS:
         return draw(request, pk, InvalidInput("Choose one of the buttons."))
+    moves_on = button in Verdict.values and sent.user.pk != sent.action.requester_id
+    following = inbox.to_decide_after(sent.action) if moves_on else None
     try:
         outcome = _BUTTONS[button](sent)
     except Refusal as refusal:
         return draw(request, pk, refusal)
     shown = outcome if isinstance(outcome, Action) else sent.action
-    if button in Verdict.values and sent.user.pk != shown.requester_id:
-        return _go_on(request, shown, viewer, button)
-    return redirect("console:action", shown.pk)
+    if moves_on:
+        return _go_on(request, shown, viewer, button, inbox.address_at(following))
+    return redirect(inbox.address_of(shown))
 
 
 @require_POST
@@ -127,11 +137,10 @@ def wrong_evidence(request: HttpRequest, pk: UUID, passage_id: int) -> HttpRespo
     return HttpResponse("Marked as wrong, for an admin to look into.")
 
 
-def _go_on(request: HttpRequest, decided: Action, viewer: Viewer, verdict: str) -> HttpResponse:
+def _go_on(request: HttpRequest, decided: Action, viewer: Viewer, verdict: str, address: str) -> HttpResponse:
     view = viewer.view(decided)
     rest = view.waiting_for if decided.status == Status.AWAITING_REVIEW else ""
     messages.success(
         request, f"You {'approved' if verdict == Verdict.APPROVE else 'rejected'} “{view.summary[:200]}”. {rest}"
     )
-    following = queues.next_after(decided, viewer)
-    return redirect("console:action", following.pk) if following else redirect("console:inbox")
+    return redirect(address)

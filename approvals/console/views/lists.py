@@ -1,39 +1,36 @@
 """The inbox and its sister lists."""
 
+from uuid import UUID
+
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from agentdesk.core import pages
-from agentdesk.core.paging import Page
-from approvals.console import absences, claims, queues
-from approvals.console.forms import FilterForm
+from approvals.console import queues
+from approvals.console.inbox import Inbox
 from approvals.display.presentation import Viewer
+
+
+def wants_part(request: HttpRequest) -> bool:
+    """The inbox's script asks for the list or the pane alone."""
+    return "HX-Request" in request.headers and "HX-History-Restore-Request" not in request.headers
 
 
 @require_safe
 def queue(request: HttpRequest, queue: queues.Queue) -> HttpResponse:
+    if request.headers.get("HX-Target") == "pane":
+        return render(request, "console/pane.html", {"is_swap": True})
+    context = Inbox(request, Viewer(pages.viewer(request)), queue).context()
+    is_swap = wants_part(request)
+    return render(request, "console/queue.html" if is_swap else "console/inbox.html", {**context, "is_swap": is_swap})
+
+
+@require_safe
+def neighbour(request: HttpRequest, pk: UUID, backwards: bool) -> HttpResponse:
     viewer = Viewer(pages.viewer(request))
-    filters = FilterForm(request.GET, queue=queue, viewer=viewer)
-    filters.is_valid()  # A filter that makes no sense is shown as such, and left out.
-    actions = queues.narrowed(queues.rows(queue, viewer), viewer, filters.cleaned_data)
-    page = Page(request, queues.slimmed(actions))
-    counts = queues.counts(viewer)
-    away = absences.current().select_related("user")
-    context = {
-        "queue": queue,
-        "is_live_queue": queue != queues.HISTORY,
-        "queue_counts": counts,
-        "count": counts.get(queue.name),
-        "tabs": [(each, f"console:{each.name}", counts.get(each.name)) for each in queues.QUEUES],
-        "filters": filters,
-        "is_filtered": any(filters.cleaned_data.values()),
-        "page": page,
-        "rows": [(viewer.view(action), claims.holder(action)) for action in page],
-        "away": away.filter(user=viewer.user).first(),
-        "covering": away.filter(cover=viewer.user),
-    }
-    return render(request, "console/queue.html", context)
+    inbox = Inbox.around(action := viewer.get(pk), request, viewer)
+    return redirect(inbox.address_at(inbox.beside(action, backwards=backwards)))
 
 
 @require_safe
