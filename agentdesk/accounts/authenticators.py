@@ -14,9 +14,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
-from django_htmx.http import HttpResponseClientRedirect
 
 from agentdesk.accounts import passwords
+from agentdesk.accounts.ended_sessions import leave_page
 from agentdesk.accounts.models import Authenticator
 from agentdesk.core import audit, encryption
 from agentdesk.core.errors import InvalidInput
@@ -112,4 +112,4 @@ class EnrolmentMiddleware(MiddlewareMixin):
         if is_enrolled(user := viewer(request)) or not is_required(user):
             return None
         page = reverse("accounts:authenticator")
-        return HttpResponseClientRedirect(page) if request.headers.get("HX-Request") else redirect(page)
+        return leave_page(page) if request.headers.get("HX-Request") else redirect(page)

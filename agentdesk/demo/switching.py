@@ -5,11 +5,12 @@ from ipaddress import ip_address
 from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.http.request import split_domain_port
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from agentdesk.accounts.views.signing_in import destination
 from agentdesk.core.errors import NotFound
 from agentdesk.demo.accounts import ACCOUNTS, sample_users
 
@@ -35,7 +36,8 @@ def switch(request: HttpRequest) -> HttpResponse:
     if user is None:
         raise NotFound("There is no such sample account here.")
     login(request, user, "django.contrib.auth.backends.ModelBackend")
-    return redirect(ACCOUNTS[user.username].start_page)
+    wanted = destination(request)
+    return redirect(ACCOUNTS[user.username].start_page) if wanted == "/" else HttpResponseRedirect(wanted)
 
 
 def _is_loopback(address: str) -> bool:

@@ -90,15 +90,16 @@ if OIDC_ISSUER and not OIDC_CLIENT_ID:
 if not (PASSWORD_SIGN_IN or OIDC_ISSUER):
     raise ImproperlyConfigured("With AGENTDESK_PASSWORD_SIGN_IN off, nobody can sign in without AGENTDESK_OIDC_ISSUER.")
 
+CSRF_FAILURE_VIEW = "agentdesk.accounts.ended_sessions.outdated_form"
 MIDDLEWARE = [
     "agentdesk.stack.probes.ProbeMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "agentdesk.accounts.ended_sessions.LoginRequiredMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
     "agentdesk.accounts.authenticators.EnrolmentMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",

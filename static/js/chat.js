@@ -59,7 +59,7 @@ document.addEventListener("DOMContentLoaded", () => {
       wanted = null;
       try {
         const reply = await fetch(address, { headers: { "HX-Request": "true" } });
-        if (reply.redirected || reply.status === 404) return location.reload();
+        if (reply.status === 401 || reply.status === 404) return location.reload();
         if (!reply.ok) throw new Error(reply.statusText);
         const holder = Object.assign(document.createElement("template"), { innerHTML: await reply.text() });
         [...holder.content.children].forEach(merge);

@@ -24,8 +24,9 @@ function markCurrentLinks() {
 }
 
 let toastTimer;
-function toast(text) {
+function toast(text, tone = "danger") {
   const box = document.getElementById("toast");
+  box.className = `toast notice ${tone}`;
   box.textContent = text;
   box.hidden = false;
   clearTimeout(toastTimer);

@@ -17,6 +17,7 @@ document.addEventListener("DOMContentLoaded", () => {
     return new Promise((resolve) => {
       request.onerror = () => resolve("It could not be sent. A folder cannot be dropped; its files can.");
       request.onload = () => {
+        if (request.status === 401) return location.reload();
         const isPlain = request.getResponseHeader("Content-Type")?.startsWith("text/plain");
         resolve(request.status === 204 ? "" : isPlain ? request.responseText : "The server refused it. Reload the page and try again.");
       };

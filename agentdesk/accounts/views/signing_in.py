@@ -76,7 +76,7 @@ def code(request: HttpRequest) -> HttpResponse:
 def oidc_start(request: HttpRequest) -> HttpResponse:
     afresh = "again" in request.GET
     response = oidc.start(request, afresh=afresh)
-    request.session[_OIDC_VISIT] = {"next": _destination(request), "afresh_since": time.time() if afresh else 0}
+    request.session[_OIDC_VISIT] = {"next": destination(request), "afresh_since": time.time() if afresh else 0}
     return response
 
 
@@ -108,7 +108,7 @@ def _ask_who(request: HttpRequest, *, again: User | None) -> HttpResponse:
     if by_password and form.is_valid():
         try:
             if user := _check_password(request, **form.cleaned_data):
-                return _first_step_passed(request, user, _destination(request), time.time())
+                return _first_step_passed(request, user, destination(request), time.time())
             form.add_error(None, "That username and password do not match an active account.")
         except throttling.TooManyAttempts as refusal:
             form.add_error(None, str(refusal))
@@ -116,7 +116,7 @@ def _ask_who(request: HttpRequest, *, again: User | None) -> HttpResponse:
     context = {
         "form": form if by_password else None,
         "again": again,
-        "next": _destination(request),
+        "next": destination(request),
         "provider": settings.OIDC_NAME if settings.OIDC_ISSUER and not (again and by_password) else "",
     }
     return render(request, "accounts/login.html", context, status=status)
@@ -133,26 +133,26 @@ def _check_password(request: HttpRequest, *, username: str, password: str) -> Us
     return user
 
 
-def _first_step_passed(request: HttpRequest, user: User, destination: str, proved_at: float) -> HttpResponse:
+def _first_step_passed(request: HttpRequest, user: User, page: str, proved_at: float) -> HttpResponse:
     if not authenticators.is_enrolled(user):
-        return _let_in(request, user, destination, proved_at=proved_at)
+        return _let_in(request, user, page, proved_at=proved_at)
     request.session.cycle_key()
     request.session[HALFWAY] = {
         "user": user.pk,
         "password": user.get_session_auth_hash(),
-        "next": destination,
+        "next": page,
         "until": time.time() + _HALFWAY_SECONDS,
     }
     return redirect("accounts:code")
 
 
-def _let_in(request: HttpRequest, user: User, destination: str, *, proved_at: float) -> HttpResponse:
+def _let_in(request: HttpRequest, user: User, page: str, *, proved_at: float) -> HttpResponse:
     login(request, user, sessions.BACKEND)
     request.session[sessions.SIGNED_IN_AT] = proved_at
-    return HttpResponseRedirect(destination)
+    return HttpResponseRedirect(page)
 
 
-def _destination(request: HttpRequest) -> str:
+def destination(request: HttpRequest) -> str:
     wanted = request.POST.get("next") or request.GET.get("next", "")
     safe = wanted.isprintable() and len(wanted) < 2000 and url_has_allowed_host_and_scheme(wanted, {request.get_host()})
     return wanted if safe else "/"
