@@ -58,7 +58,7 @@ def test_a_template_includes_extends_and_loads_nothing_of_a_higher_package():
 
 @pytest.mark.urls(__name__)
 def test_the_pages_of_approvals_work_without_the_application(desk, admin, settings):
-    settings.PAGE_PARTS = {"navigation": ["console/nav.html", "autonomy/nav.html"]}
+    settings.PAGE_PARTS = {"navigation": ["console/nav.html"]}
     desk.with_policy()
     action = desk.refund()
     assert "within 30 days" in read(desk.reviewer, page_of(action))

@@ -54,6 +54,7 @@ TEMPLATES = [
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": ["agentdesk.core.templatetags.ui", "django.templatetags.static"],
+            "libraries": {"navigation": "agentdesk.navigation"},
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -64,16 +65,8 @@ TEMPLATES = [
 ]
 # What the pages of lower packages show of higher ones, by the name of the place that they leave for it.
 PAGE_PARTS = {
-    "navigation": [
-        "chat/nav.html",
-        "console/nav.html",
-        "notifications/nav.html",
-        "retrieval/nav.html",
-        "autonomy/nav.html",
-        "traces/nav.html",
-        "admin/connectors/nav.html",
-        "admin/nav.html",
-    ],
+    "navigation": ["navigation/places.html"],
+    "top bar": ["notifications/nav.html"],
     "account": ["demo/switcher.html", "accounts/nav.html"],
     "sign-in": ["demo/switcher.html"],
     "action plan": ["chat/plan_for_review.html"],

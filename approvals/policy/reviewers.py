@@ -15,7 +15,7 @@ from agentdesk.core.rows import select
 from agentdesk.core.specs import duration
 from approvals.contract.spec import Contract
 from approvals.models import Action, Decision, Status
-from approvals.policy.rules import Requirement, Ruling
+from approvals.policy.rules import Requirement, Ruling, load_rules
 from connectors.models import Tool
 
 
@@ -31,6 +31,12 @@ class Standing:
     @snapshot.pinned()
     def of(cls, user_id: int) -> "Standing":
         return cls(user_id, frozenset(access.group_names(user_id)), access.held_ids(user_id, "review_tool", Tool))
+
+    @property
+    def is_reviewer(self) -> bool:
+        """Of some tool, or by some rule."""
+        named = {group for rule in load_rules() for group in (*rule.spec.reviewed_by, *rule.spec.escalate_to)}
+        return bool(self.tool_ids or self.groups & named)
 
     def oversees(self, action: Action) -> bool:
         """One of the people whose job this action is. They see its state, even where they may not vote on it."""

@@ -5,8 +5,8 @@ from typing import Any
 
 from django import template
 
-from agentdesk.chat import conversations, handover
-from agentdesk.chat.models import Conversation, Playbook, Run, Step
+from agentdesk.chat import conversations
+from agentdesk.chat.models import Conversation, Run, Step
 from agentdesk.core.models import User
 from agentdesk.planning.tables import described
 from agentdesk.runs.run_state import RunState
@@ -14,7 +14,6 @@ from agentdesk.runs.turns import unmarked
 from approvals.display.presentation import doubts_about
 from approvals.display.requester import NOT_DONE
 from approvals.models import Action, Comment
-from approvals.policy import rights
 from approvals.text.wording import label
 
 register = template.Library()
@@ -28,18 +27,6 @@ _STEP_WORDS = {"pending": "To do", **dict.fromkeys(["denied", "rejected", "stale
 @register.simple_tag
 def recent_conversations(user: User) -> Iterable[Conversation]:
     return conversations.owned(user).only("title")[:_RECENT]
-
-
-@register.simple_tag
-def handover_count(user: User) -> int | None:
-    """None for someone who takes no conversations over."""
-    return handover.queue(user).count() if handover.is_staff(user) else None
-
-
-@register.simple_tag
-def has_playbooks(user: User) -> bool:
-    enabled = Playbook.objects.filter(enabled=True)
-    return (enabled if user.is_admin else enabled.filter(agent__in=rights.usable_agents(user))).exists()
 
 
 @register.simple_tag

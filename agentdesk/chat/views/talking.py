@@ -21,6 +21,7 @@ from approvals.display.presentation import Viewer
 from approvals.forms.arguments import ArgumentsForm
 from approvals.models import Agent, Channel
 from approvals.policy import rights
+from approvals.policy.reviewers import Standing
 from retrieval.parsing import check_size
 
 SHOWN_TURNS = 30
@@ -30,6 +31,8 @@ SHOWN_TURNS = 30
 def home(request: HttpRequest) -> HttpResponse:
     user = viewer(request)
     agents = list(rights.usable_agents(user))
+    if not agents and not user.is_admin and (user.may_audit or Standing.of(user.pk).is_reviewer):
+        return redirect("traces:dashboard" if user.may_audit else "console:inbox")
     wanted = request.GET.get("agent") or conversations.owned(user).values_list("agent_name", flat=True).first()
     context: dict[str, Any] = {"agents": agents, "key": uuid.uuid4()}
     if agent := next((each for each in agents if each.name == wanted), agents[0] if agents else None):

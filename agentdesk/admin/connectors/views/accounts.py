@@ -42,11 +42,20 @@ def _auth(connector: Connector) -> Auth:
     return auth
 
 
+def has_own_accounts(user: User) -> bool:
+    """Whether their page would show anything."""
+    return any(map(personal.is_personal, _offered(user))) or _drafts(user).exists()
+
+
+def _drafts(user: User) -> QuerySet[EmailDraft]:
+    return EmailDraft.objects.filter(owner=user, status=EmailDraft.Status.DRAFT)
+
+
 def own(request: HttpRequest) -> HttpResponse:
     user = viewer(request)
     connected = {each.connector_id: each for each in Connection.objects.filter(user=user)}
     rows = [(each, _auth(each), connected.get(each.pk)) for each in _offered(user) if personal.is_personal(each)]
-    drafts = EmailDraft.objects.filter(owner=user, status=EmailDraft.Status.DRAFT).order_by("-pk")[:20]
+    drafts = _drafts(user).order_by("-pk")[:20]
     return render(request, "admin/connectors/own.html", {"rows": rows, "drafts": drafts, "tab": "own"})
 
 
