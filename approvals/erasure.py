@@ -21,7 +21,7 @@ def erase(actions: QuerySet[Action]) -> int:
     Decision.objects.filter(action__in=finished).update(comment="")
     return Action.objects.filter(pk__in=finished).update(
         summary=ERASED,
-        **dict.fromkeys(["request_text", "secret_arguments", "intent", "waiting_for"], ""),
+        **dict.fromkeys(["request_text", "edit_reason", "secret_arguments", "intent", "waiting_for"], ""),
         **{name: {} for name in ("arguments", "origins", "state", "watched", "changes", "warnings", "binding")},
         **{name: [] for name in ("lookups", "reasons", "differences")},
         **dict.fromkeys(["subject", "result", "after"]),

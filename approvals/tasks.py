@@ -1,5 +1,5 @@
 from agentdesk.core.work import Queue, job
-from approvals.actions import deadlines
+from approvals.actions import deadlines, staffing
 from approvals.execution import claiming, executor
 from approvals.gate import events
 
@@ -17,3 +17,8 @@ def sweep() -> None:
 @job("approvals.deadlines", Queue.UPKEEP, every=2)
 def watch_deadlines() -> None:
     deadlines.sweep()
+
+
+@job("approvals.staffing", Queue.UPKEEP, every=3)
+def watch_reviewers() -> None:
+    staffing.sweep()

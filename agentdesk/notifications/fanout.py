@@ -15,6 +15,7 @@ from agentdesk.core.rows import query
 from agentdesk.notifications.models import CALLS_FOR_A_DECISION, Endpoint, Kind, Notification, Preference
 from agentdesk.notifications.news import News
 from approvals.console import absences
+from approvals.display.presentation import Viewer
 from approvals.models import Action, Status
 from approvals.policy.reviewers import reviewer_ids
 
@@ -86,6 +87,10 @@ def _audience(news: News, action: Action | None, away: Mapping[int, int | None])
         return _deciders(news, action, away)
     elif news.event == "answered":
         people = set(action.comments.filter(is_question=True).values_list("author_id", flat=True))
+    elif news.event == "undo_asked":
+        whole = Action.objects.get(pk=action.pk)
+        able = Viewer(whole.requester).view(whole).undoers
+        people = {user.pk for user in able} or set(access.overseer_ids(auditors=False))
     elif news.kind == Kind.UNKNOWN or news.event == "flagged":
         people = {action.requester_id, *(reviewer_ids(action) or access.overseer_ids(auditors=False))}
     elif news.event == Status.SUPERSEDED:

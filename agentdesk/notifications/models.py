@@ -20,7 +20,21 @@ class Kind(models.TextChoices):
     UNKNOWN = "unknown", "An outcome is unknown"
     NOTICE = "notice", "A notice from the system"
 
+    @property
+    def icon(self) -> str:
+        return _ICONS[self]
 
+
+_ICONS = {
+    Kind.WAITING: "inbox",
+    Kind.REMINDER: "alarm-clock",
+    Kind.ESCALATED: "chevrons-up",
+    Kind.QUESTION: "message-circle",
+    Kind.DECIDED: "gavel",
+    Kind.FAILED: "circle-x",
+    Kind.UNKNOWN: "circle-help",
+    Kind.NOTICE: "megaphone",
+}
 CALLS_FOR_A_DECISION = (Kind.WAITING, Kind.REMINDER, Kind.ESCALATED)
 
 

@@ -3,16 +3,21 @@
 from dataclasses import asdict, dataclass, field
 from uuid import uuid4
 
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
 from django.utils import timezone
 
 from agentdesk.core import outbox
 from agentdesk.notifications.models import Kind
+from approvals.actions.staffing import Backlog, Stuck
 from approvals.autonomy.demotion import Alarm
 from approvals.gate.events import ActionEvent
-from approvals.models import Channel, Status
+from approvals.models import Action, Channel, Status
 from retrieval.notices import Notice
 
 CHANNEL = "news"
+STUCK, BACKLOG = "stuck", "backlog"
+MOST_NAMED = 3
 
 _KINDS: dict[str, Kind] = {
     Status.AWAITING_CONFIRMATION: Kind.WAITING,
@@ -22,6 +27,9 @@ _KINDS: dict[str, Kind] = {
     "escalated": Kind.ESCALATED,
     "asked": Kind.QUESTION,
     "answered": Kind.QUESTION,
+    "undo_asked": Kind.QUESTION,
+    "undone": Kind.DECIDED,
+    "undone_but_not_verified": Kind.DECIDED,
     Status.APPROVED: Kind.DECIDED,
     Status.REJECTED: Kind.DECIDED,
     Status.SUPERSEDED: Kind.DECIDED,
@@ -34,6 +42,8 @@ _KINDS: dict[str, Kind] = {
     "flagged": Kind.FAILED,
     Status.UNKNOWN: Kind.UNKNOWN,
 }
+
+_LISTS = {Status.AWAITING_REVIEW: "console:inbox", Status.UNKNOWN: "console:unknown", Status.DRAFTED: "console:drafts"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +65,8 @@ class News:
     groups: list[str] = field(default_factory=list)
     user_id: int | None = None
     """A notice is for this person, or for these groups, or else for the admins."""
+    about: list[str] = field(default_factory=list)
+    """Some of the actions that it is about."""
 
 
 def notify(news: News) -> None:
@@ -73,6 +85,33 @@ def notify_admins(*, title: str, text: str = "", path: str = "") -> None:
 def pass_on(notice: Alarm | Notice) -> None:
     """Incidents, demotions, failing sources and documents that were restricted as a precaution reach the admins."""
     notify_admins(title=notice.title, text=notice.text, path=notice.path)
+
+
+def on_stuck(stuck: Stuck) -> None:
+    count = len(stuck.actions)
+    title = f"Too few people can approve {'a request' if count == 1 else f'{count} requests'}"
+    text = f"{stuck.remedy}, or {pluralize(count, 'it,they')} may expire undecided."
+    notify(News(kind=Kind.NOTICE, event=STUCK, title=title, text=text, path=stuck.path, about=_some(stuck.actions)))
+
+
+def on_backlog(backlog: Backlog) -> None:
+    actions, count = backlog.actions, len(backlog.actions)
+    statuses = {action.status for action in actions}
+    page = next(page for status, page in _LISTS.items() if status in statuses)
+    news = News(
+        kind=Kind.WAITING,
+        event=BACKLOG,
+        title="A request already waits for you" if count == 1 else f"{count} requests already wait for you",
+        text=f"You have become one of {pluralize(count, 'its,their')} reviewers.",
+        path=reverse("console:action", args=[actions[0].pk]) if count == 1 else reverse(page),
+        user_id=backlog.user_id,
+        about=_some(actions),
+    )
+    notify(news)
+
+
+def _some(actions: list[Action]) -> list[str]:
+    return [action.key for action in actions[:MOST_NAMED]]
 
 
 def on_action_event(event: ActionEvent) -> None:

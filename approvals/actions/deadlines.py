@@ -54,6 +54,7 @@ def _each(due: Q, act: Callable[[Action], None]) -> None:
 def _escalate(action: Action) -> None:
     fields = reviewers.fields_for(reviewers.requirements_of(action), Contract(), escalated=True)
     update(action, escalated=True, escalate_at=None, **fields)
+    update(action, **reviewers.roster(action))
     events.report(action, "escalated", note={"groups": action.reviewer_groups})
 
 

@@ -1,6 +1,6 @@
 """New actions made from old ones: a reviewer's edit, and proposing again."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 from uuid import UUID
@@ -17,17 +17,26 @@ from approvals.display.presentation import Viewer
 from approvals.gate.assessment import assess
 from approvals.gate.disclosure import tracing
 from approvals.gate.proposals import Proposal
-from approvals.models import Action, Status
+from approvals.models import Action, Comment, Status
 from approvals.text.masking import MASK, scrub
 from approvals.text.origins import Origin, Source
 from connectors import schemas
 from connectors.arguments import allows_null
 
 
-def edit(*, action_id: UUID, user: User, digest: str, arguments: Mapping[str, Any], comment: str = "") -> Action:
+def edit(
+    *,
+    action_id: UUID,
+    user: User,
+    digest: str,
+    arguments: Mapping[str, Any],
+    comment: str = "",
+    keep_if: Callable[[Action], bool] = lambda edited: True,
+) -> Action:
     """Supersede an action by one with other arguments. Those not named stay. Null removes one that cannot be null.
 
-    If the gate denies the new arguments, this raises and the original keeps waiting.
+    If the gate denies the new arguments, this raises and the original keeps waiting. If `keep_if` says no to the new
+    action, nothing is stored, and what is returned only shows what the edit would come to.
     """
     viewer = Viewer(user)
     original = viewer.get(action_id)
@@ -62,9 +71,13 @@ def edit(*, action_id: UUID, user: User, digest: str, arguments: Mapping[str, An
         told = f"{user.display_name} edited your request, and the new one takes its place. {said and f'“{said}”'}"
         why = Explained(f"Edited by {user.display_name}. {said}".strip(), told.strip())
         lifecycle.move(original, Status.SUPERSEDED, actor=user, reasons=[why], note={"by": assessment.action.pk})
+        assessment.action.edit_reason = said
         edited = gate.store(assessment)
         if not edited.is_open:
             raise InvalidInput(f"The edit was not made. {' '.join(viewer.view(edited).reasons)}")
+        discussion = original.comments.values("author_id", "is_question", "text", "created_at")
+        Comment.objects.bulk_create(Comment(action=edited, **each) for each in discussion)
+        transaction.set_rollback(not keep_if(edited))
     return edited
 
 

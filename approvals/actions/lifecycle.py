@@ -16,7 +16,7 @@ from approvals.gate.events import public_reasons, report, wake_executor
 from approvals.models import Action, Status, StopScope
 from approvals.models import Status as S
 from approvals.models.actions import OPEN
-from approvals.policy import limits
+from approvals.policy import limits, reviewers
 from approvals.text.sentences import Sentence
 
 MOVES: dict[str, set[S]] = {
@@ -58,7 +58,9 @@ def enter(
     fields = {"status": to, "waiting_for": "", **_clocks(to), **fields}
     if reasons is not None:
         fields["reasons"] = [(Sentence(reason) if isinstance(reason, str) else reason).stored() for reason in reasons]
-    update(action, **fields)
+    for name, value in fields.items():
+        setattr(action, name, value)
+    update(action, **fields, **reviewers.roster(action))
     if not action.is_open:
         (limits.spend if to == S.SUCCEEDED else limits.release)(action.pk)
     if was in (S.APPROVED, S.EXECUTING, S.UNKNOWN) and to != S.EXECUTING:
@@ -73,7 +75,8 @@ def enter(
 
 def _clocks(status: S) -> dict[str, Any]:
     if status == S.APPROVED:
-        return {"due_at": Now(), "approved_at": timezone.now(), "retries": 0, "remind_at": None, "escalate_at": None}
+        waited = {"remind_at": None, "escalate_at": None, "reviewers_lacking": 0}
+        return {"due_at": Now(), "approved_at": timezone.now(), "retries": 0, **waited}
     if status == S.EXECUTING:
         return {"retries": 0}
     if status in MOVES:

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from django.db import IntegrityError
+from django.db import IntegrityError, transaction
 
 from agentdesk.core import expressions
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
@@ -11,12 +11,14 @@ from agentdesk.core.models import User
 from agentdesk.core.plain import Explained
 from agentdesk.core.values import canonical
 from approvals import gate
+from approvals.actions import decisions
 from approvals.contract.facts import facts_of, setting_of
 from approvals.contract.spec import contract_of
 from approvals.display.presentation import ALREADY_UNDONE, NO_UNDO, Viewer
+from approvals.gate import events
 from approvals.gate.disclosure import tracing
 from approvals.gate.proposals import Proposal
-from approvals.models import Action, Channel
+from approvals.models import Action, Channel, Comment
 from approvals.text import wording
 from approvals.text.masking import MASK
 from approvals.text.origins import Origin, Source
@@ -84,6 +86,25 @@ def undo(
         raise Conflict(_by_hand(f"The undo cannot be built from what was recorded: {error}")) from error
     except IntegrityError:
         raise Conflict(ALREADY_UNDONE) from None
+
+
+@transaction.atomic
+def ask_for(*, action_id: UUID, user: User, reason: str) -> Comment:
+    """Ask those who may undo it to do so, or else the admins. It lends nobody a right."""
+    viewer = Viewer(user)
+    action = viewer.lock(action_id)
+    view = viewer.view(action)
+    if view.undo_obstacle:
+        raise Conflict(view.undo_obstacle)
+    if not view.may_ask_for_undo:
+        raise Forbidden("An action's requester, its reviewers and admins can ask someone to undo it.")
+    if not (reason := decisions.tidy(action, reason, user)):
+        raise InvalidInput("Say why it should be undone.")
+    text = f"Please undo this. {reason}"
+    comment, is_new = Comment.objects.get_or_create(action=action, author=user, is_question=True, text=text)
+    if is_new:
+        events.report(action, "undo_asked", actor=user, note={"text": text})
+    return comment
 
 
 def _by_hand(cause: str) -> str:

@@ -8,6 +8,7 @@ from rest_framework import serializers as s
 from approvals.actions.decisions import LONGEST_COMMENT
 from approvals.display.presentation import ActionView
 from approvals.models import Status, Verdict
+from approvals.models.actions import UndoStatus
 from approvals.text.origins import Source
 from retrieval.citations import Shown
 
@@ -117,6 +118,9 @@ class ActionReply(s.Serializer[Any]):
     after = s.DictField(help_text="The state as it was read back.")
     outcome = s.CharField(help_text="The status in a sentence, with any doubt about it.")
     verified = s.BooleanField(help_text="Whether reading the records back showed the write, as predicted.")
+    undo_status = s.ChoiceField(UndoStatus.values, allow_null=True, help_text="How its undo stands, if it has one.")
+    lacks_reviewers = s.BooleanField(help_text="Whether too few people are able to approve it.")
+    edit_reason = s.CharField(help_text="Why a reviewer made this action out of the one that it replaces.")
     undoes = s.UUIDField(allow_null=True)
     replaces = s.UUIDField(allow_null=True)
     created_at = s.DateTimeField()
@@ -157,6 +161,9 @@ def reply_for(view: ActionView) -> dict[str, Any]:
         "after": view.after,
         "outcome": view.outcome,
         "verified": action.is_verified,
+        "undo_status": action.undo_status or None,
+        "lacks_reviewers": bool(view.shortages),
+        "edit_reason": action.edit_reason,
         "undoes": action.undoes_id,
         "replaces": action.replaces_id,
     }

@@ -46,12 +46,13 @@ class Incident(models.Model):
 
     class Meta:
         ordering = ["-pk"]
-        constraints = [
-            models.UniqueConstraint(fields=["action", "reporter"], nulls_distinct=False, name="one_report_per_person")
-        ]
 
     def __str__(self) -> str:
         return f"Incident {self.pk}"
+
+    @property
+    def tone(self) -> str:
+        return {"high": "danger", "medium": "warning"}.get(self.severity, "")
 
 
 class Sample(models.Model):

@@ -168,7 +168,7 @@ class ActionDetails:
         """Changes whenever an open page should be drawn again."""
         action, holder = self.action, self.claimed_by
         parts = [action.status, action.waiting_for, action.warnings, action.escalated, holder and holder.pk]
-        return digest([*parts, len(self.remarks)])[:16]
+        return digest([*parts, len(self.remarks), action.undo_status, len(self.view.shortages)])[:16]
 
     def _others(self) -> QuerySet[Action]:
         return self.viewer.actions().exclude(pk=self.action.pk).exclude(risk="read", requirements=[])

@@ -1,23 +1,28 @@
 """An action as one person may see it. Pages, the API and notifications all show this, and never the row."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from django.utils.functional import cached_property
+from django.utils.timesince import timesince
 
 from agentdesk.core import access, expressions, money
+from agentdesk.core.models import User
 from agentdesk.core.plain import Explained
 from agentdesk.core.specs import duration
 from approvals.contract.facts import expand
 from approvals.contract.spec import Undo, contract_of
+from approvals.display import edits, undoing
 from approvals.display.clearance import Clearance
 from approvals.display.requester import RequesterView
+from approvals.display.shortages import ShortageView
 from approvals.display.visibility import Visibility
 from approvals.models import Action, Status
-from approvals.models.actions import OPEN_OR_DONE, RETRIABLE, UNSENT
-from approvals.policy import reviewers
+from approvals.models.actions import RETRIABLE, UNSENT, UndoStatus
+from approvals.policy import reviewers, shortages
 from approvals.text import wording
 from approvals.text.masking import MASK, scrub
 from approvals.text.origins import Origin, Source
@@ -49,6 +54,11 @@ _DOUBTED: dict[tuple[str, str], tuple[str, str]] = {
     (Status.SUCCEEDED, "contested"): ("Done, not verified", "The change is there, but is not verified as this one."),
     (Status.SUCCEEDED, "unread"): ("Done, not verified", "It is recorded as done, but not verified."),
     (Status.FAILED, "unverified"): ("Failed, not verified", "It is recorded as not applied, but that is not verified."),
+}
+_UNDOING: dict[str, tuple[str, str]] = {
+    UndoStatus.UNDER_WAY: ("info", "It was done, and is being undone."),
+    UndoStatus.UNDONE: ("", "It was done, and has since been undone."),
+    UndoStatus.UNVERIFIED: ("warning", "It was done. Its undo was sent, but is not verified."),
 }
 NO_UNDO = Explained("This action declares no undo.", "It cannot be undone here, so ask a member of staff for help.")
 ALREADY_UNDONE = Explained("This action already has an undo.", "It has already been undone, or is about to be.")
@@ -101,6 +111,8 @@ class ActionView:
             self.tone, (self.status, self.outcome) = "warning", doubted[0]
         if "late_reply" in action.warnings:
             self.status, self.outcome = "Applied after all", "It was recorded as failed, but it was applied after all."
+        if action.undo_status:
+            self.status, (self.tone, self.outcome) = UndoStatus(action.undo_status).label, _UNDOING[action.undo_status]
 
     @cached_property
     def state(self) -> dict[str, Any]:
@@ -253,6 +265,14 @@ class ActionView:
         return f"{opening} {' and '.join(dict.fromkeys(parts))}." if parts else ""
 
     @cached_property
+    def shortages(self) -> list[ShortageView]:
+        return [ShortageView(each, self.action) for each in shortages.of(self.action, self.viewer.people_in)]
+
+    @cached_property
+    def edits(self) -> list[edits.Edit]:
+        return edits.leading_to(self)
+
+    @cached_property
     def told(self) -> RequesterView:
         return RequesterView(self)
 
@@ -265,9 +285,19 @@ class ActionView:
     def declared_undo(self) -> Undo | None:
         return contract_of(self.action.tool).undo if self.action.tool else None
 
-    @cached_property
+    @property
     def is_undone(self) -> bool:
-        return self.action.undos.filter(status=Status.SUCCEEDED).exists()
+        return self.action.undo_status in (UndoStatus.UNDONE, UndoStatus.UNVERIFIED)
+
+    @property
+    def undo_period(self) -> str:
+        start, within = self.action.created_at, self.declared_undo and self.declared_undo.within
+        return timesince(start, start + duration(within)) if within else ""
+
+    @property
+    def undo_deadline(self) -> datetime | None:
+        start, within = self.action.finished_at, self.declared_undo and self.declared_undo.within
+        return start + duration(within) if start and within else None
 
     @cached_property
     def undo_obstacle(self) -> str:
@@ -279,12 +309,12 @@ class ActionView:
             return Explained(
                 "Only an action that succeeded can be undone.", "Only what has been carried out can be undone."
             )
-        if declared.within and timezone.now() > action.finished_at + duration(declared.within):
+        if self.undo_deadline and timezone.now() > self.undo_deadline:
             cause = f"It could be undone for {declared.within}, and that time has passed."
             return Explained(
                 cause, "The time in which it could be undone has passed, so ask a member of staff for help."
             )
-        return ALREADY_UNDONE if action.undos.filter(status__in=OPEN_OR_DONE).exists() else ""
+        return ALREADY_UNDONE if action.undo_status else ""
 
     @property
     def sees_undo_arguments(self) -> bool:
@@ -295,11 +325,24 @@ class ActionView:
         uses_state = any({"state", "after"} & expressions.variables(source) for source in sources)
         return (self.is_own or self.sees_result) and (self.sees_state or not uses_state)
 
+    @cached_property
+    def undo_refusal(self) -> str:
+        return undoing.refusal(self)
+
+    @cached_property
+    def undoers(self) -> list[User]:
+        return undoing.who_may(self)
+
     @property
     def may_undo(self) -> bool:
-        declared = self.declared_undo
-        can_call = declared is not None and not self.undo_obstacle and self.viewer.has_tool(declared.tool)
-        return can_call and self.sees_undo_arguments
+        return not (self.undo_obstacle or self.undo_refusal)
+
+    @property
+    def may_ask_for_undo(self) -> bool:
+        """With nobody who may undo it, the admins are asked."""
+        if self.viewer.user.is_admin:
+            return bool(self.undoers)
+        return self.is_own or self.viewer.standing.oversees(self.action)
 
     @property
     def may_confirm(self) -> bool:

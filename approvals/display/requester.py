@@ -11,7 +11,9 @@ from django.utils.functional import cached_property
 from agentdesk.core.plain import NO_ANSWER, NOT_ALLOWED, all_plain
 from approvals import stops
 from approvals.contract.spec import contract_of
+from approvals.display.shortages import FOR_THE_REQUESTER
 from approvals.models import Action, Channel, Decision, Status, Verdict
+from approvals.models.actions import UndoStatus
 from approvals.text import wording
 from approvals.text.sentences import Sentence, blanked
 
@@ -41,6 +43,11 @@ _ADVICE: dict[str, str] = {
     Status.UNKNOWN: "A person will check, so please do not ask for it again.",
     Status.DENIED: "You can change your request, or ask a member of staff for help.",
 }
+_UNDOING: dict[str, str] = {
+    UndoStatus.UNDER_WAY: "An undo has been asked for, and has not finished yet.",
+    UndoStatus.UNDONE: "It has since been undone.",
+    UndoStatus.UNVERIFIED: "An undo was sent, but is not verified. Check the record.",
+}
 # By the code of the stored warning. One that is not here is shown as it is stored.
 _WARNINGS = {
     "origin": "You did not give the {argument} yourself. Check that it is right. A reviewer will check it too.",
@@ -60,7 +67,7 @@ _FOR_PROGRAMMERS = re.compile(r"[_`{}<>\[\]\\^=|/]|\w:\w|[a-z]\.[a-z]|[a-z][A-Z]
 
 
 def headline_of(action: Action) -> str:
-    return _STATUSES[action.status][0]
+    return UndoStatus(action.undo_status).label if action.undo_status else _STATUSES[action.status][0]
 
 
 def _rejection(vote: Decision) -> str:
@@ -80,25 +87,23 @@ class RequesterView:
     def title(self) -> str:
         return f"{'To undo it: ' if self.action.undoes_id else ''}{self.view.summary.rstrip('.')}"
 
-    @cached_property
+    @property
     def is_undone(self) -> bool:
-        return self.action.status == Status.SUCCEEDED and self.view.declared_undo is not None and self.view.is_undone
+        return self.view.is_undone
 
     @property
     def tone(self) -> str:
-        return "" if self.is_undone or self._was_their_choice else self.view.tone
+        return "" if self._was_their_choice else self.view.tone
 
     @property
     def headline(self) -> str:
-        if self.is_undone:
-            return "Undone"
         return self.view.status if self.view.doubts else headline_of(self.action)
 
     @property
     def explanation(self) -> str:
         """Why it stands so, and what it waits for."""
-        if self.is_undone:
-            return "It was carried out. It has since been undone."
+        if self.action.undo_status:
+            return f"It was carried out. {_UNDOING[self.action.undo_status]}"
         if self.action.status == Status.SUCCEEDED or "late_reply" in self.action.warnings:
             return ""
         if self.action.status in (Status.APPROVED, Status.EXECUTING):
@@ -155,13 +160,17 @@ class RequesterView:
         return self.view.waiting_for.replace("_", " ")
 
     @property
+    def shortage(self) -> str:
+        return FOR_THE_REQUESTER if self.view.shortages else ""
+
+    @property
     def _awaited(self) -> list[str]:
         match self.action.status:
             case Status.AWAITING_CONFIRMATION:
                 edited = "A reviewer edited your request." if self.action.editor_id else ""
-                return [edited, "Nothing happens until you confirm.", self.reviews_needed]
+                return [edited, "Nothing happens until you confirm.", self.reviews_needed, self.shortage]
             case Status.AWAITING_REVIEW:
-                return [self.reviews_needed]
+                return [self.reviews_needed, self.shortage]
             case Status.DRAFTED:
                 return ["It will not happen by itself. Once a person has carried it out, it can be marked as done."]
         return []

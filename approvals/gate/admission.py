@@ -96,6 +96,7 @@ def save(action: Action, gate_pass: GatePass | None) -> Action:
     if action.status == Status.APPROVED:
         action.due_at, action.approved_at = Now(), timezone.now()
         wake_executor(action.pk)
+    action.known_reviewers = reviewers.roster(action)["known_reviewers"]
     insert(action)
     if gate_pass:
         insert(gate_pass)

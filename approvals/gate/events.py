@@ -9,17 +9,26 @@ from agentdesk.core import audit, live
 from agentdesk.core.hooks import Hook
 from agentdesk.core.models import User
 from agentdesk.core.work import Queue, wake
+from approvals.display.presentation import doubts_about
 from approvals.models import Action
 from approvals.models import Status as S
+from approvals.models.actions import UndoStatus
 from approvals.policy import reviewers
 from approvals.text.sentences import Sentence
+
+_UNDO_STEPS: dict[str, str] = {
+    UndoStatus.UNDER_WAY: "being_undone",
+    UndoStatus.UNDONE: "undone",
+    UndoStatus.UNVERIFIED: "undone_but_not_verified",
+    "": "not_undone",
+}
 
 
 @dataclass(frozen=True)
 class ActionEvent:
     action: Action
     kind: str
-    """A status that it has just entered, or: voted, asked, answered, reminded, escalated, waiting, flagged."""
+    """A status that it has just entered, or another step, such as voted, asked, escalated, flagged or undone."""
     actor: User | None = None
 
 
@@ -33,11 +42,28 @@ def report(action: Action, kind: str, *, actor: User | None = None, note: Mappin
 
 
 def announce(action: Action, kind: str, actor: User | None = None) -> None:
+    if action.undoes_id:
+        _keep_original_in_step(action, actor)
     action_changed.fire(ActionEvent(action, str(kind), actor))
     if kind != S.EXECUTING:
         live.announce("actions", user_id=action.requester_id)
         if action.writes or action.requirements:
             tell_inboxes(action)
+
+
+def _keep_original_in_step(undo: Action, actor: User | None) -> None:
+    """The original's row says how its undo stands, so that a list needs no query to tell."""
+    statuses = set(map(_undo_status, Action.objects.filter(undoes=undo.undoes_id).only("status", "warnings")))
+    status = next((each for each in (UndoStatus.UNDONE, UndoStatus.UNVERIFIED) if each in statuses), max(statuses))
+    original = Action.objects.filter(pk=undo.undoes_id)
+    if original.exclude(undo_status=status).update(undo_status=status):
+        report(original.get(), _UNDO_STEPS[status], actor=undo.requester if status else actor, note={"by": undo.pk})
+
+
+def _undo_status(undo: Action) -> str:
+    if undo.status == S.SUCCEEDED or "late_reply" in undo.warnings:
+        return UndoStatus.UNVERIFIED if doubts_about(undo) else UndoStatus.UNDONE
+    return UndoStatus.UNDER_WAY if undo.is_open else ""
 
 
 def tell_inboxes(action: Action) -> None:

@@ -37,10 +37,17 @@ class Status(models.TextChoices):
 
 
 UNSENT = (Status.AWAITING_CONFIRMATION, Status.AWAITING_REVIEW, Status.DRAFTED, Status.APPROVED)
+NEEDS_A_PERSON = (Status.AWAITING_CONFIRMATION, Status.AWAITING_REVIEW, Status.DRAFTED, Status.UNKNOWN)
 OPEN = (*UNSENT, Status.EXECUTING, Status.UNKNOWN)
 OPEN_OR_DONE = (*OPEN, Status.SUCCEEDED)
 # Certainly not applied, and not because anyone said no.
 RETRIABLE = (Status.STALE, Status.EXPIRED, Status.FAILED)
+
+
+class UndoStatus(models.TextChoices):
+    UNDER_WAY = "under_way", "Being undone"
+    UNDONE = "undone", "Undone"
+    UNVERIFIED = "unverified", "Undone, not verified"
 
 
 class Channel(models.TextChoices):
@@ -91,6 +98,7 @@ class Action(models.Model):
     undoes = models.ForeignKey("self", models.PROTECT, null=True, related_name="undos")
     replaces = models.ForeignKey("self", models.PROTECT, null=True, related_name="replacements")
     editor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    edit_reason = models.TextField(blank=True, default="", db_default="")
 
     # What the gate found.
     summary = models.JSONField(default=dict, help_text="A Sentence.")
@@ -116,6 +124,8 @@ class Action(models.Model):
     needs_tool_reviewer = models.BooleanField(default=False)
     barred = ArrayField(models.BigIntegerField(), default=list, help_text="Who may not review, besides the requester.")
     escalated = models.BooleanField(default=False)
+    known_reviewers = ArrayField(models.BigIntegerField(), null=True, help_text="Who knows that it waits for them.")
+    reviewers_lacking = models.IntegerField(default=0, db_default=0, help_text="As the admins were last told.")
     remind_at = models.DateTimeField(null=True)
     escalate_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
@@ -130,6 +140,7 @@ class Action(models.Model):
     after = models.JSONField(null=True)
     is_verified = models.BooleanField(default=False, db_default=False, help_text="The read-back showed the write.")
     finished_at = models.DateTimeField(null=True)
+    undo_status = models.CharField(max_length=12, choices=UndoStatus.choices, blank=True, default="", db_default="")
 
     ticket: Ticket
     """Of the worker that claimed it. It is not stored."""
@@ -231,16 +242,16 @@ class Decision(models.Model):
 
 
 class Comment(models.Model):
-    """A reviewer's question, or the requester's answer."""
+    """A reviewer's question, or the requester's answer. An edit takes copies along."""
 
     action = models.ForeignKey(Action, models.CASCADE, related_name="comments")
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     is_question = models.BooleanField()
     text = models.TextField()
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        ordering = ["pk"]
+        ordering = ["created_at", "pk"]
 
     def __str__(self) -> str:
         return self.text[:80]

@@ -15,6 +15,7 @@ from agentdesk.core.rows import select
 from agentdesk.core.specs import duration
 from approvals.contract.spec import Contract
 from approvals.models import Action, Decision, Status
+from approvals.models.actions import NEEDS_A_PERSON
 from approvals.policy.rules import Requirement, Ruling, load_rules
 from connectors.models import Tool
 
@@ -107,6 +108,11 @@ def reviewer_ids(action: Action) -> set[int]:
     if action.needs_tool_reviewer or not action.requirements:
         people |= access.holder_ids("review_tool", Tool, action.tool_id)
     return people - {action.requester_id, *action.barred}
+
+
+def roster(action: Action) -> dict[str, Any]:
+    """An action's field for who may decide it now. Set it whenever they are all told of the action."""
+    return {"known_reviewers": sorted(reviewer_ids(action)) if action.status in NEEDS_A_PERSON else None}
 
 
 @snapshot.pinned()

@@ -45,7 +45,7 @@ def plan_around(action: Action) -> list[dict[str, Any]]:
 
 @register.simple_tag
 def comments_on(action: Action) -> list[Comment]:
-    return list(action.comments.select_related("author")) if action.requirements else []
+    return list(action.comments.select_related("author")) if action.requirements or action.editor_id else []
 
 
 @register.filter

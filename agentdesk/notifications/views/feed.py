@@ -1,25 +1,69 @@
 """A person's notifications in the product."""
 
+from typing import NamedTuple
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from agentdesk.core import live, pages
+from agentdesk.core import live, pages, snapshot
 from agentdesk.core.errors import NotFound
 from agentdesk.core.paging import Page
 from agentdesk.notifications import wording
-from agentdesk.notifications.models import Notification
-from agentdesk.notifications.news import News
-from approvals.display.presentation import Viewer
+from agentdesk.notifications.models import Kind, Notification
+from agentdesk.notifications.news import STUCK, News
+from approvals.display.presentation import ActionView, Viewer
+from approvals.models import Status
+
+_TONES: dict[str, str] = {
+    Kind.WAITING: "info",
+    Kind.QUESTION: "info",
+    Kind.REMINDER: "warning",
+    Kind.ESCALATED: "warning",
+    Kind.UNKNOWN: "warning",
+    Kind.FAILED: "danger",
+}
+# Events that say more than their kind does.
+_EMBLEMS: dict[str, tuple[str, str]] = {
+    Status.APPROVED: ("check", "success"),
+    Status.SUCCEEDED: ("check", ""),
+    Status.REJECTED: ("x", "danger"),
+    Status.EXPIRED: ("timer-off", ""),
+    Status.CANCELLED: ("ban", ""),
+    "undo_asked": ("undo-2", "info"),
+    "undone": ("undo-2", ""),
+    STUCK: ("user-round-x", "warning"),
+}
+
+
+class Row(NamedTuple):
+    notification: Notification
+    words: wording.Words | None
+    view: ActionView | None
+    icon: str
+    tone: str
+
+
+def _row(notification: Notification, viewer: Viewer) -> Row:
+    news, action = News(**notification.news), notification.action
+    if (words := wording.for_reader(news, action, viewer)) is None:
+        return Row(notification, None, None, "eye-off", "")
+    emblem = _EMBLEMS.get(news.event) or (Kind(news.kind).icon, _TONES.get(news.kind, ""))
+    return Row(notification, words, viewer.view(action) if action else None, *emblem)
 
 
 @require_safe
+@snapshot.pinned()
 def feed(request: HttpRequest) -> HttpResponse:
     viewer = Viewer(pages.viewer(request))
-    mine = Notification.objects.filter(user=viewer.user).select_related("action__requester").order_by("-pk")
+    mine = (
+        Notification.objects.filter(user=viewer.user)
+        .select_related("action__requester", "action__tool")
+        .order_by("-pk")
+    )
     page = Page(request, mine)
-    rows = [(each, wording.for_reader(News(**each.news), each.action, viewer)) for each in page]
+    rows = [_row(each, viewer) for each in page]
     return render(request, "notifications/feed.html", {"page": page, "rows": rows})
 
 

@@ -62,6 +62,8 @@ def _erase_what_they_told_others(user: User) -> None:
     OutboxMessage.objects.filter(due_at=None).delete()  # Copies of what was sent. None says whom it is about.
     Decision.objects.filter(user=user).update(comment="")
     Comment.objects.filter(author=user).delete()
+    Action.objects.filter(editor=user).update(edit_reason="")
+    Action.objects.filter(replacements__editor=user).update(reasons=[])
     Message.objects.filter(author=user).update(text="(erased)")
     Gap.objects.filter(user=user).delete()
 

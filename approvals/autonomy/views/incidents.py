@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from agentdesk.core import pages
+from agentdesk.core import pages, snapshot
 from agentdesk.core.errors import Refusal
 from agentdesk.core.paging import Page
 from approvals.autonomy import incidents
@@ -19,6 +19,7 @@ from approvals.models import Effect
 
 
 @require_safe
+@snapshot.pinned()
 def feed(request: HttpRequest) -> HttpResponse:
     viewer = Viewer(pages.viewer(request))
     actions = viewer.actions().filter(effect=Effect.ALLOW, status__in=incidents.REPORTABLE).exclude(risk="read")
@@ -61,7 +62,8 @@ def report(request: HttpRequest, pk: UUID) -> HttpResponse:
         else:
             messages.success(request, f"Reported, and the admins have been told. {incident.consequence}")
             return redirect("console:action", pk)
-    return render(request, "autonomy/report.html", {"view": view, "form": form})
+    earlier = view.action.incidents.select_related("reporter")
+    return render(request, "autonomy/report.html", {"view": view, "form": form, "earlier": earlier})
 
 
 @pages.admins_only

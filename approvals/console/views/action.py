@@ -102,6 +102,7 @@ _BUTTONS: dict[str, Callable[[Submission], object]] = {
     "cancel": lambda sent: decisions.cancel(action_id=sent.action.pk, user=sent.user),
     "again": lambda sent: resolution.propose_again(action_id=sent.action.pk, user=sent.user),
     "undo": lambda sent: undo.undo(action_id=sent.action.pk, user=sent.user, channel=Channel.CONSOLE),
+    "ask_undo": lambda sent: undo.ask_for(action_id=sent.action.pk, user=sent.user, reason=sent.comment),
     "claim": lambda sent: claims.claim(action_id=sent.action.pk, user=sent.user),
     "release": lambda sent: claims.release(action_id=sent.action.pk, user=sent.user),
 }

@@ -1,9 +1,10 @@
 """A reviewer's edit of the arguments."""
 
 from collections.abc import Mapping
+from copy import copy
 from http import HTTPStatus
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -11,10 +12,13 @@ from django.shortcuts import redirect, render
 
 from agentdesk.core import pages
 from agentdesk.core.errors import Conflict, InvalidInput, Refusal
+from agentdesk.core.models import User
 from approvals.actions import edits
 from approvals.contract.spec import open_parameters
 from approvals.display.presentation import Viewer
 from approvals.forms.arguments import ArgumentsForm
+from approvals.models import Action, Status
+from approvals.policy import shortages
 from approvals.text.masking import MASK
 from connectors import amounts
 
@@ -25,6 +29,8 @@ def edit(request: HttpRequest, pk: UUID) -> HttpResponse:
     view = viewer.view(action)
     if action.tool is None:
         raise Conflict("This action's tool no longer exists.")
+    if not view.may_review and "look" in request.POST:
+        return HttpResponse(status=HTTPStatus.NO_CONTENT)
     if request.method != "POST" and not view.may_review:
         return redirect("console:action", pk)
     form = ArgumentsForm(
@@ -35,19 +41,39 @@ def edit(request: HttpRequest, pk: UUID) -> HttpResponse:
         currency=view.currency,
     )
     comment, digest = request.POST.get("comment", ""), request.POST.get("digest", "")
+    only_looks = "look" in request.POST
+
+    def is_wanted(edited: Action) -> bool:
+        """An edit that too few could approve is made only by someone who was shown that."""
+        return not only_looks and ("warned" in request.POST or not shortages.of(edited))
+
+    edited, is_held = _with_the_same_values(action, viewer.user), False
     if form.is_valid():
         try:
             changed = _changed(form.cleaned_data, view.raw_arguments)
-            edited = edits.edit(action_id=pk, user=viewer.user, digest=digest, arguments=changed, comment=comment)
+            edited = edits.edit(
+                action_id=pk, user=viewer.user, digest=digest, arguments=changed, comment=comment, keep_if=is_wanted
+            )
         except Refusal as refusal:
             form.blame(refusal if isinstance(refusal, InvalidInput) else InvalidInput(str(refusal)))
         else:
-            messages.success(request, f"Your edit went to {action.requester.display_name} to confirm.")
-            return redirect("console:action", edited.pk if viewer.sees(edited) else pk)
-    context = {"action": action, "view": view, "form": form, "comment": comment}
-    return render(
-        request, "console/edit.html", context, status=HTTPStatus.BAD_REQUEST if form.errors else HTTPStatus.OK
-    )
+            if Action.objects.filter(pk=edited.pk).exists():
+                messages.success(request, f"Your edit went to {action.requester.display_name} to confirm.")
+                return redirect("console:action", edited.pk if viewer.sees(edited) else pk)
+            is_held = not only_looks
+    context = {"action": action, "view": view, "edited": viewer.view(edited), "is_held": is_held}
+    if only_looks:
+        return render(request, "console/edit_outlook.html", context)
+    status = HTTPStatus.BAD_REQUEST if form.errors else HTTPStatus.CONFLICT if is_held else HTTPStatus.OK
+    return render(request, "console/edit.html", {**context, "form": form, "comment": comment}, status=status)
+
+
+def _with_the_same_values(action: Action, editor: User) -> Action:
+    """What an edit comes to if it changes nothing that a rule looks at. It has no votes, and is never stored."""
+    edited = copy(action)
+    edited.pk, edited.status, edited.barred = uuid4(), Status.AWAITING_CONFIRMATION, [*action.barred, editor.pk]
+    edited.escalated = False
+    return edited
 
 
 def _changed(typed: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

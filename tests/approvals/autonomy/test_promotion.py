@@ -121,7 +121,7 @@ def test_autonomy_needs_state_an_undo_and_a_passing_retrieval_audit(desk, admin,
 @pytest.mark.parametrize(("reporter", "stage"), [("requester", "with_approval"), ("reviewer", "draft")])
 def test_only_staff_can_demote_a_tool_as_far_as_drafts(desk, autonomous, reporter, stage):
     done = desk.execute(desk.set_status("a"))
-    assert report(done, getattr(desk, reporter), "high") == report(done, getattr(desk, reporter))
+    assert report(done, getattr(desk, reporter)) != report(done, getattr(desk, reporter), "high")
     assert desk.tool("set_status").stage == stage
 
 
@@ -193,3 +193,14 @@ def test_a_slices_condition_means_what_was_counted():
     for trial in trials:
         scope = Scope({"args": trial.arguments, "user": {"groups": trial.groups}})
         assert [scope.holds(each.condition) for each in found] == [each.holds(trial) for each in found]
+
+
+def test_a_second_report_is_kept_and_only_a_repeat_of_an_open_one_is_not(desk, admin):
+    done = desk.run(desk.refund())
+    said = {"action_id": done.pk, "user": desk.reviewer, "severity": "low", "cause": "argument"}
+    first = incidents.report(**said, description="Too much")
+    assert incidents.report(**said, description="Too much") == first
+    incidents.report(**said, description="And the wrong customer")
+    incidents.close(incident=first, user=admin)
+    incidents.report(**said, description="Too much")
+    assert [each.description for each in done.incidents.all()] == ["Too much", "And the wrong customer", "Too much"]
