@@ -17,6 +17,7 @@ from agentdesk.planning.model_planner.answers import renumbered
 from agentdesk.planning.tables import described
 from agentdesk.runs import derivation, progress
 from agentdesk.runs.run_state import RunState
+from approvals.display.cards import Card, card_of
 from approvals.display.presentation import ActionView, Viewer
 from approvals.gate.disclosure import consent
 from approvals.models import Action, Status
@@ -57,6 +58,10 @@ class Record:
     """Markdown."""
     opening: str = ""
     """The sentence with which the reply leads up to the table."""
+
+    @property
+    def card(self) -> Card:
+        return card_of("", self.step.value, self.step.value)
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,7 @@ PAGE_PARTS = {
     "top bar": ["notifications/nav.html"],
     "account": ["demo/switcher.html", "accounts/nav.html"],
     "sign-in": ["demo/switcher.html"],
+    "action background": ["chat/background_for_review.html"],
     "action plan": ["chat/plan_for_review.html"],
     "action links": ["autonomy/action_links.html"],
 }

@@ -11,12 +11,13 @@ from agentdesk.core import money
 from agentdesk.core.errors import Refusal
 from agentdesk.core.models import User
 from agentdesk.core.values import digest
-from approvals.console import claims
-from approvals.console.records import Record, compared
+from approvals.console import claims, precedents
+from approvals.display.cards import Card, compared
 from approvals.display.presentation import ActionView, Argument
-from approvals.models import Action, Decision, Status, Verdict
+from approvals.models import Action, Channel, Decision, Status, Verdict
 from approvals.policy.reviewers import Standing
 from approvals.policy.words import condition_in_words
+from approvals.text import wording
 from approvals.text.origins import Origin, Source
 from connectors import calls
 from retrieval import citations
@@ -25,12 +26,26 @@ from retrieval.quoting import highlight
 MOST_RELATED = 8
 
 _ORIGINS = {
-    "user": "Given by a person",
-    "caller": "Given by the caller",
+    "user": "Typed by a person",
+    "caller": "Sent with the request",
     "record": "From a live record",
     "computed": "Worked out",
     "document": "Found only in a document",
     "none": "Written by the agent",
+}
+_WHERE = {
+    "the tool's default": "The usual value",
+    "the tool's check against live state": "Checked against the live record",
+    "filled in by the server": "Filled in automatically",
+    "the playbook": "Set by the playbook",
+}
+_CHANNELS: dict[str, str] = {
+    Channel.CHAT: "in the chat",
+    Channel.PLAYBOOK: "in a playbook",
+    Channel.API: "from a program",
+    Channel.MCP: "from an assistant",
+    Channel.CONSOLE: "in the console",
+    Channel.SOURCE: "for a document source",
 }
 _AGED = {
     citations.Standing.REREAD: "The file has not changed, but was read again since. This is the earlier reading.",
@@ -65,6 +80,19 @@ class ActionDetails:
         return [(argument, _origin_in_words(argument.origin)) for argument in self.view.arguments]
 
     @property
+    def channel(self) -> str:
+        return _CHANNELS[self.action.channel]
+
+    @cached_property
+    def is_deciding(self) -> bool:
+        """Whether it waits for this viewer's yes or no."""
+        return self.may_vote or self.view.may_confirm
+
+    @property
+    def precedents(self) -> precedents.Precedents | None:
+        return precedents.like(self.view) if self.view.may_review else None
+
+    @property
     def checks(self) -> list[tuple[str, str]]:
         """Each condition that held, with its words if it is plain enough to have any."""
         worded = [
@@ -73,7 +101,7 @@ class ActionDetails:
         return [(check, "" if "`" in words else words) for check, words in worded]
 
     @property
-    def records(self) -> list[Record]:
+    def records(self) -> list[Card]:
         return compared(self.view.after or self.view.state, self.view.state, self.view.currency)
 
     @cached_property
@@ -190,6 +218,12 @@ def _origin_in_words(origin: Origin) -> str:
     # A document is not named, since the viewer may have no right to know of it.
     if not origin.where or origin.source == Source.DOCUMENT:
         return _ORIGINS[origin.source]
+    if origin.where in _WHERE:
+        return _WHERE[origin.where]
     if origin.source == Source.USER:
-        return f"From {origin.where}" if origin.where.startswith("the ") else capfirst(origin.where)
-    return f"{_ORIGINS[origin.source]} ({origin.where})"
+        return f"From {origin.where}" if origin.where.startswith(("the ", "an ")) else capfirst(origin.where)
+    if origin.where.startswith("the ") and origin.source != Source.COMPUTED:
+        return f"From {origin.where}"
+    read, _, path = origin.where.partition(": ")
+    place = wording.label(path or read).lower() if origin.source == Source.RECORD else origin.where
+    return f"{_ORIGINS[origin.source]}: {place}"

@@ -20,22 +20,6 @@ class Field:
     """The earlier value, if it has changed."""
 
 
-@dataclass(frozen=True)
-class Record:
-    label: str
-    fields: list[Field]
-    left_out: int
-
-
-def compared(now: Mapping[str, Any], then: Mapping[str, Any], currency: str = "") -> list[Record]:
-    records = []
-    for name, record in now.items():
-        fields = fields_of(record, then.get(name, record), currency)
-        shown = [field for place, field in enumerate(fields) if place < MOST_ROWS or field.was]
-        records.append(Record(wording.label(name), shown, len(fields) - len(shown)))
-    return records
-
-
 def fields_of(now: Any, then: Any, currency: str = "") -> list[Field]:
     new, old = dict(_leaves(now)), dict(_leaves(then))
 

@@ -7,6 +7,7 @@ from django import template
 
 from agentdesk.chat import conversations
 from agentdesk.chat.models import Conversation, Run, Step
+from agentdesk.chat.showing.background import background_of
 from agentdesk.core.models import User
 from agentdesk.planning.tables import described
 from agentdesk.runs.run_state import RunState
@@ -19,6 +20,7 @@ from approvals.text.wording import label
 register = template.Library()
 
 register.filter(unmarked)
+register.simple_tag(background_of)
 
 _RECENT = 15
 _STEP_WORDS = {"pending": "To do", **dict.fromkeys(["denied", "rejected", "stale", "expired", "cancelled"], NOT_DONE)}

@@ -33,9 +33,14 @@ def icon(name: str) -> str:
 
 
 @register.simple_tag
+def tone_icon(tone: str) -> str:
+    return _drawn(_TONE_ICONS.get(tone, "circle-minus"))
+
+
+@register.simple_tag
 def status(tone: str, words: str) -> str:
     """A badge whose icon repeats its tone, for readers who cannot tell the colours apart."""
-    return format_html('<span class="badge {}">{}{}</span>', tone, _drawn(_TONE_ICONS.get(tone, "circle-minus")), words)
+    return format_html('<span class="badge {}">{}{}</span>', tone, tone_icon(tone), words)
 
 
 @register.simple_tag

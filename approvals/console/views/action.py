@@ -17,10 +17,11 @@ from agentdesk.core import pages
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import User
 from approvals.actions import decisions, undo
-from approvals.console import claims, evidence, reauthentication, records
+from approvals.console import claims, evidence, reauthentication
 from approvals.console.details import ActionDetails
 from approvals.console.inbox import Inbox
 from approvals.console.views.lists import wants_part
+from approvals.display import cards
 from approvals.display.presentation import Viewer
 from approvals.execution import resolution
 from approvals.models import Action, Channel, Status, Verdict
@@ -39,7 +40,7 @@ def draw(request: HttpRequest, action_id: UUID, refusal: Refusal | None = None) 
         "view": view,
         "details": details,
         "records": details.records,
-        "result": records.compared({"reply": view.result}, {}, view.currency) if view.result is not None else [],
+        "result": cards.compared({"reply": view.result}, {}, view.currency) if view.result is not None else [],
         "inbox": inbox if inbox.stands_beside(action) else None,
         "sign_in_again": reauthentication.confirm_url(request, action, inbox.address_of(action)),
         "refusal": refusal,
@@ -67,7 +68,7 @@ def look(request: HttpRequest, pk: UUID) -> HttpResponse:
         "look": found,
         "read_at": timezone.now(),
         "drift": [view.change(**difference) for difference in found.differences],
-        "records": records.compared(found.state or view.state, view.state, view.currency),
+        "records": cards.compared(found.state or view.state, view.state, view.currency),
     }
     return render(request, "console/look.html", context)
 

@@ -1,0 +1,73 @@
+"""For an action's reviewers: the turns that led to it, and what the planner retrieved, under their own rights."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from agentdesk.chat.models import Run
+from agentdesk.runs.turns import Record, TurnView, turns_of
+from approvals.display.presentation import ActionView
+from approvals.text.basis import Basis
+from retrieval import citations
+
+EARLIER_TURNS = 4
+MOST_PASSAGES = 8
+
+
+@dataclass(frozen=True)
+class Turn:
+    at: datetime
+    asked: str
+    answers: list[str]
+    records: list[Record]
+    actions: list[ActionView]
+    is_withheld: bool
+
+
+@dataclass(frozen=True)
+class Background:
+    earlier: list[Turn]
+    records: list[Record]
+    """What was looked up in the action's own turn."""
+    passages: list[citations.Shown]
+    more_passages: int
+    withheld_passages: int
+
+
+def background_of(view: ActionView) -> Background | None:
+    """Nothing that was said later is shown: a review is no window on the rest of a conversation."""
+    action, user = view.action, view.viewer.user
+    if action.run_id is None or not view.viewer.standing.oversees(action):
+        return None
+    run = Run.objects.select_related("conversation__owner", "conversation__agent").filter(pk=action.run_id).first()
+    if run is None:
+        return None
+    before = run.conversation.runs.filter(created_at__lt=run.created_at).order_by("-created_at")[:EARLIER_TURNS]
+    *earlier, own = turns_of(user, run.conversation, [*reversed(before), run])
+    retrieved = dict.fromkeys(pk for turn in (own, *reversed(earlier)) for pk in _retrieved(turn))
+    shown = citations.show(viewer=user, passage_ids=retrieved) if retrieved else []
+    hidden = {each.passage_id for each in shown if each.withheld}
+    passages = [each for each in shown if not each.withheld]
+    turns, follows_withheld = [], True
+    for turn in earlier:
+        # A question tells what its answer was about, and a clicked choice repeats the turn that offered it.
+        is_private = bool(hidden.intersection(_cited(turn))) or bool(turn.run.chosen and follows_withheld)
+        turns.append(_told(turn, asked="" if is_private else turn.run.text))
+        follows_withheld = turn.withheld
+    if not (turns or shown or own.records):
+        return None
+    return Background(turns, own.records, passages[:MOST_PASSAGES], len(passages[MOST_PASSAGES:]), len(hidden))
+
+
+def _told(turn: TurnView, asked: str) -> Turn:
+    answers = [] if turn.withheld else [answer.text for answer in turn.answers_beside_cards]
+    return Turn(turn.run.created_at, asked, answers, turn.records, turn.actions, turn.withheld)
+
+
+def _cited(turn: TurnView) -> list[int]:
+    return [pk for step in turn.state.steps if step.kind == "answer" for pk in step.passage_ids]
+
+
+def _retrieved(turn: TurnView) -> list[int]:
+    """What it cited comes first. A document that was read whole is named by its first passage."""
+    fetched = [pk for step in turn.state.steps for pk in step.passage_ids[: 1 if step.kind == "read" else None]]
+    return [*_cited(turn), *fetched, *sorted(Basis.of(turn.run.basis).passages)]
