@@ -88,12 +88,17 @@ def test_postgresql_is_the_truth(desk, drain):
     assert len(desk.target.ledger) == 1
 
 
-def test_nobody_sees_what_they_may_not_read(desk, api, admin, outsider):
+def test_nobody_sees_what_they_may_not_read(desk, api, admin, outsider, make_user):
     desk.with_policy(read_by=["finance"])
     desk.grant("use_tool", "get_order")
     path = f"/api/v1/actions/{desk.refund().pk}/"
     assert "30 days" in api(desk.reviewer).get(path).json()["evidence"][0]["text"]
-    for user in (desk.requester, admin):
+    desk.grant("audit_tool", "refund_order", "compliance")
+    granted = api(make_user("granted", "compliance", is_auditor=True))
+    shown = granted.get(path).json()
+    assert (shown["evidence"][0], list(shown["state"])) == ({"withheld": True}, ["order"])
+    assert granted.get(f"{path}live/").json()["state"] == {}
+    for user in (desk.requester, admin, make_user("auditor", is_auditor=True)):
         shown = api(user).get(path).json()
         assert (shown["evidence"][0], shown["state"], shown["changes"]) == ({"withheld": True}, {}, {})
         assert api(user).post("/api/v1/search/", {"query": "refund policy"}).json()["results"] == []

@@ -15,7 +15,7 @@ from agentdesk.core.models import TokenScope
 from agentdesk.core.tokens import issue_token
 from tests.support.furnished import furnish
 
-ROLES = ("anonymous", "outsider", "requester", "reviewer", "auditor", "admin")
+ROLES = ("anonymous", "outsider", "requester", "reviewer", "granted", "auditor", "admin")
 SHORTHAND = {"anyone": ROLES, "signed-in": ROLES[1:], "nobody": ()}
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 REFUSALS = (401, 403, 404, 405)
@@ -95,9 +95,12 @@ def test_every_route_is_in_the_table():
 def test_each_route_admits_exactly_whom_the_table_says(desk, outsider, admin, make_user, monkeypatch):
     monkeypatch.setattr("django.db.connections.close_all", lambda: None)  # Streams let go of the test's connection.
     readers = [desk.requester, desk.reviewer]
-    people = [None, outsider, *readers, make_user("auditor", is_auditor=True), admin]
+    granted = make_user("granted", "compliance")
+    people = [None, outsider, *readers, granted, make_user("auditor", is_auditor=True), admin]
     visitors = {role: Visitor(user, may_read=user in readers) for role, user in zip(ROLES, people, strict=True)}
     values = furnish(desk)
+    for tool in desk.definitions:
+        desk.grant("audit_tool", tool, "compliance")
     surprises = []
     for route, allowed in read_table().items():
         path, body = address(route, values), values.get(f"{route.rstrip('/').rpartition('/')[2]} body", {})

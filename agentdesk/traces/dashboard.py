@@ -1,119 +1,149 @@
-"""The dashboard's figures and bar charts. They are counts and sums, and say nothing of any one record."""
+"""The dashboard's figures, beside those of the period before. They say nothing of any one record."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
-from django.db.models import Aggregate, Count, F, FloatField, Sum
-from django.db.models.functions import TruncDate
+from django.db import connection
 from django.utils import timezone
 
-from agentdesk.planning.models import ModelCall
-from agentdesk.traces.wording import as_cost, in_words
+from agentdesk.traces import charts
 from approvals.display.presentation import OUTCOMES
-from approvals.models import Action, Decision, Status
+from approvals.models import Status
 from approvals.text.wording import label
-from connectors.models import Risk
+
+MOST_TOOLS = 6
+
+
+def _within(column: str) -> str:
+    """Today is not over, so the earlier period ends at the same time of day."""
+    return f"{column} >= %(earlier_start)s AND ({column} <= %(earlier_end)s OR {column} >= %(start)s)"
+
+
+_WRITES = f"""
+    SELECT (created_at AT TIME ZONE 'UTC')::date, status, tool_name, count(*) FROM approvals_action
+    WHERE {_within("created_at")} AND risk <> 'read' GROUP BY 1, 2, 3
+"""
+# A median cannot be summed from days, so each period gets a row of its own, with no day.
+_VOTES = f"""
+    SELECT is_now, day, percentile_cont(0.5) WITHIN GROUP (ORDER BY wait), avg(approves)::float FROM (
+        SELECT vote.created_at >= %(start)s AS is_now, (vote.created_at AT TIME ZONE 'UTC')::date AS day,
+            date_part('epoch', vote.created_at - action.created_at) AS wait, (verdict = 'approve')::int AS approves
+        FROM approvals_decision vote JOIN approvals_action action ON action.id = action_id
+        WHERE {_within("vote.created_at")} AND NOT is_confirmation
+    ) votes GROUP BY is_now, ROLLUP (day)
+"""
+_COSTS = f"""
+    SELECT (started_at AT TIME ZONE 'UTC')::date, sum(cost)::float FROM planning_modelcall
+    WHERE {_within("started_at")} AND cost IS NOT NULL GROUP BY 1
+"""
+
+
+@dataclass(frozen=True)
+class Change:
+    words: str
+    icon: str = "minus"
+    tone: str = ""
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    value: str
+    earlier: str
+    change: Change
+    chart: charts.Chart | None
+    """None when neither period has anything to draw."""
 
 
 @dataclass(frozen=True)
 class Bar:
     label: str
-    text: str
-    size: float
-    """As a percentage of the largest."""
-    tone: str = ""
-
-    @property
-    def gap(self) -> float:
-        return round(100 - self.size, 2)
-
-
-@dataclass(frozen=True)
-class Chart:
-    title: str
-    bars: list[Bar]
-
-    @property
-    def peak(self) -> Bar | None:
-        return max((bar for bar in self.bars if bar.size), key=lambda bar: bar.size, default=None)
-
-
-def chart(
-    title: str, values: Mapping[str, float | None], say: Callable[[float], str], tones: Mapping[str, str] | None = None
-) -> Chart:
-    largest = max(filter(None, values.values()), default=1)
-    bars = [
-        Bar(label, "—" if value is None else say(value), _size(value, largest), (tones or {}).get(label, ""))
-        for label, value in values.items()
-    ]
-    return Chart(title, bars)
-
-
-def _size(value: float | None, largest: float) -> float:
-    return max(1, round(100 * value / largest, 2)) if value else 0  # Never so small that it looks like nothing.
-
-
-class MedianSeconds(Aggregate):
-    template = "percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM %(expressions)s))"
-    output_field = FloatField()
+    count: str
+    share: str
+    change: Change
+    tone: str
 
 
 @dataclass(frozen=True)
 class Dashboard:
-    totals: dict[str, str]
-    by_day: list[Chart]
-    outcomes: Chart
+    period: str
+    earlier_period: str
+    figures: list[Figure]
+    outcomes: list[Bar]
+    tools: list[Bar]
 
 
 def figures(length: int) -> Dashboard:
-    days = [timezone.localdate() - timedelta(days=back) for back in reversed(range(length))]
+    moment, span = timezone.now(), timedelta(days=length)
+    days = [moment.date() - timedelta(days=back) for back in reversed(range(length))]
+    earlier_days = [day - span for day in days]
     start = datetime.combine(days[0], time.min, UTC)
+    bounds = {"start": start, "earlier_start": start - span, "earlier_end": moment - span}
+    with connection.cursor() as cursor:
+        writes, votes, costs = (cursor.execute(each, bounds).fetchall() for each in (_WRITES, _VOTES, _COSTS))
 
-    def daily(title: str, values: Mapping[date, float], say: Callable[[float], str], absent: float | None = 0) -> Chart:
-        return chart(title, {f"{day.day} {day:%b}": values.get(day, absent) for day in days}, say)
+    def summed(title: str, by_day: Mapping[date, float], scale: charts.Scale = charts.COUNT) -> Figure:
+        now, before = ([by_day.get(day, 0) for day in each] for each in (days, earlier_days))
+        chart = charts.draw(days, now, before, scale) if any(now + before) else None
+        return Figure(title, scale.say(sum(now)), scale.say(sum(before)), change(sum(now), sum(before)), chart)
 
-    volume: Counter[date] = Counter()
-    stale: Counter[date] = Counter()
-    outcomes: Counter[str] = Counter()
-    writes = Action.objects.filter(created_at__gte=start).exclude(risk=Risk.READ)
-    for day, status, count in writes.values_list(TruncDate("created_at"), "status").annotate(count=Count("*")):
+    def of_votes(title: str, column: int, scale: charts.Scale) -> Figure:
+        found = {row[1] or row[0]: row[column] for row in votes}  # By day, and by whether it is the later period.
+        now, before = ([found.get(day) for day in each] for each in (days, earlier_days))
+        value, earlier = (scale.say(found[is_now]) if is_now in found else "None" for is_now in (True, False))
+        chart = charts.draw(days, now, before, scale) if found else None
+        return Figure(title, value, earlier, change(found.get(True), found.get(False), scale), chart)
+
+    volume, stale = Counter[date](), Counter[date]()
+    outcomes, tools = Counter[tuple[bool, str]](), Counter[tuple[bool, str]]()
+    for day, status, tool, count in writes:
         volume[day] += count
-        outcomes[label(status)] += count
         stale[day] += count if status == Status.STALE else 0
-
-    votes = Decision.objects.filter(created_at__gte=start, is_confirmation=False).order_by()
-    wait = MedianSeconds(F("created_at") - F("action__created_at"))
-    median = votes.aggregate(wait=wait)["wait"]
-    priced = ModelCall.objects.filter(started_at__gte=start, cost__isnull=False).order_by()
-    cost = {day: float(spent) for day, spent in priced.values_list(TruncDate("started_at")).annotate(spent=Sum("cost"))}
+        outcomes[day >= days[0], status] += count
+        tools[day >= days[0], tool] += count
     return Dashboard(
-        totals={
-            "Writes proposed": _whole(volume.total()),
-            "Median time to a vote": "—" if median is None else in_words(median),
-            "Stale actions caught": _whole(stale.total()),
-            "Cost of model calls": as_cost(sum(cost.values())),
-        },
-        by_day=[
-            daily("Writes proposed", volume, _whole),
-            daily(
-                "Median time to a vote",
-                dict(votes.values_list(TruncDate("created_at")).annotate(wait=wait)),
-                in_words,
-                None,
-            ),
-            daily("Stale actions caught", stale, _whole),
-            daily("Cost of model calls", cost, as_cost),
+        period=f"{charts.short(days[0])} – {charts.short(days[-1])}",
+        earlier_period=f"{charts.short(earlier_days[0])} – {charts.short(earlier_days[-1])}",
+        figures=[
+            summed("Writes proposed", volume),
+            of_votes("Median time to a vote", 2, charts.SECONDS),
+            of_votes("Votes to approve", 3, charts.SHARE),
+            summed("Stale actions caught", stale),
+            summed("Cost of model calls", dict(costs), charts.DOLLARS),
         ],
-        outcomes=chart(
-            "Outcomes",
-            dict(outcomes.most_common()),
-            _whole,
-            {label(status): tone for status, (tone, _) in OUTCOMES.items()},
-        ),
+        outcomes=_bars(outcomes, {status: tone for status, (tone, _) in OUTCOMES.items()}),
+        tools=_bars(tools, {})[:MOST_TOOLS],
     )
 
 
-def _whole(number: float) -> str:
-    return f"{number:,.0f}"
+def change(now: float | None, before: float | None, scale: charts.Scale = charts.COUNT) -> Change:
+    """Only a wait is better or worse for having changed."""
+    if now is None or before is None:
+        return Change("Nothing to compare")
+    if now == before:
+        return Change("No change")
+    word, icon, tone = ("Up", "arrow-up", "warning") if now > before else ("Down", "arrow-down", "success")
+    if scale is charts.SHARE:
+        points = abs(round(now * 100) - round(before * 100))
+        size = {0: "under 1 point", 1: "1 point"}.get(points, f"{points} points")
+    elif before:
+        size = f"{share:,.0%}" if (share := abs(now - before) / before) >= 0.01 else "under 1%"
+    else:
+        size = "from none"
+    return Change(f"{word} {size}", icon, tone if scale is charts.SECONDS else "")
+
+
+def _bars(counts: Counter[tuple[bool, str]], tones: Mapping[str, str]) -> list[Bar]:
+    now = Counter({name: count for (is_now, name), count in counts.items() if is_now})
+    return [
+        Bar(
+            label(name),
+            f"{count:,}",
+            f"{max(1, 100 * count / now.total()):.1f}",  # Never so small that it looks like nothing.
+            change(count, counts[False, name]),
+            tones.get(name, "info"),
+        )
+        for name, count in now.most_common()
+    ]

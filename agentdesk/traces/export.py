@@ -10,12 +10,16 @@ from typing import Any
 
 from agentdesk.core.models import User
 from agentdesk.traces.search import Search
-from agentdesk.traces.visibility import Seen, seen_by
+from agentdesk.traces.visibility import Seen, passages_of, seen_by
 from agentdesk.traces.wording import Told
 from approvals.display.presentation import Viewer
+from retrieval.citations import Shown
 
 BATCH = 1000
-COLUMNS = ("id", "at", "kind", "actor", "subject", "action", "run", "refs", "withheld", "erased", "payload")
+COLUMNS = (
+    *("id", "at", "kind", "actor", "subject", "action", "run", "refs", "withheld", "erased", "payload"),
+    *("passages", "missing_grant"),
+)
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,11 @@ class Format:
 def chunks(search: Search, user: User, format: Format) -> Iterator[str]:
     yield format.head
     for events in search.batches(BATCH):
-        yield format.write([_row(seen) for seen in seen_by(Viewer(user), events)])
+        seen = seen_by(Viewer(user), events)
+        yield format.write(list(map(_row, seen, passages_of(user, seen))))
 
 
-def _row(seen: Seen) -> dict[str, Any]:
+def _row(seen: Seen, passages: Sequence[Shown]) -> dict[str, Any]:
     event = seen.event
     values = (
         event.pk,
@@ -42,11 +47,19 @@ def _row(seen: Seen) -> dict[str, Any]:
         event.action_id and str(event.action_id),
         event.run_id and str(event.run_id),
         event.refs,
-        seen.has_withheld,
+        seen.has_withheld or any(each.withheld for each in passages),
         seen.is_erased,
         seen.payload,
+        [_passage(each) for each in passages],
+        seen.missing_grant,
     )
     return dict(zip(COLUMNS, values, strict=True))
+
+
+def _passage(shown: Shown) -> dict[str, Any]:
+    if shown.withheld:
+        return {"withheld": True}
+    return {name: getattr(shown, name) for name in ("title", "heading", "text", "document", "version")}
 
 
 def _as_json_lines(rows: Sequence[dict[str, Any]]) -> str:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+from itertools import groupby
 from typing import Any
 
 from django import forms
@@ -13,8 +14,10 @@ from django.db.models.expressions import RawSQL
 
 from agentdesk.core import audit
 from agentdesk.core.models import AuditEvent, User
+from agentdesk.traces.wording import title_of
 from approvals.console.forms import DayField
 from approvals.models import Rule
+from approvals.text.wording import label
 from connectors.models import Tool
 
 NEAR = 10_000
@@ -91,7 +94,7 @@ _KINDS = """
         SELECT min(kind) AS kind FROM core_auditevent
         UNION ALL
         SELECT (SELECT min(kind) FROM core_auditevent WHERE kind > kinds.kind) FROM kinds WHERE kind IS NOT NULL
-    ) SELECT kind, kind FROM kinds WHERE kind IS NOT NULL
+    ) SELECT kind FROM kinds WHERE kind IS NOT NULL
 """
 
 
@@ -117,4 +120,8 @@ class SearchForm(forms.Form):
         super().__init__(data, label_suffix="")
         with connection.cursor() as cursor:
             cursor.execute(_KINDS)
-            self.fields["kind"].widget = forms.Select(choices=[("", "Any"), *cursor.fetchall()])
+            areas = groupby((kind for (kind,) in cursor.fetchall()), lambda kind: kind.partition(".")[0])
+        kinds = [(label(area), [(kind, title_of(kind)) for kind in each]) for area, each in areas]
+        self.fields["kind"].widget = forms.Select(choices=[("", "Any"), *kinds])
+        tools = [(name, label(name)) for name in Tool.objects.values_list("name", flat=True)]
+        self.fields["tool"].widget = forms.Select(choices=[("", "Any"), *tools])

@@ -1,21 +1,22 @@
 """What happened in a run, or to an action, in order. It is built from the audit record, which outlives a chat."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from itertools import pairwise
 from uuid import UUID
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from agentdesk.chat.models import Run
+from agentdesk.chat.models.runs import OPEN_STEPS, StepStatus
 from agentdesk.core.models import AuditEvent, User
 from agentdesk.planning.models import ModelCall
 from agentdesk.runs import derivation
 from agentdesk.runs.run_state import RunState
-from agentdesk.traces.visibility import Seen, seen_by
+from agentdesk.traces.visibility import passages_of, seen_by
 from agentdesk.traces.wording import Told, as_cost
-from approvals.display.presentation import Viewer
+from approvals.display.presentation import OUTCOMES, Viewer
 from approvals.text.wording import label
 from retrieval import citations
 
@@ -26,7 +27,7 @@ MOST_EVENTS = 1000
 class Moment:
     """An audit event with its passages, or else a model call."""
 
-    offset: timedelta
+    at: datetime
     told: Told | None = None
     passages: Sequence[citations.Shown] = ()
     call: ModelCall | None = None
@@ -39,30 +40,27 @@ class Timeline:
 
     @property
     def length(self) -> timedelta:
-        return self.moments[-1].offset if self.moments else timedelta(0)
+        return self.moments[-1].at - self.moments[0].at if self.moments else timedelta(0)
+
+    @property
+    def spaced(self) -> list[tuple[Moment, timedelta | None]]:
+        """Each moment with the time since the one before, where that is too short for a clock to show."""
+        gaps = [None, *(later.at - earlier.at for earlier, later in pairwise(self.moments))]
+        return [
+            (moment, gap if gap is not None and gap < timedelta(minutes=1) else None)
+            for moment, gap in zip(self.moments, gaps, strict=False)
+        ]
 
 
 def timeline_of(viewer: Viewer, events: QuerySet[AuditEvent], calls: Sequence[ModelCall] = ()) -> Timeline:
     rows = list(events.select_related("payload").order_by("at", "pk")[: MOST_EVENTS + 1])
     seen = seen_by(viewer, rows[:MOST_EVENTS])
-    cited = {pk for each in seen for pk in _passage_ids(each)}
-    passages = {shown.passage_id: shown for shown in citations.show(viewer=viewer.user, passage_ids=cited)}
-    start = rows[0].at if rows else timezone.now()
+    passages = passages_of(viewer.user, seen)
     moments = [
-        *(Moment(each.event.at - start, Told(each), _shown(each, passages)) for each in seen),
-        *(Moment(call.started_at - start, call=call) for call in calls),
+        *(Moment(each.event.at, Told(each), shown) for each, shown in zip(seen, passages, strict=True)),
+        *(Moment(call.started_at, call=call) for call in calls),
     ]
-    return Timeline(sorted(moments, key=lambda moment: moment.offset), len(rows) > MOST_EVENTS)
-
-
-def _shown(seen: Seen, passages: Mapping[int, citations.Shown]) -> list[citations.Shown]:
-    return [
-        citations.Shown(pk, withheld=True) if pk in seen.lost_passages else passages[pk] for pk in _passage_ids(seen)
-    ]
-
-
-def _passage_ids(seen: Seen) -> list[int]:
-    return list(seen.payload.get("passage_ids") or [])
+    return Timeline(sorted(moments, key=lambda moment: moment.at), len(rows) > MOST_EVENTS)
 
 
 MOST_STEPS = 200
@@ -73,6 +71,12 @@ class StepRow:
     title: str
     status: str
     took: timedelta | None
+
+    @property
+    def tone(self) -> str:
+        if self.status in OPEN_STEPS:
+            return "info"
+        return "success" if self.status == StepStatus.DONE else OUTCOMES.get(self.status, ("", ""))[0]
 
 
 def steps_of(run_id: UUID, user: User) -> list[StepRow]:
@@ -85,7 +89,7 @@ def steps_of(run_id: UUID, user: User) -> list[StepRow]:
     sees_titles = rights.is_owner and rights.allow_run(state)
     return [
         StepRow(
-            step.title if sees_titles else f"{label(step.kind)} {step.written.get('tool') or ''}".strip(),
+            step.title if sees_titles else label(step.written.get("tool") or step.kind),
             step.status,
             step.finished_at - step.started_at if step.started_at and step.finished_at else None,
         )

@@ -94,7 +94,7 @@ def action(request: HttpRequest, pk: UUID) -> HttpResponse:
     view = viewer.view(viewer.get(pk))
     run_id = view.action.run_id
     context = {
-        "title": f"Trace: {view.summary}",
+        "title": view.summary,
         "view": view,
         "run_id": run_id if run_id and _may_trace(viewer.user, run_id) else None,
         "timeline": timeline_of(viewer, AuditEvent.objects.filter(action_id=pk)),

@@ -10,9 +10,11 @@ from agentdesk.runs.derivation import Rights
 from agentdesk.runs.progress import WORDED_BY_A_PLANNER
 from approvals.display.presentation import ActionView, Viewer
 from approvals.models import Action
+from approvals.text import wording
 from approvals.text.basis import Basis
 from approvals.text.masking import scrub
 from approvals.text.origins import Source
+from retrieval import citations
 
 # What a planner may have worded, in the events of a run.
 _PLANNERS_WORDS = ("inputs", "step")
@@ -22,12 +24,19 @@ _PLANNERS_WORDS = ("inputs", "step")
 class Seen:
     event: AuditEvent
     actor: str
+    person: User | None
     payload: dict[str, Any]
     action: ActionView | None
     is_erased: bool
     has_withheld: bool
-    lost_passages: frozenset[int] = frozenset()
+    missing_grant: str
+    """A sentence that names the grant that would show what is withheld, if there is one."""
+    lost_passages: frozenset[int]
     """Those that went out of the viewer's own conversation. For an auditor they stay on record."""
+
+    @property
+    def passage_ids(self) -> list[int]:
+        return list(self.payload.get("passage_ids") or [])
 
 
 def seen_by(viewer: Viewer, events: Sequence[AuditEvent]) -> list[Seen]:
@@ -48,12 +57,23 @@ def seen_by(viewer: Viewer, events: Sequence[AuditEvent]) -> list[Seen]:
         person = people.get(event.actor_id or 0)
         actor = whole.pop("actor", None) or (person.username if person else "")
         view = views.get(event.action_id) if event.action_id else None
-        shown = _without_references(whole)
-        payload = _filtered(setting.cleared(event, whole, view), view, setting.own_part(event, whole))
-        found.append(
-            Seen(event, actor, payload, view, event not in stored, payload != shown, setting.lost(event, whole))
-        )
+        is_open = view.sees_exchange if view and "restricted" in whole else setting.audits_read(event)
+        payload = _filtered(setting.cleared(event, whole, view), is_open, setting.own_part(event, whole))
+        has_withheld = payload != _without_references(whole)
+        grant = setting.missing_grant(event, whole, view) if "restricted" in whole.keys() - payload.keys() else ""
+        lost = setting.lost(event, whole)
+        found.append(Seen(event, actor, person, payload, view, event not in stored, has_withheld, grant, lost))
     return found
+
+
+def passages_of(user: User, events: Sequence[Seen]) -> list[list[citations.Shown]]:
+    """Each event's passages, under this person's rights of today."""
+    cited = {pk for each in events for pk in each.passage_ids}
+    shown = {each.passage_id: each for each in citations.show(viewer=user, passage_ids=cited)}
+    return [
+        [citations.Shown(pk, withheld=True) if pk in each.lost_passages else shown[pk] for pk in each.passage_ids]
+        for each in events
+    ]
 
 
 @dataclass(frozen=True)
@@ -79,13 +99,26 @@ class _Setting:
             return dict(scrub(payload, view.withheld))
         if "origins" in whole:
             names = self.viewer.clearance.withheld(
-                self._origins(event, whole), self._asked(event, whole), to_review=False
+                self._origins(event, whole), self._asked(event, whole), to_review=self.audits_read(event)
             )
             return dict(scrub(payload, {name: whole["arguments"][name] for name in names}))
         if self._allows(event, whole):
             return payload
         steps = {"steps": [{**step, "id": ""} for step in payload["steps"]]} if event.kind == "run.planned" else {}
         return {key: value for key, value in {**payload, **steps}.items() if key not in _PLANNERS_WORDS}
+
+    def audits_read(self, event: AuditEvent) -> bool:
+        """A read that needed nobody leaves only this event. The grant covers it as it would cover an action."""
+        return self._tool_read_by_another(event) in self.viewer.audited_ids
+
+    def missing_grant(self, event: AuditEvent, whole: dict[str, Any], view: ActionView | None) -> str:
+        if view:
+            return view.missing_grant
+        would_show = self.viewer.user.may_audit and self._tool_read_by_another(event)
+        return wording.grant_to_audit(whole["tool"]) if would_show else ""
+
+    def _tool_read_by_another(self, event: AuditEvent) -> int | None:
+        return _referred(event, "tool") if event.kind == "read" and event.actor_id != self.viewer.user.pk else None
 
     def own_part(self, event: AuditEvent, whole: dict[str, Any]) -> str | None:
         """Never a read's watched state, which the gate fetched without the asker's grant."""
@@ -125,15 +158,19 @@ class _Setting:
         return not basis or self.viewer.clearance.allows(basis, self._asked(event, whole))
 
     def _asked(self, event: AuditEvent, whole: dict[str, Any]) -> Action:
-        agent = next((ref.removeprefix("agent:") for ref in event.refs if ref.startswith("agent:")), "")
         run = self.runs.get(event.run_id)
         return Action(
             requester=self.people[event.actor_id or 0],
-            agent_id=int(agent) if agent.isdecimal() else None,
+            agent_id=_referred(event, "agent"),
             agent_name=run.conversation.agent_name if run else whole.get("agent", ""),
             channel=whole.get("channel", ""),
             subject=run.conversation.subject if run else None,
         )
+
+
+def _referred(event: AuditEvent, noun: str) -> int | None:
+    found = next((ref.removeprefix(f"{noun}:") for ref in event.refs if ref.startswith(f"{noun}:")), "")
+    return int(found) if found.isdecimal() else None
 
 
 def _without_references(whole: dict[str, Any]) -> dict[str, Any]:
@@ -146,10 +183,10 @@ def _without_references(whole: dict[str, Any]) -> dict[str, Any]:
     return payload
 
 
-def _filtered(whole: dict[str, Any], view: ActionView | None, own_part: str | None) -> dict[str, Any]:
+def _filtered(whole: dict[str, Any], is_open: bool, own_part: str | None) -> dict[str, Any]:
     payload = dict(whole)
     # A document's event has a plain flag under the same key, which is no secret.
-    if isinstance(state := payload.get("restricted"), dict) and not (view and _sees_everything(view)):
+    if isinstance(state := payload.get("restricted"), dict) and not is_open:
         del payload["restricted"]
         if own_part in state:
             payload["restricted"] = {key: value for key, value in state.items() if key == own_part or not value}
@@ -159,8 +196,3 @@ def _filtered(whole: dict[str, Any], view: ActionView | None, own_part: str | No
             for name, origin in origins.items()
         }
     return payload
-
-
-def _sees_everything(view: ActionView) -> bool:
-    # A stale undo's differences are in the original's records, which the view filters for itself.
-    return view.sees_state and view.sees_result and bool(view.raw_differences) == bool(view.action.differences)

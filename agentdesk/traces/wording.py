@@ -28,11 +28,63 @@ _TITLES = {
     "run.read": "Read a document",
     "run.answered": "Answered",
 }
+# By kind, or else by its first or last word.
+_ICONS = {
+    "read": "eye",
+    "preview": "scan-eye",
+    "action.proposed": "shield-check",
+    "action.approved": "badge-check",
+    "action.executing": "send",
+    "action.attempted": "repeat",
+    "action.replied": "reply",
+    "action.asked": "message-circle-question-mark",
+    "action.answered": "message-circle",
+    "action.waiting": "hourglass",
+    "action.reminded": "bell",
+    "action.escalated": "chevrons-up",
+    "action.superseded": "pencil",
+    "action.expired": "timer-off",
+    "action.stale": "history",
+    "action.unknown": "circle-question-mark",
+    "run.planned": "route",
+    "run.searched": "search",
+    "run.read": "book-open",
+    "run.handed_over": "headset",
+    "run.rolled_back": "undo-2",
+    "user.signed_in": "log-in",
+    "audit.exported": "download",
+    **dict.fromkeys(("succeeded", "finished"), "check"),
+    **dict.fromkeys(("failed", "step_failed", "denied", "rejected"), "x"),
+    **dict.fromkeys(("doubted", "flagged", "incident"), "triangle-alert"),
+    **dict.fromkeys(("document", "collection", "source"), "file-text"),
+    **dict.fromkeys(("rule", "limit"), "scale"),
+    **dict.fromkeys(("user", "group"), "user"),
+    **dict.fromkeys(("tool", "connector"), "plug"),
+    "cancelled": "ban",
+    "run": "message-square",
+    "token": "key-round",
+    "agent": "bot",
+    "playbook": "list-checks",
+}
+# What the restricted part of an event is, where it is the point of the event.
+_EXCHANGES = {
+    "read": ("result", "What came back"),
+    "action.executing": ("request", "What was sent"),
+    "action.attempted": ("request", "What was sent"),
+    "action.replied": ("reply", "What came back"),
+}
 # Shown in another way, or of use only in the raw form.
 _NOT_LISTED = {"digest", "tool", "from", "reasons", "passage_ids", "origins", "rule_versions", "restricted"}
 _NOT_LISTED |= {"verdict", "is_confirmation", "late", "steps", "undoes", "replaces", "by"}
+_QUOTED = ("request", "comment", "text")
 _DOUBTS = {"accepted", "contested", "unverified", "readback"}
 _GISTS = ("request", "comment", "text", "name", "reason", "error", "warning", "collection")
+
+
+@dataclass(frozen=True)
+class Exchange:
+    title: str
+    fields: list[records.Field]
 
 
 @dataclass(frozen=True)
@@ -49,14 +101,29 @@ class Told:
             return "No reply"
         if kind == "action.succeeded" and payload.keys() & _DOUBTS:
             return "Closed, not verified"
-        return _TITLES.get(kind) or wording.label(kind.removeprefix("action."))
+        return title_of(kind)
+
+    @property
+    def icon(self) -> str:
+        kind = self.seen.event.kind
+        if kind == "action.voted":
+            return "thumbs-down" if self.seen.payload.get("verdict") == "reject" else "thumbs-up"
+        names = (kind, kind.rpartition(".")[2], kind.partition(".")[0])
+        return next((_ICONS[name] for name in names if name in _ICONS), "dot")
+
+    @property
+    def status(self) -> str:
+        """What the gate made of a call."""
+        is_a_call = self.seen.event.kind in ("read", "preview", "action.proposed")
+        return str(self.seen.payload.get("status", "")) if is_a_call else ""
 
     @property
     def tone(self) -> str:
         if self.seen.payload.keys() & _DOUBTS:
             return "warning"
-        status = self.seen.payload.get("status") if self.seen.event.kind in ("read", "action.proposed") else None
-        return OUTCOMES.get(status or self.seen.event.kind.rpartition(".")[2], ("", ""))[0]
+        if self.seen.event.kind == "action.voted" and self.seen.payload:
+            return "success" if self.seen.payload["verdict"] == "approve" else "danger"
+        return OUTCOMES.get(self.status or self.seen.event.kind.rpartition(".")[2], ("", ""))[0]
 
     @property
     def subject(self) -> str:
@@ -65,7 +132,13 @@ class Told:
             return self.seen.action.summary
         if isinstance(payload.get("arguments"), dict) and payload.get("tool"):
             return wording.past_summary(payload["tool"], payload["arguments"])
-        return next((payload[key] for key in _GISTS if payload.get(key) and isinstance(payload[key], str)), "")
+        gist = next((payload[key] for key in _GISTS if payload.get(key) and isinstance(payload[key], str)), "")
+        return wording.label(gist) if self.seen.event.kind.startswith(("tool.", "playbook.")) else gist
+
+    @property
+    def quotes(self) -> list[str]:
+        """A person's own words."""
+        return [words for key in _QUOTED if isinstance(words := self.seen.payload.get(key), str) and words]
 
     @property
     def reasons(self) -> list[str]:
@@ -74,6 +147,11 @@ class Told:
     @property
     def fields(self) -> list[records.Field]:
         payload = {key: value for key, value in self.seen.payload.items() if key not in _NOT_LISTED}
+        payload = {key: value for key, value in payload.items() if key not in _QUOTED or value not in self.quotes}
+        if self.status:
+            del payload["status"]
+        if payload.get("outside_agent") is False:
+            del payload["outside_agent"]
         if self.seen.event.run_id and self.seen.event.kind not in ("run.started", "action.proposed"):
             payload = {key: value for key, value in payload.items() if key not in ("agent", "channel", "outside_agent")}
         if isinstance(status := payload.get("status"), str):
@@ -91,9 +169,26 @@ class Told:
         return ""
 
     @property
+    def exchange(self) -> Exchange | None:
+        if self.seen.event.kind not in _EXCHANGES:
+            return None
+        key, title = _EXCHANGES[self.seen.event.kind]
+        value = self._restricted.get(key)
+        return Exchange(title, _fields(value if isinstance(value, dict) else {key: value}, self._currency))
+
+    @property
     def state(self) -> list[records.Field]:
+        shown = _EXCHANGES.get(self.seen.event.kind, ("",))[0]
+        return _fields({key: value for key, value in self._restricted.items() if key != shown}, self._currency)
+
+    @property
+    def _restricted(self) -> dict[str, Any]:
         state = self.seen.payload.get("restricted")
-        return _fields(state, self._currency) if isinstance(state, dict) else []
+        return state if isinstance(state, dict) else {}
+
+
+def title_of(kind: str) -> str:
+    return _TITLES.get(kind) or wording.label(kind.removeprefix("action."))
 
 
 def _fields(values: dict[str, Any], currency: str) -> list[records.Field]:

@@ -72,7 +72,7 @@ def _attempt(section: AnySection, name: str, actor: User | None) -> Removal:
     return Removal(list(dict.fromkeys([*referring, *needed_by])), "", losses)
 
 
-_RIGHTS = {"used_by": "use", "reviewed_by": "review", "read_by": "read"}
+_RIGHTS = {"used_by": "use", "reviewed_by": "review", "audited_by": "audit", "read_by": "read"}
 
 
 def _needing(section: AnySection, row: Any) -> Iterator[str]:

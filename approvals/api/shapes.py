@@ -68,6 +68,20 @@ class LiveReply(s.Serializer[Any]):
     error = s.CharField(help_text="Why it could not be read.")
 
 
+class AttemptReply(s.Serializer[Any]):
+    number = s.IntegerField()
+    started_at = s.DateTimeField()
+    outcome = s.CharField()
+    status_code = s.IntegerField(allow_null=True)
+    request = s.JSONField(allow_null=True, help_text="Without credentials, and with secret arguments masked.")
+    reply = s.JSONField(allow_null=True, help_text="Without the tool's hidden fields.")
+    withheld = s.BooleanField(help_text="Whether you may not see the request and the reply.")
+
+
+class AttemptsReply(s.Serializer[Any]):
+    results = AttemptReply(many=True)
+
+
 class EvidenceReply(s.Serializer[Any]):
     withheld = s.BooleanField(required=False, help_text="Present, and alone, if you may not read the passage.")
     document = s.CharField(required=False)

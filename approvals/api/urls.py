@@ -12,6 +12,7 @@ urlpatterns = [
     path("actions/<uuid:action_id>/done/", views.Done.as_view(), name="api-action-done"),
     path("actions/<uuid:action_id>/edits/", views.Edits.as_view(), name="api-action-edits"),
     path("actions/<uuid:action_id>/live/", views.Live.as_view(), name="api-action-live"),
+    path("actions/<uuid:action_id>/attempts/", views.Attempts.as_view(), name="api-action-attempts"),
     path("actions/<uuid:action_id>/resolution/", views.Resolution.as_view(), name="api-action-resolution"),
     path("actions/<uuid:action_id>/undo/", views.Undo.as_view(), name="api-action-undo"),
 ]

@@ -120,6 +120,13 @@ class Live(ActionRoute):
         return Response(asdict(resolution.look_again(action=self.find(action_id), user=self.caller)))
 
 
+class Attempts(ActionRoute):
+    @extend_schema(operation_id="list_attempts", responses=shapes.AttemptsReply)
+    def get(self, request: Request, action_id: UUID) -> Response:
+        """What was sent to the target, and what came back."""
+        return Response({"results": self.viewer.view(self.find(action_id)).attempts})
+
+
 class Decisions(ActionRoute):
     @extend_schema(operation_id="decide", request=shapes.DecisionBody, responses=ActionReply)
     @idempotent

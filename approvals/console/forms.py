@@ -39,7 +39,11 @@ class FilterForm(forms.Form):
 
     def __init__(self, data: Any, *, queue: queues.Queue, viewer: Viewer) -> None:
         super().__init__(data)
-        tools = Tool.objects.all() if viewer.user.may_audit else Tool.objects.filter(pk__in=viewer.standing.tool_ids)
+        tools = (
+            Tool.objects.all()
+            if viewer.user.may_audit
+            else Tool.objects.filter(pk__in=viewer.standing.tool_ids | viewer.audited_ids)
+        )
         names = tools.values_list("name", flat=True)
         self.fields["tool_name"].widget = forms.Select(choices=[("", "Any tool"), *((name, name) for name in names)])
         if queue == queues.HISTORY:

@@ -78,6 +78,8 @@ class Clearance:
         if action.requester_id == viewer.user.pk:
             replies = [] if action.result is None else [action.result]
             return self.keeps(action, action.tool_name, action.arguments, lambda: replies)
+        if viewer.audits(action):
+            return True
         if not action.writes:
             return viewer.could_read(action, action.tool_name, action.arguments, action.result)
         return viewer.standing.oversees(action) or (viewer.has_tool(action.tool_name) and viewer.sees_state(action))

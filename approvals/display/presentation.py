@@ -92,6 +92,13 @@ class Viewer(Visibility):
     def clearance(self) -> Clearance:
         return Clearance(self)
 
+    @cached_property
+    def without_audit(self) -> "Viewer":
+        """The same person, less their audit grants."""
+        viewer = Viewer(self.user)
+        viewer.audited_ids = frozenset()
+        return viewer
+
     def view(self, action: Action) -> "ActionView":
         return ActionView(action, self)
 
@@ -128,6 +135,45 @@ class ActionView:
     def sees_result(self) -> bool:
         return self.viewer.clearance.sees_result(self.action)
 
+    @cached_property
+    def _acting(self) -> "ActionView | None":
+        """What they would see with no audit grant. That grant is for reading, and lets them do nothing."""
+        if not self.viewer.audits(self.action):
+            return self
+        viewer = self.viewer.without_audit
+        return viewer.view(self.action) if viewer.sees(self.action) else None
+
+    @property
+    def may_read_live(self) -> bool:
+        """Whether its records may be read again for them, as they are now."""
+        return self._acting is not None and self._acting.sees_state
+
+    @cached_property
+    def sees_exchange(self) -> bool:
+        """What was sent, and what came back. A stale undo's differences are in the original's records."""
+        return self.sees_state and self.sees_result and bool(self.raw_differences) == bool(self.action.differences)
+
+    @cached_property
+    def attempts(self) -> list[dict[str, Any]]:
+        """Each time that it was sent."""
+        return [
+            {
+                **{name: getattr(each, name) for name in ("number", "started_at", "outcome", "status_code")},
+                "request": scrub(each.shown_request, self.withheld) if self.sees_exchange else None,
+                "reply": scrub(each.reply, self.withheld) if self.sees_exchange else None,
+                "withheld": not self.sees_exchange,
+            }
+            for each in self.action.attempts.all()
+        ]
+
+    @property
+    def missing_grant(self) -> str:
+        """For an auditor: the grant that would show the records, the request and the reply."""
+        action, viewer = self.action, self.viewer
+        if self.is_own or action.tool_id is None or action._state.adding or viewer.reads_as_reviewer(action):
+            return ""
+        return wording.grant_to_audit(action.tool_name) if viewer.user.may_audit else ""
+
     @property
     def result(self) -> Any:
         return scrub(self.action.result, self.withheld) if self.action.result is not None and self.sees_result else None
@@ -138,7 +184,7 @@ class ActionView:
         action = self.action
         if not any(origin.get("carries") for origin in action.origins.values()):
             return {}
-        names = self.viewer.clearance.withheld(action.origins, action, to_review=self.viewer.standing.oversees(action))
+        names = self.viewer.clearance.withheld(action.origins, action, to_review=self.viewer.reads_as_reviewer(action))
         return {name: value for name, value in action.arguments.items() if name in names}
 
     @property
@@ -319,11 +365,11 @@ class ActionView:
     @property
     def sees_undo_arguments(self) -> bool:
         """They are built from the result and often from the state, and would show both to whoever undoes it."""
-        if self.action.tool is None or self.declared_undo is None:
+        if self.action.tool is None or self.declared_undo is None or (acting := self._acting) is None:
             return False
         sources = expand(contract_of(self.action.tool), expressions.sources(self.declared_undo.arguments))
         uses_state = any({"state", "after"} & expressions.variables(source) for source in sources)
-        return (self.is_own or self.sees_result) and (self.sees_state or not uses_state)
+        return (self.is_own or acting.sees_result) and (acting.sees_state or not uses_state)
 
     @cached_property
     def undo_refusal(self) -> str:

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from agentdesk.core import outside, snapshot
+from agentdesk.core import access, outside, snapshot
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
@@ -24,6 +24,7 @@ from approvals.policy.rules import rule_on, rules_for
 from approvals.text.sentences import Denial
 from connectors import arguments as tool_arguments
 from connectors import calls
+from connectors.models import Tool
 
 _ACTION = f"SELECT {snapshot.GENERATION}, {columns(Action)} FROM approvals_action WHERE id = %s"
 
@@ -41,13 +42,28 @@ class Visibility:
     def standing(self) -> Standing:
         return Standing.of(self.user.pk)
 
+    @cached_property
+    def audited_ids(self) -> frozenset[int]:
+        """The tools that they were granted the audit of."""
+        return access.held_ids(self.user.pk, "audit_tool", Tool)
+
+    def audits(self, action: Action) -> bool:
+        """Never their own request or a preview: either would let them read any record by asking about it."""
+        is_on_record = not action._state.adding and action.requester_id != self.user.pk
+        return is_on_record and action.tool_id in self.audited_ids
+
+    def reads_as_reviewer(self, action: Action) -> bool:
+        """For what is shown. What they may do is never decided by this."""
+        return self.standing.oversees(action) or self.audits(action)
+
     def actions(self) -> QuerySet[Action]:
-        """Their own, those of the tools and rules that they review, and for an admin or an auditor all."""
+        """Their own, those that they review or audit, and for an admin or an auditor all."""
         rows = Action.objects.select_related("requester", "tool__connector")
         if self.user.may_audit or not self.user.is_active:
             return rows if self.user.is_active else rows.none()
         reviewed = Q(tool_id__in=self.standing.tool_ids) & ~Q(risk="read")
-        return rows.filter(Q(requester=self.user) | reviewed | self.standing.overseen())
+        audited = Q(tool_id__in=self.audited_ids)
+        return rows.filter(Q(requester=self.user) | reviewed | audited | self.standing.overseen())
 
     def sees(self, action: Action) -> bool:
         """`actions`, for one that is at hand."""
@@ -55,7 +71,7 @@ class Visibility:
             return False
         if self.user.may_audit or action.requester_id == self.user.pk:
             return True
-        return self.standing.oversees(action) or (action.writes and action.tool_id in self.standing.tool_ids)
+        return self.reads_as_reviewer(action) or (action.writes and action.tool_id in self.standing.tool_ids)
 
     def get(self, action_id: UUID) -> Action:
         return self._seen(_read(_ACTION, action_id))
@@ -68,8 +84,8 @@ class Visibility:
         return self.standing.oversees(action) or (self.user.is_admin and self.user.pk != action.requester_id)
 
     def readable_state(self, action: Action) -> set[str]:
-        """The names of the state that they may see: all of it as a reviewer, else what they could read themselves."""
-        if action.lookups and not self.standing.oversees(action):
+        """The names of the state that they may see: all as a reviewer would, else what they could read themselves."""
+        if action.lookups and not self.reads_as_reviewer(action):
             return {lookup["name"] for lookup in action.lookups if self._could_repeat(action, lookup)}
         return {lookup["name"] for lookup in action.lookups}
 

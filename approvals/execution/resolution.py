@@ -46,7 +46,7 @@ class LiveLook:
 
 def look_again(*, action: Action, user: User) -> LiveLook:
     """Read an action's records now, for someone about to review or resolve it."""
-    if not Viewer(user).view(action).sees_state:
+    if not Viewer(user).view(action).may_read_live:
         return LiveLook({}, [], None, "You may not see this record.")
     if action.tool is None:
         return LiveLook({}, [], None, "The tool no longer exists.")

@@ -119,6 +119,7 @@ def roster(action: Action) -> dict[str, Any]:
 def watcher_ids(action: Action) -> set[int]:
     """Everyone in whose lists it can appear."""
     people = {action.requester_id, *access.holder_ids("review_tool", Tool, action.tool_id)}
+    people |= access.holder_ids("audit_tool", Tool, action.tool_id)
     return people.union(access.overseer_ids(auditors=True), *map(access.member_ids, action.reviewer_groups))
 
 

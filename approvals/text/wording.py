@@ -72,3 +72,7 @@ def complaint_in(reply: Any) -> str:
         return next(filter(None, found), "")
     is_sentence = isinstance(reply, str) and not reply.lstrip().startswith("<")
     return textwrap.shorten(reply, _LONGEST_COMPLAINT, placeholder="…") if is_sentence else ""
+
+
+def grant_to_audit(tool_name: str) -> str:
+    return f"To see it, ask an admin for the Audit grant on “{label(tool_name)}”."

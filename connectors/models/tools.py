@@ -32,7 +32,11 @@ class Tool(models.Model):
 
     class Meta:
         ordering = ["name"]
-        permissions = [("use_tool", "Can use the tool"), ("review_tool", "Can review the tool's actions")]
+        permissions = [
+            ("use_tool", "Can use the tool"),
+            ("review_tool", "Can review the tool's actions"),
+            ("audit_tool", "Can read the tool's actions"),
+        ]
         constraints = [models.CheckConstraint(condition=models.Q(risk__in=Risk.values), name="tool_has_a_known_risk")]
 
     def __str__(self) -> str:

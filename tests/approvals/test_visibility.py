@@ -80,7 +80,10 @@ def test_the_list_and_the_single_check_agree(desk, outsider, admin, make_user):
         admin,
         make_user("colleague", "support"),
         make_user("lawyer", "legal"),
+        make_user("granted", "compliance"),
     ]
+    for tool in ("set_status", "get_order"):
+        desk.grant("audit_tool", tool, "compliance")
     desk.rule(tool="refund_order", when="args.amount_cents == 1", effect="review", reviewed_by="legal")
     actions = [
         desk.refund(1),
@@ -91,7 +94,7 @@ def test_the_list_and_the_single_check_agree(desk, outsider, admin, make_user):
     ]
     seen = [[Viewer(user).sees(action) for action in actions] for user in people]
     assert seen == [[action in Viewer(user).actions() for action in actions] for user in people]
-    assert [sum(row) for row in seen] == [5, 4, 0, 5, 0, 1]
+    assert [sum(row) for row in seen] == [5, 4, 0, 5, 0, 1, 2]
     with pytest.raises(NotFound):
         Viewer(outsider).get(actions[0].pk)
 

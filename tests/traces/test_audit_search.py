@@ -17,11 +17,6 @@ from approvals.text.origins import Origin
 from tests.approvals.console.pages import read, signed_in, words
 
 
-@pytest.fixture
-def auditor(make_user):
-    return make_user("auditor", is_auditor=True)
-
-
 def found(user, **filters):
     return [told.seen.event for told in signed_in(user).get("/traces/", filters).context["rows"]]
 

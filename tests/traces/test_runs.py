@@ -42,5 +42,5 @@ def test_a_runs_timeline(desk, admin, drain, monkeypatch, settings):
     conversation.delete()
     own = read(desk.requester, path)
     assert "Through the gate" in own
-    assert "Result customerZebediah" in own and "Queryrefund policy" in own
+    assert "customerzebediah" in own.lower() and "Queryrefund policy" in own
     assert "Queryrefund policy" not in audited

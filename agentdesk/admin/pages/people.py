@@ -17,12 +17,13 @@ _RIGHTS = [
     ("Uses the agents", "use_agent", Agent),
     ("Uses the tools", "use_tool", Tool),
     ("Reviews", "review_tool", Tool),
+    ("Audits", "audit_tool", Tool),
     ("Reads", "read_collection", Collection),
 ]
 
 
 class Users(Page):
-    intro = "The people who can sign in. Their groups decide what they may use, review and read."
+    intro = "The people who can sign in. Their groups decide what they may use, review, audit and read."
     headings = ("Full name", "Email", "Groups")
     searched = ("email", "first_name", "last_name")
     panel = "admin/panels/user.html"
@@ -63,4 +64,5 @@ class Groups(Page):
 
     def panel_context(self, row: Group) -> dict[str, Any]:
         others = User.objects.filter(is_active=True).exclude(groups=row).order_by("username")
-        return {"members": row.user_set.order_by("username"), "others": others}
+        rights = {words: access.granted_to_group(row, right, model.objects.all()) for words, right, model in _RIGHTS}  # type: ignore[attr-defined]
+        return {"members": row.user_set.order_by("username"), "others": others, "rights": rights}

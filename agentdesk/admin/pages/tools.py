@@ -35,13 +35,13 @@ def _kind(entry: Entry) -> str:
 
 class Tools(Page):
     intro = "What agents can read and do in your systems, each with a risk class and a safety contract."
-    headings = ("Connector", "Used by", "Reviewed by")
+    headings = ("Connector", "Used by", "Reviewed by", "Audited by")
     searched = ("description", "connector__name")
     panel = "admin/panels/tool.html"
 
     def cells(self, row: Tool, entry: Entry) -> list[str]:
         reviewers = listed(entry.get("reviewed_by"), empty="Nobody" if row.writes else "")
-        return [row.connector.name, listed(entry.get("used_by")), reviewers]
+        return [row.connector.name, listed(entry.get("used_by")), reviewers, listed(entry.get("audited_by"), empty="")]
 
     def badges(self, row: Tool, entry: Entry) -> list[Badge]:
         risk = Risk(row.risk)
@@ -77,6 +77,7 @@ class Tools(Page):
         rights = [
             Key("used_by", hint="The agent needs to have the tool, too."),
             Key("reviewed_by", hint="Nobody reviews their own request."),
+            Key("audited_by", hint="They read its actions, what was sent and what came back, and decide nothing."),
             Key("stage", empty="No ceiling"),
             Key("enabled"),
         ]

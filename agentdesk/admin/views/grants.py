@@ -16,7 +16,7 @@ from agentdesk.workspace.sections import all_sections
 from connectors.models import Tool
 
 _MOST_COLUMNS = 20
-_VERBS = {"used_by": "use", "reviewed_by": "review"}
+_VERBS = {"used_by": "use", "reviewed_by": "review", "audited_by": "audit"}
 
 
 @admins_only

@@ -43,6 +43,8 @@ class ToolBasics(Spec):
     """The groups that may use it, and people as `user:NAME`."""
     reviewed_by: Names = []
     """The groups that review its actions, and people as `user:NAME`."""
+    audited_by: Names = []
+    """The groups that read its actions as a reviewer would, with no vote, and people as `user:NAME`."""
     enabled: bool = True
     stage: StageName | None = None
     """The most that rules may let it do."""
@@ -62,7 +64,7 @@ class Tools(Section[Tool, ToolSpec]):
     model = Tool
     spec = ToolSpec
     references = {"connector": "connectors"}
-    grants = {"used_by": "use_tool", "reviewed_by": "review_tool"}
+    grants = {"used_by": "use_tool", "reviewed_by": "review_tool", "audited_by": "audit_tool"}
 
     def rows(self) -> QuerySet[Tool]:
         return super().rows().select_related("connector")
