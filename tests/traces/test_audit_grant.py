@@ -106,7 +106,7 @@ def test_it_lets_them_do_nothing_and_tells_them_nothing(desk, api, make_user, dr
     Action.objects.filter(pk=unknown.pk).update(status="unknown")
     drain()
     desk.target.change("ORD-1", customer="Changed since")
-    events, client = AuditEvent.objects.count(), signed_in(colleague)
+    client, events = signed_in(colleague), AuditEvent.objects.count()
 
     for action, buttons in [(waiting, "approve reject claim say cancel"), (unknown, "applied"), (done, "undo")]:
         assert 'name="do"' not in client.get(page_of(action)).text
