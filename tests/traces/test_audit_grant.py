@@ -16,6 +16,7 @@ from approvals.display.presentation import Viewer
 from approvals.gate.previews import preview_as_read
 from approvals.models import Action
 from tests.approvals.console.pages import page_of, read, signed_in
+from tests.notifications.conftest import deliver  # noqa: F401
 from tests.support.desk import groups
 from tests.traces.test_audit_search import exported
 
@@ -97,14 +98,14 @@ def test_secrets_hidden_fields_and_passages_are_still_filtered(desk, api, audito
     assert "-SECRET" not in shown and "within 30 days" not in shown
 
 
-def test_it_lets_them_do_nothing_and_tells_them_nothing(desk, api, make_user, drain):
+def test_it_lets_them_do_nothing_and_tells_them_nothing(desk, api, make_user, deliver):  # noqa: F811
     """A colleague of the requester has every tool that an undo or a live read needs, and lacks only the action."""
     colleague = make_user("colleague", "support", "compliance")
     for tool in ("refund_order", "set_status"):
         desk.grant("audit_tool", tool, "compliance")
     done, waiting, unknown = desk.run(desk.set_status(order_id="ORD-2")), desk.refund(), desk.refund(7)
     Action.objects.filter(pk=unknown.pk).update(status="unknown")
-    drain()
+    deliver()
     desk.target.change("ORD-1", customer="Changed since")
     client, events = signed_in(colleague), AuditEvent.objects.count()
 
@@ -118,9 +119,8 @@ def test_it_lets_them_do_nothing_and_tells_them_nothing(desk, api, make_user, dr
     assert "Changed since" not in client.get(f"{page_of(waiting)}look/").text
     assert api(colleague).get(f"/api/v1/actions/{waiting.pk}/live/").json()["state"] == {}
     assert not any(queues.counts(Viewer(colleague)).values())
-    assert set(Notification.objects.values_list("user", flat=True)) & {colleague.pk, desk.reviewer.pk} == {
-        desk.reviewer.pk
-    }
+    told = set(Notification.objects.values_list("user", flat=True))
+    assert desk.reviewer.pk in told and colleague.pk not in told
 
 
 def test_it_is_no_way_to_read_a_record_by_asking(desk, auditor):
