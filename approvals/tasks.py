@@ -1,6 +1,6 @@
 from agentdesk.core.work import Queue, job
 from approvals.actions import deadlines, staffing
-from approvals.execution import claiming, executor
+from approvals.execution import claiming, executor, lookout
 from approvals.gate import events
 
 
@@ -22,3 +22,13 @@ def watch_deadlines() -> None:
 @job("approvals.staffing", Queue.UPKEEP, every=3)
 def watch_reviewers() -> None:
     staffing.sweep()
+
+
+@job("approvals.outlooks", Queue.UPKEEP, every=2)
+def refresh_outlooks() -> None:
+    lookout.sweep()
+
+
+@job("approvals.records", Queue.UPKEEP, every=lookout.ROUND_SECONDS)
+def read_waiting_records() -> None:
+    lookout.read_round()

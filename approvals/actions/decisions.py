@@ -139,6 +139,7 @@ def _vote(action: Action, user: User, verdict: str, comment: str, token: ApiToke
     )
     insert(vote)
     note = {"verdict": verdict, "comment": vote.comment, "is_confirmation": vote.is_confirmation}
+    note |= {"outlook": action.outlook} if action.outlook else {}
     refs = [f"apitoken:{token.pk}"] if token else []
     events.record(action, "action.voted", actor=user, note={**note, "token": token and str(token)}, refs=refs)
     return vote

@@ -6,6 +6,7 @@ from agentdesk.core import leases
 from agentdesk.core.rows import query
 from approvals.gate.events import wake_executor
 from approvals.models import Action, Hold, Status
+from approvals.models.actions import WAITING
 
 _TAKE = """
     INSERT INTO approvals_hold (record, action_id) SELECT record, %s FROM unnest(%s::text[]) record
@@ -13,8 +14,15 @@ _TAKE = """
 """
 _RELEASE = """
     WITH freed AS (DELETE FROM approvals_hold WHERE action_id = %(id)s RETURNING record)
-    SELECT 1 FROM approvals_action WHERE records && %(records)s::varchar[] AND status IN ('approved', 'unknown')
-    AND EXISTS (SELECT FROM freed) LIMIT 1
+    SELECT DISTINCT status FROM approvals_action WHERE records && %(records)s::varchar[]
+    AND status IN ('approved', 'unknown', 'awaiting_confirmation', 'awaiting_review') AND EXISTS (SELECT FROM freed)
+"""
+# A time in the past puts them first. A locked row is being decided, and waiting for it could deadlock.
+_READ_SOON = """
+    UPDATE approvals_action SET next_read_at = created_at WHERE id IN (
+        SELECT id FROM approvals_action WHERE records && %s::varchar[] AND status = ANY(%s::text[])
+        AND next_read_at IS DISTINCT FROM created_at FOR NO KEY UPDATE SKIP LOCKED
+    )
 """
 
 
@@ -37,7 +45,11 @@ def is_behind_unknown(action: Action) -> bool:
 
 def release(action: Action, *, wake: bool = True) -> None:
     """Free the action's records, and wake whatever waits for them."""
-    if not action.records or not query(_RELEASE, {"id": action.pk, "records": action.records}) or not wake:
+    found = query(_RELEASE, {"id": action.pk, "records": action.records}) if action.records else []
+    statuses = {status for (status,) in found if wake}
+    if action.status == Status.SUCCEEDED and statuses.intersection(WAITING):
+        query(_READ_SOON, [action.records, list(WAITING)])
+    if not statuses.difference(WAITING):
         return
     others = Action.objects.filter(~leases.held(Action), records__overlap=action.records).exclude(pk=action.pk)
     # A locked row is being claimed at this moment, and waiting for it could deadlock.

@@ -15,7 +15,7 @@ from approvals.actions import holds
 from approvals.gate.events import public_reasons, report, wake_executor
 from approvals.models import Action, Status, StopScope
 from approvals.models import Status as S
-from approvals.models.actions import OPEN
+from approvals.models.actions import OPEN, UNSENT
 from approvals.policy import limits, reviewers
 from approvals.text.sentences import Sentence
 
@@ -56,6 +56,8 @@ def enter(
     """`move` without its table. Only a restore from backup needs that, since there the past is not known."""
     was = action.status
     fields = {"status": to, "waiting_for": "", **_clocks(to), **fields}
+    if was == S.APPROVED or to not in UNSENT:
+        fields |= {"outlook": {}, "outlook_basis": "", "last_read": {}}
     if reasons is not None:
         fields["reasons"] = [(Sentence(reason) if isinstance(reason, str) else reason).stored() for reason in reasons]
     for name, value in fields.items():

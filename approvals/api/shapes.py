@@ -8,7 +8,7 @@ from rest_framework import serializers as s
 from approvals.actions.decisions import LONGEST_COMMENT
 from approvals.display.presentation import ActionView
 from approvals.models import Status, Verdict
-from approvals.models.actions import UndoStatus
+from approvals.models.actions import WAITING, UndoStatus
 from approvals.text.origins import Source
 from retrieval.citations import Shown
 
@@ -30,6 +30,11 @@ class CommentedBody(s.Serializer[Any]):
 class DecisionBody(CommentedBody):
     verdict = s.ChoiceField(Verdict.values)
     digest = s.CharField(help_text="The digest of the action as you read it.")
+    outlook = s.CharField(
+        required=False,
+        allow_blank=True,
+        help_text="The `outlook.mark` that you read. If it is given, an approval is 409 once the outlook has changed.",
+    )
 
 
 class EditBody(CommentedBody):
@@ -82,6 +87,15 @@ class AttemptsReply(s.Serializer[Any]):
     results = AttemptReply(many=True)
 
 
+class OutlookReply(s.Serializer[Any]):
+    if_approved = s.ChoiceField(
+        ["runs", "waits", "stale", "denied"], help_text="What the re-check would do once it has all its approvals."
+    )
+    notes = s.DictField(child=s.CharField(), help_text="Code to sentence: what has changed since it was proposed.")
+    differences = DifferenceReply(many=True, help_text="How its records differed when they were last read.")
+    mark = s.CharField(help_text="Changes whenever the outlook does. Empty while there are no notes.")
+
+
 class EvidenceReply(s.Serializer[Any]):
     withheld = s.BooleanField(required=False, help_text="Present, and alone, if you may not read the passage.")
     document = s.CharField(required=False)
@@ -126,6 +140,7 @@ class ActionReply(s.Serializer[Any]):
     reasons = s.ListField(child=s.CharField())
     warnings = s.ListField(child=s.CharField())
     waiting_for = s.CharField()
+    outlook = OutlookReply(allow_null=True, help_text="Null unless it waits for people or is about to run.")
     decisions = VoteReply(many=True)
     comments = CommentReply(many=True)
     result = s.JSONField(allow_null=True)
@@ -163,6 +178,7 @@ def reply_for(view: ActionView) -> dict[str, Any]:
         "reasons": view.reasons,
         "warnings": view.warnings,
         "waiting_for": view.waiting_for,
+        "outlook": _outlook(view) if action.status in (*WAITING, Status.APPROVED) else None,
         "decisions": [
             {"user": vote.user.username, **_pick(vote, "verdict", "is_confirmation", "comment", "created_at")}
             for vote in action.decisions.select_related("user")
@@ -181,6 +197,10 @@ def reply_for(view: ActionView) -> dict[str, Any]:
         "undoes": action.undoes_id,
         "replaces": action.replaces_id,
     }
+
+
+def _outlook(view: ActionView) -> dict[str, Any]:
+    return _pick(view.outlook, "if_approved", "notes", "mark") | {"differences": view.raw_drift}
 
 
 def _evidence(shown: Shown) -> dict[str, Any]:

@@ -16,10 +16,10 @@ from approvals.actions import decisions, edits, undo
 from approvals.api import shapes
 from approvals.api.shapes import ActionReply
 from approvals.display.presentation import Viewer
-from approvals.execution import resolution
+from approvals.execution import lookout, resolution
 from approvals.gate import events
 from approvals.gate.proposals import Proposal
-from approvals.models import Action, Agent, Channel
+from approvals.models import Action, Agent, Channel, Verdict
 from connectors.models import Tool
 
 
@@ -110,7 +110,7 @@ class Actions(ActionRoute):
 class OneAction(ActionRoute):
     @extend_schema(operation_id="get_action", responses=ActionReply)
     def get(self, request: Request, action_id: UUID) -> Response:
-        return self.reply(self.find(action_id))
+        return self.reply(lookout.refresh(self.find(action_id)))
 
 
 class Live(ActionRoute):
@@ -132,8 +132,13 @@ class Decisions(ActionRoute):
     @idempotent
     def post(self, request: Request, action_id: UUID) -> Response:
         """Confirm your own action, or approve or reject someone else's."""
-        self.find(action_id, TokenScope.DECIDE)
-        body = self.read_body(shapes.DecisionBody)
+        action = self.find(action_id, TokenScope.DECIDE)
+        body = dict(self.read_body(shapes.DecisionBody))
+        seen = body.pop("outlook", None)
+        if body["verdict"] == Verdict.APPROVE:
+            lookout.refresh(action)
+            if seen is not None:
+                lookout.require_seen(action, seen)
         return self.reply(decisions.decide(action_id=action_id, user=self.caller, token=self.token, **body))
 
 

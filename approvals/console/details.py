@@ -7,7 +7,6 @@ from django.db.models import QuerySet
 from django.utils.functional import cached_property
 from django.utils.text import capfirst
 
-from agentdesk.core import money
 from agentdesk.core.errors import Refusal
 from agentdesk.core.models import User
 from agentdesk.core.values import digest
@@ -16,7 +15,6 @@ from approvals.display.cards import Card, compared
 from approvals.display.presentation import ActionView, Argument
 from approvals.models import Action, Channel, Decision, Status, Verdict
 from approvals.policy.reviewers import Standing
-from approvals.policy.words import condition_in_words
 from approvals.text import wording
 from approvals.text.origins import Origin, Source
 from connectors import calls
@@ -91,14 +89,6 @@ class ActionDetails:
     @property
     def precedents(self) -> precedents.Precedents | None:
         return precedents.like(self.view) if self.view.may_review else None
-
-    @property
-    def checks(self) -> list[tuple[str, str]]:
-        """Each condition that held, with its words if it is plain enough to have any."""
-        worded = [
-            (check, condition_in_words(check, self.view.currency or money.DEFAULT)) for check in self.action.checks
-        ]
-        return [(check, "" if "`" in words else words) for check, words in worded]
 
     @property
     def records(self) -> list[Card]:
@@ -196,7 +186,9 @@ class ActionDetails:
         """Changes whenever an open page should be drawn again."""
         action, holder = self.action, self.claimed_by
         parts = [action.status, action.waiting_for, action.warnings, action.escalated, holder and holder.pk]
-        return digest([*parts, len(self.remarks), action.undo_status, len(self.view.shortages)])[:16]
+        return digest(
+            [*parts, len(self.remarks), action.undo_status, len(self.view.shortages), self.view.outlook.mark]
+        )[:16]
 
     def _others(self) -> QuerySet[Action]:
         return self.viewer.actions().exclude(pk=self.action.pk).exclude(risk="read", requirements=[])

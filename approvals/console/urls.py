@@ -1,13 +1,14 @@
 from django.urls import path
 
 from approvals.console import queues
-from approvals.console.views import action, away, batch, editing, lists
+from approvals.console.views import action, away, batch, decided, editing, lists
 
 app_name = "console"
 urlpatterns = [
     path("", lists.queue, {"queue": queues.INBOX}, name="inbox"),
     *(path(f"{queue.name}/", lists.queue, {"queue": queue}, name=queue.name) for queue in queues.QUEUES[1:]),
     path("count/", lists.count, name="count"),
+    path("decided/", decided.follow, name="decided"),
     path("away/", away.away, name="away"),
     path("plans/<uuid:run_id>/", batch.batch, name="batch"),
     path("<uuid:pk>/", action.action, name="action"),

@@ -128,7 +128,7 @@ class Reader:
                 if read.optional:
                     found.append(Record(None, identity=self._missing(read.tool, given)))
                     continue
-                if read.not_found and screening.ownership_check(contract_of(self._tool(read.tool))) is None:
+                if read.not_found and screening.ownership_check(contract_of(state_tool(read.tool))) is None:
                     raise Missing(facts.say(read.not_found, item=item).for_everyone()) from None
                 raise
         given_all = [given for _, given in arguments]
@@ -153,7 +153,7 @@ class Reader:
         """A read made for another call: it needs no grant, but its own checks apply."""
         memo = canonical([tool_name, given])
         if memo not in self._seen:
-            tool = self._tool(tool_name)
+            tool = state_tool(tool_name)
             facts = self._facts(tool, given)
             if self._depth >= DEEPEST_NESTING:
                 raise Denial(f"The reads behind {tool_name} go round in a circle.")
@@ -194,7 +194,7 @@ class Reader:
             return Record(None)
 
     def _missing(self, tool_name: str, given: Mapping[str, Any]) -> Identity:
-        return records.of_read(self._facts(self._tool(tool_name), given), None)
+        return records.of_read(self._facts(state_tool(tool_name), given), None)
 
     def _facts(self, tool: Tool, given: Mapping[str, Any]) -> Facts:
         try:
@@ -204,15 +204,21 @@ class Reader:
             raise Denial(Sentence(f"{unread}: {error}", f"{unread}.", plain(error), OUR_FAULT)) from error
         return Facts(tool, contract_of(tool), self.base, arguments)
 
-    def _tool(self, name: str) -> Tool:
-        tool = tool_named(name)
-        if tool is None or tool.writes:
-            raise Denial(f"The state cannot be read: {name} is not a read tool.")
-        if not tool.enabled:
-            raise Unreadable(Explained(f"The state cannot be read: {name} is turned off.", SWITCHED_OFF))
-        if stopped := stops.reason(tool=tool):
-            raise Unreadable(stopped)
-        return tool
+
+def state_tool(name: str) -> Tool:
+    tool = tool_named(name)
+    if tool is None or tool.writes:
+        raise Denial(f"The state cannot be read: {name} is not a read tool.")
+    if not tool.enabled:
+        raise Unreadable(Explained(f"The state cannot be read: {name} is turned off.", SWITCHED_OFF))
+    if stopped := stops.reason(tool=tool):
+        raise Unreadable(stopped)
+    return tool
+
+
+def require_checks(facts: Facts) -> None:
+    """Test the contract's checks on state that is at hand."""
+    _test_ready(facts, [check for check in facts.contract.requires if not uses_result(check)], final=True)
 
 
 def _arguments(facts: Facts, read: StateRead) -> list[tuple[Any, dict[str, Any]]]:

@@ -17,11 +17,12 @@ from approvals.contract.facts import expand
 from approvals.contract.spec import Undo, contract_of
 from approvals.display import edits, undoing
 from approvals.display.clearance import Clearance
+from approvals.display.outlook import Outlook
 from approvals.display.requester import RequesterView
 from approvals.display.shortages import ShortageView
 from approvals.display.visibility import Visibility
 from approvals.models import Action, Status
-from approvals.models.actions import RETRIABLE, UNSENT, UndoStatus
+from approvals.models.actions import RETRIABLE, UNSENT, WAITING, UndoStatus
 from approvals.policy import reviewers, shortages
 from approvals.text import wording
 from approvals.text.masking import MASK, scrub
@@ -206,6 +207,8 @@ class ActionView:
 
     @property
     def reasons(self) -> list[str]:
+        if self.action.status in WAITING and self.outlook.outdates_reasons:
+            return [Explained(each) for each in self.outlook.notes.values()]
         refusal = wording.complaint_in(self.result) if self.action.status in (Status.FAILED, Status.UNKNOWN) else ""
         return [
             *(self._say(Sentence(**each)) for each in self.action.reasons),
@@ -277,9 +280,12 @@ class ActionView:
 
     @cached_property
     def raw_differences(self) -> list[dict[str, Any]]:
-        original = self.action.undoes if self.action.differences else None
-        if self.action.differences and self.sees_state and (original is None or self.viewer.view(original).sees_state):
-            return list(scrub(self.action.differences, self.withheld))
+        return self._if_readable(self.action.differences)
+
+    def _if_readable(self, differences: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        original = self.action.undoes if differences else None
+        if differences and self.sees_state and (original is None or self.viewer.view(original).sees_state):
+            return list(scrub(differences, self.withheld))
         return []
 
     @property
@@ -298,17 +304,40 @@ class ActionView:
     @cached_property
     def waiting_for(self) -> str:
         action = self.action
-        review_follows = action.status == Status.AWAITING_CONFIRMATION and action.requirements
-        if action.status != Status.AWAITING_REVIEW and not review_follows:
+        if action.status not in WAITING:
             return action.waiting_for
-        lacking = reviewers.shortfall(action, reviewers.requirements_of(action))
+        return "" if self.outlook.will_stop else self.approvals_needed
+
+    @cached_property
+    def approvals_needed(self) -> str:
+        """By the rules that it was proposed under and by those of today, since it has to satisfy both."""
+        action = self.action
+        review_follows = action.status == Status.AWAITING_CONFIRMATION
+        wanted = [*reviewers.requirements_of(action), *self.outlook.requirements]
+        if not wanted:
+            return ""
+        lacking = reviewers.shortfall(action, wanted)
         usual = [group.name for group in access.granted_groups("review_tool", action.tool)] if action.tool else []
-        parts = [
-            f"{count} approval{pluralize(count)} from {' or '.join(each.groups or usual) or 'its reviewers'}"
-            for each, count in lacking
-        ]
+        counts: dict[str, int] = {}
+        for each, count in lacking:
+            people = " or ".join(each.groups or usual) or "its reviewers"
+            counts[people] = max(count, counts.get(people, 0))
+        parts = [f"{count} approval{pluralize(count)} from {people}" for people, count in counts.items()]
         opening = "Once it is confirmed, it also needs" if review_follows else "It needs"
-        return f"{opening} {' and '.join(dict.fromkeys(parts))}." if parts else ""
+        return f"{opening} {' and '.join(parts)}." if parts else ""
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        return Outlook.of(self.action)
+
+    @property
+    def raw_drift(self) -> list[dict[str, Any]]:
+        """How its records differed when they were last read, while it waits."""
+        return self._if_readable(self.action.last_read.get("differences", []))
+
+    @property
+    def drift(self) -> list[Change]:
+        return [self.change(**difference) for difference in self.raw_drift]
 
     @cached_property
     def shortages(self) -> list[ShortageView]:

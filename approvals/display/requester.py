@@ -93,10 +93,14 @@ class RequesterView:
 
     @property
     def tone(self) -> str:
+        if self.view.outlook.will_stop:
+            return "warning"
         return "" if self._was_their_choice else self.view.tone
 
     @property
     def headline(self) -> str:
+        if self.view.outlook.will_stop:
+            return "Will be stopped"
         return self.view.status if self.view.doubts else headline_of(self.action)
 
     @property
@@ -108,7 +112,9 @@ class RequesterView:
             return ""
         if self.action.status in (Status.APPROVED, Status.EXECUTING):
             return self._delay
-        return " ".join(filter(None, [*self.reasons, *self._awaited]))
+        if self.view.outlook.will_stop:
+            return f"It cannot be carried out as it stands. {self.view.outlook.told}"
+        return " ".join(filter(None, [*self.reasons, *self._awaited, self.view.outlook.told]))
 
     @property
     def advice(self) -> str:
@@ -117,6 +123,8 @@ class RequesterView:
             return "The earlier change was left as it is."
         if action.is_unreadable or self.view.doubts or (action.channel == Channel.PLAYBOOK and not action.is_open):
             return ""
+        if self.view.outlook.will_stop:
+            return self.view.outlook.advice
         if self.view.may_propose_again:
             return "You can ask for it again."
         if action.status == Status.REJECTED and not self._was_their_choice:

@@ -87,8 +87,11 @@ class Finding:
 
 
 def read(action: Action, reader: type[Reader] = Reader) -> dict[str, Any]:
-    base = setting_of(action, timezone.now())
-    state = reader(action.requester, base).again(action.lookups, action.state).state
+    return read_with(action, reader(action.requester, setting_of(action, timezone.now())))
+
+
+def read_with(action: Action, reader: Reader) -> dict[str, Any]:
+    state = reader.again(action.lookups, action.state).state
     for name, record in state.items():
         if _is_an_error(record, action.state.get(name)):
             raise Unreadable(f"`{name}` could not be read. The target answered with an error, and not the record.")

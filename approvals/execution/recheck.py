@@ -17,13 +17,13 @@ from approvals.gate.assessment import Findings, findings_of
 from approvals.gate.floors import warnings_of
 from approvals.models import Action, Effect, Status, Verdict
 from approvals.policy import reviewers, rights
-from approvals.policy.rules import Requirement, Ruling, rule_on, rules_for
+from approvals.policy.rules import Requirement, Ruling
 from approvals.text.sentences import Denial, Sentence
-from connectors import amounts
 from connectors.models import Tool
 from retrieval.citations import Standing, standing
 
 DOCUMENT_CHANGED = "A cited document was changed, though the cited passages still stand."
+PASSAGE_GONE = "A cited passage of the policy was changed or withdrawn after this was proposed."
 REREAD = "A cited document was read again after this was proposed. Its file has not changed."
 
 
@@ -71,14 +71,25 @@ def require_same_tool(action: Action, tool: Tool) -> None:
 def examine(action: Action) -> Findings:
     """Everything that needs the network. Raises Denial, Stale, Unreadable or Stopped."""
     tool = require_rights(action)
+    require_same_call(action, tool)
+    return examine_records(action, tool, reader_for(action))
+
+
+def reader_for(action: Action) -> Reader:
+    return Reader(action.requester, setting_of(action, timezone.now()))
+
+
+def require_same_call(action: Action, tool: Tool) -> None:
     if digests.digest_of(action) != action.digest:
         raise drift.Stale(["The stored action no longer matches its digest."])
     require_same_tool(action, tool)
-    base = setting_of(action, timezone.now())
-    reading.bind(tool, base, action.real_arguments())
-    reader = Reader(action.requester, base)
+    reading.bind(tool, setting_of(action, timezone.now()), action.real_arguments())
+
+
+def examine_records(action: Action, tool: Tool, reader: Reader) -> Findings:
+    base = reader.base
     _require_same_state(action, base, reader)
-    _require_same_passages(action)
+    require_same_passages(action)
     if action.undoes:
         drift.refuse_if_moved_on(action.undoes, reader)
 
@@ -99,10 +110,18 @@ def rule(action: Action, findings: Findings) -> Exception | None:
     if checked != (_settings(action), setting_of(action, timezone.now()).variables["user"]):
         return Stopped("The tool, the agent or the requester was changed during the re-check, so it is made again.")
     floors = [*findings.floors, *admission.reserve(action, findings)]
-    ruling = rule_on(findings.scope, rules_for(action.tool_name), floors, amounts.schema_of(findings.facts.tool))
+    ruling = admission.ruling_on(action, findings, floors)
     gate_pass = admission.pass_of(action, findings, floors, ruling)
     gate_pass.is_recheck = True
     insert(gate_pass)
+    found = demands(action, findings, ruling)
+    if isinstance(found, Denial) or found.confirmation_first:
+        return found
+    return found if found.requirements and reviewers.shortfall(action, found.requirements) else None
+
+
+def demands(action: Action, findings: Findings, ruling: Ruling) -> Denial | NeedsReview:
+    """What a ruling asks of the action, whichever reviews it has so far."""
     if ruling.effect in (Effect.DENY, Effect.DRAFT):
         return _Ruled(*ruling.reasons)
     requirements = list(ruling.requirements)
@@ -112,8 +131,7 @@ def rule(action: Action, findings: Findings) -> Exception | None:
         # This asks only for some person, so a review that it already has will do.
         requirements = reviewers.requirements_of(action) or [Requirement()]
     fields = reviewers.fields_for(requirements, findings.facts.contract, escalated=action.escalated)
-    whole = [Requirement(**each) for each in fields["requirements"]]
-    return NeedsReview(ruling, whole) if whole and reviewers.shortfall(action, whole) else None
+    return NeedsReview(ruling, [Requirement(**each) for each in fields["requirements"]])
 
 
 def send_back(action: Action, findings: Findings, needs: NeedsReview) -> None:
@@ -141,6 +159,8 @@ def _settings(action: Action) -> tuple[str, ...]:
 
 
 def _is_confirmed(action: Action) -> bool:
+    if action.status == Status.AWAITING_CONFIRMATION:  # In a dry run. It will be by the time of the real one.
+        return True
     return action.decisions.filter(is_confirmation=True, verdict=Verdict.APPROVE, digest=action.digest).exists()
 
 
@@ -155,10 +175,10 @@ def _require_same_state(action: Action, base: Scope, reader: Reader) -> None:
         raise drift.Stale(reasons, drift.between(action.watched, watched))
 
 
-def _require_same_passages(action: Action) -> None:
+def require_same_passages(action: Action) -> None:
     found = standing(action.passage_ids) if action.passage_ids else {}
     if any(found.get(passage_id, Standing.GONE) == Standing.GONE for passage_id in action.passage_ids):
-        raise drift.Stale(["A cited passage of the policy was changed or withdrawn after this was proposed."])
+        raise drift.Stale([PASSAGE_GONE])
     if Standing.DOCUMENT_CHANGED in found.values():
         action.warnings = {**action.warnings, "document_changed": DOCUMENT_CHANGED}
     # Reading again waits for open actions, but cannot see one that is still being proposed. That one goes on as if it

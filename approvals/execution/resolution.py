@@ -18,7 +18,7 @@ from approvals.actions.edits import as_proposal
 from approvals.contract.facts import setting_of
 from approvals.display import visibility
 from approvals.display.presentation import Viewer
-from approvals.execution import attempts, outcomes, readback
+from approvals.execution import attempts, lookout, outcomes, readback, recheck
 from approvals.execution.readback import Finding, Shows
 from approvals.gate import drift, events
 from approvals.models import Action, Attempt, Outcome, Status
@@ -50,12 +50,14 @@ def look_again(*, action: Action, user: User) -> LiveLook:
         return LiveLook({}, [], None, "You may not see this record.")
     if action.tool is None:
         return LiveLook({}, [], None, "The tool no longer exists.")
+    reader = recheck.reader_for(action)
     try:
-        state = readback.read(action)
+        state = readback.read_with(action, reader)
         shown = scrub(state, action.secrets())
         watched = drift.watched(action, setting_of(action, timezone.now()), shown)
     except (Denial, ExpressionError) as error:
         return LiveLook({}, [], None, str(error))
+    lookout.refresh(action, reader)
     found = readback.weigh(action, _telling(list(action.attempts.all())), state)
     matches = None if found.shows in (Shows.NO_PREDICTION, Shows.UNREAD) else found.shows is Shows.PREDICTED
     return LiveLook(shown, drift.between(action.watched, watched), matches, proof=found.proof, finding=found.words)

@@ -57,9 +57,13 @@ def reserve(action: Action, findings: Findings) -> list[Floor]:
     return limits.reserve(action, findings.shares)
 
 
+def ruling_on(action: Action, findings: Findings, floors: list[Floor]) -> Ruling:
+    return rule_on(findings.scope, rules_for(action.tool_name), floors, amounts.schema_of(findings.facts.tool))
+
+
 def rule(action: Action, findings: Findings, over_limit: list[Floor]) -> GatePass:
     floors = [*findings.floors, *over_limit]
-    ruling = rule_on(findings.scope, rules_for(action.tool_name), floors, amounts.schema_of(findings.facts.tool))
+    ruling = ruling_on(action, findings, floors)
     gate_pass = pass_of(action, findings, floors, ruling)
     if ruling.effect == Effect.DENY or (ruling.effect == Effect.DRAFT and not action.writes):
         refuse(action, Status.DENIED, list(ruling.reasons))

@@ -36,8 +36,9 @@ class Status(models.TextChoices):
     CANCELLED = "cancelled"
 
 
-UNSENT = (Status.AWAITING_CONFIRMATION, Status.AWAITING_REVIEW, Status.DRAFTED, Status.APPROVED)
-NEEDS_A_PERSON = (Status.AWAITING_CONFIRMATION, Status.AWAITING_REVIEW, Status.DRAFTED, Status.UNKNOWN)
+WAITING = (Status.AWAITING_CONFIRMATION, Status.AWAITING_REVIEW)
+UNSENT = (*WAITING, Status.DRAFTED, Status.APPROVED)
+NEEDS_A_PERSON = (*WAITING, Status.DRAFTED, Status.UNKNOWN)
 OPEN = (*UNSENT, Status.EXECUTING, Status.UNKNOWN)
 OPEN_OR_DONE = (*OPEN, Status.SUCCEEDED)
 # Certainly not applied, and not because anyone said no.
@@ -130,6 +131,12 @@ class Action(models.Model):
     escalate_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
     approved_at = models.DateTimeField(null=True)
+
+    # What would happen if it were approved now. All of it is dropped when the real re-check has been made.
+    outlook = models.JSONField(default=dict, db_default={}, help_text="An Outlook. Never holds state.")
+    outlook_basis = models.TextField(default="", db_default="", help_text="The generations that it was made under.")
+    last_read = models.JSONField(default=dict, db_default={}, help_text="What the latest read of its records found.")
+    next_read_at = models.DateTimeField(null=True, help_text="When its records are next read in the background.")
 
     # Execution.
     due_at = models.DateTimeField(null=True, help_text="When a worker should look.")

@@ -19,11 +19,12 @@ from retrieval.models import Collection
 Value = TypeVar("Value")
 
 # The setting marks what this very transaction has changed.
-_GENERATIONS = f"""
+_OF_EACH = f"""
     SELECT id, {snapshot.GENERATION}, (SELECT sum(number) FROM core_generation WHERE topic = 'collection:' || id),
         coalesce(current_setting('agentdesk.collection_' || id, true), '')
-    FROM retrieval_collection WHERE name = ANY(%s)
+    FROM retrieval_collection
 """
+_GENERATIONS = f"{_OF_EACH} WHERE name = ANY(%s)"
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,12 @@ class Memory(Generic[Value]):
                 self._kept.clear()
             self._kept[key] = (validity, value)
         return value
+
+
+def generation_of_all() -> list[str]:
+    """Changes with the workspace, with any collection, and with the day, on which documents take effect."""
+    rows = query(f"{_OF_EACH} UNION ALL SELECT 0, {snapshot.GENERATION}, 0, '' ORDER BY 1")
+    return [str(timezone.localdate()), *map(str, rows)]
 
 
 def _generations(names: Sequence[str]) -> Hashable:

@@ -70,7 +70,8 @@
     const { from, values, isReturn } = move;
     const open = (move.address = openAddress());
     move.hasArrived = true;
-    if (byId("comment") && comments.has(open)) byId("comment").value ||= comments.get(open);
+    const comment = byId("comment");
+    if (comment && comments.get(open) && comment.value === (comment.dataset.filled ?? "")) comment.value = comments.get(open);
     showPlace(!isReturn);
     if (open !== from) {
       byId("pane").scrollTo(0, 0);

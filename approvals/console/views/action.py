@@ -6,30 +6,29 @@ from functools import partial
 from http import HTTPStatus
 from uuid import UUID
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
-from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
 from agentdesk.core import pages
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import User
 from approvals.actions import decisions, undo
-from approvals.console import claims, evidence, reauthentication
+from approvals.console import claims, decided, evidence, reauthentication
 from approvals.console.details import ActionDetails
 from approvals.console.inbox import Inbox
 from approvals.console.views.lists import wants_part
 from approvals.display import cards
 from approvals.display.presentation import Viewer
-from approvals.execution import resolution
-from approvals.models import Action, Channel, Status, Verdict
+from approvals.execution import lookout, resolution
+from approvals.models import Action, Channel, Verdict
 
 
 def draw(request: HttpRequest, action_id: UUID, refusal: Refusal | None = None) -> HttpResponse:
     viewer = Viewer(pages.viewer(request))
-    action = viewer.get(action_id)
+    action = lookout.refresh(viewer.get(action_id))
     view = viewer.view(action)
     details = ActionDetails(view)
     if request.GET.get("seen") == details.marker:
@@ -58,19 +57,22 @@ def look(request: HttpRequest, pk: UUID) -> HttpResponse:
     """The records as they are now. It is fetched after the page, so a slow target never holds the page up."""
     viewer = Viewer(pages.viewer(request))
     action = viewer.get(pk)
-    view = viewer.view(action)
     if not action.is_open:
         # Having reviewed an action once is no lasting right to read its record.
         return HttpResponse(status=HTTPStatus.NO_CONTENT)
+    outlook = action.outlook
     found = resolution.look_again(action=action, user=viewer.user)
+    view = viewer.view(action)
     context = {
         "action": action,
+        "view": view,
         "look": found,
         "read_at": timezone.now(),
         "drift": [view.change(**difference) for difference in found.differences],
         "records": cards.compared(found.state or view.state, view.state, view.currency),
     }
-    return render(request, "console/look.html", context)
+    response = render(request, "console/look.html", context)
+    return response if action.outlook == outlook else trigger_client_event(response, "live:actions", after="settle")
 
 
 @dataclass(frozen=True)
@@ -79,11 +81,14 @@ class Submission:
     user: User
     digest: str
     comment: str
+    outlook: str
 
 
 def _decide(verdict: Verdict, sent: Submission) -> Action:
     if verdict == Verdict.REJECT and sent.user.pk != sent.action.requester_id and not sent.comment.strip():
         raise InvalidInput("Say why you reject it, so that the requester knows what to do.")
+    if verdict == Verdict.APPROVE:
+        lookout.require_seen(lookout.refresh(sent.action), sent.outlook)
     return decisions.decide(
         action_id=sent.action.pk, user=sent.user, verdict=verdict, digest=sent.digest, comment=sent.comment
     )
@@ -114,7 +119,9 @@ def action(request: HttpRequest, pk: UUID) -> HttpResponse:
     if request.method != "POST":
         return draw(request, pk)
     viewer = Viewer(pages.viewer(request))
-    sent = Submission(viewer.get(pk), viewer.user, request.POST.get("digest", ""), request.POST.get("comment", ""))
+    sent = Submission(
+        viewer.get(pk), viewer.user, *(request.POST.get(name, "") for name in ("digest", "comment", "outlook"))
+    )
     button = request.POST.get("do", "")
     inbox = Inbox.around(sent.action, request, viewer)
     if button == "approve" and (url := reauthentication.confirm_url(request, sent.action, request.get_full_path())):
@@ -129,20 +136,11 @@ def action(request: HttpRequest, pk: UUID) -> HttpResponse:
         return draw(request, pk, refusal)
     shown = outcome if isinstance(outcome, Action) else sent.action
     if moves_on:
-        return _go_on(request, shown, viewer, button, inbox.address_at(following))
-    return redirect(inbox.address_of(shown))
+        decided.tell(request, [shown])
+    return redirect(inbox.address_at(following) if moves_on else inbox.address_of(shown))
 
 
 @require_POST
 def wrong_evidence(request: HttpRequest, pk: UUID, passage_id: int) -> HttpResponse:
     evidence.mark_wrong(action_id=pk, user=pages.viewer(request), passage_id=passage_id)
     return HttpResponse("Marked as wrong, for an admin to look into.")
-
-
-def _go_on(request: HttpRequest, decided: Action, viewer: Viewer, verdict: str, address: str) -> HttpResponse:
-    view = viewer.view(decided)
-    rest = view.waiting_for if decided.status == Status.AWAITING_REVIEW else ""
-    messages.success(
-        request, f"You {'approved' if verdict == Verdict.APPROVE else 'rejected'} “{view.summary[:200]}”. {rest}"
-    )
-    return redirect(address)
