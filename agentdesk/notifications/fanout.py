@@ -13,12 +13,17 @@ from django.db.models import Q, prefetch_related_objects
 from agentdesk.core import access, audit, live, outbox, snapshot
 from agentdesk.core.rows import query
 from agentdesk.notifications.models import CALLS_FOR_A_DECISION, Endpoint, Kind, Notification, Preference
-from agentdesk.notifications.news import News
+from agentdesk.notifications.news import SENT_BACK, UNVERIFIED, News
 from approvals.console import absences
 from approvals.display.presentation import Viewer
-from approvals.models import Action, Status
+from approvals.models import Action, Status, Verdict
 from approvals.policy.reviewers import reviewer_ids
 
+NOT_AS_APPROVED = {
+    *(Status.STALE, Status.DENIED, Status.FAILED, Status.UNKNOWN, Status.EXPIRED, Status.CANCELLED),
+    *(Status.REJECTED, Status.SUPERSEDED, SENT_BACK, UNVERIFIED, "flagged"),
+}
+"""Everyone who approved the action hears of these."""
 _NEEDED = ("status", "requester", "tool", "requirements", "reviewer_groups", "needs_tool_reviewer", "barred")
 # Nobody needs to read that an action waits, once it no longer does.
 _SETTLE = """
@@ -35,7 +40,8 @@ def fan_out(*payloads: dict[str, Any]) -> None:
     actions: dict[str | None, Action] = {action.key: action for action in rows}
     batch = [news for news in batch if _is_current(news, actions.get(news.action_id))]
     undecided = [actions[news.action_id] for news in batch if news.action_id and news.kind in CALLS_FOR_A_DECISION]
-    prefetch_related_objects(undecided, "decisions")
+    derailed = [actions[news.action_id] for news in batch if news.action_id and news.event in NOT_AS_APPROVED]
+    prefetch_related_objects([*undecided, *derailed], "decisions")
     away = absences.covers_of(set[int]().union(*map(reviewer_ids, undecided)))
     audiences = [_audience(news, actions.get(news.action_id), away) for news in batch]
     everyone = set[int]().union(*(people for people, _ in audiences))
@@ -96,7 +102,10 @@ def _audience(news: News, action: Action | None, away: Mapping[int, int | None])
     elif news.event == Status.SUPERSEDED:
         people = set()  # The requester is asked to confirm the edit, which says it all.
     else:
-        people = {action.requester_id}
+        people = set() if news.event in (SENT_BACK, UNVERIFIED) else {action.requester_id}
+    if action is not None and news.event in NOT_AS_APPROVED:
+        approvals = [vote for vote in action.decisions.all() if vote.verdict == Verdict.APPROVE]
+        people |= {vote.user_id for vote in approvals if not vote.is_confirmation}
     return people - {news.actor_id}, set()
 
 

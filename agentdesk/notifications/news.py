@@ -11,11 +11,14 @@ from agentdesk.core import outbox
 from agentdesk.notifications.models import Kind
 from approvals.actions.staffing import Backlog, Stuck
 from approvals.autonomy.demotion import Alarm
+from approvals.display.presentation import doubts_about
 from approvals.gate.events import ActionEvent
 from approvals.models import Action, Channel, Status
+from approvals.models.actions import WAITING
 from retrieval.notices import Notice
 
 CHANNEL = "news"
+SENT_BACK, UNVERIFIED = "sent_back", "unverified"
 STUCK, BACKLOG = "stuck", "backlog"
 MOST_NAMED = 3
 
@@ -121,6 +124,19 @@ def on_action_event(event: ActionEvent) -> None:
             kind=_KINDS[event.kind], action_id=str(action.pk), event=event.kind, status=action.status, actor_id=actor_id
         )
         notify(news)
+    if turn := _turn_after_approval(event):
+        notify(News(kind=Kind.FAILED, action_id=event.action.key, event=turn, status=event.action.status))
+
+
+def _turn_after_approval(event: ActionEvent) -> str:
+    """What only those who approved it still have to hear. They hear of its other endings with the requester."""
+    action = event.action
+    if action.approved_at is None or not action.requirements:
+        return ""
+    if event.kind in WAITING and event.actor is None:
+        return SENT_BACK
+    is_in_doubt = event.kind == Status.SUCCEEDED and doubts_about(action) and "readback" not in action.warnings
+    return UNVERIFIED if is_in_doubt else ""
 
 
 def _is_news(event: ActionEvent) -> bool:

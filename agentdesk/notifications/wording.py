@@ -9,8 +9,9 @@ from django.utils.text import Truncator
 
 from agentdesk.core.models import User
 from agentdesk.notifications import fanout
-from agentdesk.notifications.news import STUCK, News
+from agentdesk.notifications.news import SENT_BACK, STUCK, UNVERIFIED, News
 from approvals.display.presentation import ActionView, Viewer
+from approvals.gate.rewording import why_it_stopped
 from approvals.models import Action, Status
 from approvals.text.wording import label
 
@@ -24,6 +25,8 @@ _HEADLINES: dict[str, str] = {
     Status.SUPERSEDED: "Edited",
     Status.SUCCEEDED: "Done",
     Status.STALE: "Stopped as stale",
+    SENT_BACK: "Approved, but waiting again",
+    UNVERIFIED: "Not verified",
     "flagged": "Check the record",
     Status.UNKNOWN: "Outcome unknown",
 }
@@ -57,7 +60,9 @@ def for_reader(news: News, action: Action | None, viewer: Viewer) -> Words | Non
     if view.is_own:
         return _for_requester(news, view)
     lines = [f"Requested by {action.requester.display_name}."]
-    if news.status == action.status:
+    if news.status == action.status and news.event in (Status.STALE, Status.DENIED, SENT_BACK):
+        lines += ["What you approved has not been carried out.", why_it_stopped(action)]
+    elif news.status == action.status:
         lines += [*view.warnings, *view.reasons, _edit(action)] if news.event not in ("asked", "answered") else []
     else:
         lines.append(f"Since then: {view.outcome}")

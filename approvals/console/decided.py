@@ -13,10 +13,9 @@ from django.http import HttpRequest
 from agentdesk.core.values import digest
 from approvals.display.outlook import Code
 from approvals.display.presentation import ActionView, Viewer
-from approvals.execution import dry_run
+from approvals.gate.rewording import why_it_stopped
 from approvals.models import Action, Decision, Status, Verdict
 from approvals.models.actions import OPEN
-from approvals.text.sentences import Sentence
 
 PART = "console/decided.html"
 MOST_TROUBLES = 5
@@ -120,13 +119,9 @@ def _fate(view: ActionView, vote: Decision) -> Fate:
             return Fate(view, "info", "running", "It is running.")
         case Status.SUCCEEDED if not view.doubts:
             return Fate(view, "success", "done", view.outcome)
-    why = _why(view) if action.status in (Status.STALE, Status.DENIED, Status.REJECTED) else ""
+    why = why_it_stopped(action) if action.status in (Status.STALE, Status.DENIED, Status.REJECTED) else ""
     return Fate(view, "danger" if view.tone == "danger" else "warning", view.status.lower(), f"{view.outcome} {why}")
 
 
 def _was_sent_back(action: Action, vote: Decision) -> bool:
     return action.approved_at is not None and action.approved_at >= vote.created_at
-
-
-def _why(view: ActionView) -> str:
-    return dry_run.in_a_reviewers_words(view.action, [Sentence(**each) for each in view.action.reasons])

@@ -3,7 +3,6 @@
 The real one ends at its first objection. This goes on, so that a reviewer learns of them all.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -11,7 +10,6 @@ from typing import Any
 
 from agentdesk.core.errors import Refusal
 from agentdesk.core.expressions import ExpressionError
-from agentdesk.core.plain import OUR_FAULT
 from approvals.contract import reading
 from approvals.contract.facts import facts_of
 from approvals.contract.identity import Identity
@@ -19,27 +17,16 @@ from approvals.contract.reading import Reader, Snapshot, Unreadable
 from approvals.contract.records import Records
 from approvals.display.outlook import Code, Outlook
 from approvals.execution import recheck
-from approvals.gate import admission, digests, drift
+from approvals.gate import admission, drift
 from approvals.gate.assessment import findings_of
 from approvals.gate.disclosure import consent
+from approvals.gate.rewording import BROKEN, in_a_reviewers_words
 from approvals.models import Action
 from approvals.policy import limits, reviewers
 from approvals.policy.rules import Requirement
 from approvals.text.masking import scrub
 from approvals.text.sentences import Denial, Sentence
-from approvals.text.wording import label
 from connectors.models import Tool
-
-_BROKEN = "One of its rules or checks cannot be worked out. An admin has to look into it."
-_REWORDED = {
-    digests.CHANGED["call"]: "An admin changed how it is carried out.",
-    digests.CHANGED["contract"]: "An admin changed how it is checked.",
-    digests.CHANGED["destination"]: "It would now go to another system than it was proposed for.",
-    digests.CHANGED["credential"]: "It would now be sent under another account than it was proposed for.",
-    digests.CHANGED["watched"]: "The record has changed since this was proposed.",
-    digests.CHANGED["lookups"]: "It would now act on other records than it was proposed for.",
-    "The tool no longer exists.": "An admin has removed this kind of action.",
-}
 
 
 def read(action: Action, reader: Reader) -> dict[str, Any]:
@@ -142,21 +129,4 @@ def _noting(action: Action, notes: dict[str, str], code: Code) -> Iterator[None]
 
 
 def _objection(action: Action, objection: Denial | ExpressionError) -> str:
-    return in_a_reviewers_words(action, objection.reasons) if isinstance(objection, Denial) else _BROKEN
-
-
-def in_a_reviewers_words(action: Action, reasons: Iterable[Sentence]) -> str:
-    sentences = dict.fromkeys(_for_a_reviewer(action, reason) for reason in reasons)
-    return str(scrub(" ".join(filter(None, sentences)), action.secrets()))
-
-
-def _for_a_reviewer(action: Action, reason: Sentence) -> str:
-    """Without state, identifiers or expressions."""
-    cause = reason.public
-    if cause.plain == OUR_FAULT:
-        return _BROKEN
-    if "`" in cause:
-        return cause.plain
-    words = _REWORDED.get(cause, cause)
-    words = re.sub(rf"[Tt]he tool {re.escape(action.tool_name)}\b", lambda _: f"“{label(action.tool_name)}”", words)
-    return re.sub(rf"^{re.escape(action.requester.username)} (?=may not|has been|was )", "The requester ", words)
+    return in_a_reviewers_words(action, objection.reasons) if isinstance(objection, Denial) else BROKEN

@@ -1,3 +1,4 @@
+import pytest
 from django.utils import timezone
 
 from agentdesk.core.models import OutboxMessage
@@ -48,7 +49,30 @@ def test_each_step_of_a_review_reaches_the_right_people(desk, deliver, make_user
     assert told(deliver) == {"decided": ["requester"]}
     desk.target.write_faults.append(refusal(422))
     desk.execute(action)
-    assert told(deliver) == {"failed": ["requester"]}
+    assert told(deliver) == {"failed": ["requester", *BOTH]}
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "heard"),
+    [
+        (lambda desk: desk.target.change("ORD-1", status="returned"), "Stopped as stale: Refund order"),
+        (lambda desk: desk.grant("use_tool", "refund_order"), "The requester may not use “Refund order”"),
+        (lambda desk: desk.rule(effect="review", quorum=2), "Approved, but waiting again: Refund order"),
+        (lambda desk: Action.objects.update(expires_at=timezone.now()), "Expired: Refund order"),
+        (lambda desk: decisions.cancel(action_id=Action.objects.get().pk, user=desk.requester), "Cancelled: Refund"),
+        (lambda desk: desk.target.write_faults.append(refusal(422)), "Failed: Refund order"),
+        (lambda desk: None, ""),
+    ],
+)
+def test_whoever_approved_hears_when_it_does_not_go_through(desk, deliver, meanwhile, heard):
+    action = desk.decide(desk.refund())
+    told(deliver)
+    meanwhile(desk)
+    desk.execute(action)
+    deliver()
+    assert Notification.objects.filter(user=desk.reviewer).count() == bool(heard)
+    assert heard in read(desk.reviewer, "/notifications/")
+    assert not Notification.objects.filter(user=desk.second_reviewer).exclude(kind="waiting").exists()
 
 
 def test_an_unknown_outcome_goes_to_the_requester_and_the_reviewers(desk, deliver):
