@@ -166,7 +166,7 @@ tools:
     risk: reversible
     call: {method: PATCH, path: "/orders/{order_id}", body: {status: "'processing'"}, idempotency_header: Idempotency-Key, if_match: order}
     parameters: *one_order
-    used_by: [support]
+    used_by: [support, finance]   # So that a reviewer can undo a hold.
     reviewed_by: [finance]
     state: *order_status
     requires:

@@ -32,7 +32,7 @@ _ICONS = {
     Kind.QUESTION: "message-circle",
     Kind.DECIDED: "gavel",
     Kind.FAILED: "circle-x",
-    Kind.UNKNOWN: "circle-help",
+    Kind.UNKNOWN: "circle-question-mark",
     Kind.NOTICE: "megaphone",
 }
 CALLS_FOR_A_DECISION = (Kind.WAITING, Kind.REMINDER, Kind.ESCALATED)

@@ -2,7 +2,8 @@ import pytest
 from django.utils import timezone
 
 from agentdesk.core.models import OutboxMessage
-from agentdesk.notifications.models import Notification, Preference
+from agentdesk.core.templatetags.ui import icon
+from agentdesk.notifications.models import Kind, Notification, Preference
 from agentdesk.notifications.news import notify_admins
 from approvals.actions import deadlines, decisions
 from approvals.autonomy import incidents
@@ -133,3 +134,8 @@ def test_an_incident_reaches_the_admins(desk, admin, deliver):
     told(deliver)
     incidents.report(action_id=action.pk, user=desk.reviewer, severity=Severity.values[0], cause=Cause.values[0])
     assert set(told(deliver)["notice"]) == {"admin"}
+
+
+def test_every_kind_has_its_icon_on_the_preferences(admin):
+    page = signed_in(admin).get("/notifications/preferences/").content.decode()
+    assert all(icon(kind.icon) in page for kind in Kind)
