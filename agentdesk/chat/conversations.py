@@ -5,18 +5,17 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 
 from agentdesk.chat import subjects
-from agentdesk.chat.models import Conversation, Message
+from agentdesk.chat.models import Conversation
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import audit
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.models import User
 from agentdesk.core.rows import insert
 from agentdesk.core.values import clean_text
-from agentdesk.runs import control, derivation
-from approvals.display.presentation import Viewer
+from agentdesk.runs import control
 from approvals.models import Agent, Channel
 from approvals.policy import rights
 
@@ -43,14 +42,8 @@ def start(
     return insert(Conversation(owner=user, **fields))
 
 
-def owned(user: User, *, matching: str = "") -> QuerySet[Conversation]:
-    rows = Conversation.objects.filter(owner=user).order_by("-updated_at")
-    if words := clean_text(matching).strip():
-        said = Message.objects.filter(conversation=OuterRef("pk"), text__icontains=words)
-        viewer, about = Viewer(user), rows.filter(subject_label__icontains=words).select_related("agent")
-        labelled = [each.pk for each in about if derivation.subject_label(viewer, each)]
-        rows = rows.filter(Q(title__icontains=words) | Q(pk__in=labelled) | Exists(said))
-    return rows
+def owned(user: User) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(owner=user).order_by("-updated_at")
 
 
 def find(*, user: User, conversation_id: UUID, agent_id: int | None = None) -> Conversation:

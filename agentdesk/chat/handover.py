@@ -1,18 +1,42 @@
 """Handing a conversation to staff, and back."""
 
+from uuid import UUID
+
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
 from agentdesk.chat import messages
 from agentdesk.chat.models import Conversation, Handover, Message
+from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import audit, live
-from agentdesk.core.errors import NotFound
+from agentdesk.core.errors import Conflict, NotFound
 from agentdesk.core.models import User
 from agentdesk.notifications.models import Kind
 from agentdesk.notifications.news import News, notify
-from approvals.models import Agent
+from agentdesk.planning.guided.acts import PERSON
+from approvals.models import Agent, Channel
+
+_ASKING = "I would like to talk to a person."
+
+
+def has_staff(agent: Agent | None, user: User) -> bool:
+    """Whether anyone could take this person's conversation over from the agent."""
+    groups = agent.options.get("hand_over_to") if agent else None
+    return bool(groups) and User.objects.filter(is_active=True, groups__name__in=groups).exclude(pk=user.pk).exists()
+
+
+def require_staff(agent: Agent | None, user: User) -> None:
+    if not has_staff(agent, user):
+        raise Conflict("Nobody can take over in this chat. Please reach a person another way.")
+
+
+def ask_for_a_person(conversation: Conversation) -> None:
+    """As the conversation's owner. Asking again changes nothing while the first request stands."""
+    asking = conversation.runs.filter(chosen=PERSON, status__in=UNFINISHED)
+    if not (asking.exists() or conversation.handovers.filter(closed_at=None).exists()):
+        messages.send(conversation=conversation, text=_ASKING, channel=Channel.CHAT, chosen=PERSON)
 
 
 def is_staff(user: User) -> bool:
@@ -28,8 +52,16 @@ def queue(user: User) -> QuerySet[Handover]:
 
 def find(*, user: User, handover_id: int) -> Handover:
     if (handover := queue(user).filter(pk=handover_id).first()) is None:
-        raise NotFound("This conversation is not in your queue. It may have been handed back.")
+        raise NotFound("That conversation is not in your queue. It may have been handed back.")
     return handover
+
+
+def readable(*, user: User, conversation_id: UUID) -> Conversation:
+    """Their own conversation, or one that is in their queue."""
+    seen = Conversation.objects.filter(Q(owner=user) | Q(pk__in=queue(user).values("conversation")))
+    if (conversation := seen.select_related("owner", "agent").filter(pk=conversation_id).first()) is None:
+        raise NotFound("There is no such conversation.")
+    return conversation
 
 
 @transaction.atomic

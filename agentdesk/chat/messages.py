@@ -13,6 +13,7 @@ from agentdesk.core.errors import Forbidden, InvalidInput, NotFound
 from agentdesk.core.plain import Explained
 from agentdesk.core.rows import insert, query, update
 from agentdesk.core.values import clean_text
+from agentdesk.planning.guided.acts import PERSON
 from agentdesk.runs import control, lease, progress
 from approvals.models import Channel
 from approvals.policy import rights
@@ -55,7 +56,7 @@ def read_files(files: Sequence[tuple[str, bytes]]) -> list[Attachment]:
     for name, content in files:
         name = PureWindowsPath(clean_text(name)).name[-255:]
         text = clean_text(extract_text(name, content, longest=LONGEST_ATTACHMENT))
-        found.append(Attachment(name=name, text=text))
+        found.append(Attachment(name=name, text=text, content=content))
     return found
 
 
@@ -86,9 +87,8 @@ def send(
         cause = f"You can no longer use the agent {conversation.agent_name}. Start a new conversation."
         raise Forbidden(Explained(cause, "You can no longer use the agent of this chat. Start a new conversation."))
     else:
-        run = _answer_question(questions, text) or control.start(
-            conversation, text=text, channel=channel, chosen=chosen
-        )
+        answered = None if chosen == PERSON else _answer_question(questions, text)
+        run = answered or control.start(conversation, text=text, channel=channel, chosen=chosen)
     if outside.is_marked() and not run.outside_agent:
         update(run, outside_agent=True)
     message = insert(Message(conversation=conversation, run=run, author=owner, text=text, key=key))

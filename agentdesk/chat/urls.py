@@ -1,17 +1,22 @@
 from django.urls import path
 
-from agentdesk.chat.views import acting, forms, lists, playbooks, staff, talking
+from agentdesk.chat.views import acting, forms, lists, playbooks, sources, staff, talking
 
 app_name = "chat"
 urlpatterns = [
     path("", talking.home, name="home"),
     path("chat/", lists.conversation_list, name="conversations"),
     path("chat/new/", talking.start, name="start"),
+    path("chat/new/person/", talking.start_with_a_person, name="start-with-a-person"),
     path("chat/<uuid:pk>/", talking.conversation, name="conversation"),
     path("chat/<uuid:pk>/messages/", talking.send, name="send"),
     path("chat/<uuid:pk>/rename/", talking.rename, name="rename"),
     path("chat/<uuid:pk>/delete/", talking.delete, name="delete"),
     path("chat/<uuid:pk>/take-back/", talking.take_back, name="take-back"),
+    path("chat/<uuid:pk>/person/", talking.ask_for_a_person, name="ask-for-a-person"),
+    path("chat/<uuid:pk>/answers/<int:step_id>/sources/<int:number>/", sources.source, name="source"),
+    path("chat/<uuid:pk>/files/<int:file_id>/", sources.attachment, name="attachment"),
+    path("chat/<uuid:pk>/files/<int:file_id>/original/", sources.original, name="original"),
     path("runs/<uuid:pk>/stop/", acting.stop, name="stop"),
     path("runs/<uuid:pk>/resume/", acting.resume, name="resume"),
     path("runs/<uuid:pk>/rate/", acting.rate, name="rate"),

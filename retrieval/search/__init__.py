@@ -46,7 +46,7 @@ def search(
     question = _question(corpus, query)
     if typos := _typos(corpus, question, failures):
         question = _question(corpus, query := spelling.corrected(query, typos))
-        notes += [f"Read “{typed}” as “{meant}”." for typed, meant in typos.items()]
+        notes += spelling.notes_on(typos)
     with ThreadPoolExecutor(1) as background:  # The embedder works while the database does.
         vector = background.submit(_embedded, corpus, query)
         keywords = bm25.best(corpus, question.frequencies, limit=max(CANDIDATES, limit))

@@ -12,6 +12,7 @@ from retrieval.text.terms import stems, terms
 # A capital may start a name, and the nearest other name is the wrong person.
 _WORD = re.compile(r"(?<![\w@./-])[a-z]{5,20}(?![\w@/-])")
 _MOST_WORDS = 3
+_NOTE = re.compile(r"Read “[a-z]+” as “[a-z]+”\.")
 
 
 def corrections(corpus: Corpus, query: str, frequencies: Mapping[str, int]) -> dict[str, str]:
@@ -26,6 +27,15 @@ def corrections(corpus: Corpus, query: str, frequencies: Mapping[str, int]) -> d
 
 def corrected(query: str, found: Mapping[str, str]) -> str:
     return _WORD.sub(lambda word: found.get(word[0], word[0]), query)
+
+
+def notes_on(found: Mapping[str, str]) -> list[str]:
+    return [f"Read “{typed}” as “{meant}”." for typed, meant in found.items()]
+
+
+def is_note(text: str) -> bool:
+    """Runs store a search's notes as plain sentences, and these are the ones that call for no care."""
+    return bool(_NOTE.fullmatch(text))
 
 
 def _meant(corpus: Corpus, word: str, language: str) -> str:

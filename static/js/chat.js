@@ -48,6 +48,11 @@ document.addEventListener("DOMContentLoaded", () => {
     }
   }
 
+  // A step such as "Hand back" takes this page away, and its own redirect must not be cut short by a reload.
+  let leaving = false;
+  addEventListener("submit", (event) => (leaving ||= !event.defaultPrevented && event.target.method === "post"));
+  addEventListener("pageshow", () => (leaving = false));
+
   let busy = false;
   let wanted = null;
   async function refresh(part) {
@@ -59,7 +64,7 @@ document.addEventListener("DOMContentLoaded", () => {
       wanted = null;
       try {
         const reply = await fetch(address, { headers: { "HX-Request": "true" } });
-        if (reply.status === 401 || reply.status === 404) return location.reload();
+        if (reply.status === 401 || reply.status === 404) return leaving || location.reload();
         if (!reply.ok) throw new Error(reply.statusText);
         const holder = Object.assign(document.createElement("template"), { innerHTML: await reply.text() });
         [...holder.content.children].forEach(merge);
@@ -119,29 +124,59 @@ document.addEventListener("DOMContentLoaded", () => {
     const { text, key, files } = composer.elements;
     const slot = `draft:${location.pathname}`;
     const keep = () => sessionStorage.setItem(slot, text.value);
-    const listFiles = () => {
-      if (files) composer.querySelector("[data-file-names]").textContent = [...files.files].map(({ name }) => name).join(", ");
-    };
     let sending = "";
+    let chosen = [];
+    let sendingFiles = [];
+
+    // The input holds only the latest choice, so the list is kept here and written back to it.
+    function choose(wanted) {
+      const transfer = new DataTransfer();
+      chosen = [...new Map(wanted.map((file) => [`${file.name}/${file.size}`, file])).values()];
+      chosen.forEach((file) => transfer.items.add(file));
+      files.files = transfer.files;
+      const list = composer.querySelector("[data-chosen-files]");
+      list.replaceChildren(...chosen.map(chipFor));
+      list.hidden = !chosen.length;
+    }
+
+    function chipFor(file) {
+      const chip = composer.querySelector("[data-chosen-file]").content.cloneNode(true);
+      chip.querySelector("span").textContent = file.name;
+      chip.querySelector("button").ariaLabel = `Remove ${file.name}`;
+      chip.querySelector("button").addEventListener("click", () => {
+        choose(chosen.filter((each) => each !== file));
+        text.focus();
+      });
+      return chip;
+    }
 
     text.value ||= sessionStorage.getItem(slot) ?? "";
     text.addEventListener("input", keep);
-    files?.addEventListener("change", listFiles);
+    if (files) {
+      files.addEventListener("change", () => choose([...chosen, ...files.files]));
+      composer.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+      composer.addEventListener("drop", (event) => {
+        if (!event.dataTransfer.files.length) return;
+        event.preventDefault();
+        choose([...chosen, ...event.dataTransfer.files]);
+      });
+    }
     text.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
       event.preventDefault();
       composer.requestSubmit();
     });
-    composer.addEventListener("htmx:beforeRequest", () => (sending = text.value));
+    composer.addEventListener("htmx:beforeRequest", ({ detail }) => {
+      [sending, sendingFiles] = detail.elt === composer ? [text.value, chosen] : ["", []];
+    });
     // The key changes only once a message has arrived, so sending it again after a lost reply makes no second one.
     composer.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
       if (detail.xhr.status >= 300) return;
       if (text.value.startsWith(sending)) text.value = text.value.slice(sending.length);
-      if (files) files.value = "";
+      if (files) choose(chosen.filter((file) => !sendingFiles.includes(file)));
       key.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
       following = true;
       keep();
-      listFiles();
       text.focus();
     });
     for (const button of document.querySelectorAll("[data-suggest]")) {

@@ -169,6 +169,12 @@ def test_the_last_admin_cannot_step_down(site):
     assert "the last admin" in site.text(site.submit(site.url("users", "admin"), {"admin": []}), "field-admin")
 
 
+def test_an_admin_who_steps_down_lands_on_a_page_of_their_own(site, make_user):
+    make_user("other", is_superuser=True)
+    reply = site.submit(site.url("users", "admin"), {"admin": []}, follow=True)
+    assert (reply.status_code, reply.request["PATH_INFO"], "is saved" in reply.text) == (200, "/", True)
+
+
 def test_search_finds_by_any_column(example, site):
     text = site.text(site.client.get("/admin/tools/?q=PART+store"))
     assert ("refund_order" in text, "get_order" in text) == (True, False)

@@ -50,6 +50,8 @@ def test_a_question_gets_a_cited_answer_from_what_one_may_read(open_page, demo_s
     start_chat(page, "How long does a refund take?")
     expect(page.locator(".answer")).to_contain_text("5 to 7 business days")
     page.locator(".citations a").first.click()
+    expect(page.get_by_role("dialog").locator("mark").first).to_contain_text("5 to 7 business days")
+    page.get_by_role("link", name="Open the whole document").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("Refund policy")
 
     question = "What is the goodwill budget?"

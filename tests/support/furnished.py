@@ -5,7 +5,7 @@ import uuid
 from django.contrib.auth.models import Group
 from django.utils import timezone
 
-from agentdesk.chat.models import Conversation, Handover, Run, RunStatus, Step, StepStatus
+from agentdesk.chat.models import Attachment, Conversation, Handover, Message, Run, RunStatus, Step, StepStatus
 from agentdesk.core import encryption
 from agentdesk.core.models import ApiToken, AuditEvent
 from agentdesk.notifications.models import Endpoint, Notification
@@ -48,6 +48,7 @@ def furnish(desk):
         "groups": Group.objects.get(name="support").pk,
         "members body": {"add": desk.reviewer.username},
         "new body": {"agent": "desk", "text": "Hello"},
+        "person body": {"agent": "desk"},
         "models": ModelConfig.objects.get().pk,
         "notifications": Notification.objects.create(
             user=desk.requester, news={"kind": "notice", "event": "test", "title": "Hi", "path": "/"}
@@ -79,6 +80,10 @@ def _work(desk):
 
     form = finished_step("form", None, tool="refund_order", arguments={"order_id": "ORD-2"})
     report = finished_step("compose", "Done", template="Done", filename="report.md")
+    answer = finished_step("answer", "Within 30 days. [1]", text="Within 30 days. [1]")
+    Step.objects.filter(pk=answer.pk).update(passage_ids=action.passage_ids[:1])
+    message = Message.objects.create(conversation=conversation, run=run, author=desk.requester, text=run.text)
+    file = Attachment.objects.create(message=message, name="note.txt", text="A note", content=b"A note")
     handover = Handover.objects.create(conversation=conversation, run=run, groups=["finance"])
     return {
         **dict.fromkeys(["actions", "review"], action.pk),
@@ -87,6 +92,9 @@ def _work(desk):
         "comments body": {"text": "Why?"},
         "decisions body": {"verdict": "approve", "digest": action.digest},
         "edits body": {"arguments": {**action.arguments, "amount_cents": 1}, "digest": action.digest},
+        "answers": answer.pk,
+        "sources/number": 1,
+        "file_id": file.pk,
         "forms": form.pk,
         "reports": report.pk,
         "queue": handover.pk,

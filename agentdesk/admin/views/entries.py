@@ -15,7 +15,7 @@ from agentdesk.admin.pages import all_pages, page_for
 from agentdesk.admin.pages.base import Page
 from agentdesk.core import audit
 from agentdesk.core.errors import Conflict, NotFound, Refusal
-from agentdesk.core.models import AuditPayload
+from agentdesk.core.models import AuditPayload, User
 from agentdesk.core.pages import admins_only, viewer
 from agentdesk.workspace import editing, entries, removal
 from agentdesk.workspace.changes import Change, Difference, Report
@@ -62,6 +62,8 @@ def _answer(request: HttpRequest, kind: Page, form: EntryForm, row: Any) -> Http
         for change in report.changes:
             for sentence in change.consequences:
                 messages.info(request, sentence)
+        if not User.objects.filter(pk=viewer(request).pk, is_superuser=True).exists():  # They gave it up just now.
+            return redirect("/")
         return redirect(kind.url_of(section.find(name)))
     context: dict[str, Any] = {"kind": kind, "form": form}
     if form.saved:

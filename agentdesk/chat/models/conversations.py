@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from agentdesk.core.models import User
 from approvals.models import Agent
@@ -39,6 +40,12 @@ class Conversation(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("chat:conversation", args=[self.pk])
 
+    @cached_property
+    def files(self) -> list["Attachment"]:
+        """Oldest first, each with the time at which it was sent and without its text."""
+        attached = Attachment.objects.filter(message__conversation=self).defer("text")
+        return list(attached.select_related("message").defer("message__text"))
+
 
 class Message(models.Model):
     """What a person wrote. What the agent says is in its run's steps."""
@@ -61,12 +68,20 @@ class Message(models.Model):
         return self.text[:80]
 
 
+class AttachmentManager(models.Manager["Attachment"]):
+    def get_queryset(self) -> models.QuerySet["Attachment"]:
+        return super().get_queryset().defer("content")
+
+
 class Attachment(models.Model):
-    """The text of an attached file. The file itself is not kept."""
+    """An attached file. Planners read only its text."""
 
     message = models.ForeignKey(Message, models.CASCADE, related_name="attachments")
     name = models.CharField(max_length=255)
     text = models.TextField()
+    content = models.BinaryField(null=True, help_text="The file as it was sent, where that is kept.")
+
+    objects = AttachmentManager()
 
     class Meta:
         ordering = ["pk"]

@@ -13,12 +13,17 @@ from retrieval.rights import in_force, readable_documents
 _TOOLS = 6
 _PLAYBOOKS = 3
 _DOCUMENTS = 3
+_ICONS = {"Read": "book-open", "Look up": "search", "Do": "zap", "Playbook": "list-checks"}
 
 
 @dataclass(frozen=True)
 class Suggestion:
     kind: str
     text: str
+
+    @property
+    def icon(self) -> str:
+        return _ICONS[self.kind]
 
 
 def suggestions(user: User, agent: Agent) -> list[Suggestion]:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from agentdesk.chat.models import Conversation, Handover, Message
+from django.db.models import Prefetch
+
+from agentdesk.chat.models import Attachment, Conversation, Handover, Message
 from agentdesk.core.models import User
 from agentdesk.runs.turns import TurnView, turns_of
 
@@ -30,7 +32,8 @@ class Section:
 def sections(user: User, conversation: Conversation, *, last: int | None = None) -> list[Section]:
     runs = list(conversation.runs.order_by("-created_at")[:last])[::-1]
     said: dict[Any, list[Piece]] = defaultdict(list)
-    for message in Message.objects.filter(run__in=runs).select_related("author").prefetch_related("attachments"):
+    names = Prefetch("attachments", Attachment.objects.defer("text"))
+    for message in Message.objects.filter(run__in=runs).select_related("author").prefetch_related(names):
         said[message.run_id].append(Piece("message", message.created_at, message))
     for handover in Handover.objects.filter(run__in=runs).select_related("taken_by"):
         said[handover.run_id].append(Piece("handover", handover.created_at, handover))

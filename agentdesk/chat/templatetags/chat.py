@@ -7,6 +7,7 @@ from django import template
 
 from agentdesk.chat import conversations
 from agentdesk.chat.models import Conversation, Run, Step
+from agentdesk.chat.showing import markers, sources
 from agentdesk.chat.showing.background import background_of
 from agentdesk.core.models import User
 from agentdesk.planning.tables import described
@@ -16,11 +17,15 @@ from approvals.display.presentation import doubts_about
 from approvals.display.requester import NOT_DONE
 from approvals.models import Action, Comment
 from approvals.text.wording import label
+from retrieval.search import spelling
 
 register = template.Library()
 
 register.filter(unmarked)
 register.simple_tag(background_of)
+register.filter("with_markers", markers.linked)
+register.filter("is_correction", spelling.is_note)
+register.simple_tag(sources.sources_of)
 
 _RECENT = 15
 _STEP_WORDS = {"pending": "To do", **dict.fromkeys(["denied", "rejected", "stale", "expired", "cancelled"], NOT_DONE)}

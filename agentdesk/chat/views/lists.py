@@ -1,13 +1,17 @@
 """A person's conversations, and their requests."""
 
+from datetime import UTC, datetime
+from itertools import islice
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from agentdesk.chat import conversations
+from agentdesk.chat import history
 from agentdesk.core import pages
+from agentdesk.core.errors import InvalidInput
 from agentdesk.core.paging import Page
-from agentdesk.runs import control, derivation
+from agentdesk.runs import control
 from approvals.display.presentation import Viewer
 from approvals.models import Action
 from approvals.models.actions import OPEN
@@ -17,11 +21,24 @@ _PAGE_SIZE = 25
 
 @require_GET
 def conversation_list(request: HttpRequest) -> HttpResponse:
-    words = request.GET.get("q", "")
-    viewer = Viewer(pages.viewer(request))
-    page = Page(request, conversations.owned(viewer.user, matching=words).select_related("agent"), _PAGE_SIZE)
-    rows = [(each, derivation.subject_label(viewer, each)) for each in page]
-    return render(request, "chat/conversations.html", {"page": page, "rows": rows, "q": words})
+    return draw_conversations(request)
+
+
+def draw_conversations(request: HttpRequest, *, missing: str = "") -> HttpResponse:
+    """It also stands in for a conversation that is not there, under the words that say so."""
+    words, before = request.GET.get("q", ""), _moment(request.GET.get("before", ""))
+    found = list(islice(history.search(pages.viewer(request), words, before=before), _PAGE_SIZE + 1))
+    rows = found[:_PAGE_SIZE]
+    older = rows[-1].conversation.updated_at.isoformat() if len(found) > _PAGE_SIZE else ""
+    context = {"rows": rows, "q": words, "before": before, "older": older, "missing": missing}
+    return render(request, "chat/conversations.html", context, status=404 if missing else 200)
+
+
+def _moment(text: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text).astimezone(UTC) if text else None
+    except (ValueError, OverflowError):
+        raise InvalidInput("The address has no valid time after “before”.") from None
 
 
 @require_GET

@@ -2,6 +2,7 @@
 
 import uuid
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
@@ -9,18 +10,28 @@ from django.views.decorators.http import require_GET, require_POST
 from agentdesk.chat import handover
 from agentdesk.chat.showing import thread
 from agentdesk.chat.views.replies import changed, request_key
+from agentdesk.core.errors import NotFound
 from agentdesk.core.pages import viewer
 
 
 @require_GET
 def queue(request: HttpRequest) -> HttpResponse:
-    return render(request, "chat/queue.html", {"handovers": handover.queue(viewer(request))})
+    return _draw_queue(request)
+
+
+def _draw_queue(request: HttpRequest, *, missing: NotFound | None = None) -> HttpResponse:
+    """It also stands in for a conversation that has left it, which its owner or a colleague can bring about."""
+    context = {"handovers": handover.queue(viewer(request)), "missing": missing}
+    return render(request, "chat/queue.html", context, status=404 if missing else 200)
 
 
 @require_GET
 def conversation(request: HttpRequest, pk: int) -> HttpResponse:
     user = viewer(request)
-    found = handover.find(user=user, handover_id=pk)
+    try:
+        found = handover.find(user=user, handover_id=pk)
+    except NotFound as missing:
+        return _draw_queue(request, missing=missing)
     context = {"handover": found, "conversation": found.conversation, "key": uuid.uuid4()}
     template = "chat/thread.html" if request.headers.get("HX-Request") else "chat/handed_over.html"
     return render(request, template, {**context, "sections": thread.sections(user, found.conversation)})
@@ -36,5 +47,10 @@ def reply(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def close(request: HttpRequest, pk: int) -> HttpResponse:
-    handover.close(handover=handover.find(user=viewer(request), handover_id=pk), user=viewer(request))
+    try:
+        found = handover.find(user=viewer(request), handover_id=pk)
+    except NotFound as missing:
+        return _draw_queue(request, missing=missing)
+    handover.close(handover=found, user=viewer(request))
+    messages.success(request, f"You handed the conversation with {found.conversation.owner.display_name} back.")
     return redirect("chat:queue")

@@ -4,6 +4,7 @@ import uuid
 from typing import Any
 from uuid import UUID
 
+from django.contrib.messages import success
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
@@ -13,8 +14,9 @@ from agentdesk.chat import conversations, handover, messages, subjects
 from agentdesk.chat.models import Attachment, Conversation
 from agentdesk.chat.showing import thread
 from agentdesk.chat.showing.suggestions import suggestions
+from agentdesk.chat.views import lists
 from agentdesk.chat.views.replies import changed, request_key
-from agentdesk.core.errors import InvalidInput
+from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.pages import viewer
 from agentdesk.runs import derivation
 from approvals.display.presentation import Viewer
@@ -37,34 +39,48 @@ def home(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"agents": agents, "key": uuid.uuid4()}
     if agent := next((each for each in agents if each.name == wanted), agents[0] if agents else None):
         context |= {"agent": agent, "suggestions": suggestions(user, agent), "subject_form": _subject_form(agent)}
+        context["has_staff"] = handover.has_staff(agent, user)
     return render(request, "chat/home.html", context)
 
 
 @require_POST
 def start(request: HttpRequest) -> HttpResponse:
-    user = viewer(request)
-    agent = conversations.usable_agent(user=user, name=request.POST.get("agent", ""))
+    agent = conversations.usable_agent(user=viewer(request), name=request.POST.get("agent", ""))
     text, attachments = messages.tidy(request.POST.get("text", "")), _attachments(request)
+    started, key = _start(request, agent), request_key(request)
+    messages.send(conversation=started, text=text, channel=Channel.CHAT, key=key, attachments=attachments)
+    return HttpResponseClientRedirect(started.get_absolute_url())
+
+
+@require_POST
+def start_with_a_person(request: HttpRequest) -> HttpResponse:
+    agent = conversations.usable_agent(user=viewer(request), name=request.POST.get("agent", ""))
+    handover.require_staff(agent, viewer(request))
+    handover.ask_for_a_person(started := _start(request, agent))
+    return HttpResponseClientRedirect(started.get_absolute_url())
+
+
+def _start(request: HttpRequest, agent: Agent) -> Conversation:
     form = _subject_form(agent, request)
     if form and not form.is_valid():
         raise InvalidInput(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
-    key = request_key(request)
-    conversation = conversations.start(
-        user=user, agent=agent, channel=Channel.CHAT, key=key, subject=form.arguments() if form else None
-    )
-    messages.send(conversation=conversation, text=text, channel=Channel.CHAT, key=key, attachments=attachments)
-    return HttpResponseClientRedirect(conversation.get_absolute_url())
+    subject, key = form.arguments() if form else None, request_key(request)
+    return conversations.start(user=viewer(request), agent=agent, channel=Channel.CHAT, key=key, subject=subject)
 
 
 @require_GET
 def conversation(request: HttpRequest, pk: UUID) -> HttpResponse:
-    user, found = viewer(request), _own(request, pk)
+    try:
+        user, found = viewer(request), _own(request, pk)
+    except NotFound:
+        return lists.draw_conversations(request, missing="That conversation does not exist. It may have been deleted.")
     last = None if "all" in request.GET else 1 if "latest" in request.GET else SHOWN_TURNS
     context: dict[str, Any] = {"conversation": found, "sections": thread.sections(user, found, last=last)}
     if request.headers.get("HX-Request"):
         return render(request, "chat/thread.html", context)
     has_earlier = last is not None and found.runs.count() > last
     context["subject_label"] = derivation.subject_label(Viewer(user), found)
+    context["has_staff"] = handover.has_staff(found.agent, user)
     return render(request, "chat/conversation.html", {**context, "has_earlier": has_earlier, "key": uuid.uuid4()})
 
 
@@ -91,7 +107,16 @@ def rename(request: HttpRequest, pk: UUID) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     conversations.delete(conversation=_own(request, pk), actor=viewer(request))
+    success(request, "The conversation is deleted.")
     return redirect("chat:conversations")
+
+
+@require_POST
+def ask_for_a_person(request: HttpRequest, pk: UUID) -> HttpResponse:
+    found = _own(request, pk)
+    handover.require_staff(found.agent, found.owner)
+    handover.ask_for_a_person(found)
+    return changed()
 
 
 @require_POST

@@ -11,8 +11,8 @@ from django.conf import settings
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from lucide.templatetags.lucide import lucide
-from markdown_it import MarkdownIt
 
+from agentdesk.core.markdown import new_parser
 from agentdesk.core.models import User
 
 register = template.Library()
@@ -54,10 +54,7 @@ def avatar(person: User) -> str:
     )
 
 
-@cache
-def _markdown() -> MarkdownIt:
-    # No raw HTML, and no images: loading one would tell another host what was read.
-    return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+_markdown = cache(new_parser)
 
 
 @register.filter
