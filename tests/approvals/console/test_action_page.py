@@ -17,7 +17,7 @@ def test_the_page_answers_a_reviewers_questions(desk):
         "Refund order: ORD-1, amount $45.50",
         "It arrived broken",
         "Order refunded$0.00$45.50",
-        "Given by the caller",
+        "Sent with the request",
         "large refunds",
         "It needs 2 approvals",
         "This cannot be undone",
