@@ -9,11 +9,13 @@ from agentdesk.workspace.sections import all_sections
 
 
 class _Collections(Elsewhere):
+    icon = "library"
     intro = "Documents that agents answer from, and who may read them."
     view_name = "retrieval:home"
 
 
 class _Connectors(Elsewhere):
+    icon = "plug"
     intro = "The systems that tools call, and their credentials."
     view_name = "connectors:list"
 

@@ -13,6 +13,7 @@ _STEPS = "- id: ticket\n  do: call\n  tool: get_ticket\n  arguments: {ticket_id:
 
 
 class Agents(Page):
+    icon = "bot"
     intro = "What people chat with: a set of tools and collections, and a planner to use them."
     headings = ("Planner", "Tools", "Used by")
     searched = ("description",)
@@ -45,6 +46,7 @@ class Agents(Page):
 
 
 class Models(Page):
+    icon = "brain"
     intro = "Language models that agents can plan with. An agent without one uses the guided planner."
     headings = ("Provider", "Model", "Agents")
     live_panel = "admin/panels/model.html"
@@ -79,6 +81,7 @@ class Models(Page):
 
 
 class Playbooks(Page):
+    icon = "workflow"
     intro = "Stored plans: the steps of a routine job, each of which still goes through the gate."
     headings = ("Agent", "Description")
     searched = ("description",)

@@ -23,6 +23,7 @@ class Badge:
 
 
 class Page:
+    icon: ClassVar[str] = "box"
     intro: ClassVar[str] = ""
     headings: ClassVar[Sequence[str]] = ("Description",)
     searched: ClassVar[Sequence[str]] = ()

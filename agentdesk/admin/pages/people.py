@@ -23,6 +23,7 @@ _RIGHTS = [
 
 
 class Users(Page):
+    icon = "user"
     intro = "The people who can sign in. Their groups decide what they may use, review, audit and read."
     headings = ("Full name", "Email", "Groups")
     searched = ("email", "first_name", "last_name")
@@ -55,6 +56,7 @@ class Users(Page):
 
 
 class Groups(Page):
+    icon = "users"
     intro = "Rights are granted to groups, and people hold them by being members."
     headings = ("Members",)
     panel = "admin/panels/group.html"

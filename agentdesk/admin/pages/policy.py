@@ -38,6 +38,7 @@ class _Policy(Page):
 
 
 class Rules(_Policy):
+    icon = "scale"
     intro = "The strictest matching rule decides. With none, reads run, writes are confirmed, high stakes are reviewed."
     live_panel = "admin/panels/rule.html"
 
@@ -58,6 +59,7 @@ class Rules(_Policy):
 
 
 class Limits(_Policy):
+    icon = "gauge"
     intro = "Totals over a window of time. A call that goes over one gets a stricter effect, whatever the rules say."
 
     def parts(self, entry: Entry) -> list[Part]:

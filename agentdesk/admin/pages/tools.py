@@ -34,6 +34,7 @@ def _kind(entry: Entry) -> str:
 
 
 class Tools(Page):
+    icon = "wrench"
     intro = "What agents can read and do in your systems, each with a risk class and a safety contract."
     headings = ("Connector", "Used by", "Reviewed by", "Audited by")
     searched = ("description", "connector__name")
@@ -132,5 +133,6 @@ def _contract_parts(*, is_read: bool) -> list[Part]:
 
 
 class RecordTypes(Page):
+    icon = "shapes"
     intro = "Shapes that tools of several systems share, beside the built-in ticket, contact and file."
     has_tab = False
