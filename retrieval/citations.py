@@ -63,6 +63,11 @@ class Shown:
     ocr: bool = False
     partly_read: bool = False
 
+    @property
+    def section(self) -> str:
+        """The last of its headings."""
+        return self.heading.rpartition(" › ")[2]
+
 
 def cited_by_open_actions() -> set[int]:
     """The ids of the documents, whichever of their versions is cited."""

@@ -10,7 +10,7 @@ from django.utils.text import capfirst
 from agentdesk.core.errors import Refusal
 from agentdesk.core.models import User
 from agentdesk.core.values import digest
-from approvals.console import claims, precedents
+from approvals.console import claims, policy, precedents
 from approvals.display.cards import Card, compared
 from approvals.display.presentation import ActionView, Argument
 from approvals.models import Action, Channel, Decision, Status, Verdict
@@ -18,8 +18,6 @@ from approvals.policy.reviewers import Standing
 from approvals.text import wording
 from approvals.text.origins import Origin, Source
 from connectors import calls
-from retrieval import citations
-from retrieval.quoting import highlight
 
 MOST_RELATED = 8
 
@@ -45,11 +43,6 @@ _CHANNELS: dict[str, str] = {
     Channel.CONSOLE: "in the console",
     Channel.SOURCE: "for a document source",
 }
-_AGED = {
-    citations.Standing.REREAD: "The file has not changed, but was read again since. This is the earlier reading.",
-    citations.Standing.DOCUMENT_CHANGED: "The document has changed elsewhere since. This passage has not.",
-    citations.Standing.GONE: "This passage has since been changed or removed.",
-}
 
 
 @dataclass(frozen=True)
@@ -60,13 +53,6 @@ class Remark:
     tone: str
     text: str
     is_void: bool = False
-
-
-@dataclass(frozen=True)
-class Passage:
-    shown: citations.Shown
-    marked: str
-    note: str
 
 
 class ActionDetails:
@@ -136,12 +122,8 @@ class ActionDetails:
         return claims.may_claim(self.view) and not (self.view.may_review and self.has_voted)
 
     @cached_property
-    def passages(self) -> list[Passage]:
-        """Those that the viewer may read."""
-        readable = [shown for shown in self.view.evidence if not shown.withheld]
-        ages = citations.standing(shown.passage_id for shown in readable)
-        query = self.action.evidence.get("query", "")
-        return [Passage(each, highlight(each.text, query), _AGED.get(ages[each.passage_id], "")) for each in readable]
+    def passages(self) -> list[policy.Cited]:
+        return policy.cited(self.view)
 
     @property
     def withheld(self) -> int:

@@ -1,7 +1,7 @@
 """Search: BM25, vectors and exact identifiers, fused, over the passages that the reader may see."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from agentdesk.core.values import clean_text
 from retrieval.embedding import EmbedderConfig, EmbedderUnavailable, Vectors, configured, embed_query, load
 from retrieval.models import Collection
 from retrieval.search import bm25, exact, spelling
-from retrieval.search.corpus import Corpus, corpus_for
+from retrieval.search.corpus import Corpus, array_of, corpus_for
 from retrieval.search.hits import current_hits, widened
 from retrieval.search.results import Hit, Results
 from retrieval.search.sufficiency import Meaning, Question, strength
@@ -21,7 +21,7 @@ from retrieval.search.vectors import nearest
 from retrieval.text.identifiers import identifiers
 from retrieval.text.terms import terms
 
-__all__ = ["Hit", "Results", "search"]
+__all__ = ["Hit", "Results", "ranked", "search"]
 
 CANDIDATES = 100
 KEYWORD_WEIGHT = 0.55
@@ -67,6 +67,24 @@ def search(
     is_sufficient = support > 0 and support >= settings.SUFFICIENT_STRENGTH
     embedder_failed = bool(failures) and settings.EMBEDDER.lower() != "none"
     return Results(tuple(shown), is_sufficient, support, tuple(notes), embedder_failed, corpus.passages)
+
+
+def ranked(*, query: str, collection: Collection, limit: int, among: Iterable[int] | None = None) -> list[Hit]:
+    """A search with no reader that only ranks, which is less than half its work. `among` limits it to some passages."""
+    whole = part = corpus_for([collection], None)
+    if not whole.passages:
+        return []
+    if among is not None:
+        only = " AND passage_id = ANY(%(only)s::bigint[])"
+        part = replace(whole, where=whole.where + only, indexable_where=whole.indexable_where + only)
+        part = replace(part, parameters={**whole.parameters, "only": array_of(among)})
+    with ThreadPoolExecutor(1) as background:
+        vector = background.submit(_embedded, whole, query)
+        keywords = bm25.best(part, _question(whole, query).frequencies, limit=CANDIDATES)
+    meaning = _by_meaning(part, vector, CANDIDATES, [], [])
+    best = list(_fused([(KEYWORD_WEIGHT, keywords), (1 - KEYWORD_WEIGHT, meaning.cosines if meaning else {})]))[:limit]
+    read = current_hits(None, best)
+    return [read[pk] for pk in best if pk in read]
 
 
 def _question(corpus: Corpus, query: str) -> Question:

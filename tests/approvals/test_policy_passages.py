@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from approvals.contract.spec import Evidence
 from approvals.gate import evidence
-from approvals.gate.evidence import topics
 from approvals.models import Action
 from retrieval.documents import delete_documents, set_dates, set_readers
 from retrieval.embedding import EmbedderUnavailable
@@ -47,8 +46,8 @@ def elsewhere(change):
 
 @pytest.fixture
 def searches(monkeypatch):
-    made, search = [], topics.search
-    monkeypatch.setattr(topics, "search", lambda **keys: made.append(keys) or search(**keys))
+    made, search = [], evidence.search
+    monkeypatch.setattr(evidence, "search", lambda **keys: made.append(keys) or search(**keys))
     return made
 
 
@@ -167,9 +166,9 @@ def test_changes_by_another_process_show_even_if_they_come_during_the_search(tra
         return found
 
     write(30)
-    search = topics.search
+    search = evidence.search
     with monkeypatch.context() as patch:
-        patch.setattr(topics, "search", overtaken)
+        patch.setattr(evidence, "search", overtaken)
         assert days_in(attached()) == [30]
     assert days_in(attached()) == [14]
     elsewhere(lambda: write(7))

@@ -26,7 +26,7 @@ def test_the_page_answers_a_reviewers_questions(desk):
         desk.view(earlier).summary,
     ]:
         assert answer in words(response)
-    assert b"<mark>refunded</mark>" in response.content
+    assert response.text.count("<mark>") == 1 and "refunded within 30 days" in response.text.split("mark>")[1]
 
 
 def test_it_says_what_is_not_checked(desk):
