@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import JSONField, Q, TextField
+from django.db.models import Func, JSONField, Q, TextField, Value
 from django.db.models.functions import Cast
 
 from agentdesk.chat import conversations
@@ -67,7 +67,7 @@ def search(user: User, query: str, *, before: datetime | None = None) -> Iterato
 def _holding(user: User, word: str) -> Q:
     runs, in_json = Run.objects.filter(conversation__owner=user), json.dumps(word, ensure_ascii=False)[1:-1]
     steps = Step.objects.filter(run__in=runs).exclude(kind__in=["search", "read"])
-    steps = steps.alias(given=_text_of("filled"), got=_text_of("result"))
+    steps = steps.alias(given=_text_of("filled", '$.* ? (@.type() == "object")'), got=_text_of("result"))
     actions = Action.objects.filter(requester=user).alias(given=_text_of("arguments"), said=_text_of("summary"))
     actions = actions.filter(Q(given__icontains=in_json) | Q(said__icontains=in_json))
     holders = [
@@ -83,9 +83,11 @@ def _holding(user: User, word: str) -> Q:
     )
 
 
-def _text_of(column: str) -> Cast:
-    """By way of jsonb, which writes accented letters as they are."""
-    return Cast(Cast(column, JSONField()), TextField())
+def _text_of(column: str, within: str = "$") -> Cast:
+    """Its values without their keys. By way of jsonb, which writes accented letters as they are."""
+    path = Value(f'strict {within}.** ? (@.type() == "string" || @.type() == "number")')
+    values = Func(Cast(column, JSONField()), path, function="jsonb_path_query_array", output_field=JSONField())
+    return Cast(values, TextField())
 
 
 def _reasons(words: Sequence[str], places: Iterator[Place]) -> list[Reason] | None:

@@ -50,6 +50,7 @@ def attach(chat, name, content, text="see attached"):
         ("It says [1]:\n\n> Refunds take 5 days.", ["Refunds take 5 days."], True),
         ("**Gift cards**\n> Refunds take 5 days. [2][1]", ["Refunds take 5 days."], True),
         ("> Refunds take … never refunded. [1]", ["Refunds take", "never refunded."], True),
+        ("> 5\\. Gift cards are never refunded. [1]", ["Gift cards are never refunded."], True),
         ("Lamps ship on Mondays [1].", [], False),
     ],
 )

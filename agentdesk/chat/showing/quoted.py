@@ -48,13 +48,18 @@ def _verbatim(source: str, said: str) -> list[Span]:
     said = _MARKERS.sub("\n", said)
     quotations = "\n".join(map("".join, _QUOTATION.findall(said)))
     for line in _BREAK.split(f"{said}\n{quotations}"):
-        for words in map(_WORD.findall, sentences(line)):
-            if not words or (len(" ".join(words)) < _SHORTEST_QUOTE and not line.startswith(">")):
-                continue
-            pattern = re.compile(r"(?<![^\W_])" + r"[\W_]+".join(words) + r"(?![^\W_])" + _CLOSING, re.IGNORECASE)
-            if found := pattern.search(source, spans[-1][1] if spans else 0) or pattern.search(source):
-                spans.append((len(source[: found.start()].rstrip(_OPENING)), found.end()))
+        after = spans[-1][1] if spans else 0
+        whole = _find(source, line, after, shortest=1 if line.startswith(">") else _SHORTEST_QUOTE)
+        spans += whole or [span for each in sentences(line) for span in _find(source, each, after)]
     return spans
+
+
+def _find(source: str, said: str, after: int, shortest: int = _SHORTEST_QUOTE) -> list[Span]:
+    if len(" ".join(words := _WORD.findall(said))) < shortest:
+        return []
+    pattern = re.compile(r"(?<![^\W_])" + r"[\W_]+".join(words) + r"(?![^\W_])" + _CLOSING, re.IGNORECASE)
+    found = pattern.search(source, after) or pattern.search(source)
+    return [(len(source[: found.start()].rstrip(_OPENING)), found.end())] if found else []
 
 
 def _closest(source: str, said: str) -> list[Span]:
