@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.db.models.functions import Lower
 
 from approvals.autonomy.models import Incident
 from approvals.models import Action, Attempt, Comment, Decision, GatePass
@@ -21,6 +22,10 @@ def erase(actions: QuerySet[Action]) -> int:
     Decision.objects.filter(action__in=finished).update(comment="")
     return Action.objects.filter(pk__in=finished).update(
         summary=ERASED,
+        words=Lower("tool_name"),
+        amount="",
+        amount_size=None,
+        currency="",
         **dict.fromkeys(["request_text", "edit_reason", "secret_arguments", "intent", "waiting_for"], ""),
         **{name: {} for name in ("arguments", "origins", "state", "watched", "changes", "warnings", "binding")},
         **{name: [] for name in ("lookups", "reasons", "differences")},

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -98,6 +99,15 @@ def objections(
             isinstance(value, float) and number.adjusted() + unit.places >= money.MOST_DIGITS and money.decimals(number)
         ):
             yield path, "has more digits than can be sent exactly."
+
+
+def amounts_in(parameters: Mapping[str, Any], arguments: Any, state: Any = None) -> Iterator[tuple[Path, str, Decimal]]:
+    """Each amount of a call, with its currency, in whole units of that."""
+    around = currency_of(parameters, arguments, state)
+    for path, name, schema, beside, value in _amounts(arguments, parameters, parameters, (), ""):
+        unit, number = money.unit_of(name, schema, beside or around), money.exact(value)
+        if unit and number is not None:
+            yield path, unit.currency, unit.amount(number)
 
 
 def without_noise(value: float) -> float:

@@ -10,6 +10,7 @@ from agentdesk.core.models import User
 from approvals.console import absences, queues
 from approvals.display.presentation import Viewer
 from approvals.models import Status
+from approvals.text import wording
 from connectors.models import Risk, Tool
 
 
@@ -32,7 +33,7 @@ class FilterForm(forms.Form):
         required=False,
         widget=forms.SearchInput(attrs={"placeholder": "Search", "data-key": "/"}),
     )
-    tool_name = forms.CharField(label="Tool", required=False)
+    tool_name = forms.CharField(label="Kind of request", required=False)
     risk = forms.ChoiceField(choices=[("", "Any risk"), *Risk.choices], required=False)
     status = forms.ChoiceField(choices=[("", "Any status"), *Status.choices], required=False)
     whose = forms.ChoiceField(choices=[("", "Anyone’s"), ("mine", "Mine"), ("free", "Unclaimed")], required=False)
@@ -44,13 +45,27 @@ class FilterForm(forms.Form):
             if viewer.user.may_audit
             else Tool.objects.filter(pk__in=viewer.standing.tool_ids | viewer.audited_ids)
         )
-        names = tools.values_list("name", flat=True)
-        self.fields["tool_name"].widget = forms.Select(choices=[("", "Any tool"), *((name, name) for name in names)])
+        names = tools.order_by("name").values_list("name", flat=True)
+        choices = [("", "Any kind"), *((name, wording.label(name)) for name in names)]
+        self.fields["tool_name"].widget = forms.Select(choices=choices)
+        orders = [queues.URGENCY, queues.AMOUNT, queues.NEWEST, queues.OLDEST]
         if queue == queues.HISTORY:
+            orders = [queues.NEWEST, queues.AMOUNT, queues.OLDEST]
             choices = [("", "Anyone’s"), ("decided", "Decided by me")]
             self.fields["whose"] = forms.ChoiceField(choices=choices, required=False)
         else:
             del self.fields["status"]
+        self.usual_order = orders[0]
+        choices = [(order, order.capitalize()) for order in orders]
+        self.fields["sort"] = forms.ChoiceField(choices=choices, required=False)
+
+    def clean_sort(self) -> str:
+        """The usual order is left out of addresses."""
+        return "" if self.cleaned_data["sort"] == self.usual_order else str(self.cleaned_data["sort"])
+
+    @property
+    def is_narrowed(self) -> bool:
+        return any(value for name, value in self.cleaned_data.items() if name not in ("q", "sort"))
 
 
 class ColleagueField(forms.ModelChoiceField[User]):

@@ -1,25 +1,33 @@
 """The list on show beside a review: its tab, search, order and page, as an address gives them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
+from math import ceil
 from typing import Any
 from urllib.parse import urlencode
+from uuid import UUID
 
+from django.db.models import Case, Value, When
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.functional import cached_property
 
-from agentdesk.core.paging import PAGE_SIZE, Page, asked_number
-from approvals.console import absences, claims, queues
+from agentdesk.core.paging import PAGE_SIZE, asked_number
+from approvals.console import absences, queues, rows
 from approvals.console.forms import FilterForm
+from approvals.console.search import Search
 from approvals.display.presentation import Viewer
 from approvals.models import Action, Status
+
+_CHECKED_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
 class Place:
-    """A row of the list, and the page that it is on."""
+    """An action in the list, and the page that it is on."""
 
-    action: Action
+    pk: UUID
     page: int
 
 
@@ -46,10 +54,6 @@ class Inbox:
     def chosen(self) -> dict[str, str]:
         return {name: value for name, value in self.filters.cleaned_data.items() if value}
 
-    @cached_property
-    def found(self) -> Any:
-        return queues.slimmed(queues.narrowed(queues.rows(self.queue, self.viewer), self.viewer, self.chosen))
-
     def query(self, page: int | None = None, *, for_action: bool = True) -> str:
         page = page or self.number
         parts: dict[str, Any] = {"list": self.queue.name} if for_action and self._is_named else {}
@@ -59,32 +63,29 @@ class Inbox:
     def address(self, page: int | None = None) -> str:
         return reverse(f"console:{self.queue.name}") + self.query(page, for_action=False)
 
-    def address_of(self, action: Action, page: int | None = None) -> str:
-        return reverse("console:action", args=[action.pk]) + self.query(page)
+    def address_of(self, action: Action) -> str:
+        return self.address_at(Place(action.pk, self.number))
 
     def address_at(self, place: Place | None) -> str:
-        return self.address_of(place.action, place.page) if place else self.address()
+        return reverse("console:action", args=[place.pk]) + self.query(place.page) if place else self.address()
 
     def beside(self, action: Action, *, backwards: bool = False) -> Place:
         """The row after this one, or before it. At the end of the list it is the same one."""
         before, after = self._split_at(action)
-        return next(reversed(before) if backwards else iter(after), Place(action, self.number))
+        return next(reversed(before) if backwards else iter(after), Place(action.pk, self.number))
 
     def to_decide_after(self, action: Action) -> Place | None:
         """Goes round at the end, and passes over what others have claimed. Ask before deciding, while it is listed."""
         before, after = self._split_at(action)
-        covered = absences.current().filter(cover=self.viewer.user).values_list("user", flat=True)
-        for place in [*after, *before]:
-            holder = claims.holder(place.action)
-            is_free = holder in (None, self.viewer.user) or (holder is not None and holder.pk in covered)
-            if is_free and self.viewer.view(place.action).may_review:
-                # The decided one leaves the list, so the first row of the next page moves up to this one.
-                return Place(place.action, min(place.page, self.number))
-        return None
+        near = [*after, *before]
+        free = queues.free_to_decide(self.viewer).filter(pk__in=[place.pk for place in near])
+        ids = set(free.values_list("pk", flat=True))
+        # The decided one leaves the list, so the first row of the next page moves up to this one.
+        return next((Place(place.pk, min(place.page, self.number)) for place in near if place.pk in ids), None)
 
     def context(self) -> dict[str, Any]:
-        viewer, page = self.viewer, Page(self.request, self.found)
-        self.number = page.number
+        viewer, ids = self.viewer, self._up_to_next_page()
+        shown = rows.load(viewer, ids[(self.number - 1) * PAGE_SIZE : self.number * PAGE_SIZE])
         counts, away = queues.counts(viewer), absences.current().select_related("user")
         return {
             "inbox": self,
@@ -95,27 +96,53 @@ class Inbox:
             "tabs": [(each, f"console:{each.name}", counts.get(each.name)) for each in queues.QUEUES],
             "filters": self.filters,
             "is_filtered": bool(self.chosen.keys() - {"sort"}),
-            "previous_page": self.address(page.number - 1) if page.previous_url else "",
-            "next_page": self.address(page.number + 1) if page.next_url else "",
-            "rows": [(viewer.view(action), claims.holder(action)) for action in page],
+            "previous_page": self.address(self.number - 1) if self.number > 1 else "",
+            "next_page": self.address(self.number + 1) if len(ids) > self.number * PAGE_SIZE else "",
+            "rows": [(row.view, row) for row in shown],
+            "by_currency": self.chosen.get("sort") == queues.AMOUNT and len({row.currency for row in shown}) > 1,
             "away": away.filter(user=viewer.user).first(),
             "covering": away.filter(cover=viewer.user),
         }
 
     @property
     def is_in_sidebar(self) -> bool:
-        return self.viewer.user.may_audit or bool(self.viewer.standing.tool_ids)
+        return self.viewer.user.may_audit or self.viewer.standing.is_reviewer
 
     def stands_beside(self, action: Action) -> bool:
         """Someone who reviews nothing gets the review alone, unless they came to it from a list."""
-        return "list" in self.request.GET or self.is_in_sidebar or self.viewer.standing.oversees(action)
+        return "list" in self.request.GET or self.is_in_sidebar or self.viewer.reads_as_reviewer(action)
 
     def _split_at(self, action: Action) -> tuple[list[Place], list[Place]]:
         """This page with a row more at each end. An action that is not on it counts as before its first row."""
+        ids = self._up_to_next_page()
         top = (self.number - 1) * PAGE_SIZE
         start = max(top - 1, 0)
-        rows = list(self.found[start : top + PAGE_SIZE + 1])
-        places = [Place(each, 1 + index // PAGE_SIZE) for index, each in enumerate(rows, start)]
-        if action not in rows:
+        near = ids[start:]
+        places = [Place(pk, 1 + index // PAGE_SIZE) for index, pk in enumerate(near, start)]
+        if action.pk not in near:
             return places[: top - start], places[top - start :]
-        return places[: rows.index(action)], places[rows.index(action) + 1 :]
+        return places[: near.index(action.pk)], places[near.index(action.pk) + 1 :]
+
+    def _up_to_next_page(self) -> list[UUID]:
+        """From the first row of the list to the first of the next page. A page beyond the end becomes the last."""
+        wanted = self.number * PAGE_SIZE + 1
+        ids = list(islice(self._ids(wanted), wanted))
+        self.number = min(self.number, max(1, ceil(len(ids) / PAGE_SIZE)))
+        return ids
+
+    def _ids(self, batch: int) -> Iterator[UUID]:
+        viewer, search = self.viewer, Search(self.viewer, self.chosen.get("q", ""))
+        actions = queues.narrowed(queues.rows(self.queue, viewer), viewer, self.chosen)
+        if search.people_by_word:
+            actions = actions.filter(search.proposed())
+        is_doubtful = Case(When(search.doubtful(), then=True), default=False) if search.people_by_word else Value(False)
+        for part in queues.in_order(actions, viewer, self.chosen.get("sort", "")):
+            start, size = 0, batch
+            while True:
+                found = list(part.values_list("pk", is_doubtful)[start : start + size])
+                for some in (found[at : at + _CHECKED_AT_ONCE] for at in range(0, len(found), _CHECKED_AT_ONCE)):
+                    misleading = search.misleading([pk for pk, doubtful in some if doubtful])
+                    yield from (pk for pk, _ in some if pk not in misleading)
+                if len(found) < size:
+                    break
+                start, size = start + size, size * 4

@@ -1,22 +1,18 @@
 """The console's lists: what each holds for one person, in which order, and how it is narrowed."""
 
-import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextField, Value, When
-from django.db.models.functions import Cast, TruncHour, Upper
-from django.db.models.lookups import Contains
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
+from django.db.models.functions import TruncHour
 from django.utils import timezone
 
-from agentdesk.core.models import User
 from approvals.console import absences
+from approvals.console.rows import has_amount
 from approvals.display.presentation import Viewer
 from approvals.models import Action, Decision, Status
-from approvals.models.actions import REQUEST_WORDS
-from approvals.text.basis import Basis
 from connectors.models import Risk
 
 
@@ -41,23 +37,33 @@ QUEUES = (INBOX, UNKNOWN, DRAFTS, HISTORY)
 
 MOST_COUNTED = 999
 
-_NEVER_LISTED = ("watched", "changes", "checks", "evidence", "reasons", "result", "after", "differences")
+URGENCY, AMOUNT, NEWEST, OLDEST = "urgency", "amount", "newest", "oldest"
 
 
 def rows(queue: Queue, viewer: Viewer) -> QuerySet[Action]:
     if queue == HISTORY:
         # A read that needed nobody is no business of the console's.
-        return viewer.actions().exclude(risk=Risk.READ, requirements=[]).order_by("-created_at")
+        return viewer.actions().exclude(risk=Risk.READ, requirements=[]).order_by("-created_at", "pk")
     risk = Case(When(risk=Risk.HIGH_STAKES, then=0), When(risk=Risk.REVERSIBLE, then=1), default=2)
     waiting = Action.objects.filter(_members(viewer)[queue.name]).select_related("requester")
     return waiting.order_by(TruncHour("expires_at"), risk, "expires_at", "pk")
 
 
-def slimmed(actions: QuerySet[Action]) -> QuerySet[Action]:
-    """With what a row of a list shows, and without the bulky rest."""
-    return (
-        actions.select_related(None).select_related("requester").defer(*_NEVER_LISTED).prefetch_related("claim__user")
-    )
+def in_order(actions: QuerySet[Action], viewer: Viewer, order: str) -> list[QuerySet[Action]]:
+    """As parts that follow each other, so that an index can give each in order.
+
+    There are no rates of exchange here, so each currency's amounts stand together, and what has no amount comes last.
+    """
+    if order == AMOUNT:
+        by_amount = actions.filter(has_amount(viewer)).order_by("currency", "-amount_size", "-created_at", "pk")
+        return [by_amount, actions.exclude(has_amount(viewer))]
+    by_age = {NEWEST: "-created_at", OLDEST: "created_at"}
+    return [actions.order_by(by_age[order], "pk") if order in by_age else actions]
+
+
+def free_to_decide(viewer: Viewer) -> QuerySet[Action]:
+    """What waits for them, less what others have claimed."""
+    return Action.objects.filter(_members(viewer)[INBOX.name]).filter(~_claimed() | _claimed_by_me(viewer))
 
 
 def counts(viewer: Viewer) -> dict[str, int]:
@@ -72,8 +78,6 @@ def counts(viewer: Viewer) -> dict[str, int]:
 
 
 def narrowed(actions: QuerySet[Action], viewer: Viewer, filters: Mapping[str, Any]) -> QuerySet[Action]:
-    if words := (filters.get("q") or "").split()[:8]:
-        actions = _searched(actions, viewer, words)
     for field in ("tool_name", "risk", "status"):
         if filters.get(field):
             actions = actions.filter(**{field: filters[field]})
@@ -82,31 +86,6 @@ def narrowed(actions: QuerySet[Action], viewer: Viewer, filters: Mapping[str, An
     if filters.get("whose"):
         return actions.filter(_claimed_by_me(viewer) if filters["whose"] == "mine" else ~_claimed())
     return actions
-
-
-def _searched(actions: QuerySet[Action], viewer: Viewer, words: Sequence[str]) -> QuerySet[Action]:
-    """Finding an action by an argument that is withheld would let the viewer guess it, letter by letter."""
-    by_people = {word: Q(requester__in=_people_called(word)) for word in words}
-    for word, by_person in by_people.items():
-        actions = actions.filter(Q(Contains(REQUEST_WORDS, Upper(Value(word)))) | by_person)
-    marked = actions.filter(Contains(Cast("origins", TextField()), Value('"carries"')))
-    misleading = []
-    for word, by_person in by_people.items():
-        by_arguments = marked.exclude(by_person | Q(tool_name__icontains=word) | Q(request_text__icontains=word))
-        found = list(by_arguments.select_related(None).select_related("requester").defer(*_NEVER_LISTED))
-        viewer.clearance.expect(
-            Basis.of(origin.get("carries", {}).get("basis")) for action in found for origin in action.origins.values()
-        )
-        for view in map(viewer.view, found):
-            if view.withheld and word.upper() not in json.dumps(view.raw_arguments, ensure_ascii=False).upper():
-                misleading.append(view.action.pk)
-    return actions.exclude(pk__in=misleading)
-
-
-def _people_called(word: str) -> list[int]:
-    """People are found first: with a join or a subquery in its place, no index could answer the whole condition."""
-    named = Q(username__icontains=word) | Q(first_name__icontains=word) | Q(last_name__icontains=word)
-    return list(User.objects.filter(named).values_list("pk", flat=True))
 
 
 def _members(viewer: Viewer) -> dict[str, Q]:

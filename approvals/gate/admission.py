@@ -19,6 +19,7 @@ from approvals.models import Action, Effect, GatePass, Status
 from approvals.models.actions import OPEN
 from approvals.policy import limits, reviewers
 from approvals.policy.rules import Floor, Ruling, rule_on, rules_for
+from approvals.text import listing
 from approvals.text.masking import scrub
 from approvals.text.sentences import Denial, Sentence
 from connectors import amounts
@@ -101,6 +102,7 @@ def save(action: Action, gate_pass: GatePass | None) -> Action:
         action.due_at, action.approved_at = Now(), timezone.now()
         wake_executor(action.pk)
     action.known_reviewers = reviewers.roster(action)["known_reviewers"]
+    vars(action).update(listing.fields_for(action))
     insert(action)
     if gate_pass:
         insert(gate_pass)

@@ -8,10 +8,9 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
-from django.contrib.postgres.indexes import GinIndex, OpClass
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
-from django.db.models import F, Q, Value
-from django.db.models.functions import Cast, Concat, Upper
+from django.db.models import F, Q
 from django.utils import timezone
 
 from agentdesk.core.encryption import CiphertextField, decrypt
@@ -60,19 +59,6 @@ class Channel(models.TextChoices):
     SOURCE = "source"
 
 
-# What the console's search reads. Never the summary or the reasons: they may hold state, which a match would give away.
-REQUEST_WORDS = Upper(
-    Concat(
-        "tool_name",
-        Value(" "),
-        "request_text",
-        Value(" "),
-        Cast("arguments", models.TextField()),
-        output_field=models.TextField(),
-    )
-)
-
-
 class Action(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
@@ -118,6 +104,13 @@ class Action(models.Model):
     reasons = models.JSONField(default=list, help_text="Sentences.")
     is_unreadable = models.BooleanField(default=False, help_text="Refused only because the target could not be read.")
     warnings = models.JSONField(default=dict, help_text="Code to sentence. Never holds state.")
+
+    # For lists: see `approvals.text.listing`.
+    amount = models.TextField(blank=True, default="", db_default="", help_text="As people read it.")
+    amount_size = models.FloatField(null=True, help_text="In whole units and without its sign, only to sort by.")
+    currency = models.TextField(blank=True, default="", db_default="")
+    amount_is_restricted = models.BooleanField(default=False, db_default=False, help_text="It is taken from state.")
+    words = models.TextField(blank=True, default="", db_default="", help_text="To search by. Some are state.")
 
     # Who must agree, and by when.
     requirements = models.JSONField(default=list)
@@ -177,7 +170,12 @@ class Action(models.Model):
             models.Index(fields=["remind_at"], condition=Q(remind_at__isnull=False), name="actions_to_remind"),
             models.Index(fields=["escalate_at"], condition=Q(escalate_at__isnull=False), name="actions_to_escalate"),
             GinIndex(fields=["records"], name="actions_by_record", fastupdate=False),
-            GinIndex(OpClass(REQUEST_WORDS, name="gin_trgm_ops"), name="actions_by_words"),
+            GinIndex(fields=["words"], opclasses=["gin_trgm_ops"], name="actions_by_folded_words"),
+            models.Index(
+                fields=["currency", "-amount_size", "-created_at"],
+                condition=Q(amount_size__isnull=False),
+                name="actions_by_amount",
+            ),
         ]
 
     def __str__(self) -> str:

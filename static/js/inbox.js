@@ -37,6 +37,8 @@
     const list = byId("list");
     list.toggleAttribute("data-new-entry", isNewEntry);
     await htmx.ajax("GET", address, { source: list, target: list, swap: "innerHTML" }).catch(() => {});
+    showPlace(false);
+    if (isNewEntry && document.activeElement === document.body) rows()[0]?.focus();
     revealRow();
   }
 
@@ -102,6 +104,7 @@
   const closePane = () => go(new URL(byId("queue").dataset.address, location).pathname);
 
   document.addEventListener("click", (event) => {
+    if (event.target.closest("#dismiss")) return byId("said").replaceChildren();
     const link = event.target.closest("#main.inbox a[href]");
     if (!link || link.target || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     if (link.dataset.step) step(Number(link.dataset.step));
@@ -122,10 +125,11 @@
     if (!move) go(pathname, { values: new FormData(form, event.submitter) });
   });
 
-  document.addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey }) => {
+  document.addEventListener("keydown", ({ key, target, repeat, ctrlKey, metaKey, altKey }) => {
     if (!byId("queue") || ctrlKey || metaKey || altKey || target.matches("input, textarea, select")) return;
-    if (key === "j" || key === "k") step(key === "j" ? 1 : -1);
-    if (key === "u") isShown(byId("list")) ? (rowOf(openAddress()) ?? rows()[0])?.focus() : closePane();
+    const by = { j: 1, k: -1 }[key.toLowerCase()];
+    if (by && !(repeat && move)) step(by);
+    if (key.toLowerCase() === "u") isShown(byId("list")) ? (rowOf(openAddress()) ?? rows()[0])?.focus() : closePane();
   });
 
   document.addEventListener("htmx:beforeSwap", ({ detail }) => {

@@ -39,24 +39,24 @@
     byId("held").hidden = true;
     const now = performance.now();
     guard = pressed && pressed.showing !== showing() ? { box: pressed.box, since: now, lastClick: now } : undefined;
+    pressed = undefined;
   });
 
   document.addEventListener("click", (event) => {
     const control = event.target.closest("#main.inbox :is(a, button)");
     if (!control) return;
-    if (control.closest("#held")) {
-      byId("held").hidden = true;
-      guard = undefined;
-      document.querySelector(`#pane button[name=do][value="${heldButton}"]`)?.click();
-    } else if (!event.detail) return; // By keyboard. Focus leaves the buttons with each move, so Enter finds none.
-    else if (control.matches("#pane button[name=do]") && !STAYS_PUT.includes(control.value) && holds(event)) {
+    // A click without a count is the keyboard's. Focus leaves the buttons with each move, so a second Enter finds none.
+    if (!event.detail && !control.closest("#held")) return;
+    if (control.matches("#pane button[name=do]") && !STAYS_PUT.includes(control.value) && holds(event)) {
       event.preventDefault();
       guard.lastClick = performance.now();
       return offerAgain(control, event);
     }
     // A row's link covers the whole row.
-    const box = (control.closest(".queue > li") ?? control).getBoundingClientRect();
-    if (event.detail && box.width) pressed = { box, showing: showing() };
+    pressed = { box: (control.closest(".queue > li") ?? control).getBoundingClientRect(), showing: showing() };
+    if (!control.closest("#held")) return;
+    byId("held").hidden = true;
+    document.querySelector(`#pane button[name=do][value="${heldButton}"]`)?.click();
   }, true);
 
   document.addEventListener("pointermove", (event) => guard && !isAt(guard, event) && noteAttention());

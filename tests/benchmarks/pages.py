@@ -18,6 +18,7 @@ from urllib.parse import urlencode
 import httpx2
 import psycopg
 
+from tests.benchmarks import pages_moving
 from tests.support.stack import Stack
 
 STREAMS = 200
@@ -37,10 +38,18 @@ def cases(rule, actions):
     return {
         "Inbox": ("reviewer", lambda n: "/review/"),
         "Inbox, searched": ("reviewer", lambda n: "/review/?q=ORD-1000"),
+        "Inbox, by amount": ("reviewer", lambda n: "/review/?sort=amount"),
+        "Inbox, oldest first": ("reviewer", lambda n: "/review/?sort=oldest"),
         "History": ("reviewer", lambda n: "/review/history/"),
         "History, searched for a record": ("reviewer", lambda n: f"/review/history/?q=ORD-1000{10 + n % 90}"),
+        "History, by amount": ("reviewer", lambda n: "/review/history/?sort=amount"),
+        "History, oldest first": ("reviewer", lambda n: "/review/history/?sort=oldest"),
+        "History, searched for an amount": ("reviewer", lambda n: f"/review/history/?q=$1,2{10 + n % 90}.56"),
+        "History, searched for a name": ("reviewer", lambda n: "/review/history/?q=Sample+Adek"),
+        "History, searched for a common word": ("reviewer", lambda n: "/review/history/?q=refund&sort=amount"),
+        "History, searched for a hidden name": ("admin", lambda n: "/review/history/?q=Adek"),
         "History, searched in vain": ("reviewer", lambda n: "/review/history/?q=zeppelin"),
-        "Review page": ("reviewer", lambda n: f"/review/{waiting(n)}/"),
+        "Review page, with its list": ("reviewer", lambda n: f"/review/{waiting(n)}/"),
         "Audit, newest": audit(),
         "Audit by person": audit(person="person1NTH"),
         "Audit by a busy person": audit(person="reviewer"),
@@ -126,8 +135,10 @@ def measure(stack, options):
         median, slow = milliseconds(stack, found["sessions"][person], address, options.requests)
         slowest, queries = max(slowest, slow), " or ".join(map(str, sorted(set(found["queries"][name]))))
         print(f"| {name} | {median:.0f} | {slow:.0f} | {queries} |", flush=True)
-    streams(stack, found["sessions"]["reviewer"], options.requests)
-    return slowest
+    session = found["sessions"]["reviewer"]
+    slowest_move = pages_moving.measure(stack, session, options.requests)
+    streams(stack, session, options.requests)
+    return slowest, slowest_move
 
 
 def main():
@@ -141,7 +152,12 @@ def main():
         if int(stack.python(count)) < options.actions:
             fill = f"from tests.benchmarks.pages_data import fill; fill({options.actions})"
             assert stack.spawn("shell", "--no-imports", "--traceback", "--command", fill).wait() == 0, stack.output
-        if measure(stack, options) >= BUDGET_MS:
+        line_up = f"from tests.benchmarks.pages_data import line_up; line_up({pages_moving.needed(options.requests)})"
+        assert stack.spawn("shell", "--no-imports", "--traceback", "--command", line_up).wait() == 0, stack.output
+        slowest, slowest_move = measure(stack, options)
+        if slowest_move >= pages_moving.BUDGET_MS:
+            raise SystemExit(f"Moving to the next request took {pages_moving.BUDGET_MS} ms or more at p95.")
+        if slowest >= BUDGET_MS:
             raise SystemExit(f"A page took {BUDGET_MS} ms or more at p95.")
 
 

@@ -2,10 +2,13 @@
 
 _ACTIONS = """
     INSERT INTO approvals_action ({columns}) SELECT {values}
-    FROM (SELECT * FROM approvals_action WHERE tool_name = 'refund_order' ORDER BY created_at LIMIT 1) original,
+    FROM (SELECT * FROM approvals_action WHERE request_key = 'demo-inbox-0') original,
         generate_series(1, %(actions)s) n,
         LATERAL (SELECT n %% 50 = 0 AS waits, now() - (%(actions)s - n) * interval '5 minutes' AS at) made,
-        LATERAL (SELECT 'ORD-' || 100000 + n %% 20000 AS record) about
+        LATERAL (SELECT 'ORD-' || 100000 + n %% 20000 AS record,
+            100 + n::bigint * 7919 %% 199900 AS cents, 'Sample ' || initcap(translate(lpad((n %% 5000)::text, 4, '0'),
+            '0123456789', 'abdeklmnor')) AS customer) about,
+        LATERAL (SELECT to_char(cents / 100.0, 'FM$9,990.00') AS shown, arguments ->> 'order_id' AS old_record) worded
 """
 _DIFFERENT = {
     "id": "md5(n::text)::uuid",
@@ -19,7 +22,14 @@ _DIFFERENT = {
     "remind_at": "NULL",
     "escalate_at": "NULL",
     "expires_at": "CASE WHEN waits THEN now() + interval '2 days' + n * interval '1 second' ELSE at END",
-    "arguments": "arguments || jsonb_build_object('order_id', record)",
+    "arguments": "arguments || jsonb_build_object('order_id', record, 'amount_cents', cents)",
+    "summary": "replace(replace(summary::text, old_record, record), amount, shown)::jsonb",
+    "state": "jsonb_set(state, '{order,customer}', to_jsonb(customer))",
+    "amount": "shown",
+    "amount_size": "cents / 100.0",
+    "words": """replace(replace(replace(words, lower(old_record), lower(record)), amount, replace(shown, ',', '')),
+        lower(state #>> '{order,customer}'), lower(customer))""",
+    "next_read_at": "now() + interval '1 year'",
 }
 _VOTES = """
     INSERT INTO approvals_decision (action_id, user_id, is_confirmation, verdict, digest, comment, created_at)
@@ -71,3 +81,36 @@ def fill(actions):
         for statement in (copies, _VOTES, _EVENTS):
             cursor.execute(statement, values)
         cursor.execute("VACUUM ANALYZE")
+
+
+LINED_UP = "Sample request, to be approved by the benchmark"
+
+
+def line_up(count):
+    """Puts real requests at the top of the inbox. Each needs two approvals, so one leaves the others as they were."""
+    from datetime import timedelta
+
+    from django.contrib.auth.models import Group
+    from django.db.models import F
+
+    from agentdesk.core.models import User
+    from approvals import gate
+    from approvals.actions import decisions
+    from approvals.execution import lookout
+    from approvals.gate.proposals import Proposal
+    from approvals.models import Action
+
+    waiting = Action.objects.filter(status="awaiting_review")
+    for action in waiting.filter(request_text=LINED_UP):
+        decisions.cancel(action_id=action.pk, user=action.requester)
+    model = Action.objects.get(request_key="demo-inbox-1")
+    people = list(User.objects.filter(username__startswith="person"))
+    Group.objects.get(name="support").user_set.add(*people)
+    for n in range(count):
+        arguments = {**model.arguments, "amount_cents": 50_001 + n}
+        asked = {"agent": model.agent, "tool": model.tool, "channel": "api", "request_text": LINED_UP}
+        action = gate.propose(Proposal(requester=people[n % len(people)], arguments=arguments, **asked))
+        assert action.status == "awaiting_review", action.reasons
+    waiting.filter(request_text=LINED_UP).update(expires_at=F("created_at") + timedelta(days=1))
+    # As in an installation at rest, whose sweeps have caught up with the last change to the workspace.
+    waiting.exclude(request_text=LINED_UP).update(outlook_basis=lookout.refresh(action).outlook_basis)

@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
-from agentdesk.core import pages
+from agentdesk.core import pages, snapshot
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import User
 from approvals.actions import decisions, undo
@@ -49,7 +49,9 @@ def draw(request: HttpRequest, action_id: UUID, refusal: Refusal | None = None) 
     if wants_part(request):
         context["is_swap"] = request.headers.get("HX-Target") == "pane"
         return render(request, "console/pane.html", context, status=status)
-    return render(request, "console/inbox.html", context | (inbox.context() if context["inbox"] else {}), status=status)
+    with snapshot.pinned():
+        context |= inbox.context() if context["inbox"] else {}
+        return render(request, "console/inbox.html", context, status=status)
 
 
 @require_safe

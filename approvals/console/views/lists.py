@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from agentdesk.core import pages
+from agentdesk.core import pages, snapshot
 from approvals.console import queues
 from approvals.console.inbox import Inbox
 from approvals.display.presentation import Viewer
@@ -18,6 +18,7 @@ def wants_part(request: HttpRequest) -> bool:
 
 
 @require_safe
+@snapshot.pinned()
 def queue(request: HttpRequest, queue: queues.Queue) -> HttpResponse:
     if request.headers.get("HX-Target") == "pane":
         return render(request, "console/pane.html", {"is_swap": True})

@@ -33,13 +33,14 @@ def test_a_vote_moves_an_action_to_ones_history_and_frees_the_claim(desk):
     assert listed(desk.second_reviewer, whose="free") == [action, other]
 
 
-def test_search_and_filters_never_look_inside_state(desk):
+def test_search_and_filters_look_only_at_what_the_viewer_may_see(desk, admin):
     desk.define("refund_order", summary="Refund {{ state.order.customer }}")
     desk.target.change("ORD-1", customer="Zebediah")
     broken, late = desk.refund(request_text="It arrived broken"), desk.refund(order_id="ORD-2")
     assert listed(desk.reviewer, q="BROKEN requester") == [broken]
     assert listed(desk.reviewer, q="ord-2", risk="high_stakes") == [late]
-    assert listed(desk.reviewer, q="Zebediah") == listed(desk.reviewer, tool_name="set_status") == []
+    assert listed(desk.reviewer, q="Zebediah") == [broken]
+    assert listed(admin, "/review/history/", q="Zebediah") == listed(desk.reviewer, tool_name="set_status") == []
     assert listed(desk.reviewer, q="\0", risk="odd", page="-1") == [broken, late]
 
 

@@ -26,8 +26,12 @@ def test_a_reviewers_day(chromium, transactional_db, desk, page_as):
     page.keyboard.press("/")
     page.keyboard.type("broken")
     expect(page.locator("[data-row]")).to_have_count(1)
-    for key in ("Escape", "j", "Enter"):
+    for key in ("Escape", "j"):
         page.keyboard.press(key)
+    page.wait_for_url(f"**{page_of(approved)}?q=broken")
+    page.get_by_role("searchbox").clear()
+    expect(page.locator("[data-row]")).to_have_count(4)
+    page.keyboard.press("Escape")
 
     expect(page.get_by_role("heading", name="The live record")).to_be_visible()
     for answer in ("It arrived broken", "What changes", "cannot be undone", "within 30 days", "What was checked"):

@@ -1,0 +1,60 @@
+"""Searching a list. A match on what the viewer may not read would let them guess it, letter by letter.
+
+So the index only proposes rows. One that it may have found by its state, or by an argument that can be withheld, is
+kept only if the viewer's own row holds the words.
+"""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db.models import F, Func, Q, TextField, Value
+from django.db.models.functions import Cast
+from django.db.models.lookups import Contains
+
+from agentdesk.core import access
+from agentdesk.core.models import User
+from approvals.console import rows
+from approvals.display.presentation import Viewer
+from approvals.text import listing
+from connectors.models import Risk, Tool
+
+MOST_WORDS = 8
+
+_OPEN_WORDS = Func(F("words"), Value(listing.BEFORE_STATE), Value(1), function="SPLIT_PART", output_field=TextField())
+_CARRIES = Q(Contains(Cast("origins", TextField()), Value('"carries"')))
+
+
+class Search:
+    def __init__(self, viewer: Viewer, text: str) -> None:
+        self.viewer = viewer
+        typed = [(listing.folded([word]), word) for word in text.split()[:MOST_WORDS]]
+        self.people_by_word = {word: _people_called(as_typed) for word, as_typed in typed if word}
+
+    def proposed(self) -> Q:
+        # Without a right to any of its reads, nobody has an action's state, so those need no closer look.
+        held = access.held_ids(self.viewer.user.pk, "use_tool", Tool)
+        reads = Tool.objects.filter(pk__in=held, risk=Risk.READ).values_list("name", flat=True)
+        might_repeat = Q(*(Q(lookups__contains=[{"tool": name}]) for name in reads), _connector=Q.OR)
+        return self._found_in(F("words")) & (self._needs_no_right() | might_repeat)
+
+    def doubtful(self) -> Q:
+        return _CARRIES | ~self._needs_no_right()
+
+    def misleading(self, ids: Sequence[UUID]) -> set[UUID]:
+        return {row.action.pk for row in rows.load(self.viewer, ids) if not self._matches(row)} if ids else set()
+
+    def _needs_no_right(self) -> Q:
+        return rows.read_as_reviewer(self.viewer) | self._found_in(_OPEN_WORDS)
+
+    def _found_in(self, text: F | Func) -> Q:
+        return Q(*(Q(Contains(text, word)) | Q(requester__in=people) for word, people in self.people_by_word.items()))
+
+    def _matches(self, row: rows.Row) -> bool:
+        words = row.words
+        return all(word in words or row.action.requester_id in people for word, people in self.people_by_word.items())
+
+
+def _people_called(word: str) -> list[int]:
+    """People are found first: with a join or a subquery in its place, no index could answer the whole condition."""
+    named = Q(username__icontains=word) | Q(first_name__icontains=word) | Q(last_name__icontains=word)
+    return list(User.objects.filter(named).values_list("pk", flat=True))
