@@ -22,7 +22,8 @@ def _within(column: str) -> str:
 
 
 _WRITES = f"""
-    SELECT (created_at AT TIME ZONE 'UTC')::date, status, tool_name, count(*) FROM approvals_action
+    SELECT (created_at AT TIME ZONE 'UTC')::date, CASE undo_status WHEN 'undone' THEN 'undone' ELSE status END,
+        tool_name, count(*) FROM approvals_action
     WHERE {_within("created_at")} AND risk <> 'read' GROUP BY 1, 2, 3
 """
 # A median cannot be summed from days, so each period gets a row of its own, with no day.

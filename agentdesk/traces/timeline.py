@@ -17,6 +17,8 @@ from agentdesk.runs.run_state import RunState
 from agentdesk.traces.visibility import passages_of, seen_by
 from agentdesk.traces.wording import Told, as_cost
 from approvals.display.presentation import OUTCOMES, Viewer
+from approvals.models import Action
+from approvals.models.actions import UndoStatus
 from approvals.text.wording import label
 from retrieval import citations
 
@@ -87,10 +89,11 @@ def steps_of(run_id: UUID, user: User) -> list[StepRow]:
         return []
     state, rights = RunState(run), derivation.Rights(Viewer(user), run.conversation)
     sees_titles = rights.is_owner and rights.allow_run(state)
+    undone = dict(Action.objects.filter(run_id=run_id).exclude(undo_status="").values_list("pk", "undo_status"))
     return [
         StepRow(
             step.title if sees_titles else label(step.written.get("tool") or step.kind),
-            step.status,
+            UndoStatus(undone[step.action_id]).label if step.action_id in undone else step.status,
             step.finished_at - step.started_at if step.started_at and step.finished_at else None,
         )
         for step in state.steps[:MOST_STEPS]

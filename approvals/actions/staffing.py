@@ -15,15 +15,16 @@ from agentdesk.core import snapshot
 from agentdesk.core.hooks import Hook
 from agentdesk.core.locks import lock
 from approvals.actions import deadlines, lifecycle
+from approvals.display import shortages
 from approvals.display.shortages import ShortageView
 from approvals.gate import events
 from approvals.models import Action, Status
 from approvals.models.actions import NEEDS_A_PERSON
-from approvals.policy import reviewers, shortages
+from approvals.policy import reviewers
 
 # Actions that agree in all of these have the same reviewers, so a sweep that finds no change reads one row for them.
 _KIND = (
-    *("status", "tool_id", "risk", "requester_id", "barred", "escalated"),
+    *("status", "tool_id", "risk", "requester_id", "barred", "escalated", "outlook"),
     *("requirements", "reviewer_groups", "needs_tool_reviewer", "known_reviewers", "reviewers_lacking"),
 )
 
@@ -82,10 +83,12 @@ def _catch_up(kinds: list[dict[str, Any]]) -> None:
                 continue
             for user_id in _newcomers(action):
                 backlogs[user_id].append(action)
-            if bool(lacking) != bool(action.reviewers_lacking):
-                events.report(action, "lacks_reviewers" if lacking else "has_reviewers")
+            if lacking > action.reviewers_lacking:
+                events.report(action, "lacks_reviewers", note={"lacking": lacking})
+                stuck.append(action)
+            elif lacking < action.reviewers_lacking:
+                events.announce(action, "waiting")
         events.tell_inboxes(actions[0])
-        stuck += actions if lacking > kind["reviewers_lacking"] else []
     for user_id, waiting in backlogs.items():
         found_backlog.fire(Backlog(user_id, waiting))
     _report(stuck)

@@ -26,12 +26,12 @@ class Severity(models.TextChoices):
 
 
 class Cause(models.TextChoices):
-    STALE_STATE = "stale_state", "Stale state"
-    EVIDENCE = "evidence", "Wrong or missing evidence"
-    ARGUMENT = "argument", "Wrong argument"
-    TOOL = "tool", "Wrong tool"
+    STALE_STATE = "stale_state", "An outdated record"
+    EVIDENCE = "evidence", "Wrong or missing policy"
+    ARGUMENT = "argument", "A wrong value"
+    TOOL = "tool", "The wrong kind of action"
     RULE_GAP = "rule_gap", "A gap in the rules"
-    TARGET = "target", "The target system"
+    TARGET = "target", "A fault in the other system"
 
 
 class Incident(models.Model):

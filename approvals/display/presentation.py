@@ -15,7 +15,7 @@ from agentdesk.core.plain import Explained
 from agentdesk.core.specs import duration
 from approvals.contract.facts import expand
 from approvals.contract.spec import Undo, contract_of
-from approvals.display import edits, undoing
+from approvals.display import edits, shortages, undoing
 from approvals.display.clearance import Clearance
 from approvals.display.outlook import Outlook
 from approvals.display.requester import RequesterView
@@ -23,7 +23,7 @@ from approvals.display.shortages import ShortageView
 from approvals.display.visibility import Visibility
 from approvals.models import Action, Status
 from approvals.models.actions import RETRIABLE, UNSENT, WAITING, UndoStatus
-from approvals.policy import reviewers, shortages
+from approvals.policy import reviewers
 from approvals.text import wording
 from approvals.text.masking import MASK, scrub
 from approvals.text.origins import Origin, Source

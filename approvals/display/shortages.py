@@ -1,5 +1,6 @@
-"""A shortage of reviewers in words, and where an admin mends it."""
+"""Requirements that too few people are able to meet, as rights and rules are now, and where an admin mends that."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.contrib.auth.models import Group
@@ -9,13 +10,48 @@ from django.utils.functional import cached_property
 from django.utils.text import get_text_list
 
 from agentdesk.core import access
+from approvals.display.outlook import Outlook
 from approvals.models import Action
-from approvals.policy.shortages import Shortage
+from approvals.models.actions import WAITING
+from approvals.policy.reviewers import people_in, requirements_of
 from connectors.models import Tool
 
 FOR_THE_REQUESTER = (
     "Too few people are able to approve it at the moment. The admins are told, and it goes on once they add a reviewer."
 )
+
+
+@dataclass(frozen=True)
+class Shortage:
+    groups: tuple[str, ...]
+    """Empty for the tool's reviewers."""
+    needed: int
+    able: frozenset[int]
+    """With those who have approved already, since a rejection would have ended it."""
+    ruled_out: frozenset[int]
+    """Those who have the right, but asked for this action, edited it or set it going."""
+    escalation_helps: bool
+
+    @property
+    def lacking(self) -> int:
+        return self.needed - len(self.able)
+
+
+def of(action: Action, people: Callable[[tuple[str, ...], int | None], frozenset[int]] = people_in) -> list[Shortage]:
+    """A list passes `people_in` with a cache around it, so that its rows cost no query."""
+    if action.status not in WAITING or (outlook := Outlook.of(action)).will_stop:
+        return []
+    parties = {action.requester_id, *action.barred}
+    found = {}
+    for each in sorted([*requirements_of(action), *outlook.requirements], key=lambda each: each.quorum):
+        groups = tuple(each.groups)
+        first = people(groups, action.tool_id)
+        everyone = first | people(tuple(each.escalate_to), None) if each.escalate_to else first
+        entitled = everyone if action.escalated else first
+        if len(entitled - parties) < each.quorum:
+            helps = len(everyone - parties) >= each.quorum
+            found[groups] = Shortage(groups, each.quorum, entitled - parties, entitled & parties, helps)
+    return list(found.values())
 
 
 @dataclass

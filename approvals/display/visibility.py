@@ -18,8 +18,8 @@ from approvals.contract import reading, screening
 from approvals.contract.facts import Facts, setting, setting_of
 from approvals.contract.spec import contract_of
 from approvals.models import Action, Effect
-from approvals.policy import rights, shortages
-from approvals.policy.reviewers import Standing
+from approvals.policy import rights
+from approvals.policy.reviewers import Standing, people_in
 from approvals.policy.rules import rule_on, rules_for
 from approvals.text.sentences import Denial
 from connectors import arguments as tool_arguments
@@ -36,7 +36,7 @@ class Visibility:
         self.user = user
         self.usable_tool = cache(partial(rights.usable_tool, user.pk))
         self.rules_for = cache(rules_for)
-        self.people_in = cache(shortages.people_in)
+        self.people_in = cache(people_in)
 
     @cached_property
     def standing(self) -> Standing:

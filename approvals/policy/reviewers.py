@@ -110,6 +110,14 @@ def reviewer_ids(action: Action) -> set[int]:
     return people - {action.requester_id, *action.barred}
 
 
+@snapshot.pinned()
+def people_in(groups: tuple[str, ...], tool_id: int | None) -> frozenset[int]:
+    """The members of these groups, or else the tool's reviewers."""
+    if groups:
+        return frozenset[int]().union(*map(access.member_ids, groups))
+    return access.holder_ids("review_tool", Tool, tool_id)
+
+
 def roster(action: Action) -> dict[str, Any]:
     """An action's field for who may decide it now. Set it whenever they are all told of the action."""
     return {"known_reviewers": sorted(reviewer_ids(action)) if action.status in NEEDS_A_PERSON else None}

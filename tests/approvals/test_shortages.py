@@ -8,6 +8,7 @@ from agentdesk.core import access
 from agentdesk.core.models import User
 from agentdesk.notifications.models import Notification
 from approvals.actions import deadlines, edits, staffing
+from approvals.execution import lookout
 from approvals.models import Action
 from tests.approvals.console.pages import page_of, read, signed_in, words
 from tests.notifications.conftest import deliver  # noqa: F401
@@ -75,6 +76,13 @@ def by_deactivation(desk):
     return action
 
 
+def by_a_stricter_rule(desk):
+    action = desk.refund()
+    desk.rule(tool="refund_order", effect="review", quorum=3)
+    lookout.sweep()
+    return action
+
+
 def by_a_stricter_rule_at_the_recheck(desk):
     action = desk.decide(desk.refund())
     desk.rule(tool="refund_order", effect="review", quorum=3)
@@ -88,6 +96,7 @@ def by_a_stricter_rule_at_the_recheck(desk):
         by_being_one_of_the_two,
         by_a_removal_after_a_vote,
         by_deactivation,
+        by_a_stricter_rule,
         by_a_stricter_rule_at_the_recheck,
     ],
 )
@@ -117,6 +126,13 @@ def test_each_short_group_is_reported_once_for_all_its_actions(desk, admin, make
     lawyer.groups.clear()
     assert news() == [("admin", "Too few people can approve 3 requests", group_page("legal"))]
     assert "It needs 1 approval from legal or risk, and nobody can give one." in read(admin, page_of(actions[0]))
+
+
+def test_no_reviewer_is_sought_for_an_action_that_will_be_stopped(desk, admin, news):
+    action = by_deactivation(desk)
+    desk.grant("use_tool", "refund_order")
+    lookout.sweep()
+    assert news() == [] and TOO_FEW not in read(desk.reviewer, page_of(action))
 
 
 def test_a_tool_that_nobody_reviews_leads_to_the_grants(desk, admin, news):

@@ -7,8 +7,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from agentdesk.core import live, pages, snapshot
+from agentdesk.core import access, live, pages, snapshot
 from agentdesk.core.errors import NotFound
+from agentdesk.core.models import User
 from agentdesk.core.paging import Page
 from agentdesk.notifications import wording
 from agentdesk.notifications.models import Kind, Notification
@@ -40,17 +41,25 @@ _EMBLEMS: dict[str, tuple[str, str]] = {
 class Row(NamedTuple):
     notification: Notification
     words: wording.Words | None
-    view: ActionView | None
     icon: str
     tone: str
+    person: User | None = None
+    view: ActionView | None = None
+    """For a badge that says how the action stands now."""
 
 
 def _row(notification: Notification, viewer: Viewer) -> Row:
     news, action = News(**notification.news), notification.action
     if (words := wording.for_reader(news, action, viewer)) is None:
-        return Row(notification, None, None, "eye-off", "")
+        return Row(notification, None, "eye-off", "")
     emblem = _EMBLEMS.get(news.event) or (Kind(news.kind).icon, _TONES.get(news.kind, ""))
-    return Row(notification, words, viewer.view(action) if action else None, *emblem)
+    if action is None:
+        return Row(notification, words, *emblem)
+    view, actor = viewer.view(action), access.person(news.actor_id) if news.actor_id else None
+    if news.event == "undo_asked":  # Here a badge that said "Done" would be read as the undo's.
+        return Row(notification, words, *emblem, actor, view if action.undo_status else None)
+    person = action.requester if not view.is_own else actor if news.status == action.status else None
+    return Row(notification, words, *emblem, person, view)
 
 
 @require_safe

@@ -15,10 +15,10 @@ from agentdesk.core.errors import Conflict, InvalidInput, Refusal
 from agentdesk.core.models import User
 from approvals.actions import edits
 from approvals.contract.spec import open_parameters
+from approvals.display import shortages
 from approvals.display.presentation import Viewer
 from approvals.forms.arguments import ArgumentsForm
 from approvals.models import Action, Status
-from approvals.policy import shortages
 from approvals.text.masking import MASK
 from connectors import amounts
 
@@ -72,7 +72,8 @@ def _with_the_same_values(action: Action, editor: User) -> Action:
     """What an edit comes to if it changes nothing that a rule looks at. It has no votes, and is never stored."""
     edited = copy(action)
     edited.pk, edited.status, edited.barred = uuid4(), Status.AWAITING_CONFIRMATION, [*action.barred, editor.pk]
-    edited.escalated = False
+    edited.requirements = action.outlook.get("requirements") or action.requirements
+    edited.escalated, edited.outlook = False, {}
     return edited
 
 

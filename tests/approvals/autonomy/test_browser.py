@@ -74,7 +74,7 @@ def test_a_tool_earns_autonomy_and_loses_it(open_page):
         check_page(page)
         page.get_by_role("link", name="Report as wrong").click()
         page.get_by_label("Medium").check()
-        page.get_by_label("Wrong argument").check()
+        page.get_by_label("A wrong value").check()
         page.get_by_role("button", name="Report").click()
         expect(page.get_by_text("set_status now stands at “with approval”")).to_be_visible()
         assert set_status("found")["status"] == "awaiting_confirmation"
@@ -84,4 +84,4 @@ def test_a_tool_earns_autonomy_and_loses_it(open_page):
         page.get_by_role("button", name="Confirm").click()
         wait_for(lambda: target.orders["ORD-1"]["status"] == "packed", "the undo")
         page.goto("/autonomy/incidents/")
-        expect(page.get_by_role("heading", name="wrong argument")).to_be_visible()
+        expect(page.get_by_role("heading", name="a wrong value")).to_be_visible()

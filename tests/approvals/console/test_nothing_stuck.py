@@ -92,11 +92,27 @@ def test_a_second_report_is_kept(chromium, transactional_db, desk, page_as):
     for description in ("It was too much.", "And it went to the wrong card."):
         page.goto(f"/autonomy/report/{done.pk}/")
         page.get_by_label("Medium").check()
-        page.get_by_label("Wrong argument").check()
+        page.get_by_label("A wrong value").check()
         page.get_by_label("What went wrong?").fill(description)
         page.get_by_role("button", name="Report", exact=True).click()
         expect(page.get_by_text("Reported, and the admins have been told.")).to_be_visible()
     for path in (f"/autonomy/report/{done.pk}/", "/autonomy/incidents/"):
         page.goto(path)
         expect(page.locator(".quote")).to_have_text(["And it went to the wrong card.", "It was too much."])
+        check_page(page)
+
+
+def test_the_pages_of_notifications_and_autonomy(chromium, transactional_db, desk, admin, page_as):
+    desk.rule(tool="set_status", effect="allow")
+    done = desk.execute(desk.set_status())
+    page = page_as(admin)
+    for path, heading in {
+        "/notifications/": "Nothing new",
+        "/notifications/preferences/": "Slack and webhooks",
+        "/autonomy/": "Autonomy",
+        "/autonomy/ladder/": "Agents",
+        f"/autonomy/tools/{done.tool_id}/": "The record of",
+    }.items():
+        page.goto(path)
+        expect(page.get_by_role("main").get_by_role("heading", name=heading)).to_be_visible()
         check_page(page)

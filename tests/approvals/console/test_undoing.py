@@ -90,7 +90,8 @@ def test_the_status_follows_the_undo(desk, done, admin):
     assert shown() == ("Undone", "undone")
     for path in (page_of(done), page_of(second), "/review/history/", f"/autonomy/report/{done.pk}/"):
         assert "Undone" in read(desk.reviewer, path), path
-    assert "Undone" in read(admin, f"/traces/actions/{done.pk}/")
+    for path in (f"/traces/actions/{done.pk}/", "/traces/dashboard/"):
+        assert "Undone" in read(admin, path), path
 
 
 def test_an_undo_that_the_record_does_not_show_is_not_called_undone(desk, done):
