@@ -56,7 +56,7 @@ def find(*, user: User, conversation_id: UUID, agent_id: int | None = None) -> C
 def rename(*, conversation: Conversation, title: str) -> None:
     if not (title := " ".join(clean_text(title).split())) or len(title) > LONGEST_TITLE:
         raise InvalidInput(f"Give it a name of up to {LONGEST_TITLE} characters.")
-    Conversation.objects.filter(pk=conversation.pk).update(title=title)
+    Conversation.objects.filter(pk=conversation.pk).update(title=title, record_title="", record_basis=None)
 
 
 def delete(*, conversation: Conversation, actor: User | None) -> None:

@@ -19,6 +19,7 @@ from agentdesk.chat.models import Attachment, Conversation, Message, Run, Step
 from agentdesk.core.models import User
 from agentdesk.core.values import clean_text
 from agentdesk.runs import derivation
+from agentdesk.runs.playbooks import naming
 from agentdesk.runs.turns import TurnView, turns_of
 from approvals.display.presentation import Viewer
 from approvals.models import Action
@@ -78,9 +79,8 @@ def _holding(user: User, word: str) -> Q:
         steps.filter(Q(given__icontains=in_json) | Q(got__icontains=in_json)).values("run__conversation"),
         runs.filter(pk__in=actions.values("run_id")).values("conversation"),
     ]
-    return Q(
-        *(Q(pk__in=each) for each in holders), title__icontains=word, subject_label__icontains=word, _connector=Q.OR
-    )
+    named = Q(title__icontains=word) | Q(record_title__icontains=word) | Q(subject_label__icontains=word)
+    return Q(named, *(Q(pk__in=each) for each in holders), _connector=Q.OR)
 
 
 def _text_of(column: str, within: str = "$") -> Cast:
@@ -114,7 +114,7 @@ def _places(conversation: Conversation, subject_label: str) -> Iterator[Place]:
     yield Place("crosshair", "About", subject_label)
     for message in conversation.messages.all():
         yield Place("user", "Staff wrote" if message.from_staff else "You wrote", message.text)
-    yield Place("pencil", "Name", conversation.title)
+    yield Place("pencil", "Name", naming.of_conversation(Viewer(conversation.owner), conversation))
     yield from (Place("paperclip", "File", file.name) for file in conversation.files)
     turns = turns_of(conversation.owner, conversation, list(conversation.runs.all()))
     for turn in turns:

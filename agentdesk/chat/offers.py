@@ -10,6 +10,7 @@ from django.http import QueryDict
 from django.utils.crypto import salted_hmac
 
 from agentdesk.chat.models import Step
+from agentdesk.chat.showing import playbook_steps
 from agentdesk.core import live, money, outside
 from agentdesk.core.errors import Busy, Forbidden, InvalidInput, NotFound
 from agentdesk.core.expressions.currency_calls import SENT
@@ -18,7 +19,7 @@ from agentdesk.core.plain import plain
 from agentdesk.core.values import canonical, clean
 from agentdesk.runs import calls, currencies, derivation, progress
 from agentdesk.runs.origins import gather
-from agentdesk.runs.playbooks import starting
+from agentdesk.runs.playbooks import inputs, starting
 from agentdesk.runs.requests import TYPED, submitting
 from agentdesk.runs.run_state import RunState
 from approvals import gate
@@ -48,6 +49,10 @@ class Preview:
     """A sign of all that the preview showed."""
     hint: str = ""
 
+    @property
+    def is_refused(self) -> bool:
+        return self.view is not None and self.view.action.status == Status.DENIED
+
 
 class Offer:
     """The form of one step, as filled by the planner or as the user has it now."""
@@ -58,6 +63,7 @@ class Offer:
             raise Forbidden("This form is withheld: it was filled in from something that you may no longer read.")
         self.pickers: dict[str, Picker] = {}
         self._draft: Proposal | None = None
+        self.steps: list[playbook_steps.Foreseen] = []
         if step.kind == "form":
             tool = calls.tool_named(step.filled["tool"])
             self._draft = calls.proposal_for(self.state, step, tool, {})
@@ -68,7 +74,8 @@ class Offer:
                 user=self.state.user, name=step.filled["playbook"], agent_id=self.state.agent.pk
             )
             self.name, self.schema, filled = self.playbook.name, self.playbook.inputs, step.filled["inputs"]
-            self._sources = starting.picker_sources(self.playbook)
+            self._sources = inputs.picker_sources(self.playbook)
+            self.steps = playbook_steps.steps_of(self.playbook, self.state.user)
         listed = self.schema.get("properties", {})
         self.filled = {name: value for name, value in filled.items() if value != MASK and name in listed}
         self._currency = self._unread = ""
@@ -204,9 +211,7 @@ class Offer:
         """When one choice changes, what was picked from the lists that depend on it goes, and so on down."""
         while True:
             before = dict(self.arguments)
-            self.pickers = pickers.pickers_for(
-                self._sources, before, lambda tool: self._draft or calls.proposal_for(self.state, self.step, tool, {})
-            )
+            self.pickers = self._pickers_for(before)
             for name, picker in self.pickers.items():
                 others_changed = any(before.get(each) != self.filled.get(each) for each in self.pickers if each != name)
                 if (
@@ -221,6 +226,13 @@ class Offer:
                     self.arguments |= {name: kept} if kept else {}
             if self.arguments == before:
                 return
+
+    def _pickers_for(self, values: Mapping[str, Any]) -> dict[str, Picker]:
+        if draft := self._draft:
+            return pickers.pickers_for(self._sources, values, lambda tool: draft)
+        return inputs.pickers_of(
+            self.playbook, values, lambda tool: calls.proposal_for(self.state, self.step, tool, {})
+        )
 
     def _without_dropped(self, data: QueryDict) -> QueryDict:
         kept = data.copy()

@@ -19,6 +19,7 @@ urlpatterns = [
     path("chat/<uuid:pk>/files/<int:file_id>/original/", sources.original, name="original"),
     path("runs/<uuid:pk>/stop/", acting.stop, name="stop"),
     path("runs/<uuid:pk>/resume/", acting.resume, name="resume"),
+    path("runs/<uuid:pk>/again/", playbooks.offer_again, name="offer-again"),
     path("runs/<uuid:pk>/rate/", acting.rate, name="rate"),
     path("runs/<uuid:pk>/reports/<int:step_id>/", acting.report, name="report"),
     path("runs/<uuid:pk>/forms/<int:step_id>/", forms.form, name="form"),

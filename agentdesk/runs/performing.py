@@ -28,6 +28,7 @@ from agentdesk.runs import (
     progress,
     requests,
 )
+from agentdesk.runs.playbooks import naming
 from agentdesk.runs.progress import Progress
 from agentdesk.runs.run_state import RunState
 from approvals.contract.reading import Unreadable
@@ -59,6 +60,7 @@ def perform(state: RunState, step: Step) -> None:
         logger.exception("Step %s of run %s failed", step.name, step.run_id)
         outcome = Progress(StepStatus.FAILED, detail=BROKE)
     progress.save(state, step, outcome)
+    naming.note(state, step)
 
 
 def _attempt(state: RunState, step: Step) -> Progress:

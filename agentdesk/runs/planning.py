@@ -16,7 +16,8 @@ from agentdesk.planning.plans import Attachment, Done, OfferedPlaybook, OwnReque
 from agentdesk.planning.specs import AgentOptions
 from agentdesk.planning.steps import Answer
 from agentdesk.runs import calls, currencies, derivation, knowledge, lease, memory, policies, progress, requests
-from agentdesk.runs.playbooks.starting import picker_sources, usable_playbooks
+from agentdesk.runs.playbooks.inputs import picker_sources
+from agentdesk.runs.playbooks.starting import usable_playbooks
 from agentdesk.runs.run_state import RunState
 from approvals.models import Status
 from approvals.policy import rights

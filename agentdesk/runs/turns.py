@@ -198,9 +198,9 @@ class TurnView:
 
     @cached_property
     def records(self) -> list[Record]:
-        """A playbook's reads are its working, and show in its checklist."""
-        reads = [step for step in self.state.steps if step.is_live_read and not self.state.playbook_of(step)]
-        return [self._record(step) for step in reads if not self.withheld or self._stands_alone(step)]
+        """A playbook's reads are its working, and show in its timeline only."""
+        found = (self.record_of(step) for step in self.state.steps if not self.state.playbook_of(step))
+        return list(filter(None, found))
 
     @property
     def offers(self) -> list[Step]:
@@ -263,19 +263,20 @@ class TurnView:
         return bool(self.answers) and not any(step.is_offer or step.kind == "hand_over" for step in self.state.steps)
 
     @cached_property
-    def checklist(self) -> list[dict[str, Any]]:
-        """The plan, unless it is so short that the reply shows all of it."""
-        lines = [
-            {
-                **line,
-                "depth": (step.index is not None),
-                "detail": "" if self.withheld or step.action_id else step.detail,
-            }
-            for line in self.outline
-            if (step := line["step"]).kind != "answer" and not step.is_offer
-        ]
-        is_long = len(lines) > 1 and any(line["step"].kind not in ("search", "manage") for line in lines)
-        return lines if is_long and (self.rights.is_owner or not self.withheld) else []
+    def planned(self) -> list[Step]:
+        """The steps that a timeline has lines for."""
+        steps = self.state.descendants(None)
+        return [step for step in steps if step.kind != "answer" and not step.is_offer and not step.is_playbook]
+
+    @property
+    def has_timeline(self) -> bool:
+        """A plan has none if it is so short that the reply shows all of it."""
+        is_long = len(self.planned) > 1 and any(step.kind not in ("search", "manage") for step in self.planned)
+        is_worth_one = is_long or any(step.is_playbook for step in self.state.steps)
+        return is_worth_one and (self.rights.is_owner or not self.withheld)
+
+    def record_of(self, step: Step) -> Record | None:
+        return self._record(step) if step.is_live_read and (not self.withheld or self._stands_alone(step)) else None
 
     def _status_of(self, step: Step) -> str:
         """A step's row stays `done` when its write is undone, since later steps were worked out from its result."""
@@ -295,13 +296,17 @@ class TurnView:
 
     def _rollback(self, playbook: Step) -> Rollback:
         """Where its own words are withheld, the actions' rows still tell which writes stand."""
-        result = playbook.result
-        if not self.withheld:
-            return Rollback(playbook, playbook.detail, result.get("undone", []), result.get("not_undone", []))
-        views = {view.action.key: view for view in self.actions}
+        result, views = playbook.result, {view.action.key: view for view in self.actions}
         writes = [views[key] for key in result.get("seen", []) if key in views]
         undone = [view.summary for view in writes if view.is_undone]
-        return Rollback(playbook, "", undone, [view.summary for view in writes if not view.is_undone])
+        standing = [view.summary for view in writes if not view.is_undone]
+        if self.withheld:
+            return Rollback(playbook, "", undone, standing)
+        # A person may since have undone what the rollback could not.
+        since = [f"{summary.rstrip('.')}." for summary in undone if summary not in standing]
+        left = [line for line in result.get("not_undone", []) if not line.startswith(tuple(since))]
+        stored = result.get("undone", [])
+        return Rollback(playbook, playbook.detail, [*stored, *(line for line in since if line not in stored)], left)
 
     def _stands_alone(self, read: Step) -> bool:
         """A read by the user's own words owes nothing to the rest of its turn."""

@@ -39,7 +39,7 @@ class Share:
 
 def shares_of(scope: Scope, records: Sequence[Identity]) -> list[Share]:
     shares = []
-    for limit_id, definition, spec in _limits_for(scope.variables["tool"]["name"]):
+    for limit_id, definition, spec in limits_for(scope.variables["tool"]["name"]):
         try:
             if spec.applies(scope.variables) and (spec.when is None or scope.holds(spec.when)):
                 amount = amount_of(spec, scope)
@@ -50,7 +50,7 @@ def shares_of(scope: Scope, records: Sequence[Identity]) -> list[Share]:
 
 
 @snapshot.kept
-def _limits_for(tool_name: str) -> list[tuple[int, str, LimitSpec]]:
+def limits_for(tool_name: str) -> list[tuple[int, str, LimitSpec]]:
     rows = query("SELECT id, definition::text FROM approvals_limit ORDER BY name")
     limits = [(pk, definition, LimitSpec.model_validate_json(definition)) for pk, definition in rows]
     return [limit for limit in limits if limit[2].tool is None or tool_name in limit[2].tool]

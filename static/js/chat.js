@@ -95,6 +95,8 @@ document.addEventListener("DOMContentLoaded", () => {
     live.addEventListener("htmx:afterRequest", ({ detail }) => {
       if (detail.xhr.status === 204 && live.lastElementChild.contains(detail.elt)) following = true;
     });
+    // What the person unfolds stays where it is.
+    live.addEventListener("click", ({ target }) => target.closest("summary") && (following = false));
     new ResizeObserver(() => following && !isFillingIn() && scrollTo(0, page.scrollHeight)).observe(live);
   }
 

@@ -388,7 +388,7 @@ def test_a_rolled_back_plan_shows_what_was_undone_and_what_stands(chat, api, rea
     reply, page = read(chat.decide(chat.actions(run, status="awaiting_review")[0]))
     statuses = {step["id"]: step["status"] for step in reply["steps"]}
     assert statuses == {"order": "done", "hold": "undone", "refund": "done", "check": "failed"}
-    assert "Set status Undone Refund order Done" in page
+    assert re.search(r"Set status: ORD-1[^.]*? Undone .* Refund order: ORD-1, amount \S+ Not undone", page)
     assert (
         reply["answer"].split("\n\n")[0].endswith("status held: Undone. It was carried out. It has since been undone.")
     )

@@ -272,7 +272,7 @@ def test_a_follow_up_in_words_of_its_own_keeps_the_topic(talk):
 
     turn = talk.say("and stools?")
 
-    assert (turn.grounding, "five years" in turn.answer, turn.checklist) == ("closest", True, [])
+    assert (turn.grounding, "five years" in turn.answer, turn.has_timeline) == ("closest", True, False)
     assert talk.say("who won the world cup").grounding == "none"
 
 

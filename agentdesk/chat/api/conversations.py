@@ -13,6 +13,7 @@ from agentdesk.chat.models import Conversation
 from agentdesk.core.api.views import ApiView, idempotent
 from agentdesk.core.models import User
 from agentdesk.runs import derivation
+from agentdesk.runs.playbooks import naming
 from approvals.display.presentation import Viewer
 from approvals.models import Channel
 
@@ -25,9 +26,12 @@ class ConversationRequest(serializers.Serializer[Any]):
 class ConversationReply(serializers.Serializer[Any]):
     id = serializers.UUIDField()
     agent = serializers.CharField(source="agent_name")
-    title = serializers.CharField()
+    title = serializers.SerializerMethodField()
     subject = serializers.SerializerMethodField()
     created_at = serializers.DateTimeField()
+
+    def get_title(self, conversation: Conversation) -> str:
+        return conversation.title and naming.of_conversation(self.context["viewer"], conversation)
 
     def get_subject(self, conversation: Conversation) -> str:
         return derivation.subject_label(self.context["viewer"], conversation)

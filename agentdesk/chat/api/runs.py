@@ -13,6 +13,7 @@ from agentdesk.chat.models import Run, RunStatus, Step
 from agentdesk.core.api.views import ApiView
 from agentdesk.core.errors import Forbidden, NotFound
 from agentdesk.runs import control
+from agentdesk.runs.playbooks import unfinished
 from agentdesk.runs.turns import TurnView, turns_of
 from approvals.text.wording import label
 from retrieval.answers import Grounding
@@ -72,6 +73,9 @@ class RunReply(serializers.Serializer[Any]):
     reports = RunReport(many=True)
     undone = serializers.ListField(child=serializers.CharField())
     not_undone = serializers.ListField(child=serializers.CharField())
+    undo_first = serializers.ListField(
+        child=serializers.UUIDField(), help_text="Actions that an unfinished run left on the record, latest first."
+    )
 
 
 class _OfRun(ApiView):
@@ -86,11 +90,14 @@ class _OfRun(ApiView):
         asked = [
             {"name": "", "label": each, "message": each} for step in turn.questions for each in step.filled["choices"]
         ]
+        obstructions = unfinished.in_the_way(turn)
+        earlier = [unfinished.WARNING] if any(not run.is_cleared for each in obstructions for run in each.runs) else []
         body = {
             **{name: getattr(run, name) for name in ("id", "candidates")},
             **{name: getattr(turn, name) for name in ("goal", "answer", "grounding", "reports")},
             "choices": [*turn.choices, *asked],
-            "warnings": [*turn.warnings, *doubts, *gaps],
+            "warnings": [*turn.warnings, *doubts, *gaps, *earlier],
+            "undo_first": [pk for each in obstructions for pk in each.to_undo],
             "undone": [line for rollback in turn.rollbacks for line in rollback.undone],
             "not_undone": [line for rollback in turn.rollbacks for line in rollback.not_undone],
             "status": _status(turn),

@@ -19,6 +19,10 @@ class Conversation(models.Model):
     agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="conversations")
     agent_name = models.CharField(max_length=150)
     title = models.CharField(max_length=120, blank=True)
+    record_title = models.CharField(
+        max_length=120, blank=True, default="", db_default="", help_text="Its title, with its record's live name."
+    )
+    record_basis = models.JSONField(null=True, help_text="The read that gave that name, as a stored Basis.")
     key = models.CharField(max_length=200, blank=True, help_text="Starting again under this key finds this one.")
     subject = models.JSONField(null=True, help_text="The record that it is fixed to, as it was read at the start.")
     subject_label = models.TextField(blank=True)

@@ -4,8 +4,10 @@ import uuid
 from typing import Any
 
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex, OpClass
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Cast
 from django.utils import timezone
 from django.utils.functional import cached_property
 
@@ -95,6 +97,10 @@ class StepStatus(models.TextChoices):
 OPEN_STEPS = (StepStatus.PENDING, StepStatus.WAITING, StepStatus.UNDOING)
 
 
+FILLED = Cast("filled", models.JSONField())
+"""A step's `filled`, in a form that can be searched."""
+
+
 class Step(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
     parent = models.ForeignKey(
@@ -128,6 +134,9 @@ class Step(models.Model):
 
     class Meta:
         ordering = ["pk"]
+        indexes = [
+            GinIndex(OpClass(FILLED, name="jsonb_path_ops"), condition=Q(kind="playbook"), name="playbook_starts")
+        ]
 
     def __str__(self) -> str:
         return self.title

@@ -8,7 +8,9 @@ from typing import Any
 from django.db.models import Prefetch
 
 from agentdesk.chat.models import Attachment, Conversation, Handover, Message
+from agentdesk.chat.showing.timeline import Timeline
 from agentdesk.core.models import User
+from agentdesk.runs.playbooks import unfinished
 from agentdesk.runs.turns import TurnView, turns_of
 
 
@@ -52,11 +54,14 @@ def _pieces(turn: TurnView, said: list[Piece]) -> list[Piece]:
         *(Piece("report", step.started_at or start, step) for step in turn.reports),
         *(Piece("answer", answer.step.started_at or start, answer) for answer in turn.answers_beside_cards),
     ]
-    return [
+    plan = Timeline(turn) if turn.has_timeline else None
+    pieces = [
         opening,
-        *([Piece("plan", start, turn.checklist)] if turn.checklist else []),
+        *([Piece("plan", start, plan)] if plan else []),
         *sorted(happened, key=lambda piece: piece.at),
+        *(Piece("unfinished", start, each) for each in unfinished.in_the_way(turn)),
         *(Piece("closed_form", start, step) for step in turn.closed_forms),
         *(Piece("offer", start, step) for step in turn.offers),
         *(Piece("rollback", start, rollback) for rollback in turn.rollbacks),
     ]
+    return [piece for piece in pieces if not (plan and plan.holds(piece.thing))]

@@ -39,7 +39,10 @@ def preview(request: HttpRequest, pk: UUID, step_id: int) -> HttpResponse:
     step = offers.find(user=viewer(request), run_id=pk, step_id=step_id)
     offer = offers.Offer(step, request.POST)
     offer.keep_edits()
-    return render(request, "chat/form_update.html", {"step": step, "offer": offer, "preview": offer.preview()})
+    response = render(request, "chat/form_update.html", {"step": step, "offer": offer, "preview": offer.preview()})
+    if step.kind == "playbook":  # The thread tells of an unfinished run on the record that is now chosen.
+        response["HX-Trigger"] = "live:chat"
+    return response
 
 
 @require_POST

@@ -1,5 +1,6 @@
 """Starting playbooks on time. After an outage a schedule runs once, and not once for every time that it missed."""
 
+from cronsim import CronSim
 from django.db import transaction
 from django.db.models.functions import Now
 from django.utils import timezone
@@ -60,3 +61,7 @@ def _start(schedule: Schedule) -> None:
         started_by="its schedule",
         barred=schedule.playbook.set_up_by,
     )
+
+
+def in_words(schedule: Schedule) -> str:
+    return f"{CronSim(schedule.cron, schedule.next_at).explain()} ({schedule.timezone.replace('_', ' ')})"

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from agentdesk.chat.models import Conversation, Playbook, Run
+from agentdesk.chat.models import Conversation, Playbook, Run, Step
+from agentdesk.chat.models.runs import FILLED
 from agentdesk.core import live, locks, snapshot
 from agentdesk.core.errors import NotFound
 from agentdesk.core.models import User
@@ -14,6 +16,8 @@ from agentdesk.core.plain import NO_ACCESS, Explained
 from agentdesk.core.values import clean_text
 from agentdesk.planning.steps import Start
 from agentdesk.runs import control, progress
+from agentdesk.runs.playbooks import naming
+from agentdesk.runs.playbooks.inputs import record_of
 from agentdesk.runs.run_state import playbook_named
 from approvals.models import Agent, Channel
 from approvals.policy import rights
@@ -21,7 +25,6 @@ from approvals.text import wording
 from approvals.text.basis import Basis
 from approvals.text.origins import Origin
 from connectors import arguments
-from connectors.finding import tool_named
 from connectors.models import Tool
 
 
@@ -55,16 +58,9 @@ def find(*, user: User, name: str, agent_id: int | None = None) -> Playbook:
     return playbook
 
 
-def picker_sources(playbook: Playbook) -> dict[str, tuple[str, str]]:
-    """An input has the `options` of the first argument that it is passed to as it is."""
-    inputs = {f"inputs.{name}": name for name in playbook.inputs.get("properties", {})}
-    found: dict[str, tuple[str, str]] = {}
-    for step in playbook.steps:
-        tool = tool_named(step["tool"]) if "tool" in step else None
-        for argument, shape in step.get("arguments", {}).items():
-            if tool and isinstance(shape, str) and shape in inputs and argument in tool.contract.get("options", {}):
-                found.setdefault(inputs[shape], (tool.name, argument))
-    return found
+def latest_runs(user: User) -> QuerySet[Run]:
+    started = Step.objects.alias(json=FILLED).filter(kind="playbook", json__contains={"offer": False})
+    return control.own_runs(user).filter(Exists(started.filter(run=OuterRef("pk")))).order_by("-created_at")
 
 
 def checked_inputs(playbook: Playbook, inputs: Any) -> dict[str, Any]:
@@ -91,13 +87,14 @@ def start(
         locks.lock([f"playbook:{user.pk}:{key}"])
         if earlier := control.own_runs(user).filter(key=key).first():
             return earlier
-    if not as_form:
-        checked_inputs(playbook, inputs)
-    title = wording.label(playbook.name)
+    record = {} if as_form else record_of(playbook, checked_inputs(playbook, inputs))
+    title, named = wording.label(playbook.name), naming.title(playbook.name, record)
     if conversation is None:
         conversation = Conversation.objects.create(
-            owner=user, agent=playbook.agent, agent_name=playbook.agent.name, title=title[:120]
+            owner=user, agent=playbook.agent, agent_name=playbook.agent.name, title=named
         )
+    elif conversation.title == naming.title(playbook.name, {}):
+        Conversation.objects.filter(pk=conversation.pk).update(title=named)
     text = f"{'Fill in' if as_form else 'Run'} the playbook “{title}”{started_by and f', started by {started_by}'}."
     run = control.start(conversation, text=text, channel=Channel.PLAYBOOK, barred=barred)
     run.key, run.round, run.plans_again, run.goal = key, 1, False, playbook.description
