@@ -48,6 +48,9 @@ class Places:
         """None for someone who takes no conversations over."""
         return handover.queue(self.user).count() if handover.is_staff(self.user) else None
 
+    def audits(self) -> bool:
+        return bool(Viewer(self.user).audited_ids)
+
     def autonomy(self) -> bool:
         return self.user.may_audit or bool(Standing.of(self.user.pk).tool_ids)
 

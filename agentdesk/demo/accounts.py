@@ -26,6 +26,7 @@ ACCOUNTS = {
         Account("requester", "chats and asks for actions", "/"),
         Account("reviewer", "approves or rejects them", "/review/"),
         Account("reviewer2", "gives a second approval", "/review/"),
+        Account("auditor", "reads what was sent and returned", "/traces/dashboard/"),
         Account("admin", "edits tools, grants and rules", "/admin/"),
     )
 }
@@ -49,7 +50,7 @@ def generate_passwords() -> None:
 
 
 def describe() -> list[str]:
-    """A line for each account. Comparing hashes first spares a warm start four slow password checks."""
+    """A line for each account. Comparing hashes first spares a warm start five slow password checks."""
     kept = json.loads(_file().read_text()) if _file().exists() else {}
     users = {user.username: user for user in sample_users()}
     lines = []

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,15 @@ from django.db import transaction
 
 from agentdesk.core import audit
 from agentdesk.core.errors import Conflict, Unavailable
-from agentdesk.core.models import AuditEvent
+from agentdesk.core.models import AuditEvent, User
 from agentdesk.demo import accounts
-from agentdesk.demo.accounts import sample_users
+from agentdesk.demo.clock import set_back
 from agentdesk.planning.providers.specs import from_shorthand
 from agentdesk.workspace.applying import apply_data, apply_file
 from approvals import gate
+from approvals.actions.decisions import decide
 from approvals.gate.proposals import Proposal
-from approvals.models import Agent, Channel
+from approvals.models import Action, Agent, Channel, Status
 from connectors.models import Tool
 from retrieval.audit.golden import save_question
 from retrieval.files import files_in
@@ -74,36 +76,55 @@ def _apply_workspace() -> None:
     audit.record(_APPLIED, actor=None)
 
 
-REQUESTS: list[tuple[str, str, dict[str, Any]]] = [
-    (
-        "Refund $45.50 on ORD-3001, the lamp's switch does not work",
-        "refund_order",
-        {"order_id": "ORD-3001", "amount_cents": 4550, "reason": "The lamp's switch does not work"},
-    ),
-    (
-        "Refund $640 on ORD-3005, one of the two desks came with a split top",
-        "refund_order",
-        {"order_id": "ORD-3005", "amount_cents": 64000, "reason": "One of the two desks came with a split top"},
-    ),
-    ("Send DRF-401, they are waiting for their receipt", "send_email", {"draft_id": "DRF-401"}),
-    ("Close TCK-304, the insurer has had our report", "close_ticket", {"ticket_id": "TCK-304"}),
+def _refund(order: str, cents: int, why: str) -> tuple[str, dict[str, Any], str]:
+    arguments = {"order_id": order, "amount_cents": cents, "reason": why.capitalize()}
+    return "refund_order", arguments, f"Refund ${cents / 100:.2f} on {order}, {why}".replace(".00", "")
+
+
+# How many minutes ago, who asked, and for what.
+REQUESTS: list[tuple[int, str, tuple[str, dict[str, Any], str]]] = [
+    (310, "requester", _refund("ORD-3001", 4550, "the lamp's switch does not work")),
+    (245, "requester", _refund("ORD-3005", 64000, "one of the two desks came with a split top")),
+    (190, "requester", ("send_email", {"draft_id": "DRF-401"}, "Send DRF-401, they are waiting for their receipt")),
+    (135, "requester", ("close_ticket", {"ticket_id": "TCK-304"}, "Close TCK-304, the insurer has had our report")),
+    (95, "phone-desk", _refund("ORD-3019", 57600, "the carrier lost the desk, and they take the rest as credit")),
+    (40, "web-desk", _refund("ORD-3027", 15500, "one of the three printers was taken out of the parcel")),
+    (12, "phone-desk", _refund("ORD-3023", 1999, "express delivery is running two days late")),
 ]
+_HALF_APPROVED = "ORD-3019"
 
 
 def seed_inbox() -> None:
     """They pass the gate like any other. Each has a key, so seeding again after an interruption adds none twice."""
-    requester, agent = sample_users().get(username="requester"), Agent.objects.get(name="desk")
-    for number, (text, tool, arguments) in enumerate(REQUESTS):
-        proposal = Proposal(
+    people = User.objects.filter(attributes__sample=True).in_bulk(field_name="username")
+    with set_back() as clock:
+        for number, (minutes, name, request) in enumerate(REQUESTS):
+            clock.behind = timedelta(minutes=minutes)
+            action = propose(people[name], *request, key=f"demo-inbox-{number}")
+            if _HALF_APPROVED in action.arguments.values() and action.status == Status.AWAITING_REVIEW:
+                clock.wait(30)
+                comment = "The carrier has confirmed the loss."
+                decide(
+                    action_id=action.pk,
+                    user=people["reviewer2"],
+                    verdict="approve",
+                    digest=action.digest,
+                    comment=comment,
+                )
+
+
+def propose(requester: User, tool: str, arguments: dict[str, Any], text: str, key: str) -> Action:
+    return gate.propose(
+        Proposal(
             requester=requester,
-            agent=agent,
+            agent=Agent.objects.get(name="desk"),
             tool=Tool.objects.select_related("connector").get(name=tool),
             arguments=arguments,
             channel=Channel.API,
             request_text=text,
-            key=f"demo-inbox-{number}",
+            key=key,
         )
-        gate.propose(proposal)
+    )
 
 
 _MODEL_NAME = "demo"

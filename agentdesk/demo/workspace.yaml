@@ -1,15 +1,19 @@
 # The demo's workspace. It is an ordinary workspace file, and everything in it is sample data.
 
-groups: [support, finance]
+groups: [support, finance, audit]
 
 users:
   - {username: requester, email: requester@example.com, groups: [support], attributes: {sample: true}}
   - {username: reviewer, email: reviewer@example.com, groups: [finance], attributes: {sample: true}}
   - {username: reviewer2, email: reviewer2@example.com, groups: [finance], attributes: {sample: true}}
+  - {username: auditor, email: auditor@example.com, auditor: true, groups: [audit], attributes: {sample: true}}
   - {username: admin, email: admin@example.com, admin: true, attributes: {sample: true}}
+  # Colleagues of the requester, who appear in the inbox and in the sample history.
+  - {username: phone-desk, first_name: Phone, last_name: desk, groups: [support], attributes: {sample: true}}
+  - {username: web-desk, first_name: Web, last_name: desk, groups: [support], attributes: {sample: true}}
 
 collections:
-  - {name: policies, read_by: [support, finance]}
+  - {name: policies, read_by: [support, finance, audit]}
   - {name: finance, read_by: [finance]}
 
 connectors:
@@ -34,6 +38,7 @@ tools:
       properties:
         order_id: &order_id {type: string, title: Order, pattern: "^ORD-[0-9]+$"}
     used_by: [support, finance]
+    audited_by: [audit]
     not_found: There is no order {{ args.order_id }}.
     summary: Look up order {{ args.order_id }}
     says: >-
@@ -57,6 +62,7 @@ tools:
         customer_id: &customer_id {type: string, title: Customer, pattern: "^CUS-[0-9]+$"}
         status: {type: string, enum: [processing, on_hold, shipped, delivered, cancelled]}
     used_by: [support, finance]
+    audited_by: [audit]
     says: "{{ size(result) == 1 ? '1 order matches' : string(size(result)) + ' orders match' }}."
     options: &a_customer
       customer_id: {tool: list_customers, value: item.id, label: "{{ item.name }} ({{ item.id }})"}
@@ -76,6 +82,7 @@ tools:
         reason: &reason {type: string, maxLength: 500}
     used_by: [support]
     reviewed_by: [finance]
+    audited_by: [audit]
     state:
       order:
         tool: get_order
@@ -103,6 +110,7 @@ tools:
       properties: {order_id: *order_id, reason: *reason}
     used_by: [support]
     reviewed_by: [finance]
+    audited_by: [audit]
     state:
       order: {tool: get_order, arguments: {order_id: args.order_id}, watch: [status, total_cents, refunded_cents]}
     requires:
@@ -129,6 +137,7 @@ tools:
         address: {type: string, minLength: 5, maxLength: 200}
     used_by: [support]
     reviewed_by: [finance]
+    audited_by: [audit]
     state:
       order: {tool: get_order, arguments: {order_id: args.order_id}, watch: [status, address]}
     requires: [*not_shipped]
@@ -150,6 +159,7 @@ tools:
       properties: {order_id: *order_id}
     used_by: [support]
     reviewed_by: [finance]
+    audited_by: [audit]
     state: &order_status
       order: {tool: get_order, arguments: {order_id: args.order_id}, watch: [status]}
     requires:
@@ -168,6 +178,7 @@ tools:
     parameters: *one_order
     used_by: [support, finance]   # So that a reviewer can undo a hold.
     reviewed_by: [finance]
+    audited_by: [audit]
     state: *order_status
     requires:
       - {that: state.order.status == 'on_hold', message: The order is not on hold.}
@@ -586,6 +597,7 @@ tools:
       properties:
         invoice_id: &invoice_id {type: string, title: Invoice, pattern: "^INV-[0-9]+$"}
     used_by: [support, finance]
+    audited_by: [audit]
     not_found: There is no invoice {{ args.invoice_id }}.
     says: "{{ result.id }}, from {{ result.supplier }}, is for {{ money_cents(result.amount_cents) }} and has been {{ result.status }}. It is due on {{ result.due_on }}."
     options: &an_invoice
@@ -602,6 +614,7 @@ tools:
       properties:
         status: {type: string, enum: [received, matched, paid]}
     used_by: [support, finance]
+    audited_by: [audit]
 
   - name: get_purchase_order
     connector: store
@@ -615,6 +628,7 @@ tools:
       properties:
         purchase_order_id: {type: string, title: Purchase order, pattern: "^PO-[0-9]+$"}
     used_by: [support, finance]
+    audited_by: [audit]
     says: "{{ result.id }}, with {{ result.supplier }}, is for {{ money_cents(result.total_cents) }}. The goods have {{ result.goods_received ? '' : 'not ' }}been received."
 
   - name: match_invoice
@@ -626,6 +640,7 @@ tools:
     parameters: *one_invoice
     used_by: [support]
     reviewed_by: [finance]
+    audited_by: [audit]
     state:
       invoice: &invoice {tool: get_invoice, arguments: &of_invoice {invoice_id: args.invoice_id}}
       purchase: {tool: get_purchase_order, arguments: {purchase_order_id: state.invoice.purchase_order_id}}
@@ -649,6 +664,7 @@ tools:
     parameters: *one_invoice
     used_by: [support]
     reviewed_by: [finance]
+    audited_by: [audit]
     state: {invoice: *invoice}
     requires:
       - &matched {that: state.invoice.status == 'matched', message: "The invoice is {{ state.invoice.status }}, not matched."}
@@ -671,6 +687,7 @@ tools:
         amount_cents: {type: integer, minimum: 1, format: cents}
     used_by: [support]
     reviewed_by: [finance]
+    audited_by: [audit]
     state: {invoice: *invoice}
     requires:
       - *matched
@@ -696,6 +713,7 @@ tools:
         payment_id: {type: string, title: Payment, pattern: "^INV-[0-9]+-P[0-9]+$"}
     used_by: [support]
     reviewed_by: [finance]
+    audited_by: [audit]
     state: {invoice: *invoice}
     let:
       scheduled: state.invoice.payments.filter(p, p.status == 'scheduled')

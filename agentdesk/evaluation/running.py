@@ -10,6 +10,7 @@ from typing import Any
 
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.models import User
+from agentdesk.core.serving import served
 from agentdesk.evaluation import playing, scratch, suites, targets
 from agentdesk.evaluation.judging import judge
 from agentdesk.planning.providers.specs import from_shorthand
@@ -34,7 +35,7 @@ def run_suite(
     if not isinstance(target, targets.Ledgered) and any(task.expect.ledger is not None for task in loaded.spec.tasks):
         raise InvalidInput(f"A task expects a `ledger`, and the target {loaded.spec.target} has no ledger() method.")
     trials = []
-    with targets.served(target) as url:
+    with served(target.app) as url:
         workspace = scratch.disarmed(loaded.workspace, url)
         prepare(loaded, workspace)
         for model, way in product(models, ways):

@@ -1,14 +1,10 @@
 """Stand-ins for the systems that a suite's tools call."""
 
 import copy
-import socket
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
-import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -82,18 +78,3 @@ def merged(state: Any, patch: Any) -> Any:
     if not (isinstance(state, Mapping) and isinstance(patch, Mapping)):
         return patch
     return {**state, **{name: merged(state.get(name), value) for name, value in patch.items()}}
-
-
-@contextmanager
-def served(target: Target) -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(
-            uvicorn.Config(target.app, lifespan="off", ws="none", log_config=None, access_log=False)
-        )
-        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        finally:
-            server.should_exit = server.force_exit = True
-            thread.join(5)

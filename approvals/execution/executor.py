@@ -39,10 +39,11 @@ def execute(action_id: UUID | str) -> None:
     """Take the action as far as it can go now. Harmless for an action that is not due, or that another worker has."""
     with snapshot.pinned(), ExitStack() as job:
         if action := claiming.claim(action_id, job):
-            _work_on(action)
+            work_on(action)
 
 
-def _work_on(action: Action) -> None:
+def work_on(action: Action) -> None:
+    """For an action that this process has claimed."""
     try:
         with action.ticket.renewing():
             _advance(action)

@@ -5,7 +5,7 @@ from agentdesk.core.errors import Conflict
 from agentdesk.core.models import User
 from agentdesk.demo import install
 from agentdesk.workspace.applying import apply_data
-from approvals.models import Action
+from approvals.models import Action, Decision
 from connectors.models import Tool
 from retrieval.models import Document
 
@@ -30,9 +30,10 @@ def test_an_interrupted_first_run_is_finished_and_later_ones_keep_what_was_edite
         start()
 
     passwords = start()
-    assert list(passwords) == ["requester", "reviewer", "reviewer2", "admin"]
+    assert list(passwords) == ["requester", "reviewer", "reviewer2", "auditor", "admin"]
     assert all(authenticate(username=name, password=password) for name, password in passwords.items())
     assert list(Action.objects.values_list("status", flat=True)) == ["awaiting_review"] * len(install.REQUESTS)
+    assert Decision.objects.count() == 1
     assert Document.objects.count() == len(list(install.DOCUMENTS.glob("*/*.md")))
 
     apply_data({"tools": [{"name": "get_order", "description": "Edited."}]})

@@ -1,7 +1,8 @@
 import pytest
 
+from agentdesk.core.serving import served
 from agentdesk.demo.scratch import ScratchStore
-from agentdesk.evaluation import playing, running, scratch, suites, targets
+from agentdesk.evaluation import playing, running, scratch, suites
 from agentdesk.evaluation.judging import judge
 from tests.support.lasting import lasting_rows
 
@@ -9,7 +10,7 @@ from tests.support.lasting import lasting_rows
 @pytest.fixture(scope="session")
 def store(tmp_path_factory):
     target = ScratchStore(tmp_path_factory.mktemp("store"))
-    with targets.served(target) as url:
+    with served(target.app) as url:
         yield target, url
     target.close()
 

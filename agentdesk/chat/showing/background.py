@@ -36,7 +36,7 @@ class Background:
 def background_of(view: ActionView) -> Background | None:
     """Nothing that was said later is shown: a review is no window on the rest of a conversation."""
     action, user = view.action, view.viewer.user
-    if action.run_id is None or not view.viewer.standing.oversees(action):
+    if action.run_id is None or not view.viewer.reads_as_reviewer(action):
         return None
     run = Run.objects.select_related("conversation__owner", "conversation__agent").filter(pk=action.run_id).first()
     if run is None:

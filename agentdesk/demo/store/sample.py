@@ -77,8 +77,8 @@ def sample_state() -> State:
         "supplier": [
             {"id": id_, "name": name, "bank_account_open": id_ != "SUP-3"} for id_, name in _SUPPLIERS.items()
         ],
-        "invoice": [_invoice(number, supplier, cents) for number, supplier, cents, _, _ in _INVOICES],
-        "purchase_order": [_purchase_order(*row[:2], *row[3:]) for row in _INVOICES],
+        "invoice": [sample_invoice(number, supplier, cents) for number, supplier, cents, _, _ in _INVOICES],
+        "purchase_order": [sample_purchase_order(*row[:2], *row[3:]) for row in _INVOICES],
     }
     return {kind: {record["id"]: record for record in records} for kind, records in kinds.items()}
 
@@ -153,7 +153,7 @@ def _draft(customer: Record) -> Record:
     }
 
 
-def _invoice(number: int, supplier_id: str, amount_cents: int) -> Record:
+def sample_invoice(number: int, supplier_id: str, amount_cents: int) -> Record:
     return {
         "id": f"INV-{number}",
         "status": "received",
@@ -166,7 +166,7 @@ def _invoice(number: int, supplier_id: str, amount_cents: int) -> Record:
     }
 
 
-def _purchase_order(number: int, supplier_id: str, total_cents: int, goods_received: bool) -> Record:
+def sample_purchase_order(number: int, supplier_id: str, total_cents: int, goods_received: bool) -> Record:
     return {
         "id": f"PO-{number - 3000}",
         "supplier": _SUPPLIERS[supplier_id],

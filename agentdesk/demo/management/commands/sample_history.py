@@ -1,4 +1,3 @@
-import os
 from typing import Any
 
 from django.conf import settings
@@ -10,11 +9,11 @@ from agentdesk.demo import history
 
 
 class Command(commands.Command):
-    help = "Fill the running demo with sample history, so that the autonomy pages can be tried at once."
+    help = "Fill the running demo with nine weeks of sample history, for the dashboard and the autonomy pages."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if not (store_url := home.load_services(settings.HOME).get("store_url")):
+        if not home.load_services(settings.HOME).get("store_url"):
             raise Conflict("Sample history is only for the demo. Start it with `agentdesk up --demo`.")
-        os.environ["AGENTDESK_DEMO_STORE_URL"] = store_url
         history.add(self.stdout.write)
-        self.stdout.write(f"Done. Sign in as admin, and open {settings.PUBLIC_URL}/autonomy/ladder/")
+        self.stdout.write(f"Done. Sign in as auditor, and open {settings.PUBLIC_URL}/traces/dashboard/")
+        self.stdout.write(f"As admin, {settings.PUBLIC_URL}/autonomy/ladder/ shows what could run alone.")
