@@ -1,3 +1,4 @@
 """The sample store and the sample workspace."""
 
 STORE_DATA = "demo-store"
+HISTORY_DAYS = 63

@@ -18,7 +18,7 @@ from agentdesk.core import audit
 from agentdesk.core.errors import Conflict
 from agentdesk.core.models import AuditEvent, User
 from agentdesk.core.serving import served
-from agentdesk.demo import STORE_DATA
+from agentdesk.demo import HISTORY_DAYS, STORE_DATA
 from agentdesk.demo.clock import Clock, set_back
 from agentdesk.demo.install import propose
 from agentdesk.demo.store.app import create_app
@@ -32,7 +32,6 @@ from approvals.models import Action, Status
 from approvals.models.actions import UNSENT
 
 MARK = "Sample history, made up by the demo."
-DAYS = 63
 _ADDED, _KEY = "demo.history", "demo-history-"
 _WEEKDAYS = (1.2, 1.1, 1, 1, 0.85, 0.25, 0.15)
 _REJECTIONS = {
@@ -79,8 +78,8 @@ def add(report: Callable[[str], None]) -> None:
 def _starts(count: int) -> list[datetime]:
     """In office hours, mostly on weekdays, and a little more often as the weeks go by."""
     rng, now = Random(0), datetime.now(UTC)
-    days = [now.replace(hour=0, minute=0) - timedelta(days=back) for back in range(DAYS)]
-    weights = [_WEEKDAYS[day.weekday()] * (1.5 - back / DAYS / 2) for back, day in enumerate(days)]
+    days = [now.replace(hour=0, minute=0) - timedelta(days=back) for back in range(HISTORY_DAYS)]
+    weights = [_WEEKDAYS[day.weekday()] * (1.5 - back / HISTORY_DAYS / 2) for back, day in enumerate(days)]
     drawn = (day + timedelta(hours=rng.triangular(8, 17, 10)) for day in rng.choices(days, weights, k=count * 2))
     return sorted([moment for moment in drawn if moment < now - timedelta(minutes=10)][:count])
 
@@ -93,7 +92,7 @@ def _in_the_past() -> Iterator[tuple[Database, Clock]]:
         served(create_app(store)) as url,
         patch.dict(os.environ, AGENTDESK_DEMO_STORE_URL=url),
         # The workers live in the present, and would expire whatever waits here.
-        patch.object(settings, "ACTION_EXPIRY_SECONDS", timedelta(days=3 * DAYS).total_seconds()),
+        patch.object(settings, "ACTION_EXPIRY_SECONDS", timedelta(days=3 * HISTORY_DAYS).total_seconds()),
         # Nobody is told of what happened weeks ago.
         patch("agentdesk.notifications.news.notify"),
         set_back() as clock,
@@ -112,7 +111,7 @@ class _Scene:
 
     def play(self, number: int, story: Story) -> None:
         for kind, record in story.records.items():
-            self.store.put(kind, {**record, "archived": True})
+            self.store.put(kind, {**record, "sample_history": True})
         [(kind, record), *_] = story.records.items()
         for place, request in enumerate(story.requests):
             key = f"{_KEY}{number}-{place}"

@@ -11,7 +11,7 @@ from django.db import transaction
 from agentdesk.core import audit
 from agentdesk.core.errors import Conflict, Unavailable
 from agentdesk.core.models import AuditEvent, User
-from agentdesk.demo import accounts
+from agentdesk.demo import HISTORY_DAYS, accounts
 from agentdesk.demo.clock import set_back
 from agentdesk.planning.providers.specs import from_shorthand
 from agentdesk.workspace.applying import apply_data, apply_file
@@ -35,13 +35,15 @@ _APPLIED, _INDEXED, _SEEDED = "demo.applied", "demo.indexed", "demo.seeded"
 def install(store_url: str, report: Callable[[str], None]) -> None:
     """Each stage ends with an audit event and never runs again, so whatever an admin changes afterwards stays."""
     done = set(AuditEvent.objects.filter(kind__in=(_APPLIED, _INDEXED, _SEEDED)).values_list("kind", flat=True))
-    if _APPLIED not in done:
-        report("Adding the sample workspace.")
-        _apply_workspace()
-    if _INDEXED not in done:
-        report("Indexing the sample documents. The first run downloads the embedding model.")
-        index_documents(report)
-        audit.record(_INDEXED, actor=None)
+    with set_back() as clock:  # The rules and documents are older than any sample action that rests on them.
+        clock.behind = timedelta(days=HISTORY_DAYS + 1)
+        if _APPLIED not in done:
+            report("Adding the sample workspace.")
+            _apply_workspace()
+        if _INDEXED not in done:
+            report("Indexing the sample documents. The first run downloads the embedding model.")
+            index_documents(report)
+            audit.record(_INDEXED, actor=None)
     if _SEEDED not in done:
         seed_inbox()
         audit.record(_SEEDED, actor=None)
@@ -50,6 +52,7 @@ def install(store_url: str, report: Callable[[str], None]) -> None:
     for line in ["Sample accounts (the sign-in page also enters them with one click):", *accounts.describe()]:
         report(line)
     report(f"The sample store is at {store_url}")
+    report("To fill the dashboard with weeks of sample work, run `agentdesk sample_history`.")
 
 
 def index_documents(report: Callable[[str], None]) -> None:

@@ -55,6 +55,7 @@ class Chart:
     points: list[Point]
     width: str
     line: str
+    area: str
     earlier_line: str
 
 
@@ -70,13 +71,11 @@ def draw(days: Sequence[date], now: Values, before: Values, scale: Scale) -> Cha
     def read(day: date, value: float | None) -> Reading:
         return Reading(f"{day:%a} {short(day)}", *(("None", "") if value is None else (scale.say(value), y(value))))
 
-    def path(values: Values) -> str:
-        """A day with nothing to measure breaks the line, and a day that stands alone is a dot."""
-        return "".join(
-            f"M{x:.2f} {y(value)}h0" if last is None else f"L{x:.2f} {y(value)}"
-            for x, last, value in zip(xs, [None, *values], values, strict=False)
-            if value is not None
-        )
+    def path(values: Values, *, closed: bool = False) -> str:
+        """It passes over days with nothing to measure. A single day is a dot."""
+        known = [(x, value) for x, value in zip(xs, values, strict=True) if value is not None]
+        line = "L".join(f"{x:.2f} {y(value)}" for x, value in known)
+        return line and (f"M{line}V100H{known[0][0]:.2f}z" if closed else f"M{line}h0")
 
     earlier, every = timedelta(days=len(days)), next(n for n in (2, 7, 21, 91) if len(days) <= 5 * n)
     return Chart(
@@ -88,6 +87,7 @@ def draw(days: Sequence[date], now: Values, before: Values, scale: Scale) -> Cha
         ],
         width=f"{width:.2f}",
         line=path(now),
+        area=path(now, closed=True),
         earlier_line=path(before),
     )
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 from agentdesk.traces import charts
 from approvals.display.presentation import OUTCOMES
 from approvals.models import Status
+from approvals.models.actions import OPEN
 from approvals.text.wording import label
 
 MOST_TOOLS = 6
@@ -63,7 +64,8 @@ class Bar:
     label: str
     count: str
     share: str
-    change: Change
+    change: Change | None
+    """None for what is still open, since the earlier period has had longer to close."""
     tone: str
 
 
@@ -143,7 +145,7 @@ def _bars(counts: Counter[tuple[bool, str]], tones: Mapping[str, str]) -> list[B
             label(name),
             f"{count:,}",
             f"{max(1, 100 * count / now.total()):.1f}",  # Never so small that it looks like nothing.
-            change(count, counts[False, name]),
+            None if name in OPEN else change(count, counts[False, name]),
             tones.get(name, "info"),
         )
         for name, count in now.most_common()

@@ -7,6 +7,7 @@ from typing import Any
 from agentdesk.traces.visibility import Seen
 from approvals.console import records
 from approvals.display.presentation import OUTCOMES
+from approvals.models import Channel, Outcome
 from approvals.text import wording
 from connectors import amounts
 
@@ -58,7 +59,7 @@ _ICONS = {
     **dict.fromkeys(("succeeded", "finished"), "check"),
     **dict.fromkeys(("failed", "step_failed", "denied", "rejected"), "x"),
     **dict.fromkeys(("doubted", "flagged", "incident"), "triangle-alert"),
-    **dict.fromkeys(("document", "collection", "source"), "file-text"),
+    **dict.fromkeys(("document", "collection", "source", "golden_question"), "file-text"),
     **dict.fromkeys(("rule", "limit"), "scale"),
     **dict.fromkeys(("user", "group"), "user"),
     **dict.fromkeys(("tool", "connector"), "plug"),
@@ -80,6 +81,8 @@ _EXCHANGES = {
 # Shown in another way, or of use only in the raw form.
 _NOT_LISTED = {"digest", "tool", "from", "reasons", "passage_ids", "origins", "rule_versions", "restricted"}
 _NOT_LISTED |= {"verdict", "is_confirmation", "late", "steps", "undoes", "replaces", "by"}
+_USUAL = [("attempt", 1), ("outside_agent", False)]
+_WORDS: dict[str, dict[str, Any]] = {"channel": dict(Channel.choices), "outcome": dict(Outcome.choices)}
 _QUOTED = ("request", "comment", "text")
 _DOUBTS = {"accepted", "contested", "unverified", "readback"}
 _GISTS = ("request", "comment", "text", "name", "reason", "error", "warning", "collection")
@@ -113,7 +116,7 @@ class Told:
         if kind == "action.voted":
             return "thumbs-down" if self.seen.payload.get("verdict") == "reject" else "thumbs-up"
         names = (kind, kind.rpartition(".")[2], kind.partition(".")[0])
-        return next((_ICONS[name] for name in names if name in _ICONS), "dot")
+        return next((_ICONS[name] for name in names if name in _ICONS), "activity")
 
     @property
     def status(self) -> str:
@@ -154,12 +157,12 @@ class Told:
         payload = {key: value for key, value in payload.items() if key not in _QUOTED or value not in self.quotes}
         if self.status:
             del payload["status"]
-        if payload.get("outside_agent") is False:
-            del payload["outside_agent"]
+        payload = {key: value for key, value in payload.items() if (key, value) not in _USUAL}
         if self.seen.event.run_id and self.seen.event.kind not in ("run.started", "action.proposed"):
             payload = {key: value for key, value in payload.items() if key not in ("agent", "channel", "outside_agent")}
         if isinstance(status := payload.get("status"), str):
             payload["status"] = wording.label(status)
+        payload |= {key: words[value] for key, words in _WORDS.items() if (value := str(payload.get(key))) in words}
         arguments = payload.pop("arguments") if isinstance(payload.get("arguments"), dict) else {}
         return [*_fields(arguments, self._currency), *_fields(payload, self._currency)]
 
@@ -178,7 +181,10 @@ class Told:
             return None
         key, title = _EXCHANGES[self.seen.event.kind]
         value = self._restricted.get(key)
-        return Exchange(title, _fields(value if isinstance(value, dict) else {key: value}, self._currency))
+        whole = dict(value) if isinstance(value, dict) else {key: value}
+        # An HTTP request reads best as where it went, then what it held.
+        parts = [whole.pop(name) for name in ("body", "headers") if isinstance(whole.get(name), dict)]
+        return Exchange(title, [field for part in (whole, *parts) for field in _fields(part, self._currency)])
 
     @property
     def state(self) -> list[records.Field]:

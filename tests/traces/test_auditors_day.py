@@ -42,3 +42,38 @@ def test_a_request_is_announced_live_and_can_be_traced(page_for, demo_stack):
     for path in ("/traces/dashboard/", "/notifications/preferences/", "/notifications/endpoints/new/slack/?shared"):
         page.goto(path)
         check_page(page)
+
+
+def test_a_granted_auditor_reads_an_action_and_the_dashboard(chromium, transactional_db, desk, auditor, page_as):
+    desk.with_policy()
+    action = desk.run(desk.refund())
+    page = page_as(auditor)
+    page.goto(f"/traces/actions/{action.pk}/")
+    expect(page.get_by_text("What was sent is withheld")).to_contain_text("the Audit grant on “Refund order”")
+    check_page(page)
+
+    desk.grant("audit_tool", "refund_order", "compliance")
+    page.get_by_role("link", name="The action").click()
+    sent = page.get_by_role("region", name="What was sent")
+    sent.locator("summary").click()
+    expect(sent.get_by_text("/orders/ORD-1/refunds")).to_be_visible()
+    check_page(page)
+    page.get_by_role("link", name="Trace").click()
+    expect(page.locator(".trace-exchange").get_by_text("/orders/ORD-1/refunds").first).to_be_visible()
+    check_page(page)
+    page.get_by_role("link", name="Audit", exact=True).click()
+    expect(page.get_by_role("link", name="Voted to approve")).to_be_visible()
+    check_page(page)
+
+    page.goto("/traces/dashboard/?days=7")
+    writes = page.get_by_role("region", name="Writes proposed")
+    expect(writes).to_contain_text("Up from none")
+    days = writes.locator(".day")
+    writes.get_by_role("img").focus()
+    page.keyboard.press("ArrowLeft")
+    expect(days.nth(5).locator(".tip")).to_be_visible()
+    days.last.locator("> rect").hover()
+    expect(days.last.locator(".tip .value").first).to_have_text("1")
+    expect(writes.locator(".tip:visible")).to_have_count(1)
+    expect(writes.get_by_role("row")).to_have_count(8)
+    check_page(page)

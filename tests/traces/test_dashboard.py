@@ -65,9 +65,9 @@ def test_ticks_are_round_and_cover_the_highest_value(highest, scale, labels):
     assert "|".join(ticks.values()) == labels and max(ticks) >= highest
 
 
-def test_both_periods_share_the_axis_and_a_day_without_a_value_breaks_the_line():
+def test_both_periods_share_the_axis_and_a_day_without_a_value_is_no_zero():
     chart = charts.draw(
         [date(2026, 3, day) for day in (1, 2, 3, 4)], [1, 2, None, 0], [4, None, None, None], charts.COUNT
     )
-    assert (chart.line, chart.earlier_line) == ("M12.50 75.00h0L37.50 50.00M87.50 100.00h0", "M12.50 0.00h0")
+    assert (chart.line, chart.earlier_line) == ("M12.50 75.00L37.50 50.00L87.50 100.00h0", "M12.50 0.00h0")
     assert (chart.points[0].before.day, chart.dates[0].label) == ("Wed 25 Feb", "4 Mar")

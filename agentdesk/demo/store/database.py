@@ -76,9 +76,9 @@ class Database:
         raise Refused(404, f"There is no {kind.replace('_', ' ')} {name}.")
 
     def find(self, kind: str, **fields: Any) -> list[Record]:
-        """The records whose fields have these values. None matches anything. Archived ones are only found by id."""
+        """The records whose fields have these values. None matches anything. Sample history is only found by id."""
         rows = self._run("SELECT body FROM records WHERE kind = ? ORDER BY id", kind)
-        records = (record for (body,) in rows if not (record := json.loads(body)).get("archived"))
+        records = (record for (body,) in rows if not (record := json.loads(body)).get("sample_history"))
         return [record for record in records if all(value in (None, record[name]) for name, value in fields.items())]
 
     def put(self, kind: str, record: Record) -> None:
