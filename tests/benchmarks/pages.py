@@ -50,6 +50,7 @@ def cases(rule, actions):
         "History, searched for a hidden name": ("admin", lambda n: "/review/history/?q=Adek"),
         "History, searched in vain": ("reviewer", lambda n: "/review/history/?q=zeppelin"),
         "Review page, with its list": ("reviewer", lambda n: f"/review/{waiting(n)}/"),
+        "Dashboard": ("admin", lambda n: "/traces/dashboard/"),
         "Audit, newest": audit(),
         "Audit by person": audit(person="person1NTH"),
         "Audit by a busy person": audit(person="reviewer"),

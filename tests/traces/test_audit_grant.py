@@ -96,6 +96,7 @@ def test_secrets_hidden_fields_and_passages_are_still_filtered(desk, api, audito
     shown = " ".join([*sights(auditor, action), str(attempts(api, auditor, action))])
     assert action.status == "succeeded" and NAME in shown
     assert "-SECRET" not in shown and "within 30 days" not in shown
+    assert all("the Read grant on its document" in page for page in sights(auditor, action)[:2])
 
 
 def test_it_lets_them_do_nothing_and_tells_them_nothing(desk, api, make_user, deliver):  # noqa: F811
