@@ -28,7 +28,7 @@ def sources():
 def test_the_form_shows_before_and_after_and_a_double_submit_makes_one_action(chat):
     offer = OpenForm(chat, "Refund $45.50", "refund_order", order_id="ORD-1", amount_cents=4550)
     assert 'value="45.50"' in offer.html
-    assert re.search(r"Order refunded.*\$0\.00.*\$45\.50", offer.html)
+    assert re.search(r"Order refunded.*\$0\.00.*\$45\.50", offer.html, re.DOTALL)
     assert not Action.objects.exists()
     assert [offer.post(order_id="ORD-1", amount_cents="20").status_code for _ in range(2)] == [204, 204]
     assert Action.objects.get().arguments["amount_cents"] == 2000
