@@ -11,6 +11,7 @@ urlpatterns = [
     path("decided/", decided.follow, name="decided"),
     path("away/", away.away, name="away"),
     path("plans/<uuid:run_id>/", batch.batch, name="batch"),
+    path("plans/<uuid:run_id>/total/", batch.total, name="batch-total"),
     path("<uuid:pk>/", action.action, name="action"),
     path("<uuid:pk>/next/", lists.neighbour, {"backwards": False}, name="next"),
     path("<uuid:pk>/previous/", lists.neighbour, {"backwards": True}, name="previous"),

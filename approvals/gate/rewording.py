@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from agentdesk.core.plain import OUR_FAULT
+from agentdesk.core.plain import OUR_FAULT, Explained
 from approvals.gate import digests
 from approvals.models import Action
 from approvals.text.masking import scrub
@@ -23,13 +23,11 @@ _REWORDED = {
 
 
 def in_a_reviewers_words(action: Action, reasons: Iterable[Sentence]) -> str:
-    sentences = dict.fromkeys(_for_a_reviewer(action, reason) for reason in reasons)
+    sentences = dict.fromkeys(reworded(action, reason.public) for reason in reasons)
     return str(scrub(" ".join(filter(None, sentences)), action.secrets()))
 
 
-def _for_a_reviewer(action: Action, reason: Sentence) -> str:
-    """Without state, identifiers or expressions."""
-    cause = reason.public
+def reworded(action: Action, cause: Explained) -> str:
     if cause.plain == OUR_FAULT:
         return BROKEN
     if "`" in cause:

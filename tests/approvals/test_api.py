@@ -30,6 +30,23 @@ def test_propose_review_and_read_the_result(desk, api, drain):
     assert any(ref.startswith("apitoken:") for ref in AuditEvent.objects.get(kind="action.voted").refs)
 
 
+def test_the_outlook_says_what_approving_would_come_to_and_can_guard_a_vote(desk, api):
+    action = desk.refund()
+    reviewer, path = api(desk.reviewer, "decide"), f"{ACTIONS}{action.pk}/"
+    assert reviewer.get(path).json()["outlook"] == {"if_approved": "runs", "notes": {}, "differences": [], "mark": ""}
+    desk.rule(effect="review", quorum=2)
+    body = {"verdict": "approve", "digest": action.digest}
+    assert reviewer.post(f"{path}decisions/", {**body, "outlook": ""}).status_code == 409
+    assert reviewer.get(path).json()["waiting_for"] == "It needs 2 approvals from finance."
+    desk.target.change("ORD-1", status="returned")
+    reviewer.get(f"{path}live/")
+    outlook = reviewer.get(ACTIONS).json()["results"][0]["outlook"]
+    assert (outlook["if_approved"], list(outlook["notes"])) == ("stale", ["record"])
+    assert outlook["differences"] == [{"path": "order.status", "before": "delivered", "after": "returned"}]
+    assert reviewer.post(f"{path}decisions/", {**body, "outlook": outlook["mark"]}).json()["outlook"] == outlook
+    assert desk.execute(action).status == "stale" and reviewer.get(path).json()["outlook"] is None
+
+
 @pytest.mark.parametrize(
     ("change", "said"),
     [
