@@ -73,7 +73,7 @@ def require_seen(action: Action, mark: str) -> None:
 
 def sweep() -> None:
     """After a change to the workspace or to a document. This calls no target."""
-    outdated = _waiting().exclude(outlook_basis=_basis()).order_by("?")  # So that steady changes starve none.
+    outdated = _waiting().exclude(outlook_basis__endswith=_basis()).order_by("?")  # So that steady changes starve none.
     _in_turn(_one_sweep, outdated.values_list("pk", flat=True)[:MOST_PER_SWEEP], reads=False)
 
 
@@ -81,7 +81,7 @@ def read_round() -> None:
     """Read the records of the few whose turn it is. One whose record another action has written comes first."""
     due = _waiting().exclude(lookups=[]).annotate(turn=Coalesce("next_read_at", F("created_at") + SOONEST_READ))
     due = due.filter(turn__lte=timezone.now()).order_by(Case(When(turn=F("created_at"), then=0), default=1), "turn")
-    most = math.ceil(settings.ACTION_READS_PER_MINUTE * ROUND_SECONDS / 60)
+    most = max(math.ceil(settings.ACTION_READS_PER_MINUTE * ROUND_SECONDS / 60), 0)
     _in_turn(_one_round, due.values_list("pk", flat=True)[:most], reads=True)
 
 
@@ -107,6 +107,7 @@ def _in_the_background(action: Action, *, reads: bool) -> None:
             read_and_refresh(action)
     except Exception:  # One action that cannot be judged must not hold up the others.
         logger.exception("Could not work out the outlook of %s.", action)
+        rows.update(outlook_basis=f"failed {_basis()}")  # So that it is tried again only after the next change.
 
 
 def _waiting() -> QuerySet[Action]:
