@@ -26,7 +26,7 @@ def lines(view: ActionView) -> list[Line]:
         return [Line(f"When it was proposed, {who} had the right to ask for this."), *_conditions(view)]
     found = [Line(sentence, holds=False) for sentence in obstacles.values()]
     if Code.RIGHTS not in obstacles:
-        found.append(Line(f"{who} has the right to ask for this, and the agent to do it."))
+        found.append(Line(f"{capfirst(who)} has the right to ask for this, and the agent to do it."))
     # The rest was worked out on a record or a set-up that no longer holds, so it is not claimed.
     if not obstacles:
         found += [*_conditions(view), Line("No rule or limit forbids it.")]
@@ -42,6 +42,7 @@ def _conditions(view: ActionView) -> list[Line]:
 
 def _condition(that: str, message: str, currency: str) -> str:
     """A check's message says what is wrong when it fails."""
-    if "`" not in (words := condition_in_words(that, currency)):
-        return f"{capfirst(words)}."
-    return f"Ruled out: “{blanked(message)}”" if message else "It meets a further condition that an admin has set."
+    words = condition_in_words(that, currency)
+    if message and any(each in words for each in ("`", " plus ", " minus ")):
+        return f"Ruled out: “{blanked(message)}”"
+    return "It meets a further condition that an admin has set." if "`" in words else f"{capfirst(words)}."

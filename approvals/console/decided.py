@@ -33,6 +33,11 @@ class Fate:
     words: str
 
     @property
+    def first_and_rest(self) -> tuple[str, str]:
+        first, stop, rest = self.words.partition(". ")
+        return first + stop.strip(), rest
+
+    @property
     def is_trouble(self) -> bool:
         return self.tone in ("warning", "danger")
 
@@ -98,7 +103,7 @@ def _fates(viewer: Viewer, votes: Iterable[Decision]) -> list[Fate]:
 def _fate(view: ActionView, vote: Decision) -> Fate:
     action, outlook = view.action, view.outlook
     if vote.verdict == Verdict.REJECT:
-        return Fate(view, "info", "rejected", f"Nothing was changed, and {action.requester.display_name} is told why.")
+        return Fate(view, "info", "rejected", "Nothing was changed. The requester is told why.")
     if outlook.will_stop:
         return Fate(view, "warning", "to be stopped", f"It will be stopped. {' '.join(outlook.obstacles.values())}")
     match action.status:

@@ -97,7 +97,7 @@ class Outlook:
     @property
     def marks(self) -> list[str]:
         """A few words for each change that a row of a list should show, besides `will_stop`."""
-        return list(dict.fromkeys(_MARKS[code] for code in self.notes if code in _MARKS))
+        return list(dict.fromkeys(_MARKS[code] for code in self.obstacles or self.notes if code in _MARKS))
 
     @property
     def told(self) -> str:

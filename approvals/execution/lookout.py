@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from agentdesk.core import live, snapshot
 from agentdesk.core.errors import Conflict
+from agentdesk.core.plain import Explained
 from agentdesk.core.rows import select
 from agentdesk.core.values import digest
 from approvals.contract.reading import Reader
@@ -68,7 +69,8 @@ def read_and_refresh(action: Action) -> Action:
 def require_seen(action: Action, mark: str) -> None:
     """Refuse an approval that was given under another outlook than the action has."""
     if action.status in WAITING and mark != Outlook.of(action).mark:
-        raise Conflict("Your approval was not taken, because something has changed since you were shown this.")
+        cause = "Your approval was not taken, because something has changed since you were shown this."
+        raise Conflict(Explained(cause, "This has changed since you were shown it. Look at it again."))
 
 
 def sweep() -> None:

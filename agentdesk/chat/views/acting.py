@@ -18,7 +18,7 @@ from approvals.actions import decisions
 from approvals.actions.undo import undo
 from approvals.console.reauthentication import confirm_url
 from approvals.display.presentation import Viewer
-from approvals.execution import resolution
+from approvals.execution import lookout, resolution
 from approvals.models import Channel, Verdict
 
 
@@ -32,6 +32,8 @@ def confirm(request: HttpRequest, pk: UUID) -> HttpResponse:
         raise NotFound("This is not one of your requests.")
     if sign_in := confirm_url(request, action, back_to):
         return HttpResponseClientRedirect(sign_in)
+    if "outlook" in request.POST:
+        lookout.require_seen(lookout.refresh(action), request.POST["outlook"])
     decisions.decide(action_id=pk, user=user, verdict=Verdict.APPROVE, digest=request.POST.get("digest", ""))
     return changed()
 

@@ -95,7 +95,7 @@ def test_a_batch_shows_the_policy_once_with_origins_and_open_questions(desk, may
     press(desk.second_reviewer, desk.refund(200, run_id=run_id), "say", comment="Is there a photo?")
     shown = read(desk.reviewer, f"/review/plans/{run_id}/")
     assert (shown.count("within 30 days"), shown.count("that you may not read")) == ((1, 0) if may_read else (0, 1))
-    assert "$2.00 · Given by the caller" in shown and "Is there a photo?" in shown and "Zebediah" in shown
+    assert "$2.00 · Sent with the request" in shown and "Is there a photo?" in shown and "Zebediah" in shown
 
 
 def test_the_number_of_queries_does_not_grow(desk):
