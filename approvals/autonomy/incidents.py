@@ -51,8 +51,9 @@ def open_incident(
     action: Action, reporter: User | None, severity: str, cause: str, description: str, *, to_draft: bool = False
 ) -> Incident:
     """Call this with the action locked. A report that repeats an open one word for word returns that one."""
-    details = {"severity": severity, "cause": cause, "description": description}
-    incident, is_new = Incident.objects.get_or_create(action=action, reporter=reporter, closed_at=None, **details)
+    incident, is_new = Incident.objects.get_or_create(
+        action=action, reporter=reporter, severity=severity, cause=cause, description=description, closed_at=None
+    )
     if not is_new:
         return incident
     why = f"{incident} ({severity}: {Cause(cause).label.lower()})."

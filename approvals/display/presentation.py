@@ -412,6 +412,12 @@ class ActionView:
     def may_undo(self) -> bool:
         return not (self.undo_obstacle or self.undo_refusal)
 
+    @cached_property
+    def asked_for_undo_at(self) -> datetime | None:
+        """Nothing else can be said on an action that has finished."""
+        since, said = self.action.finished_at, self.action.comments.filter(author=self.viewer.user).last()
+        return said.created_at if since and said and said.created_at > since else None
+
     @property
     def may_ask_for_undo(self) -> bool:
         """With nobody who may undo it, the admins are asked."""

@@ -93,7 +93,7 @@ class RequesterView:
 
     @property
     def tone(self) -> str:
-        if self.view.outlook.will_stop:
+        if self.view.outlook.will_stop or self.view.shortages:
             return "warning"
         return "" if self._was_their_choice else self.view.tone
 

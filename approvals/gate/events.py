@@ -43,7 +43,7 @@ def report(action: Action, kind: str, *, actor: User | None = None, note: Mappin
 
 def announce(action: Action, kind: str, actor: User | None = None) -> None:
     if action.undoes_id:
-        _keep_original_in_step(action, actor)
+        _keep_original_in_step(action.undoes_id, action, actor)
     action_changed.fire(ActionEvent(action, str(kind), actor))
     if kind != S.EXECUTING:
         live.announce("actions", user_id=action.requester_id)
@@ -51,11 +51,11 @@ def announce(action: Action, kind: str, actor: User | None = None) -> None:
             tell_inboxes(action)
 
 
-def _keep_original_in_step(undo: Action, actor: User | None) -> None:
+def _keep_original_in_step(original_id: UUID, undo: Action, actor: User | None) -> None:
     """The original's row says how its undo stands, so that a list needs no query to tell."""
-    statuses = set(map(_undo_status, Action.objects.filter(undoes=undo.undoes_id).only("status", "warnings")))
+    statuses = set(map(_undo_status, Action.objects.filter(undoes=original_id).only("status", "warnings")))
     status = next((each for each in (UndoStatus.UNDONE, UndoStatus.UNVERIFIED) if each in statuses), max(statuses))
-    original = Action.objects.filter(pk=undo.undoes_id)
+    original = Action.objects.filter(pk=original_id)
     if original.exclude(undo_status=status).update(undo_status=status):
         report(original.get(), _UNDO_STEPS[status], actor=undo.requester if status else actor, note={"by": undo.pk})
 

@@ -1,9 +1,14 @@
 """What an edit takes along."""
 
+from importlib import import_module
+
+from django.db import connection
+
 from agentdesk.notifications.models import Notification
 from agentdesk.stack.privacy.erasure import erase_person
 from approvals import erasure
 from approvals.actions import decisions, edits
+from approvals.actions.undo import undo
 from approvals.models import Action
 from tests.approvals.console.pages import page_of, read
 from tests.notifications.conftest import deliver  # noqa: F401
@@ -68,3 +73,25 @@ def test_erasure_reaches_the_reason(desk, admin):
     desk.decide(by_age, verdict="reject")
     erasure.erase(Action.objects.all())
     assert "Old words" not in read(admin, page_of(by_age))
+
+
+def test_an_upgrade_fills_in_reasons_discussions_and_undos(desk):
+    first = desk.refund()
+    decisions.say(action_id=first.pk, user=desk.reviewer, text="Why?")
+    second = desk.decide(edit(first, desk.reviewer, "Half, “at most”", amount_cents=2000))
+    decisions.say(action_id=second.pk, user=desk.requester, text="It broke")
+    last = edit(second, desk.second_reviewer, "", amount_cents=1000)
+    done = [desk.run(desk.set_status(order_id=order)) for order in ("ORD-1", "ORD-2")]
+    undos = [undo(action_id=each.pk, user=desk.requester, channel="api") for each in done]
+    desk.run(undos[0])
+    Action.objects.update(edit_reason="", undo_status="")
+    last.comments.all().delete()
+    second.comments.filter(text="Why?").delete()
+
+    migration = import_module("approvals.migrations.0009_reviewers_edits_and_undo")
+    with connection.cursor() as cursor:
+        for statement in migration.Migration.operations[-1].sql:
+            cursor.execute(statement)
+    assert [each.reason for each in desk.view(last).edits] == ["Half, “at most”", ""]
+    assert [each.text for each in last.comments.all()] == ["Why?", "It broke"]
+    assert [desk.view(each).status for each in done] == ["Undone", "Being undone"]

@@ -6,6 +6,7 @@ from agentdesk.core.models import User
 from agentdesk.demo.install import QUESTIONS
 from approvals.actions import undo
 from approvals.contract.spec import contract_of
+from approvals.display.presentation import Viewer
 from approvals.forms import pickers
 from connectors.models import Tool
 from retrieval.models import Collection
@@ -65,6 +66,16 @@ def test_a_write_does_what_its_contract_predicts_and_so_does_its_undo(records, f
 
     assert records.state() != before
     assert (finish(undone(action)).tool_name if contract_of(action.tool).undo else None) == undo_tool
+
+
+def test_a_reviewer_can_undo_a_hold_and_must_ask_for_anything_else(records, finish):
+    viewer = Viewer(User.objects.get(username="reviewer"))
+    moved = viewer.view(finish(ask("change_address", {**ORDER, "address": "9 Example Lane"})))
+    held = finish(ask("hold_order", ORDER))
+
+    assert (moved.may_undo, [user.username for user in moved.undoers]) == (False, ["requester"])
+    assert viewer.view(held).may_undo
+    assert approve(undo.undo(action_id=held.pk, user=viewer.user, channel="console"), "reviewer").status == "approved"
 
 
 def test_a_payment_can_be_cancelled(records, finish):

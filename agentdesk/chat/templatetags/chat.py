@@ -33,7 +33,8 @@ def recent_conversations(user: User) -> Iterable[Conversation]:
 
 @register.simple_tag
 def comments_on(action: Action) -> list[Comment]:
-    return list(action.comments.select_related("author")) if action.requirements or action.editor_id else []
+    may_have_some = action.requirements or action.editor_id or (action.writes and action.status == "succeeded")
+    return list(action.comments.select_related("author")) if may_have_some else []
 
 
 @register.filter

@@ -55,7 +55,9 @@ def test_asking_for_an_undo_reaches_those_who_may_once_with_its_reason(desk, don
     deliver()
     assert [each.user for each in Notification.objects.filter(kind="question")] == [desk.requester]
     assert "reviewer asks: “Please undo this. Wrong order”" in read(desk.requester, "/notifications/")
-    assert "Wrong order" in read(desk.requester, page_of(done)) and not done.undos.exists()
+    assert "Wrong order" in read(desk.requester, "/requests/") and not done.undos.exists()
+    assert "You asked for an undo" in read(desk.reviewer, page_of(done))
+    assert "You asked for an undo" not in read(desk.second_reviewer, page_of(done))
 
 
 def test_with_nobody_able_the_admins_are_asked(desk, done, admin, deliver):  # noqa: F811
