@@ -22,6 +22,16 @@ def limit(store, **options):
     store.agent.save()
 
 
+def test_a_models_number_opens_its_source_at_the_words_it_drew_on(ask, chat, modelled):
+    modelled.script(says("You can get an order refunded for 30 days [1]."))
+
+    turn = ask("What is the refund policy?")
+
+    path = f"/chat/{chat.conversation.pk}/answers/{turn.answers[0].step.pk}/sources/1/"
+    assert f'<a class="marker" href="{path}"' in chat.page()
+    assert "within 30 days.</mark>" in chat.client.get(path).text
+
+
 def test_a_plain_question_costs_one_search_and_one_call(ask, modelled):
     modelled.script(says("Within 30 days [1]."))
 
