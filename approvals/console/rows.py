@@ -19,7 +19,18 @@ from approvals.text.masking import leaves, scrub
 
 SOON = timedelta(hours=12)
 
-_NEVER_LISTED = ("watched", "changes", "checks", "evidence", "reasons", "result", "after", "differences", "words")
+_NEVER_LISTED = (
+    "watched",
+    "changes",
+    "checks",
+    "evidence",
+    "reasons",
+    "result",
+    "after",
+    "differences",
+    "words",
+    "last_read",
+)
 
 
 class Row:

@@ -10,6 +10,13 @@
     const reason = document.getElementById("reject")?.dataset.reason;
     if (!comment || reason === undefined) return;
     if (comment.value === "" || comment.value === comment.dataset.filled) comment.value = comment.dataset.filled = reason;
+    selectReason();
+  }
+
+  // So that typing replaces it.
+  function selectReason() {
+    const comment = document.activeElement;
+    if (comment?.id === "comment" && comment.value && comment.value === comment.dataset.filled) comment.select();
   }
 
   // A click that is already on its way was not meant for what has just appeared.
@@ -20,6 +27,7 @@
     setTimeout(() => (approve.disabled = false), TIME_TO_NOTICE);
   }
 
+  document.addEventListener("focusin", selectReason);
   document.addEventListener("htmx:beforeSwap", ({ detail }) => {
     if (detail.target.id === "action") markBefore = markOnShow();
   });

@@ -39,3 +39,14 @@ def test_a_playbook_waits_for_both(chat, api):
     assert action.status == "awaiting_confirmation"
     assert (chat.decide(action, chat.user).status, chat.desk.target.writes) == ("waiting", [])
     assert (chat.decide(action, chat.desk.reviewer).status, len(chat.desk.target.ledger)) == ("finished", 1)
+
+
+def test_a_card_that_has_not_caught_up_confirms_nothing(chat):
+    chat.script([hold()])
+    [action] = chat.actions(chat.say("Put ORD-1 on hold"))
+    path = f"/requests/{action.pk}/confirm/"
+    assert '"outlook": ""' in chat.page()
+    chat.desk.rule("no more", effect="deny")
+    assert chat.post(path, digest=action.digest, outlook="").status_code == 409
+    assert "The rules or limits no longer allow it." in chat.page() and path not in chat.page()
+    assert not action.decisions.exists()

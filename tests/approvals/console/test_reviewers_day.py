@@ -56,7 +56,7 @@ def test_a_reviewers_day(chromium, transactional_db, desk, page_as):
     page.get_by_role("link", name="Decide together").click()
     check_page(page)
     page.get_by_role("button", name="Approve those ticked").click()
-    expect(page.get_by_text("You approved 2 of 2.")).to_be_visible()
+    expect(page.get_by_text("You approved 2 requests: 2 running.")).to_be_visible()
     statuses = [desk.view(action).action.status for action in (approved, rejected, *together)]
     assert statuses == ["approved", "rejected", "approved", "approved"]
 
