@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
-_AROUND_A_MARK, _AROUND_A_CHANGE = 30, 14
+_CONTEXT = 30
 _WORD = re.compile(r"\S+\s*")
 
 
@@ -23,7 +23,7 @@ def marked(text: str, start: int, end: int) -> Marked:
     if start == end:
         return Marked(text, escape(text), escape(text))
     before, sentence, after = text[:start], text[start:end], text[end:]
-    near = _shortened(before, 0, _AROUND_A_MARK), sentence, _shortened(after, _AROUND_A_MARK, 0)
+    near = _shortened(before, 0, _CONTEXT), sentence, _shortened(after, _CONTEXT, 0)
     shape = "{}<mark>{}</mark>{}"
     return Marked(sentence, format_html(shape, *near), format_html(shape, before, sentence, after))
 
@@ -38,15 +38,16 @@ def difference(old: str, new: str) -> SafeString:
         if verb != "equal":
             pieces += [_wrapped(tag, text) for tag, text in (("del", went), ("ins", came)) if text]
         elif place < len(steps) - 1:
-            pieces.append(escape(_shortened(_spaced(came), _AROUND_A_CHANGE * bool(place), _AROUND_A_CHANGE)))
+            pieces.append(escape(_shortened(_spaced(came), _CONTEXT * bool(place), _CONTEXT)))
         else:
-            pieces.append(escape(_shortened(came, _AROUND_A_CHANGE, 0) if place else came))
-    return SafeString("".join(pieces).rstrip())
+            pieces.append(escape(_shortened(came, _CONTEXT, 0) if place else came))
+    return SafeString("".join(pieces).removesuffix("&#32;"))
 
 
 def _wrapped(tag: str, text: str) -> SafeString:
-    words = text.rstrip()
-    return format_html("<{0}>{1}</{0}>{2}", tag, words, text[len(words) :] or " ")
+    """The space after it is an entity, which `spaceless` leaves alone."""
+    gap = "&#10;" if text.endswith("\n") else "&#32;"
+    return format_html("<{0}>{1}</{0}>{2}", tag, text.rstrip(), SafeString(gap))
 
 
 def _spaced(text: str) -> str:

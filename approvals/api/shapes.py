@@ -1,5 +1,6 @@
 """The bodies and replies of the action routes."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
@@ -10,7 +11,7 @@ from approvals.display.presentation import ActionView
 from approvals.models import Status, Verdict
 from approvals.models.actions import WAITING, UndoStatus
 from approvals.text.origins import Source
-from retrieval.citations import Shown
+from retrieval.citations import Shown, show
 
 
 class ProposalBody(s.Serializer[Any]):
@@ -33,7 +34,8 @@ class DecisionBody(CommentedBody):
     outlook = s.CharField(
         required=False,
         allow_blank=True,
-        help_text="The `outlook.mark` that you read. If it is given, an approval is 409 once the outlook has changed.",
+        help_text="The `outlook.mark` that you read. If it is given, an approval is 409 once the outlook has changed. "
+        "A reviewer must give it to approve over a change of policy that would not stop the action.",
     )
 
 
@@ -87,15 +89,6 @@ class AttemptsReply(s.Serializer[Any]):
     results = AttemptReply(many=True)
 
 
-class OutlookReply(s.Serializer[Any]):
-    if_approved = s.ChoiceField(
-        ["runs", "waits", "stale", "denied"], help_text="What the re-check would do once it has all its approvals."
-    )
-    notes = s.DictField(child=s.CharField(), help_text="Code to sentence: what has changed since it was proposed.")
-    differences = DifferenceReply(many=True, help_text="How its records differed when they were last read.")
-    mark = s.CharField(help_text="Changes whenever the outlook does. Empty while there are no notes.")
-
-
 class EvidenceReply(s.Serializer[Any]):
     withheld = s.BooleanField(required=False, help_text="Present, and alone, if you may not read the passage.")
     document = s.CharField(required=False)
@@ -103,6 +96,24 @@ class EvidenceReply(s.Serializer[Any]):
     text = s.CharField(required=False)
     ocr = s.BooleanField(required=False, help_text="Present if it was read from a scan, so that figures may be wrong.")
     partly_read = s.BooleanField(required=False, help_text="Present if parts of its document could not be read.")
+
+
+class PolicyChangeReply(s.Serializer[Any]):
+    stops = s.BooleanField(help_text="Whether the action cites the old passage, and so would stop as stale.")
+    withheld = s.BooleanField(required=False, help_text="Present, with `stops` alone, if you may not read it.")
+    kind = s.ChoiceField(["changed", "removed", "added"], required=False)
+    before = EvidenceReply(required=False, allow_null=True)
+    after = EvidenceReply(required=False, allow_null=True)
+
+
+class OutlookReply(s.Serializer[Any]):
+    if_approved = s.ChoiceField(
+        ["runs", "waits", "stale", "denied"], help_text="What the re-check would do once it has all its approvals."
+    )
+    notes = s.DictField(child=s.CharField(), help_text="Code to sentence: what has changed since it was proposed.")
+    differences = DifferenceReply(many=True, help_text="How its records differed when they were last read.")
+    policy = PolicyChangeReply(many=True, help_text="How the policy that governs it has changed.")
+    mark = s.CharField(help_text="Changes whenever the outlook does. Empty while there are no notes.")
 
 
 class VoteReply(s.Serializer[Any]):
@@ -200,7 +211,17 @@ def reply_for(view: ActionView) -> dict[str, Any]:
 
 
 def _outlook(view: ActionView) -> dict[str, Any]:
-    return _pick(view.outlook, "if_approved", "notes", "mark") | {"differences": view.raw_drift}
+    policy = [_policy_change(view, each) for each in view.outlook.policy]
+    return _pick(view.outlook, "if_approved", "notes", "mark") | {"differences": view.raw_drift, "policy": policy}
+
+
+def _policy_change(view: ActionView, change: Mapping[str, Any]) -> dict[str, Any]:
+    ids = {"before": change["old_id"], "after": change["new_id"]}
+    shown = {each.passage_id: each for each in show(viewer=view.viewer.user, passage_ids=filter(None, ids.values()))}
+    if any(each.withheld for each in shown.values()):
+        return {"stops": change["stops"], "withheld": True}
+    sides = {side: _evidence(shown[pk]) if pk else None for side, pk in ids.items()}
+    return {"stops": change["stops"], "kind": change["kind"], **sides}
 
 
 def _evidence(shown: Shown) -> dict[str, Any]:

@@ -61,6 +61,7 @@ class ActionRoute(ApiView):
             or (body["result"] is not None and not view.sees_result)
             or body["state"].keys() - view.state.keys()
             or sum(each.withheld for each in view.evidence) > sum("withheld" in each for each in body["evidence"])
+            or (body.get("outlook") or {}).get("policy")  # It quotes passages, and is worth telling afresh anyway.
         )
         return shapes.reply_for(view) if has_lost else body
 
@@ -139,6 +140,8 @@ class Decisions(ActionRoute):
             lookout.refresh(action)
             if seen is not None:
                 lookout.require_seen(action, seen)
+            else:
+                lookout.require_same_policy(action, self.caller)
         return self.reply(decisions.decide(action_id=action_id, user=self.caller, token=self.token, **body))
 
 

@@ -38,7 +38,6 @@ class Difference:
 class PolicyDrift:
     differences: list[Difference]
     withheld: int
-    stops: bool
     approved_earlier: list[str]
     """The reviewers whose approvals are older than the change."""
 
@@ -72,10 +71,7 @@ def drift_for(view: ActionView, changes: Sequence[PolicyChange]) -> PolicyDrift 
             differences.append(
                 Difference(change.kind, new, markup.difference(old.section, new.section), text, is_moved)
             )
-    stops = any(each.stops for each in changes)
-    return PolicyDrift(
-        differences, len(changes) - len(differences), stops, [] if stops else _approved_earlier(view, ids)
-    )
+    return PolicyDrift(differences, len(changes) - len(differences), _approved_earlier(view, ids))
 
 
 def _approved_earlier(view: ActionView, passage_ids: Sequence[int]) -> list[str]:

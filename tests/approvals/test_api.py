@@ -33,7 +33,8 @@ def test_propose_review_and_read_the_result(desk, api, drain):
 def test_the_outlook_says_what_approving_would_come_to_and_can_guard_a_vote(desk, api):
     action = desk.refund()
     reviewer, path = api(desk.reviewer, "decide"), f"{ACTIONS}{action.pk}/"
-    assert reviewer.get(path).json()["outlook"] == {"if_approved": "runs", "notes": {}, "differences": [], "mark": ""}
+    unchanged = {"if_approved": "runs", "notes": {}, "differences": [], "policy": [], "mark": ""}
+    assert reviewer.get(path).json()["outlook"] == unchanged
     desk.rule(effect="review", quorum=2)
     body = {"verdict": "approve", "digest": action.digest}
     assert reviewer.post(f"{path}decisions/", {**body, "outlook": ""}).status_code == 409

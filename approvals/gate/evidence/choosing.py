@@ -65,7 +65,8 @@ def sentence(hit: Hit, *, question: str, amount: Decimal | None) -> tuple[int, i
     likeliest = {*_likeliest(question, hit, _TO_MARK), *(each for each in found if _by_amount(each.text, amount) > 0)}
     if not (weighed := [each for each in found if each in likeliest]):
         return 0, 0
-    nearness = closeness(question, [each.with_heading for each in weighed], hit.language)
+    # Without the heading, which they all share, and which would drown what sets them apart.
+    nearness = closeness(question, [f"{each.conditions} {each.text}".strip() for each in weighed], hit.language)
     scores = {
         each: near
         + _by_amount(each.text, amount)

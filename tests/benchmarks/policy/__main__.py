@@ -36,9 +36,9 @@ def choose(collection, labelled, show):
     for name, request, firsts in labelled["cases"]:
         tool = labelled["tools"][name]
         proposed(collection, tool)
-        began = time.perf_counter()
+        began = time.process_time()
         action = proposed(collection, tool, request)
-        times.append(time.perf_counter() - began)
+        times.append(time.process_time() - began)
         passages = Passage.objects.select_related("version").in_bulk(action.passage_ids)
         shown = [passages[pk].heading.rpartition(" › ")[2] or passages[pk].version.title for pk in action.passage_ids]
         is_right = shown[0] in (firsts or tool[2][:1])
@@ -48,7 +48,7 @@ def choose(collection, labelled, show):
             print("right" if is_right else "WRONG", request, shown, sep=" | ")
     print(f"  The right passage is first: {count['right']} of {len(times)}")
     print(f"  Irrelevant passages shown: {count['stray']} of {count['shown']}")
-    print(f"  Median time to choose: {median(times) * 1000:.1f} ms")
+    print(f"  Median processor time to choose: {median(times) * 1000:.1f} ms")
 
 
 def change(collection, folder, labelled, show):
