@@ -18,12 +18,12 @@ _LAST_RESORTS = ("email", "emailaddress", "username", "login")
 _AN_ID = re.compile(r"[^\s@]*\d|[^\s@]*_[^\s@]*|[0-9a-f-]{16,}|https?://\S+", re.IGNORECASE)
 
 
-def record_name(record: Any) -> str:
-    names = (" ".join(each.split()) for each in _candidates(record, 0) if isinstance(each, str))
+def record_name(record: Any, *, only_own: bool = False) -> str:
+    names = (" ".join(each.split()) for each in _candidates(record, 0, only_own) if isinstance(each, str))
     return next((name[:_LONGEST] for name in names if name and not _AN_ID.fullmatch(name)), "")
 
 
-def _candidates(record: Any, depth: int) -> Iterator[Any]:
+def _candidates(record: Any, depth: int, only_own: bool = False) -> Iterator[Any]:
     """Best first."""
     if isinstance(record, list) and len(record) == 1:
         record = record[0]
@@ -34,6 +34,10 @@ def _candidates(record: Any, depth: int) -> Iterator[Any]:
     yield from map(fields.get, _OWN[:3])
     yield " ".join(part for part in parts if isinstance(part, str))
     yield from map(fields.get, _OWN[3:])
+    if only_own:
+        for name in ("name", *_WRAPPERS):
+            yield from _candidates(fields.get(name), depth + 1, only_own)
+        return
     for party in _PARTIES:
         yield from (fields.get(f"{party}name"), fields.get(party))
         yield from _candidates(fields.get(party), depth + 1)

@@ -51,6 +51,7 @@ def test_a_rollback_shows_on_the_steps_that_it_undoes(chat, start):  # noqa: F81
     chat.decide(chat.actions(run)[-1])
     rest = [("Not undone", True), ("Did not succeed", True), ("Not started", False)]
     assert lines(plan_of(chat, run)) == [("Done", False), ("Waiting for you", True), *rest]
+    assert plan_of(chat, run).standing.startswith("To undo it: ")
     chat.decide(chat.actions(run)[-1])
     plan = plan_of(chat, run)
     assert lines(plan) == [("Done", False), ("Undone", False), *rest]

@@ -151,7 +151,7 @@ class Timeline:
 
     @cached_property
     def answer(self) -> Answer | None:
-        """The closing words of a playbook that went through, for as long as they are true."""
+        """The closing words of a playbook that went through. After an undo or a doubt they sum up nothing."""
         answers = [each for each in self.turn.answers_beside_cards if self.turn.state.playbook_of(each.step)]
         whole = _of_several([line.mark for line in self._leaves])
         went_through = whole in (marks.DONE, marks.PARTLY_DONE, marks.NOT_NEEDED) and not self.rollbacks
@@ -180,8 +180,10 @@ class Timeline:
         """What it waits for, or what it has left behind."""
         if waiting := [line for line in self._leaves if line.mark.key == self.mark.key and line.mark.key in _OPEN]:
             first, more = waiting[0], len(waiting) - 1
-            needs = first.action.told.reviews_needed if first.action and first.mark.key == "waiting" else ""
-            return f"{first.title}{f', and {more} more' if more else ''}. {needs}"
+            view = next((each for each in reversed(first.actions) if each.action.is_open), None)
+            title = view.told.title if view and view is not first.action else first.title
+            needs = view.told.reviews_needed if view and view.action.status == Status.AWAITING_REVIEW else ""
+            return f"{title}{f', and {more} more' if more else ''}. {needs}".strip()
         if self.turn.run.status != RunStatus.CANCELLED:
             return ""
         made = [line for line in self._leaves if line.action and line.action.action.writes]

@@ -6,14 +6,12 @@ from django import template
 
 from agentdesk.chat.models import Conversation, Run
 from agentdesk.chat.showing import marks
-from agentdesk.core import money
 from agentdesk.core.models import User
 from agentdesk.runs import progress
 from agentdesk.runs.playbooks import naming
 from agentdesk.runs.run_state import RunState
 from approvals.display.presentation import ActionView, Viewer
 from approvals.models import Action
-from approvals.text import wording
 
 register = template.Library()
 
@@ -54,8 +52,5 @@ def named_for(conversation: Conversation, user: User) -> str:
 
 @register.filter
 def amount(view: ActionView) -> str:
-    """Its one amount of money, if it has just one."""
-    parameters = view.action.tool.parameters if view.action.tool else {}
-    shown = (each for each in view.arguments if each.name not in view.withheld)
-    found = [each.text for each in shown if money.unit_of(each.name, wording.field_schema(parameters, each.name))]
-    return found[0] if len(found) == 1 and any(map(str.isdigit, found[0])) else ""
+    is_shown = not view.action.amount_is_restricted or (view.sees_state and not view.withheld)
+    return view.action.amount if is_shown else ""

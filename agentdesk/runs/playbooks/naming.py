@@ -16,8 +16,7 @@ from agentdesk.runs.run_state import RunState, playbook_named
 from approvals.display.presentation import Viewer
 from approvals.text import wording
 from approvals.text.basis import Basis
-
-_NAMES = (["displayname"], ["fullname"], ["name"], ["firstname", "lastname"], ["companyname"], ["title"], ["subject"])
+from approvals.text.naming import record_name
 
 
 def title(playbook_name: str, record: Mapping[str, Any]) -> str:
@@ -58,7 +57,7 @@ def note(state: RunState, step: Step) -> None:
         state.later(lambda: unchanged.update(record_title=conversation.record_title, record_basis=found[1].stored()))
 
 
-def reads_of(state: RunState, step: Step) -> Iterator[tuple[str, Mapping[str, Any], Any, Basis]]:
+def _reads_of(state: RunState, step: Step) -> Iterator[tuple[str, Mapping[str, Any], Any, Basis]]:
     """The tool, arguments, reply and basis of the step's own read, or of those that the gate made for it."""
     if step.is_live_read:
         yield step.filled["tool"], step.filled["arguments"], step.value, derivation.of_step(state, step)
@@ -71,20 +70,17 @@ def reads_of(state: RunState, step: Step) -> Iterator[tuple[str, Mapping[str, An
 def _names(state: RunState, step: Step, record: Mapping[str, Any]) -> Iterator[tuple[dict[str, Any], Basis]]:
     """The record with its name in place of its last id, which is the narrowest."""
     for key, value in list(record.items())[-1:]:
-        for _, arguments, body, basis in reads_of(state, step):
+        for _, arguments, body, basis in _reads_of(state, step):
             by = next((name for name, each in arguments.items() if each == value), None)
-            if by and isinstance(body, dict) and not _is_another(body, by, value) and (name := _name_in(body)):
+            if (
+                by
+                and isinstance(body, dict)
+                and not _is_another(body, by, value)
+                and (name := record_name(body, only_own=True))
+            ):
                 yield {**record, key: name}, basis
 
 
 def _is_another(body: Mapping[str, Any], argument: str, value: Any) -> bool:
     """Such as the latest invoice, found by its customer's id."""
     return argument.lower().endswith("id") and as_text(body.get("id", value)).casefold() != as_text(value).casefold()
-
-
-def _name_in(body: Mapping[str, Any]) -> str:
-    fields = {key.lower().replace("_", ""): value for key, value in body.items()}
-    if isinstance(fields.get("name"), dict):
-        return _name_in(fields["name"])
-    found = (" ".join(fields[key] for key in keys if isinstance(fields.get(key), str)).strip() for keys in _NAMES)
-    return next(filter(None, found), "")
