@@ -3,8 +3,10 @@
 from datetime import timedelta
 
 import pytest
+from django.template.loader import render_to_string
 from django.utils import timezone
 
+from approvals.execution import lookout
 from approvals.gate import evidence
 from approvals.models import Action
 from retrieval.documents import delete_documents, set_dates, set_readers
@@ -164,3 +166,12 @@ def test_a_program_approves_over_a_new_section_only_by_naming_it(shop, api):
     [change] = outlook["policy"]
     assert (change["kind"], change["before"], change["after"]["heading"]) == ("added", None, "Refund freeze")
     assert second.post(f"{path}decisions/", {**vote, "outlook": outlook["mark"]}).json()["status"] == "approved"
+
+
+def test_a_requester_who_is_to_confirm_sees_a_new_section_on_the_card(shop):
+    shop.rule(tool="refund_order", effect="confirm")
+    action = shop.refund()
+    write(*SECTIONS, FREEZE)
+    view = shop.view(lookout.refresh(action), shop.requester)
+    card = render_to_string("chat/pieces/action.html", {"thing": view})
+    assert view.may_confirm and "<ins>No refunds may be issued until the audit is over.</ins>" in card
