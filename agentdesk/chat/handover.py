@@ -23,7 +23,7 @@ _ASKING = "I would like to talk to a person."
 
 def has_staff(agent: Agent | None, user: User) -> bool:
     """Whether anyone could take this person's conversation over from the agent."""
-    groups = agent.options.get("hand_over_to") if agent else None
+    groups = agent.options.get("hand_over_to", []) if agent else []
     return bool(groups) and User.objects.filter(is_active=True, groups__name__in=groups).exclude(pk=user.pk).exists()
 
 
