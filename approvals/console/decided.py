@@ -10,6 +10,7 @@ from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpRequest
 
+from agentdesk.core import pages
 from agentdesk.core.values import digest
 from approvals.display.outlook import Code
 from approvals.display.presentation import ActionView, Viewer
@@ -73,7 +74,7 @@ class Decided:
 
 def tell(request: HttpRequest, actions: Iterable[Action]) -> None:
     """Leave the message for the next page. It holds only the numbers of the first and the last of their votes."""
-    votes = Decision.objects.filter(action__in=list(actions), user_id=request.user.pk).values_list("pk", flat=True)
+    votes = Decision.objects.filter(action__in=list(actions), user=pages.viewer(request)).values_list("pk", flat=True)
     if found := sorted(votes):
         messages.info(request, f"{found[0]}-{found[-1]}", extra_tags=PART)
 
