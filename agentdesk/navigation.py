@@ -49,7 +49,7 @@ class Places:
         return handover.queue(self.user).count() if handover.is_staff(self.user) else None
 
     def audits(self) -> bool:
-        return bool(Viewer(self.user).audited_ids)
+        return Viewer(self.user).only_audits
 
     def autonomy(self) -> bool:
         return self.user.may_audit or bool(Standing.of(self.user.pk).tool_ids)

@@ -53,7 +53,7 @@ _ICONS = {
     "run.searched": "search",
     "run.read": "book-open",
     "run.handed_over": "headset",
-    "run.rolled_back": "undo-2",
+    **dict.fromkeys(("rolled_back", "undo_asked", "undone"), "undo-2"),
     "user.signed_in": "log-in",
     "audit.exported": "download",
     **dict.fromkeys(("succeeded", "finished"), "check"),

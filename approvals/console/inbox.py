@@ -41,6 +41,8 @@ class Inbox:
     def around(cls, action: Action, request: HttpRequest, viewer: Viewer) -> "Inbox":
         """The list that an action's address names, or else the one where it belongs."""
         usual = {Status.UNKNOWN.value: queues.UNKNOWN, Status.DRAFTED.value: queues.DRAFTS}.get(action.status)
+        if viewer.only_audits and not viewer.standing.oversees(action):
+            usual = queues.HISTORY
         named = next((each for each in queues.QUEUES if each.name == request.GET.get("list")), None)
         return cls(request, viewer, named or usual or queues.INBOX, is_named=named is not None)
 
@@ -106,11 +108,12 @@ class Inbox:
 
     @property
     def is_in_sidebar(self) -> bool:
-        return self.viewer.user.may_audit or self.viewer.standing.is_reviewer
+        return self.viewer.user.is_admin or self.viewer.standing.is_reviewer
 
     def stands_beside(self, action: Action) -> bool:
         """Someone who reviews nothing gets the review alone, unless they came to it from a list."""
-        return "list" in self.request.GET or self.is_in_sidebar or self.viewer.reads_as_reviewer(action)
+        has_lists = self.is_in_sidebar or self.viewer.user.may_audit
+        return "list" in self.request.GET or has_lists or self.viewer.reads_as_reviewer(action)
 
     def _split_at(self, action: Action) -> tuple[list[Place], list[Place]]:
         """This page with a row more at each end. An action that is not on it counts as before its first row."""

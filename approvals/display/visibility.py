@@ -47,6 +47,13 @@ class Visibility:
         """The tools that they were granted the audit of."""
         return access.held_ids(self.user.pk, "audit_tool", Tool)
 
+    @property
+    def only_audits(self) -> bool:
+        """Their place is the history: no inbox of theirs would ever fill."""
+        if self.user.is_admin or self.standing.is_reviewer:
+            return False
+        return self.user.may_audit or bool(self.audited_ids)
+
     def audits(self, action: Action) -> bool:
         """Never their own request or a preview: either would let them read any record by asking about it."""
         is_on_record = not action._state.adding and action.requester_id != self.user.pk

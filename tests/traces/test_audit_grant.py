@@ -73,7 +73,8 @@ def test_someone_who_is_no_auditor_gets_that_tools_actions_and_no_more(desk, mak
     refund, other = desk.run(desk.refund()), desk.set_status()
     assert all(NAME in text for text in sights(lawyer, refund))
     assert list(Viewer(lawyer).actions()) == [refund]
-    assert "$45.50" in read(lawyer, "/review/history/")
+    assert "$45.50" in read(lawyer, signed_in(lawyer).get("/").url)
+    assert signed_in(lawyer).get(page_of(refund)).context["queue"] == queues.HISTORY
     paths = (page_of(other), "/traces/", "/traces/export.csv", "/traces/dashboard/")
     assert [signed_in(lawyer).get(path).status_code for path in paths] == [404, 403, 403, 403]
 

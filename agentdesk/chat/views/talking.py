@@ -35,6 +35,8 @@ def home(request: HttpRequest) -> HttpResponse:
     agents = list(rights.usable_agents(user))
     if not agents and not user.is_admin and (user.may_audit or Standing.of(user.pk).is_reviewer):
         return redirect("traces:dashboard" if user.may_audit else "console:inbox")
+    if not agents and Viewer(user).only_audits:
+        return redirect("console:history")
     wanted = request.GET.get("agent") or conversations.owned(user).values_list("agent_name", flat=True).first()
     context: dict[str, Any] = {"agents": agents, "key": uuid.uuid4()}
     if agent := next((each for each in agents if each.name == wanted), agents[0] if agents else None):
