@@ -7,6 +7,7 @@ import argparse
 import hashlib
 import json
 import os
+import re
 import socket
 import statistics
 import time
@@ -153,6 +154,7 @@ def main():
         if int(stack.python(count)) < options.actions:
             fill = f"from tests.benchmarks.pages_data import fill; fill({options.actions})"
             assert stack.spawn("shell", "--no-imports", "--traceback", "--command", fill).wait() == 0, stack.output
+        stack.env["AGENTDESK_DEMO_STORE_URL"] = re.search(r"sample store is at (\S+)", stack.output)[1]
         line_up = f"from tests.benchmarks.pages_data import line_up; line_up({pages_moving.needed(options.requests)})"
         assert stack.spawn("shell", "--no-imports", "--traceback", "--command", line_up).wait() == 0, stack.output
         slowest, slowest_move = measure(stack, options)
