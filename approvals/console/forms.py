@@ -1,5 +1,6 @@
 """The console's small forms."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -40,14 +41,7 @@ class FilterForm(forms.Form):
 
     def __init__(self, data: Any, *, queue: queues.Queue, viewer: Viewer) -> None:
         super().__init__(data)
-        tools = (
-            Tool.objects.all()
-            if viewer.user.may_audit
-            else Tool.objects.filter(pk__in=viewer.standing.tool_ids | viewer.audited_ids)
-        )
-        names = tools.order_by("name").values_list("name", flat=True)
-        choices = [("", "Any kind"), *((name, wording.label(name)) for name in names)]
-        self.fields["tool_name"].widget = forms.Select(choices=choices)
+        self.fields["tool_name"].widget = forms.Select(choices=partial(_kinds, viewer))  # Read only if it is drawn.
         orders = [queues.URGENCY, queues.AMOUNT, queues.NEWEST, queues.OLDEST]
         if queue == queues.HISTORY:
             orders = [queues.NEWEST, queues.AMOUNT, queues.OLDEST]
@@ -66,6 +60,13 @@ class FilterForm(forms.Form):
     @property
     def is_narrowed(self) -> bool:
         return any(value for name, value in self.cleaned_data.items() if name not in ("q", "sort"))
+
+
+def _kinds(viewer: Viewer) -> list[tuple[str, str]]:
+    tools = Tool.objects.order_by("name")
+    if not viewer.user.may_audit:
+        tools = tools.filter(pk__in=viewer.standing.tool_ids | viewer.audited_ids)
+    return [("", "Any kind"), *((name, wording.label(name)) for name in tools.values_list("name", flat=True))]
 
 
 class ColleagueField(forms.ModelChoiceField[User]):

@@ -25,7 +25,11 @@
     const { key, target } = event;
     if (key === "Enter" && event.repeat && target.matches("button")) return event.preventDefault();
     if (key === "Enter" && (event.ctrlKey || event.metaKey)) return document.getElementById(armed)?.click();
-    if (key === "Escape") return target.blur();
+    if (key === "Escape") {
+      // Chromium would empty the search box, and not tell the list.
+      if (target.matches("[type=search]")) event.preventDefault();
+      return target.blur();
+    }
     if (event.ctrlKey || event.metaKey || event.altKey || target.matches("input, textarea, select")) return;
     const control = document.querySelector(`[data-key="${CSS.escape(key.toLowerCase())}"]`);
     if (!control) return;

@@ -35,11 +35,23 @@
     held.hidden = false;
   }
 
-  document.addEventListener("inbox:moved", () => {
+  function watchSpot() {
     byId("held").hidden = true;
     const now = performance.now();
     guard = pressed && pressed.showing !== showing() ? { box: pressed.box, since: now, lastClick: now } : undefined;
     pressed = undefined;
+  }
+
+  document.addEventListener("inbox:moved", watchSpot);
+
+  // A button on another page can lead to a review too, as Undo in the feed leads to its Confirm.
+  document.addEventListener("submit", ({ submitter }) => {
+    if (!byId("pane") && submitter?.name === "do") sessionStorage.setItem("pressed", JSON.stringify({ box: submitter.getBoundingClientRect() }));
+  });
+  document.addEventListener("DOMContentLoaded", () => {
+    pressed = JSON.parse(sessionStorage.getItem("pressed"));
+    sessionStorage.removeItem("pressed");
+    if (byId("pane")) watchSpot();
   });
 
   document.addEventListener("click", (event) => {

@@ -19,6 +19,7 @@ _DIFFERENT = {
     "requester_id": "(%(people)s::bigint[])[1 + n %% 199]",
     "intent": "md5(n::text)",
     "records": "ARRAY[md5(record)]",
+    "approved_at": "CASE WHEN NOT waits THEN at END",
     "remind_at": "NULL",
     "escalate_at": "NULL",
     "expires_at": "CASE WHEN waits THEN now() + interval '2 days' + n * interval '1 second' ELSE at END",

@@ -26,6 +26,7 @@ from approvals.execution import lookout, resolution
 from approvals.models import Action, Channel, Verdict
 
 
+@snapshot.pinned()
 def draw(request: HttpRequest, action_id: UUID, refusal: Refusal | None = None) -> HttpResponse:
     viewer = Viewer(pages.viewer(request))
     action = lookout.refresh(viewer.get(action_id))
@@ -49,9 +50,8 @@ def draw(request: HttpRequest, action_id: UUID, refusal: Refusal | None = None) 
     if wants_part(request):
         context["is_swap"] = request.headers.get("HX-Target") == "pane"
         return render(request, "console/pane.html", context, status=status)
-    with snapshot.pinned():
-        context |= inbox.context() if context["inbox"] else {}
-        return render(request, "console/inbox.html", context, status=status)
+    context |= inbox.context() if context["inbox"] else {}
+    return render(request, "console/inbox.html", context, status=status)
 
 
 @require_safe

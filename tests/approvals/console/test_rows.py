@@ -3,6 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import unquote
 
 import pytest
 from django.db import connection
@@ -200,3 +201,14 @@ def test_someone_who_reviews_nothing_gets_the_review_alone(desk):
     assert 'id="list"' in signed_in(desk.reviewer).get(path).text
     assert 'id="list"' not in signed_in(desk.requester).get(path).text
     assert 'id="list"' not in signed_in(desk.reviewer).get(path, headers={"HX-Request": "true"}).text
+
+
+def test_signing_in_again_leaves_the_pane_and_comes_back_to_the_same_list(desk, settings):
+    settings.REAUTHENTICATION_SECONDS, action, client = 60, desk.refund(), signed_in(desk.reviewer)
+    session = client.session
+    session["signed_in_at"] = 0
+    session.save()
+    sent = {"do": "approve", "digest": action.digest}
+    reply = client.post(f"{page_of(action)}?sort=amount", sent, headers={"HX-Request": "true"})
+    assert unquote(reply["HX-Redirect"]) == f"/accounts/confirm/?next={page_of(action)}?sort=amount"
+    assert not action.decisions.exists()

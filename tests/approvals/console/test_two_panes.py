@@ -43,6 +43,8 @@ def test_working_through_the_list_loads_no_page(desk, page_as):
     page.evaluate("window.isSamePage = true")
     page.get_by_label("Sort by").select_option("amount")
     page.get_by_role("searchbox").fill("harbour")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("searchbox")).to_have_value("harbour")
     expect(page.locator(".queue .amount")).to_have_text(["$640.00", "$34.56", "$19.99"])
     page.locator("[data-row]").first.click()
     shows(page, large, query)
@@ -204,18 +206,20 @@ def test_a_quick_reader_is_not_held_up_and_enter_decides_once(desk, page_as):
     assert [vote.verdict for vote in Decision.objects.all()] == ["approve", "approve", "approve", "reject"]
 
 
-def test_a_second_click_on_undo_does_not_confirm_the_undo(desk, page_as):
-    done = desk.run(desk.set_status())
-    page = page_as(desk.requester)
+@pytest.mark.parametrize("from_the_feed", [False, True])
+def test_a_second_click_on_undo_does_not_confirm_the_undo(desk, page_as, from_the_feed):
+    desk.rule(tool="set_status", effect="allow", when="args.status == 'on hold'")
+    done = desk.execute(desk.set_status())
+    desk.reviewer.groups.add(*desk.requester.groups.all())
+    page = page_as(desk.reviewer if from_the_feed else desk.requester)
     page.add_init_script(STOPPED_CLOCK)
     page.on("dialog", lambda dialog: dialog.accept())
-    page.goto(page_of(done))
+    page.goto("/autonomy/" if from_the_feed else page_of(done))
     expect(page.locator("#list")).to_have_count(0)
     x, y = middle_of(page, "[name=do][value=undo]")
     page.mouse.click(x, y)
-    page.wait_for_url(lambda url: page_of(done) not in url)
+    expect(page.locator("#approve")).to_have_text("Confirm")
     undo = done.undos.get()
-    shows(page, undo)
     page.evaluate("elapsed += 1000")
     # Whether Confirm comes to lie where Undo was depends on the window and the action.
     page.locator("#approve").evaluate(f"(it) => it.style.cssText = 'position: fixed; left: {x - 9}px; top: {y - 9}px'")
