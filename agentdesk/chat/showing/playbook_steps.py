@@ -80,5 +80,5 @@ def _may_need_review(tool: Tool, playbook: Playbook, user: User) -> bool:
     rules = [rule.spec for rule in rules_for(tool.name) if not rule.spec.shadow and rule.spec.applies(context)]
     capped = [spec for _, _, spec in limits.limits_for(tool.name) if spec.applies(context)]
     by_default = tool.risk == "high_stakes" and not any(rule.tool and rule.when is None for rule in rules)
-    by_rule = any(each.effect == "review" for each in (*rules, *capped))
+    by_rule = "review" in [*(rule.effect for rule in rules), *(limit.effect for limit in capped)]
     return by_default or by_rule or contract_of(tool).evidence is not None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agentdesk.chat.models import Conversation, Playbook, Run, Step
@@ -59,7 +59,7 @@ def find(*, user: User, name: str, agent_id: int | None = None) -> Playbook:
 
 
 def latest_runs(user: User) -> QuerySet[Run]:
-    started = Step.objects.alias(json=FILLED).filter(kind="playbook", json__contains={"offer": False})
+    started = Step.objects.alias(json=FILLED).filter(Q(json__contains={"offer": False}), kind="playbook")
     return control.own_runs(user).filter(Exists(started.filter(run=OuterRef("pk")))).order_by("-created_at")
 
 

@@ -116,7 +116,7 @@ def _unfinished(step: Step, given: Mapping[str, Any], touching: set[UUID]) -> di
     # Deleting a conversation stops its run and removes it. Its actions and its events stay.
     deleted = AuditEvent.objects.filter(run_id__in=touching, kind__in=["run.cancelled", "run.failed"])
     deleted = deleted.exclude(run_id__in=Run.objects.filter(pk__in=touching).values("pk"))
-    return found | dict.fromkeys(deleted.values_list("run_id", flat=True))
+    return found | {pk: None for pk in deleted.values_list("run_id", flat=True) if pk}
 
 
 def _runs_on_its_records(turn: TurnView, started: Step) -> set[UUID]:
@@ -128,7 +128,7 @@ def _runs_on_its_records(turn: TurnView, started: Step) -> set[UUID]:
         if tool and any(value in ids for value in step.filled["arguments"].values()):
             keys |= set(identify(tool, step.filled["arguments"], step.value).keys)
     writes = _writes().filter(records__overlap=sorted(keys), created_at__lt=turn.run.created_at)
-    return set(writes.values_list("run_id", flat=True)[:_MOST]) - {None}
+    return {pk for pk in writes.values_list("run_id", flat=True)[:_MOST] if pk}
 
 
 def _writes() -> QuerySet[Action]:
