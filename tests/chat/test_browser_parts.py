@@ -164,3 +164,17 @@ def test_a_person_is_reached_and_hands_back_to_their_queue(chat, page_as):
     announce(staff, "handovers")
     expect(staff.get_by_role("heading", level=1)).to_have_text("Staff queue")
     expect(staff.get_by_text("It may have been handed back.")).to_be_visible()
+
+
+def test_deleting_a_conversation_lands_on_the_list_and_keeps_its_request(chat, page_as):
+    chat.script([refund()])
+    chat.say("the usual")
+    page = opened(page_as, chat)
+    page.get_by_role("button", name="Options").click()
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Delete").click()
+    expect(page.get_by_text("The conversation is deleted.")).to_be_visible()
+    expect(page.get_by_role("heading", name="No conversations yet")).to_be_visible()
+    page.get_by_role("link", name="My requests").click()
+    expect(page.locator(".action-card")).to_have_attribute("data-status", "cancelled")
+    check_page(page)
