@@ -181,7 +181,7 @@ class Told:
             return None
         key, title = _EXCHANGES[self.seen.event.kind]
         value = self._restricted.get(key)
-        whole = dict(value) if isinstance(value, dict) else {key: value}
+        whole: dict[str, Any] = dict(value) if isinstance(value, dict) else {key: value}
         # An HTTP request reads best as where it went, then what it held.
         parts = [whole.pop(name) for name in ("body", "headers") if isinstance(whole.get(name), dict)]
         return Exchange(title, [field for part in (whole, *parts) for field in _fields(part, self._currency)])
