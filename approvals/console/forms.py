@@ -41,7 +41,8 @@ class FilterForm(forms.Form):
 
     def __init__(self, data: Any, *, queue: queues.Queue, viewer: Viewer) -> None:
         super().__init__(data)
-        self.fields["tool_name"].widget = forms.Select(choices=partial(_kinds, viewer))  # Read only if it is drawn.
+        kinds = partial(_kinds, viewer)  # Read only if the field is drawn.
+        self.fields["tool_name"].widget = forms.Select(choices=kinds)  # type: ignore[arg-type]
         orders = [queues.URGENCY, queues.AMOUNT, queues.NEWEST, queues.OLDEST]
         if queue == queues.HISTORY:
             orders = [queues.NEWEST, queues.AMOUNT, queues.OLDEST]

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.db.models import F, Func, Q, TextField, Value
+from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast
 from django.db.models.lookups import Contains
 
@@ -46,7 +47,7 @@ class Search:
     def _needs_no_right(self) -> Q:
         return rows.read_as_reviewer(self.viewer) | self._found_in(_OPEN_WORDS)
 
-    def _found_in(self, text: F | Func) -> Q:
+    def _found_in(self, text: Combinable) -> Q:
         return Q(*(Q(Contains(text, word)) | Q(requester__in=people) for word, people in self.people_by_word.items()))
 
     def _matches(self, row: rows.Row) -> bool:
