@@ -26,8 +26,9 @@
 
   function markRow(address) {
     for (const [place, row] of rows().entries()) {
-      row.ariaCurrent = row.pathname === address ? "true" : null;
-      if (row.ariaCurrent) lastPlace = place;
+      const mark = row.pathname === address ? "true" : null;
+      if (row.ariaCurrent !== mark) row.ariaCurrent = mark;
+      if (mark) lastPlace = place;
     }
   }
 
@@ -48,11 +49,12 @@
     const mine = (move = { address, values, isReturn, from: openAddress() });
     if (isShown(byId("list"))) listScroll = scrollY;
     pane.ariaBusy = "true";
-    markRow(address);
-    revealRow();
     const request = { source: pane, target: pane, swap: "innerHTML settle:0ms", values };
     const query = isReturn ? location.search : listQuery();
-    await htmx.ajax(values ? "POST" : "GET", address + query, request).catch(() => {});
+    const answer = htmx.ajax(values ? "POST" : "GET", address + query, request).catch(() => {});
+    markRow(address); // While the server works.
+    revealRow();
+    await answer;
     if (move !== mine) return;
     move = undefined;
     pane.ariaBusy = null;

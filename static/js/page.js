@@ -3,8 +3,8 @@ const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 const absolute = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
-function showTimes() {
-  for (const time of document.querySelectorAll("time[data-style]")) {
+function showTimes(within = document) {
+  for (const time of within.querySelectorAll("time[data-style]")) {
     const moment = new Date(time.dateTime);
     const seconds = (moment - Date.now()) / 1000;
     const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? [];
@@ -33,7 +33,7 @@ function toast(text, tone = "danger") {
   toastTimer = setTimeout(() => (box.hidden = true), 8000);
 }
 
-document.addEventListener("htmx:load", () => { showTimes(); markCurrentLinks(); });
+document.addEventListener("htmx:load", ({ target }) => { showTimes(target.parentElement ?? document); markCurrentLinks(); });
 setInterval(showTimes, 30000);
 
 document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
