@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from agentdesk.traces.fields import Field, fields_of
 from agentdesk.traces.visibility import Seen
-from approvals.console import records
 from approvals.display.presentation import OUTCOMES
 from approvals.models import Channel, Outcome
 from approvals.text import wording
@@ -91,7 +91,7 @@ _GISTS = ("request", "comment", "text", "name", "reason", "error", "warning", "c
 @dataclass(frozen=True)
 class Exchange:
     title: str
-    fields: list[records.Field]
+    fields: list[Field]
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ class Told:
         return list(self.seen.payload.get("reasons") or [])
 
     @property
-    def fields(self) -> list[records.Field]:
+    def fields(self) -> list[Field]:
         payload = {key: value for key, value in self.seen.payload.items() if key not in _NOT_LISTED}
         payload = {key: value for key, value in payload.items() if key not in _QUOTED or value not in self.quotes}
         if self.status:
@@ -164,7 +164,7 @@ class Told:
             payload["status"] = wording.label(status)
         payload |= {key: words[value] for key, words in _WORDS.items() if (value := str(payload.get(key))) in words}
         arguments = payload.pop("arguments") if isinstance(payload.get("arguments"), dict) else {}
-        return [*_fields(arguments, self._currency), *_fields(payload, self._currency)]
+        return [*fields_of(arguments, self._currency), *fields_of(payload, self._currency)]
 
     @property
     def _currency(self) -> str:
@@ -184,12 +184,12 @@ class Told:
         whole: dict[str, Any] = dict(value) if isinstance(value, dict) else {key: value}
         # An HTTP request reads best as where it went, then what it held.
         parts = [whole.pop(name) for name in ("body", "headers") if isinstance(whole.get(name), dict)]
-        return Exchange(title, [field for part in (whole, *parts) for field in _fields(part, self._currency)])
+        return Exchange(title, [field for part in (whole, *parts) for field in fields_of(part, self._currency)])
 
     @property
-    def state(self) -> list[records.Field]:
+    def state(self) -> list[Field]:
         shown = _EXCHANGES.get(self.seen.event.kind, ("",))[0]
-        return _fields({key: value for key, value in self._restricted.items() if key != shown}, self._currency)
+        return fields_of({key: value for key, value in self._restricted.items() if key != shown}, self._currency)
 
     @property
     def _restricted(self) -> dict[str, Any]:
@@ -199,11 +199,6 @@ class Told:
 
 def title_of(kind: str) -> str:
     return _TITLES.get(kind) or wording.label(kind.removeprefix("action."))
-
-
-def _fields(values: dict[str, Any], currency: str) -> list[records.Field]:
-    filled = [field for field in records.fields_of(values, values, currency) if field.text != wording.show("", None)]
-    return filled[: records.MOST_ROWS]
 
 
 def in_words(length: timedelta | float) -> str:

@@ -34,8 +34,7 @@ class DecisionBody(CommentedBody):
     outlook = s.CharField(
         required=False,
         allow_blank=True,
-        help_text="The `outlook.mark` that you read. If it is given, an approval is 409 once the outlook has changed. "
-        "A reviewer must give it to approve over a change of policy that would not stop the action.",
+        help_text="The `outlook.mark` that you read. If it is given, an approval is 409 once the outlook has changed.",
     )
 
 

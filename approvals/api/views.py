@@ -140,8 +140,6 @@ class Decisions(ActionRoute):
             lookout.refresh(action)
             if seen is not None:
                 lookout.require_seen(action, seen)
-            else:
-                lookout.require_same_policy(action, self.caller)
         return self.reply(decisions.decide(action_id=action_id, user=self.caller, token=self.token, **body))
 
 

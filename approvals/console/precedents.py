@@ -37,7 +37,7 @@ def like(view: ActionView) -> Precedents:
     """Of the latest that reviewers settled. The closest rejection is always among them: it says the most."""
     action, viewer = view.action, view.viewer
     reviews = Decision.objects.filter(is_confirmation=False)
-    settled = viewer.actions().filter(Exists(reviews.filter(action=OuterRef("pk"))), tool_id=action.tool_id)
+    settled = viewer.actions().filter(Exists(reviews.filter(action=OuterRef("pk"))), tool=action.tool)
     settled = settled.filter(approved_at__isnull=False) | settled.filter(status=Status.REJECTED)
     latest = settled.exclude(pk=action.pk).exclude(status=Status.AWAITING_REVIEW).order_by("-created_at")
     rows = latest.select_related(None).only("status", "arguments", "origins", "request_text")[:LOOKED_AT]

@@ -43,6 +43,8 @@ class Field:
     moment: datetime | None = None
     was: str = ""
     """The earlier value, if it has changed."""
+    is_new: bool = False
+    """It is in a row that has been added."""
 
     @property
     def is_amount(self) -> bool:
@@ -135,15 +137,15 @@ def _rows_of(value: Any) -> Sequence[Mapping[str, Any]]:
 def _table(label: str, now: Any, then: Any, currency: str) -> Table:
     rows, earlier = _rows_of(now), _rows_of(then)
     shown = rows[:MOST_ROWS]
-    # A row that is still there has only moved. Any other is compared with the one that stood in its place.
-    pairs = [
-        (row, row if row in earlier else earlier[place] if place < len(earlier) else {})
-        for place, row in enumerate(shown)
-    ]
-    columns = {
-        name: [_field(name, row.get(name), old.get(name), money.stated(row, name) or currency) for row, old in pairs]
-        for name in _in_order({name: None for row in shown for name in row})
-    }
+    names = _in_order({name: None for row in shown for name in row})
+    columns: dict[str, list[Field]] = {name: [] for name in names}
+    for place, row in enumerate(shown):
+        # A row that is still there has only moved. Any other is compared with one that has gone from its place.
+        gone = [old for old in earlier[place : place + 1] if old not in rows]
+        old, is_new = (gone[0], False) if gone and row not in earlier else (row, row not in earlier)
+        for name in names:
+            cell = _field(name, row.get(name), old.get(name), money.stated(row, name) or currency)
+            columns[name].append(replace(cell, is_new=is_new))
 
     def kind(name: str) -> Kind:
         return min(cell.kind for cell in columns[name])

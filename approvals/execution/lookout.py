@@ -16,7 +16,6 @@ from django.utils import timezone
 
 from agentdesk.core import live, snapshot
 from agentdesk.core.errors import Conflict
-from agentdesk.core.models import User
 from agentdesk.core.plain import Explained
 from agentdesk.core.rows import select
 from agentdesk.core.values import digest
@@ -24,10 +23,9 @@ from approvals.contract.reading import Reader
 from approvals.display.outlook import Code, Outlook
 from approvals.execution import dry_run, recheck
 from approvals.gate import events, evidence
-from approvals.models import Action, Status
+from approvals.models import Action
 from approvals.models.actions import WAITING
 from approvals.policy import rights
-from approvals.policy.reviewers import Standing
 from retrieval.search import memory
 
 logger = logging.getLogger(__name__)
@@ -73,18 +71,6 @@ def require_seen(action: Action, mark: str) -> None:
     if action.status in WAITING and mark != Outlook.of(action).mark:
         cause = "Your approval was not taken, because something has changed since you were shown this."
         raise Conflict(Explained(cause, "This has changed since you were shown it. Look at it again."))
-
-
-def require_same_policy(action: Action, reviewer: User) -> None:
-    """For a vote that names no outlook. The re-check would catch any other change, but not this one."""
-    outlook = Outlook.of(action)
-    if not outlook.policy or outlook.will_stop or action.status != Status.AWAITING_REVIEW:
-        return
-    if Standing.of(reviewer.pk).may_review(action) and not action.decisions.filter(user=reviewer).exists():
-        raise Conflict(
-            "The policy has changed since this was proposed. Read the action's `outlook.policy`, "
-            "and to approve it even so, send its `outlook.mark` as `outlook`."
-        )
 
 
 def sweep() -> None:

@@ -47,12 +47,19 @@ def test_a_record_has_a_heading_amounts_fields_parts_and_tables():
 def test_only_what_changed_is_marked_and_it_is_never_folded_away():
     many = {f"a{n:02}": "x" for n in range(30)}
     lamp, desk = ORDER["items"]
-    now = {**ORDER, **many, "status": "shipped", "last_remark": "New", "items": [desk, {**desk, "quantity": 3}]}
+    now = {
+        **ORDER,
+        **many,
+        "status": "shipped",
+        "last_remark": "New",
+        "items": [{**lamp, "quantity": 3}, {**lamp, "name": "Rug"}, desk],
+    }
     card = card_of("Order", now, {**ORDER, **many, "items": [lamp, desk]})
     assert card.status.was == "on hold"
     assert [(field.label, field.was) for field in card.fields if field.was] == [("Last remark", "None")]
     assert card.folded and not any(field.was for field in card.folded)
-    assert [[cell.was for cell in row] for row in card.tables[0].rows] == [["", "", ""], ["", "1", ""]]
+    assert [[cell.was for cell in row] for row in card.tables[0].rows] == [["", "2", ""], [""] * 3, [""] * 3]
+    assert [row[0].is_new for row in card.tables[0].rows] == [False, True, False]
 
 
 def test_what_a_table_leaves_out_is_said():

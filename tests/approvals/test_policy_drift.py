@@ -147,7 +147,7 @@ def mark_for(desk, action):
     return signed_in(desk.reviewer).get(page_of(action)).context["view"].outlook.mark
 
 
-def test_a_program_approves_over_a_new_section_only_by_naming_it(shop, api):
+def test_a_program_that_names_the_outlook_does_not_approve_over_a_new_section_unseen(shop, api):
     shop.rule(effect="review", quorum=2)
     action = shop.refund()
     first, second, path = (
@@ -155,13 +155,11 @@ def test_a_program_approves_over_a_new_section_only_by_naming_it(shop, api):
         api(shop.second_reviewer, "decide"),
         f"/api/v1/actions/{action.pk}/",
     )
-    vote = {"verdict": "approve", "digest": action.digest}
+    vote = {"verdict": "approve", "digest": action.digest, "outlook": ""}
     write(*SECTIONS, PLANTS)
     assert first.post(f"{path}decisions/", vote).status_code == 200
     write(*SECTIONS, FREEZE)
-    assert first.post(f"{path}decisions/", vote).status_code == 200
-    refused = second.post(f"{path}decisions/", vote)
-    assert refused.status_code == 409 and "outlook.policy" in refused.json()["detail"]
+    assert second.post(f"{path}decisions/", vote).status_code == 409
     outlook = second.get(path).json()["outlook"]
     [change] = outlook["policy"]
     assert (change["kind"], change["before"], change["after"]["heading"]) == ("added", None, "Refund freeze")

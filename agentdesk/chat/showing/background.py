@@ -6,6 +6,7 @@ from datetime import datetime
 from agentdesk.chat.models import Run
 from agentdesk.runs.turns import Record, TurnView, turns_of
 from approvals.display.presentation import ActionView
+from approvals.models import Channel
 from approvals.text.basis import Basis
 from retrieval import citations
 
@@ -51,7 +52,9 @@ def background_of(view: ActionView) -> Background | None:
     for turn in earlier:
         # A question tells what its answer was about, and a clicked choice repeats the turn that offered it.
         is_private = bool(hidden.intersection(_cited(turn))) or bool(turn.run.chosen and follows_withheld)
-        turns.append(_told(turn, asked="" if is_private else turn.run.text))
+        was_typed = turn.run.channel != Channel.PLAYBOOK
+        if was_typed or turn.actions:
+            turns.append(_told(turn, asked=turn.run.text if was_typed and not is_private else ""))
         follows_withheld = turn.withheld
     if not (turns or shown or own.records):
         return None
