@@ -7,9 +7,7 @@ from django.db.models.functions import Lower
 from approvals.autonomy.models import Incident
 from approvals.models import Action, Attempt, Comment, Decision, GatePass
 from approvals.models.actions import OPEN
-from approvals.text.sentences import Sentence
-
-ERASED = Sentence("(erased)").stored()
+from approvals.text.sentences import ERASED
 
 
 @transaction.atomic

@@ -7,6 +7,8 @@ import io
 import os
 import re
 import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
@@ -15,45 +17,62 @@ from tests.support.browser import FLAGS, LAPTOP, sign_in
 from tests.support.stack import CHECKOUT, Stack
 
 IMAGES = CHECKOUT / "docs" / "images"
+POLICY = CHECKOUT / "agentdesk" / "demo" / "documents" / "policies" / "refund-policy.md"
+NEW_SECTION = "## Furniture\n\nWe do not refund a damaged desk or chair. The maker replaces it under its warranty.\n"
 
 
 def shoot(page, name):
     page.mouse.move(0, 0)
     expect(page.locator(".htmx-request")).to_have_count(0)
-    picture = Image.open(io.BytesIO(page.screenshot(animations="disabled"))).convert("RGB")
-    picture.quantize(256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE).save(IMAGES / name, optimize=True)
+    Image.open(io.BytesIO(page.screenshot(animations="disabled"))).save(IMAGES / name, optimize=True)
     print(f"{name}: {(IMAGES / name).stat().st_size // 1000} kB")
 
 
 def send(page, text):
-    page.get_by_label("Message").fill(text)
+    page.get_by_label("Message", exact=True).fill(text)
     page.get_by_role("button", name="Send").click()
     expect(page.locator(".message").last).to_contain_text(text)
 
 
 def ask(page):
-    page.set_viewport_size({**LAPTOP, "height": 1150})
     page.goto("/")
     send(page, "How long do customers have to ask for a refund?")
-    expect(page.locator(".citations li").first).to_be_visible()
-    send(page, "Where is ORD-1042?")
-    expect(page.locator(".record-card")).to_be_visible()
+    expect(page.locator(".citations")).to_have_count(1)
+    send(page, "Does a broken item have to be sent back?")
+    expect(page.locator(".citations")).to_have_count(2)
+    page.locator(".answer .prose .marker").last.click()
+    expect(page.locator(".source-text mark").first).to_be_visible()
     shoot(page, "chat.png")
-    page.set_viewport_size(LAPTOP)
     page.goto("/")
-    send(page, "Refund $45.50 on ORD-2210, it arrived broken")
+    send(page, "Where is ORD-2210?")
+    expect(page.locator(".record-card")).to_be_visible()
+    send(page, "Refund $45.50 on it, it arrived broken")
     expect(page.locator("form.offer .changes")).to_be_visible()
     shoot(page, "chat-action.png")
     page.get_by_role("button", name="Submit").click()
     expect(page.locator(".action-card")).to_contain_text("It needs 1 approval")
 
 
-def review(page):
-    page.goto("/review/")
-    shoot(page, "inbox.png")
-    page.get_by_role("link", name="ORD-2210").click()
+def run_playbook(page):
+    page.goto("/playbooks/")
+    page.get_by_role("button", name="Start Onboard customer").click()
+    page.locator("form.offer").get_by_label("Customer").select_option(index=1)
+    expect(page.locator(".htmx-request")).to_have_count(0)
+    page.get_by_role("button", name="Submit").click()
+    expect(page.locator(".plan")).to_contain_text("Waiting for review")
+    shoot(page, "playbook.png")
+
+
+def open_request(page, record):
+    page.locator("#queue").get_by_role("link", name=record).click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text(record)
     expect(page.get_by_role("heading", name="The live record")).to_be_visible()
-    shoot(page, "review.png")
+
+
+def review(page):
+    page.goto("/review/?sort=newest")
+    open_request(page, "ORD-2210")
+    shoot(page, "inbox.png")
     action = page.url
     page.get_by_label("Comment").fill("The photo shows the damage.")
     page.get_by_role("button", name="Approve").click()
@@ -61,6 +80,18 @@ def review(page):
     page.goto(action)
     expect(page.locator("#status")).to_have_text("Succeeded")
     return action
+
+
+def review_after_a_change(page, stack):
+    with TemporaryDirectory() as folder:
+        (changed := Path(folder, POLICY.name)).write_text(f"{POLICY.read_text()}\n{NEW_SECTION}")
+        stack.run("ingest", str(changed), "--collection", "policies")
+    page.goto("/review/")
+    open_request(page, "ORD-3005")
+    expect(page.locator("#action ins").first).to_be_visible()
+    page.emulate_media(color_scheme="dark")
+    shoot(page, "review.png")
+    page.emulate_media(color_scheme="light")
 
 
 def trace(page, action):
@@ -102,10 +133,13 @@ def main():
             page = browser.new_context(base_url=stack.url, viewport=LAPTOP, locale="en-GB").new_page()
             return sign_in(page, username, stack.set_password(username))
 
-        requester = page_for("requester")
+        assert stack.spawn("sample_history").wait() == 0, stack.output
+        requester, reviewer = page_for("requester"), page_for("reviewer")
         ask(requester)
-        trace(requester, review(page_for("reviewer")))
+        run_playbook(requester)
+        trace(page_for("auditor"), review(reviewer))
         administer(page_for("admin"))
+        review_after_a_change(reviewer, stack)
 
 
 if __name__ == "__main__":

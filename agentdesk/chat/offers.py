@@ -110,7 +110,8 @@ class Offer:
         if self.form.errors:
             return Preview(hint=" ".join(str(error) for field in self.form for error in field.errors))
         if missing := self.form.missing(self.arguments):
-            return Preview(hint=f"Still to fill in: {', '.join(wording.label(name) for name in missing)}.")
+            labels = [wording.label(name, wording.field_schema(self.schema, name)) for name in missing]
+            return Preview(hint=f"Still to fill in: {', '.join(labels)}.")
         if self._draft is None or not self._draft.tool.writes:
             return Preview()
         try:

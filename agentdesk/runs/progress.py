@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from agentdesk.chat.models import Conversation, Message, Run, Step, StepStatus
+from agentdesk.chat.models import Attachment, Conversation, Message, Run, Step, StepStatus
 from agentdesk.chat.models.runs import OPEN_STEPS
 from agentdesk.core import audit
 from agentdesk.core.encryption import encrypt
@@ -161,3 +161,7 @@ def forget_secrets(run: Run, secrets: Mapping[str, Any]) -> None:
         for pk, text in rows.values_list("pk", column):
             if (hidden := scrub(text, secrets)) != text:
                 rows.filter(pk=pk).update(**{column: hidden[:120] if column == "title" else hidden})
+    files = Attachment.objects.filter(message__conversation=conversation)
+    for pk, text in files.values_list("pk", "text"):
+        if (hidden := scrub(text, secrets)) != text:
+            files.filter(pk=pk).update(text=hidden, content=None)

@@ -77,7 +77,8 @@ def edit(
             raise InvalidInput(f"The edit was not made. {' '.join(viewer.view(edited).reasons)}")
         discussion = original.comments.values("author_id", "is_question", "text", "created_at")
         Comment.objects.bulk_create(Comment(action=edited, **each) for each in discussion)
-        transaction.set_rollback(not keep_if(edited))
+        if not keep_if(edited):
+            transaction.set_rollback(True)
     return edited
 
 

@@ -16,6 +16,7 @@ from agentdesk.core.hooks import Hook
 from agentdesk.core.locks import lock
 from approvals.actions import deadlines, lifecycle
 from approvals.display import shortages
+from approvals.display.outlook import Outlook
 from approvals.display.shortages import ShortageView
 from approvals.gate import events
 from approvals.models import Action, Status
@@ -79,7 +80,7 @@ def _catch_up(kinds: list[dict[str, Any]]) -> None:
         lacking = changes.get("reviewers_lacking", kind["reviewers_lacking"])
         for action in actions:
             if _has_its_votes(action):
-                lifecycle.move(action, Status.APPROVED)
+                _conclude(action)
                 continue
             for user_id in _newcomers(action):
                 backlogs[user_id].append(action)
@@ -99,6 +100,15 @@ def _has_its_votes(action: Action) -> bool:
     votes, needs = action.decisions.all(), reviewers.requirements_of(action)
     waits = action.status == Status.AWAITING_REVIEW and not deadlines.is_overdue(action)
     return bool(waits and votes and needs and not reviewers.shortfall(action, needs, votes))
+
+
+def _conclude(action: Action) -> None:
+    """Nobody is looking at it, and the re-check would not find a new section of the policy."""
+    if Outlook.of(action).policy:
+        why = "The policy changed while this waited, and no reviewer is left to read the change. Ask again."
+        lifecycle.move(action, Status.CANCELLED, reasons=[why])
+    else:
+        lifecycle.move(action, Status.APPROVED)
 
 
 def _newcomers(action: Action) -> set[int]:

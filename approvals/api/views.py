@@ -138,7 +138,9 @@ class Decisions(ActionRoute):
         seen = body.pop("outlook", None)
         if body["verdict"] == Verdict.APPROVE:
             lookout.refresh(action)
-            if seen is not None:
+            view = Viewer(self.caller).view(action)
+            is_open_to_them = view.may_confirm or view.may_review
+            if seen is not None and is_open_to_them and not action.decisions.filter(user=self.caller).exists():
                 lookout.require_seen(action, seen)
         return self.reply(decisions.decide(action_id=action_id, user=self.caller, token=self.token, **body))
 

@@ -20,6 +20,7 @@ from approvals.display.presentation import Viewer
 from approvals.execution import lookout
 from approvals.gate import drift
 from approvals.models import Action, Verdict
+from connectors import amounts
 
 LARGEST = 200
 
@@ -61,11 +62,13 @@ def rows(viewer: Viewer, actions: Sequence[Action], ticks: Collection[str]) -> l
 
 
 def total(actions: Iterable[Action]) -> str:
-    """For each currency. Only their reviewers get this far, and those may see every amount."""
+    """For each currency. There is none if an amount may be withheld, since it would be too low or give that away."""
     sums: dict[str, Decimal] = defaultdict(Decimal)
     for action in actions:
         if (amount := money.exact(action.amount_size)) is not None:
             sums[action.currency] += amount
+        elif action.tool and any(amounts.amounts_in(amounts.schema_of(action.tool), action.arguments)):
+            return ""
     return " + ".join(money.Unit(currency).show(amount) for currency, amount in sums.items())
 
 

@@ -14,6 +14,7 @@ from approvals.console import claims, policy, precedents
 from approvals.display.cards import Card, compared
 from approvals.display.presentation import ActionView, Argument
 from approvals.models import Action, Channel, Decision, Status, Verdict
+from approvals.models.actions import WAITING
 from approvals.policy.reviewers import Standing
 from approvals.text import wording
 from approvals.text.origins import Origin, Source
@@ -71,6 +72,11 @@ class ActionDetails:
     def is_deciding(self) -> bool:
         """Whether it waits for this viewer's yes or no."""
         return self.may_vote or self.view.may_confirm
+
+    @property
+    def reasons_explain_outcome(self) -> bool:
+        """For one that is on its way or done, they only say which rules applied."""
+        return self.action.status not in (*WAITING, Status.APPROVED, Status.EXECUTING, Status.SUCCEEDED)
 
     @property
     def precedents(self) -> precedents.Precedents | None:

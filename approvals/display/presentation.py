@@ -27,7 +27,7 @@ from approvals.policy import reviewers
 from approvals.text import wording
 from approvals.text.masking import MASK, scrub
 from approvals.text.origins import Origin, Source
-from approvals.text.sentences import Sentence
+from approvals.text.sentences import ERASED, Sentence
 from connectors import amounts
 from retrieval.citations import Shown, show
 
@@ -374,11 +374,15 @@ class ActionView:
         start, within = self.action.finished_at, self.declared_undo and self.declared_undo.within
         return start + duration(within) if start and within else None
 
+    @property
+    def has_no_undo(self) -> bool:
+        return self.declared_undo is None or self.action.agent_id is None or self.action.summary == ERASED
+
     @cached_property
     def undo_obstacle(self) -> str:
         """Why it cannot be undone now, or "" when an undo can be proposed."""
         action, declared = self.action, self.declared_undo
-        if declared is None or action.agent_id is None:
+        if declared is None or self.has_no_undo:
             return NO_UNDO
         if action.status != Status.SUCCEEDED or action.finished_at is None:
             return Explained(

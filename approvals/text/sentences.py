@@ -50,3 +50,7 @@ class Denial(Exception):
         if not any(reason.plain for reason in self.reasons):
             self.reasons = [replace(reason, plain=self.usual_words) for reason in self.reasons]
         super().__init__(joined(reason.public for reason in self.reasons))
+
+
+ERASED = Sentence("(erased)").stored()
+"""The summary of an action whose content has been erased."""

@@ -2,6 +2,7 @@
 const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 const absolute = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const day = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
 function showTimes(within = document) {
   for (const time of within.querySelectorAll("time[data-style]")) {
@@ -9,7 +10,8 @@ function showTimes(within = document) {
     const seconds = (moment - Date.now()) / 1000;
     const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? [];
     time.title = absolute.format(moment);
-    if (time.dataset.style === "absolute" || Math.abs(seconds) > 30 * 86400) time.textContent = time.title;
+    if (time.dataset.style === "absolute") time.textContent = time.title;
+    else if (Math.abs(seconds) > 30 * 86400) time.textContent = day.format(moment);
     else if (unit) time.textContent = relative.format(Math.round(seconds / size), unit);
     else time.textContent = seconds > 5 ? "in under a minute" : "just now";
   }

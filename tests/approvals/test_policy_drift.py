@@ -6,6 +6,7 @@ import pytest
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from approvals.actions import staffing
 from approvals.execution import lookout
 from approvals.gate import evidence
 from approvals.models import Action
@@ -173,3 +174,25 @@ def test_a_requester_who_is_to_confirm_sees_a_new_section_on_the_card(shop):
     view = shop.view(lookout.refresh(action), shop.requester)
     card = render_to_string("chat/pieces/action.html", {"thing": view})
     assert view.may_confirm and "<ins>No refunds may be issued until the audit is over.</ins>" in card
+
+
+def test_a_vote_that_counts_again_does_not_carry_an_action_over_a_new_section(shop):
+    shop.rule(effect="review", quorum=2)
+    action, finance = shop.decide(shop.refund()), shop.reviewer.groups.get()
+    shop.reviewer.groups.clear()
+    shop.decide(action, shop.second_reviewer)
+    staffing.sweep()
+    write(*SECTIONS, FREEZE)
+    lookout.sweep()
+    shop.reviewer.groups.add(finance)
+    staffing.sweep()
+    assert shop.execute(action).status == "cancelled" and "The policy changed" in shop.said(action)
+
+
+def test_a_wrong_outlook_does_not_change_who_is_refused_or_a_repeat(shop, api):
+    shop.rule(effect="review", quorum=2)
+    action = shop.decide(shop.refund())
+    path, vote = f"/api/v1/actions/{action.pk}/decisions/", {"verdict": "approve", "digest": action.digest}
+    people = (shop.requester, shop.reviewer, shop.second_reviewer)
+    replies = [api(each, "decide").post(path, {**vote, "outlook": "old"}).status_code for each in people]
+    assert replies == [403, 200, 409]

@@ -66,3 +66,12 @@ def test_a_review_in_the_browser(chromium, transactional_db, chat, page_as):
         button = page.get_by_role("button", name=name, exact=True)
         expect(button).to_be_in_viewport(ratio=1)
         assert button.bounding_box()["height"] >= 44
+
+
+def test_what_a_withheld_turn_searched_for_is_withheld_too(chat):
+    chat.desk.with_policy()
+    chat.script([look()], [search("water the office plants")], [answer()])
+    chat.say("Look at ORD-1, and find the rule for what its note says")
+    chat.script([refund()])
+    [action] = chat.actions(chat.say("Refund $45.50 on ORD-1"))
+    assert "Gardening" not in read(chat.desk.reviewer, page_of(action))

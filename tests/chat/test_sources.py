@@ -13,7 +13,7 @@ from agentdesk.chat.showing.sources import Source
 from agentdesk.core import access
 from retrieval.models import Collection, Passage
 from tests.approvals.console.pages import signed_in
-from tests.runs.steps import answer, search
+from tests.runs.steps import answer, call, search
 from tests.support.desk import POLICY, groups
 
 RULE = "Under the refund policy, a delivered order can be refunded within 30 days."
@@ -179,3 +179,14 @@ def test_a_file_of_which_only_the_text_is_kept_opens(chat):
     Attachment.objects.update(content=None)
     page = chat.client.get(path).text
     assert ("A note" in page, "Download" in page, chat.client.get(f"{path}original/").status_code) == (True, False, 404)
+
+
+def test_a_secret_that_was_taken_from_a_file_is_gone_from_it(chat):
+    parameters = chat.desk.definitions["refund_order"]["parameters"]
+    properties = {**parameters["properties"], "pin": {"type": "string", "writeOnly": True}}
+    chat.desk.define("refund_order", parameters={**parameters, "properties": properties})
+    chat.script([call("pay", "refund_order", {"order_id": "ORD-1", "amount_cents": 100, "pin": "tulip-4471"})])
+    path = attach(chat, "note.txt", b"Refund $1 on ORD-1. The PIN is tulip-4471")
+    page = chat.client.get(path).text
+    assert "The PIN is" in page and "tulip" not in page
+    assert chat.client.get(f"{path}original/").status_code == 404

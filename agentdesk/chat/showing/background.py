@@ -44,10 +44,13 @@ def background_of(view: ActionView) -> Background | None:
         return None
     before = run.conversation.runs.filter(created_at__lt=run.created_at).order_by("-created_at")[:EARLIER_TURNS]
     *earlier, own = turns_of(user, run.conversation, [*reversed(before), run])
-    retrieved = dict.fromkeys(pk for turn in (own, *reversed(earlier)) for pk in _retrieved(turn))
+    newest_first = (own, *reversed(earlier))
+    retrieved = dict.fromkeys(pk for turn in newest_first for pk in _retrieved(turn))
     shown = citations.show(viewer=user, passage_ids=retrieved) if retrieved else []
     hidden = {each.passage_id for each in shown if each.withheld}
-    passages = [each for each in shown if not each.withheld]
+    # What a withheld turn searched for may tell what it had read.
+    in_the_open = {pk for turn in newest_first if not turn.withheld for pk in _retrieved(turn)}
+    passages = [each for each in shown if not each.withheld and each.passage_id in in_the_open]
     turns, follows_withheld = [], True
     for turn in earlier:
         # A question tells what its answer was about, and a clicked choice repeats the turn that offered it.
@@ -56,7 +59,7 @@ def background_of(view: ActionView) -> Background | None:
         if was_typed or turn.actions:
             turns.append(_told(turn, asked=turn.run.text if was_typed and not is_private else ""))
         follows_withheld = turn.withheld
-    if not (turns or shown or own.records):
+    if not (turns or passages or hidden or own.records):
         return None
     return Background(turns, own.records, passages[:MOST_PASSAGES], len(passages[MOST_PASSAGES:]), len(hidden))
 

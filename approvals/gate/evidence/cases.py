@@ -3,10 +3,9 @@
 import re
 from collections.abc import Set
 from decimal import Decimal
+from typing import Any
 
-from agentdesk.core import money
 from approvals.models import Action
-from approvals.text import wording
 from approvals.text.masking import leaves
 from connectors import amounts
 from retrieval.search.sufficiency import FRAMING
@@ -20,9 +19,9 @@ _COURTESIES = frozenset(terms("hello hi kindly please thanks", "english"))
 
 def words_of(action: Action, *, usual: Set[str], language: str) -> str:
     """The arguments and the request, less codes, figures and the `usual` terms. Empty if nothing else is said."""
-    # An argument that repeats something restricted is withheld from some viewers, and so must be what follows from it.
-    shown = [value for name, value in action.arguments.items() if not action.origins.get(name, {}).get("carries")]
-    texts = [text[:_LONGEST] for text in (*leaves(shown), action.request_text) if isinstance(text, str)]
+    texts = [
+        text[:_LONGEST] for text in (*leaves(_open_arguments(action)), action.request_text) if isinstance(text, str)
+    ]
     clauses, said = [], set(FRAMING | _COURTESIES)
     for clause in _CLAUSE_END.split("\n".join(texts)):
         words = [word for word in clause.split() if not _NOT_A_WORD.search(word)]
@@ -36,11 +35,9 @@ def words_of(action: Action, *, usual: Set[str], language: str) -> str:
 def amount_of(action: Action) -> Decimal | None:
     """The largest amount of money among the arguments."""
     parameters = amounts.schema_of(action.tool) if action.tool else {}
-    currency = amounts.currency_of(parameters, action.arguments)
-    found = [
-        unit.amount(number)
-        for name, value in action.arguments.items()
-        if (unit := money.unit_of(name, wording.field_schema(parameters, name), currency))
-        and (number := money.exact(value)) is not None
-    ]
-    return max(found, default=None)
+    return max((amount for _, _, amount in amounts.amounts_in(parameters, _open_arguments(action))), default=None)
+
+
+def _open_arguments(action: Action) -> dict[str, Any]:
+    """One that repeats something restricted is withheld from some viewers, and so must be what follows from it."""
+    return {name: value for name, value in action.arguments.items() if not action.origins.get(name, {}).get("carries")}

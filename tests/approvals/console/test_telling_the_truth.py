@@ -6,8 +6,10 @@ import lxml.html
 import pytest
 
 from approvals import stops
+from approvals.console import batches
 from approvals.execution import lookout
 from approvals.models import Action
+from approvals.text import listing
 from tests.approvals.console.pages import page_of, press, read, signed_in, words
 from tests.support.desk import POLICY
 from tests.support.target import lost_reply, refusal
@@ -198,3 +200,11 @@ def test_a_batch_says_which_of_its_actions_would_stop_another(desk):
     rows = signed_in(desk.reviewer).get(f"/review/plans/{run_id}/").context["rows"]
     assert [row.has_rival for row in rows] == [False, False, True]
     assert [desk.run(each).status for each in (first, third)] == ["succeeded", "stale"]
+
+
+def test_a_batch_has_no_total_that_would_leave_an_amount_out(desk):
+    plain, quoted = desk.refund(2000), desk.refund(64000, "ORD-2")
+    assert batches.total([plain, quoted, desk.set_status()]) == "$660.00"
+    quoted.origins["amount_cents"]["carries"] = {"quotes": {"passages": [1]}}
+    vars(quoted).update(listing.fields_for(quoted))
+    assert batches.total([plain, quoted]) == ""

@@ -8,6 +8,7 @@ from agentdesk.core import access
 from agentdesk.notifications.models import Notification
 from approvals.actions.undo import undo
 from approvals.api.shapes import reply_for
+from approvals.erasure import erase
 from approvals.gate import events
 from approvals.models import Action
 from connectors.models import Tool
@@ -116,3 +117,10 @@ def test_the_history_makes_no_query_for_each_undone_row(desk, done):
     for status in ("a", "b", "c"):
         desk.run(propose_undo(desk, desk.run(desk.set_status(status))))
     assert queries() == few
+
+
+def test_nothing_can_be_added_to_an_erased_action_by_asking_for_an_undo(desk):
+    action = desk.run(desk.set_status())
+    erase(Action.objects.filter(pk=action.pk))
+    assert press(desk.reviewer, action, "ask_undo", comment="The customer phoned").status_code == 409
+    assert not action.comments.exists() and "cannot be undone" in read(desk.reviewer, page_of(action))
