@@ -71,6 +71,7 @@ PAGE_PARTS = {
     "sign-in": ["demo/switcher.html"],
     "action background": ["chat/background_for_review.html"],
     "action plan": ["chat/plan_for_review.html"],
+    "action marks": ["autonomy/action_marks.html"],
     "action links": ["autonomy/action_links.html"],
 }
 FORM_RENDERER = "agentdesk.core.forms.Renderer"

@@ -15,6 +15,7 @@ _TITLES = {
     "read": "Live read",
     "preview": "Previewed, not proposed",
     "action.proposed": "Through the gate",
+    "action.approved": "Cleared to run",
     "action.executing": "Re-checked and sent",
     "action.attempted": "Sent again",
     "action.replied": "The target replied",

@@ -11,6 +11,7 @@ from agentdesk.core.plain import Explained
 from agentdesk.core.rows import insert
 from agentdesk.core.values import clean_text
 from approvals.actions import deadlines, lifecycle
+from approvals.display.outlook import Outlook
 from approvals.display.presentation import Viewer
 from approvals.display.requester import headline_of
 from approvals.gate import events
@@ -146,7 +147,10 @@ def _vote(action: Action, user: User, verdict: str, comment: str, token: ApiToke
 
 
 def _apply(action: Action, user: User, vote: Decision, votes: set[Decision]) -> None:
-    lacks_votes = reviewers.shortfall(action, reviewers.requirements_of(action), votes)
+    needs = reviewers.requirements_of(action)
+    # Where today's rules want more of the same people, it goes on waiting. For others, the re-check sends it back.
+    needs += [each for each in Outlook.of(action).requirements if any(each.groups == own.groups for own in needs)]
+    lacks_votes = reviewers.shortfall(action, needs, votes)
     if vote.verdict == Verdict.REJECT:
         why = f"{'Declined' if vote.is_confirmation else 'Rejected'} by {user.display_name}"
         lifecycle.move(

@@ -97,7 +97,7 @@ def _catch_up(kinds: list[dict[str, Any]]) -> None:
 
 def _has_its_votes(action: Action) -> bool:
     """A vote counts again when its right comes back. It may be the last one needed, with nobody left to vote."""
-    votes, needs = action.decisions.all(), reviewers.requirements_of(action)
+    votes, needs = action.decisions.all(), [*reviewers.requirements_of(action), *Outlook.of(action).requirements]
     waits = action.status == Status.AWAITING_REVIEW and not deadlines.is_overdue(action)
     return bool(waits and votes and needs and not reviewers.shortfall(action, needs, votes))
 

@@ -4,7 +4,7 @@ So the index only proposes rows. One that it may have found by its state, or by 
 kept only if the viewer's own row holds the words.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from uuid import UUID
 
 from django.db.models import F, Func, Q, TextField, Value
@@ -15,7 +15,10 @@ from django.db.models.lookups import Contains
 from agentdesk.core import access
 from agentdesk.core.models import User
 from approvals.console import rows
+from approvals.display.outlook import ALL_MARKS, STOPPED, Outlook
 from approvals.display.presentation import Viewer
+from approvals.models import Action
+from approvals.models.actions import WAITING
 from approvals.text import listing
 from connectors.models import Risk, Tool
 
@@ -30,6 +33,7 @@ class Search:
         self.viewer = viewer
         typed = [(listing.folded([word]), word) for word in text.split()[:MOST_WORDS]]
         self.people_by_word = {word: _people_called(as_typed) for word, as_typed in typed if word}
+        self.marked_by_word = _marked_with(self.people_by_word)
 
     def proposed(self) -> Q:
         # Without a right to any of its reads, nobody has an action's state, so those need no closer look.
@@ -48,11 +52,32 @@ class Search:
         return rows.read_as_reviewer(self.viewer) | self._found_in(_OPEN_WORDS)
 
     def _found_in(self, text: Combinable) -> Q:
-        return Q(*(Q(Contains(text, word)) | Q(requester__in=people) for word, people in self.people_by_word.items()))
+        return Q(
+            *(
+                Q(Contains(text, word)) | Q(requester__in=people) | Q(pk__in=self.marked_by_word[word])
+                for word, people in self.people_by_word.items()
+            )
+        )
 
     def _matches(self, row: rows.Row) -> bool:
         words = row.words
-        return all(word in words or row.action.requester_id in people for word, people in self.people_by_word.items())
+        return all(
+            word in words or row.action.requester_id in people or row.action.pk in self.marked_by_word[word]
+            for word, people in self.people_by_word.items()
+        )
+
+
+def _marked_with(words: Iterable[str]) -> dict[str, set[UUID]]:
+    """For each word, the waiting actions that have it in a mark such as "Policy changed"."""
+    found: dict[str, set[UUID]] = {word: set() for word in words}
+    if found.keys() & set(listing.folded(ALL_MARKS).split()):
+        for action in Action.objects.filter(status__in=WAITING).exclude(outlook={}).only("outlook"):
+            outlook = Outlook.of(action)
+            for word in found.keys() & set(
+                listing.folded([*outlook.marks, STOPPED if outlook.will_stop else ""]).split()
+            ):
+                found[word].add(action.pk)
+    return found
 
 
 def _people_called(word: str) -> list[int]:

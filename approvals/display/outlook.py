@@ -47,6 +47,8 @@ _MARKS: dict[str, str] = {
     Code.CONFIRMATION: "Rules changed",
     Code.STRICTER: "Rules changed",
 }
+STOPPED = "Will be stopped"
+ALL_MARKS = (STOPPED, *_MARKS.values())
 
 
 @dataclass(frozen=True)

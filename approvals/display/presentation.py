@@ -15,7 +15,7 @@ from agentdesk.core.plain import Explained
 from agentdesk.core.specs import duration
 from approvals.contract.facts import expand
 from approvals.contract.spec import Undo, contract_of
-from approvals.display import edits, shortages, undoing
+from approvals.display import cards, edits, shortages, undoing
 from approvals.display.clearance import Clearance
 from approvals.display.outlook import Outlook
 from approvals.display.requester import RequesterView
@@ -266,7 +266,7 @@ class ActionView:
 
     def change(self, path: str, before: Any, after: Any) -> Change:
         currency = money.stated_at(self.action.state, path) or self.currency
-        shown = (wording.show(path, value, currency=currency) for value in (before, after))
+        shown = (cards.in_words(path, wording.show(path, value, currency=currency)) for value in (before, after))
         return Change(path, wording.label(path), *shown)
 
     @property

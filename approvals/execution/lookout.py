@@ -10,6 +10,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import Case, F, QuerySet, When
 from django.db.models.functions import Coalesce
 from django.utils import timezone
@@ -85,6 +86,13 @@ def read_round() -> None:
     due = due.filter(turn__lte=timezone.now()).order_by(Case(When(turn=F("created_at"), then=0), default=1), "turn")
     most = max(math.ceil(settings.ACTION_READS_PER_MINUTE * ROUND_SECONDS / 60), 0)
     _in_turn(_one_round, due.values_list("pk", flat=True)[:most], reads=True)
+
+
+def read_soon(action_ids: Iterable[UUID]) -> None:
+    """Someone has opened a list of these, so they go first in the next rounds."""
+    free = _waiting().filter(pk__in=action_ids).exclude(lookups=[]).select_for_update(no_key=True, skip_locked=True)
+    with transaction.atomic():
+        Action.objects.filter(pk__in=free.values("pk")).update(next_read_at=F("created_at"))
 
 
 def _in_turn(busy: threading.Lock, ids: Iterable[UUID], *, reads: bool) -> None:

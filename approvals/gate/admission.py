@@ -34,7 +34,8 @@ _FIRST_STATUS = {
 _TWINS = """
     SELECT 1 FROM approvals_action WHERE intent = %s AND (
         status = ANY(%s::text[])
-        OR finished_at > %s AND (status = 'succeeded' OR warnings ?| '{late_reply, unverified}')
+        OR finished_at > %s AND undo_status <> 'undone'
+            AND (status = 'succeeded' OR warnings ?| '{late_reply, unverified}')
     ) LIMIT 1
 """
 

@@ -13,7 +13,7 @@ def test_an_actions_timeline_tells_everything_in_order(desk, outsider):
     assert [moment.told.title for moment in moments if moment.told.title != "Waiting"] == [
         "Through the gate",
         "Voted to approve",
-        "Approved",
+        "Cleared to run",
         "Re-checked and sent",
         "No reply",
         "Sent again",

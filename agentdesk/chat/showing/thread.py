@@ -38,7 +38,7 @@ def sections(user: User, conversation: Conversation, *, last: int | None = None)
     for message in Message.objects.filter(run__in=runs).select_related("author").prefetch_related(names):
         said[message.run_id].append(Piece("message", message.created_at, message))
     for handover in Handover.objects.filter(run__in=runs).select_related("taken_by"):
-        said[handover.run_id].append(Piece("handover", handover.created_at, handover))
+        said[handover.run_id].append(Piece("handover", handover.closed_at or handover.created_at, handover))
     return [Section(turn, _pieces(turn, said[turn.run.pk])) for turn in turns_of(user, conversation, runs)]
 
 

@@ -15,7 +15,7 @@ from agentdesk.core.errors import Conflict, InvalidInput, Refusal
 from agentdesk.core.models import User
 from approvals.actions import edits
 from approvals.contract.spec import open_parameters
-from approvals.display import shortages
+from approvals.display import cards, shortages
 from approvals.display.presentation import Viewer
 from approvals.forms.arguments import ArgumentsForm
 from approvals.models import Action, Status
@@ -47,14 +47,15 @@ def edit(request: HttpRequest, pk: UUID) -> HttpResponse:
         """An edit that too few could approve is made only by someone who was shown that."""
         return not only_looks and ("warned" in request.POST or not shortages.of(edited))
 
-    edited, is_held = _with_the_same_values(action, viewer.user), False
+    edited, is_held, problem = _with_the_same_values(action, viewer.user), False, ""
     if form.is_valid():
+        changed = _changed(form.cleaned_data, view.raw_arguments)
         try:
-            changed = _changed(form.cleaned_data, view.raw_arguments)
             edited = edits.edit(
                 action_id=pk, user=viewer.user, digest=digest, arguments=changed, comment=comment, keep_if=is_wanted
             )
         except Refusal as refusal:
+            problem = str(refusal) if changed else ""
             form.blame(refusal if isinstance(refusal, InvalidInput) else InvalidInput(str(refusal)))
         else:
             if Action.objects.filter(pk=edited.pk).exists():
@@ -63,9 +64,11 @@ def edit(request: HttpRequest, pk: UUID) -> HttpResponse:
             is_held = not only_looks
     context = {"action": action, "view": view, "edited": viewer.view(edited), "is_held": is_held}
     if only_looks:
-        return render(request, "console/edit_outlook.html", context)
+        has_changed = edited.arguments != action.arguments
+        return render(request, "console/edit_outlook.html", {**context, "problem": problem, "has_changed": has_changed})
     status = HTTPStatus.BAD_REQUEST if form.errors else HTTPStatus.CONFLICT if is_held else HTTPStatus.OK
-    return render(request, "console/edit.html", {**context, "form": form, "comment": comment}, status=status)
+    context |= {"form": form, "comment": comment, "records": cards.compared(view.state, view.state, view.currency)}
+    return render(request, "console/edit.html", context, status=status)
 
 
 def _with_the_same_values(action: Action, editor: User) -> Action:

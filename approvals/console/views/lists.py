@@ -10,6 +10,7 @@ from agentdesk.core import pages, snapshot
 from approvals.console import queues
 from approvals.console.inbox import Inbox
 from approvals.display.presentation import Viewer
+from approvals.execution import lookout
 
 
 def wants_part(request: HttpRequest) -> bool:
@@ -24,6 +25,8 @@ def queue(request: HttpRequest, queue: queues.Queue) -> HttpResponse:
         return render(request, "console/pane.html", {"is_swap": True})
     context = Inbox(request, Viewer(pages.viewer(request)), queue).context()
     is_swap = wants_part(request)
+    if queue == queues.INBOX and not is_swap:
+        lookout.read_soon(view.action.pk for view, _ in context["rows"])
     return render(request, "console/queue.html" if is_swap else "console/inbox.html", {**context, "is_swap": is_swap})
 
 

@@ -10,7 +10,7 @@ from approvals.console import batches
 from approvals.execution import lookout
 from approvals.models import Action
 from approvals.text import listing
-from tests.approvals.console.pages import page_of, press, read, signed_in, words
+from tests.approvals.console.pages import listed, page_of, press, read, signed_in, words
 from tests.support.desk import POLICY
 from tests.support.target import lost_reply, refusal
 
@@ -208,3 +208,31 @@ def test_a_batch_has_no_total_that_would_leave_an_amount_out(desk):
     quoted.origins["amount_cents"]["carries"] = {"quotes": {"passages": [1]}}
     vars(quoted).update(listing.fields_for(quoted))
     assert batches.total([plain, quoted]) == ""
+
+
+def test_opening_the_inbox_has_its_records_read_next_and_a_mark_can_be_searched_for(desk):
+    changed, _ = desk.refund(), desk.refund(900, "ORD-2")
+    desk.target.change("ORD-1", status="returned")
+    lookout.read_round()
+    assert listed(desk.reviewer, q="record changed") == [] and len(listed(desk.reviewer)) == 2
+    lookout.read_round()
+    for typed in ("record changed", "Stopped ord"):
+        assert listed(desk.reviewer, q=typed) == [changed]
+
+
+def test_a_first_vote_under_a_rule_that_now_wants_two_goes_on_waiting(desk):
+    action = desk.refund()
+    desk.rule(effect="review", quorum=2)
+    press(desk.reviewer, action, "approve", outlook=mark_on(desk.reviewer, action))
+    assert (action.status, action.approved_at) == ("awaiting_review", None)
+    assert "1 of 2" in read(desk.second_reviewer, "/review/")
+    press(desk.second_reviewer, action, "approve", outlook=mark_on(desk.second_reviewer, action))
+    assert desk.execute(action).status == "succeeded"
+
+
+@pytest.mark.parametrize(("amount", "told"), [("12.00", "With your edit"), ("50000", "more than what is left")])
+def test_an_edit_shows_what_it_would_come_to(desk, amount, told):
+    action = desk.refund()
+    typed = {"edit-order_id": "ORD-1", "edit-amount_cents": amount, "digest": action.digest, "look": "ahead"}
+    assert told in signed_in(desk.reviewer).post(f"{page_of(action)}edit/", typed).text
+    assert Action.objects.count() == 1 and "Refunded" in read(desk.reviewer, f"{page_of(action)}edit/")

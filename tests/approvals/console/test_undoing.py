@@ -124,3 +124,9 @@ def test_nothing_can_be_added_to_an_erased_action_by_asking_for_an_undo(desk):
     erase(Action.objects.filter(pk=action.pk))
     assert press(desk.reviewer, action, "ask_undo", comment="The customer phoned").status_code == 409
     assert not action.comments.exists() and "cannot be undone" in read(desk.reviewer, page_of(action))
+
+
+def test_a_request_is_no_duplicate_of_one_that_was_undone(desk):
+    action = desk.run(desk.set_status())
+    assert desk.run(undo(action_id=action.pk, user=desk.requester, channel="api")).status == "succeeded"
+    assert desk.set_status().warnings == {}
