@@ -80,7 +80,7 @@ def test_an_approved_refund_is_written_reported_and_audited(ask_for_refund, stor
 
     expect(review.get_by_role("region", name="The request")).to_contain_text(request)
     expect(review.get_by_role("row", name="Order refunded $0.00 $45.50")).to_be_visible()
-    expect(review.get_by_role("row", name=re.compile(r"^Amount \$45\.50"))).to_be_visible()
+    expect(review.get_by_role("region", name="The request")).to_contain_text(re.compile(r"Amount\s+\$45\.50"))
     expect(review.locator("section", has_text="The live record")).to_contain_text("Sample Bakery")
     expect(review.get_by_role("region", name="What the policy says")).to_contain_text("Refund policy")
     assert refunds(store, "ORD-2210") == []
@@ -115,7 +115,7 @@ def test_a_rejected_refund_is_not_written_and_the_requester_reads_why(ask_for_re
     assert refunds(store, "ORD-3004") == []
 
 
-def test_a_refund_stops_as_stale_if_the_order_changed_while_it_waited(ask_for_refund, store):
+def test_a_refund_stops_as_stale_if_the_order_changed_while_it_waited(ask_for_refund, store, demo_stack):
     card, review = ask_for_refund("Refund $30 on ORD-3008, a lamp is scratched", "Refund $30.00 on ORD-3008")
 
     with review.expect_popup() as opened:
@@ -123,8 +123,12 @@ def test_a_refund_stops_as_stale_if_the_order_changed_while_it_waited(ask_for_re
     opened.value.get_by_label("Refund on ORD-3008").fill("29.99")
     opened.value.get_by_role("button", name="Save ORD-3008").click()
     expect(opened.value.get_by_role("status")).to_have_text("Saved ORD-3008.")
-    review.get_by_role("button", name="Approve").click()
+    review.get_by_role("button", name="Read again").click()
+    expect(review.get_by_text("This can no longer go through")).to_be_visible()
+    expect(review.get_by_role("button", name="Approve")).to_be_disabled()
 
+    api, path = demo_stack.api("reviewer", "decide"), f"actions/{card.get_attribute('id').removeprefix('action-')}/"
+    api.post(f"{path}decisions/", json={"verdict": "approve", "digest": api.get(path).json()["digest"]})
     expect_status(card, "stale")
     expect(card).to_contain_text("was $0.00, now $29.99")
     assert refunds(store, "ORD-3008") == [2999]

@@ -109,7 +109,7 @@ def stages(view: ActionView) -> list[Stage]:
     if not gates or not action.writes or action.status in (Status.DENIED, Status.DRAFTED):
         return []
     found, state = [Stage("Asked", "passed")], "current" if action.is_open else "ended"
-    for past, coming, is_passed in [*gates, ("Done", "Done", action.status == Status.SUCCEEDED and not view.doubts)]:
+    for past, coming, is_passed in [*gates, ("Done", "Result", action.status == Status.SUCCEEDED and not view.doubts)]:
         found.append(Stage(past, "passed") if is_passed else Stage(coming, state))
         state = state if is_passed else "ahead"
     return [*found[:-1], Stage(of_action(view).words, "ended")] if found[-1].state == "ended" else found

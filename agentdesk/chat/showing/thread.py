@@ -55,9 +55,11 @@ def _pieces(turn: TurnView, said: list[Piece]) -> list[Piece]:
         *(Piece("answer", answer.step.started_at or start, answer) for answer in turn.answers_beside_cards),
     ]
     plan = Timeline(turn) if turn.has_timeline else None
+    if plan:  # It stands where its first step does, after any words that led up to it.
+        begun = [step.started_at for step in turn.planned if step.started_at]
+        happened.insert(0, Piece("plan", min(begun, default=start), plan))
     pieces = [
         opening,
-        *([Piece("plan", start, plan)] if plan else []),
         *sorted(happened, key=lambda piece: piece.at),
         *(Piece("unfinished", start, each) for each in unfinished.in_the_way(turn)),
         *(Piece("closed_form", start, step) for step in turn.closed_forms),
