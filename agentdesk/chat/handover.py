@@ -10,7 +10,7 @@ from django.utils import timezone
 from agentdesk.chat import messages
 from agentdesk.chat.models import Conversation, Handover, Message
 from agentdesk.chat.models.runs import UNFINISHED
-from agentdesk.core import audit, live
+from agentdesk.core import access, audit, live
 from agentdesk.core.errors import Conflict, NotFound
 from agentdesk.core.models import User
 from agentdesk.notifications.models import Kind
@@ -40,13 +40,13 @@ def ask_for_a_person(conversation: Conversation) -> None:
 
 
 def is_staff(user: User) -> bool:
-    named = Agent.objects.filter(options__hand_over_to__has_any_keys=_groups_of(user))
+    named = Agent.objects.filter(options__hand_over_to__has_any_keys=access.group_names(user.pk))
     return named.exists() or queue(user).exists()
 
 
 def queue(user: User) -> QuerySet[Handover]:
     """Staff see a conversation only while it is handed to one of their groups."""
-    waiting = Handover.objects.filter(closed_at=None, groups__overlap=_groups_of(user))
+    waiting = Handover.objects.filter(closed_at=None, groups__overlap=access.group_names(user.pk))
     return waiting.exclude(conversation__owner=user).select_related("conversation__owner", "taken_by")
 
 
@@ -93,7 +93,3 @@ def _report(handover: Handover, kind: str, user: User) -> None:
     audit.record(kind, actor=user, run_id=handover.run_id, refs=[audit.ref(handover.conversation)])
     live.announce("chat", user_id=handover.conversation.owner_id)
     live.announce("handovers")
-
-
-def _groups_of(user: User) -> list[str]:
-    return list(user.groups.values_list("name", flat=True))

@@ -11,6 +11,7 @@ from agentdesk.core.errors import Refusal
 from agentdesk.core.models import User
 from agentdesk.core.values import digest
 from approvals.console import claims, policy, precedents
+from approvals.console.rows import NEVER_LISTED
 from approvals.display.cards import Card, compared
 from approvals.display.presentation import ActionView, Argument
 from approvals.models import Action, Channel, Decision, Status, Verdict
@@ -179,7 +180,8 @@ class ActionDetails:
         )[:16]
 
     def _others(self) -> QuerySet[Action]:
-        return self.viewer.actions().exclude(pk=self.action.pk).exclude(risk="read", requirements=[])
+        rows = self.viewer.actions().select_related(None).select_related("requester").defer(*NEVER_LISTED)
+        return rows.exclude(pk=self.action.pk).exclude(risk="read", requirements=[])
 
     def _views(self, actions: QuerySet[Action]) -> list[ActionView]:
         return [self.viewer.view(action) for action in actions[:MOST_RELATED]]

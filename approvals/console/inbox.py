@@ -1,6 +1,7 @@
 """The list on show beside a review: its tab, search, order and page, as an address gives them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from math import ceil
@@ -13,13 +14,14 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.functional import cached_property
 
-from agentdesk.core.paging import PAGE_SIZE, asked_number
+from agentdesk.core.paging import asked_number
 from approvals.console import absences, queues, rows
 from approvals.console.forms import FilterForm
 from approvals.console.search import Search
 from approvals.display.presentation import Viewer
 from approvals.models import Action, Status
 
+PAGE_SIZE = 25
 _CHECKED_AT_ONCE = 200
 
 
@@ -78,6 +80,10 @@ class Inbox:
 
     def to_decide_after(self, action: Action) -> Place | None:
         """Goes round at the end, and passes over what others have claimed. Ask before deciding, while it is listed."""
+        with suppress(ValueError):  # The page names the row below, which spares sorting the whole list.
+            below = UUID(self.request.POST.get("below", ""))
+            if below != action.pk and queues.free_to_decide(self.viewer).filter(pk=below).exists():
+                return Place(below, self.number)
         before, after = self._split_at(action)
         near = [*after, *before]
         free = queues.free_to_decide(self.viewer).filter(pk__in=[place.pk for place in near])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Q
 from rapidfuzz import fuzz, utils
 
 from agentdesk.core import money
@@ -37,13 +37,13 @@ def like(view: ActionView) -> Precedents:
     """Of the latest that reviewers settled. The closest rejection is always among them: it says the most."""
     action, viewer = view.action, view.viewer
     reviews = Decision.objects.filter(is_confirmation=False)
-    settled = viewer.actions().filter(Exists(reviews.filter(action=OuterRef("pk"))), tool=action.tool)
-    settled = settled.filter(approved_at__isnull=False) | settled.filter(status=Status.REJECTED)
-    latest = settled.exclude(pk=action.pk).exclude(status=Status.AWAITING_REVIEW).order_by("-created_at")
-    rows = latest.select_related(None).only("status", "arguments", "origins", "request_text")[:LOOKED_AT]
-    ranked = sorted(rows, key=lambda other: -_likeness(action, other))
-    rejections = list(reviews.filter(action__in=ranked, verdict=Verdict.REJECT).values_list("action", flat=True))
-    ids = [other.pk for other in ranked]
+    settled = Q(approved_at__isnull=False) & ~Q(status=Status.AWAITING_REVIEW) | Q(status=Status.REJECTED)
+    latest = viewer.actions().filter(settled, tool=action.tool).exclude(requirements=[]).order_by("-created_at")
+    rows = latest.select_related(None).only("arguments", "origins", "request_text")[:LOOKED_AT]
+    ranked = [other.pk for other in sorted(rows, key=lambda other: -_likeness(action, other))]
+    last_votes = {vote.action_id: vote for vote in reviews.filter(action__in=ranked).only("action", "verdict")}
+    ids = [pk for pk in ranked if pk in last_votes]  # A requester may have declined one before any review.
+    rejections = {pk for pk in ids if last_votes[pk].verdict == Verdict.REJECT}
     telling = [pk for pk in ids if pk in rejections][:1]
     chosen = sorted(list(dict.fromkeys([*telling, *ids]))[:SHOWN], key=ids.index)
     votes = {vote.action_id: vote for vote in reviews.filter(action__in=chosen).select_related("user", "action")}

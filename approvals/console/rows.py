@@ -19,7 +19,7 @@ from approvals.text.masking import leaves, scrub
 
 SOON = timedelta(hours=12)
 
-_NEVER_LISTED = (
+NEVER_LISTED = (
     "watched",
     "changes",
     "checks",
@@ -87,7 +87,7 @@ class Row:
 
 def load(viewer: Viewer, ids: Sequence[UUID]) -> list[Row]:
     """In the order given, with as many queries for a page as for one row."""
-    slim = Action.objects.select_related("requester", "claim__user").defer(*_NEVER_LISTED)
+    slim = Action.objects.select_related("requester", "claim__user").defer(*NEVER_LISTED)
     found = slim.prefetch_related("decisions", "tool").in_bulk(ids)
     marks = [origin.get("carries") or {} for action in found.values() for origin in action.origins.values()]
     viewer.clearance.expect(Basis.of(mark.get(part)) for mark in marks for part in ("basis", "quotes"))

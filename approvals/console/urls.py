@@ -15,6 +15,7 @@ urlpatterns = [
     path("<uuid:pk>/", action.action, name="action"),
     path("<uuid:pk>/next/", lists.neighbour, {"backwards": False}, name="next"),
     path("<uuid:pk>/previous/", lists.neighbour, {"backwards": True}, name="previous"),
+    path("<uuid:pk>/surroundings/", action.surroundings, name="surroundings"),
     path("<uuid:pk>/look/", action.look, name="look"),
     path("<uuid:pk>/passages/<int:passage_id>/wrong/", action.wrong_evidence, name="wrong-evidence"),
     path("<uuid:pk>/edit/", editing.edit, name="edit"),

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 from django.utils.timesince import timesince
 
-from agentdesk.core import access, expressions, money
+from agentdesk.core import expressions, money
 from agentdesk.core.models import User
 from agentdesk.core.plain import Explained
 from agentdesk.core.specs import duration
@@ -164,7 +164,7 @@ class ActionView:
                 "reply": scrub(each.reply, self.withheld) if self.sees_exchange else None,
                 "withheld": not self.sees_exchange,
             }
-            for each in self.action.attempts.all()
+            for each in (self.action.attempts.all() if self.action.status not in WAITING else ())
         ]
 
     @property
@@ -317,7 +317,7 @@ class ActionView:
         if not wanted:
             return ""
         lacking = reviewers.shortfall(action, wanted)
-        usual = [group.name for group in access.granted_groups("review_tool", action.tool)] if action.tool else []
+        usual = reviewers.usual_groups(action.tool_id)
         counts: dict[str, int] = {}
         for each, count in lacking:
             people = " or ".join(each.groups or usual) or "its reviewers"

@@ -131,6 +131,12 @@ def watcher_ids(action: Action) -> set[int]:
     return people.union(access.overseer_ids(auditors=True), *map(access.member_ids, action.reviewer_groups))
 
 
+@snapshot.kept
+def usual_groups(tool_id: int | None) -> tuple[str, ...]:
+    """The groups that review the tool."""
+    return tuple(group.name for group in access.granted_groups("review_tool", Tool(pk=tool_id))) if tool_id else ()
+
+
 def possible_reviewers(action: Action) -> QuerySet[User]:
     return User.objects.filter(pk__in=reviewer_ids(action))
 

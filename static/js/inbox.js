@@ -124,7 +124,10 @@
     if (!REVIEW.test(pathname)) return;
     event.preventDefault();
     delete form.dataset.sent; // `move` stops a second one, and only until the first is answered.
-    if (!move) go(pathname, { values: new FormData(form, event.submitter) });
+    const values = new FormData(form, event.submitter);
+    const place = rows().indexOf(rowOf(pathname));
+    if (place >= 0) values.set("below", rows()[place + 1]?.id.replace("row-", "") ?? "");
+    if (!move) go(pathname, { values });
   });
 
   document.addEventListener("keydown", ({ key, target, repeat, ctrlKey, metaKey, altKey }) => {

@@ -55,6 +55,16 @@ def draw(request: HttpRequest, action_id: UUID, refusal: Refusal | None = None) 
 
 
 @require_safe
+@snapshot.pinned()
+def surroundings(request: HttpRequest, pk: UUID) -> HttpResponse:
+    """What led to it, and the other actions that bear on it."""
+    viewer = Viewer(pages.viewer(request))
+    view = viewer.view(viewer.get(pk))
+    context = {"action": view.action, "view": view, "details": ActionDetails(view)}
+    return render(request, "console/surroundings.html", context)
+
+
+@require_safe
 def look(request: HttpRequest, pk: UUID) -> HttpResponse:
     """The records as they are now. It is fetched after the page, so a slow target never holds the page up."""
     viewer = Viewer(pages.viewer(request))
