@@ -12,6 +12,8 @@
   let move; // The change of pane that is on its way.
   let lastPlace = 0; // Where the open action's row was, if it has left the list.
   let listScroll = 0;
+  let ahead; // The review of the next row, fetched while this one is read.
+  let aheadTimer;
 
   function showPlace(isNewEntry) {
     if (byId("shown").hidden) return; // Back or Forward is on its way.
@@ -46,12 +48,14 @@
   async function go(address, { values, isReturn } = {}) {
     if (move?.values) return; // A decision is never abandoned halfway.
     const pane = byId("pane");
+    const ready = !move && !values && !isReturn && ahead?.url === address + listQuery() && ahead;
+    ahead = undefined;
     const mine = (move = { address, values, isReturn, from: openAddress() });
     if (isShown(byId("list"))) listScroll = scrollY;
     pane.ariaBusy = "true";
     const request = { source: pane, target: pane, swap: "innerHTML settle:0ms", values };
     const query = isReturn ? location.search : listQuery();
-    const answer = htmx.ajax(values ? "POST" : "GET", address + query, request).catch(() => {});
+    const answer = ready ? showReady(ready) : htmx.ajax(values ? "POST" : "GET", address + query, request).catch(() => {});
     markRow(address); // While the server works.
     revealRow();
     await answer;
@@ -60,6 +64,24 @@
     pane.ariaBusy = null;
     if (isReturn && !mine.hasArrived) return location.reload();
     markRow(openAddress());
+  }
+
+  async function fetchAhead() {
+    const from = openAddress();
+    const below = rowOf(from) && rows()[rows().indexOf(rowOf(from)) + 1];
+    if (!below || move) return;
+    const url = below.pathname + listQuery();
+    const reply = await fetch(url, { headers: { "HX-Request": "true", "HX-Target": "pane" } }).catch(() => {});
+    const html = reply?.ok && (await reply.text().catch(() => {}));
+    if (html && !move && from === openAddress()) ahead = { url, html };
+  }
+
+  // It may be minutes old, so it asks at once whether anything has changed. A decision names what it was shown.
+  function showReady({ url, html }) {
+    leave();
+    htmx.swap(byId("pane"), html, { swapStyle: "innerHTML", settleDelay: 0 });
+    arrive(new URL(url, location));
+    setTimeout(() => document.body.dispatchEvent(new Event("live:actions")), 50);
   }
 
   function leave() {
@@ -84,6 +106,8 @@
     const landing = byId("pane").querySelector("[autofocus]") ?? byId("shown");
     (isShown(landing) ? landing : (rowOf(from) ?? byId("queue-tabs").querySelector("[aria-current]"))).focus({ preventScroll: landing === byId("shown") });
     document.dispatchEvent(new Event("inbox:moved"));
+    clearTimeout(aheadTimer);
+    aheadTimer = setTimeout(fetchAhead, 400);
     if (!byId("queue") || isReturn) return;
     const list = new URL(byId("queue").dataset.address, location);
     const page = url.searchParams.get("page") ?? "1";
@@ -146,7 +170,7 @@
   });
 
   document.addEventListener("htmx:afterSwap", ({ target, detail }) => {
-    if (target.id === "pane") arrive(new URL(detail.xhr.responseURL));
+    if (target.id === "pane" && detail.xhr) arrive(new URL(detail.xhr.responseURL));
     else if (target.id === "list" || target.id === "queue") showPlace(target.hasAttribute("data-new-entry"));
   });
 

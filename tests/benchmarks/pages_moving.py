@@ -13,6 +13,7 @@ from tests.support.browser import FLAGS, LAPTOP
 
 BUDGET_MS = 150
 WARM_UP = 3
+READING_MS = 1000
 WITHOUT_BUDGET = "Approve and next, key press to drawn"
 
 # A timer that is set in an animation frame runs once that frame has been drawn.
@@ -61,7 +62,8 @@ def in_a_browser(stack, session, requests):
         page.add_init_script(_STOPWATCH)
 
         def timed(*keys):
-            page.wait_for_function(_AT_REST)  # A reviewer reads before moving on.
+            page.wait_for_timeout(READING_MS)
+            page.wait_for_function(_AT_REST)
             before = page.url
             page.evaluate("window.took = undefined")
             for key in keys:

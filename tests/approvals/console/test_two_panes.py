@@ -227,3 +227,19 @@ def test_a_second_click_on_undo_does_not_confirm_the_undo(desk, page_as, from_th
     page.mouse.click(x, y)
     expect(page.locator("#held")).to_be_visible()
     assert not undo.decisions.exists()
+
+
+def test_a_review_that_was_fetched_ahead_is_brought_up_to_date(desk, page_as):
+    first, second = desk.refund(100), desk.refund(200)
+    page = page_as(desk.reviewer)
+    page.goto("/review/")
+    with page.expect_response(f"**{page_of(second)}") as fetched:
+        page.keyboard.press("j")
+    fetched.value.finished()
+    shows(page, first)
+    page.get_by_label("Comment").fill("About the first")
+    desk.decide(second, desk.second_reviewer, "reject", comment="No")
+    page.get_by_role("link", name="Next").click()
+    shows(page, second)
+    expect(page.locator("#status")).to_have_text("Rejected")
+    expect(page.get_by_label("Comment")).to_have_count(0)

@@ -44,7 +44,8 @@ def _auth(connector: Connector) -> Auth:
 
 def has_own_accounts(user: User) -> bool:
     """Whether their page would show anything."""
-    return any(map(personal.is_personal, _offered(user))) or _drafts(user).exists()
+    found = [each.pk for each in Connector.objects.only("settings") if personal.is_personal(each)]
+    return bool(found and _offered(user).filter(pk__in=found).exists()) or _drafts(user).exists()
 
 
 def _drafts(user: User) -> QuerySet[EmailDraft]:
