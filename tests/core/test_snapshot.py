@@ -18,7 +18,7 @@ from agentdesk.workspace.applying import apply_file
 from agentdesk.workspace.sections import all_sections
 from approvals import stops
 from approvals.models import Action, Agent
-from approvals.policy import rights
+from approvals.policy import reviewers, rights
 from connectors import calls as sending
 from connectors.finding import tool_named
 from connectors.models import Connector, Tool
@@ -64,6 +64,7 @@ def test_every_table_that_the_snapshot_reads_has_its_triggers(chat, store, model
         store.agent.save()
         assert chat.say("What is the refund policy?").status == "finished" and run.text in chat.page()
         playbook_named("any")
+        reviewers.usual_groups(tool_named("refund_order").pk)
         (tmp_path / "workspace.yaml").write_text(WORKSPACE)
         apply_file(tmp_path / "workspace.yaml")
 
