@@ -56,7 +56,8 @@ def ask(page):
 def run_playbook(page):
     page.goto("/playbooks/")
     page.get_by_role("button", name="Start Onboard customer").click()
-    page.locator("form.offer").get_by_label("Customer").select_option(index=1)
+    picker = page.locator("form.offer").get_by_label("Customer")
+    picker.select_option(picker.locator("option", has_text="Sample Kayaks").get_attribute("value"))
     expect(page.locator(".htmx-request")).to_have_count(0)
     page.get_by_role("button", name="Submit").click()
     expect(page.locator(".plan")).to_contain_text("Waiting for review")

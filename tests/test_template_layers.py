@@ -8,7 +8,11 @@ import pytest
 from django.template import engines
 from django.urls import include, path
 
+from agentdesk.chat.showing import playbook_steps, suggestions
 from agentdesk.core import live
+from agentdesk.core.templatetags import ui
+from agentdesk.notifications import models as kinds
+from agentdesk.traces import wording
 from tests.approvals.console.pages import page_of, read
 
 ROOT = Path(__file__).parent.parent
@@ -66,3 +70,10 @@ def test_the_pages_of_approvals_work_without_the_application(desk, admin, settin
         read(desk.reviewer, address)
     for address in ("/autonomy/", "/autonomy/incidents/", "/autonomy/ladder/"):
         read(admin, address)
+
+
+def test_every_icon_exists():
+    sources = [file.read_text() for file in (ROOT / "templates").rglob("*.html")]
+    names = {name for text in sources for name in re.findall(r'{% icon "([^"]+)"', text)}
+    names |= {name for module in (playbook_steps, suggestions, wording, kinds) for name in module._ICONS.values()}
+    assert len(names) > 50 and all("<svg" in ui.icon(name) for name in names)

@@ -81,7 +81,7 @@ def test_an_approved_refund_is_written_reported_and_audited(ask_for_refund, stor
     expect(review.get_by_role("region", name="The request")).to_contain_text(request)
     expect(review.get_by_role("row", name="Order refunded $0.00 $45.50")).to_be_visible()
     expect(review.get_by_role("region", name="The request")).to_contain_text(re.compile(r"Amount\s+\$45\.50"))
-    expect(review.locator("section", has_text="The live record")).to_contain_text("Sample Bakery")
+    expect(review.get_by_role("region", name="The record")).to_contain_text("Sample Bakery")
     expect(review.get_by_role("region", name="What the policy says")).to_contain_text("Refund policy")
     assert refunds(store, "ORD-2210") == []
     review.get_by_label("Comment").fill("The photo shows the crack.")

@@ -19,7 +19,7 @@ _ICONS = {
     "compute": "calculator",
     "require": "shield-check",
     "compose": "file-pen-line",
-    "extract": "text-select",
+    "extract": "scan-text",
     "ask": "message-circle-question-mark",
     "form": "text-cursor-input",
     "hand_over": "user-round",

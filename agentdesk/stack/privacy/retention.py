@@ -16,6 +16,7 @@ from agentdesk.notifications.models import Notification
 from approvals import erasure
 from approvals.models import Action
 from approvals.models.actions import OPEN
+from approvals.text.sentences import ERASED
 from retrieval.models import Gap
 
 BATCH = 1000
@@ -25,7 +26,7 @@ def forget_before(cutoff: datetime) -> None:
     kept = Action.objects.filter(status__in=OPEN) | Action.objects.filter(finished_at__gte=cutoff)
     idle = Conversation.objects.filter(updated_at__lt=cutoff).exclude(runs__status__in=UNFINISHED)
     _in_batches(idle, lambda rows: conversations.erase(rows, actor=None))
-    old_actions = Action.objects.filter(created_at__lt=cutoff).exclude(pk__in=kept).exclude(summary=erasure.ERASED)
+    old_actions = Action.objects.filter(created_at__lt=cutoff).exclude(pk__in=kept).exclude(summary=ERASED)
     _in_batches(old_actions, erasure.erase)
     events = AuditEvent.objects.filter(at__lt=cutoff, payload__isnull=False).exclude(kind=ERASURE)
     _in_batches(

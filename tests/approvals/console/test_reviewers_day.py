@@ -45,6 +45,8 @@ def test_a_reviewers_day(chromium, transactional_db, desk, page_as):
 
     page.wait_for_url(f"**{page_of(rejected)}")
     expect(page.get_by_text("it will stop as stale")).to_be_visible()
+    expect(page.get_by_role("button", name="Approve")).to_be_disabled()
+    expect(page.locator(".htmx-request, .htmx-added")).to_have_count(0)
     page.keyboard.press("r")
     page.keyboard.type("Already returned")
     signed_in(desk.second_reviewer).post(page_of(rejected), {"do": "say", "comment": "Which carrier?"})
