@@ -6,6 +6,7 @@ from typing import Any
 
 from agentdesk.traces.fields import Field, fields_of
 from agentdesk.traces.visibility import Seen
+from approvals.display.cards import Card, card_of
 from approvals.display.presentation import OUTCOMES
 from approvals.models import Channel, Outcome
 from approvals.text import wording
@@ -93,6 +94,8 @@ _GISTS = ("request", "comment", "text", "name", "reason", "error", "warning", "c
 class Exchange:
     title: str
     fields: list[Field]
+    card: Card | None = None
+    """In place of the fields, for a record that was read."""
 
 
 @dataclass(frozen=True)
@@ -182,6 +185,8 @@ class Told:
             return None
         key, title = _EXCHANGES[self.seen.event.kind]
         value = self._restricted.get(key)
+        if key == "result" and value:
+            return Exchange(title, [], card_of("", value, value, self._currency))
         whole: dict[str, Any] = dict(value) if isinstance(value, dict) else {key: value}
         # An HTTP request reads best as where it went, then what it held.
         parts = [whole.pop(name) for name in ("body", "headers") if isinstance(whole.get(name), dict)]
