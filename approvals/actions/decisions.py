@@ -18,6 +18,7 @@ from approvals.gate import events
 from approvals.models import Action, Comment, Decision, Status, Verdict
 from approvals.models.actions import UNSENT
 from approvals.policy import reviewers
+from approvals.policy.rules import Requirement
 from approvals.text.masking import scrub
 
 LONGEST_COMMENT = 5000
@@ -146,11 +147,14 @@ def _vote(action: Action, user: User, verdict: str, comment: str, token: ApiToke
     return vote
 
 
+def awaited(action: Action) -> list[Requirement]:
+    """Where today's rules want more of the same people, it waits for them. For others, the re-check sends it back."""
+    own = reviewers.requirements_of(action)
+    return own + [each for each in Outlook.of(action).requirements if any(each.groups == was.groups for was in own)]
+
+
 def _apply(action: Action, user: User, vote: Decision, votes: set[Decision]) -> None:
-    needs = reviewers.requirements_of(action)
-    # Where today's rules want more of the same people, it goes on waiting. For others, the re-check sends it back.
-    needs += [each for each in Outlook.of(action).requirements if any(each.groups == own.groups for own in needs)]
-    lacks_votes = reviewers.shortfall(action, needs, votes)
+    lacks_votes = reviewers.shortfall(action, awaited(action), votes)
     if vote.verdict == Verdict.REJECT:
         why = f"{'Declined' if vote.is_confirmation else 'Rejected'} by {user.display_name}"
         lifecycle.move(

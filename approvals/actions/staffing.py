@@ -14,7 +14,7 @@ from django.db.models import prefetch_related_objects
 from agentdesk.core import snapshot
 from agentdesk.core.hooks import Hook
 from agentdesk.core.locks import lock
-from approvals.actions import deadlines, lifecycle
+from approvals.actions import deadlines, decisions, lifecycle
 from approvals.display import shortages
 from approvals.display.outlook import Outlook
 from approvals.display.shortages import ShortageView
@@ -97,7 +97,7 @@ def _catch_up(kinds: list[dict[str, Any]]) -> None:
 
 def _has_its_votes(action: Action) -> bool:
     """A vote counts again when its right comes back. It may be the last one needed, with nobody left to vote."""
-    votes, needs = action.decisions.all(), [*reviewers.requirements_of(action), *Outlook.of(action).requirements]
+    votes, needs = action.decisions.all(), decisions.awaited(action)
     waits = action.status == Status.AWAITING_REVIEW and not deadlines.is_overdue(action)
     return bool(waits and votes and needs and not reviewers.shortfall(action, needs, votes))
 

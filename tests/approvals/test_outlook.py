@@ -88,7 +88,8 @@ def test_the_outlook_is_what_the_executor_then_does(desk, name):
     assert (GatePass.objects.count(), Reservation.objects.count()) == before
     assert outlook.will_stop == (outlook.if_approved == status)
     assert desk.run(action).status == status and desk.target.writes == []
-    assert status == "approved" or stored(action) == Outlook()
+    has_stayed = status == "approved" or name == "a quorum"  # More of the same people are simply waited for.
+    assert stored(action) == (outlook if has_stayed else Outlook())
 
 
 def test_it_clears_when_the_cause_is_put_right(desk):
