@@ -33,6 +33,12 @@ def sign_in_here(page, username, password=PASSWORD):
     page.get_by_role("button", name="Sign in", exact=True).click()
 
 
+def hold_back_refreshes(route):
+    """Or one of them might find the session gone before the click does."""
+    request = route.request
+    return route.abort() if request.resource_type == "fetch" or "/preview/" in request.url else route.fallback()
+
+
 @pytest.mark.integration
 def test_the_chat_goes_to_sign_in_and_keeps_what_was_typed(page_for):
     page = page_for("requester")
@@ -42,13 +48,16 @@ def test_the_chat_goes_to_sign_in_and_keeps_what_was_typed(page_for):
 
     def press_too_late(button):
         expect(button).to_be_enabled()
+        page.route("**/*", hold_back_refreshes)
         page.context.clear_cookies(name="sessionid")
         button.click()
+        page.wait_for_url("**/accounts/login/**")
+        page.unroute("**/*", hold_back_refreshes)
         sign_in_here(page, "requester")
         page.wait_for_url(conversation)
 
     expect(form).to_be_visible()
-    page.route("**/events/", lambda route: route.fulfill(status=204))  # Or a live update might find out first.
+    page.route("**/events/", lambda route: route.fulfill(status=204))
     page.reload()
     with page.expect_response("**/preview/"):
         form.get_by_label("Reason").fill("The lid was scratched")
