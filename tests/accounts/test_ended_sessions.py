@@ -83,6 +83,7 @@ def test_a_reviewers_comment_outlives_the_session_and_is_nobody_elses(chromium, 
     action, page = desk.refund(), page_as(desk.reviewer)
     page.goto(page_of(action))
     page.get_by_label("Comment").fill("The photo shows no damage.")
+    expect(page.get_by_role("heading", name="The live record")).to_be_visible()
     Session.objects.all().delete()
     page.get_by_role("button", name="Reject").click()
     page.wait_for_url("**/accounts/login/**")
@@ -92,6 +93,7 @@ def test_a_reviewers_comment_outlives_the_session_and_is_nobody_elses(chromium, 
     expect(page.get_by_text("Nothing was sent")).to_be_visible()
     assert not action.decisions.exists()
 
+    expect(page.get_by_role("heading", name="The live record")).to_be_visible()
     page.context.clear_cookies()
     page.get_by_role("button", name="Reject").click()
     sign_in_here(page, desk.requester.username, "correct horse")
