@@ -1,16 +1,33 @@
 """Bringing the database up to date, quickly when it already is."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
 
 from django.apps import apps
 from django.contrib.auth.management import create_permissions
 from django.core.management import call_command
-from django.db import connection
+from django.core.management.commands.migrate import Command as MigrateCommand
+from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from agentdesk.core import timeouts
 from agentdesk.core.locks import lock_id
 from approvals.policy.recounting import recount_after_upgrade
+
+
+class _Migrate(MigrateCommand):
+    """Commits each migration with the record of it. Django may commit them apart, and a kill between is for good."""
+
+    def __init__(self, current: ExitStack) -> None:
+        super().__init__()
+        self.current = current
+
+    def migration_progress_callback(self, action: str, migration: Any = None, fake: bool = False) -> None:
+        if action == "apply_start":
+            self.current.enter_context(transaction.atomic())
+        elif action == "apply_success":
+            self.current.close()
 
 
 def pending_migrations() -> int:
@@ -23,7 +40,8 @@ def migrate(report: Callable[[str], None]) -> None:
         cursor.execute("SELECT pg_advisory_lock(%s)", [lock_id("migrate")])  # Other homes may share this database.
         if pending_migrations():
             report("Preparing the database.")
-            call_command("migrate", interactive=False, verbosity=0)
+            with ExitStack() as current:
+                call_command(_Migrate(current), interactive=False, verbosity=0)
         else:
             # An interrupted `migrate` may have applied every migration, and not reached these last steps.
             for config in apps.get_app_configs():
