@@ -8,13 +8,13 @@ from typing import Any
 from django.utils import timezone
 
 from agentdesk.core import money
+from approvals.display import cards
 from approvals.text import wording
 
 _ROWS = 25
 _COLUMNS = 7
 _LONGEST = 600
 _MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^[#+-](?=\s|#)")
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:\d\d)")
 
 
 def escaped(text: str) -> str:
@@ -68,7 +68,7 @@ def _table(head: list[str], rows: list[list[str]]) -> str:
 
 
 def _label(name: str) -> str:
-    return escaped(re.sub(r"(?i)\bid\b", "ID", wording.label(name)))
+    return escaped(cards.label_of(name))
 
 
 def _cell(name: str, value: Any, currency: str) -> str:
@@ -82,7 +82,7 @@ def _text(name: str, value: Any, currency: str) -> str:
         return ", ".join(f"{wording.label(key).lower()}: {text}" for key, text in texts.items())
     if isinstance(value, list) and value:
         return "; ".join(_text(name, item, currency) for item in value)
-    if isinstance(value, str) and _MOMENT.fullmatch(value):
+    if isinstance(value, str) and cards.MOMENT.fullmatch(value):
         try:
             return f"{timezone.localtime(datetime.fromisoformat(value)):%Y-%m-%d %H:%M %Z}"
         except (ValueError, OverflowError):

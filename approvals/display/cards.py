@@ -19,7 +19,7 @@ MOST_COLUMNS = 6
 _DEEPEST = 2
 _LONG_TEXT = 28
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:\d\d)")
+MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:\d\d)")
 # Only in a field with such a name is `on_hold` a word. Elsewhere it may be an id, which has to stay as it is spelt.
 _CODE_NAME = re.compile(r"(?i)(status|state|stage|type|kind|priority|method|reason)$")
 _CODE = re.compile(r"[a-z]+(_[a-z]+)*|[A-Z]+(_[A-Z]+)+")
@@ -74,7 +74,7 @@ class Card:
 
 def compared(now: Mapping[str, Any], then: Mapping[str, Any], currency: str = "") -> list[Card]:
     """A card for each named record, with what differs from `then` marked."""
-    return [card_of(_label(name), record, then.get(name, record), currency) for name, record in now.items()]
+    return [card_of(label_of(name), record, then.get(name, record), currency) for name, record in now.items()]
 
 
 def card_of(label: str, now: Any, then: Any, currency: str = "", depth: int = 0) -> Card:
@@ -91,9 +91,9 @@ def card_of(label: str, now: Any, then: Any, currency: str = "", depth: int = 0)
     for name in _in_order({**then, **now}):
         value, before, its_currency = now.get(name), then.get(name), money.stated(now, name) or currency
         if _is_table(value):
-            card.tables.append(_table(_label(name), value, before, its_currency))
+            card.tables.append(_table(label_of(name), value, before, its_currency))
         elif isinstance(value, Mapping) and value and depth < _DEEPEST:
-            card.parts.append(card_of(_label(name), value, before, its_currency, depth + 1))
+            card.parts.append(card_of(label_of(name), value, before, its_currency, depth + 1))
         else:
             fields[name.lower() if name.lower() in ("id", "status") else name] = _field(
                 name, value, before, its_currency
@@ -156,7 +156,7 @@ def _table(label: str, now: Any, then: Any, currency: str) -> Table:
         label,
         [list(cells) for cells in zip(*(columns[name] for name in names), strict=True)],
         len(rows) - len(shown),
-        [_label(name) for name in columns if name not in kept],
+        [label_of(name) for name in columns if name not in kept],
     )
 
 
@@ -167,7 +167,7 @@ def _field(name: str, now: Any, then: Any, currency: str) -> Field:
 
 
 def _shown(name: str, value: Any, currency: str) -> Field:
-    label = _label(name)
+    label = label_of(name)
     if value is None or value in ("", [], {}):
         return Field(label, "None", Kind.EMPTY)
     if isinstance(value, Mapping):
@@ -184,7 +184,7 @@ def _shown(name: str, value: Any, currency: str) -> Field:
         if _DAY.fullmatch(text):
             day = date.fromisoformat(text)
             return Field(label, f"{day.day} {day:%b %Y}", Kind.TIME)
-        if _MOMENT.fullmatch(text):
+        if MOMENT.fullmatch(text):
             return Field(label, text, Kind.TIME, datetime.fromisoformat(text))
     return Field(label, text, Kind.LONG if len(text) > _LONG_TEXT else Kind.PLAIN)
 
@@ -194,5 +194,5 @@ def in_words(name: str, text: str) -> str:
     return text.replace("_", " ").lower() if _CODE_NAME.search(name) and _CODE.fullmatch(text) else text
 
 
-def _label(name: str) -> str:
+def label_of(name: str) -> str:
     return re.sub(r"(?i)\bid\b", "ID", wording.label(name))

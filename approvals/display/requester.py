@@ -11,6 +11,7 @@ from django.utils.functional import cached_property
 from agentdesk.core.plain import NO_ANSWER, NOT_ALLOWED, all_plain
 from approvals import stops
 from approvals.contract.spec import contract_of
+from approvals.display.outlook import STOPPED
 from approvals.display.shortages import FOR_THE_REQUESTER
 from approvals.models import Action, Channel, Decision, Status, Verdict
 from approvals.models.actions import UndoStatus
@@ -100,7 +101,7 @@ class RequesterView:
     @property
     def headline(self) -> str:
         if self.view.outlook.will_stop:
-            return "Will be stopped"
+            return STOPPED
         return self.view.status if self.view.doubts else headline_of(self.action)
 
     @property
