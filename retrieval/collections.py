@@ -18,7 +18,7 @@ from retrieval.rights import READ_COLLECTION
 from retrieval.sources.saving import delete_source, describe_source, save_source
 from retrieval.specs import CollectionSpec
 
-_PLAIN_FIELDS = {"description", "language", "max_age", "pass_mark"}
+_PLAIN_FIELDS = {"title", "description", "language", "max_age", "pass_mark"}
 
 
 @transaction.atomic
@@ -57,6 +57,7 @@ def describe_collection(collection: Collection) -> dict[str, Any]:
     """The collection as a workspace file states it, without defaults and without secrets."""
     described = {
         "name": collection.name,
+        "title": collection.title,
         "description": collection.description,
         "read_by": [group.name for group in access.granted_groups(READ_COLLECTION, collection)],
         "read_by_users": [user.username for user in access.granted_users(READ_COLLECTION, collection)],

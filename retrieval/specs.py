@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, StringConstraints, TypeAdapter, model_validator
 
 from agentdesk.core import expressions
-from agentdesk.core.specs import AnyCase, Duration, Name, Names, Spec, duration
+from agentdesk.core.specs import AnyCase, Duration, Name, Names, Spec, Title, duration
 from connectors.specs.values import Secret, Url
 from retrieval.text.terms import LANGUAGES, NO_STEMMING
 
@@ -124,6 +124,7 @@ source_specs: TypeAdapter[AnySource] = TypeAdapter(SourceSpec)
 
 class CollectionSpec(Spec):
     name: Name
+    title: Title = ""
     description: str = ""
     read_by: Names = []
     """The groups that may read it."""

@@ -5,7 +5,7 @@ from datetime import timedelta
 from functools import cache
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _DURATION = re.compile(
@@ -49,5 +49,10 @@ AnyCase = BeforeValidator(_lower)
 """For a choice: `Annotated[Literal[...], AnyCase]` reads "High Stakes" as "high_stakes"."""
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=150)]
+Title = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=150, pattern=r"^[^\n\r]*$"),
+    Field(description="What people see it called. Default: its name, made readable."),
+]
 Names = Annotated[list[Name], BeforeValidator(_listed, json_schema_input_type=str | list[str])]
 Duration = Annotated[str, BeforeValidator(str), AfterValidator(_checked_duration)]

@@ -4,10 +4,10 @@ from django.db import models
 
 from agentdesk.core.encryption import CiphertextField
 from approvals.models import Agent
+from connectors.models.titled import Titled
 
 
-class ModelConfig(models.Model):
-    name = models.CharField(max_length=150, unique=True)
+class ModelConfig(Titled):
     definition = models.JSONField(help_text="Its spec, without the key.")
     api_key = CiphertextField(blank=True)
     from_web = models.BooleanField(default=False, help_text="Its address was typed in a browser, so it is checked.")

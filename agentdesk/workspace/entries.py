@@ -14,7 +14,7 @@ from agentdesk.workspace.problems import InvalidWorkspace, Path
 from agentdesk.workspace.section import AnySection, Author
 
 # No check depends on these, so a right can be taken away even from an entry that has something wrong with it.
-_WORDING = {"description", "examples", "instructions"}
+_WORDING = {"title", "description", "examples", "instructions"}
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ _READS = {
     "record_types": re.compile(r"\brecord_type\b"),
 }
 _WITH_EXPRESSIONS = ("tools", "agents", "playbooks", "rules", "limits")
-_PROSE = {"name", "description", "examples", "instructions", "parameters", "evidence"}
+_PROSE = {"name", "title", "description", "examples", "instructions", "parameters", "evidence"}
 _STRING = re.compile(r"""[rR]?(?:'''.*?'''|\"\"\".*?\"\"\"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""", re.DOTALL)
 _BY_PART = re.compile(r"\b(?:startsWith|endsWith|contains|indexOf|lastIndexOf|split|substring|replace)\b|\+")
 

@@ -1,6 +1,8 @@
 from django.db import models
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
+from connectors.models.titled import Titled
+
 
 class Stage(models.TextChoices):
     """A ceiling on what rules may allow an agent or a tool to do, from least to most."""
@@ -12,8 +14,7 @@ class Stage(models.TextChoices):
     AUTONOMOUS = "autonomous"
 
 
-class Agent(models.Model):
-    name = models.CharField(max_length=150, unique=True)
+class Agent(Titled):
     description = models.TextField(blank=True)
     instructions = models.TextField(blank=True)
     model_name = models.CharField(max_length=150, blank=True, help_text="Empty for the guided planner.")

@@ -4,6 +4,7 @@ from django.db import models
 
 from agentdesk.core.encryption import CiphertextField
 from connectors.models.fields import OrderedJSONField
+from connectors.models.titled import Titled
 
 
 class Kind(models.TextChoices):
@@ -20,8 +21,7 @@ class Health(models.TextChoices):
     FAILING = "failing", "Failing"
 
 
-class Connector(models.Model):
-    name = models.CharField(max_length=150, unique=True)
+class Connector(Titled):
     kind = models.CharField(max_length=10, choices=Kind.choices, default=Kind.HTTP)
     settings = OrderedJSONField(default=dict, blank=True, help_text="The rest of its spec, with no secret in it.")
     timeout_seconds = models.FloatField(default=10)

@@ -5,6 +5,7 @@ from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from connectors.models.connectors import Connector
 from connectors.models.fields import OrderedJSONField
+from connectors.models.titled import Titled
 
 
 class Risk(models.TextChoices):
@@ -13,8 +14,7 @@ class Risk(models.TextChoices):
     HIGH_STAKES = "high_stakes", "High stakes"
 
 
-class Tool(models.Model):
-    name = models.CharField(max_length=150, unique=True)
+class Tool(Titled):
     connector = models.ForeignKey(Connector, models.PROTECT, related_name="tools")
     description = models.TextField(blank=True)
     examples = models.JSONField(default=list, blank=True)

@@ -6,13 +6,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, field_validator, model_validator
 
 from agentdesk.core.errors import InvalidInput
-from agentdesk.core.specs import AnyCase, Name, Names, Spec
+from agentdesk.core.specs import AnyCase, Name, Names, Spec, Title
 from connectors.specs.auth import Auth
 from connectors.specs.values import HeaderName, Secret, Text, Url
 
 
 class BaseConnector(Spec):
     name: Name
+    title: Title = ""
     timeout_seconds: float = Field(default=10, gt=0, le=300)
     """The limit for a whole call."""
     trusted: bool = False

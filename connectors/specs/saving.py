@@ -27,7 +27,8 @@ _PROGRAM = ("command", "args", "environment")
 def describe_connector(connector: Connector) -> dict[str, Any]:
     """Its spec as plain data. A saved secret reads `{stored: true}`, which keeps it when it is saved again."""
     timeout = float(connector.timeout_seconds)
-    described = {"name": connector.name, "kind": connector.kind, **connector.settings}
+    title = {"title": connector.title} if connector.title else {}
+    described = {"name": connector.name, **title, "kind": connector.kind, **connector.settings}
     if timeout != BaseConnector.model_fields["timeout_seconds"].default:
         described["timeout_seconds"] = int(timeout) if timeout.is_integer() else timeout
     return described
@@ -48,8 +49,8 @@ def _load(described: str, ciphertext: str) -> AnyConnector:
 def differs(connector: Connector, spec: AnyConnector) -> bool:
     """Whether saving would change anything, a secret included."""
     saved = _secrets(connector)
-    wanted = (spec.kind, spec.timeout_seconds, *_split(spec, saved))
-    return wanted != (connector.kind, connector.timeout_seconds, connector.settings, saved)
+    wanted = (spec.title, spec.kind, spec.timeout_seconds, *_split(spec, saved))
+    return wanted != (connector.title, connector.kind, connector.timeout_seconds, connector.settings, saved)
 
 
 def check_addresses(spec: AnyConnector) -> None:
@@ -85,6 +86,7 @@ def store_connector(*, spec: AnyConnector, actor: User | None, from_web: bool) -
         known.connections.all().delete()  # People's tokens must not follow the connector to another system.
     connector.from_web = from_web if moves else connector.from_web
     connector.kind, connector.settings, connector.timeout_seconds = spec.kind, settings, spec.timeout_seconds
+    connector.title = spec.title
     connector.secrets = encrypt(secrets) if secrets else ""
     connector.health, connector.health_detail, connector.checked_at = Health.UNTESTED, "", None
     connector.save()
@@ -108,7 +110,7 @@ def _secrets(connector: Connector | None) -> dict[str, str]:
 
 
 def _dump(spec: AnyConnector) -> dict[str, Any]:
-    return spec.model_dump(exclude={"name", "kind", "timeout_seconds"}, exclude_defaults=True)
+    return spec.model_dump(exclude={"name", "title", "kind", "timeout_seconds"}, exclude_defaults=True)
 
 
 def _split(spec: AnyConnector, saved: dict[str, str]) -> tuple[dict[str, Any], dict[str, str]]:

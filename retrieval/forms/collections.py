@@ -34,9 +34,10 @@ class ReadersForm(forms.Form):
 
 class CollectionForm(EditForm, ReadersForm):
     text_lists = {"people": ", "}
-    field_order = ["name", "description"]
+    field_order = ["name", "title", "description"]
 
     name = forms.CharField(max_length=150)
+    title = forms.CharField(max_length=150, required=False, label="Display name")
     description = forms.CharField(required=False)
     language = forms.ChoiceField(
         choices=[(name, name.capitalize()) for name in LANGUAGES],
@@ -65,6 +66,7 @@ class CollectionForm(EditForm, ReadersForm):
     def spec(self) -> CollectionSpec:
         typed = self.cleaned_data
         stated = {
+            "title": typed["title"],
             "description": typed["description"],
             "read_by": [group.name for group in typed["groups"]],
             "read_by_users": [user.username for user in typed["people"]],

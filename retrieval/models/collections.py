@@ -11,10 +11,10 @@ from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 from agentdesk.core import leases
 from agentdesk.core.encryption import CiphertextField
 from agentdesk.core.specs import duration
+from connectors.models.titled import Titled
 
 
-class Collection(models.Model):
-    name = models.CharField(max_length=150, unique=True)
+class Collection(Titled):
     description = models.TextField(blank=True)
     language = models.CharField(max_length=20, default="english")
     max_age = models.CharField(max_length=30, blank=True, help_text="As typed, such as 30d. Empty: no limit.")

@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 
+from agentdesk.admin.pages.base import TITLE
 from agentdesk.core.encryption import decrypt
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.specs import schema_of
@@ -97,7 +98,7 @@ class ConnectorForm(SpecForm):
         self.row, self.saved = connector, describe_connector(connector) if connector else {"kind": kind}
         way = next(iter(self.saved.get("auth", {})), "")
         super().__init__(data, schema=schema_of(CONNECTOR_SPECS[kind]), start={**self.saved, "sign_in": way})
-        self.keys = [_NAME, *([] if "command" in self.saved else _KEYS[kind]), _TIMEOUT, _TRUSTED]
+        self.keys = [_NAME, TITLE, *([] if "command" in self.saved else _KEYS[kind]), _TIMEOUT, _TRUSTED]
         secrets = decrypt(connector.secrets) if connector and connector.secrets else {}
         for key in self.keys:
             field = self.add(key)

@@ -1,7 +1,7 @@
 from typing import Any
 
 from agentdesk.admin.forms.entry import Part
-from agentdesk.admin.pages.base import Page, listed
+from agentdesk.admin.pages.base import TITLE, Page, listed
 from agentdesk.planning.providers.specs import Price, Profile
 from agentdesk.workspace.changes import Entry
 from approvals.models import Agent
@@ -36,7 +36,7 @@ class Agents(Page):
             Key("step_limit"),
         ]
         return [
-            Part("Agent", [Key("name"), Key("description", is_long=True), *planner]),
+            Part("Agent", [Key("name"), TITLE, Key("description", is_long=True), *planner]),
             Part("What it can reach", [Key("tools"), Key("collections")]),
             Part("Who may use it", [Key("used_by"), Key("stage", empty="No ceiling"), Key("enabled")]),
             Part("Handing over", [Key("hand_over_to")], is_folded=True),
@@ -58,6 +58,7 @@ class Models(Page):
     def parts(self, entry: Entry) -> list[Part]:
         model = [
             Key("name", hint="What agents call it."),
+            TITLE,
             Key("provider"),
             Key("model", is_code=True),
             Key(
@@ -90,7 +91,7 @@ class Playbooks(Page):
         return [entry["agent"], entry.get("description", "")]
 
     def parts(self, entry: Entry) -> list[Part]:
-        basics = [Key("name"), Key("agent"), Key("description", is_long=True), Key("examples"), Key("enabled")]
+        basics = [Key("name"), TITLE, Key("agent"), Key("description", is_long=True), Key("examples"), Key("enabled")]
         plan = [Key("inputs", example=_INPUTS), Key("steps", hint="A list in YAML.", example=_STEPS)]
         triggers = [
             Key("schedules", example='- {cron: "0 9 * * 1", timezone: UTC, as: USERNAME}'),

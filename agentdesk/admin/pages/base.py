@@ -15,6 +15,8 @@ from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.section import AnySection
 from connectors.forms import Key
 
+TITLE = Key("title", "Display name")
+
 
 @dataclass(frozen=True)
 class Badge:

@@ -2,7 +2,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from agentdesk.admin.forms.entry import Part
-from agentdesk.admin.pages.base import Badge, Page, listed
+from agentdesk.admin.pages.base import TITLE, Badge, Page, listed
 from agentdesk.core.specs import schema_of
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.sections import all_sections
@@ -65,6 +65,7 @@ class Tools(Page):
         call = CALL_SPECS[kind].model_fields
         basics = [
             Key("name", is_code=True),
+            TITLE,
             Key("description", is_long=True),
             Key("examples", hint="Things that people say when they want it, one on each line."),
             Key("risk"),

@@ -7,10 +7,10 @@ from agentdesk.core.encryption import CiphertextField
 from agentdesk.core.models import User
 from approvals.models import Agent
 from connectors.models.fields import OrderedJSONField
+from connectors.models.titled import Titled
 
 
-class Playbook(models.Model):
-    name = models.CharField(max_length=150, unique=True)
+class Playbook(Titled):
     description = models.TextField(blank=True)
     examples = models.JSONField(default=list)
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="playbooks")

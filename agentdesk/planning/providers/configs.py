@@ -14,7 +14,7 @@ from connectors.specs.values import FromEnvironment, Stored, peek
 
 
 def describe(row: ModelConfig) -> dict[str, Any]:
-    return {"name": row.name, **row.definition}
+    return {"name": row.name, **({"title": row.title} if row.title else {}), **row.definition}
 
 
 def load(row: ModelConfig) -> ModelSpec:
@@ -43,7 +43,8 @@ def save(*, spec: ModelSpec, from_web: bool) -> ModelConfig:
         _check_web_limits(spec, before, moves)
     row = known or ModelConfig(name=spec.name)
     row.from_web = from_web if moves else row.from_web
-    row.definition = spec.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
+    row.title = spec.title
+    row.definition = spec.model_dump(mode="json", exclude={"name", "title"}, exclude_defaults=True)
     if isinstance(spec.api_key, SecretStr):
         row.api_key, row.definition["api_key"] = encrypt(spec.api_key.get_secret_value()), {"stored": True}
     elif not isinstance(spec.api_key, Stored):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from agentdesk.core.errors import InvalidInput
-from agentdesk.core.specs import AnyCase, Name, Spec
+from agentdesk.core.specs import AnyCase, Name, Spec, Title
 from connectors.specs.values import Secret, Url
 
 Provider = Literal["openai", "azure", "openai-compatible", "anthropic", "google"]
@@ -46,6 +46,7 @@ class Price(Spec):
 
 class ModelSpec(Spec):
     name: Name
+    title: Title = ""
     provider: Annotated[Provider, AnyCase]
     model: Name
     """The provider's name for it."""

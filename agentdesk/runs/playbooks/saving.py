@@ -17,7 +17,7 @@ from connectors.specs.values import FromEnvironment, Stored, peek
 
 def save_playbook(*, spec: PlaybookSpec, actor: User | None, from_web: bool) -> Playbook:
     playbook = Playbook.objects.filter(name=spec.name).first() or Playbook(name=spec.name)
-    for name in ("description", "examples", "inputs", "enabled"):
+    for name in ("title", "description", "examples", "inputs", "enabled"):
         setattr(playbook, name, getattr(spec, name))
     playbook.agent = Agent.objects.get(name=spec.agent)
     playbook.steps = [
@@ -35,7 +35,7 @@ def save_playbook(*, spec: PlaybookSpec, actor: User | None, from_web: bool) -> 
 def describe(playbook: Playbook) -> dict[str, Any]:
     env, user = playbook.webhook_secret_env, playbook.webhook_user
     return {
-        **{name: getattr(playbook, name) for name in ("name", "description", "examples")},
+        **{name: getattr(playbook, name) for name in ("name", "title", "description", "examples")},
         "agent": playbook.agent.name,
         "inputs": playbook.inputs,
         "steps": playbook.steps,

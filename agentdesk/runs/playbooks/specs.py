@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, Field, StringConstraints
 
-from agentdesk.core.specs import Name, Names, Spec
+from agentdesk.core.specs import Name, Names, Spec, Title
 from agentdesk.planning.steps import PlaybookStep
 from connectors.specs.values import Secret
 
@@ -52,6 +52,7 @@ class WebhookSpec(Spec):
 
 class PlaybookSpec(Spec):
     name: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\w[\w. -]*$", max_length=150)]
+    title: Title = ""
     description: str = ""
     """What it does, for planners and for people."""
     examples: Names = []

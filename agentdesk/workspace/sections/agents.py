@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from agentdesk.core import expressions
-from agentdesk.core.specs import Name, Names, Spec
+from agentdesk.core.specs import Name, Names, Spec, Title
 from agentdesk.planning.specs import AgentOptions
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.consistency import unknown
@@ -17,6 +17,7 @@ from retrieval.models import Collection
 
 class AgentBasics(Spec):
     name: Name
+    title: Title = ""
     description: str = ""
     """What people read when they choose an agent."""
     instructions: str = ""
@@ -49,7 +50,7 @@ class Agents(Section[Agent, AgentSpec]):
 
     def describe(self, row: Agent) -> Entry:
         basics = {
-            **{key: getattr(row, key) for key in ("name", "description", "instructions")},
+            **{key: getattr(row, key) for key in ("name", "title", "description", "instructions")},
             "model": row.model_name or None,
             "tools": list(row.tools.values_list("name", flat=True)),
             "collections": list(row.collections.values_list("name", flat=True)),
@@ -60,7 +61,7 @@ class Agents(Section[Agent, AgentSpec]):
 
     def save(self, spec: AgentSpec, author: Author) -> Agent:
         columns = {
-            **{key: getattr(spec, key) for key in ("description", "instructions", "enabled")},
+            **{key: getattr(spec, key) for key in ("title", "description", "instructions", "enabled")},
             "model_name": spec.model or "",
             "stage": spec.stage or "",
             "options": spec.model_dump(mode="json", exclude_defaults=True, include=set(AgentOptions.model_fields)),

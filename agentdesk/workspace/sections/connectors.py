@@ -28,7 +28,7 @@ class Connectors(Section[Connector, AnyConnector]):
         return describe_connector(row)
 
     def keys(self) -> list[str]:
-        return ["name", "kind", *(key for spec in CONNECTOR_SPECS.values() for key in spec.model_fields)]
+        return ["name", "title", "kind", *(key for spec in CONNECTOR_SPECS.values() for key in spec.model_fields)]
 
     def inherited(self, saved: Entry, given: Entry) -> Entry:
         return saved if _kind(given, saved["kind"]) == saved["kind"] else {}

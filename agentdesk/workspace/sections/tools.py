@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 from pydantic import Field
 
 from agentdesk.core.expressions import suggest
-from agentdesk.core.specs import AnyCase, Name, Names, Spec
+from agentdesk.core.specs import AnyCase, Name, Names, Spec, Title
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.problems import InvalidWorkspace, Path, Problem, inside
 from agentdesk.workspace.reviewability import tool_warnings
@@ -28,6 +28,7 @@ StageName = Annotated[Literal["off", "read_only", "draft", "with_approval", "aut
 
 class ToolBasics(Spec):
     name: Name
+    title: Title = ""
     connector: Name
     description: str = ""
     """What it does. Planners choose a tool by this, and by its examples."""
@@ -72,6 +73,7 @@ class Tools(Section[Tool, ToolSpec]):
     def describe(self, row: Tool) -> Entry:
         basics = {
             "name": row.name,
+            "title": row.title,
             "connector": row.connector.name,
             **{key: getattr(row, key) for key in ("description", "examples", "risk", "call", "parameters", "enabled")},
             "stage": row.stage or None,
@@ -90,7 +92,9 @@ class Tools(Section[Tool, ToolSpec]):
             validate(CALL_SPECS[connector.kind], spec.call)
             call = check_call(connector.kind, spec.call, spec.parameters, risk=spec.risk)
         columns = {
-            **{key: getattr(spec, key) for key in ("description", "examples", "risk", "parameters", "enabled")},
+            **{
+                key: getattr(spec, key) for key in ("title", "description", "examples", "risk", "parameters", "enabled")
+            },
             "connector": connector,
             "call": call,
             "contract": spec.contract(),
