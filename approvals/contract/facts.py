@@ -13,7 +13,7 @@ from approvals.contract import paths
 from approvals.contract.spec import Check, Contract, StateRead, contract_of
 from approvals.models import Action
 from approvals.text import wording
-from approvals.text.sentences import Sentence, blanked
+from approvals.text.sentences import Denial, Sentence, blanked
 from connectors import amounts
 from connectors.models import Tool
 
@@ -182,6 +182,14 @@ class Facts:
             path: {"before": paths.follow(self.state, path), "after": self.evaluate(source)}
             for path, source in self.contract.changes.items()
         }
+
+
+class Unmet(Denial):
+    """These checks of a tool do not hold."""
+
+    def __init__(self, facts: Facts, checks: list[Check]) -> None:
+        super().__init__(*dict.fromkeys(map(facts.complaint, checks)))
+        self.tool_name, self.checks = facts.tool.name, checks
 
 
 def setting_of(action: Action, now: Any, user: User | None = None) -> Scope:

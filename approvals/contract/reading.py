@@ -13,7 +13,7 @@ from agentdesk.core.plain import BUSY, NO_ANSWER, OUR_FAULT, SWITCHED_OFF, Expla
 from agentdesk.core.values import canonical
 from approvals import stops
 from approvals.contract import records, screening
-from approvals.contract.facts import Facts, states_used, uses_result
+from approvals.contract.facts import Facts, Unmet, states_used, uses_result
 from approvals.contract.identity import Identity
 from approvals.contract.records import Records
 from approvals.contract.spec import Check, StateRead, contract_of
@@ -24,7 +24,7 @@ from connectors import arguments as tool_arguments
 from connectors import calls
 from connectors.finding import tool_named
 from connectors.models import Tool
-from connectors.outcomes import CallFailed, Cause
+from connectors.outcomes import CallFailed, Cause, Reply
 
 MOST_REPEATS = 100
 DEEPEST_NESTING = 5
@@ -175,17 +175,21 @@ class Reader:
         try:
             key, given = scope.variables["action"]["key"], scope.variables["args"]
             request = calls.prepare(tool, arguments=given, scope=scope, key=key, versions=snapshot.versions)
-            reply = calls.send(tool, request, user=self.user)
         except InvalidInput as error:
             raise Denial(
                 Sentence(f"{tool.name} cannot be called: {error}", f"{tool.name} cannot be called.")
             ) from error
+        try:
+            reply = self.send(tool, request)
         except CallFailed as failure:
             raise _refusal(facts, failure) from failure
         if whole and reply.truncated:
             raise Unreadable(Explained(f"The reply of {tool.name} was cut short, so it cannot be checked.", OUR_FAULT))
         body = screening.screen(facts, reply.body)
         return Record(body, reply.version, records.of_read(facts, reply.body, reply.unshaped), reply.truncated)
+
+    def send(self, tool: Tool, request: dict[str, Any]) -> Reply:
+        return calls.send(tool, request, user=self.user)
 
     def _fetch_or_null(self, tool_name: str, given: Mapping[str, Any]) -> Record:
         try:
@@ -243,11 +247,11 @@ def _test_ready(facts: Facts, checks: list[Check], *, final: bool = False, for_m
             continue
         try:
             if not facts.over(check.that).holds(check.that):
-                failed.append(facts.complaint(check))
+                failed.append(check)
         except ExpressionError as error:
             errors.append(error)  # A check that failed beside it usually says why, and more kindly.
     if failed:
-        raise Denial(*dict.fromkeys(failed))
+        raise Unmet(facts, failed)
     if errors:
         raise errors[0]
     return later

@@ -4,9 +4,9 @@ from typing import Any
 
 from agentdesk.core.expressions import ExpressionError, as_text, variables
 from approvals.contract import paths
-from approvals.contract.facts import Facts, expand, uses_result
+from approvals.contract.facts import Facts, Unmet, expand, uses_result
 from approvals.contract.spec import Check, Contract, contract_of
-from approvals.text.sentences import Denial, Sentence
+from approvals.text.sentences import Sentence
 from connectors.arguments import secret_names
 from connectors.finding import tools_named
 from connectors.models import Tool
@@ -18,7 +18,7 @@ def screen(facts: Facts, body: Any) -> Any:
     for check in sorted(filter(uses_result, contract.requires), key=lambda each: each is not ownership):
         # The message is filled without `result`, so a refusal cannot quote the record that it refuses.
         if not facts.over(check.that).plus(result=body).holds(check.that):
-            raise Denial(facts.complaint(check))
+            raise Unmet(facts, [check])
     if contract.filter:
         rows = paths.follow(body, contract.rows)
         if not isinstance(rows, list):

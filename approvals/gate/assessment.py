@@ -16,11 +16,12 @@ from approvals.contract.facts import Facts, facts_of, setting_of
 from approvals.contract.identity import Identity
 from approvals.contract.reading import Reader, Snapshot
 from approvals.contract.spec import contract_of
-from approvals.gate import digests, drift, evidence, provenance
+from approvals.gate import digests, drift, provenance
 from approvals.gate.disclosure import consent, tracing
 from approvals.gate.floors import floors_for
 from approvals.gate.proposals import Proposal
 from approvals.gate.provenance import pins
+from approvals.gate.surroundings import LIVE, Surroundings
 from approvals.models import Action, Channel, Effect, Status
 from approvals.policy import limits, rights
 from approvals.policy.rules import Floor
@@ -51,28 +52,33 @@ class Assessment:
     findings: Findings | None = None
     identities: Mapping[str, list[Identity]] = field(default_factory=dict)
     """The records that each state read returned, even if a check then failed."""
+    failure: Exception | None = None
+    """The denial, or the broken expression, that left it without findings."""
 
 
-def assess(proposal: Proposal) -> Assessment:
+def assess(proposal: Proposal, around: Surroundings = LIVE) -> Assessment:
     """Raises InvalidInput for invalid arguments, and Busy for a busy target. Every other failure is a denied action."""
     action = _new_action(proposal)
+    action.created_at = around.clock()
     snapshot = Snapshot()
     findings = None
+    failure: Exception | None = None
     try:
-        findings = _examine(proposal, action, snapshot)
+        findings = _examine(proposal, action, snapshot, around)
     except Busy:
         raise
     except Denial as denial:
         refuse(action, Status.DENIED, denial.reasons)
-        action.is_unreadable = isinstance(denial, reading.Unreadable)
+        action.is_unreadable, failure = isinstance(denial, reading.Unreadable), denial
     except ExpressionError as error:
         refuse(action, Status.DENIED, [broken_contract(error)])
+        failure = error
     except drift.Stale as stale:
         refuse(action, Status.STALE, stale.reasons)
         action.differences = stale.differences
     action.lookups, action.state = snapshot.lookups, scrub(snapshot.state, action.secrets())
     action.digest = digests.digest_of(action)
-    return Assessment(action, findings, snapshot.identities)
+    return Assessment(action, findings, snapshot.identities, failure)
 
 
 def refuse(action: Action, status: Status, reasons: list[Sentence]) -> None:
@@ -99,7 +105,7 @@ def findings_of(action: Action, facts: Facts, snapshot: Snapshot, reader: Reader
     return Findings(facts, snapshot, reader, scope, floors, limits.shares_of(scope, snapshot.records.main))
 
 
-def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings | None:
+def _examine(proposal: Proposal, action: Action, snapshot: Snapshot, around: Surroundings) -> Findings | None:
     tool, user, contract = proposal.tool, proposal.requester, contract_of(proposal.tool)
     base = setting_of(action, action.created_at)
     arguments = tool_arguments.validate(tool, reading.bind(tool, base, proposal.arguments))
@@ -108,14 +114,14 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings
         tool=tool, agent_name=action.agent_name
     ):
         raise Denial(refusal)
-    if credentials.is_missing(tool.connector, user):
+    if around.lacks_account(tool.connector, user):
         raise Denial(credentials.ask_to_connect(tool.connector))
     if consent.precedes_state(action, tool):
         consent.ask_first(action, tool)
         return None
 
     base = base.plus(source={name: origin["source"] for name, origin in action.origins.items()})
-    facts, reader = facts_of(action, tool, base), Reader(user, base)
+    facts, reader = facts_of(action, tool, base), around.reader(user, base)
     if proposal.undoes:
         drift.refuse_if_moved_on(proposal.undoes, reader, snapshot)
     reader.gather(facts, snapshot)
@@ -131,7 +137,7 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot) -> Findings
         base = base.plus(source={name: origin["source"] for name, origin in action.origins.items()})
         facts = facts_of(action, tool, base).learn(snapshot.state)
     if contract.evidence:
-        evidence.attach(action, contract.evidence)
+        around.attach_evidence(action, contract.evidence)
 
     secrets = action.secrets()
     action.lookups = snapshot.lookups

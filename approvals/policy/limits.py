@@ -1,7 +1,7 @@
 """Counts and sums over a time window."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import reduce
@@ -56,13 +56,14 @@ def limits_for(tool_name: str) -> list[tuple[int, str, LimitSpec]]:
     return [limit for limit in limits if limit[2].tool is None or tool_name in limit[2].tool]
 
 
-def exceeded(action: Action, shares: list[Share]) -> list[Floor]:
+def exceeded(action: Action, shares: list[Share], counted: Mapping[str, Decimal] | None = None) -> list[Floor]:
     """The limits that this action goes over. Once it has a reservation, those that wait behind it do not count."""
     floors = []
     for share in shares:
         totals = list(_totals(action, share))
         effect = Effect(share.spec.effect)
-        if max(total for total, _ in totals) + share.amount > Decimal(str(share.spec.max)):
+        used = max(total for total, _ in totals) + (counted or {}).get(share.spec.name, 0)
+        if used + share.amount > Decimal(str(share.spec.max)):
             floors.append(Floor(effect, share.complaint, needs_requester=effect == Effect.CONFIRM))
         elif any(unmeasured for _, unmeasured in totals):
             why = f"The limit “{share.spec.name}” cannot be checked: an earlier amount in its total is no longer known."

@@ -1,0 +1,31 @@
+"""What an assessment looks up outside the workspace. A rehearsal puts given answers in its place."""
+
+from datetime import datetime
+
+from django.utils import timezone
+
+from agentdesk.core.expressions import Scope
+from agentdesk.core.models import User
+from approvals.contract.reading import Reader
+from approvals.contract.spec import Evidence
+from approvals.gate import evidence
+from approvals.models import Action
+from connectors import credentials
+from connectors.models import Connector
+
+
+class Surroundings:
+    def clock(self) -> datetime:
+        return timezone.now()
+
+    def lacks_account(self, connector: Connector, user: User) -> bool:
+        return credentials.is_missing(connector, user)
+
+    def reader(self, user: User, base: Scope) -> Reader:
+        return Reader(user, base)
+
+    def attach_evidence(self, action: Action, wanted: Evidence) -> None:
+        evidence.attach(action, wanted)
+
+
+LIVE = Surroundings()
