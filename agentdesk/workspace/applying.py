@@ -13,7 +13,7 @@ from django.db import transaction
 from agentdesk.core import live, snapshot
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import User
-from agentdesk.workspace import entries, reading
+from agentdesk.workspace import entries, leftovers, reading
 from agentdesk.workspace.changes import Change, Report
 from agentdesk.workspace.consistency import lock_workspace, problems_around, problems_with
 from agentdesk.workspace.entries import Draft
@@ -34,7 +34,9 @@ def apply_file(path: str | FilePath, *, actor: User | None = None, check: bool =
     except OSError as error:
         raise InvalidInput(f"{path} cannot be read: {error.strerror}.") from None
     try:
-        return apply_text(reading.decode(content), actor=actor, check=check)
+        document = reading.read(reading.decode(content))
+        name = "" if path == "-" else FilePath(path).name
+        return apply_document(document, actor=actor, check=check, from_web=False, file=name)
     except InvalidWorkspace as error:
         raise InvalidWorkspace(error.problems, source="" if path == "-" else str(path)) from None
 
@@ -49,11 +51,12 @@ def apply_document(
     actor: User | None,
     check: bool,
     from_web: bool,
+    file: str = "",
     precondition: Callable[[], None] = lambda: None,
 ) -> Report:
     try:
         report = apply_data(
-            document.data, actor=actor, check=check, from_web=from_web, from_file=True, precondition=precondition
+            document.data, actor=actor, check=check, from_web=from_web, file=file, precondition=precondition
         )
     except InvalidWorkspace as error:
         placed = [_placed(each, document) for each in error.problems]
@@ -67,26 +70,27 @@ def apply_data(
     actor: User | None = None,
     check: bool = False,
     from_web: bool = False,
-    from_file: bool = False,
+    file: str | None = None,
     precondition: Callable[[], None] = lambda: None,
 ) -> Report:
     """With `check`, everything is done and then rolled back, so the answer is the one that applying would give.
 
-    `precondition` may refuse, and is asked once more under the workspace's lock.
+    `precondition` may refuse, and is asked once more under the workspace's lock. `file` is the name of the file that
+    the data was read from: empty if it has none, and None if the data is no file's.
     """
     precondition()
     if from_web:
         _check_addresses(_drafts(data))
-    return _apply(data, Author(actor, from_web), check, precondition, from_file)
+    return _apply(data, Author(actor, from_web), check, precondition, file)
 
 
 @transaction.atomic
-def _apply(data: Any, author: Author, check: bool, precondition: Callable[[], None], from_file: bool) -> Report:
+def _apply(data: Any, author: Author, check: bool, precondition: Callable[[], None], file: str | None) -> Report:
     lock_workspace()
     precondition()
     drafts, passed_over = [], []
     for draft in _drafts(data):
-        if from_file and draft.before is None and (why := draft.section.why_no_file_adds(draft.name)):
+        if file is not None and draft.before is None and (why := draft.section.why_no_file_adds(draft.name)):
             passed_over.append(why)
         else:
             drafts.append(draft)
@@ -96,12 +100,14 @@ def _apply(data: Any, author: Author, check: bool, precondition: Callable[[], No
     _check([draft for draft in drafts if draft.before is None or draft.is_reworked], changes)
     broken = [problem for problem in problems_around(reworked) if problem not in old_problems]
     _raise_any([replace(problem, entry=f"this would break the {problem.entry}") for problem in broken])
-    with snapshot.pinned():
-        report = Report(list(changes.values()), [*passed_over, *_warnings(drafts)], is_applied=not check)
+    warnings = [*passed_over, *([] if file is None else leftovers.note_keys(file, drafts))]
+    if changes or file is None:
+        with snapshot.pinned():
+            warnings += [each for draft in drafts for each in draft.section.warnings(draft.section.find(draft.name))]
     if changes:
         live.announce("inbox")  # Who reviews what may have changed.
     transaction.set_rollback(check)
-    return report
+    return Report(list(changes.values()), warnings, is_applied=not check)
 
 
 def _placed(problem: Problem, document: reading.Document) -> Problem:
@@ -179,16 +185,6 @@ def _check(drafts: list[Draft], changes: dict[Path, Change]) -> None:
             found = problems_with(section, section.find(draft.name))
             _raise_any([*found, *(section.check_change(changes[draft.origin]) if draft.origin in changes else ())])
     _raise_any(problems)
-
-
-def _warnings(drafts: list[Draft]) -> Iterator[str]:
-    for draft in drafts:
-        yield from draft.section.warnings(draft.section.find(draft.name))
-        if keys := draft.leftovers:
-            yield (
-                f"The {draft.section.noun} {draft.name} keeps its saved {', '.join(f'`{key}`' for key in keys)}. "
-                f"To remove a key, write `{keys[0]}: null`."
-            )
 
 
 @contextmanager

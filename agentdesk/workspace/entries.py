@@ -40,12 +40,10 @@ class Draft:
         return any(not same(self.given[key], self.before.get(key)) for key in keys)
 
     @property
-    def leftovers(self) -> list[str]:
-        """Saved keys that a seemingly complete entry leaves out. Its author may believe that they are gone."""
+    def seems_complete(self) -> bool:
+        """It gives all that a new entry needs, where a small change gives only the name and what differs."""
         required = {name for name, field in type(self.spec).model_fields.items() if field.is_required()}
-        if self.before is None or len(required) < 2 or not required <= self.given.keys():
-            return []
-        return [key for key in self.section.inherited(self.before, self.given) if key not in self.given]
+        return len(required) > 1 and required <= self.given.keys()
 
 
 def entry_of(section: AnySection, row: Model) -> Entry:
@@ -79,5 +77,6 @@ def save(entry: Draft, author: Author) -> Change | None:
         transaction.set_rollback(True)
         return None
     section.record("saved", row, author, before=entry.before, after=after, secret_changed=secret_changed)
-    change = Change(section.noun, entry.name, entry.before, after, secret_changed)
+    differences = section.differences(entry.before, after, secret_changed=secret_changed) if entry.before else []
+    change = Change(section.noun, entry.name, entry.before, after, differences)
     return replace(change, consequences=section.follow_through(row, change, author))

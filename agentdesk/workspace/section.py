@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from django.db.models import Model, QuerySet
-from pydantic import BaseModel
+from django.utils.functional import cached_property
+from pydantic import BaseModel, TypeAdapter
 
 from agentdesk.core import audit
 from agentdesk.core.models import User
 from agentdesk.workspace.changes import Change, Entry
+from agentdesk.workspace.differences import Difference, between
 from agentdesk.workspace.problems import Problem
 from agentdesk.workspace.validation import validate
 
@@ -89,6 +91,15 @@ class Section(ABC, Generic[Row, Parsed]):
     def shape(self) -> Any:
         """The type of an entry in the published schema."""
         return self.spec
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        """The JSON Schema of an entry, with every default in it."""
+        return TypeAdapter(self.shape()).json_schema()
+
+    def differences(self, before: Entry, after: Entry, *, secret_changed: bool = False) -> list[Difference]:
+        found = between(before, after, self.schema)
+        return [*found, Difference("secret", note="changed")] if secret_changed else found
 
     def secrets(self, row: Row) -> Any:
         """Anything that differs when a secret does. It is compared, and never shown."""

@@ -42,7 +42,9 @@ def test_check_gives_the_difference_and_changes_nothing(example):
     assert str(report).splitlines() == [
         "+ group legal",
         "~ tool get_order",
-        "    used_by: [support] -> [legal]",
+        "    used_by:",
+        "      - support",
+        "      + legal",
         "1 to create, 1 to update. Nothing was changed.",
     ]
     assert (export_text(), AuditEvent.objects.count()) == (before, events)

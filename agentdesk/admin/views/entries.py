@@ -18,7 +18,8 @@ from agentdesk.core.errors import Conflict, NotFound, Refusal
 from agentdesk.core.models import AuditPayload, User
 from agentdesk.core.pages import admins_only, viewer
 from agentdesk.workspace import editing, entries, removal
-from agentdesk.workspace.changes import Change, Difference, Report
+from agentdesk.workspace.changes import Report
+from agentdesk.workspace.differences import Difference
 from agentdesk.workspace.section import AnySection
 from approvals.autonomy import backtests
 from approvals.policy.specs import RuleSpec
@@ -136,6 +137,7 @@ def _history(section: AnySection, row: Model) -> list[Edit]:
     edits = []
     for payload in payloads.select_related("event").order_by("-pk")[:_EDITS_SHOWN]:
         data = payload.data
-        change = Change("", "", data.get("before"), data.get("after") or {}, bool(data.get("secret_changed")))
-        edits.append(Edit(payload.event.at, data["actor"], change.differences if change.before else None))
+        before, secret_changed = data.get("before"), bool(data.get("secret_changed") or data.get("secrets_changed"))
+        found = section.differences(before, data.get("after") or {}, secret_changed=secret_changed) if before else None
+        edits.append(Edit(payload.event.at, data["actor"], found))
     return edits

@@ -2,11 +2,12 @@
 
 import difflib
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Union
 
 from django.db.models import QuerySet
+from django.utils.functional import cached_property
 from jsonschema import Draft202012Validator
-from pydantic import Field
+from pydantic import Field, create_model
 
 from agentdesk.core.expressions import suggest
 from agentdesk.core.specs import AnyCase, Name, Names, Spec, Title
@@ -69,6 +70,11 @@ class Tools(Section[Tool, ToolSpec]):
 
     def rows(self) -> QuerySet[Tool]:
         return super().rows().select_related("connector")
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        any_call: Any = Union[*CALL_SPECS.values()]
+        return create_model("Tool", __base__=ToolSpec, call=(any_call, ...)).model_json_schema()
 
     def describe(self, row: Tool) -> Entry:
         basics = {
