@@ -48,7 +48,7 @@ def places_of(user: User) -> Places:
             audits=viewer.only_audits,
             autonomy=user.may_audit or bool(viewer.standing.tool_ids),
             knowledge=user.is_admin or bool(readable_collection_ids(user)),
-            connections=not user.is_admin and has_own_accounts(user),
+            connections=has_own_accounts(user),
         )
 
 

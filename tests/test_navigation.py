@@ -22,7 +22,7 @@ def test_each_role_has_only_its_own_places(desk, outsider, admin, make_user):
     assert places(desk.requester) == [*CHAT, "Knowledge"]
     assert places(desk.reviewer) == ["Review", "Knowledge", "Autonomy"]
     assert places(make_user("auditor", is_auditor=True)) == ["Dashboard", "Audit", "History", "Autonomy"]
-    assert places(admin) == ["Review", "Knowledge", "Dashboard", "Audit", "Autonomy", "Admin", "Connections"]
+    assert places(admin) == ["Review", "Knowledge", "Dashboard", "Audit", "Autonomy", "Admin"]
     assert places(outsider) == []
 
 

@@ -27,8 +27,3 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.elt.matches("[data-saved-at-once]") && !detail.successful) detail.elt.checked = !detail.elt.checked;
 });
-
-document.addEventListener("DOMContentLoaded", () => {
-  const tab = document.querySelector(".admin-tabs [aria-current]");
-  tab.parentElement.scrollLeft = tab.offsetLeft - tab.parentElement.offsetLeft - tab.parentElement.clientWidth / 3;
-});

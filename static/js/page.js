@@ -38,6 +38,13 @@ function toast(text, tone = "danger") {
 document.addEventListener("htmx:load", ({ target }) => { showTimes(target.parentElement ?? document); markCurrentLinks(); });
 setInterval(showTimes, 30000);
 
+// The admin's places can be more than a short window holds.
+document.addEventListener("DOMContentLoaded", () => {
+  markCurrentLinks();
+  const place = document.querySelector(".area [aria-current]");
+  place?.closest(".area").scrollTo(0, place.offsetTop - innerHeight / 2);
+});
+
 document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
   const isPlain = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
   toast(isPlain ? xhr.responseText : "That did not work. Reload the page and try again.");

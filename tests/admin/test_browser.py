@@ -8,6 +8,8 @@ from tests.support.browser import PHONE
 
 
 def open_tab(page, title):
+    if page.viewport_size == PHONE:
+        page.get_by_role("button", name="Menu").click()
     page.get_by_role("navigation", name="Admin").get_by_role("link", name=title, exact=True).click()
 
 

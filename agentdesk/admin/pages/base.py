@@ -36,7 +36,6 @@ class Page:
     """One that works on what is typed, so a new entry has it too."""
     left_out: ClassVar[Sequence[str]] = ()
     checks_as_typed: ClassVar[bool] = False
-    has_tab: ClassVar[bool] = True
     may_delete: ClassVar[bool] = True
 
     def __init__(self, section: AnySection) -> None:
@@ -91,7 +90,6 @@ class Page:
 class Elsewhere(Page):
     """A section whose package has pages of its own."""
 
-    has_tab = False
     view_name: ClassVar[str]
 
     @property

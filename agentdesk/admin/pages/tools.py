@@ -136,4 +136,3 @@ def _contract_parts(*, is_read: bool) -> list[Part]:
 class RecordTypes(Page):
     icon = "shapes"
     intro = "Shapes that tools of several systems share, beside the built-in ticket, contact and file."
-    has_tab = False

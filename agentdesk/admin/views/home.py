@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from agentdesk.admin.pages import all_pages
 from agentdesk.admin.pages.base import Elsewhere
+from agentdesk.admin.places import grouped_places
 from agentdesk.core import access
 from agentdesk.core.models import User
 from agentdesk.core.pages import admins_only
@@ -32,7 +33,10 @@ def home(request: HttpRequest) -> HttpResponse:
         "done": sum(step.is_done for step in steps),
         "warnings": warnings,
         "stops": Stop.objects.all(),
-        "tiles": [(page, page.rows().count()) for page in pages],
+        "groups": {
+            title: [(place, all_pages()[place.section].rows().count() if place.section else "") for place in places]
+            for title, places in grouped_places().items()
+        },
     }
     return render(request, "admin/home.html", context)
 

@@ -57,7 +57,7 @@ def own(request: HttpRequest) -> HttpResponse:
     connected = {each.connector_id: each for each in Connection.objects.filter(user=user)}
     rows = [(each, _auth(each), connected.get(each.pk)) for each in _offered(user) if personal.is_personal(each)]
     drafts = _drafts(user).order_by("-pk")[:20]
-    return render(request, "admin/connectors/own.html", {"rows": rows, "drafts": drafts, "tab": "own"})
+    return render(request, "admin/connectors/own.html", {"rows": rows, "drafts": drafts})
 
 
 @require_POST

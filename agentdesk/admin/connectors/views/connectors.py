@@ -27,7 +27,6 @@ def index(request: HttpRequest) -> HttpResponse:
         "connectors": Connector.objects.annotate(tool_count=Count("tools")).order_by("name"),
         "held": Tool.objects.exclude(held={}),
         "kinds": Kind.choices,
-        "tab": "connectors",
     }
     return render(request, "admin/connectors/connectors.html", context)
 
@@ -47,7 +46,6 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "disabled": sum(not tool.enabled for tool in tools),
         "warnings": [warning for tool in tools for warning in call_warnings(tool)],
         "imports": connector.kind in IMPORTING_KINDS,
-        "tab": "connectors",
     }
     return render(request, "admin/connectors/connector.html", context)
 
@@ -98,7 +96,7 @@ def _answer(request: HttpRequest, form: ConnectorForm, saved: Connector | None, 
         check_connection(connector=saved, user=viewer(request))
         messages.success(request, f"{saved.name} is saved.")
         return redirect("connectors:detail", saved.pk)
-    context = {"form": form, "title": title, "callback": callback_url(), "tab": "connectors"}
+    context = {"form": form, "title": title, "callback": callback_url()}
     return render(request, "admin/connectors/connector_form.html", context, status=400 if form.errors else 200)
 
 

@@ -37,7 +37,6 @@ def operations(request: HttpRequest, pk: int) -> HttpResponse:
         "offers": [(offer, imported.get(offer.id)) for offer in offers if not offer.refusal],
         "refused": [offer for offer in offers if offer.refusal],
         "held": connector.tools.exclude(held={}),
-        "tab": "connectors",
     }
     return render(request, "admin/connectors/operations.html", context)
 
@@ -87,7 +86,7 @@ def enable(request: HttpRequest, pk: int) -> HttpResponse:
         }
         for tool in tools
     ]
-    context = {"connector": connector, "rows": rows, "form": form, "risks": Risk.choices, "tab": "connectors"}
+    context = {"connector": connector, "rows": rows, "form": form, "risks": Risk.choices}
     return render(request, "admin/connectors/enable.html", context, status=400 if form.errors else 200)
 
 
@@ -108,6 +107,5 @@ def held_change(request: HttpRequest, pk: int) -> HttpResponse:
         "is_removed": tool.held == upstream.REMOVED,
         "lines": upstream.difference(tool),
         "seen": digest(tool.held),
-        "tab": "connectors",
     }
     return render(request, "admin/connectors/change.html", context)

@@ -41,7 +41,7 @@ class PackForm(GrantForm):
 
 @admins_only
 def index(request: HttpRequest) -> HttpResponse:
-    return render(request, "admin/connectors/packs.html", {"packs": shipped(), "tab": "packs"})
+    return render(request, "admin/connectors/packs.html", {"packs": shipped()})
 
 
 @admins_only
@@ -61,5 +61,5 @@ def install(request: HttpRequest, name: str) -> HttpResponse:
             check_connection(connector=connector, user=viewer(request))
             messages.success(request, f"{pack.about.title} is installed.")
             return redirect("connectors:detail", connector.pk)
-    context = {"pack": pack, "form": form, "tab": "packs"}
+    context = {"pack": pack, "form": form}
     return render(request, "admin/connectors/pack.html", context, status=400 if form.errors else 200)
