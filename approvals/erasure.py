@@ -2,12 +2,20 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Lower
 
 from approvals.autonomy.models import Incident
 from approvals.models import Action, Attempt, Comment, Decision, GatePass
 from approvals.models.actions import OPEN
+from approvals.policy.history import MAY_HAVE_HAPPENED, NOT_BORNE_OUT
 from approvals.text.sentences import ERASED
+
+# A doubt is part of the outcome, and rules that remember go by it. Its words may name a person, so they go.
+_DOUBTS = """(
+    SELECT coalesce(jsonb_object_agg(code, 'The details of this warning were erased.'::text), '{}')
+    FROM jsonb_object_keys(warnings) code WHERE code = ANY(%s)
+)"""
 
 
 @transaction.atomic
@@ -24,8 +32,9 @@ def erase(actions: QuerySet[Action]) -> int:
         amount="",
         amount_size=None,
         currency="",
+        warnings=RawSQL(_DOUBTS, [[*MAY_HAVE_HAPPENED, *NOT_BORNE_OUT]]),
         **dict.fromkeys(["request_text", "edit_reason", "secret_arguments", "intent", "waiting_for"], ""),
-        **{name: {} for name in ("arguments", "origins", "state", "watched", "changes", "warnings", "binding")},
+        **{name: {} for name in ("arguments", "origins", "state", "watched", "changes", "binding")},
         **{name: [] for name in ("lookups", "reasons", "differences")},
         **dict.fromkeys(["subject", "result", "after"]),
     )

@@ -135,6 +135,7 @@ class Situation:
     message: str
     sent_at: datetime = field(default_factory=timezone.now, compare=False)
     run_id: UUID | None = None
+    conversation_id: UUID | None = None
     subject: Mapping[str, Any] | None = None
     """The record that the conversation is fixed to."""
     chosen: str = ""

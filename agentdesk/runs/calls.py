@@ -52,6 +52,7 @@ def proposal_for(state: RunState, step: Step, tool: Tool, arguments: Mapping[str
         key=f"step:{run.pk}:{step.pk}:{step.tries}",
         is_first_try=step.pk in state.never_tried,
         run_id=run.pk,
+        conversation_id=run.conversation_id,
         subject=run.conversation.subject,
         routing_confidence=run.confidence,
         seen=seen,

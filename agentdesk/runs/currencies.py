@@ -69,6 +69,7 @@ def _of_call(state: RunState, tool: Tool, arguments: Mapping[str, Any]) -> set[s
         arguments=arguments,
         channel=run.channel,
         run_id=run.pk,
+        conversation_id=run.conversation_id,
         subject=run.conversation.subject,
     )
     return currency.of_records(draft)

@@ -99,6 +99,7 @@ def _situation(state: RunState, recalled: memory.Recalled) -> Situation:
         message=run.text,
         sent_at=run.created_at,
         run_id=run.pk,
+        conversation_id=run.conversation_id,
         subject=conversation.subject,
         chosen=run.chosen,
         attachments=[

@@ -71,7 +71,14 @@ def manage_step(state: RunState, step: Step, spec: steps.Manage) -> Progress:
             decisions.say(action_id=action_id, user=state.user, text=spec.text)
         return Progress(value="The reviewers have the message.")
     key, run = f"step:{state.run.pk}:{step.pk}", state.run
-    proposed = undo(action_id=action_id, user=state.user, channel=run.channel, key=key, asked_in=run.pk)
+    proposed = undo(
+        action_id=action_id,
+        user=state.user,
+        channel=run.channel,
+        key=key,
+        asked_in=run.pk,
+        conversation_id=run.conversation_id,
+    )
     return calls.progress_of(state, step, proposed)
 
 

@@ -103,6 +103,7 @@ def as_proposal(action: Action) -> Proposal:
         outside_agent=action.outside_agent,
         request_text=action.request_text,
         run_id=action.run_id,
+        conversation_id=action.conversation_id,
         subject=action.subject,
         routing_confidence=action.routing_confidence,
         origins={name: Origin(**origin) for name, origin in action.origins.items()},

@@ -34,6 +34,7 @@ def undo(
     key: str = "",
     barred: frozenset[int] = frozenset(),
     asked_in: UUID | None = None,
+    conversation_id: UUID | None = None,
 ) -> Action:
     """Propose the undo that the original's tool declares, with the caller as its requester.
 
@@ -72,6 +73,7 @@ def undo(
             request_text=f"Undo: {_for_anyone(original, original.tool)}",
             key=key,
             run_id=asked_in or (original.run_id if user.pk == original.requester_id else None),
+            conversation_id=conversation_id or (original.conversation_id if view.is_own else None),
             routing_confidence=0 if asked_in else 1,
             subject=original.subject,
             origins={

@@ -14,7 +14,8 @@ from agentdesk.core import audit
 from agentdesk.core.models import User
 from agentdesk.core.work import Queue, wake, wake_again
 from approvals.autonomy.models import Backtest, Incident
-from approvals.models import Agent, Effect, GatePass, Stage, Status
+from approvals.models import Action, Agent, Effect, GatePass, Stage, Status
+from approvals.policy import history, remembering
 from approvals.policy.rules import Floor, LiveRule, Ruling, load_rules, restored, rule_on
 from approvals.policy.specs import RuleSpec
 from connectors.models import Tool
@@ -57,10 +58,11 @@ def run(backtest_id: int) -> None:
     passes = _passes([*new, *(rule.spec for rule in today if rule.spec.name in backtest.changes)])
     row.update(total=passes.count(), done=0)
 
-    tally = _Tally()
+    tally, specs = _Tally(), [*new, *(rule.spec for rule in today)]
     agents, tools = dict(Agent.objects.values_list("name", "stage")), dict(Tool.objects.values_list("name", "stage"))
     for done, past in enumerate(_in_batches(passes), 1):
-        scope, floors = restored(past["context"], past["floors"])
+        action = Action(**{name: past[f"action__{name}"] for name in history.ASKER})
+        scope, floors = restored(remembering.replayed(past["context"], action, specs), past["floors"])
         tool = past["context"]["tool"]["name"]
         stages = {"agent stage": agents.get(past["context"]["agent"], ""), "tool stage": tools.get(tool, "")}
         floors = _eased(floors, stages)
@@ -82,7 +84,8 @@ def _in_batches(passes: QuerySet[GatePass]) -> Iterator[Mapping[str, Any]]:
     """Newest first, so that the examples are recent."""
     reported = Exists(Incident.objects.filter(action=OuterRef("action")))
     rows = passes.annotate(reported=reported).order_by("-pk")
-    rest = rows.values("pk", "action_id", "action__status", "action__effect", "context", "floors", "reported")
+    of_action = [f"action__{name}" for name in ("status", "effect", *history.ASKER)]
+    rest = rows.values("pk", "action_id", "context", "floors", "reported", *of_action)
     batch = list(rest[:BATCH])
     while batch:
         yield from batch

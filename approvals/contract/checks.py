@@ -9,9 +9,18 @@ from typing import Any
 from django.contrib.auth.models import Group
 
 from agentdesk.core import expressions
-from agentdesk.core.expressions import ExpressionError, suggest
-from approvals.contract import paths
-from approvals.contract.facts import RULE_VARIABLES, VARIABLES, expand, states_used, uses_result, watches_path
+from agentdesk.core.expressions import ExpressionError, history_calls, suggest
+from approvals.contract import paths, questions
+from approvals.contract.facts import (
+    RULE_VARIABLES,
+    VARIABLES,
+    expand,
+    remembers,
+    sources_of,
+    states_used,
+    uses_result,
+    watches_path,
+)
 from approvals.contract.ladder import unfit_by_design
 from approvals.contract.spec import Contract, StateRead, contract_of, open_parameters
 from approvals.models import Stage
@@ -23,6 +32,8 @@ from retrieval.models import Collection as KnowledgeCollection
 Path = tuple[str | int, ...]
 Known = Mapping[str, Collection[str] | None]
 
+MAY_REMEMBER: Known = {history_calls.ANSWERS: None}
+"""Add it to what is known where an expression may ask about earlier actions."""
 _RESERVED = {*RULE_VARIABLES, "args", "state", "source", "result", "after", "item", "row", "record"}
 _WRITES_ONLY = ("changes", "verify", "proof", "undo")
 _READS_ONLY = ("filter", "rows", "not_found", "says")
@@ -62,9 +73,37 @@ def problems(tool: Tool) -> list[Problem]:
     found = [*_placement(tool, contract), *_lets(contract, known), *_references(tool, contract)]
     if found:
         return found  # The checks below follow `let` names, which must first be free of cycles.
+    found = list(_uses(tool, tools, known))
+    return [*(found or _remembering(tool, tools, known)), *_cycle(tool, tools)]
+
+
+def _uses(tool: Tool, tools: Mapping[str, Tool], known: Known) -> Iterator[Problem]:
+    contract = contract_of(tool)
     for name, read in contract.state.items():
-        found += _state_read(name, read, tool, tools, known)
-    return [*found, *_expressions(tool, contract, known), *_calls(tool, contract, tools, known), *_cycle(tool, tools)]
+        yield from _state_read(name, read, tool, tools, known)
+    yield from _expressions(tool, contract, known)
+    yield from _calls(tool, contract, tools, known)
+
+
+def _remembering(tool: Tool, tools: Mapping[str, Tool], known: Known) -> Iterator[Problem]:
+    """Earlier actions are counted when the gate rules on a call, so nothing before or after that can use them."""
+    contract = contract_of(tool)
+    for name, source in contract.let.items():
+        yield from (Problem(("let", name), why) for why in questions.mistakes(source, [tool]))
+        if remembers(contract, [source]):
+            without = {key: fields for key, fields in known.items() if key != name}
+            for path in (each.path for each in _uses(tool, tools, without) if each.path[0] != "requires"):
+                yield Problem(path, f"`{name}` asks about earlier actions. {history_calls.ONLY_IN}")
+    for index, check in enumerate(contract.requires):
+        at = ("requires", index, "that")
+        yield from (Problem(at, why) for source in sources_of(check) for why in questions.mistakes(source, [tool]))
+        if uses_result(check) and remembers(contract, sources_of(check)):
+            yield Problem(at, "A check on `result` cannot also ask about earlier actions. Make it two checks.")
+    for name, read in contract.state.items():
+        theirs = contract_of(tools[read.tool])
+        if any(remembers(theirs, sources_of(check)) for check in theirs.requires):
+            why = f"A check of {read.tool} asks about earlier actions, so it cannot give state. Make that check a rule."
+            yield Problem(("state", name, "tool"), why)
 
 
 def _reachable(tool: Tool) -> dict[str, Tool]:
@@ -107,7 +146,7 @@ def _lets(contract: Contract, known: Known) -> Iterator[Problem]:
     for name, source in contract.let.items():
         if name in _RESERVED or not re.fullmatch(r"[A-Za-z_]\w*", name):
             yield Problem(("let", name), f"`{name}` cannot be a name here. Choose another, of letters, digits and _.")
-        yield from unknown_names(("let", name), [source], known)
+        yield from unknown_names(("let", name), [source], {**known, **MAY_REMEMBER})
     if circle := _circle({name: expressions.variables(source) for name, source in contract.let.items()}):
         yield Problem(("let", circle[0]), f"These names are defined by each other: {' → '.join(circle)}.")
 
@@ -155,9 +194,10 @@ def _expressions(tool: Tool, contract: Contract, known: Known) -> Iterator[Probl
         yield from unknown_names(
             ("bind", name), [source], {key: VARIABLES[key] for key in ("user", "agent", "subject")}
         )
+    checking = {**known, **MAY_REMEMBER}
     for index, check in enumerate(contract.requires):
-        yield from unknown_names(("requires", index, "that"), [check.that], {**known, "result": None})
-        yield from unknown_names(("requires", index, "message"), expressions.placeholders(check.message), known)
+        yield from unknown_names(("requires", index, "that"), [check.that], {**checking, "result": None})
+        yield from unknown_names(("requires", index, "message"), expressions.placeholders(check.message), checking)
     for path, source in contract.changes.items():
         if not paths.PATH.fullmatch(path):
             yield Problem(("changes", path), f"`{path}` is not a path. Write it like `ticket.status`.")

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from copy import copy
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
 from agentdesk.core import access, expressions
-from agentdesk.core.expressions import ExpressionError, Scope, currency_calls
+from agentdesk.core.expressions import ExpressionError, Scope, currency_calls, history_calls
 from agentdesk.core.models import User
 from approvals.contract import paths
 from approvals.contract.spec import Check, Contract, StateRead, contract_of
@@ -74,6 +75,15 @@ def uses_result(check: Check) -> bool:
     return "result" in _uses(check.that)[0]
 
 
+def sources_of(check: Check) -> list[str]:
+    return [check.that, *expressions.placeholders(check.message)]
+
+
+def remembers(contract: Contract, sources: Iterable[str]) -> bool:
+    """Whether they ask about earlier actions, themselves or through a `let`."""
+    return bool(history_calls.questions(expand(contract, sources)))
+
+
 def watches_path(entry: str, contract: Contract) -> bool:
     """Whether a `watch` entry is a path. A bare word always is; `record.a` and `state.b.c` are expressions."""
     head, dot, _ = entry.partition(".")
@@ -120,6 +130,12 @@ class Facts:
             )
         return self
 
+    def knowing(self, answers: Mapping[str, Any]) -> "Facts":
+        """A copy that has these answers about earlier actions."""
+        facts = copy(self)
+        facts._scope = self._scope.plus(**{history_calls.ANSWERS: answers})
+        return facts
+
     def awaits_currency(self, source: str) -> bool:
         """Whether its value depends on a currency that a record which is still unread may give."""
         if self.contract.state.keys() <= self.state.keys():
@@ -143,7 +159,9 @@ class Facts:
         return self._scope
 
     def whole(self) -> Scope:
-        return self.over(*self.contract.let)
+        """With every `let`, except those that wait for answers about earlier actions."""
+        is_answered = history_calls.ANSWERS in self._scope.variables
+        return self.over(*(name for name in self.contract.let if is_answered or not remembers(self.contract, [name])))
 
     def evaluate(self, source: str, **extra: Any) -> Any:
         scope = self.over(source)

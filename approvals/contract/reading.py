@@ -13,7 +13,7 @@ from agentdesk.core.plain import BUSY, NO_ANSWER, OUR_FAULT, SWITCHED_OFF, Expla
 from agentdesk.core.values import canonical
 from approvals import stops
 from approvals.contract import records, screening
-from approvals.contract.facts import Facts, Unmet, states_used, uses_result
+from approvals.contract.facts import Facts, Unmet, remembers, sources_of, states_used, uses_result
 from approvals.contract.identity import Identity
 from approvals.contract.records import Records
 from approvals.contract.spec import Check, StateRead, contract_of
@@ -103,10 +103,11 @@ class Reader:
     def gather(self, facts: Facts, snapshot: Snapshot | None = None) -> Snapshot:
         """Read the contract's state in order, testing each check as soon as what it needs has been read.
 
+        Checks that ask about earlier actions are left for the ruling.
         Pass a snapshot to keep what was read before a denial.
         """
         snapshot = snapshot or Snapshot()
-        waiting = [check for check in facts.contract.requires if not uses_result(check)]
+        waiting = _checks(facts)
         for name, read in facts.contract.state.items():
             waiting = _test_ready(facts, waiting)
             try:
@@ -155,6 +156,8 @@ class Reader:
         if memo not in self._seen:
             tool = state_tool(tool_name)
             facts = self._facts(tool, given)
+            if _checks(facts, remembering=True):
+                raise Denial(f"The state cannot be read: a check of {tool_name} asks about earlier actions.")
             if self._depth >= DEEPEST_NESTING:
                 raise Denial(f"The reads behind {tool_name} go round in a circle.")
             self._depth += 1
@@ -222,7 +225,16 @@ def state_tool(name: str) -> Tool:
 
 def require_checks(facts: Facts) -> None:
     """Test the contract's checks on state that is at hand."""
-    _test_ready(facts, [check for check in facts.contract.requires if not uses_result(check)], final=True)
+    _test_ready(facts, _checks(facts), final=True)
+
+
+def require_remembering_checks(facts: Facts) -> None:
+    _test_ready(facts, _checks(facts, remembering=True), final=True)
+
+
+def _checks(facts: Facts, *, remembering: bool = False) -> list[Check]:
+    checks = (check for check in facts.contract.requires if not uses_result(check))
+    return [check for check in checks if remembers(facts.contract, sources_of(check)) == remembering]
 
 
 def _arguments(facts: Facts, read: StateRead) -> list[tuple[Any, dict[str, Any]]]:

@@ -1,7 +1,7 @@
 """The records of one call: which it holds, which one a limit counts it under, and how the target spells them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
@@ -24,6 +24,10 @@ class Records:
     """What a limit `per: record` counts by: the shared key, or else each record of the first read, held or not."""
     spellings: Mapping[str, Any] | None = None
     """The arguments that name a record, as the target spells them."""
+    own: tuple[str, ...] = ()
+    """The keys of the record that the call is about: the shared key, or else those of the first read that is held."""
+    places: Mapping[str, Mapping[str, list[str]]] = field(default_factory=dict)
+    """By key, where a held record's number is counted, if anywhere."""
 
 
 def of_read(facts: Facts, body: Any, unshaped: Any = None) -> Identity:
@@ -50,9 +54,13 @@ def of_call(facts: Facts, found: Mapping[str, list[Identity]]) -> Records:
         main = [Identity((*own.keys, *(same[0].keys if same and set(same[0].within) <= {AREA} else ())))]
     else:
         main = [own] if own.keys else next(filter(None, found.values()), [])
-    held = [own, *(each for name, records in found.items() if reads[name].hold for each in records)]
+    holding = [records for name, records in found.items() if reads[name].hold and records]
+    held = [own, *(each for records in holding for each in records)]
     asked = tuple(dict.fromkeys(each.keys[0] for each in held if each.keys))
-    return Records(asked, tuple(dict.fromkeys(key for each in held for key in each.keys)), tuple(main), spellings)
+    keys = tuple(dict.fromkeys(key for each in held for key in each.keys))
+    about = {key for each in (main if facts.contract.record else next(iter(holding), [])) for key in each.keys}
+    places = {key: each.within for each in held if each.within for key in each.keys}
+    return Records(asked, keys, tuple(main), spellings, tuple(key for key in keys if key in about), places)
 
 
 def intent(tool_name: str, arguments: Mapping[str, Any], records: Records) -> str:

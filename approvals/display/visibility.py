@@ -12,13 +12,14 @@ from django.utils.functional import cached_property
 from agentdesk.core import access, outside, snapshot
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.expressions.history_calls import Question
 from agentdesk.core.models import User
 from agentdesk.core.rows import build, columns, query
 from approvals.contract import reading, screening
 from approvals.contract.facts import Facts, setting, setting_of
 from approvals.contract.spec import contract_of
 from approvals.models import Action, Effect
-from approvals.policy import rights
+from approvals.policy import history, remembering, rights
 from approvals.policy.reviewers import Standing, people_in
 from approvals.policy.rules import rule_on, rules_for
 from approvals.text.sentences import Denial
@@ -110,18 +111,28 @@ class Visibility:
             facts = Facts(tool, contract_of(tool), base, given)
             if self.user.pk != action.requester_id and not self._gets_the_same(action, facts, body):
                 return False
-            scope = facts.over(*([] if facts.contract.state else facts.contract.let)).plus(
+            scope = (facts.over() if facts.contract.state else facts.whole()).plus(
                 source=dict.fromkeys(given, "user"),
                 evidence={"sufficient": False, "strength": 0.0},
                 routing={"confidence": 1.0},
                 outside_agent=outside.is_marked() or action.outside_agent,
             )
+            if asked := remembering.asked_of(facts, [rule.spec for rule in self.rules_for(tool_name)]):
+                scope, unmet = remembering.apply(facts, scope, self._earlier(asked, action))
+                if unmet:
+                    return False
             return rule_on(scope, self.rules_for(tool_name)).effect == Effect.ALLOW
         except (Denial, ExpressionError, InvalidInput):
             return False
 
     def has_tool(self, tool_name: str) -> bool:
         return self.usable_tool(tool_name) is not None
+
+    def _earlier(self, asked: list[Question], action: Action) -> history.Answers:
+        """For a read of their own. Which records that would hold is not known, so a question about them fails."""
+        theirs = action.conversation_id if action.requester_id == self.user.pk else None
+        read = Action(requester=self.user, conversation_id=theirs)
+        return history.answers((each for each in asked if "record" not in each.scopes), read, timezone.now())
 
     def _gets_the_same(self, action: Action, facts: Facts, body: Any) -> bool:
         tool, contract = facts.tool, facts.contract

@@ -8,16 +8,17 @@ from django.db import transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.rows import insert, query
 from agentdesk.core.values import clean
 from approvals.gate import events
-from approvals.gate.assessment import Assessment, Findings, refuse
+from approvals.gate.assessment import Assessment, Findings, broken_contract, refuse
 from approvals.gate.disclosure import consent
 from approvals.gate.events import wake_executor
 from approvals.gate.floors import NO_EVIDENCE, UNCHECKED, doubts, warnings_of
 from approvals.models import Action, Effect, GatePass, Status
 from approvals.models.actions import OPEN
-from approvals.policy import limits, reviewers
+from approvals.policy import history, limits, remembering, reviewers
 from approvals.policy.rules import Floor, Ruling, rule_on, rules_for
 from approvals.text import listing
 from approvals.text.masking import scrub
@@ -51,15 +52,22 @@ def reserve_and_rule(assessment: Assessment) -> GatePass | None:
 
 
 def reserve(action: Action, findings: Findings) -> list[Floor]:
-    """Under the limits as they are now, since one may have been saved while the state was being read."""
+    """By the limits and the earlier actions as they are now, since either may have changed during the reads."""
+    if action.writes and remembering.asked_of(findings.facts):
+        history.wait_for_turn(action)
     try:
-        findings.shares = limits.shares_of(findings.scope, findings.snapshot.records.main)
+        findings.remember(action)
+        findings.shares = [] if findings.unmet else limits.shares_of(findings.scope, findings.snapshot.records.main)
+    except ExpressionError as error:
+        return [Floor(Effect.DENY, broken_contract(error).whole)]
     except Denial as broken:
         return [Floor(Effect.DENY, str(broken))]
     return limits.reserve(action, findings.shares)
 
 
 def ruling_on(action: Action, findings: Findings, floors: list[Floor]) -> Ruling:
+    if findings.unmet:
+        return Ruling(Effect.DENY, tuple(findings.unmet.reasons), (), {}, ())
     return rule_on(findings.scope, rules_for(action.tool_name), floors, amounts.schema_of(findings.facts.tool))
 
 
@@ -85,6 +93,7 @@ def rule(action: Action, findings: Findings, over_limit: list[Floor]) -> GatePas
 
 def pass_of(action: Action, findings: Findings, floors: list[Floor], ruling: Ruling) -> GatePass:
     secrets = action.secrets()
+    floors = [*floors, Floor(Effect.DENY, str(findings.unmet))] if findings.unmet else floors
     return GatePass(
         action=action,
         effect=ruling.effect,

@@ -12,7 +12,7 @@ from agentdesk.core.plain import OUR_FAULT, Explained
 from agentdesk.core.values import clean, clean_text, digest
 from approvals import stops
 from approvals.contract import reading, records
-from approvals.contract.facts import Facts, facts_of, setting_of
+from approvals.contract.facts import Facts, Unmet, facts_of, setting_of
 from approvals.contract.identity import Identity
 from approvals.contract.reading import Reader, Snapshot
 from approvals.contract.spec import contract_of
@@ -23,7 +23,7 @@ from approvals.gate.proposals import Proposal
 from approvals.gate.provenance import pins
 from approvals.gate.surroundings import LIVE, Surroundings
 from approvals.models import Action, Channel, Effect, Status
-from approvals.policy import limits, rights
+from approvals.policy import limits, remembering, rights
 from approvals.policy.rules import Floor
 from approvals.text import wording
 from approvals.text.masking import MASK, scrub
@@ -43,6 +43,14 @@ class Findings:
     scope: Scope
     floors: list[Floor]
     shares: list[limits.Share] = field(default_factory=list)
+    unmet: Unmet | None = None
+    """The checks that earlier actions fail. They deny at the ruling, so that the answers are kept with its pass."""
+
+    def remember(self, action: Action, around: Surroundings = LIVE) -> None:
+        """Answer what the checks, rules and limits ask about earlier actions, if anything."""
+        if asked := remembering.asked_of(self.facts):
+            answers = around.answers(asked, action, self.scope.variables["now"])
+            self.scope, self.unmet = remembering.apply(self.facts, self.scope, answers)
 
 
 @dataclass
@@ -91,7 +99,9 @@ def broken_contract(error: ExpressionError) -> Sentence:
     return Sentence(f"The tool's contract cannot be checked, so this is denied: {error}", plain=OUR_FAULT)
 
 
-def findings_of(action: Action, facts: Facts, snapshot: Snapshot, reader: Reader) -> Findings:
+def findings_of(
+    action: Action, facts: Facts, snapshot: Snapshot, reader: Reader, around: Surroundings = LIVE
+) -> Findings:
     assert action.agent is not None
     scope = facts.whole().plus(
         evidence={
@@ -101,8 +111,10 @@ def findings_of(action: Action, facts: Facts, snapshot: Snapshot, reader: Reader
         routing={"confidence": action.routing_confidence},
         outside_agent=action.outside_agent,
     )
-    floors = floors_for(action, action.agent, facts.tool)
-    return Findings(facts, snapshot, reader, scope, floors, limits.shares_of(scope, snapshot.records.main))
+    findings = Findings(facts, snapshot, reader, scope, floors_for(action, action.agent, facts.tool))
+    findings.remember(action, around)
+    findings.shares = [] if findings.unmet else limits.shares_of(findings.scope, snapshot.records.main)
+    return findings
 
 
 def _examine(proposal: Proposal, action: Action, snapshot: Snapshot, around: Surroundings) -> Findings | None:
@@ -144,6 +156,7 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot, around: Sur
     found = snapshot.records
     action.records = list(dict.fromkeys([*found.held, *(proposal.undoes.records if proposal.undoes else [])]))
     action.main_records = [record.stored() for record in found.main]
+    action.own_records, action.record_places = list(found.own), dict(found.places)
     action.intent = records.intent(tool.name, action.arguments, found)
     action.watched, action.changes = scrub(facts.watched(), secrets), scrub(facts.changes(), secrets)
     action.checks = [check.that for check in contract.requires]
@@ -155,7 +168,7 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot, around: Sur
         **digests.watched_part(action.watched),
         **digests.request_parts(action, tool, base, snapshot),
     }
-    return findings_of(action, facts, snapshot, reader)
+    return findings_of(action, facts, snapshot, reader, around)
 
 
 def _new_action(proposal: Proposal) -> Action:
@@ -172,6 +185,7 @@ def _new_action(proposal: Proposal) -> Action:
         channel=str(proposal.channel),
         outside_agent=outside.is_marked() or proposal.outside_agent or proposal.channel == Channel.MCP,
         run_id=proposal.run_id,
+        conversation_id=proposal.conversation_id,
         request_key=proposal.key,
         subject=clean(proposal.subject),
         routing_confidence=proposal.routing_confidence,

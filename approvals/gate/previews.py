@@ -14,7 +14,7 @@ from approvals.gate import admission
 from approvals.gate.assessment import Assessment, assess, refuse
 from approvals.gate.proposals import Proposal
 from approvals.models import Action, Status
-from approvals.policy import limits
+from approvals.policy import history, limits, remembering
 from approvals.text.masking import MASK, leaves, scrub
 from approvals.text.sentences import Denial, Sentence
 from connectors.finding import tool_named
@@ -58,7 +58,8 @@ def preview_as_read(proposal: Proposal) -> Previewed:
 def _reads_of(assessment: Assessment) -> Iterator[tuple[str, Action, Identity]]:
     """Each state read under its name, as the unsaved action that it would have been on its own."""
     action = assessment.action
-    shared = ("requester", "agent", "agent_name", "channel", "outside_agent", "run_id", "subject", "request_text")
+    who = ("requester", "agent", "agent_name", "channel", "outside_agent")
+    shared = (*who, "run_id", "conversation_id", "subject", "request_text")
     for lookup in action.lookups:
         name, tool = lookup["name"], tool_named(lookup["tool"])
         bodies = action.state[name] if lookup["many"] else [action.state[name]]
@@ -75,7 +76,8 @@ def _count(read: Action, record: Identity, proposal: Proposal) -> list[str]:
     base = setting_of(read, read.created_at)
     try:
         read.arguments = reading.bind(read.tool, base, read.arguments)
-        scope = facts_of(read, read.tool, base.plus(source=dict.fromkeys(read.arguments, "computed"))).over()
+        facts = facts_of(read, read.tool, base.plus(source=dict.fromkeys(read.arguments, "computed")))
+        scope = facts.knowing(history.answers(remembering.asked_of(facts), read, read.created_at)).over()
         judged = {
             "evidence": {"sufficient": False, "strength": 0.0},
             "routing": {"confidence": proposal.routing_confidence},

@@ -33,6 +33,7 @@ class Proposal:
     is_first_try: bool = False
     """The caller knows that the key is new, which saves looking it up."""
     run_id: UUID | None = None
+    conversation_id: UUID | None = None
     subject: Mapping[str, Any] | None = None
     """The record that the conversation is fixed to."""
     routing_confidence: float = 1.0

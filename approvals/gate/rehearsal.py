@@ -102,7 +102,8 @@ def rehearsal_of(proposal: Proposal, given: Given) -> Rehearsal:
         findings.shares = []  # A read would otherwise be counted under the record that it returns.
         vars(action).update(gate.perform_read(action, findings))
     assert isinstance(findings.reader, _GivenReader)
-    return Rehearsal(action, gate_pass, findings.reader.failure, [name for name, floors in over.items() if floors])
+    failure = findings.unmet or findings.reader.failure
+    return Rehearsal(action, gate_pass, failure, [name for name, floors in over.items() if floors])
 
 
 @dataclass

@@ -5,11 +5,13 @@ from datetime import datetime
 from django.utils import timezone
 
 from agentdesk.core.expressions import Scope
+from agentdesk.core.expressions.history_calls import Question
 from agentdesk.core.models import User
 from approvals.contract.reading import Reader
 from approvals.contract.spec import Evidence
 from approvals.gate import evidence
 from approvals.models import Action
+from approvals.policy import history
 from connectors import credentials
 from connectors.models import Connector
 
@@ -26,6 +28,9 @@ class Surroundings:
 
     def attach_evidence(self, action: Action, wanted: Evidence) -> None:
         evidence.attach(action, wanted)
+
+    def answers(self, asked: list[Question], action: Action, now: datetime) -> history.Answers:
+        return history.answers(asked, action, now)
 
 
 LIVE = Surroundings()

@@ -42,6 +42,8 @@ OPEN = (*UNSENT, Status.EXECUTING, Status.UNKNOWN)
 OPEN_OR_DONE = (*OPEN, Status.SUCCEEDED)
 # Certainly not applied, and not because anyone said no.
 RETRIABLE = (Status.STALE, Status.EXPIRED, Status.FAILED)
+# The writes that the gate let in, which are all that `approvals.policy.history` looks at.
+_ADMITTED = ~Q(effect="deny") & ~Q(risk="read")
 
 
 class UndoStatus(models.TextChoices):
@@ -74,6 +76,7 @@ class Action(models.Model):
     channel = models.CharField(max_length=20, choices=Channel.choices)
     outside_agent = models.BooleanField(default=False, db_default=False, help_text="A bound token proposed it.")
     run_id = models.UUIDField(null=True, db_index=True)
+    conversation_id = models.UUIDField(null=True)
     request_key = models.CharField(max_length=200, blank=True)
     request_text = models.TextField(blank=True)
     arguments = models.JSONField(default=dict, help_text="With secret ones masked.")
@@ -96,6 +99,10 @@ class Action(models.Model):
     checks = models.JSONField(default=list, help_text="The conditions that held.")
     records = ArrayField(models.CharField(max_length=64), default=list)
     main_records = models.JSONField(null=True, help_text="Identities: what a limit per record counts it under.")
+    own_records = ArrayField(
+        models.CharField(max_length=64), default=list, db_default=[], help_text="Those of `records` that it is about."
+    )
+    record_places = models.JSONField(default=dict, db_default={}, help_text="By key: where its number is counted.")
     evidence = models.JSONField(default=dict, help_text="The query, and how well it was answered.")
     passage_ids = ArrayField(models.BigIntegerField(), default=list)
     binding = models.JSONField(default=dict, help_text="A hash of each part of the digest.")
@@ -170,6 +177,13 @@ class Action(models.Model):
             models.Index(fields=["remind_at"], condition=Q(remind_at__isnull=False), name="actions_to_remind"),
             models.Index(fields=["escalate_at"], condition=Q(escalate_at__isnull=False), name="actions_to_escalate"),
             GinIndex(fields=["records"], name="actions_by_record", fastupdate=False),
+            GinIndex(fields=["own_records"], condition=_ADMITTED, name="history_by_record", fastupdate=False),
+            models.Index(fields=["tool_name", "requester", "finished_at"], condition=_ADMITTED, name="history_by_user"),
+            models.Index(
+                fields=["conversation_id", "tool_name"],
+                condition=_ADMITTED & Q(conversation_id__isnull=False),
+                name="history_by_conversation",
+            ),
             GinIndex(fields=["words"], opclasses=["gin_trgm_ops"], name="actions_by_folded_words"),
             models.Index(
                 fields=["currency", "-amount_size", "-created_at"],

@@ -1,11 +1,13 @@
 """Mistakes in a rule or a limit that can be found when it is saved. At the gate they would deny every call."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from django.contrib.auth.models import Group
 
 from agentdesk.core import expressions, snapshot
-from approvals.contract.checks import Known, Problem, known_names, no_such, unknown_names
+from approvals.contract import questions
+from approvals.contract.checks import MAY_REMEMBER, Known, Problem, known_names, no_such, unknown_names
 from approvals.contract.facts import RULE_VARIABLES
 from approvals.contract.spec import contract_of
 from approvals.models import Agent
@@ -20,7 +22,7 @@ class _Coverage:
 
     def __init__(self, tools: Iterable[Tool]) -> None:
         self.tools = list(tools)
-        self.known = [{**known_names(tool), **RULE_VARIABLES} for tool in self.tools]
+        self.known = [{**known_names(tool), **RULE_VARIABLES, **MAY_REMEMBER} for tool in self.tools]
         self._places: dict[tuple[str | None, ...], set[int]] = {}
         """By variable, and by variable and field. The field None stands for any."""
         for place, known in enumerate(self.known):
@@ -56,13 +58,11 @@ def problems(spec: RuleSpec | LimitSpec) -> list[Problem]:
         found += [
             Problem(("per",), f"{tool.name} has no `state` or `record`, so no record to count by.") for tool in nameless
         ]
-    sources = {
-        "when": expressions.sources(spec.when),
-        "sum": expressions.sources(spec.sum) if isinstance(spec, LimitSpec) else [],
-        "message": expressions.placeholders(spec.message),
-    }
-    for key, each in sources.items():
+    # A condition that tells tools apart itself may be meant for only those that have a record.
+    askers = [] if spec.when and "tool" in expressions.variables(spec.when) else covered.tools
+    for key, each in spec.sources().items():
         for source in each:
+            found += [Problem((key,), why) for why in islice(questions.mistakes(source, askers), 1)]
             found += _on_tools(key, source, covered, are_named=spec.tool is not None)
     return found
 
@@ -77,7 +77,7 @@ def _unnamed(agents: frozenset[str], record_type: str | None, only_writes: bool)
 
 def _on_tools(key: str, source: str, covered: _Coverage, *, are_named: bool) -> list[Problem]:
     """An expression must fit each tool that it covers, unless it tells them apart itself by `has()` or `tool`."""
-    anything: Known = {**RULE_VARIABLES, "args": None, "state": None, "source": None}
+    anything: Known = {**RULE_VARIABLES, **MAY_REMEMBER, "args": None, "state": None, "source": None}
     tools, misfits = covered.tools, covered.misfits(source)
     is_guarded = key == "message" or "has(" in source or "tool" in expressions.variables(source)
     if not tools or (is_guarded and not are_named and len(misfits) == len(tools)):

@@ -20,7 +20,7 @@ from approvals.contract.facts import setting
 from approvals.contract.identity import Identity
 from approvals.models import Action, GatePass, Limit, Reservation, Status
 from approvals.models.actions import OPEN, UNSENT
-from approvals.policy import limits, past_calls
+from approvals.policy import limits, past_calls, remembering
 from approvals.policy.rules import restored
 from approvals.policy.specs import LimitSpec
 from connectors.models import Risk, Tool
@@ -106,6 +106,8 @@ def _count(limit: Limit, spec: LimitSpec, calls: Iterable[_Call], known: Mapping
         about = {"name": action.tool_name, "risk": action.risk, "record_type": tool.record_type if tool else ""}
         if not spec.applies({**context, "tool": about if tool else context.get("tool", about)}):
             continue
+        if "args" in context and not action._state.adding:
+            context = remembering.replayed(context, action, [spec])
         scope = _scope(spec, context, tool)
         if _may_hold(spec.when, scope):
             share = limits.reservation_of(limit.pk, spec, action, _records(spec, call, tools))

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from agentdesk.core.expressions import Expression, Template
+from agentdesk.core.expressions import Expression, Template, placeholders, sources
 from agentdesk.core.specs import AnyCase, Duration, Name, Names, Spec
 
 Per = Annotated[Literal["user", "agent", "tool", "record"], AnyCase]
@@ -35,6 +35,10 @@ class Selector(Spec):
             and (self.agent is None or context["agent"] in self.agent)
             and (self.groups is None or not set(self.groups).isdisjoint(context["user"]["groups"]))
         )
+
+    def sources(self) -> dict[str, list[str]]:
+        """Its expressions, by the key that holds them."""
+        return {"when": sources(self.when), "message": placeholders(self.message)}
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
@@ -75,3 +79,6 @@ class LimitSpec(Selector):
 
     def applies(self, context: Mapping[str, Any]) -> bool:
         return super().applies(context) and (self.tool is not None or context["tool"]["risk"] != "read")
+
+    def sources(self) -> dict[str, list[str]]:
+        return {**super().sources(), "sum": sources(self.sum)}

@@ -14,7 +14,7 @@ from cel import stdlib
 from pydantic import AfterValidator, BeforeValidator
 
 from agentdesk.core import long_numbers, money
-from agentdesk.core.expressions import cost, currency_calls, float_noise, pool
+from agentdesk.core.expressions import cost, currency_calls, float_noise, history_calls, pool
 from agentdesk.core.values import clean
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -67,7 +67,11 @@ def compiled(source: str) -> cel.Program:
         if complaint:
             raise ExpressionError(f"`{_shortened(source)}` is not a valid expression: {complaint}.")
     try:
-        return cel.compile(source)
+        program = cel.compile(source)
+        history_calls.questions([source])
+        return program
+    except history_calls.Unanswerable as error:
+        raise ExpressionError(f"`{_shortened(source)}` is not a valid expression: {error}.") from None
     except ValueError as error:
         message = f"`{source}` is not a valid expression: {syntax_cause(error)}. {_syntax_hint(source)}"
         raise ExpressionError(message.strip()) from None
@@ -113,11 +117,13 @@ def check(source: str, known: Mapping[str, Collection[str] | None]) -> None:
         if (allowed := known[name]) is not None and (unknown := sorted(fields(source, name) - set(allowed))):
             hint = suggest(unknown[0], allowed) or f"It has: {', '.join(sorted(allowed)) or 'no fields'}."
             raise ExpressionError(f"`{source}` uses `{name}.{unknown[0]}`, which does not exist. {hint}")
-    functions = {name.rpartition(".")[2] for name in FUNCTIONS}
+    if history_calls.questions([source]) and history_calls.ANSWERS not in known:
+        raise ExpressionError(f"`{source}` asks about earlier actions. {history_calls.ONLY_IN}")
+    functions = {*history_calls.FUNCTIONS, *(name.rpartition(".")[2] for name in FUNCTIONS)}
     for name in compiled(source).functions():
         if name.rpartition(".")[2] not in functions and not _BUILT_IN.fullmatch(name):
-            message = f"`{source}` calls `{name}`, which is not a function. {suggest(name, FUNCTIONS)}"
-            raise ExpressionError(message.strip())
+            hint = suggest(name, [*FUNCTIONS, *history_calls.FUNCTIONS])
+            raise ExpressionError(f"`{source}` calls `{name}`, which is not a function. {hint}".strip())
 
 
 def suggest(word: str, choices: Collection[str]) -> str:
@@ -152,7 +158,8 @@ class Scope:
     def _calculated(self, source: str) -> Any:
         compiled(source)  # A malformed one has an error of its own.
         try:
-            whole = float_noise.in_text(currency_calls.with_currencies(source, self.variables), self.variables)
+            answered = history_calls.with_answers(source, self.variables)
+            whole = float_noise.in_text(currency_calls.with_currencies(answered, self.variables), self.variables)
             program = compiled(whole)
             if cost.is_cheap(whole, self.variables, self._sizes):
                 return self.execute(program)
@@ -311,7 +318,7 @@ def _settled(value: Any) -> Any:
 
 
 def cause_of(error: Exception, source: str) -> str:
-    if isinstance(error, currency_calls.Unsure):
+    if isinstance(error, currency_calls.Unsure | history_calls.Unanswerable):
         return str(error)
     if isinstance(error, KeyError):
         key = str(error.args[0])

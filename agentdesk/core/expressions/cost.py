@@ -41,6 +41,7 @@ _HIDES_REPEATS = re.compile(r"\\[xXuU0-9]|\(\?[a-zA-Z]*x")
 class Token:
     kind: str
     text: str
+    start: int
 
 
 @dataclass
@@ -61,7 +62,8 @@ class _Outline:
 
 def tokens(source: str) -> list[Token]:
     """Of a source that is known to parse."""
-    return [Token(str(found.lastgroup), found[0]) for found in _TOKEN.finditer(source) if found.lastgroup != "comment"]
+    found = (Token(str(each.lastgroup), each[0], each.start()) for each in _TOKEN.finditer(source))
+    return [token for token in found if token.kind != "comment"]
 
 
 def is_cheap(source: str, variables: Mapping[str, Any], sizes: dict[int, tuple[int, int]]) -> bool:

@@ -60,6 +60,7 @@ def draft_of(tool: Tool, situation: Situation) -> Proposal:
         arguments={},
         channel=Channel.CHAT,
         run_id=situation.run_id,
+        conversation_id=situation.conversation_id,
         subject=situation.subject,
     )
 
