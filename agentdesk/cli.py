@@ -8,7 +8,7 @@ from importlib import import_module, metadata
 from agentdesk.stack.failures import explain
 
 # These start the services that the settings then point at, so they run before Django is set up.
-_BEFORE_DJANGO = ("up", "backup", "restore")
+_BEFORE_DJANGO = ("up", "backup", "restore", "test")
 
 
 def main() -> None:

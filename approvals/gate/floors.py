@@ -58,7 +58,8 @@ def floors_for(action: Action, agent: Agent, tool: Tool) -> list[Floor]:
         return floors
     if tool.risk == Risk.HIGH_STAKES:
         floors.append(Floor(Effect.CONFIRM, "A person confirms every high-stakes action."))
-    if tool.stage == Stage.AUTONOMOUS and (why := ladder.unfit(tool)):
+    unfit = ladder.unfit_by_design if action.evidence.get("given") else ladder.unfit  # A rehearsal searches nothing.
+    if tool.stage == Stage.AUTONOMOUS and (why := unfit(tool)):
         floors.append(Floor(Effect.CONFIRM, f"It cannot run alone for now. {why}"))
     if not action.lookups:
         floors.append(Floor(Effect.CONFIRM, "A write that is not checked against live state needs confirmation."))

@@ -1,7 +1,7 @@
 """The real gate, with given state in place of the live reads. It stores, reserves and sends nothing."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -47,8 +47,9 @@ class Given(Surroundings):
     earlier: Sequence[Action] = ()
     policy_found: bool | None = None
     """Whether the declared evidence is found. None searches for it."""
-    counted: Mapping[str, Decimal] = field(default_factory=dict)
-    """By the name of a limit: what to add to the total that it has on record."""
+    policy_strength: float | None = None
+    counted: Mapping[str, Decimal] | None = None
+    """By the name of a limit: what is in its total, which is nothing for the others. None takes those on record."""
 
     def clock(self) -> datetime:
         return self.now or super().clock()
@@ -63,8 +64,13 @@ class Given(Surroundings):
         if self.policy_found is None:
             super().attach_evidence(action, wanted)
         else:
-            found = {"sufficient": self.policy_found, "strength": float(self.policy_found)}
-            action.evidence = {**wanted.model_dump(), **found}
+            strength = float(self.policy_found) if self.policy_strength is None else self.policy_strength
+            action.evidence = {
+                **wanted.model_dump(),
+                "sufficient": self.policy_found,
+                "strength": strength,
+                "given": True,
+            }
 
 
 @dataclass(frozen=True)

@@ -60,10 +60,9 @@ def exceeded(action: Action, shares: list[Share], counted: Mapping[str, Decimal]
     """The limits that this action goes over. Once it has a reservation, those that wait behind it do not count."""
     floors = []
     for share in shares:
-        totals = list(_totals(action, share))
+        totals = list(_totals(action, share)) if counted is None else [(counted.get(share.spec.name, Decimal(0)), 0)]
         effect = Effect(share.spec.effect)
-        used = max(total for total, _ in totals) + (counted or {}).get(share.spec.name, 0)
-        if used + share.amount > Decimal(str(share.spec.max)):
+        if max(total for total, _ in totals) + share.amount > Decimal(str(share.spec.max)):
             floors.append(Floor(effect, share.complaint, needs_requester=effect == Effect.CONFIRM))
         elif any(unmeasured for _, unmeasured in totals):
             why = f"The limit “{share.spec.name}” cannot be checked: an earlier amount in its total is no longer known."

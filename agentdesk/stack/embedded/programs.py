@@ -46,7 +46,7 @@ def install(supervisor: Supervisor, home: Path, report: Callable[[str], None]) -
         except ChildFailed as failure:
             raise Unavailable(
                 "PostgreSQL and Redis could not be downloaded from conda-forge. "
-                "Check the network and try again, or set DATABASE_URL and REDIS_URL to servers of your own."
+                "Check the network and try again. For `up`, you can set DATABASE_URL and REDIS_URL to your own servers."
             ) from failure
     return prefix / "bin"
 
