@@ -27,7 +27,9 @@ class FirstAdminForm(UserCreationForm[User]):
 
 
 class SignInForm(forms.Form):
-    username = UsernameField(max_length=150, widget=forms.TextInput(attrs={"autofocus": True}))
+    username = UsernameField(
+        label="Username or email", max_length=254, widget=forms.TextInput(attrs={"autofocus": True})
+    )
     password = _password("Password", "current-password")
 
 

@@ -65,7 +65,7 @@ def note_sign_out(user: User | None, **_: object) -> None:
         audit.record("user.signed_out", actor=user, refs=[audit.ref(user)])
 
 
-def note_failure(request: HttpRequest, username: str, reason: str) -> None:
-    # What was typed is left out unless it is someone's name: it may be a password.
-    refs = [audit.ref(user) for user in User.objects.filter(username=username)]
+def note_failure(request: HttpRequest, user: User | None, reason: str) -> None:
+    # What was typed is left out: it may be a password.
+    refs = [audit.ref(user)] if user else []
     audit.record("user.sign_in_failed", actor=None, payload={"address": address(request), "reason": reason}, refs=refs)

@@ -3,12 +3,14 @@
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from agentdesk.accounts.models import Attempt
 from agentdesk.core.errors import Refusal
 from agentdesk.core.locks import lock
+from agentdesk.core.models import User
 
 WINDOW = timedelta(minutes=15)
 # The first is the tightest, so that one stranger cannot lock a person out from everywhere.
@@ -22,9 +24,9 @@ class TooManyAttempts(Refusal):
 
 
 @transaction.atomic
-def count_attempt(*, purpose: str, name: str, address: str) -> None:
+def count_attempt(*, purpose: str, who: User | str, address: str) -> None:
     """Count a try before it is judged, so that tries made at the same moment are all counted."""
-    account = _account(purpose, name)
+    account = _account(purpose, who)
     lock([f"attempts on {account}", f"attempts from {address}"])
     recent = Attempt.objects.filter(at__gt=timezone.now() - WINDOW)
     if (
@@ -36,13 +38,35 @@ def count_attempt(*, purpose: str, name: str, address: str) -> None:
     Attempt.objects.create(account=account, address=address)
 
 
-def forgive(*, purpose: str, name: str, address: str) -> None:
-    Attempt.objects.filter(account=_account(purpose, name), address=address).delete()
+def forgive(*, purpose: str, who: User | str, address: str) -> None:
+    Attempt.objects.filter(account=_account(purpose, who), address=address).delete()
+
+
+def is_locked_out(user: User) -> bool:
+    """From at least one address."""
+    recent = _signing_in(user).filter(at__gt=timezone.now() - WINDOW)
+    return (
+        recent.values("account", "address")
+        .annotate(tries=Count("pk"))
+        .filter(tries__gte=PER_ACCOUNT_AND_ADDRESS)
+        .exists()
+        or recent.values("account").annotate(tries=Count("pk")).filter(tries__gte=PER_ACCOUNT).exists()
+    )
+
+
+def unlock(user: User) -> None:
+    _signing_in(user).delete()
 
 
 def forget_old_attempts() -> None:
     Attempt.objects.filter(at__lte=timezone.now() - WINDOW).delete()
 
 
-def _account(purpose: str, name: str) -> str:
-    return salted_hmac(purpose, name.casefold(), algorithm="sha256").hexdigest()
+def _signing_in(user: User) -> QuerySet[Attempt]:
+    return Attempt.objects.filter(account__in=[_account("password", user), _account("code", user)])
+
+
+def _account(purpose: str, who: User | str) -> str:
+    """A person has one count, however their name or address was typed."""
+    key = f"person {who.pk}" if isinstance(who, User) else f"typed {who.casefold()}"
+    return salted_hmac(purpose, key, algorithm="sha256").hexdigest()

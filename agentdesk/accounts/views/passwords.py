@@ -22,7 +22,7 @@ def change(request: HttpRequest) -> HttpResponse:
         raise Forbidden("You sign in through single sign-on, so your password is changed there.")
     form = ChangePasswordForm(user, request.POST or None)
     if form.is_valid():
-        attempt = {"purpose": "password", "name": user.username, "address": sessions.address(request)}
+        attempt: dict[str, Any] = {"purpose": "password", "who": user, "address": sessions.address(request)}
         throttling.count_attempt(**attempt)
         if user.check_password(form.cleaned_data["current"]):
             throttling.forgive(**attempt)
@@ -40,7 +40,7 @@ def request_reset(request: HttpRequest) -> HttpResponse:
     can_mail = bool(settings.EMAIL_HOST)
     if can_mail and form.is_valid():
         email = form.cleaned_data["email"]
-        throttling.count_attempt(purpose="reset", name=email, address=sessions.address(request))
+        throttling.count_attempt(purpose="reset", who=email, address=sessions.address(request))
         passwords.request_reset(email=email)
         messages.info(request, "If an account has that address, a link is on its way. It works for a day.")
         return redirect("accounts:login")

@@ -17,6 +17,7 @@ from django.views.decorators.http import require_GET
 
 from agentdesk.accounts import authenticators, oidc, passwords, provisioning, sessions, throttling
 from agentdesk.accounts.forms import CodeForm, SignInForm
+from agentdesk.accounts.naming import person_named
 from agentdesk.accounts.sessions import HALFWAY
 from agentdesk.core.errors import Forbidden
 from agentdesk.core.models import User
@@ -55,7 +56,7 @@ def code(request: HttpRequest) -> HttpResponse:
         return redirect("accounts:login")
     form, status = CodeForm(request.POST or None), 200
     if form.is_valid():
-        attempt = {"purpose": "code", "name": user.username, "address": sessions.address(request)}
+        attempt: dict[str, Any] = {"purpose": "code", "who": user, "address": sessions.address(request)}
         try:
             throttling.count_attempt(**attempt)
         except throttling.TooManyAttempts as refusal:
@@ -66,7 +67,7 @@ def code(request: HttpRequest) -> HttpResponse:
                 throttling.forgive(**attempt)
                 del request.session[HALFWAY]
                 return _let_in(request, user, halfway["next"], proved_at=time.time())
-            sessions.note_failure(request, user.username, "wrong code")
+            sessions.note_failure(request, user, "wrong code")
             form.add_error("code", "That code is not right, or has been used.")
     return render(request, "accounts/code.html", {"form": form}, status=status)
 
@@ -123,11 +124,12 @@ def _ask_who(request: HttpRequest, *, again: User | None) -> HttpResponse:
 
 
 def _check_password(request: HttpRequest, *, username: str, password: str) -> User | None:
-    attempt = {"purpose": "password", "name": username, "address": sessions.address(request)}
+    named = person_named(username)
+    attempt: dict[str, Any] = {"purpose": "password", "who": named or username, "address": sessions.address(request)}
     throttling.count_attempt(**attempt)
-    user = authenticate(request, username=username, password=password)
+    user = authenticate(request, username=named.username if named else username, password=password)
     if user is None or not passwords.with_passwords().filter(pk=user.pk).exists():
-        sessions.note_failure(request, username, "wrong password")
+        sessions.note_failure(request, named, "wrong password")
         return None
     throttling.forgive(**attempt)
     return user

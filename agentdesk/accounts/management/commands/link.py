@@ -4,8 +4,8 @@ from django.core.management.base import CommandError, CommandParser
 from django.db import transaction
 
 from agentdesk.accounts import authenticators, first_admin, passwords
+from agentdesk.accounts.naming import person_named
 from agentdesk.core import audit, commands
-from agentdesk.core.models import User
 
 
 class Command(commands.Command):
@@ -21,7 +21,7 @@ class Command(commands.Command):
                 raise CommandError("There is an admin already. Name the person who needs a link.")
             self.stdout.write(first_admin.link())
             return
-        if (user := User.objects.filter(username=username, is_active=True).first()) is None:
+        if (user := person_named(username)) is None or not user.is_active:
             raise CommandError(f"No active user is named {username}.")
         with transaction.atomic():
             if remove_authenticator:
