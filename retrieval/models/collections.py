@@ -59,6 +59,7 @@ class Source(models.Model):
     summary = models.TextField(blank=True)
     progress = models.TextField(blank=True, help_text="What the sync that is under way is doing.")
     problem = models.TextField(blank=True)
+    failures = models.TextField(blank=True, help_text="What the last sync could not read, where it read the rest.")
 
     class Meta:
         ordering = ["name"]
@@ -66,6 +67,11 @@ class Source(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def behind(cls) -> models.QuerySet["Source"]:
+        """Those whose last sync failed, in whole or in part."""
+        return cls.objects.exclude(problem="", failures="").select_related("collection")
 
     @property
     def is_busy(self) -> bool:

@@ -22,7 +22,7 @@ from retrieval import progress
 from retrieval.arrivals import PATIENCE, Arrivals
 from retrieval.citations import cited_by_open_actions
 from retrieval.documents import delete_documents
-from retrieval.ingestion import Incoming, document_name, ingest
+from retrieval.ingestion import LONGEST_NAME, Incoming, document_name, ingest
 from retrieval.models import Collection, DocumentVersion, Source
 from retrieval.notices import Notice, notice_given
 from retrieval.omissions import note_skipped
@@ -37,6 +37,7 @@ logger = logging.getLogger(__name__)
 
 _LEASE_SECONDS = 300
 _AFTER_A_PROBLEM = timedelta(minutes=5)
+_FAILURES_NAMED = 3
 _PROGRESS_EVERY = timedelta(seconds=10)
 _IN_PART, _NOT_REREAD, _SKIPPED = "read in part", "could not be read again", "skipped"
 _NO_NEWS = {Result.UNCHANGED, Result.POSTPONED, Result.EMPTY, _IN_PART, _NOT_REREAD, _SKIPPED}
@@ -53,17 +54,18 @@ def sync(source_id: int, *, remove_missing: bool = False) -> bool:
         return False
     live.announce("knowledge")
     results: Counter[str] = Counter()
+    failed: dict[str, str] = {}
     problem = ""
     try:
         with ticket.renewing():
-            _Sync(source, results).run(remove_missing)
+            _Sync(source, results, failed).run(remove_missing)
     except (Refusal, CallFailed) as failure:
         problem = clean_text(str(failure))
     except Exception:
         logger.exception("Syncing the source %s failed", source)
         problem = "The sync failed unexpectedly. The server's log has the cause."
     with transaction.atomic():
-        row.update(summary=tally(results), progress="")
+        row.update(summary=tally(results), failures=_in_words(failed), progress="")
         ticket.drop()
         unpaused = row.exclude(due_at=None)
         unpaused.update(problem=problem)
@@ -82,9 +84,15 @@ def sync(source_id: int, *, remove_missing: bool = False) -> bool:
     return True
 
 
+def _in_words(failed: dict[str, str]) -> str:
+    lines = [f"{name[:LONGEST_NAME]}: {problem}" for name, problem in list(failed.items())[:_FAILURES_NAMED]]
+    more = len(failed) - len(lines)
+    return clean_text("\n".join([*lines, f"And {more} more."] if more else lines))
+
+
 class _Sync:
-    def __init__(self, source: Source, results: Counter[str]) -> None:
-        self.source, self.results = source, results
+    def __init__(self, source: Source, results: Counter[str], failed: dict[str, str]) -> None:
+        self.source, self.results, self.failed = source, results, failed
         self.documents = source.documents.filter(deleted_at=None)
         self.with_text = self.documents.exclude(current=None).count()
         self.problems = dict(self.documents.exclude(problem="").values_list("name", "problem"))
@@ -134,6 +142,10 @@ class _Sync:
 
     def _count(self, outcome: Outcome) -> None:
         self.results[outcome.result] += 1
+        # A file that has lost its text is still answered from as it was.
+        is_emptied = outcome.result == Result.EMPTY and self.documents.filter(name=outcome.name, current__isnull=False)
+        if outcome.result == Result.FAILED or is_emptied:
+            self.failed[outcome.name] = outcome.problem
         self.first_problem = self.first_problem or (outcome.problem and f"{outcome.name}: {outcome.problem}")
 
     def _note_omissions(self, listing: Listing) -> None:

@@ -15,7 +15,7 @@ from agentdesk.core.values import clean_text
 from retrieval import rights
 from retrieval.citations import cited_by_open_actions, standing
 from retrieval.index import spaces
-from retrieval.models import Collection, Document, DocumentVersion, Gap, Passage
+from retrieval.models import Collection, Document, DocumentVersion, Gap, Passage, Source
 from retrieval.omissions import warnings_of
 from retrieval.outcomes import POSTPONED
 from retrieval.parsing.blocks import NO_TEXT
@@ -43,6 +43,7 @@ def home(request: HttpRequest) -> HttpResponse:
     }
     if user.is_admin:
         context |= {"gaps": Gap.objects.filter(closed_at=None).count(), "embedding": spaces.progress()}
+        context["sources_behind"] = Source.behind()
     if query:
         results = search(query=query, collections=readable, reader=user, limit=10)
         context |= {

@@ -6,6 +6,7 @@ import pytest
 from django.core.management import call_command
 from django.urls import reverse
 from django.utils import timezone
+from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
 from agentdesk.core.errors import InvalidInput
@@ -15,6 +16,7 @@ from retrieval.models import Document, Source
 from retrieval.sources.scheduling import request_sync
 from retrieval.specs import CollectionSpec
 from tests.connectors.peers import Peer
+from tests.support.axe import check_page
 from tests.support.leasing import lease_until
 
 SECRET = "whsec_" + "c2VjcmV0" * 4
@@ -268,3 +270,52 @@ def test_a_sources_document_cannot_be_overwritten_by_hand(connect, add, tmp_path
     connect(kind="folder", path=str(tmp_path))
     with pytest.raises(InvalidInput, match="The source “main” keeps"):
         add("a.txt", "Another rule.")
+
+
+def card(client, source):
+    return client.get(reverse("retrieval:sources", args=[source.collection_id])).text
+
+
+@pytest.mark.parametrize("fault", [(500, b""), (403, b""), (200, b"%PDF-1.7 cut", {"Content-Type": "application/pdf"})])
+def test_a_source_with_a_failed_page_is_not_current(connect, resync, site, admin_client, fault):
+    pages = {"/a": (200, b"<p>Rule a.</p>", HTML), "/b": (good := (200, b"<p>Rule b.</p>", HTML))}
+    site.answer = lambda request: pages[request.path]
+    assert ">Current<" in card(admin_client, connect(kind="web", urls=[site.url + path for path in pages]))
+    pages["/b"] = fault
+    for _ in range(2):
+        shown = card(admin_client, resync())
+        assert ">Current<" not in shown and "Partly failed" in shown and f"{site.url}/b: " in shown
+    for url in ("/admin/", "/knowledge/"):
+        assert "main in policies partly failed" in admin_client.get(url).text
+    pages["/b"] = good
+    assert ">Current<" in card(admin_client, resync())
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "is_current"),
+    [("new.pdf", "not a PDF", False), ("b.txt", " ", False), ("new.txt", " ", True)],
+    ids=["unreadable", "lost its text", "never had text"],
+)
+def test_a_folder_is_current_only_if_nothing_failed(connect, resync, tmp_path, admin_client, name, content, is_current):
+    for each in "ab":
+        (tmp_path / f"{each}.txt").write_text(f"Rule {each}.")
+    connect(kind="folder", path=str(tmp_path))
+    (tmp_path / name).write_text(content)
+    assert [">Current<" in card(admin_client, resync()) for _ in range(2)] == [is_current] * 2
+
+
+def test_a_reader_is_not_told_of_sources(connect, tmp_path, client, requester):
+    connect(kind="folder", path=str(tmp_path))
+    client.force_login(requester)
+    assert Source.behind() and "last sync" not in client.get("/knowledge/").text
+
+
+@pytest.mark.integration
+def test_a_failed_page_shows_from_the_overview(chromium, transactional_db, connect, site, admin, page_as):
+    site.answer = lambda request: (200, b"<p>Rule a.</p>", HTML) if request.path == "/a" else (500, b"")
+    connect(kind="web", urls=[f"{site.url}/a", f"{site.url}/b"])
+    page = page_as(admin)
+    page.goto("/admin/")
+    page.get_by_role("link", name="Open its sources").click()
+    expect(page.locator("#sources .badge")).to_contain_text(["Partly failed"])
+    check_page(page)

@@ -15,7 +15,7 @@ from agentdesk.core.models import User
 from agentdesk.core.pages import admins_only
 from approvals.models import Agent, Stop
 from connectors.models import Connector, Tool
-from retrieval.models import Document
+from retrieval.models import Document, Source
 
 
 @admins_only
@@ -33,6 +33,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "done": sum(step.is_done for step in steps),
         "warnings": warnings,
         "stops": Stop.objects.all(),
+        "sources_behind": Source.behind(),
         "groups": {
             title: [(place, all_pages()[place.section].rows().count() if place.section else "") for place in places]
             for title, places in grouped_places().items()

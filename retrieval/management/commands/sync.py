@@ -26,6 +26,8 @@ class Command(BaseCommand):
             ran = sync(source.pk, remove_missing=options["remove_missing"])
             source.refresh_from_db()
             self.stdout.write(f"{source}: {(source.summary or 'nothing read') if ran else 'a worker is syncing it'}")
+            if ran and source.failures:
+                self.stderr.write(source.failures)
         run_audit(collection=collection)
         if problems := [f"{source}: {source.problem}" for source in collection.sources.exclude(problem="")]:
             raise CommandError("\n".join(problems))
