@@ -1,10 +1,12 @@
 from django.urls import path
 
+from agentdesk.admin.builder import views as builder
 from agentdesk.admin.views import entries, file, grants, home, listing, models, people, stops, trial
 
 app_name = "admin"
 urlpatterns = [
     path("", home.home, name="home"),
+    path("builder/convert/", builder.convert, name="convert"),
     path("file/", file.apply, name="file"),
     path("file/export/", file.export, name="export"),
     path("grants/", grants.matrix, name="grants"),

@@ -21,6 +21,7 @@ class Tool(Titled):
     risk = models.CharField(max_length=12, choices=Risk.choices, default=Risk.HIGH_STAKES)
     call = OrderedJSONField(default=dict, blank=True)
     parameters = OrderedJSONField(default=dict, blank=True)
+    returns = OrderedJSONField(default=dict, blank=True, help_text="The shape of its reply.")
     contract = OrderedJSONField(default=dict, blank=True)
     enabled = models.BooleanField(default=True)
     stage = models.CharField(max_length=20, blank=True)

@@ -3,7 +3,7 @@
 import copyreg
 import difflib
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
@@ -14,17 +14,27 @@ from cel import stdlib
 from pydantic import AfterValidator, BeforeValidator
 
 from agentdesk.core import long_numbers, money
-from agentdesk.core.expressions import cost, currency_calls, float_noise, history_calls, pool
+from agentdesk.core.expressions import cost, currency_calls, float_noise, history_calls, moments, pool
 from agentdesk.core.values import clean
+
+
+def _given(record: Any, *keys: str) -> bool:
+    for key in keys:
+        record = record.get(key) if isinstance(record, dict) else None
+    return record is not None
+
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **stdlib.STDLIB_FUNCTIONS,
     float_noise.FUNCTION: float_noise.shortest,
     "abs": abs,
     "cents": money.cents,
+    "days": moments.days,
     "first": lambda items: items[0],
+    "given": _given,
     "keys": sorted,
     "last": lambda items: items[-1],
+    "moment": moments.moment,
     "money": money.format_amount,
     "money_cents": money.format_cents,
     "round": money.rounded,
@@ -37,6 +47,7 @@ _BUILT_IN = re.compile(
 )
 _NAMESPACES = {name.partition(".")[0] for name in FUNCTIONS if "." in name} | {"optional"}
 _TYPES = {"bool", "bytes", "double", "int", "list", "map", "null_type", "string", "uint"}
+_KEYWORDS = {"in", "true", "false", "null"}
 _STRING = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
 _MACRO_VARIABLE = re.compile(r"\.\s*(?:all|exists|exists_one|existsOne|filter|map)\s*\(\s*(\w+)\s*,")
 _PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}", re.DOTALL)
@@ -46,6 +57,13 @@ _TAKE_DIGITS: dict[str, Callable[..., Any]] = {
     "money": money.format_amount,
     "money_cents": money.format_cents,
     "string": str,
+}
+_TIME_CAUSES = {
+    "timestamp": "timestamp() needs a date and time with its zone, like 2026-03-31T14:30:00Z. For a date alone or "
+    "Unix time use moment(x), and for a time with no zone moment(x, 'Europe/Berlin')",
+    "moment": "moment() needs a date, Unix time, or a date and time. If that has no zone, name one, as in "
+    "moment(x, 'Europe/Berlin')",
+    "duration": "duration() needs a text in hours, minutes or seconds, like '720h'. For days, use days(30)",
 }
 _LONGEST_SOURCE = 50_000
 _LONGEST_HARMLESS_SOURCE = 1000
@@ -108,11 +126,48 @@ def fields(source: str, variable: str) -> set[str]:
     return set(re.findall(pattern, _STRING.sub("''", source)))
 
 
+def paths(source: str, prefix: str) -> Iterator[tuple[list[str], bool]]:
+    """The keys of each selection from `prefix`, and whether `has()`, `given()` or `in` asks about one of them."""
+    bare = without_strings(source)
+    start = r"\s*\.\s*".join(map(re.escape, prefix.split(".")))
+    step = r"\s*\.\s*([A-Za-z_]\w*)\b(?!\s*\()|\[\s*(\d+|'_*'|\"_*\")\s*\]"
+    asked = {word for found in re.finditer(r"\bhas\([^()]*\.\s*(\w+)\s*\)", bare) for word in found.groups()}
+    for found in re.finditer(r"""\bgiven\([^()]*\)|['"]_*['"]\s+in\b""", bare):
+        asked |= set(map(unquoted, _STRING.findall(source[found.start() : found.end()])))
+    for found in re.finditer(rf"(?<![\w.]){start}\b((?:{step})*)", bare):
+        keys = [
+            source[slice(*each.span(each.lastindex or 0))] for each in re.compile(step).finditer(bare, *found.span(1))
+        ]
+        keys = [unquoted(key) if key[0] in "'\"" else key for key in keys]
+        yield keys, not asked.isdisjoint(keys)
+
+
+def without_strings(source: str) -> str:
+    """Each text in it is blanked, and everything keeps its place."""
+    return _STRING.sub(lambda found: found[0][0] + "_" * (len(found[0]) - 2) + found[0][0], source)
+
+
+def quoted(text: str) -> str:
+    return "'" + text.translate({ord("'"): "\\'", ord("\\"): "\\\\", **{n: f"\\x{n:02x}" for n in range(32)}}) + "'"
+
+
+def unquoted(token: str) -> str:
+    return str(compiled(token).execute(cel.Context())) if "\\" in token else token[1:-1]
+
+
+def selected(source: str, key: str) -> str:
+    """The expression for one field of another's value."""
+    is_name = re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) and key not in _KEYWORDS
+    return f"{source}.{key}" if is_name else f"{source}[{quoted(key)}]"
+
+
 def check(source: str, known: Mapping[str, Collection[str] | None]) -> None:
     """Refuse unknown names. `known` gives each variable's fields, or None where they cannot be known."""
     for name in sorted(variables(source)):
         if name not in known:
-            hint = suggest(name, known) or f"If it is text, put it in quotes: '{name}'."
+            owners = [f"`{owner}.{name}`" for owner, has in known.items() if name in (has or ()) and owner != "source"]
+            hint = f"Did you mean {' or '.join(owners)}?" if owners else suggest(name, known)
+            hint = hint or f"If it is text, put it in quotes: '{name}'."
             raise ExpressionError(f"`{source}` uses `{name}`, which is not known here. {hint}")
         if (allowed := known[name]) is not None and (unknown := sorted(fields(source, name) - set(allowed))):
             hint = suggest(unknown[0], allowed) or f"It has: {', '.join(sorted(allowed)) or 'no fields'}."
@@ -327,6 +382,8 @@ def cause_of(error: Exception, source: str) -> str:
         return "a list is too short"
     if isinstance(error, ArithmeticError):
         return "the arithmetic overflowed or divided by zero"
+    if found := re.search(r"[Ff]unction:? '(timestamp|moment|duration)'", str(error)):
+        return _TIME_CAUSES[found[1]]
     if found := re.match(r"Undefined variable or function: '(\w+)'", str(error)):
         return f"`{found[1]}` has no value here"
     return "a value is not of the type that it needs (beside decimal numbers, write 2 as 2.0, or use cents())"

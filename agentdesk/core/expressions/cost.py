@@ -24,7 +24,7 @@ _LINEAR = re.compile(
     r"size|has|type|dyn|u?int|double|string|bytes|bool|timestamp|duration|get[A-Z]\w+|of|none|ofNonZeroValue|hasValue"
     r"|values?|or|orValue|startsWith|endsWith|charAt|indexOf|substring|trim|(lower|upper)Ascii|contains"
     r"|abs|min|max|sum|round|greatest|least|sign|ceil|floor|trunc|sqrt|is(NaN|Inf|Finite)|cents|money|money_cents"
-    r"|first|last|keys|sort|reverse|slice|matches|in"
+    r"|first|last|keys|sort|reverse|slice|matches|in|given|moment|days"
 )
 _QUADRATIC = frozenset({"join", "replace", "split", "lastIndexOf", "distinct", "flatten", "equivalent", "intersects"})
 _TOKEN = re.compile(

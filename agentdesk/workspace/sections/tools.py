@@ -21,6 +21,7 @@ from approvals.contract.spec import Contract, Strings
 from connectors.arguments import check_schema
 from connectors.models import Connector, Tool
 from connectors.records import check_record_type
+from connectors.replies import check_shape
 from connectors.specs import call_warnings, check_call
 from connectors.specs.calls import CALL_SPECS
 
@@ -41,6 +42,8 @@ class ToolBasics(Spec):
     """What to send. Its keys depend on the connector's kind."""
     parameters: dict[str, Any] = Field(default={"type": "object", "properties": {}})
     """The arguments, as a JSON Schema."""
+    returns: dict[str, Any] = {}
+    """Its reply, as a JSON Schema. Builders offer these fields, and an expression that names another is refused."""
     used_by: Names = []
     """The groups that may use it, and people as `user:NAME`."""
     reviewed_by: Names = []
@@ -82,6 +85,7 @@ class Tools(Section[Tool, ToolSpec]):
             "title": row.title,
             "connector": row.connector.name,
             **{key: getattr(row, key) for key in ("description", "examples", "risk", "call", "parameters", "enabled")},
+            "returns": row.returns,
             "stage": row.stage or None,
             "record_type": row.record_type or None,
         }
@@ -94,6 +98,8 @@ class Tools(Section[Tool, ToolSpec]):
             is_new = all(tool.parameters != spec.parameters for tool in Tool.objects.filter(name=spec.name))
             if is_new and (problems := list(slips(spec.parameters))):
                 raise InvalidWorkspace(problems)
+        with inside("returns"):
+            check_shape(spec.returns)
         with inside("call"):
             validate(CALL_SPECS[connector.kind], spec.call)
             call = check_call(connector.kind, spec.call, spec.parameters, risk=spec.risk)
@@ -103,6 +109,7 @@ class Tools(Section[Tool, ToolSpec]):
             },
             "connector": connector,
             "call": call,
+            "returns": spec.returns,
             "contract": spec.contract(),
             "stage": spec.stage or "",
             "record_type": spec.record_type or "",
