@@ -37,7 +37,7 @@ def start(supervisor: Supervisor, programs: Path, home: Path, settings: Mapping[
     """Start the server, creating its database on the first run, and return its URL without waiting for it."""
     data = home / DATA
     if not data.exists():
-        _initialise(supervisor, programs, home)
+        _initialise(supervisor, programs, home, is_durable=settings.get("fsync") != "off")
     _hand_over(data)
     # We hold the home's lock, so this is a crash's. After a reboot its process id may be some other program's.
     (data / "postmaster.pid").unlink(missing_ok=True)
@@ -47,18 +47,19 @@ def start(supervisor: Supervisor, programs: Path, home: Path, settings: Mapping[
     return f"postgresql://agentdesk:{(data / _PASSWORD).read_text()}@{LOOPBACK}:{port}/agentdesk"
 
 
-def _initialise(supervisor: Supervisor, programs: Path, home: Path) -> None:
+def _initialise(supervisor: Supervisor, programs: Path, home: Path, *, is_durable: bool) -> None:
     draft = home / f"{DATA}.new"  # Renamed when complete, so an interrupted first run simply starts over.
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(mode=0o700)
     _hand_over(draft)
     # With the C locale alone, letters outside ASCII would not count as letters.
     locale = ["--encoding=UTF8", "--locale=C", f"--lc-ctype={'C.UTF-8' if sys.platform == 'linux' else 'UTF-8'}"]
-    supervisor.run(_program("initdb", [programs / "initdb", "--username=agentdesk", "--auth=reject", *locale], draft))
+    options = ["--username=agentdesk", "--auth=reject", *locale, *([] if is_durable else ["--no-sync"])]
+    supervisor.run(_program("initdb", [programs / "initdb", *options], draft))
     password = secrets.token_hex(24)
     # Stretching protects weak passwords. This one is random, and stretching would slow every connection.
     script = f"SET scram_iterations = 1\nALTER ROLE agentdesk PASSWORD '{password}'\nCREATE DATABASE agentdesk\n"
-    single = [programs / "postgres", "--single", "--exit_on_error=on"]
+    single = [programs / "postgres", "--single", "--exit_on_error=on", f"--fsync={is_durable}"]
     supervisor.run(_program("initdb", single, draft, "postgres", script=script))
     (draft / "pg_hba.conf").write_text(f"host all agentdesk {LOOPBACK}/32 scram-sha-256\n")
     with (draft / _PASSWORD).open("w") as file:

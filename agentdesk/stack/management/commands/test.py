@@ -28,7 +28,7 @@ class Command(standalone.Command):
             from agentdesk.workspace.cases import files, reports, running
 
             case_files = [files.load(path) for path in dict.fromkeys(paths)]
-            schema.migrate(lambda line: None)
+            schema.create()
             run = running.run(case_files, words=words)
         if not run.results:
             raise CommandError(f"No case has “{words}” in its name.")
