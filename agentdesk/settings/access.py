@@ -34,6 +34,8 @@ SESSION_COOKIE_AGE = int(environment.number("AGENTDESK_SESSION_SECONDS", 7 * 24 
 
 # For each token or browser, in each web process. One address may make five times as many. 0 turns it off.
 REQUESTS_PER_MINUTE = int(environment.number("AGENTDESK_REQUESTS_PER_MINUTE", 12_000))
+# For each person, whichever token they use: how often `POST actions/preview/` answers. 0 refuses every preview.
+PREVIEWS_PER_MINUTE = int(environment.number("AGENTDESK_PREVIEWS_PER_MINUTE", 60))
 # The largest request body.
 DATA_UPLOAD_MAX_MEMORY_SIZE = int(environment.number("AGENTDESK_MAX_BODY_MEGABYTES", 2.5) * 2**20)
 # The largest upload, all its files together.

@@ -167,6 +167,12 @@ class ActionReply(s.Serializer[Any]):
     finished_at = s.DateTimeField(allow_null=True)
 
 
+class PreviewReply(ActionReply):
+    id = s.UUIDField(allow_null=True, help_text="Always null, like `url` and `digest`: nothing is stored.")
+    url = s.URLField(allow_null=True)
+    digest = s.CharField(allow_null=True)
+
+
 def reply_for(view: ActionView) -> dict[str, Any]:
     """An `ActionReply`. It is built by hand, since a serializer would take longer than the gate does."""
     action = view.action

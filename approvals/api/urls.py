@@ -4,6 +4,7 @@ from approvals.api import views
 
 urlpatterns = [
     path("actions/", views.Actions.as_view(), name="api-actions"),
+    path("actions/preview/", views.Preview.as_view(), name="api-action-preview"),
     path("actions/<uuid:action_id>/", views.OneAction.as_view(), name="api-action"),
     path("actions/<uuid:action_id>/again/", views.Again.as_view(), name="api-action-again"),
     path("actions/<uuid:action_id>/cancel/", views.Cancel.as_view(), name="api-action-cancel"),

@@ -3,7 +3,7 @@ from typing import Any
 from uuid import UUID
 
 from django.utils.functional import cached_property
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -17,7 +17,7 @@ from approvals.api import shapes
 from approvals.api.shapes import ActionReply
 from approvals.display.presentation import Viewer
 from approvals.execution import lookout, resolution
-from approvals.gate import events
+from approvals.gate import events, previews
 from approvals.gate.proposals import Proposal
 from approvals.models import Action, Agent, Channel, Verdict
 from connectors.models import Tool
@@ -47,6 +47,25 @@ class ActionRoute(ApiView):
                 "A token that is bound to an agent and has the scope use is an outside agent's, and cannot decide. "
                 "Decide with a token of your own."
             )
+
+    def proposal(self, *, key: str = "") -> Proposal:
+        self.require(TokenScope.USE)
+        body = self.read_body(shapes.ProposalBody)
+        if (agent := Agent.objects.filter(name=body["agent"]).first()) is None:
+            raise InvalidInput(f"There is no agent named {body['agent']!r}.")
+        if self.token.agent_id not in (None, agent.pk):
+            raise Forbidden("This token is bound to another agent.")
+        if (tool := Tool.objects.select_related("connector").filter(name=body["tool"]).first()) is None:
+            raise InvalidInput(f"There is no tool named {body['tool']!r}.")
+        return Proposal(
+            requester=self.caller,
+            agent=agent,
+            tool=tool,
+            arguments=body["arguments"],
+            channel=Channel.API,
+            request_text=body["reason"],
+            key=key,
+        )
 
     def note_token(self, action: Action) -> None:
         """A vote records its own token. Every other use of `decide` is recorded here, even one that is then refused."""
@@ -88,24 +107,24 @@ class Actions(ActionRoute):
     @idempotent
     def post(self, request: Request) -> Response:
         """Put a call through the gate."""
-        self.require(TokenScope.USE)
-        body = self.read_body(shapes.ProposalBody)
-        if (agent := Agent.objects.filter(name=body["agent"]).first()) is None:
-            raise InvalidInput(f"There is no agent named {body['agent']!r}.")
-        if self.token.agent_id not in (None, agent.pk):
-            raise Forbidden("This token is bound to another agent.")
-        if (tool := Tool.objects.select_related("connector").filter(name=body["tool"]).first()) is None:
-            raise InvalidInput(f"There is no tool named {body['tool']!r}.")
-        proposal = Proposal(
-            requester=self.caller,
-            agent=agent,
-            tool=tool,
-            arguments=body["arguments"],
-            channel=Channel.API,
-            request_text=body["reason"],
-            key=self.request_key,
-        )
-        return self.reply(gate.propose(proposal), 201)
+        return self.reply(gate.propose(self.proposal(key=self.request_key)), 201)
+
+
+class Preview(ActionRoute):
+    scopes = (TokenScope.USE,)
+
+    @extend_schema(
+        operation_id="preview_action",
+        request=shapes.ProposalBody,
+        responses={
+            200: shapes.PreviewReply,
+            429: OpenApiResponse(description="Too many previews. `Retry-After` gives the seconds to wait."),
+        },
+    )
+    def post(self, request: Request) -> Response:
+        """The action as the gate would make it. Nothing is stored or reserved, and an Idempotency-Key stays unused."""
+        view = self.viewer.view(previews.preview_on_record(self.proposal()))
+        return Response(shapes.reply_for(view) | dict.fromkeys(("id", "url", "digest")))
 
 
 class OneAction(ActionRoute):

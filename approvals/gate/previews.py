@@ -1,11 +1,16 @@
-"""A preview that a planner asks for. It tells of live records, so it is limited and recorded as a read is."""
+"""Previews that a program or a planner asks for. They tell of live records, so they are limited and recorded."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from django.conf import settings
+
 from agentdesk.core import audit, snapshot
-from agentdesk.core.errors import InvalidInput
+from agentdesk.core.errors import InvalidInput, Refusal
+from agentdesk.core.models import User
+from agentdesk.core.rows import query
+from approvals import gate
 from approvals.contract import reading
 from approvals.contract.facts import facts_of, setting_of
 from approvals.contract.identity import Identity
@@ -19,6 +24,51 @@ from approvals.text.masking import MASK, leaves, scrub
 from approvals.text.sentences import Denial, Sentence
 from connectors.finding import tool_named
 
+NOT_READ = "A limit counts this read, and a preview uses up no limit. So it was not made, and has no result."
+
+_COUNT = """
+    INSERT INTO approvals_previewcount AS its (user_id, count, until) VALUES (%s, 1, now() + interval '1 minute')
+    ON CONFLICT (user_id) DO UPDATE SET
+        count = CASE WHEN its.until > now() THEN its.count + 1 ELSE 1 END,
+        until = CASE WHEN its.until > now() THEN its.until ELSE excluded.until END
+    RETURNING count, ceil(extract(epoch FROM until - now()))::int
+"""
+
+
+class TooManyPreviews(Refusal):
+    status = 429
+
+    def __init__(self, wait: int) -> None:
+        super().__init__(f"The limit is {settings.PREVIEWS_PER_MINUTE} previews a minute. Try again in {wait} seconds.")
+        self.wait = wait
+
+
+@snapshot.pinned()
+def preview_on_record(proposal: Proposal) -> Action:
+    """What `gate.propose` would return, unsaved. Raises TooManyPreviews, and Busy for a busy target."""
+    _count_preview(proposal.requester)
+    assessment = assess(proposal)
+    action, findings = assessment.action, assessment.findings
+    gate_pass = admission.rule(action, findings, limits.exceeded(action, findings.shares)) if findings else None
+    kinds = ["preview"]
+    if findings and action.status == Status.APPROVED and not action.writes:
+        if findings.shares:
+            action.warnings["not_read"] = NOT_READ
+        else:
+            vars(action).update(gate.perform_read(action, findings))
+            kinds.append("read")
+    with audit.atomic():
+        for kind in kinds:
+            admission.record(action, gate_pass, kind)
+    return action
+
+
+def _count_preview(user: User) -> None:
+    """By person, since anyone can make more tokens, and before the work, so that previews at one moment all count."""
+    [(count, wait)] = query(_COUNT, [user.pk])
+    if count > settings.PREVIEWS_PER_MINUTE:
+        raise TooManyPreviews(wait)
+
 
 @dataclass(frozen=True)
 class Previewed:
@@ -30,7 +80,7 @@ class Previewed:
 
 @snapshot.pinned()
 def preview_as_read(proposal: Proposal) -> Previewed:
-    """Raises Denial if its reads go over a limit, and Busy for a busy target."""
+    """For a planner, whose state reads count as reads. Raises Denial if they go over a limit, and Busy."""
     if not proposal.tool.writes:
         raise InvalidInput(f"{proposal.tool.name} changes nothing, so there is nothing to preview.")
     assessment = assess(proposal)
