@@ -13,7 +13,7 @@ from django.db import transaction
 from agentdesk.core import live, snapshot
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import User
-from agentdesk.workspace import entries, leftovers, reading
+from agentdesk.workspace import entries, leftovers, pruning, reading
 from agentdesk.workspace.changes import Change, Report
 from agentdesk.workspace.consistency import lock_workspace, problems_around, problems_with
 from agentdesk.workspace.entries import Draft
@@ -26,7 +26,7 @@ FREE_KEYS = ("x-", "$schema")
 """Top-level keys that start like this are not read. They can hold anchors."""
 
 
-def apply_file(path: str | FilePath, *, actor: User | None = None, check: bool = False) -> Report:
+def apply_file(path: str | FilePath, *, actor: User | None = None, check: bool = False, prune: bool = False) -> Report:
     """The path `-` is standard input."""
     try:
         with sys.stdin.buffer if path == "-" else FilePath(path).open("rb") as file:
@@ -35,8 +35,13 @@ def apply_file(path: str | FilePath, *, actor: User | None = None, check: bool =
         raise InvalidInput(f"{path} cannot be read: {error.strerror}.") from None
     try:
         document = reading.read(reading.decode(content))
+        if prune and path == "-" and (keys := pruning.left_out(document.data)):
+            raise refuse(
+                f"The input has no `{keys[0]}`, and a pipe can break off unnoticed. "
+                f"To remove them all, write `{keys[0]}: []`."
+            )
         name = "" if path == "-" else FilePath(path).name
-        return apply_document(document, actor=actor, check=check, from_web=False, file=name)
+        return apply_document(document, actor=actor, check=check, from_web=False, file=name, prune=prune)
     except InvalidWorkspace as error:
         raise InvalidWorkspace(error.problems, source="" if path == "-" else str(path)) from None
 
@@ -52,11 +57,18 @@ def apply_document(
     check: bool,
     from_web: bool,
     file: str = "",
+    prune: bool = False,
     precondition: Callable[[], None] = lambda: None,
 ) -> Report:
     try:
         report = apply_data(
-            document.data, actor=actor, check=check, from_web=from_web, file=file, precondition=precondition
+            document.data,
+            actor=actor,
+            check=check,
+            from_web=from_web,
+            file=file,
+            prune=prune,
+            precondition=precondition,
         )
     except InvalidWorkspace as error:
         placed = [_placed(each, document) for each in error.problems]
@@ -71,6 +83,7 @@ def apply_data(
     check: bool = False,
     from_web: bool = False,
     file: str | None = None,
+    prune: bool = False,
     precondition: Callable[[], None] = lambda: None,
 ) -> Report:
     """With `check`, everything is done and then rolled back, so the answer is the one that applying would give.
@@ -81,11 +94,13 @@ def apply_data(
     precondition()
     if from_web:
         _check_addresses(_drafts(data))
-    return _apply(data, Author(actor, from_web), check, precondition, file)
+    return _apply(data, Author(actor, from_web), check, precondition, file, prune)
 
 
 @transaction.atomic
-def _apply(data: Any, author: Author, check: bool, precondition: Callable[[], None], file: str | None) -> Report:
+def _apply(
+    data: Any, author: Author, check: bool, precondition: Callable[[], None], file: str | None, prune: bool
+) -> Report:
     lock_workspace()
     precondition()
     drafts, passed_over = [], []
@@ -97,17 +112,18 @@ def _apply(data: Any, author: Author, check: bool, precondition: Callable[[], No
     reworked = [draft.name for draft in drafts if draft.is_reworked]
     old_problems = set(problems_around(reworked))
     changes = _save(drafts, author)
+    removals = pruning.prune(data, author) if prune else []
     _check([draft for draft in drafts if draft.before is None or draft.is_reworked], changes)
     broken = [problem for problem in problems_around(reworked) if problem not in old_problems]
     _raise_any([replace(problem, entry=f"this would break the {problem.entry}") for problem in broken])
     warnings = [*passed_over, *([] if file is None else leftovers.note_keys(file, drafts))]
-    if changes or file is None:
+    if changes or removals or file is None:
         with snapshot.pinned():
             warnings += [each for draft in drafts for each in draft.section.warnings(draft.section.find(draft.name))]
-    if changes:
+    if changes or removals:
         live.announce("inbox")  # Who reviews what may have changed.
     transaction.set_rollback(check)
-    return Report(list(changes.values()), warnings, is_applied=not check)
+    return Report([*changes.values(), *removals], warnings, is_applied=not check)
 
 
 def _placed(problem: Problem, document: reading.Document) -> Problem:

@@ -20,12 +20,13 @@ class Change:
     differences: Sequence[Difference] = ()
     consequences: Sequence[str] = ()
     """Sentences on what else it did."""
+    is_removal: bool = False
 
     def __str__(self) -> str:
         if self.before is None:
             return f"+ {self.noun} {self.name}"
         lines = (indent(str(each), "    ") for each in (*self.differences, *self.consequences))
-        return "\n".join([f"~ {self.noun} {self.name}", *lines])
+        return "\n".join([f"{'-' if self.is_removal else '~'} {self.noun} {self.name}", *lines])
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,12 @@ class Report:
         if not self.changes:
             return "Nothing to change."
         created = sum(change.before is None for change in self.changes)
-        counts = f"{created} to create, {len(self.changes) - created} to update. Nothing was changed."
-        return f"{created} created, {len(self.changes) - created} updated." if self.is_applied else counts
+        removed = sum(change.is_removal for change in self.changes)
+        counts = {"create": created, "update": len(self.changes) - created - removed}
+        counts |= {"remove": removed} if removed else {}
+        if self.is_applied:
+            return ", ".join(f"{count} {verb}d" for verb, count in counts.items()) + "."
+        return ", ".join(f"{count} to {verb}" for verb, count in counts.items()) + ". Nothing was changed."
 
     def __str__(self) -> str:
         return "\n".join([*map(str, self.changes), self.summary])

@@ -73,10 +73,10 @@ def save(entry: Draft, author: Author) -> Change | None:
         grants.set_holders(right, row, getattr(entry.spec, key))
     row = section.rows().get(pk=row.pk)
     after, secret_changed = entry_of(section, row), entry.before is not None and section.secrets(row) != secrets
-    if same(entry.before, after) and not secret_changed:
+    differences = section.differences(entry.before, after, secret_changed=secret_changed) if entry.before else []
+    if entry.before and not differences:  # Also where only the form differs, such as a default that was spelt out.
         transaction.set_rollback(True)
         return None
     section.record("saved", row, author, before=entry.before, after=after, secret_changed=secret_changed)
-    differences = section.differences(entry.before, after, secret_changed=secret_changed) if entry.before else []
     change = Change(section.noun, entry.name, entry.before, after, differences)
     return replace(change, consequences=section.follow_through(row, change, author))

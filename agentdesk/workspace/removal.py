@@ -10,7 +10,8 @@ from django.db import transaction
 from django.db.models import ProtectedError, Q, QuerySet
 from django.template.defaultfilters import pluralize
 
-from agentdesk.chat.models import Handover
+from agentdesk.chat.models import Handover, Playbook, Step
+from agentdesk.chat.models.runs import FILLED, OPEN_STEPS
 from agentdesk.core import access
 from agentdesk.core.errors import Conflict, NotFound
 from agentdesk.core.models import ApiToken, User
@@ -49,8 +50,8 @@ def remove(*, section: AnySection, name: str, actor: User | None) -> Removal:
     if removal.obstacle:
         raise Conflict(removal.obstacle)
     if removal.needed_by:
-        needing = "; the ".join(removal.needed_by)
-        raise Conflict(f"The {section.noun} {name} is needed by the {needing}. Change that first.")
+        others = "; the ".join(removal.needed_by)
+        raise Conflict(f"The {section.noun} {name} is needed by the {others}. Change that first.")
     return removal
 
 
@@ -59,7 +60,7 @@ def _attempt(section: AnySection, name: str, actor: User | None) -> Removal:
     if (row := section.find(name)) is None:
         raise NotFound(f"There is no {section.noun} named {name}.")
     author, old_problems = Author(actor, from_web=True), problems_around([name])
-    needed_by, losses = list(_needing(section, row)), _losses(section, row)
+    needed_by, losses = list(needing(section, row)), losses_with(section, row)
     section.record("deleted", row, author, before=entry_of(section, row), after=None, losses=losses)
     try:
         section.delete(row, author)
@@ -75,7 +76,7 @@ def _attempt(section: AnySection, name: str, actor: User | None) -> Removal:
 _RIGHTS = {"used_by": "use", "reviewed_by": "review", "audited_by": "audit", "read_by": "read"}
 
 
-def _needing(section: AnySection, row: Any) -> Iterator[str]:
+def needing(section: AnySection, row: Any) -> Iterator[str]:
     """What would stop protecting something, or be stranded, without it. Each follows the word "the"."""
     name = section.name_of(row)
     yield from (f"{entry}, whose expression names it" for entry in mentions.entries_naming(section.key, name))
@@ -92,7 +93,7 @@ def _needing(section: AnySection, row: Any) -> Iterator[str]:
         yield from _counted(sent, "action", "whose outcome is not known yet")
 
 
-def _losses(section: AnySection, row: Any) -> list[str]:
+def losses_with(section: AnySection, row: Any) -> list[str]:
     """Sentences on what goes with it. None of this lets anyone do or see more."""
     return list(_LOSSES[section.key](row)) if section.key in _LOSSES else []
 
@@ -133,6 +134,12 @@ def _lost_with_tool(tool: Tool) -> Iterator[str]:
     yield from _unsent(Q(tool=tool))
 
 
+def _lost_with_playbook(playbook: Playbook) -> Iterator[str]:
+    started = Step.objects.alias(json=FILLED).filter(kind="playbook", json__contains={"playbook": playbook.name})
+    yield from _counted(started.filter(status__in=OPEN_STEPS), "unfinished run", "will keep a copy of its steps.")
+    yield from _counted(playbook.schedules.all(), "schedule", "will be deleted.")
+
+
 def _lost_with_collection(collection: Collection) -> Iterator[str]:
     yield from _listed("These agents no longer search it", collection.agents.all())
     yield from _listed("These sources are deleted", collection.sources.all())
@@ -149,6 +156,7 @@ _LOSSES: dict[str, Callable[[Any], Iterator[str]]] = {
     "groups": _lost_with_group,
     "agents": _lost_with_agent,
     "tools": _lost_with_tool,
+    "playbooks": _lost_with_playbook,
     "collections": _lost_with_collection,
     "connectors": _lost_with_connector,
 }

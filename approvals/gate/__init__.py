@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
+from psycopg.errors import ForeignKeyViolation
 
 from agentdesk.core import audit, snapshot
 from agentdesk.core.errors import Busy, Conflict, InvalidInput
@@ -118,9 +119,11 @@ def _pass(proposal: Proposal, *, keep_reads: bool, may_wait: bool = True) -> Act
     assessment = assess(proposal)
     try:
         return store(assessment) if proposal.tool.writes else _run_read(assessment, keep=keep_reads, may_wait=may_wait)
-    except IntegrityError:
+    except IntegrityError as error:
         if earlier := _earlier(proposal):  # The same key arrived twice at once.
             return earlier
+        if isinstance(error.__cause__, ForeignKeyViolation):
+            raise Busy("Its tool, its agent or a limit was removed meanwhile. Nothing was stored.") from None
         raise
 
 

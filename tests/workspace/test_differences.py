@@ -6,6 +6,7 @@ import pytest
 from agentdesk.workspace.applying import apply_data, apply_file, apply_text
 from agentdesk.workspace.exporting import export_text
 from agentdesk.workspace.sections import all_sections
+from connectors.models import Tool
 
 ROOT = Path(__file__).parents[2]
 LEFT, OPEN = {"that": "a < b", "message": "Too much."}, {"that": "open", "message": "Closed."}
@@ -80,6 +81,12 @@ def test_a_second_time_there_is_nothing_to_say(db, file):
     apply_file(ROOT / file)
     for report in (apply_file(ROOT / file, check=True), apply_file(ROOT / file), apply_text(export_text())):
         assert (str(report), report.warnings) == ("Nothing to change.", [])
+
+
+def test_a_default_that_was_stored_spelt_out_is_no_change(example):
+    call = {"path": "/orders/{order_id}", "method": "GET", "encoding": "json"}
+    Tool.objects.filter(name="get_order").update(call=call)
+    assert (apply_text(export_text()).changes, Tool.objects.get(name="get_order").call) == ([], call)
 
 
 def test_a_file_is_warned_only_of_keys_that_it_has_set(example, tmp_path):

@@ -15,7 +15,8 @@ from agentdesk.core.editing import BASELINE, unsealed
 from agentdesk.core.encryption import encrypt
 from agentdesk.core.errors import Conflict, Refusal
 from agentdesk.core.pages import admins_only, viewer
-from agentdesk.workspace import reading
+from agentdesk.core.values import digest
+from agentdesk.workspace import pruning, reading
 from agentdesk.workspace.applying import apply_document
 from agentdesk.workspace.editing import Overtaken
 from agentdesk.workspace.exporting import export_data, export_text
@@ -30,6 +31,11 @@ class FileForm(forms.Form):
     upload = forms.FileField(label="Choose a file", required=False)
     text = forms.CharField(
         label="Or paste it", required=False, strip=False, widget=forms.Textarea({**CODE, "rows": 18})
+    )
+    prune = forms.BooleanField(
+        label="Also remove what the file does not name",
+        help_text="Only rules, limits, playbooks, tools and agents. You see the list before anything goes.",
+        required=False,
     )
 
 
@@ -46,12 +52,13 @@ def apply(request: HttpRequest) -> HttpResponse:
     form = FileForm(request.POST or None, request.FILES or None)
     context: dict[str, Any] = {"baseline": request.POST.get(BASELINE, "")}
     if form.is_valid():
-        upload, text = form.cleaned_data["upload"], form.cleaned_data["text"]
+        upload, text, prune = (form.cleaned_data[name] for name in ("upload", "text", "prune"))
         try:
             if upload:
                 text = reading.tidy(reading.decode(upload.read(reading.LARGEST + 1)))
-                form = FileForm(initial={"text": text})  # A browser does not keep a chosen file for the next submit.
-            context |= _apply(request, reading.read(text))
+                # A browser does not keep a chosen file for the next submit.
+                form = FileForm(initial={"text": text, "prune": prune})
+            context |= _apply(request, reading.read(text), prune=prune)
         except Refusal as refusal:
             context["problems"] = [sentence(str(problem)) for problem in problems_of(refusal)]
     status = 400 if "problems" in context or form.errors else 200
@@ -66,7 +73,7 @@ def export(request: HttpRequest) -> HttpResponse:
     return HttpResponse(export_text(data), content_type="application/yaml; charset=utf-8", headers=headers)
 
 
-def _apply(request: HttpRequest, document: reading.Document) -> dict[str, Any]:
+def _apply(request: HttpRequest, document: reading.Document, *, prune: bool) -> dict[str, Any]:
     written, stored = document.data, stored_for(document.data)
     seen = _last_seen(request, stored)
     replaces = "replace" in request.POST
@@ -81,19 +88,31 @@ def _apply(request: HttpRequest, document: reading.Document) -> dict[str, Any]:
     if merge.clashes:
         return context | {"clashes": merge.clashes, "problems": [merging.UNSETTLED]}
 
+    def unnamed() -> list[str]:
+        return list(pruning.unnamed_in(document.data)) if prune else []
+
     def is_unchanged() -> None:
-        if stored_for(written) != stored:
+        if stored_for(written) != stored or unnamed() != going:
             raise Overtaken
 
-    check = "apply" not in request.POST
-    report = apply_document(document, actor=viewer(request), check=check, from_web=True, precondition=is_unchanged)
+    going = unnamed()
+    is_unseen = bool(going) and request.POST.get("going") != digest(going)
+    check = "apply" not in request.POST or is_unseen
+    report = apply_document(
+        document, actor=viewer(request), check=check, from_web=True, prune=prune, precondition=is_unchanged
+    )
+    context |= {"going": digest(going), "must_look": is_unseen and "apply" in request.POST}
     if not check:
         # The next edit of this file starts from what it says now, which may still lack what others changed.
-        said = stored_for(written) | {
-            place: {**(seen.entries[place] or {}), **given}
-            for place, _, given in named_in(written)
-            if not replaces and seen.entries[place] != stored[place]
-        }
+        said = (
+            dict.fromkeys(going)
+            | stored_for(written)
+            | {
+                place: {**(seen.entries[place] or {}), **given}
+                for place, _, given in named_in(written)
+                if not replaces and seen.entries[place] != stored[place]
+            }
+        )
         if exported := request.session.get(_EXPORTED):
             request.session[_EXPORTED] = {**exported, "entries": {**exported["entries"], **said}}
         context |= {"baseline": encrypt(vars(_Seen(said, seen.since))), "answers": {}}

@@ -12,9 +12,14 @@ class Command(commands.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", help="A YAML file, or - for standard input.")
         parser.add_argument("--check", action="store_true", help="Only print the difference.")
+        parser.add_argument(
+            "--prune",
+            action="store_true",
+            help="Also remove the rules, limits, playbooks, tools and agents that the file does not name.",
+        )
 
-    def handle(self, *args: Any, file: str, check: bool, **options: Any) -> None:
-        report = apply_file(file, check=check)
+    def handle(self, *args: Any, file: str, check: bool, prune: bool, **options: Any) -> None:
+        report = apply_file(file, check=check, prune=prune)
         self.stdout.write(str(report))
         for warning in report.warnings:
             self.stderr.write(f"Warning: {warning}", self.style.WARNING)
