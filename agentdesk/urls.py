@@ -1,9 +1,12 @@
 from django.urls import URLPattern, URLResolver, include, path, re_path
 from drf_spectacular.views import SpectacularAPIView
 
+from agentdesk.admin.impact.views import asks_first
 from agentdesk.admin.views import entries
 from agentdesk.core import live
 from agentdesk.core.api.problems import no_such_route
+from approvals.autonomy.views import ladder, rules
+from retrieval.views import managing
 
 api: list[URLPattern | URLResolver] = [
     path("", include("agentdesk.chat.api.urls")),
@@ -18,6 +21,10 @@ urlpatterns = [
     path("events/", live.stream, name="events"),
     path("accounts/", include("agentdesk.accounts.urls")),
     path("admin/", include("agentdesk.admin.urls")),
+    # These pages of lower packages change rights or rules, and only the application can say whom that affects.
+    path("autonomy/ladder/<slug:kind>/<int:pk>/", asks_first(ladder.set_stage)),
+    path("autonomy/rules/<int:pk>/", asks_first(rules.rule)),
+    path("knowledge/collections/<int:pk>/settings/", asks_first(managing.edit_collection)),
     path("autonomy/", include("approvals.autonomy.urls")),
     path("connections/", include("agentdesk.admin.connectors.urls")),
     path("demo/", include("agentdesk.demo.urls")),

@@ -26,6 +26,7 @@ def grouped_places() -> dict[str, list[Place]]:
             _list("users", "Who can sign in"),
             _list("groups", "Who holds rights together"),
             Place("Grants", "key-round", reverse("admin:grants"), "Which groups use and review each tool"),
+            Place("Access review", "user-round-search", reverse("admin:access"), "Who can do what, and why"),
         ],
         "Systems": [
             _list("connectors", "Your systems and their credentials"),

@@ -1,17 +1,23 @@
 from django.urls import path
 
+from agentdesk.admin.access import views as access
 from agentdesk.admin.builder import views as builder
+from agentdesk.admin.impact.views import asks_first
 from agentdesk.admin.views import entries, file, grants, home, listing, models, people, stops, trial
 
 app_name = "admin"
 urlpatterns = [
     path("", home.home, name="home"),
     path("builder/convert/", builder.convert, name="convert"),
+    path("access/", access.choose, name="access"),
+    path("access/export.csv", access.download, name="access-export"),
+    path("access/<slug:kind>/<int:pk>/", access.review, name="access"),
+    path("access/<slug:kind>/<int:pk>/export.csv", access.download, name="access-export"),
     path("file/", file.apply, name="file"),
     path("file/export/", file.export, name="export"),
     path("grants/", grants.matrix, name="grants"),
     path("grants/<int:tool_id>/<slug:key>/<int:group_id>/", grants.toggle, name="grant"),
-    path("groups/<int:pk>/members/", people.members, name="members"),
+    path("groups/<int:pk>/members/", asks_first(people.members), name="members"),
     path("models/test/", models.test, name="test-new-model"),
     path("models/<int:pk>/test/", models.test, name="test-model"),
     path("stops/", stops.switches, name="stops"),

@@ -114,6 +114,15 @@ def _grants(right: str, model: type[Model]) -> list[dict[int, set[int]]]:
     return found
 
 
+def grantees(right: str, model: type[Model]) -> dict[int, set[str | int]]:
+    """For every object at once: the names of the groups that were granted the right, and the ids of the people."""
+    found: dict[int, set[str | int]] = defaultdict(set)
+    for grants, field in zip(_grant_models(model), ("user", "group__name"), strict=True):
+        for grantee, target in grants.objects.filter(permission__codename=right).values_list(field, "content_object"):
+            found[target].add(grantee)
+    return found
+
+
 def granted_among(user: User, right: str, model: type[Model], ids: Iterable[int]) -> set[int]:
     statement = f"{_granted_sql(model)} AND content_object_id = ANY(%s::bigint[])"
     return {pk for (pk,) in query(statement, [right, user.pk, list(ids)])}

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from math import ceil
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.functional import cached_property
 
-Row = TypeVar("Row", bound=Model)
+Row = TypeVar("Row")
 
 PAGE_SIZE = 50
 
@@ -24,7 +24,7 @@ class Page(Generic[Row]):
     def __init__(
         self,
         request: HttpRequest,
-        rows: QuerySet[Row],
+        rows: "QuerySet[Any, Row] | list[Row]",
         size: int = PAGE_SIZE,
         *,
         parameter: str = "page",
@@ -43,7 +43,7 @@ class Page(Generic[Row]):
 
     @cached_property
     def total(self) -> int:
-        return self._all.count()
+        return len(self._all) if isinstance(self._all, list) else self._all.count()
 
     @property
     def last(self) -> int:

@@ -72,6 +72,7 @@ PAGE_PARTS = {
     "action background": ["chat/background_for_review.html"],
     "action plan": ["chat/plan_for_review.html"],
     "action marks": ["autonomy/action_marks.html"],
+    "impact": ["admin/impact/live.html"],
     "action links": ["autonomy/action_links.html"],
 }
 FORM_RENDERER = "agentdesk.core.forms.Renderer"

@@ -4,9 +4,12 @@ import csv
 import io
 import json
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from asgiref.sync import sync_to_async
+from django.http import StreamingHttpResponse
 
 from agentdesk.core.models import User
 from agentdesk.traces.search import Search
@@ -34,6 +37,17 @@ def chunks(search: Search, user: User, format: Format) -> Iterator[str]:
     for events in search.batches(BATCH):
         seen = seen_by(Viewer(user), events)
         yield format.write(list(map(_row, seen, passages_of(user, seen))))
+
+
+def download(text: Iterator[str], format: Format, *, filename: str) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{filename}"'}
+    return StreamingHttpResponse(_one_at_a_time(text), content_type=format.content_type, headers=headers)
+
+
+async def _one_at_a_time(text: Iterator[str]) -> AsyncIterator[str]:
+    """Under ASGI, Django would gather a plain iterator in memory before sending any of it."""
+    while (chunk := await sync_to_async(lambda: next(text, None))()) is not None:
+        yield chunk
 
 
 def _row(seen: Seen, passages: Sequence[Shown]) -> dict[str, Any]:
@@ -66,7 +80,12 @@ def _as_json_lines(rows: Sequence[dict[str, Any]]) -> str:
     return "".join(f"{json.dumps(row)}\n" for row in rows)
 
 
-def _as_csv(rows: Sequence[dict[str, Any]]) -> str:
+def csv_head(columns: Sequence[str]) -> str:
+    """Without the byte order mark, Excel reads UTF-8 as a local code page."""
+    return f"\ufeff{','.join(columns)}\r\n"
+
+
+def as_csv(rows: Sequence[dict[str, Any]]) -> str:
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows([_cell(value) for value in row.values()] for row in rows)
     return text.getvalue()
@@ -81,7 +100,6 @@ def _cell(value: Any) -> str:
 
 
 FORMATS = {
-    # Without the byte order mark, Excel reads UTF-8 as a local code page.
-    "csv": Format("text/csv; charset=utf-8", f"\ufeff{','.join(COLUMNS)}\r\n", _as_csv),
+    "csv": Format("text/csv; charset=utf-8", csv_head(COLUMNS), as_csv),
     "jsonl": Format("application/jsonl", "", _as_json_lines),
 }

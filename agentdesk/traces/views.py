@@ -1,10 +1,8 @@
 """The pages for the audit search and its exports, the dashboard, and timelines."""
 
-from collections.abc import AsyncIterator, Iterator
 from http import HTTPStatus
 from uuid import UUID
 
-from asgiref.sync import sync_to_async
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -51,15 +49,8 @@ def download(request: HttpRequest, suffix: str) -> StreamingHttpResponse:
         raise InvalidInput(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
     filters = {name: value for name, value in form.cleaned_data.items() if value}
     audit.record("audit.exported", actor=user, payload={"format": suffix, "filters": filters})
-    chunks = _one_at_a_time(export.chunks(Search(**filters), user, format))
-    headers = {"Content-Disposition": f'attachment; filename="audit-{timezone.localdate()}.{suffix}"'}
-    return StreamingHttpResponse(chunks, content_type=format.content_type, headers=headers)
-
-
-async def _one_at_a_time(chunks: Iterator[str]) -> AsyncIterator[str]:
-    """Under ASGI, Django would gather a plain iterator in memory before sending any of it."""
-    while (chunk := await sync_to_async(lambda: next(chunks, None))()) is not None:
-        yield chunk
+    chunks = export.chunks(Search(**filters), user, format)
+    return export.download(chunks, format, filename=f"audit-{timezone.localdate()}.{suffix}")
 
 
 PERIODS = {"7": 7, "30": 30, "90": 90}

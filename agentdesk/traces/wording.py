@@ -57,7 +57,7 @@ _ICONS = {
     "run.handed_over": "headset",
     **dict.fromkeys(("rolled_back", "undo_asked", "undone"), "undo-2"),
     "user.signed_in": "log-in",
-    "audit.exported": "download",
+    "exported": "download",
     **dict.fromkeys(("succeeded", "finished"), "check"),
     **dict.fromkeys(("failed", "step_failed", "denied", "rejected"), "x"),
     **dict.fromkeys(("doubted", "flagged", "incident"), "triangle-alert"),

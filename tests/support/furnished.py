@@ -38,6 +38,8 @@ def furnish(desk):
         owner=desk.requester, channel="slack", name="mine", url=encryption.encrypt(desk.target.url), kinds=[]
     )
     return values | {
+        "access/kind": "tools",
+        "access/pk": desk.tool("set_status").pk,
         "admin/key": "tools",
         "admin/pk": desk.tool("set_status").pk,
         "channel": "slack",

@@ -8,6 +8,7 @@ from django import forms
 from django.http import QueryDict
 
 from agentdesk.admin.forms import fields
+from agentdesk.admin.impact import Impact
 from agentdesk.admin.marking import with_code
 from agentdesk.core.errors import Refusal
 from agentdesk.core.values import digest
@@ -53,6 +54,7 @@ class EntryForm(SpecForm):
         super().__init__(data, schema=schema, start=start, use_required_attribute=False)
         self.section, self.saved, self.parts = section, saved, parts
         self.seen, self.is_overtaken = digest(saved), False
+        self.unseen_impact: Impact | None = None
         for key in (key for part in parts for key in part.keys):
             if saved is None or key.path != section.identity:
                 self.add(key)

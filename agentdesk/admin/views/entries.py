@@ -1,7 +1,9 @@
 """Adding, editing, checking and deleting one entry of any section."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -10,7 +12,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
+from agentdesk.admin import impact
 from agentdesk.admin.forms.entry import EntryForm
+from agentdesk.admin.impact.views import PREVIEW, preview
 from agentdesk.admin.pages import all_pages, page_for
 from agentdesk.admin.pages.base import Page
 from agentdesk.core import audit
@@ -26,6 +30,7 @@ from approvals.policy.specs import RuleSpec
 from connectors.models import Connector
 
 _MOST_MERGES = 3
+_WITH_IMPACT = ("users", "tools", "agents", "playbooks", "rules", "limits")
 _EDITS_SHOWN = 5
 
 
@@ -53,6 +58,9 @@ def edit(request: HttpRequest, key: str, pk: int) -> HttpResponse:
 
 
 def _answer(request: HttpRequest, kind: Page, form: EntryForm, row: Any) -> HttpResponse:
+    if PREVIEW in request.POST:
+        is_ready = form.section.key in _WITH_IMPACT and form.is_valid()
+        return preview(request, lambda: _store(form, viewer(request), check=False)) if is_ready else HttpResponse()
     if request.headers.get("HX-Request") and form.is_bound:
         return _check(request, kind, form)
     section = kind.section
@@ -66,7 +74,7 @@ def _answer(request: HttpRequest, kind: Page, form: EntryForm, row: Any) -> Http
         if not User.objects.filter(pk=viewer(request).pk, is_superuser=True).exists():  # They gave it up just now.
             return redirect("/")
         return redirect(kind.url_of(section.find(name)))
-    context: dict[str, Any] = {"kind": kind, "form": form}
+    context: dict[str, Any] = {"kind": kind, "form": form, "has_impact": section.key in _WITH_IMPACT}
     if form.saved:
         context |= {
             "row": row,
@@ -76,7 +84,9 @@ def _answer(request: HttpRequest, kind: Page, form: EntryForm, row: Any) -> Http
             "history": _history(section, row),
             **kind.panel_context(row),
         }
-    return render(request, "admin/entry.html", context, status=400 if form.errors else 200)
+    return render(
+        request, "admin/entry.html", context, status=400 if form.errors else 409 if form.unseen_impact else 200
+    )
 
 
 def _check(request: HttpRequest, kind: Page, form: EntryForm) -> HttpResponse:
@@ -92,14 +102,21 @@ def _check(request: HttpRequest, kind: Page, form: EntryForm) -> HttpResponse:
 
 
 def save(request: HttpRequest, form: EntryForm, *, check: bool) -> Report | None:
-    section, actor = form.section, viewer(request)
+    """None if nothing was saved. Then the form has errors, or an `unseen_impact` that its page must show."""
+    actor = viewer(request)
     try:
-        if form.saved is None:
-            return editing.create_entry(section=section, entry=form.entry(), actor=actor, check=check)
-        return editing.update_entry(section=section, entry=form.entry(), seen=form.seen, actor=actor, check=check)
+        if not check and form.section.key in _WITH_IMPACT:
+            form.unseen_impact = impact.unseen(request, lambda: _store(form, actor, check=False))
+        return None if form.unseen_impact else _store(form, actor, check=check)
     except Refusal as refusal:
         form.blame(refusal)
         return None
+
+
+def _store(form: EntryForm, actor: User, *, check: bool) -> Report:
+    if form.saved is None:
+        return editing.create_entry(section=form.section, entry=form.entry(), actor=actor, check=check)
+    return editing.update_entry(section=form.section, entry=form.entry(), seen=form.seen, actor=actor, check=check)
 
 
 @admins_only
@@ -110,16 +127,23 @@ def delete(request: HttpRequest, key: str, pk: int) -> HttpResponse:
         raise NotFound("There is no such page.")
     section = kind.section
     name = section.name_of(get_object_or_404(kind.rows(), pk=pk))
-    if request.method == "GET":
-        context = {"kind": kind, "name": name, "removal": removal.preview(section=section, name=name)}
-        return render(request, "admin/delete.html", context)
+    remove = partial(removal.remove, section=section, name=name, actor=viewer(request))
     try:
-        removed = removal.remove(section=section, name=name, actor=viewer(request))
+        if request.method == "GET" or impact.unseen(request, remove):
+            return _ask_to_delete(request, kind, name, remove)
+        removed = remove()
     except Conflict as refusal:
         messages.error(request, str(refusal))
         return redirect(request.path)
     messages.success(request, " ".join([f"The {section.noun} {name} is deleted.", *removed.losses]))
     return redirect(kind.url)
+
+
+def _ask_to_delete(request: HttpRequest, kind: Page, name: str, remove: impact.Change) -> HttpResponse:
+    context = {"kind": kind, "name": name, "removal": removal.preview(section=kind.section, name=name)}
+    with suppress(Conflict):  # The page says what stands in its way.
+        context["impact"] = impact.foresee(remove, admin=viewer(request))
+    return render(request, "admin/delete.html", context, status=409 if request.method == "POST" else 200)
 
 
 @dataclass(frozen=True)

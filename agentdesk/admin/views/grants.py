@@ -1,12 +1,16 @@
 """The matrix of groups against tools."""
 
+from functools import partial
 from typing import Any
 
 from django.contrib.auth.models import Group
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
+from django_htmx.http import reswap, retarget
 
+from agentdesk.admin import impact
+from agentdesk.admin.impact.views import PREVIEW, preview
 from agentdesk.admin.views.listing import searched_page
 from agentdesk.core.errors import NotFound
 from agentdesk.core.pages import admins_only, viewer
@@ -36,9 +40,16 @@ def toggle(request: HttpRequest, tool_id: int, key: str, group_id: int) -> HttpR
     tool, group = get_object_or_404(Tool, pk=tool_id), get_object_or_404(Group, pk=group_id)
     is_on = "on" in request.POST
     section = all_sections()["tools"]
-    report = set_listed(
-        section=section, name=tool.name, key=key, item=group.name, is_listed=is_on, actor=viewer(request)
+    change = partial(
+        set_listed, section=section, name=tool.name, key=key, item=group.name, is_listed=is_on, actor=viewer(request)
     )
+    if PREVIEW in request.POST:
+        return preview(request, change, heading=f"If you {'tick' if is_on else 'clear'} this")
+    if found := impact.unseen(request, change):
+        question = f"Let {group.name} {'' if is_on else 'no longer '}{_VERBS[key]} {tool.shown_name}?"
+        response = render(request, "admin/impact/dialog.html", {"impact": found, "question": question})
+        return reswap(retarget(response, "body"), "beforeend")
+    report = change()
     said = f"Saved: {group.name} may {'now' if is_on else 'no longer'} {_VERBS[key]} {tool.name}."
     return render(request, "admin/grant_saved.html", {"warnings": report.warnings, "said": said})
 

@@ -12,10 +12,14 @@ from agentdesk.core.values import clean_text
 from agentdesk.workspace.entries import entry_of
 
 
-def searched_page(request: HttpRequest, rows: QuerySet[Any], columns: Sequence[str]) -> Page[Any]:
+def searched(request: HttpRequest, rows: QuerySet[Any], columns: Sequence[str]) -> QuerySet[Any]:
     for word in clean_text(request.GET.get("q", "")).split():
         rows = rows.filter(Q(*((f"{column}__icontains", word) for column in columns), _connector=Q.OR))
-    return Page(request, rows)
+    return rows
+
+
+def searched_page(request: HttpRequest, rows: QuerySet[Any], columns: Sequence[str]) -> Page[Any]:
+    return Page(request, searched(request, rows, columns))
 
 
 @admins_only

@@ -1,0 +1,1 @@
+"""The access review: who can do what, through which agent, and why."""

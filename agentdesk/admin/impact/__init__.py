@@ -1,0 +1,93 @@
+"""The impact of a change before it is saved: it is made, compared with what was there, and rolled back.
+
+A page calls `foresee`, or `unseen` as it saves, and includes `admin/impact/panel.html` with the result as `impact`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.http import HttpRequest
+
+from agentdesk.admin.access.holdings import Holdings
+from agentdesk.admin.impact import actions, people
+from agentdesk.admin.impact.actions import Fate
+from agentdesk.admin.impact.people import Reach, Shift
+from agentdesk.core import snapshot
+from agentdesk.core.models import User
+from agentdesk.core.pages import viewer
+from agentdesk.core.values import digest
+from agentdesk.workspace.consistency import lock_workspace
+from approvals.display.presentation import ActionView, Viewer
+
+SEEN = "impact"
+"""What a page that can show an impact posts: the `mark` of the one that it has shown, or nothing in it."""
+MOST_ACTIONS = 300
+
+Change = Callable[[], object]
+"""It runs inside a transaction, so it must make no network call."""
+
+
+@dataclass(frozen=True)
+class Impact:
+    gains: list[Shift]
+    losses: list[Shift]
+    reaches: list[Reach]
+    fates: dict[Fate, list[tuple[ActionView, str]]]
+    unexamined: int
+    """How many more waiting actions it concerns than were looked at."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.gains or self.reaches or self.is_serious)
+
+    @property
+    def is_serious(self) -> bool:
+        return bool(self.losses or self.fates or self.unexamined)
+
+    @property
+    def gainers(self) -> int:
+        return len({person.id for shift in self.gains for person in shift.people})
+
+    @property
+    def losers(self) -> int:
+        return len({person.id for shift in self.losses for person in shift.people})
+
+    @property
+    def mark(self) -> str:
+        """It names tools and not single actions, or on a busy day a new request would always come before the save."""
+        losses = [([person.id for person in shift.people], shift.rights) for shift in self.losses]
+        fates = sorted({(fate.value, view.action.tool_name) for fate, rows in self.fates.items() for view, _ in rows})
+        return digest([losses, fates])[:16]
+
+
+@transaction.atomic
+def foresee(change: Change, *, admin: User) -> Impact:
+    """Raises whatever the change refuses. Actions are shown under the rights that the admin has without it."""
+    lock_workspace()
+    before, waiting = Holdings(), actions.unsent()
+    with transaction.atomic():
+        change()
+        after = Holdings()
+        gains, losses = people.shifts(before, after)
+        shifted = {person.id for shift in (*gains, *losses) for person in shift.people}
+        concerned = actions.concerned(waiting, before, after, shifted)
+        then = actions.forecasts(concerned[:MOST_ACTIONS])
+        transaction.set_rollback(True)
+    fates: dict[Fate, list[tuple[ActionView, str]]] = {fate: [] for fate in Fate}
+    with snapshot.pinned(apart=True):
+        looking = Viewer(admin)
+        for pk, now in actions.forecasts(list(then)).items():
+            view = looking.view(now.action)
+            for fate, sentence in actions.fates(view, now, then[pk]) if now.action.status in actions.UNSENT else ():
+                fates[fate].append((view, sentence))
+    found = {fate: rows for fate, rows in fates.items() if rows}
+    return Impact(gains, losses, list(people.reaches(before, after)), found, len(concerned[MOST_ACTIONS:]))
+
+
+def unseen(request: HttpRequest, change: Change) -> Impact | None:
+    """The impact, if it is serious and the page has yet to show it. Then the change must not be saved."""
+    if SEEN not in request.POST:
+        return None
+    impact = foresee(change, admin=viewer(request))
+    return impact if impact.is_serious and impact.mark != request.POST[SEEN] else None
