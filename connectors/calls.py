@@ -16,6 +16,7 @@ from connectors import bulkhead, claims, credentials, health, shaping
 from connectors.drivers import driver_for
 from connectors.drivers.base import Inputs, Target, target_of
 from connectors.models import Tool
+from connectors.names import hashed
 from connectors.outcomes import CallFailed, Cause, Reply
 from connectors.specs.calls import PLACEHOLDER, Call, parse_call
 from connectors.specs.checking import risk_problem
@@ -132,6 +133,6 @@ def fingerprint(tool: Tool, *, user: User | None) -> dict[str, Any]:
     address, secrets = driver_for(connector.kind).identify(spec)
     return {
         "call": definition(tool),
-        "destination": {"connector": connector.name, "kind": connector.kind, "address": address},
+        "destination": {"connector": hashed(connector), "kind": connector.kind, "address": address},
         "credential": credentials.identity(connector, getattr(spec, "auth", None), secrets, user),
     }

@@ -9,6 +9,7 @@ from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import suggest
 from agentdesk.core.models import User
 from agentdesk.core.specs import Name, Names, Spec
+from agentdesk.core.twins import Twins
 from connectors.models import RecordType, Tool
 
 BUILT_IN = {
@@ -39,6 +40,8 @@ def save_record_type(*, spec: RecordTypeSpec, actor: User | None) -> RecordType:
     if spec.name in BUILT_IN:
         raise InvalidInput(f"{spec.name} is a built-in record type.", fields={"name": "It is built in."})
     known = RecordType.objects.filter(name=spec.name).first()
+    if known is None:
+        Twins("record type", BUILT_IN).add(spec.name)
     before = describe_record_type(known) if known else None
     row, _ = RecordType.objects.update_or_create(name=spec.name, defaults=spec.model_dump(exclude={"name"}))
     if (after := describe_record_type(row)) != before:

@@ -11,6 +11,7 @@ from django.utils import timezone
 from agentdesk.core import access, audit
 from agentdesk.core.errors import Conflict, InvalidInput, NotFound
 from agentdesk.core.models import User
+from agentdesk.core.twins import Twins
 from agentdesk.core.values import clean_text
 from retrieval.index import postings
 from retrieval.models import Collection
@@ -25,6 +26,8 @@ _PLAIN_FIELDS = {"title", "description", "language", "max_age", "pass_mark"}
 def save_collection(*, spec: CollectionSpec, actor: User | None, from_web: bool = False) -> Collection:
     """Create or update the collection of that name. What the spec does not state stays as it is."""
     collection, created = Collection.objects.select_for_update(no_key=True).get_or_create(name=spec.name)
+    if created:
+        Twins("collection", Collection.objects.exclude(pk=collection.pk).values_list("name", flat=True)).add(spec.name)
     before = None if created else describe_collection(collection)
     language, stated = collection.language, spec.model_fields_set
     for field in stated & _PLAIN_FIELDS:

@@ -1,6 +1,7 @@
 """Turns the provider's claims into a person, with their groups and attributes, at every sign-in."""
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from django.conf import settings
@@ -15,7 +16,10 @@ from agentdesk.core import audit
 from agentdesk.core.errors import Conflict, Forbidden
 from agentdesk.core.locks import lock
 from agentdesk.core.models import User
+from agentdesk.core.twins import Twins
 from agentdesk.core.values import clean
+
+logger = logging.getLogger(__name__)
 
 Claims = Mapping[str, Any]
 
@@ -76,7 +80,7 @@ def _new_person(claims: Claims) -> User:
     except ValidationError:
         raise Forbidden(f"“{name}” cannot be a username. An admin can set AGENTDESK_OIDC_USERNAME_CLAIM.") from None
     # People can often choose their name at the provider, so a matching name proves nothing.
-    if User.objects.filter(username__iexact=name).exists():
+    if Twins("user", User.objects.values_list("username", flat=True)).of(name):
         raise Conflict(f"Another account here is named {name}. An admin can link accounts by their verified email.")
     return User(username=name)
 
@@ -98,9 +102,20 @@ def _update(user: User, claims: Claims, theirs: set[str]) -> None:
     user.save()
     wanted = {ours for name, ours in settings.OIDC_GROUPS if name in theirs}
     user.groups.remove(*Group.objects.filter(name__in={ours for _, ours in settings.OIDC_GROUPS} - wanted))
-    user.groups.add(*(Group.objects.get_or_create(name=name)[0] for name in wanted))
+    user.groups.add(*_groups(wanted))
     if (after := _rights(user)) != before:
         audit.record("user.provisioned", actor=None, payload={"before": before, "after": after}, refs=[audit.ref(user)])
+
+
+def _groups(names: set[str]) -> Iterator[Group]:
+    """A name that only looks like that of a group here gives none of that group's rights, and makes no second one."""
+    for name in sorted(names):
+        if group := Group.objects.filter(name=name).first():
+            yield group
+        elif twin := Twins("group", Group.objects.values_list("name", flat=True)).of(name):
+            logger.error("AGENTDESK_OIDC_GROUPS names the group %r, but it is spelt %r here.", name, twin)
+        else:
+            yield Group.objects.create(name=name)
 
 
 def _rights(user: User) -> dict[str, Any]:

@@ -3,7 +3,7 @@ from django.urls import path
 from agentdesk.admin.access import views as access
 from agentdesk.admin.builder import views as builder
 from agentdesk.admin.impact.views import asks_first
-from agentdesk.admin.views import entries, file, grants, home, listing, models, people, stops, trial
+from agentdesk.admin.views import entries, file, grants, home, listing, models, people, renames, stops, trial
 
 app_name = "admin"
 urlpatterns = [
@@ -28,5 +28,6 @@ urlpatterns = [
     path("<slug:key>/", listing.listing, name="list"),
     path("<slug:key>/new/", entries.add, name="add"),
     path("<slug:key>/<int:pk>/", entries.edit, name="edit"),
+    path("<slug:key>/<int:pk>/rename/", renames.rename, name="rename"),
     path("<slug:key>/<int:pk>/delete/", entries.delete, name="delete"),
 ]

@@ -15,7 +15,7 @@ from agentdesk.core.values import canonical
 KEEP_STORED = "stored"
 UNSETTLED = "Someone changed the same thing after you opened this page. Choose which value to keep, and save again."
 
-_EDITS = "(saved|changed|created|indexed|promoted|demoted|_set|away|back|rotated|gone|accepted|deleted)$"
+_EDITS = "(saved|changed|renamed|created|indexed|promoted|demoted|_set|away|back|rotated|gone|accepted|deleted)$"
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from django.db import models
 
 from agentdesk.core.encryption import CiphertextField
 from approvals.models import Agent
-from connectors.models.titled import Titled
+from connectors.models.names import Titled
 
 
 class ModelConfig(Titled):

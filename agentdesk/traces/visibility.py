@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agentdesk.chat.models import Run
+from agentdesk.core import snapshot
 from agentdesk.core.models import AuditEvent, User
 from agentdesk.runs.derivation import Rights
 from agentdesk.runs.progress import WORDED_BY_A_PLANNER
@@ -14,6 +15,7 @@ from approvals.text import wording
 from approvals.text.basis import Basis
 from approvals.text.masking import scrub
 from approvals.text.origins import Source
+from connectors.names import name_today
 from retrieval import citations
 
 # What a planner may have worded, in the events of a run.
@@ -39,6 +41,7 @@ class Seen:
         return list(self.payload.get("passage_ids") or [])
 
 
+@snapshot.pinned()
 def seen_by(viewer: Viewer, events: Sequence[AuditEvent]) -> list[Seen]:
     """The caller decides which events they may see at all, and fetches them with their payloads."""
     actions = Action.objects.select_related("requester")
@@ -87,7 +90,7 @@ class _Setting:
 
     def basis_of(self, event: AuditEvent, whole: dict[str, Any]) -> Basis:
         if "basis" in whole:
-            return Basis.of(whole["basis"])
+            return Basis.of(whole["basis"]).today(event.at)
         if "origins" in whole:
             return Basis.joined(Basis.of(each["carries"].get("basis")) for each in self._origins(event, whole).values())
         run = self.runs.get(event.run_id) if event.kind in WORDED_BY_A_PLANNER else None
@@ -115,7 +118,7 @@ class _Setting:
         if view:
             return view.missing_grant
         would_show = self.viewer.user.may_audit and self._tool_read_by_another(event)
-        return wording.grant_to_audit(whole["tool"]) if would_show else ""
+        return wording.grant_to_audit(name_today("tool", whole["tool"], event.at)) if would_show else ""
 
     def _tool_read_by_another(self, event: AuditEvent) -> int | None:
         return _referred(event, "tool") if event.kind == "read" and event.actor_id != self.viewer.user.pk else None
@@ -143,12 +146,19 @@ class _Setting:
         run, found = self.runs.get(event.run_id), {}
         for name, origin in whole["origins"].items():
             is_worded = origin["source"] in (Source.DOCUMENT, Source.NONE) and " " in str(whole["arguments"][name])
-            found[name] = {"carries": {"basis": run.basis} if run and is_worded else {}, **origin}
+            found[name] = {"carries": {"basis": run.basis} if run and is_worded else {}}
+            if (mark := origin.get("carries")) is not None:
+                found[name]["carries"] = {
+                    part: Basis.of(mark.get(part)).today(event.at).stored() for part in ("basis", "quotes")
+                }
         return found
 
     def _has_lost(self, event: AuditEvent, whole: dict[str, Any]) -> bool:
         return "tool" in whole and not self.viewer.clearance.keeps(
-            self._asked(event, whole), whole["tool"], whole["arguments"], lambda: [whole["restricted"]["result"]]
+            self._asked(event, whole),
+            name_today("tool", whole["tool"], event.at),
+            whole["arguments"],
+            lambda: [whole["restricted"]["result"]],
         )
 
     def _allows(self, event: AuditEvent, whole: dict[str, Any]) -> bool:
@@ -162,7 +172,7 @@ class _Setting:
         return Action(
             requester=self.people[event.actor_id or 0],
             agent_id=_referred(event, "agent"),
-            agent_name=run.conversation.agent_name if run else whole.get("agent", ""),
+            agent_name=run.conversation.agent_name if run else name_today("agent", whole.get("agent", ""), event.at),
             channel=whole.get("channel", ""),
             subject=run.conversation.subject if run else None,
         )

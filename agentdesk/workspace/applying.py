@@ -13,11 +13,13 @@ from django.db import transaction
 from agentdesk.core import live, snapshot
 from agentdesk.core.errors import InvalidInput, Refusal
 from agentdesk.core.models import User
+from agentdesk.core.twins import Twins
 from agentdesk.workspace import entries, leftovers, pruning, reading
 from agentdesk.workspace.changes import Change, Report
 from agentdesk.workspace.consistency import lock_workspace, problems_around, problems_with
 from agentdesk.workspace.entries import Draft
 from agentdesk.workspace.problems import InvalidWorkspace, Path, Problem, problems_of, refuse
+from agentdesk.workspace.renaming.files import as_saved, rename_all
 from agentdesk.workspace.section import AnySection, Author
 from agentdesk.workspace.sections import all_sections
 from agentdesk.workspace.validation import unknown_key
@@ -93,7 +95,7 @@ def apply_data(
     """
     precondition()
     if from_web:
-        _check_addresses(_drafts(data))
+        _check_addresses(_drafts(as_saved(data)))
     return _apply(data, Author(actor, from_web), check, precondition, file, prune)
 
 
@@ -103,12 +105,14 @@ def _apply(
 ) -> Report:
     lock_workspace()
     precondition()
+    renames = rename_all(data, author)
     drafts, passed_over = [], []
     for draft in _drafts(data):
         if file is not None and draft.before is None and (why := draft.section.why_no_file_adds(draft.name)):
             passed_over.append(why)
         else:
             drafts.append(draft)
+    _refuse_twins([draft for draft in drafts if draft.before is None])
     reworked = [draft.name for draft in drafts if draft.is_reworked]
     old_problems = set(problems_around(reworked))
     changes = _save(drafts, author)
@@ -123,7 +127,7 @@ def _apply(
     if changes or removals:
         live.announce("inbox")  # Who reviews what may have changed.
     transaction.set_rollback(check)
-    return Report([*changes.values(), *removals], warnings, is_applied=not check)
+    return Report([*renames, *changes.values(), *removals], warnings, is_applied=not check)
 
 
 def _placed(problem: Problem, document: reading.Document) -> Problem:
@@ -170,6 +174,15 @@ def _section_drafts(section: AnySection, written: list[Any], problems: list[Prob
             if drafts.setdefault(draft.name, draft) is not draft:
                 raise refuse(f"An earlier {section.noun} in the file has this name too.", section.identity)
     return drafts.values()
+
+
+def _refuse_twins(new: list[Draft]) -> None:
+    problems: list[Problem] = []
+    known = {section: Twins(section.noun, section.names()) for section in {draft.section for draft in new}}
+    for draft in new:
+        with _collecting(problems, f"{draft.section.noun} {draft.name}", draft.origin):
+            known[draft.section].add(draft.name, field=draft.section.identity)
+    _raise_any(problems)
 
 
 def _check_addresses(drafts: list[Draft]) -> None:

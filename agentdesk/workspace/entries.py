@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from agentdesk.workspace import grants
 from agentdesk.workspace.changes import Change, Entry, same
 from agentdesk.workspace.consistency import unknown_references
-from agentdesk.workspace.problems import InvalidWorkspace, Path
-from agentdesk.workspace.section import AnySection, Author
+from agentdesk.workspace.problems import InvalidWorkspace, Path, refuse
+from agentdesk.workspace.section import RENAMED_FROM, AnySection, Author
 
 # No check depends on these, so a right can be taken away even from an entry that has something wrong with it.
 _WORDING = {"title", "description", "examples", "instructions"}
@@ -53,6 +53,9 @@ def entry_of(section: AnySection, row: Model) -> Entry:
 
 
 def draft(section: AnySection, given: Entry, origin: Path) -> Draft:
+    if not isinstance(given.get(RENAMED_FROM), str | None):
+        raise refuse("This must be one name: the one that it is saved under.", RENAMED_FROM)
+    given = {key: value for key, value in given.items() if key != RENAMED_FROM}
     name = given.get(section.identity)
     row = section.find(name.strip()) if isinstance(name, str) else None
     before = entry_of(section, row) if row else None

@@ -6,8 +6,11 @@ from typing import Any
 from pydantic import ConfigDict, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
+from agentdesk.workspace.section import RENAMED_FROM
 from agentdesk.workspace.sections import all_sections
 from connectors.schemas import alternatives
+
+_RENAMING = "Its old name. If an entry has that name, it is renamed, and all that refers to it follows."
 
 
 class _Plain(GenerateJsonSchema):
@@ -21,6 +24,8 @@ def workspace_schema() -> dict[str, Any]:
     schema = model.model_json_schema(schema_generator=_Plain)
     for key, section in all_sections().items():
         for entry in alternatives(schema, schema, (key, 0)):
+            if "properties" in entry and key != "users":
+                entry["properties"][RENAMED_FROM] = {"type": "string", "description": _RENAMING}
             _allow_partial(entry, section.identity)
     return {
         "$schema": _Plain.schema_dialect,

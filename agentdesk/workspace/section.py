@@ -20,6 +20,8 @@ from agentdesk.workspace.validation import validate
 Row = TypeVar("Row", bound=Model)
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
+RENAMED_FROM = "renamed_from"
+"""In a file's entry, the name that it is saved under. It is an instruction, and no part of the entry."""
 _MOST_SOUGHT = 100
 """With more names than this, to check an entry is cheaper than to search it for each."""
 

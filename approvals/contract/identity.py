@@ -13,6 +13,7 @@ from typing import Any
 from agentdesk.core.values import digest
 from approvals.contract.kinds import Kinds, kinds_of, noun, possible_kinds, stem
 from connectors.models import Tool
+from connectors.names import hashed, hashed_record_type
 
 _ID_FIELDS = ("id", "sysid", "uuid", "guid")
 _OTHER_IDS = re.compile(r".*(id|number|no|ref|reference|key|code|sku|email|username|login|slug|iban|path)")
@@ -64,7 +65,7 @@ def identify(tool: Tool, arguments: Mapping[str, Any], body: Any, unshaped: Any 
         for reply in (body,) if whole is shown else (unshaped, body):
             inner, guesses = _guess(reply, kinds, asked)
             fields, claims = fields if claims else inner, [*claims, *guesses]
-    spelling, own_tool = _spelling(fields, claims, kinds), f"tool {tool.name}"
+    spelling, own_tool = _spelling(fields, claims, kinds), f"tool {hashed(tool)}"
     if claims and (kinds.part or shown[0] != fields or not claims[0][0]):
         # What this tool returns under one id is one record, even where its kind cannot be told.
         claims.append((own_tool, "id", (shown[1] or claims)[0][2]))
@@ -75,14 +76,14 @@ def identify(tool: Tool, arguments: Mapping[str, Any], body: Any, unshaped: Any 
     if is_counted_within and kinds.is_open_ended and {kind for kind, _, _ in claims} <= {*kinds.own, "", own_tool}:
         claims += [(kind, *claim[1:]) for kind in sorted(possible_kinds(tool, kinds)) for claim in claims]
     keys = [
-        digest([tool.connector.name, *([value] if _says_its_kind(value) else [kind, sort, value])])
+        digest([hashed(tool.connector), *([value] if _says_its_kind(value) else [kind, sort, value])])
         for kind, sort, value in claims
         if kind or _says_its_kind(value)
     ]
     within = _within(tool, kinds, arguments, fields, claims) if is_counted_within else {}
     if is_counted_within and (traits := _traits(fields)):
         # Two replies with one id, the same fields and the same name are one record, whatever their paths call it.
-        keys.append(digest([tool.connector.name, claims[0][2], sorted(fields), traits]))
+        keys.append(digest([hashed(tool.connector), claims[0][2], sorted(fields), traits]))
     return Identity(tuple(dict.fromkeys(keys)), within, kinds.argument, _like(arguments.get(kinds.argument), spelling))
 
 
@@ -197,7 +198,7 @@ def _declared(fields: Fields) -> set[str]:
 def _within(
     tool: Tool, kinds: Kinds, arguments: Mapping[str, Any], fields: Fields, claims: list[Claim]
 ) -> dict[str, list[str]]:
-    found = {"": [tool.record_type]} if tool.record_type else {}
+    found = {"": [hashed_record_type(tool)]} if tool.record_type else {}
     if kinds.area:
         # Two areas may show one record, which then has a trait or a second id in common.
         signs = [*_traits(fields).values(), *(value for _, _, value in claims if value != claims[0][2])]

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from connectors.models import Risk, Tool
+from connectors.names import hashed, hashed_record_type
 from connectors.specs.calls import PLACEHOLDER
 
 _WORD = re.compile(r"[A-Z]+\d*(?![^\W\d_A-Z])|[^\W_][^\W_A-Z]*")
@@ -62,13 +63,13 @@ def kinds_of(tool: Tool, arguments: Mapping[str, Any]) -> Kinds:
         place, part, tail_is_view = tail or _source(tool), "", False
         argument = _naming(required or [name for name in arguments if name not in in_path], _last_noun(place)[0])
 
-    named = [_last_noun(place), *([] if part else [_noun(tool.name, tool.connector.name)])]
+    named = [_last_noun(place), *([] if part else [_noun(hashed(tool), hashed(tool.connector))])]
     views = {kind for kind, is_view in named if is_view or part or tail_is_view}
     own = {kind for kind, _ in named} - views
     if not named[0][0] and not tail_is_view:
         own.add(stem(_last_word(place)) if _VIEW.fullmatch(_last_word(place)) else "")  # As in `/balances/{id}`.
     if tool.record_type:
-        own.add(noun(tool.record_type))
+        own.add(noun(hashed_record_type(tool)))
     owners = views | ({noun(argument)} - _VAGUE)
     others = [*in_path, *(name for name in required if _CONTAINER.fullmatch(_last_word(name)))]
     containers = tuple(name for name in others if name != argument)

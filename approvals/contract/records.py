@@ -12,6 +12,8 @@ from approvals.contract.facts import Facts, expand, states_used
 from approvals.contract.identity import AREA, Identity, identify, is_like
 from approvals.contract.spec import StateRead
 from approvals.models import Action
+from connectors.models import Tool
+from connectors.names import hashed, hashed_name
 
 
 @dataclass(frozen=True)
@@ -63,14 +65,14 @@ def of_call(facts: Facts, found: Mapping[str, list[Identity]]) -> Records:
     return Records(asked, keys, tuple(main), spellings, tuple(key for key in keys if key in about), places)
 
 
-def intent(tool_name: str, arguments: Mapping[str, Any], records: Records) -> str:
+def intent(tool_hashed_as: str, arguments: Mapping[str, Any], records: Records) -> str:
     """The same for two requests that differ only in how they spell a record."""
-    return digest([tool_name, {**arguments, **(records.spellings or {})}])
+    return digest([tool_hashed_as, {**arguments, **(records.spellings or {})}])
 
 
 def respellings(records: Records, arguments: Mapping[str, Any], earlier: Action) -> dict[str, Any]:
     """The earlier call's names for this call's records, if it was about the same ones."""
-    if intent(earlier.tool_name, earlier.arguments, records) != earlier.intent:
+    if intent(hashed_name(Tool, earlier.tool_name), earlier.arguments, records) != earlier.intent:
         return {}
     found = {}
     for name, spelt in (records.spellings or {}).items():
@@ -84,7 +86,7 @@ def respellings(records: Records, arguments: Mapping[str, Any], earlier: Action)
 def _address(facts: Facts) -> str:
     if facts.contract.record:
         return digest(["shared", facts.evaluate(facts.contract.record)])
-    return digest([facts.tool.connector.name, facts.tool.name, facts.over().variables["args"]])
+    return digest([hashed(facts.tool.connector), hashed(facts.tool), facts.over().variables["args"]])
 
 
 def _shared(facts: Facts, spellings: Mapping[str, Any]) -> tuple[str, ...]:

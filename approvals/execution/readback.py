@@ -21,6 +21,7 @@ from approvals.text.sentences import Denial
 from connectors import calls, claims
 from connectors.finding import tools_named
 from connectors.models import Tool
+from connectors.names import hashed
 
 _REMOVAL = re.compile(r"delet|remov|discard|purg|eras|trash|destroy|archiv|cancel|revok", re.IGNORECASE)
 _REMOVED = re.compile(rf"\w*({_REMOVAL.pattern}|inactive|deactivat|disabl|clos|void|terminat|retir)\w*", re.IGNORECASE)
@@ -154,7 +155,7 @@ def removes(tool: Tool, changes: Mapping[str, Any]) -> bool:
     if calls.deletes(tool) or any("." not in path and change["after"] is None for path, change in changes.items()):
         return True
     marks = [path if change["after"] is True else str(change["after"]) for path, change in changes.items()]
-    return any(map(_REMOVAL.search, [tool.name, *(mark for mark in marks if " " not in mark)]))
+    return any(map(_REMOVAL.search, [hashed(tool), *(mark for mark in marks if " " not in mark)]))
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ def reader_for(action: Action) -> Reader:
 
 
 def require_same_call(action: Action, tool: Tool) -> None:
-    if digests.digest_of(action) != action.digest:
+    if digests.digest_of(action) != action.digest or rights.names_another(action):
         raise drift.Stale(["The stored action no longer matches its digest."])
     require_same_tool(action, tool)
     reading.bind(tool, setting_of(action, timezone.now()), action.real_arguments())
@@ -155,7 +155,8 @@ def send_back(action: Action, findings: Findings, needs: NeedsReview) -> None:
 def _settings(action: Action) -> tuple[str, ...]:
     """What the floors and the rules go by, and the digest does not cover."""
     assert action.agent is not None and action.tool is not None
-    return action.agent.stage, action.tool.stage, action.tool.risk, action.tool.record_type
+    agent, tool = action.agent, action.tool
+    return agent.name, agent.stage, tool.name, tool.stage, tool.risk, tool.record_type
 
 
 def _is_confirmed(action: Action) -> bool:

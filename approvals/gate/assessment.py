@@ -31,6 +31,7 @@ from approvals.text.origins import Origin, Source
 from approvals.text.sentences import Denial, Sentence
 from connectors import amounts, credentials
 from connectors import arguments as tool_arguments
+from connectors.names import hashed
 
 
 @dataclass
@@ -157,7 +158,7 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot, around: Sur
     action.records = list(dict.fromkeys([*found.held, *(proposal.undoes.records if proposal.undoes else [])]))
     action.main_records = [record.stored() for record in found.main]
     action.own_records, action.record_places = list(found.own), dict(found.places)
-    action.intent = records.intent(tool.name, action.arguments, found)
+    action.intent = records.intent(hashed(tool), action.arguments, found)
     action.watched, action.changes = scrub(facts.watched(), secrets), scrub(facts.changes(), secrets)
     action.checks = [check.that for check in contract.requires]
     if contract.summary:
@@ -206,7 +207,7 @@ def _set_arguments(
     action.arguments = {**arguments, **dict.fromkeys(secrets, MASK)}
     action.secret_arguments = encrypt(secrets) if secrets else ""
     action.request_text = scrub(clean_text(proposal.request_text), secrets)
-    action.intent = digest([tool.name, action.arguments])
+    action.intent = digest([hashed(tool), action.arguments])
     unbound = {name: value for name, value in action.arguments.items() if name not in contract_of(tool).bind}
     action.summary = Sentence(wording.default_summary(tool.name, unbound, amounts.schema_of(tool), state)).stored()
     if traced:

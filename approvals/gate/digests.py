@@ -15,11 +15,12 @@ from agentdesk.core.values import canonical, digest
 from approvals.contract.facts import Facts, facts_of
 from approvals.contract.reading import Snapshot
 from approvals.contract.spec import contract_of
-from approvals.models import Action
+from approvals.models import Action, Agent
 from approvals.text.sentences import Denial, Sentence
 from connectors import calls
 from connectors.arguments import check_amounts
 from connectors.models import Tool
+from connectors.names import hashed_name
 
 CHANGED = {
     "call": "The tool's definition was changed after this was proposed.",
@@ -45,11 +46,26 @@ def prepare(action: Action, facts: Facts, versions: Mapping[str, str]) -> dict[s
 
 def tool_parts(tool: Tool, user: User) -> dict[str, str]:
     found = calls.fingerprint(tool, user=user)
-    return {**_own_parts(tool), "destination": digest(found["destination"]), "credential": digest(found["credential"])}
+    return {**own_parts(tool), "destination": digest(found["destination"]), "credential": digest(found["credential"])}
 
 
 @snapshot.derived
-def _own_parts(tool: Tool) -> dict[str, str]:
+def own_parts(tool: Tool) -> dict[str, str]:
+    """What a rename rewrote stands for what it was. Any other text is new, even the one from before the rename."""
+    return {
+        part: known.get(value, digest([value, known])) if (known := tool.renamed_parts.get(part)) else value
+        for part, value in _as_written(tool).items()
+    }
+
+
+def keep_parts(tool: Tool, before: Mapping[str, str]) -> None:
+    """Call it once a rename has rewritten the tool, with the `own_parts` that it had."""
+    now, written = own_parts(tool), _as_written(tool)
+    moved = {part: {written[part]: value} for part, value in before.items() if now[part] != value}
+    Tool.objects.filter(pk=tool.pk).update(renamed_parts={**tool.renamed_parts, **moved})
+
+
+def _as_written(tool: Tool) -> dict[str, str]:
     call = digest([calls.definition(tool), tool.parameters, tool.writes])
     return {"call": call, "contract": digest(contract_of(tool).binding())}
 
@@ -64,7 +80,8 @@ def request_parts(action: Action, tool: Tool, base: Scope, snapshot: Snapshot) -
     facts = facts_of(action, tool, base.plus(now=action.created_at)).learn(snapshot.state)
     request = prepare(action, facts, {name: version and '"pinned"' for name, version in snapshot.versions.items()})
     keyed = hmac.new(settings.AUDIT_KEY.encode(), canonical(request).encode(), "sha256")  # It may hold a short secret.
-    return {"lookups": digest([snapshot.lookups, snapshot.records.asked]), "request": keyed.hexdigest()}
+    lookups = [{**each, "tool": hashed_name(Tool, each["tool"])} for each in snapshot.lookups]
+    return {"lookups": digest([lookups, snapshot.records.asked]), "request": keyed.hexdigest()}
 
 
 def changed(action: Action, parts: Mapping[str, str]) -> list[str]:
@@ -72,5 +89,5 @@ def changed(action: Action, parts: Mapping[str, str]) -> list[str]:
 
 
 def digest_of(action: Action) -> str:
-    who = [action.pk, action.requester_id, action.agent_name, action.tool_name]
+    who = [action.pk, action.requester_id, hashed_name(Agent, action.agent_name), hashed_name(Tool, action.tool_name)]
     return digest([*who, action.arguments, action.secret_arguments, action.passage_ids, action.binding])

@@ -1,7 +1,7 @@
 from django.db import models
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
-from connectors.models.titled import Titled
+from connectors.models.names import Hashed, Titled
 
 
 class Stage(models.TextChoices):
@@ -14,7 +14,7 @@ class Stage(models.TextChoices):
     AUTONOMOUS = "autonomous"
 
 
-class Agent(Titled):
+class Agent(Titled, Hashed):
     description = models.TextField(blank=True)
     instructions = models.TextField(blank=True)
     model_name = models.CharField(max_length=150, blank=True, help_text="Empty for the guided planner.")

@@ -21,10 +21,12 @@ from agentdesk.core.specs import duration
 from agentdesk.core.values import digest
 from approvals.contract.facts import describe
 from approvals.contract.identity import Identity
-from approvals.models import Action, Effect, Limit, Reservation
+from approvals.models import Action, Agent, Effect, Limit, Reservation
 from approvals.policy.rules import Floor
 from approvals.policy.specs import LimitSpec
 from approvals.text.sentences import Denial
+from connectors.models import Tool
+from connectors.names import hashed_name
 
 
 @dataclass(frozen=True)
@@ -156,7 +158,8 @@ def _counted_by(spec: LimitSpec, records: Sequence[Identity]) -> Sequence[Identi
 
 def _buckets_of(limit_id: int, spec: LimitSpec, action: Action, record: Identity) -> list[str]:
     """The names of one total. It has one for each of the record's keys."""
-    owners = {"user": action.requester_id, "agent": action.agent_name, "tool": action.tool_name}
+    agent, tool = hashed_name(Agent, action.agent_name), hashed_name(Tool, action.tool_name)
+    owners = {"user": action.requester_id, "agent": agent, "tool": tool}
     return [
         digest([limit_id, {per: {**owners, "record": key}[per] for per in spec.per}]) for key in record.keys or [""]
     ]

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from agentdesk.core import timeouts
+from agentdesk.core import snapshot, timeouts
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import AuditEvent, User
 from agentdesk.core.specs import duration
@@ -24,6 +24,7 @@ from approvals.policy import limits, past_calls, remembering
 from approvals.policy.rules import restored
 from approvals.policy.specs import LimitSpec
 from connectors.models import Risk, Tool
+from connectors.names import name_today
 
 BATCH = 1000
 _LONGEST_GATE = timedelta(minutes=10)
@@ -96,6 +97,7 @@ def _calls(spec: LimitSpec, since: datetime, *, open_since: datetime | None = No
     return chain(_reads(spec, since), _actions(spec, since, open_since))
 
 
+@snapshot.pinned()
 def _count(limit: Limit, spec: LimitSpec, calls: Iterable[_Call], known: Mapping[Any, Decimal | None]) -> None:
     tools = {tool.name: tool for tool in Tool.objects.select_related("connector")}
     people = _People()
@@ -152,7 +154,7 @@ def _reads(spec: LimitSpec, since: datetime) -> Iterator[_Call]:
                 requester_id=event.actor_id,
                 tool_name=tool.name,
                 risk=Risk.READ,
-                agent_name=said.get("agent", ""),
+                agent_name=name_today("agent", said.get("agent", ""), event.at),
                 channel=said.get("channel", ""),
                 outside_agent=said.get("outside_agent", False),
                 created_at=event.at,

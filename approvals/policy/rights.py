@@ -96,3 +96,10 @@ def _missing_right(user: User, agent: Agent | None, tool: Tool | None) -> str:
     if tool.pk not in access.held_ids(user.pk, "use_tool", Tool):
         return f"{user.username} may not use the tool {tool.name}. An admin can grant it."
     return ""
+
+
+@snapshot.pinned()
+def names_another(action: Action) -> bool:
+    """Whether its agent or its tool was renamed while it was on its way, so that the rules would miss it."""
+    agent, tool = agent_by_id(action.agent_id), tool_by_id(action.tool_id) if action.tool_id else None
+    return bool((agent and agent.name != action.agent_name) or (tool and tool.name != action.tool_name))

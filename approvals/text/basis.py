@@ -1,11 +1,13 @@
 """What a piece of text was made from. Whatever is derived from it carries the same, so that rights can follow it."""
 
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from datetime import datetime
 from typing import Any
 
 from agentdesk.core.values import canonical
+from connectors.names import name_today
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,11 @@ class Basis:
     def stored(self) -> dict[str, list[Any]]:
         return {name: sorted(values) for name, values in vars(self).items() if values}
 
+    def today(self, written_at: datetime) -> "Basis":
+        """For one in the audit record, whose tools may have been renamed since."""
+        reads = (with_tool(key, lambda name: name_today("tool", name, written_at)) for key in self.reads)
+        return replace(self, reads=frozenset(reads))
+
     def covers(self, other: "Basis") -> bool:
         return all(values <= getattr(self, name) for name, values in vars(other).items())
 
@@ -50,3 +57,8 @@ def read_key(tool_name: str, arguments: Mapping[str, Any] | None, channel: str) 
 def read_of(key: str) -> tuple[str, dict[str, Any] | None, str]:
     tool_name, arguments, channel = json.loads(key)
     return tool_name, arguments, channel
+
+
+def with_tool(key: str, renamed: Callable[[str], str]) -> str:
+    tool_name, arguments, channel = read_of(key)
+    return key if renamed(tool_name) == tool_name else read_key(renamed(tool_name), arguments, channel)

@@ -11,6 +11,7 @@ from agentdesk.core.errors import InvalidInput, Unavailable
 from agentdesk.core.expressions import suggest
 from agentdesk.core.locks import lock
 from agentdesk.core.models import User
+from agentdesk.core.twins import folded
 from connectors import credentials, functions, outbound, upstream
 from connectors.drivers.base import Target, target_of
 from connectors.drivers.http.sending import exchange
@@ -112,7 +113,7 @@ def import_tools(*, connector: Connector, chosen: Collection[str], actor: User |
     wanted = [_find(offers, name) for name in chosen]
     wanted += [offers[offer.suggestion["read"]] for offer in wanted if "read" in offer.suggestion]
     have = imported_tools(connector)
-    taken = set(Tool.objects.values_list("name", flat=True))
+    taken = set(map(folded, Tool.objects.values_list("name", flat=True)))
     made = []
     for offer in {offer.id: offer for offer in wanted if offer.id not in have}.values():
         name = tool_name(f"{prefix} {offer.name}")

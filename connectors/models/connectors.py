@@ -4,7 +4,7 @@ from django.db import models
 
 from agentdesk.core.encryption import CiphertextField
 from connectors.models.fields import OrderedJSONField
-from connectors.models.titled import Titled
+from connectors.models.names import Hashed, Titled
 
 
 class Kind(models.TextChoices):
@@ -21,7 +21,7 @@ class Health(models.TextChoices):
     FAILING = "failing", "Failing"
 
 
-class Connector(Titled):
+class Connector(Titled, Hashed):
     kind = models.CharField(max_length=10, choices=Kind.choices, default=Kind.HTTP)
     settings = OrderedJSONField(default=dict, blank=True, help_text="The rest of its spec, with no secret in it.")
     timeout_seconds = models.FloatField(default=10)

@@ -5,7 +5,7 @@ from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from connectors.models.connectors import Connector
 from connectors.models.fields import OrderedJSONField
-from connectors.models.titled import Titled
+from connectors.models.names import Hashed, Titled
 
 
 class Risk(models.TextChoices):
@@ -14,7 +14,7 @@ class Risk(models.TextChoices):
     HIGH_STAKES = "high_stakes", "High stakes"
 
 
-class Tool(Titled):
+class Tool(Titled, Hashed):
     connector = models.ForeignKey(Connector, models.PROTECT, related_name="tools")
     description = models.TextField(blank=True)
     examples = models.JSONField(default=list, blank=True)
@@ -26,6 +26,13 @@ class Tool(Titled):
     enabled = models.BooleanField(default=True)
     stage = models.CharField(max_length=20, blank=True)
     record_type = models.CharField(max_length=150, blank=True)
+    record_type_hashed_as = models.TextField(blank=True, default="", db_default="", help_text="Copied from the type.")
+    renamed_parts = models.JSONField(
+        default=dict,
+        db_default={},
+        blank=True,
+        help_text="By part of the digest: its hash, to the one before.",
+    )
     upstream = OrderedJSONField(default=dict, blank=True, help_text="The target's own definition, as last accepted.")
     held = OrderedJSONField(default=dict, blank=True, help_text="A newer definition that waits for an admin.")
     suggested_contract = OrderedJSONField(default=dict, blank=True)
@@ -56,10 +63,9 @@ class ToolGroupGrant(GroupObjectPermissionBase):
     content_object = models.ForeignKey(Tool, models.CASCADE)
 
 
-class RecordType(models.Model):
+class RecordType(Hashed):
     """A kind of record that the workspace defines, beside the built-in ticket, contact and file."""
 
-    name = models.CharField(max_length=150, unique=True)
     description = models.TextField(blank=True)
     fields = models.JSONField(default=list)
 

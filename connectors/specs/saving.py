@@ -13,6 +13,7 @@ from agentdesk.core.audit import events
 from agentdesk.core.encryption import decrypt, encrypt
 from agentdesk.core.errors import Conflict, InvalidInput
 from agentdesk.core.models import User
+from agentdesk.core.twins import Twins
 from connectors.models import Connector, Health
 from connectors.outbound.addresses import check_host, check_url, origin, parse_url, same_origin
 from connectors.specs.kinds import AnyConnector, BaseConnector, EmailConnector, parse_connector
@@ -71,6 +72,8 @@ def check_addresses(spec: AnyConnector) -> None:
 def store_connector(*, spec: AnyConnector, actor: User | None, from_web: bool) -> Connector:
     """Create or update the connector of that name. Every call checks the address again, whatever was stored."""
     known = Connector.objects.select_for_update(no_key=True).filter(name=spec.name).first()
+    if known is None:
+        Twins("connector", Connector.objects.values_list("name", flat=True)).add(spec.name)
     if known and not differs(known, spec):
         return known
     saved = _secrets(known)

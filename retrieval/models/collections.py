@@ -11,7 +11,7 @@ from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 from agentdesk.core import leases
 from agentdesk.core.encryption import CiphertextField
 from agentdesk.core.specs import duration
-from connectors.models.titled import Titled
+from connectors.models.names import Titled
 
 
 class Collection(Titled):

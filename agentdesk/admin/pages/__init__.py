@@ -12,12 +12,14 @@ class _Collections(Elsewhere):
     icon = "library"
     intro = "Documents that agents answer from, and who may read them."
     view_name = "retrieval:home"
+    row_view_name = "retrieval:collection-settings"
 
 
 class _Connectors(Elsewhere):
     icon = "plug"
     intro = "The systems that tools call, and their credentials."
     view_name = "connectors:list"
+    row_view_name = "connectors:detail"
 
 
 _PAGES: dict[str, type[Page]] = {

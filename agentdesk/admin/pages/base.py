@@ -36,7 +36,6 @@ class Page:
     """One that works on what is typed, so a new entry has it too."""
     left_out: ClassVar[Sequence[str]] = ()
     checks_as_typed: ClassVar[bool] = False
-    may_delete: ClassVar[bool] = True
 
     def __init__(self, section: AnySection) -> None:
         self.section = section
@@ -91,10 +90,14 @@ class Elsewhere(Page):
     """A section whose package has pages of its own."""
 
     view_name: ClassVar[str]
+    row_view_name: ClassVar[str]
 
     @property
     def url(self) -> str:
         return reverse(self.view_name)
+
+    def url_of(self, row: Any) -> str:
+        return reverse(self.row_view_name, args=[row.pk])
 
 
 def listed(names: Sequence[str] | None, *, empty: str = "Nobody", most: int = 4) -> str:

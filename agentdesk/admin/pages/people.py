@@ -29,7 +29,6 @@ class Users(Page):
     searched = ("email", "first_name", "last_name")
     panel = "admin/panels/user.html"
     left_out = ("password",)
-    may_delete = False
 
     def cells(self, row: User, entry: Entry) -> list[str]:
         return [row.get_full_name(), row.email, listed(entry.get("groups"), empty="None")]

@@ -7,7 +7,7 @@ from agentdesk.core.encryption import CiphertextField
 from agentdesk.core.models import User
 from approvals.models import Agent
 from connectors.models.fields import OrderedJSONField
-from connectors.models.titled import Titled
+from connectors.models.names import Titled
 
 
 class Playbook(Titled):

@@ -19,7 +19,7 @@ from agentdesk.workspace.validation import unknown_key, validate
 from approvals.contract import checks
 from approvals.contract.spec import Contract, Strings
 from connectors.arguments import check_schema
-from connectors.models import Connector, Tool
+from connectors.models import Connector, RecordType, Tool
 from connectors.records import check_record_type
 from connectors.replies import check_shape
 from connectors.specs import call_warnings, check_call
@@ -103,6 +103,7 @@ class Tools(Section[Tool, ToolSpec]):
         with inside("call"):
             validate(CALL_SPECS[connector.kind], spec.call)
             call = check_call(connector.kind, spec.call, spec.parameters, risk=spec.risk)
+        own_type = RecordType.objects.filter(name=spec.record_type).first() if spec.record_type else None
         columns = {
             **{
                 key: getattr(spec, key) for key in ("title", "description", "examples", "risk", "parameters", "enabled")
@@ -113,6 +114,7 @@ class Tools(Section[Tool, ToolSpec]):
             "contract": spec.contract(),
             "stage": spec.stage or "",
             "record_type": spec.record_type or "",
+            "record_type_hashed_as": own_type.hashed_as if own_type else "",
         }
         return Tool.objects.update_or_create(name=spec.name, defaults=columns)[0]
 

@@ -132,8 +132,6 @@ def _new(username: str) -> User:
         raise refuse(
             f"Nobody could sign in under this spelling. Write {User.normalize_username(username)}.", "username"
         )
-    if twin := User.objects.filter(username__iexact=username).first():
-        raise refuse(f"There is a user {twin.username} already, which differs only in letter case.", "username")
     user = User(username=username)
     user.set_unusable_password()
     return user

@@ -27,6 +27,7 @@ from approvals.text.basis import Basis, read_key
 from approvals.text.masking import leaves
 from connectors.finding import tool_named
 from connectors.models import Connector, Tool
+from connectors.names import name_today
 from retrieval.handing import HANDED_OUT
 from retrieval.models import Passage
 
@@ -183,8 +184,9 @@ def lately_to(user: User) -> list[Given]:
         if event.kind != "read":
             passage_ids.update(note["passage_ids"])
         elif note["status"] == Status.SUCCEEDED:
-            basis = Basis(reads=frozenset([read_key(note["tool"], note["arguments"], note["channel"])]))
-            given.append(Given(note["restricted"]["result"], basis, note["tool"], note["arguments"]))
+            tool_name = name_today("tool", note["tool"], event.at)
+            basis = Basis(reads=frozenset([read_key(tool_name, note["arguments"], note["channel"])]))
+            given.append(Given(note["restricted"]["result"], basis, tool_name, note["arguments"]))
     actions = Action.objects.filter(requester=user, created_at__gt=since, status=Status.SUCCEEDED)
     for action in actions.only("result", "tool_name", "arguments").order_by("-created_at")[:_MOST]:
         given.append(Given(action.result, Basis(results=frozenset([action.key])), action.tool_name, action.arguments))
