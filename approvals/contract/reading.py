@@ -24,6 +24,7 @@ from connectors import arguments as tool_arguments
 from connectors import calls
 from connectors.finding import tool_named
 from connectors.models import Tool
+from connectors.names import hashed_name
 from connectors.outcomes import CallFailed, Cause, Reply
 
 MOST_REPEATS = 100
@@ -68,6 +69,8 @@ class Snapshot:
     lookups: list[dict[str, Any]] = field(default_factory=list)
     identities: dict[str, list[Identity]] = field(default_factory=dict)
     records: Records = field(default_factory=Records)
+    hashed_tools: dict[str, str] = field(default_factory=dict)
+    """By name, what the digest knows each tool of the lookups by."""
 
     def add(self, lookup: dict[str, Any], found: list[Record]) -> None:
         self.lookups.append(lookup)
@@ -110,6 +113,7 @@ class Reader:
         waiting = _checks(facts)
         for name, read in facts.contract.state.items():
             waiting = _test_ready(facts, waiting)
+            snapshot.hashed_tools[read.tool] = hashed_name(Tool, read.tool)
             try:
                 self.read_state(facts, name, read, snapshot)
             except (Denial, ExpressionError):

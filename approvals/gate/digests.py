@@ -80,7 +80,7 @@ def request_parts(action: Action, tool: Tool, base: Scope, snapshot: Snapshot) -
     facts = facts_of(action, tool, base.plus(now=action.created_at)).learn(snapshot.state)
     request = prepare(action, facts, {name: version and '"pinned"' for name, version in snapshot.versions.items()})
     keyed = hmac.new(settings.AUDIT_KEY.encode(), canonical(request).encode(), "sha256")  # It may hold a short secret.
-    lookups = [{**each, "tool": hashed_name(Tool, each["tool"])} for each in snapshot.lookups]
+    lookups = [{**each, "tool": snapshot.hashed_tools[each["tool"]]} for each in snapshot.lookups]
     return {"lookups": digest([lookups, snapshot.records.asked]), "request": keyed.hexdigest()}
 
 
