@@ -10,7 +10,7 @@ from django.utils.text import capfirst
 from agentdesk.core.errors import Refusal
 from agentdesk.core.models import User
 from agentdesk.core.values import digest
-from approvals.console import claims, policy, precedents
+from approvals.console import claims, counted, policy, precedents
 from approvals.console.rows import NEVER_LISTED
 from approvals.display.cards import Card, compared
 from approvals.display.presentation import ActionView, Argument
@@ -82,6 +82,10 @@ class ActionDetails:
     @property
     def precedents(self) -> precedents.Precedents | None:
         return precedents.like(self.view) if self.view.may_review else None
+
+    @property
+    def counted(self) -> list[counted.Counted]:
+        return counted.of(self.view)
 
     @property
     def records(self) -> list[Card]:

@@ -9,6 +9,7 @@ from typing import Any
 from agentdesk.core import snapshot
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError, Scope
+from agentdesk.core.expressions.history_calls import Question
 from agentdesk.core.models import User
 from approvals import gate
 from approvals.contract import records, screening
@@ -17,10 +18,11 @@ from approvals.contract.reading import Missing, Reader, Record, Snapshot, state_
 from approvals.contract.spec import Evidence, StateRead
 from approvals.gate import admission
 from approvals.gate.assessment import assess
+from approvals.gate.earlier import Earlier
 from approvals.gate.proposals import Proposal
 from approvals.gate.surroundings import Surroundings
 from approvals.models import Action, GatePass, Status
-from approvals.policy import limits
+from approvals.policy import history, limits
 from approvals.text.sentences import Denial
 from connectors.models import Connector, Tool
 from connectors.outcomes import CallFailed, Cause, Reply
@@ -44,7 +46,8 @@ class Given(Surroundings):
     result: Any = NOT_GIVEN
     """The reply to a read. Without it, an allowed read stays `approved`."""
     now: datetime | None = None
-    earlier: Sequence[Action] = ()
+    earlier: Sequence[Earlier] = ()
+    """All that rules which remember find. The actions on record do not count."""
     policy_found: bool | None = None
     """Whether the declared evidence is found. None searches for it."""
     policy_strength: float | None = None
@@ -59,6 +62,10 @@ class Given(Surroundings):
 
     def reader(self, user: User, base: Scope) -> Reader:
         return _GivenReader(user, base, self)
+
+    def answers(self, asked: list[Question], action: Action, now: datetime) -> history.Answers:
+        counts = {question: sum(each.times for each in self.earlier if each.counts_for(question)) for question in asked}
+        return {question.key: {"count": count, "stopped": False, "actions": []} for question, count in counts.items()}
 
     def attach_evidence(self, action: Action, wanted: Evidence) -> None:
         if self.policy_found is None:
@@ -89,7 +96,7 @@ def rehearse(
     *,
     state: Mapping[str, Any],
     now: datetime | None = None,
-    earlier: Sequence[Action] = (),
+    earlier: Sequence[Earlier] = (),
     screened: Collection[str] = (),
 ) -> Action:
     """An unsaved action. Raises InvalidInput for invalid arguments, and for state that is needed and not given."""

@@ -5,15 +5,16 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
+from django.db import connection
+
 from agentdesk.core.expressions.history_calls import ENOUGH, Question
 from agentdesk.core.locks import lock
-from agentdesk.core.rows import query
 from agentdesk.core.specs import duration
 from approvals.models import Action
 from approvals.models.actions import OPEN, UNSENT
 
 Answers = dict[str, dict[str, Any]]
-"""By a question's key: its `count`, and the ids of up to ENOUGH of those `actions`."""
+"""By a question's key: its `count`, whether that `stopped` early, and the ids of up to ENOUGH of those `actions`."""
 
 NOT_BORNE_OUT = ("readback", "accepted", "contested")
 """The warnings that keep a success from being done."""
@@ -33,13 +34,12 @@ _CANDIDATES = """
     AND id <> %(id)s AND created_at < %(until)s AND (finished_at IS NULL OR finished_at > %(since)s)
     AND (undoes_id IS NULL OR tool_name <> (SELECT tool_name FROM approvals_action WHERE id = a.undoes_id))
 """
-_UNDOS = "SELECT FROM approvals_action undo WHERE undo.undoes_id = a.id"
+_OF_ITS_UNDOS = "(SELECT {} FROM approvals_action WHERE undoes_id = a.id)"
 _FIRST_PASS = "(SELECT min(id) FROM approvals_gatepass WHERE action_id = {})"
 _COUNTED = {
     "times_done": f"""
         status = 'succeeded' AND finished_at < %(until)s AND NOT warnings ?| '{{{",".join(NOT_BORNE_OUT)}}}'
-        AND (undo_status = '' OR id = %(undoes)s::uuid
-            OR EXISTS ({_UNDOS}) AND NOT EXISTS ({_UNDOS} AND undo.created_at < %(until)s))
+        AND (undo_status = '' OR id = %(undoes)s::uuid OR {_OF_ITS_UNDOS.format("min(created_at)")} >= %(until)s)
     """,
     # Of those that still wait, only the ones that the gate ruled on before this one stand in its way.
     "times_requested": f"""
@@ -48,7 +48,7 @@ _COUNTED = {
             AND coalesce({_FIRST_PASS.format("a.id")} < {_FIRST_PASS.format("%(id)s")}, true)
         WHEN status = ANY('{{{",".join(OPEN)}}}') OR finished_at >= %(until)s THEN true
         ELSE (status = 'succeeded' OR warnings ?| '{{{",".join(MAY_HAVE_HAPPENED)}}}')
-            AND (undo_status <> 'undone' OR EXISTS ({_UNDOS} AND undo.finished_at >= %(until)s))
+            AND (undo_status <> 'undone' OR {_OF_ITS_UNDOS.format("max(finished_at)")} >= %(until)s)
         END
     """,
 }
@@ -74,10 +74,12 @@ def answers(asked: Iterable[Question], action: Action, now: datetime, *, until: 
     found = {}
     for question in asked:
         rows, values = statement(question, action, now, until)
-        some = sorted(query(f"SELECT created_at, id {rows} LIMIT {ENOUGH}", values), reverse=True)
-        has_more = question.needs_all and len(some) == ENOUGH
-        count = query(f"SELECT count(*) {rows}", values)[0][0] if has_more else len(some)
-        found[question.key] = {"count": count, "actions": [str(pk) for _, pk in some]}
+        some = sorted(_rows(f"SELECT created_at, id {rows} LIMIT {ENOUGH}", values), reverse=True)
+        count = len(some)
+        if count == ENOUGH < question.stops_at:
+            [(count,)] = _rows(f"SELECT count(*) FROM (SELECT {rows} LIMIT {question.stops_at}) counted", values)
+        actions = [str(pk) for _, pk in some]
+        found[question.key] = {"count": count, "stopped": count == question.stops_at, "actions": actions}
     return found
 
 
@@ -98,6 +100,13 @@ def statement(question: Question, action: Action, now: datetime, until: datetime
         "held": action.records,
         "places": json.dumps(action.record_places),
     }
+
+
+def _rows(text: str, values: Any) -> list[Any]:
+    """Never prepared: the best index depends on whose history it is, and one person or record may have most of it."""
+    with connection.cursor() as cursor:
+        cursor.execute(text, values)
+        return list(cursor.fetchall())
 
 
 def wait_for_turn(action: Action) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from agentdesk.core.expressions import Scope
-from agentdesk.core.expressions.history_calls import ANSWERS, ENOUGH, Question, questions
+from agentdesk.core.expressions.history_calls import ANSWERS, Question, questions
 from approvals.contract import reading
 from approvals.contract.facts import Facts, Unmet, sources_of
 from approvals.models import Action
@@ -39,7 +39,7 @@ def replayed(context: Mapping[str, Any], action: Action, specs: Iterable[Selecto
     new = [
         each
         for each in questions(_sources(specs, context))
-        if each.key not in stored or (each.needs_all and stored[each.key]["count"] == ENOUGH)
+        if each.key not in stored or (stored[each.key]["stopped"] and stored[each.key]["count"] < each.stops_at)
     ]
     found = history.answers(new, action, action.created_at, until=action.created_at)
     return {**context, ANSWERS: {**stored, **found}} if found else context

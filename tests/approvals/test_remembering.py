@@ -17,6 +17,7 @@ from approvals.actions import edits, undo
 from approvals.contract import checks as contract_checks
 from approvals.execution import lookout, resolution
 from approvals.gate.assessment import assess
+from approvals.gate.earlier import Earlier
 from approvals.gate.previews import preview_as_read
 from approvals.models import Action
 from approvals.policy import checks, history
@@ -171,6 +172,9 @@ def test_which_outcomes_count_and_that_erasure_changes_none(desk, status, fields
     finished_at = None if Action(status=status).is_open else now
     Action.objects.filter(pk=action.pk).update(status=status, due_at=now, finished_at=finished_at, **fields)
     assert counts(desk, "set_status") == expected
+    in_a_case = Earlier(tool="set_status", status=status if not fields else "doubted" if any(expected) else "undone")
+    asked = questions(f"{name}('set_status', 'record')" for name in ("times_done", "times_requested"))
+    assert tuple(map(in_a_case.counts_for, asked)) == expected
     erasure.erase(Action.objects.all())
     assert counts(desk, "set_status") == expected and "A doubt." not in str(Action.objects.get().warnings)
 
@@ -217,7 +221,8 @@ def test_a_count_stops_early_only_where_that_changes_nothing(desk):
     repeat(desk.run(desk.refund()), 149)
     call = "times_done('refund_order', 'user')"
     assert count(f"{call} >= 3 && true", desk) == 100
-    for source in (call, f"{call} > 100", f"{call} > 60 * 2", f"200 - {call} > 60", f"{call} > 1 && {call} < 120"):
+    assert count(f"{call} < 120 && {call} > 1", desk) == 121
+    for source in (call, f"{call} > 200", f"{call} > 60 * 2", f"200 - {call} > 60"):
         assert count(source, desk) == 150
 
 

@@ -20,10 +20,11 @@ SCOPES = ("record", "user", "conversation")
 ANSWERS = "$earlier"
 """The variable that holds each question's answer, by its key. It is stored and replayed with the rest."""
 ENOUGH = 100
-"""A count that is only compared with a smaller number may stop here."""
+"""A count goes at least this far."""
+ALL = 2**62
 ONLY_IN = "Only a rule, a limit, and a tool's `requires` and `let` can do that."
 
-_COMPARED = re.compile(r"(?:[<>]=?|[=!]=)(\d+)(?:$|[)&|?])")
+_COMPARED = re.compile(r"(?:[<>]=?|[=!]=)(\d{1,9})(?:$|[)&|?])")
 _EXAMPLE = "as in times_requested('issue_voucher', 'record', '90d')"
 
 
@@ -38,8 +39,8 @@ class Question:
     scopes: tuple[str, ...]
     """An action counts if it is in all of these."""
     window: str = ""
-    needs_all: bool = False
-    """Whether a count that stops at ENOUGH could give another result."""
+    stops_at: int = ALL
+    """A count that is only compared with a number need not go on far past it."""
 
     @property
     def key(self) -> str:
@@ -54,7 +55,7 @@ class Question:
 def questions(sources: Iterable[str]) -> list[Question]:
     """Each question of these expressions, once. They must be known to parse."""
     found = [question for source in sources for question, _, _ in _calls(source)]
-    return list({each.key: each for each in sorted(found, key=lambda each: each.needs_all)}.values())
+    return list({each.key: each for each in sorted(found, key=lambda each: each.stops_at)}.values())
 
 
 def with_answers(source: str, variables: Mapping[str, Any]) -> str:
@@ -77,8 +78,8 @@ def _calls(source: str) -> tuple[tuple[Question, int, int], ...]:
             raise Unanswerable(f"{name} stands on its own, {_EXAMPLE}")
         end = words.index(")", at)
         compared = _COMPARED.match("".join(words[end + 1 : end + 5]))
-        is_bounded = compared and int(compared[1]) < ENOUGH and (at == 0 or words[at - 1] in "(&|?:")
-        question = Question(name, *_arguments(name, found[at + 2 : end]), needs_all=not is_bounded)
+        stops_at = max(int(compared[1]) + 1, ENOUGH) if compared and (at == 0 or words[at - 1] in "(&|?:") else ALL
+        question = Question(name, *_arguments(name, found[at + 2 : end]), stops_at)
         calls.append((question, found[at].start, found[end].start + 1))
     return tuple(calls)
 

@@ -67,6 +67,7 @@ def play(case: Case) -> Answer:
         screened=case.screened,
         result=_result(case, tool),
         now=case.now and case.now.astimezone(UTC),
+        earlier=case.earlier,
         policy_found=case.evidence.sufficient,
         policy_strength=case.evidence.strength,
         counted={name: Decimal("Infinity" if used == "all" else str(used)) for name, used in case.counted.items()},
@@ -84,6 +85,7 @@ def _check_names(case: Case) -> None:
         (("user",), "users", [case.user]),
         (("agent",), "agents", [case.agent]),
         (("tool",), "tools", [case.tool]),
+        (("earlier",), "tools", [each.tool for each in case.earlier]),
         (("counted",), "limits", case.counted),
     ]
     problems = [Problem(path, why) for path, key, names in named for name in names if (why := unknown(key, name))]

@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, Field, JsonValue
 
 from agentdesk.core.specs import AnyCase, Name, Names, Spec
 from approvals.contract.spec import Strings
+from approvals.gate.earlier import Earlier
 from approvals.models import Channel
 from approvals.text.origins import Source
 
@@ -63,6 +64,8 @@ class Case(Spec):
     routing: Routing = Routing()
     counted: dict[str, Literal["all"] | Annotated[float, Field(ge=0, lt=1e18)]] = {}
     """By the name of a limit: what is in its total already."""
+    earlier: list[Earlier] = []
+    """The actions that came before, for rules that remember."""
     expect: Expectation
 
 
