@@ -135,7 +135,7 @@ def _lost_with_tool(tool: Tool) -> Iterator[str]:
 
 
 def _lost_with_playbook(playbook: Playbook) -> Iterator[str]:
-    started = Step.objects.alias(json=FILLED).filter(kind="playbook", json__contains={"playbook": playbook.name})
+    started = Step.objects.alias(json=FILLED).filter(Q(json__contains={"playbook": playbook.name}), kind="playbook")
     yield from _counted(started.filter(status__in=OPEN_STEPS), "unfinished run", "will keep a copy of its steps.")
     yield from _counted(playbook.schedules.all(), "schedule", "will be deleted.")
 

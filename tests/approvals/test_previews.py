@@ -32,6 +32,11 @@ def used_up(desk):
     desk.refund(1)
 
 
+def asked_before(desk):
+    desk.rule(tool="refund_order", when="times_requested('refund_order', 'record') > 0", effect="deny")
+    desk.refund(1)
+
+
 OWNERSHIP = [{"that": "result.customer == user.username", "message": "It is not yours."}]
 AGREEING = {
     "reviewed, with evidence": (REFUND, "awaiting_review", lambda desk: desk.with_policy()),
@@ -46,6 +51,7 @@ AGREEING = {
     "no grant": (REFUND, "denied", lambda desk: desk.grant("use_tool", "refund_order")),
     "a rule": (REFUND, "denied", lambda desk: desk.rule(tool="refund_order", effect="deny", message="Not today.")),
     "a limit": (REFUND, "denied", used_up),
+    "a rule that remembers": (REFUND, "denied", asked_before),
     "a read": (READ, "succeeded", lambda desk: None),
     "a read of nothing": (call("get_order", order_id="ORD-9"), "failed", lambda desk: None),
     "a read of another's record": (READ, "denied", lambda desk: desk.define("get_order", requires=OWNERSHIP)),

@@ -21,6 +21,7 @@ from tests.approvals.autonomy.test_promotion import SMALL, accept
 from tests.chat.conftest import chat  # noqa: F401
 
 ASK = {"id": "why", "do": "ask", "question": "Why?"}
+AFTER_A_HOLD = "times_done('set_status', 'user') > 0"
 LOOK = {"id": "order", "do": "call", "tool": "get_order", "arguments": {"order_id": "'ORD-1'"}}
 
 
@@ -105,6 +106,7 @@ def test_an_empty_or_cut_off_file_removes_nothing(example, command, text):
         ({"rules": [{"name": "r", "tool": "set_status", "effect": "deny"}]}, "set_status", "needed by the rule r"),
         ({"rules": [{"name": "r", "agent": "desk", "effect": "deny"}]}, "desk", "needed by the rule r"),
         ({"rules": [{"name": "r", "when": "agent == 'desk'", "effect": "deny"}]}, "desk", "the rule r, whose expr"),
+        ({"rules": [{"name": "r", "when": AFTER_A_HOLD, "effect": "deny"}]}, "set_status", "the rule r"),
         ({"limits": [{"name": "l", "tool": "set_status", "window": "1d", "max": 1}]}, "set_status", "the limit l"),
         ({"playbooks": [{"name": "p", "agent": "desk", "steps": [ASK]}]}, "desk", "needed by the playbook p"),
     ],
