@@ -7,7 +7,7 @@ from django import template
 from agentdesk.admin.connectors.views.accounts import has_own_accounts
 from agentdesk.chat import conversations, handover
 from agentdesk.chat.models import Playbook
-from agentdesk.core import access, snapshot
+from agentdesk.core import access, admin_links, snapshot
 from agentdesk.core.models import User
 from approvals.console import queues
 from approvals.display.presentation import Viewer
@@ -16,6 +16,7 @@ from approvals.policy import rights
 from retrieval.rights import readable_collection_ids
 
 register = template.Library()
+register.simple_tag(admin_links.into, name="admin_links_into")
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ def end_access(*, user: User, actor: User | None) -> list[str]:
     actions = list(unsent.select_for_update(no_key=True).order_by("pk"))
     sent = Action.objects.filter(requester=user, status__in=(Status.EXECUTING, Status.UNKNOWN))
     counts = {
-        "token": _revoke_tokens(user, actor),
+        "token": revoke_tokens(user, actor),
         "session": sessions.end_all(user),
         "waiting request": _cancel([each for each in actions if each.requester_id == user.pk], user, actor),
         "pending approval": _withdraw_votes([each for each in actions if each.requester_id != user.pk], user, actor),
@@ -58,7 +58,7 @@ def end_access(*, user: User, actor: User | None) -> list[str]:
     return said
 
 
-def _revoke_tokens(user: User, actor: User | None) -> int:
+def revoke_tokens(user: User, actor: User | None) -> int:
     tokens = list(ApiToken.unended().filter(user=user))
     for token in tokens:
         revoke_token(token=token, actor=actor)

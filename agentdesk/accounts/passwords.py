@@ -1,5 +1,6 @@
 """Setting a password, and the links that let a person do so."""
 
+from datetime import datetime
 from typing import Any
 
 from django.conf import settings
@@ -36,14 +37,15 @@ def with_passwords() -> QuerySet[User]:
 
 
 def has_joined(user: User) -> bool:
-    """From then on the account is its owner's, and an admin must have no way into it."""
+    """From then on the account is its owner's, and an admin must have no quiet way into it."""
     return user.last_login is not None or user.has_usable_password() or user.tokens.exists()
 
 
-def end_links(user: User) -> None:
+def end_links(user: User) -> datetime:
     """Before a new link is made: the old one may have gone to the wrong person."""
     user.links_ended_at = timezone.now()
     user.save(update_fields=["links_ended_at"])
+    return user.links_ended_at
 
 
 def reset_link(user: User) -> str:

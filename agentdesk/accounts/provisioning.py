@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from agentdesk.accounts.deactivation import end_access
+from agentdesk.accounts.memberships import set_groups
 from agentdesk.accounts.models import ExternalIdentity
 from agentdesk.core import audit
 from agentdesk.core.errors import Conflict, Forbidden
@@ -101,8 +102,8 @@ def _update(user: User, claims: Claims, theirs: set[str]) -> None:
             user.attributes[attribute] = value
     user.save()
     wanted = {ours for name, ours in settings.OIDC_GROUPS if name in theirs}
-    user.groups.remove(*Group.objects.filter(name__in={ours for _, ours in settings.OIDC_GROUPS} - wanted))
-    user.groups.add(*_groups(wanted))
+    unmapped = user.groups.exclude(name__in={ours for _, ours in settings.OIDC_GROUPS})
+    set_groups(user=user, groups=[*unmapped, *_groups(wanted)], actor=None, by_provider=True)
     if (after := _rights(user)) != before:
         audit.record("user.provisioned", actor=None, payload={"before": before, "after": after}, refs=[audit.ref(user)])
 

@@ -1,4 +1,4 @@
-from agentdesk.accounts import passwords, throttling
+from agentdesk.accounts import letting_in, passwords, throttling
 from agentdesk.accounts.sessions import SessionStore
 from agentdesk.core.work import Queue, job
 
@@ -11,4 +11,5 @@ def send_reset(user_id: int) -> None:
 @job("accounts.forget", Queue.UPKEEP, every=3600)
 def forget() -> None:
     throttling.forget_old_attempts()
+    letting_in.forget_old_passwords()
     SessionStore.clear_expired()

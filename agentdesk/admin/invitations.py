@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.template.loader import render_to_string
 
-from agentdesk.accounts import passwords
+from agentdesk.accounts import letting_in, passwords
 from agentdesk.core import audit, work
 from agentdesk.core.errors import Conflict
 from agentdesk.core.models import User
@@ -24,10 +24,11 @@ class Invitation:
     user: User
     link: str
     is_mailed: bool
+    is_tied: bool
 
 
 def is_invitable(user: User) -> bool:
-    """Only an account that nobody has used: with a link to any other, an admin could vote in its owner's name."""
+    """Only an account that nobody has used: any other has something to lose, and takes a sign-in link."""
     return not passwords.has_joined(user) and passwords.with_passwords().filter(pk=user.pk).exists()
 
 
@@ -36,10 +37,11 @@ def invite(*, user: User, actor: User) -> Invitation:
     if not is_invitable(user):
         raise Conflict(f"{user.username} has joined already, or is deactivated.")
     audit.record("user.invited", actor=actor, payload={"name": user.username}, refs=[audit.ref(user)])
+    is_tied = letting_in.note_way_in(user=user, admin=actor)
     passwords.end_links(user)
     if is_mailed := bool(settings.EMAIL_HOST and user.email):
         work.wake(SEND, work.Queue.UPKEEP, user.pk)
-    return Invitation(user, passwords.reset_link(user), is_mailed)
+    return Invitation(user, passwords.reset_link(user), is_mailed, is_tied)
 
 
 @transaction.atomic

@@ -3,7 +3,19 @@ from django.urls import path
 from agentdesk.admin.access import views as access
 from agentdesk.admin.builder import views as builder
 from agentdesk.admin.impact.views import asks_first
-from agentdesk.admin.views import entries, file, grants, home, listing, models, people, renames, stops, trial
+from agentdesk.admin.views import (
+    entries,
+    file,
+    grants,
+    home,
+    letting_in,
+    listing,
+    models,
+    people,
+    renames,
+    stops,
+    trial,
+)
 
 app_name = "admin"
 urlpatterns = [
@@ -25,6 +37,7 @@ urlpatterns = [
     path("try/", trial.trial, name="trial"),
     path("users/invite/", people.invite, name="invite"),
     path("users/<int:pk>/invite/", people.invite_again, name="invite-again"),
+    path("users/<int:pk>/sign-in/", letting_in.let_in, name="let-in"),
     path("<slug:key>/", listing.listing, name="list"),
     path("<slug:key>/new/", entries.add, name="add"),
     path("<slug:key>/<int:pk>/", entries.edit, name="edit"),

@@ -67,7 +67,7 @@ TEMPLATES = [
 PAGE_PARTS = {
     "navigation": ["navigation/places.html"],
     "top bar": ["notifications/nav.html"],
-    "account": ["demo/switcher.html", "accounts/nav.html"],
+    "account": ["demo/switcher.html", "navigation/admin_link.html", "accounts/nav.html"],
     "sign-in": ["demo/switcher.html"],
     "action background": ["chat/background_for_review.html"],
     "action plan": ["chat/plan_for_review.html"],

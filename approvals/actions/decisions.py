@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from agentdesk.core import audit, snapshot
+from agentdesk.core import admin_links, audit, snapshot
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.models import ApiToken, User
 from agentdesk.core.plain import Explained
@@ -22,6 +22,11 @@ from approvals.policy.rules import Requirement
 from approvals.text.masking import scrub
 
 LONGEST_COMMENT = 5000
+_TIED = (
+    "An admin's sign-in link ties your account to {}, so someone else must review it. "
+    f"That lasts for {admin_links.WATCHED.days} days, or until another admin has checked who used the link."
+)
+TIED_TO_A_PARTY = _TIED.format("someone who had a hand in this request")
 
 
 def decide(
@@ -45,6 +50,9 @@ def decide(
         earlier = next((vote for vote in votes if vote.user_id == user.pk), None)
         if earlier and earlier.verdict != verdict:
             raise Conflict(f"You have already chosen to {earlier.verdict} this action.")
+        is_second_voice = any(vote.user_id in viewer.standing.tied for vote in votes)
+        if is_second_voice and verdict == Verdict.APPROVE and not earlier and user.pk != action.requester_id:
+            raise Forbidden(_TIED.format("someone who has approved this already"))
         if deadlines.is_overdue(action) and not earlier:
             deadlines.expire(action)  # Committed before the refusal below is raised.
         waiting = Status.AWAITING_CONFIRMATION if user.pk == action.requester_id else Status.AWAITING_REVIEW
@@ -126,6 +134,8 @@ def _refuse_unless_theirs(action: Action, viewer: Viewer) -> None:
         raise Forbidden("Only the requester can confirm this action.")
     elif viewer.user.pk in action.barred:
         raise Forbidden("You edited this action or set it going, so someone else must review it.")
+    elif viewer.standing.oversees(action) and viewer.standing.is_tied_to(action):
+        raise Forbidden(TIED_TO_A_PARTY)
     elif not viewer.standing.may_review(action):
         raise Forbidden("You are not one of this action's reviewers.")
 
@@ -142,6 +152,8 @@ def _vote(action: Action, user: User, verdict: str, comment: str, token: ApiToke
     insert(vote)
     note = {"verdict": verdict, "comment": vote.comment, "is_confirmation": vote.is_confirmation}
     note |= {"outlook": action.outlook} if action.outlook else {}
+    if links := admin_links.into(user.pk):
+        note["signed_in_by_link_from"] = sorted({link.admin.username for link in links})
     refs = [f"apitoken:{token.pk}"] if token else []
     events.record(action, "action.voted", actor=user, note={**note, "token": token and str(token)}, refs=refs)
     return vote

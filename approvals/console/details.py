@@ -7,9 +7,11 @@ from django.db.models import QuerySet
 from django.utils.functional import cached_property
 from django.utils.text import capfirst
 
+from agentdesk.core import admin_links
 from agentdesk.core.errors import Refusal
-from agentdesk.core.models import User
+from agentdesk.core.models import AdminLink, User
 from agentdesk.core.values import digest
+from approvals.actions.decisions import TIED_TO_A_PARTY
 from approvals.console import claims, counted, policy, precedents
 from approvals.console.rows import NEVER_LISTED
 from approvals.display.cards import Card, compared
@@ -55,6 +57,8 @@ class Remark:
     tone: str
     text: str
     is_void: bool = False
+    link: AdminLink | None = None
+    """The admin's link by which the author had lately come into their account."""
 
 
 class ActionDetails:
@@ -183,6 +187,13 @@ class ActionDetails:
             [*parts, len(self.remarks), action.undo_status, len(self.view.shortages), self.view.outlook.mark]
         )[:16]
 
+    @property
+    def tie(self) -> str:
+        """Why one of its reviewers cannot vote on it, where an admin's link is the cause."""
+        standing = self.viewer.standing
+        is_tied = standing.oversees(self.action) and standing.is_tied_to(self.action)
+        return TIED_TO_A_PARTY if is_tied and self.action.status == Status.AWAITING_REVIEW else ""
+
     def _others(self) -> QuerySet[Action]:
         rows = self.viewer.actions().select_related(None).select_related("requester").defer(*NEVER_LISTED)
         return rows.exclude(pk=self.action.pk).exclude(risk="read", requirements=[])
@@ -191,13 +202,14 @@ class ActionDetails:
         return [self.viewer.view(action) for action in actions[:MOST_RELATED]]
 
     def _remark(self, vote: Decision) -> Remark:
+        link = next(iter(admin_links.into(vote.user_id, vote.created_at)), None)
         if vote.verdict == Verdict.REJECT:
             verb = "declined" if vote.is_confirmation else "rejected"
-            return Remark(vote.created_at, vote.user, verb, "danger", vote.comment)
+            return Remark(vote.created_at, vote.user, verb, "danger", vote.comment, link=link)
         if vote.is_confirmation:
-            return Remark(vote.created_at, vote.user, "confirmed", "info", vote.comment)
+            return Remark(vote.created_at, vote.user, "confirmed", "info", vote.comment, link=link)
         is_void = self.action.status == Status.AWAITING_REVIEW and not Standing.of(vote.user.pk).may_review(self.action)
-        return Remark(vote.created_at, vote.user, "approved", "success", vote.comment, is_void)
+        return Remark(vote.created_at, vote.user, "approved", "success", vote.comment, is_void, link)
 
 
 def _origin_in_words(origin: Origin) -> str:

@@ -13,7 +13,7 @@ from agentdesk.core import access
 from approvals.display.outlook import Outlook
 from approvals.models import Action
 from approvals.models.actions import WAITING
-from approvals.policy.reviewers import people_in, requirements_of
+from approvals.policy.reviewers import parties_to, people_in, requirements_of, ruled_out
 from connectors.models import Tool
 
 FOR_THE_REQUESTER = (
@@ -29,7 +29,7 @@ class Shortage:
     able: frozenset[int]
     """With those who have approved already, since a rejection would have ended it."""
     ruled_out: frozenset[int]
-    """Those who have the right, but asked for this action, edited it or set it going."""
+    """Those who have the right, but asked for this action, edited it or set it going, or are tied to one who did."""
     escalation_helps: bool
 
     @property
@@ -41,7 +41,7 @@ def of(action: Action, people: Callable[[tuple[str, ...], int | None], frozenset
     """A list passes `people_in` with a cache around it, so that its rows cost no query."""
     if action.status not in WAITING or (outlook := Outlook.of(action)).will_stop:
         return []
-    parties = {action.requester_id, *action.barred}
+    parties = ruled_out(action)
     found = {}
     for each in sorted([*requirements_of(action), *outlook.requirements], key=lambda each: each.quorum):
         groups = tuple(each.groups)
@@ -70,12 +70,13 @@ class ShortageView:
 
     @property
     def why(self) -> str:
-        requester, ruled_out = {self.action.requester_id}, self.shortage.ruled_out
-        editors = ruled_out & ({self.action.editor_id} - requester)
+        requester, parties = {self.action.requester_id}, self.shortage.ruled_out & parties_to(self.action)
+        editors = parties & ({self.action.editor_id} - requester)
         parts = [
-            (ruled_out & requester, "asked for it"),
+            (parties & requester, "asked for it"),
             (editors, "edited it"),
-            (ruled_out - requester - editors, "had a hand in it"),
+            (parties - requester - editors, "had a hand in it"),
+            (self.shortage.ruled_out - parties, "made or used a recent sign-in link that ties them to it"),
         ]
         said = [f"{names_of(people)} {did}" for people, did in parts if people]
         return f"{get_text_list([*said], 'and')}, and so cannot review it." if said else ""

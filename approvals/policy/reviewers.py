@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agentdesk.core import access, snapshot
+from agentdesk.core import access, admin_links, snapshot
 from agentdesk.core.models import User
 from agentdesk.core.rows import select
 from agentdesk.core.specs import duration
@@ -27,11 +27,14 @@ class Standing:
     user_id: int
     groups: frozenset[str]
     tool_ids: frozenset[int]
+    tied: frozenset[int] = frozenset()
+    """Accounts that may be in the same hands, whose requests are therefore as their own."""
 
     @classmethod
     @snapshot.pinned()
     def of(cls, user_id: int) -> "Standing":
-        return cls(user_id, frozenset(access.group_names(user_id)), access.held_ids(user_id, "review_tool", Tool))
+        groups, tool_ids = frozenset(access.group_names(user_id)), access.held_ids(user_id, "review_tool", Tool)
+        return cls(user_id, groups, tool_ids, admin_links.tied_to(user_id))
 
     @property
     def is_reviewer(self) -> bool:
@@ -47,10 +50,16 @@ class Standing:
         return not self.groups.isdisjoint(action.reviewer_groups) or (by_tool and action.tool_id in self.tool_ids)
 
     def may_review(self, action: Action) -> bool:
-        return self.oversees(action) and self.user_id not in action.barred
+        return self.oversees(action) and not self._is_party(action)
+
+    def is_tied_to(self, action: Action) -> bool:
+        return not self.tied.isdisjoint(parties_to(action))
+
+    def _is_party(self, action: Action) -> bool:
+        return self.user_id in parties_to(action) or self.is_tied_to(action)
 
     def meets(self, action: Action, requirement: Requirement) -> bool:
-        if self.user_id == action.requester_id or self.user_id in action.barred:
+        if self._is_party(action):
             return False
         if action.escalated and not self.groups.isdisjoint(requirement.escalate_to):
             return True
@@ -64,7 +73,16 @@ class Standing:
 
     def reviewable(self) -> Q:
         """`may_review`, as a filter on actions."""
-        return self.overseen() & ~Q(barred__contains=[self.user_id])
+        return self.overseen() & ~Q(barred__overlap=[self.user_id, *self.tied]) & ~Q(requester_id__in=self.tied)
+
+
+def parties_to(action: Action) -> set[int]:
+    """Those who asked for it, edited it or set it going."""
+    return {action.requester_id, *action.barred}
+
+
+def ruled_out(action: Action) -> set[int]:
+    return parties_to(action) | admin_links.tied_to(*parties_to(action))
 
 
 def requirements_of(action: Action) -> list[Requirement]:
@@ -107,7 +125,7 @@ def reviewer_ids(action: Action) -> set[int]:
     people = set[int]().union(*map(access.member_ids, action.reviewer_groups))
     if action.needs_tool_reviewer or not action.requirements:
         people |= access.holder_ids("review_tool", Tool, action.tool_id)
-    return people - {action.requester_id, *action.barred}
+    return people - ruled_out(action)
 
 
 @snapshot.pinned()

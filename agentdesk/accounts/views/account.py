@@ -21,6 +21,7 @@ def account(request: HttpRequest) -> HttpResponse:
     context = {
         "has_password": settings.PASSWORD_SIGN_IN and passwords.with_passwords().filter(pk=user.pk).exists(),
         "authenticator": Authenticator.objects.filter(user=user).first(),
+        "links": user.admin_links.select_related("admin").order_by("-pk"),
         "groups": user.groups.order_by("name"),
     }
     return render(request, "accounts/account.html", context)

@@ -10,9 +10,10 @@ from django.contrib.auth.views import PasswordResetConfirmView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from agentdesk.accounts import passwords, sessions, throttling
+from agentdesk.accounts import letting_in, passwords, sessions, throttling
 from agentdesk.accounts.forms import ChangePasswordForm, NewPasswordForm, ResetRequestForm
 from agentdesk.core.errors import Forbidden
+from agentdesk.core.models import AdminLink
 from agentdesk.core.pages import viewer
 
 
@@ -53,8 +54,17 @@ class ResetView(PasswordResetConfirmView):
     template_name = "accounts/reset_confirm.html"
     form_class: Any = NewPasswordForm
     token_generator = passwords.link_tokens
+    link: AdminLink | None = None
+
+    def get_user(self, uidb64: str) -> Any:
+        user: Any = super().get_user(uidb64)
+        self.link = letting_in.current_link(user) if user else None
+        return None if self.link and not letting_in.is_usable(self.link) else user
 
     def form_valid(self, form: Any) -> HttpResponse:
-        passwords.set_password(user=form.user, password=form.cleaned_data["password"])
+        if self.link:
+            letting_in.use_link(link=self.link, password=form.cleaned_data["password"])
+        else:
+            passwords.set_password(user=form.user, password=form.cleaned_data["password"])
         messages.success(self.request, f"Your password is set. Sign in as {form.user.username}.")
         return redirect("accounts:login")

@@ -15,7 +15,7 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_GET
 
-from agentdesk.accounts import authenticators, oidc, passwords, provisioning, sessions, throttling
+from agentdesk.accounts import authenticators, letting_in, oidc, passwords, provisioning, sessions, throttling
 from agentdesk.accounts.forms import CodeForm, SignInForm
 from agentdesk.accounts.naming import person_named
 from agentdesk.accounts.sessions import HALFWAY
@@ -111,7 +111,7 @@ def _ask_who(request: HttpRequest, *, again: User | None) -> HttpResponse:
             if user := _check_password(request, **form.cleaned_data):
                 return _first_step_passed(request, user, destination(request), time.time())
             form.add_error(None, "That username and password do not match an active account.")
-        except throttling.TooManyAttempts as refusal:
+        except (throttling.TooManyAttempts, Forbidden) as refusal:
             form.add_error(None, str(refusal))
             status = refusal.status
     context = {
@@ -130,6 +130,8 @@ def _check_password(request: HttpRequest, *, username: str, password: str) -> Us
     user = authenticate(request, username=named.username if named else username, password=password)
     if user is None or not passwords.with_passwords().filter(pk=user.pk).exists():
         sessions.note_failure(request, named, "wrong password")
+        if named and (news := letting_in.what_replaced(named, password)):
+            raise Forbidden(news)
         return None
     throttling.forgive(**attempt)
     return user

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.contrib.auth.models import Group
 
+from agentdesk.accounts import throttling
 from agentdesk.admin import invitations
 from agentdesk.admin.forms.entry import Part
 from agentdesk.admin.pages.base import Badge, Page, listed
@@ -51,7 +52,12 @@ class Users(Page):
 
     def panel_context(self, row: User) -> dict[str, Any]:
         rights = {words: access.permitted(row, right, model.objects.all()) for words, right, model in _RIGHTS}  # type: ignore[attr-defined]
-        return {"rights": rights, "is_invitable": invitations.is_invitable(row)}
+        return {
+            "rights": rights,
+            "is_invitable": invitations.is_invitable(row),
+            "is_locked_out": throttling.is_locked_out(row),
+            "links": row.admin_links.select_related("admin").order_by("-pk"),
+        }
 
 
 class Groups(Page):

@@ -1,37 +1,31 @@
 """Adding, editing, checking and deleting one entry of any section."""
 
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
 from agentdesk.admin import impact
 from agentdesk.admin.forms.entry import EntryForm
+from agentdesk.admin.history import history_of
 from agentdesk.admin.impact.views import PREVIEW, preview
 from agentdesk.admin.pages import all_pages, page_for
 from agentdesk.admin.pages.base import Page
-from agentdesk.core import audit
 from agentdesk.core.errors import Conflict, NotFound, Refusal
-from agentdesk.core.models import AuditPayload, User
+from agentdesk.core.models import User
 from agentdesk.core.pages import admins_only, viewer
 from agentdesk.workspace import editing, entries, removal
 from agentdesk.workspace.changes import Report
-from agentdesk.workspace.differences import Difference
-from agentdesk.workspace.section import AnySection
 from approvals.autonomy import backtests
 from approvals.policy.specs import RuleSpec
 from connectors.models import Connector
 
 _MOST_MERGES = 3
 _WITH_IMPACT = ("users", "tools", "agents", "playbooks", "rules", "limits")
-_EDITS_SHOWN = 5
 
 
 @admins_only
@@ -81,7 +75,7 @@ def _answer(request: HttpRequest, kind: Page, form: EntryForm, row: Any) -> Http
             "name": section.name_of(row),
             "warnings": list(section.warnings(row)),
             "words": kind.in_words(form.saved),
-            "history": _history(section, row),
+            "history": history_of(section, row),
             **kind.panel_context(row),
         }
     return render(
@@ -144,24 +138,3 @@ def _ask_to_delete(request: HttpRequest, kind: Page, name: str, remove: impact.C
     with suppress(Conflict):  # The page says what stands in its way.
         context["impact"] = impact.foresee(remove, admin=viewer(request))
     return render(request, "admin/delete.html", context, status=409 if request.method == "POST" else 200)
-
-
-@dataclass(frozen=True)
-class Edit:
-    at: datetime
-    author: str | None
-    differences: list[Difference] | None
-    """None when it was created."""
-
-
-def _history(section: AnySection, row: Model) -> list[Edit]:
-    """Its latest changes, from the audit record."""
-    kinds = [section.event_kind(verb) for verb in ("saved", "created", "changed")]
-    payloads = AuditPayload.objects.filter(event__kind__in=kinds, event__refs__contains=[audit.ref(row)])
-    edits = []
-    for payload in payloads.select_related("event").order_by("-pk")[:_EDITS_SHOWN]:
-        data = payload.data
-        before, secret_changed = data.get("before"), bool(data.get("secret_changed") or data.get("secrets_changed"))
-        found = section.differences(before, data.get("after") or {}, secret_changed=secret_changed) if before else None
-        edits.append(Edit(payload.event.at, data["actor"], found))
-    return edits

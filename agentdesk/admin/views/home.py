@@ -10,7 +10,7 @@ from django.urls import reverse
 from agentdesk.admin.pages import all_pages
 from agentdesk.admin.pages.base import Elsewhere
 from agentdesk.admin.places import grouped_places
-from agentdesk.core import access
+from agentdesk.core import access, admin_links
 from agentdesk.core.models import User
 from agentdesk.core.pages import admins_only
 from approvals.models import Agent, Stop
@@ -32,6 +32,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "steps": steps,
         "done": sum(step.is_done for step in steps),
         "warnings": warnings,
+        "links": [link for link in admin_links.watched() if not link.is_vouched_for],
         "stops": Stop.objects.all(),
         "sources_behind": Source.behind(),
         "groups": {

@@ -32,6 +32,22 @@ class User(AbstractUser):
         return self.get_full_name() or self.username
 
 
+class AdminLink(models.Model):
+    """A way into someone else's account that has been in an admin's hands."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="admin_links")
+    admin = models.ForeignKey(User, models.PROTECT, related_name="+")
+    is_invitation = models.BooleanField(default=False, help_text="Nobody had used the account.")
+    removes_authenticator = models.BooleanField(default=False)
+    made_at = models.DateTimeField(default=timezone.now)
+    used_at = models.DateTimeField(null=True)
+    is_vouched_for = models.BooleanField(default=False, help_text="Someone else has checked who holds the account.")
+    old_password = models.CharField(max_length=128, blank=True, help_text="A hash, to tell its owner what happened.")
+
+    def __str__(self) -> str:
+        return f"link #{self.pk}"
+
+
 class TokenScope(models.TextChoices):
     USE = "use"
     DECIDE = "decide"

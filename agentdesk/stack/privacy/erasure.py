@@ -5,8 +5,10 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import CASCADE, Q
+from django.urls import reverse
 
 from agentdesk.accounts.deactivation import end_access
+from agentdesk.accounts.memberships import set_groups
 from agentdesk.chat import conversations
 from agentdesk.chat.models import Conversation, Message, Run, RunStatus
 from agentdesk.core import audit, timeouts
@@ -38,6 +40,7 @@ def erase_person(*, user: User, actor: User | None) -> Erased:
         raise Conflict(f"{user.username} is the only admin. Make another first.")
 
     end_access(user=user, actor=actor)
+    set_groups(user=user, groups=[], actor=actor)
     theirs = Q(actor_id=user.pk) | Q(refs__contains=[audit.ref(user)])
     about_their_work = Q(action_id__in=actions.values("pk")) | Q(run_id__in=list(runs.values_list("pk", flat=True)))
     events = AuditEvent.objects.filter(theirs | about_their_work)
@@ -59,6 +62,8 @@ def erase_person(*, user: User, actor: User | None) -> Erased:
 def _erase_what_they_told_others(user: User) -> None:
     involved = Q(action__requester=user) | Q(action__decisions__user=user) | Q(action__comments__author=user)
     Notification.objects.filter(involved).delete()
+    about_them = Q(news__path=reverse("admin:edit", args=["users", user.pk])) | Q(news__actor_id=user.pk)
+    Notification.objects.filter(about_them, action=None).delete()
     OutboxMessage.objects.filter(due_at=None).delete()  # Copies of what was sent. None says whom it is about.
     Decision.objects.filter(user=user).update(comment="")
     Comment.objects.filter(author=user).delete()

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from agentdesk.chat import conversations
 from agentdesk.chat.models import Conversation
 from agentdesk.chat.models.runs import UNFINISHED
-from agentdesk.core import audit
+from agentdesk.core import admin_links, audit
 from agentdesk.core.audit.events import ERASURE
-from agentdesk.core.models import AuditEvent, OutboxMessage
+from agentdesk.core.models import AdminLink, AuditEvent, OutboxMessage
 from agentdesk.notifications.models import Notification
 from approvals import erasure
 from approvals.models import Action
@@ -35,6 +36,9 @@ def forget_before(cutoff: datetime) -> None:
     _in_batches(Notification.objects.filter(created_at__lt=cutoff), _delete)
     _in_batches(OutboxMessage.objects.filter(created_at__lt=cutoff, due_at=None), _delete)
     _in_batches(Gap.objects.filter(asked_at__lt=cutoff), _delete)
+    unwatched = min(cutoff, timezone.now() - admin_links.WATCHED)
+    never_used = Q(made_at__lt=unwatched, used_at=None, is_invitation=False)
+    _in_batches(AdminLink.objects.filter(Q(used_at__lt=unwatched) | never_used), _delete)
 
 
 def _in_batches(rows: QuerySet[Any], forget: Callable[[QuerySet[Any]], int]) -> None:

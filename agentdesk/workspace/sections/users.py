@@ -9,8 +9,9 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from pydantic import Field, JsonValue, StringConstraints, field_validator
 
-from agentdesk.accounts import passwords
+from agentdesk.accounts import letting_in, passwords
 from agentdesk.accounts.deactivation import end_access
+from agentdesk.accounts.memberships import set_groups
 from agentdesk.core.errors import Conflict
 from agentdesk.core.models import User
 from agentdesk.core.specs import Name, Names, Spec
@@ -89,13 +90,13 @@ class Users(Section[User, UserSpec]):
     def save(self, spec: UserSpec, author: Author) -> User:
         user = User.objects.select_for_update(no_key=True).filter(username=spec.username).first() or _new(spec.username)
         if author.from_web and user.pk and user != author.actor:
-            _guard_email(user, spec.email)
+            _guard_email(user, spec.email, author.actor)
         for key, column in _COLUMNS.items():
             setattr(user, column, getattr(spec, key))
         if spec.password:
             _set_password(user, spec.password.env, author)
         user.save()
-        user.groups.set(Group.objects.filter(name__in=spec.groups))
+        set_groups(user=user, groups=Group.objects.filter(name__in=spec.groups), actor=author.actor)
         return user
 
     def secrets(self, row: User) -> str:
@@ -137,10 +138,14 @@ def _new(username: str) -> User:
     return user
 
 
-def _guard_email(user: User, email: str) -> None:
+def _guard_email(user: User, email: str, admin: User | None) -> None:
     """Whoever reads that mailbox can reset the password, and then vote in this person's name."""
-    if email and email.lower() != user.email.lower() and passwords.has_joined(user):
+    if not email or email.lower() == user.email.lower():
+        return
+    if passwords.has_joined(user):
         raise refuse(f"{user.username} has joined, so only the operator's workspace file can change this.", "email")
+    if admin:
+        letting_in.note_way_in(user=user, admin=admin)
 
 
 def _set_password(user: User, variable: str, author: Author) -> None:
