@@ -1,5 +1,6 @@
 """Applying a workspace, all or nothing. Files, packs and the admin pages all come through here."""
 
+import operator
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -61,6 +62,7 @@ def apply_document(
     file: str = "",
     prune: bool = False,
     precondition: Callable[[], None] = lambda: None,
+    around: Callable[[Callable[[], Report]], Report] = operator.call,
 ) -> Report:
     try:
         report = apply_data(
@@ -71,6 +73,7 @@ def apply_document(
             file=file,
             prune=prune,
             precondition=precondition,
+            around=around,
         )
     except InvalidWorkspace as error:
         placed = [_placed(each, document) for each in error.problems]
@@ -87,16 +90,18 @@ def apply_data(
     file: str | None = None,
     prune: bool = False,
     precondition: Callable[[], None] = lambda: None,
+    around: Callable[[Callable[[], Report]], Report] = operator.call,
 ) -> Report:
     """With `check`, everything is done and then rolled back, so the answer is the one that applying would give.
 
     `precondition` may refuse, and is asked once more under the workspace's lock. `file` is the name of the file that
-    the data was read from: empty if it has none, and None if the data is no file's.
+    the data was read from: empty if it has none, and None if the data is no file's. `around` is given the part
+    that makes no network call, so it may run that in a transaction of its own.
     """
     precondition()
     if from_web:
         _check_addresses(_drafts(as_saved(data)))
-    return _apply(data, Author(actor, from_web), check, precondition, file, prune)
+    return around(lambda: _apply(data, Author(actor, from_web), check, precondition, file, prune))
 
 
 @transaction.atomic

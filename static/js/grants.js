@@ -18,6 +18,10 @@
   for (const kind of ["mouseover", "focusin"]) document.addEventListener(kind, ({ target }) => peek(boxAt(target)));
   document.addEventListener("change", () => peek(undefined));
 
+  document.addEventListener("htmx:configRequest", ({ detail }) => {
+    if (boxAt(detail.elt)) detail.parameters.impact ??= "";
+  });
+
   document.addEventListener("htmx:afterSwap", ({ detail }) => {
     const dialog = document.querySelector(".impact-dialog:not([open])");
     if (!dialog) return;

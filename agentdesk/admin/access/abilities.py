@@ -9,6 +9,7 @@ from django.db.models import Prefetch, TextChoices
 from agentdesk.chat.models import Playbook
 from agentdesk.core import access
 from agentdesk.core.models import User
+from agentdesk.core.templatetags.ui import label
 from approvals.contract.spec import contract_of
 from approvals.models import Agent, Stage
 from approvals.policy import reviewers
@@ -131,7 +132,7 @@ def _denials(tool: Tool, agent: Agent, rules: Iterable[RuleSpec]) -> Iterator[Cl
     """What denies every call, whatever it asks for."""
     for row in (agent, tool):
         if row.stage == Stage.OFF or (row.stage == Stage.READ_ONLY and tool.writes):
-            yield _bar(f"The {row._meta.model_name} {row.shown_name} is at the stage “{Stage(row.stage).label}”.")
+            yield _bar(f"The {row._meta.model_name} {row.shown_name} is at the stage “{label(row.stage)}”.")
     for rule in rules:
         if rule.effect == "deny" and rule.when is None and covers(rule, tool, agent):
             yield _bar(f"The rule “{rule.name}” denies every call.", rule.groups)

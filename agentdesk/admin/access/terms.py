@@ -7,10 +7,11 @@ from agentdesk.admin.access.abilities import Right, context_of, covers
 from agentdesk.admin.access.holdings import Holdings
 from agentdesk.admin.access.lines import Line
 from agentdesk.core.expressions import Scope
+from agentdesk.core.templatetags.ui import label
 from approvals import stops
 from approvals.contract.spec import contract_of
 from approvals.gate.floors import floors_for
-from approvals.models import Action, Agent, Effect, Stage
+from approvals.models import Action, Agent, Effect
 from approvals.policy.rules import LiveRule, rule_on
 from approvals.policy.specs import LimitSpec, RuleSpec
 from approvals.policy.words import in_words
@@ -72,7 +73,7 @@ class TermsReader:
         return Terms(
             usually=_USUALLY[ruling.effect],
             stop=stops.reason(tool=tool, agent_name=agent.name),
-            stages=[f"The {row._meta.model_name} is at the stage “{Stage(row.stage).label}”." for row in staged],
+            stages=[f"The {row._meta.model_name} is at the stage “{label(row.stage)}”." for row in staged],
             policy=self._said(specs),
         )
 

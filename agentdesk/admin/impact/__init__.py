@@ -19,6 +19,7 @@ from agentdesk.core.pages import viewer
 from agentdesk.core.values import digest
 from agentdesk.workspace.consistency import lock_workspace
 from approvals.display.presentation import ActionView, Viewer
+from approvals.models.actions import UNSENT
 
 SEEN = "impact"
 """What a page that can show an impact posts: the `mark` of the one that it has shown, or nothing in it."""
@@ -60,6 +61,9 @@ class Impact:
         fates = sorted({(fate.value, view.action.tool_name) for fate, rows in self.fates.items() for view, _ in rows})
         return digest([losses, fates])[:16]
 
+    def is_unseen(self, request: HttpRequest) -> bool:
+        return self.is_serious and request.POST.get(SEEN, self.mark) != self.mark
+
 
 @transaction.atomic
 def foresee(change: Change, *, admin: User) -> Impact:
@@ -79,9 +83,9 @@ def foresee(change: Change, *, admin: User) -> Impact:
         looking = Viewer(admin)
         for pk, now in actions.forecasts(list(then)).items():
             view = looking.view(now.action)
-            for fate, sentence in actions.fates(view, now, then[pk]) if now.action.status in actions.UNSENT else ():
+            for fate, sentence in actions.fates(view, now, then[pk]) if now.action.status in UNSENT else ():
                 fates[fate].append((view, sentence))
-    found = {fate: rows for fate, rows in fates.items() if rows}
+    found = {fate: sorted(rows, key=lambda row: row[1]) for fate, rows in fates.items() if rows}
     return Impact(gains, losses, list(people.reaches(before, after)), found, len(concerned[MOST_ACTIONS:]))
 
 
@@ -90,4 +94,4 @@ def unseen(request: HttpRequest, change: Change) -> Impact | None:
     if SEEN not in request.POST:
         return None
     impact = foresee(change, admin=viewer(request))
-    return impact if impact.is_serious and impact.mark != request.POST[SEEN] else None
+    return impact if impact.is_unseen(request) else None

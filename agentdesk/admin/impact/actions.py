@@ -12,9 +12,10 @@ from uuid import UUID
 from django.db.models import TextChoices
 
 from agentdesk.admin.access.abilities import Right, covers
-from agentdesk.admin.access.holdings import Holdings
+from agentdesk.admin.access.holdings import Holdings, Person
 from agentdesk.admin.impact import discretion, people
 from agentdesk.core import snapshot
+from agentdesk.core.errors import Refusal
 from agentdesk.core.expressions import ExpressionError
 from approvals.contract.facts import facts_of, setting_of
 from approvals.display import shortages
@@ -80,8 +81,8 @@ class Forecast:
     """None if it could not be worked out."""
     public: Prospect
     """As far as it depends on no condition."""
-    conditions: frozenset[discretion.Condition]
-    request: Any
+    conditions: frozenset[discretion.Condition] = frozenset()
+    request: Any = None
 
 
 def unsent() -> list[Action]:
@@ -94,8 +95,7 @@ def concerned(actions: Sequence[Action], before: Holdings, after: Holdings, shif
     moved = people.altered(before, after)
     regrouped: set[str | int] = {*moved}
     for was, now in ((before.people.get(pk), after.people[pk]) for pk in moved):
-        regrouped |= was.groups ^ now.groups if was and was.is_active == now.is_active else now.groups
-        regrouped |= was.groups if was and was.is_active != now.is_active else set()
+        regrouped |= _counting_groups(was) ^ _counting_groups(now)
     names = {name for each in actions for name in _tools_of(each)}
     old, new = _footings(before, names), _footings(after, names)
     tools = {name for name in names if old[name] != new[name]} | {
@@ -113,6 +113,10 @@ def concerned(actions: Sequence[Action], before: Holdings, after: Holdings, shif
         or not regrouped.isdisjoint(action.reviewer_groups)
         or (has_new_policy and action.passage_ids)
     ]
+
+
+def _counting_groups(person: Person | None) -> set[str]:
+    return person.groups if person and person.is_active else set()
 
 
 def _tools_of(action: Action) -> list[str]:
@@ -141,21 +145,23 @@ def forecasts(ids: Sequence[UUID]) -> dict[UUID, Forecast]:
 
 
 def _forecast(action: Action) -> Forecast:
+    if action.status == Status.DRAFTED:  # A person carries it out, so it has no re-check.
+        return Forecast(action, (as_it_is := _prospect(action, Outlook())), as_it_is)
     try:
-        outlook = Outlook() if action.status == Status.DRAFTED else dry_run.outlook(action, ())
+        outlook, request = dry_run.outlook(action, ()), _request(action)
     except Exception:  # One action that cannot be judged must not keep an admin from taking a right away.
         logger.exception("Could not work out the outlook of %s.", action)
-        return Forecast(action, None, _prospect(action, Outlook()), frozenset(), None)
+        return Forecast(action, None, _prospect(action, Outlook()))
     public = Outlook({code: note for code, note in outlook.notes.items() if code in _NEEDS_NO_STATE})
-    conditions = frozenset(() if action.status == Status.DRAFTED else discretion.conditions_on(action))
-    return Forecast(action, _prospect(action, outlook), _prospect(action, public), conditions, _request(action))
+    conditions = frozenset(discretion.conditions_on(action))
+    return Forecast(action, _prospect(action, outlook), _prospect(action, public), conditions, request)
 
 
 def _request(action: Action) -> Any:
     """The digest covers the request, which may be built from the requester's attributes."""
-    if action.tool and action.status != Status.DRAFTED:
-        facts = facts_of(action, action.tool, setting_of(action, action.created_at)).learn(action.state)
-        with suppress(Denial, ExpressionError):
+    if action.tool:
+        with suppress(Denial, ExpressionError, Refusal):
+            facts = facts_of(action, action.tool, setting_of(action, action.created_at)).learn(action.state)
             return digests.prepare(action, facts, {lookup["name"]: '"pinned"' for lookup in action.lookups})
     return None
 
@@ -185,10 +191,10 @@ def fates(view: ActionView, before: Forecast, after: Forecast) -> Iterator[tuple
         yield from _between(before.public, after.public)
         if not after.public.outlook.will_stop:
             yield Fate.UNSURE, "That depends on something that you may not read." if after.whole else ""
-    elif before.request != after.request and not (before.whole.outlook.will_stop or after.whole.outlook.will_stop):
-        yield Fate.STALE, digests.CHANGED["request"]
-    else:
+    elif before.whole.outlook.will_stop or after.public.outlook.will_stop or after.request in (None, before.request):
         yield from _between(before.whole, after.whole)
+    else:
+        yield Fate.STALE, digests.CHANGED["request"]
 
 
 def _between(before: Prospect, after: Prospect) -> Iterator[tuple[Fate, str]]:
@@ -201,7 +207,8 @@ def _between(before: Prospect, after: Prospect) -> Iterator[tuple[Fate, str]]:
     if after.short_by > before.short_by:
         yield Fate.STRANDED, after.shortage
     elif gone := before.reviewers - after.reviewers - before.voters:
-        yield Fate.FEWER_REVIEWERS, f"{shortages.names_of(gone) if len(gone) < 4 else f'{len(gone)} people'}."
+        who = shortages.names_of(gone) if len(gone) < 4 else f"{len(gone)} people"
+        yield Fate.FEWER_REVIEWERS, f"It is no longer open to {who}."
     if _asks_more(after.lacking, before.lacking):
         if lost := before.voters - after.voters:
             yield Fate.LOSES_VOTE, f"That of {shortages.names_of(lost)} stops counting."

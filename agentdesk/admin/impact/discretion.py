@@ -17,6 +17,7 @@ from approvals.display.presentation import ActionView
 from approvals.models import Action
 from approvals.policy.limits import limits_for
 from approvals.policy.rules import rules_for
+from approvals.policy.specs import Selector
 from connectors.models import Tool
 
 _PUBLIC = {"user", "agent", "channel", "now", "tool", "action", "source", "routing", "outside_agent"}
@@ -36,12 +37,12 @@ def conditions_on(action: Action) -> Iterator[Condition]:
     user = setting_of(action, action.created_at).variables["user"]
     for rule in rules_for(tool.name):
         if rule.spec.when and covers(rule.spec, tool, action.agent, user["groups"]):
-            yield Condition(_about(user, rule.spec.model_dump_json()), _reads(rule.spec.when))
-    for _, definition, limit in limits_for(tool.name):
+            yield Condition(_about(user, rule.spec), _reads(rule.spec.when))
+    for _, _, limit in limits_for(tool.name):
         if covers(limit, tool, action.agent, user["groups"]):
             sources = [source for source in (limit.when, limit.sum) if source]
             beyond_amounts = _reads(*(_without_numbers(source, tool) for source in sources))
-            yield Condition(_about(user, definition), _reads(*sources), not beyond_amounts <= _PUBLIC)
+            yield Condition(_about(user, limit), _reads(*sources), not beyond_amounts <= _PUBLIC)
     if own := _facts_used(user, json.dumps([tool.contract, tool.call])):
         yield Condition(own, frozenset({"state", "args"}))
 
@@ -66,7 +67,8 @@ def _facts_used(user: dict[str, Any], text: str) -> str:
     return json.dumps(used, sort_keys=True) if used else ""
 
 
-def _about(user: dict[str, Any], definition: str) -> str:
+def _about(user: dict[str, Any], spec: Selector) -> str:
+    definition = spec.model_dump_json(exclude={"message", "expires_after", "escalate_after"})
     return definition + _facts_used(user, definition)
 
 

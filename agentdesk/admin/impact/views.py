@@ -18,9 +18,9 @@ PREVIEW = "preview_impact"
 
 
 def preview(request: HttpRequest, change: impact.Change, *, heading: str = "") -> HttpResponse:
-    """Empty for a change that would be refused, since saving it says why."""
+    """Empty for a change that would be refused, since saving it says why. Without a heading, also for an idle one."""
     with suppress(Refusal):
-        if not (found := impact.foresee(change, admin=viewer(request))).is_empty:
+        if not (found := impact.foresee(change, admin=viewer(request))).is_empty or heading:
             return render(request, "admin/impact/panel.html", {"impact": found, "heading": heading})
     return HttpResponse()
 

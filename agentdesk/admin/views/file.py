@@ -1,6 +1,7 @@
 """Applying and exporting a workspace file in the browser."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
+from agentdesk.admin.impact import foresee
 from agentdesk.core import merging
 from agentdesk.core.editing import BASELINE, unsealed
 from agentdesk.core.encryption import encrypt
@@ -18,6 +20,7 @@ from agentdesk.core.pages import admins_only, viewer
 from agentdesk.core.values import digest
 from agentdesk.workspace import pruning, reading
 from agentdesk.workspace.applying import apply_document
+from agentdesk.workspace.changes import Report
 from agentdesk.workspace.editing import Overtaken
 from agentdesk.workspace.exporting import export_data, export_text
 from agentdesk.workspace.problems import problems_of, sentence
@@ -79,7 +82,7 @@ def _apply(request: HttpRequest, document: reading.Document, *, prune: bool) -> 
     replaces = "replace" in request.POST
     merge = Reconciliation({} if replaces else seen.entries, stored, datetime.fromisoformat(seen.since), request.POST)
     document.data = merge.merge(written)
-    context = {
+    context: dict[str, Any] = {
         "baseline": encrypt(vars(seen)),
         "kept": merge.kept,
         "replaces": replaces,
@@ -98,11 +101,21 @@ def _apply(request: HttpRequest, document: reading.Document, *, prune: bool) -> 
     going = unnamed()
     is_unseen = bool(going) and request.POST.get("going") != digest(going)
     check = "apply" not in request.POST or is_unseen
+
+    def try_first(save: Callable[[], Report]) -> Report:
+        tried: list[Report] = []
+        impact = foresee(lambda: tried.append(save()), admin=viewer(request))
+        if not (check or impact.is_unseen(request)):
+            return save()
+        context.update(impact=impact, is_held=not check)
+        return replace(tried[0], is_applied=False)
+
+    actor = viewer(request)
     report = apply_document(
-        document, actor=viewer(request), check=check, from_web=True, prune=prune, precondition=is_unchanged
+        document, actor=actor, check=False, from_web=True, prune=prune, precondition=is_unchanged, around=try_first
     )
     context |= {"going": digest(going), "must_look": is_unseen and "apply" in request.POST}
-    if not check:
+    if report.is_applied:
         # The next edit of this file starts from what it says now, which may still lack what others changed.
         said = (
             dict.fromkeys(going)

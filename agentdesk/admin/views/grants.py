@@ -27,7 +27,7 @@ _VERBS = {"used_by": "use", "reviewed_by": "review", "audited_by": "audit"}
 def matrix(request: HttpRequest) -> HttpResponse:
     everyone = list(Group.objects.order_by("name"))
     groups = [group for group in everyone if group.name == request.GET.get("group")] or everyone[:_MOST_COLUMNS]
-    page = searched_page(request, Tool.objects.select_related("connector"), ["name", "connector__name"])
+    page = searched_page(request, Tool.objects.select_related("connector"), ["name", "title", "connector__name"])
     context = {"everyone": everyone, "groups": groups, "page": page, "lines": [_line(tool, groups) for tool in page]}
     return render(request, "admin/grants.html", context)
 
@@ -46,7 +46,8 @@ def toggle(request: HttpRequest, tool_id: int, key: str, group_id: int) -> HttpR
     if PREVIEW in request.POST:
         return preview(request, change, heading=f"If you {'tick' if is_on else 'clear'} this")
     if found := impact.unseen(request, change):
-        question = f"Let {group.name} {'' if is_on else 'no longer '}{_VERBS[key]} {tool.shown_name}?"
+        right = f"the right to {_VERBS[key]} {tool.shown_name}"
+        question = f"Give {group.name} {right}?" if is_on else f"Take {right} from {group.name}?"
         response = render(request, "admin/impact/dialog.html", {"impact": found, "question": question})
         return reswap(retarget(response, "body"), "beforeend")
     report = change()
