@@ -2,13 +2,15 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import UUID
 
+from django.contrib.auth.models import Group
 from django.db.models import TextChoices
 
 from agentdesk.admin.access.abilities import Right, covers
@@ -65,8 +67,8 @@ class Prospect:
     """Where an action stands under one outlook."""
 
     outlook: Outlook
-    lacking: Sequence[tuple[frozenset[str], int]]
-    """From which groups it needs how many more approvals."""
+    lacking: Sequence[tuple[frozenset[int | None], int]]
+    """From which groups, by their ids, it needs how many more approvals."""
     needs: str
     voters: frozenset[int]
     reviewers: frozenset[int]
@@ -141,20 +143,22 @@ def _editions(holdings: Holdings) -> set[Any]:
 def forecasts(ids: Sequence[UUID]) -> dict[UUID, Forecast]:
     with snapshot.pinned(apart=True):
         rows = Action.objects.filter(pk__in=ids).order_by("created_at").prefetch_related("decisions")
-        return {action.pk: _forecast(rights.with_parties(action)) for action in rows}
+        group_ids = dict(Group.objects.values_list("name", "pk"))
+        return {action.pk: _forecast(rights.with_parties(action), group_ids) for action in rows}
 
 
-def _forecast(action: Action) -> Forecast:
+def _forecast(action: Action, group_ids: Mapping[str, int]) -> Forecast:
+    under = partial(_prospect, action, group_ids=group_ids)
     if action.status == Status.DRAFTED:  # A person carries it out, so it has no re-check.
-        return Forecast(action, (as_it_is := _prospect(action, Outlook())), as_it_is)
+        return Forecast(action, under(Outlook()), under(Outlook()))
     try:
         outlook, request = dry_run.outlook(action, ()), _request(action)
     except Exception:  # One action that cannot be judged must not keep an admin from taking a right away.
         logger.exception("Could not work out the outlook of %s.", action)
-        return Forecast(action, None, _prospect(action, Outlook()))
+        return Forecast(action, None, under(Outlook()))
     public = Outlook({code: note for code, note in outlook.notes.items() if code in _NEEDS_NO_STATE})
     conditions = frozenset(discretion.conditions_on(action))
-    return Forecast(action, _prospect(action, outlook), _prospect(action, public), conditions, request)
+    return Forecast(action, under(outlook), under(public), conditions, request)
 
 
 def _request(action: Action) -> Any:
@@ -166,15 +170,15 @@ def _request(action: Action) -> Any:
     return None
 
 
-def _prospect(action: Action, outlook: Outlook) -> Prospect:
+def _prospect(action: Action, outlook: Outlook, group_ids: Mapping[str, int]) -> Prospect:
     action = copy(action)
     action.outlook, action.status = outlook.stored(), Status.AWAITING_REVIEW
     wanted, votes = [*reviewers.requirements_of(action), *outlook.requirements], action.decisions.all()
     voters = [each for each in reviewers.approvers(action, votes) if any(each.meets(action, need) for need in wanted)]
-    short = shortages.of(action)
+    lacking, short = reviewers.shortfall(action, wanted, votes), shortages.of(action)
     return Prospect(
         outlook=Outlook.of(action),
-        lacking=[(frozenset(each.groups), count) for each, count in reviewers.shortfall(action, wanted, votes)],
+        lacking=[(frozenset(map(group_ids.get, each.groups)), count) for each, count in lacking],
         needs=Viewer(action.requester).view(action).approvals_needed if outlook.requirements else "",
         voters=frozenset(voter.user_id for voter in voters),
         reviewers=frozenset(reviewers.reviewer_ids(action) if wanted else ()),
@@ -221,5 +225,5 @@ def _between(before: Prospect, after: Prospect) -> Iterator[tuple[Fate, str]]:
             yield fate, ""
 
 
-def _asks_more(these: Iterable[tuple[frozenset[str], int]], than: Sequence[tuple[frozenset[str], int]]) -> bool:
+def _asks_more(these: Iterable[tuple[object, int]], than: Sequence[tuple[object, int]]) -> bool:
     return not all(any(other == groups and most >= count for other, most in than) for groups, count in these)

@@ -9,7 +9,7 @@ from agentdesk.admin.access.holdings import Holdings, Person
 from approvals.policy.specs import RuleSpec, Selector
 from connectors.models import Tool
 
-_Key = tuple[Right, str, str]
+_Key = tuple[Right, object, object]
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,10 @@ def reaches(before: Holdings, after: Holdings) -> Iterator[Reach]:
 
 
 def _by_key(holdings: Holdings) -> dict[_Key, list[Ability]]:
-    found = defaultdict(list)
+    """Rows are equal by their ids, so a rename takes nothing from anyone."""
+    found: dict[_Key, list[Ability]] = defaultdict(list)
     for ability in holdings.abilities:
-        found[ability.right, ability.thing.name, ability.agent.name if ability.agent else ""].append(ability)
+        found[ability.right, ability.thing, ability.agent].append(ability)
     return found
 
 

@@ -292,6 +292,15 @@ def test_a_harmless_edit_is_saved_at_once(site, desk, typed):
     assert site.submit(site.url("tools", "refund_order"), {**typed, **SAVE}).status_code == 302
 
 
+def test_a_rename_takes_nothing_from_anyone(desk, admin):
+    desk.rule(tool="refund_order", effect="review", reviewed_by="finance")
+    desk.refund()
+    renames = {"groups": ("finance", "money"), "tools": ("refund_order", "repay"), "agents": ("desk", "counter")}
+    data = {key: [{"name": new, "renamed_from": old}] for key, (old, new) in renames.items()}
+    found = foresee(lambda: apply_data(data), admin=admin)
+    assert (found.gains, found.losses, found.fates) == ([], [], {})
+
+
 def test_a_rule_says_whom_it_applies_to(desk, admin, make_user):
     make_user("night owl", "support", "night")
     desk.rule("typed", tool="refund_order", effect="review")
