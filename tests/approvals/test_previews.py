@@ -161,3 +161,10 @@ def test_previews_at_one_moment_are_all_counted(transactional_db, desk, api, set
     clients = [api(desk.requester) for _ in range(5)]
     replies = at_once(*(lambda client=client: client.post(PREVIEW, REFUND) for client in clients))
     assert sorted(each.status_code for each in replies) == [200, 200, 429, 429, 429]
+
+
+def test_the_openapi_description_has_it(desk, api):
+    described = api(desk.requester).get("/api/v1/schema/", {"format": "json"}).json()
+    operation = described["paths"][PREVIEW]["post"]
+    assert operation["requestBody"] == described["paths"][ACTIONS]["post"]["requestBody"]
+    assert {"200", "429"} <= operation["responses"].keys()

@@ -11,6 +11,7 @@ from agentdesk.core.models import ApiToken, AuditEvent
 from agentdesk.workspace import pruning
 from agentdesk.workspace.applying import apply_data, apply_text
 from agentdesk.workspace.exporting import export_data, export_text
+from agentdesk.workspace.reading import read
 from agentdesk.workspace.writing import dump
 from approvals import gate
 from approvals.autonomy.models import Promotion
@@ -145,6 +146,13 @@ def test_open_actions_keep_their_tool_and_agent(desk, name, check):
     assert prune(without(name), check=check).changes[-1].name == name
 
 
+def test_what_the_file_renames_is_not_pruned(desk):
+    action, data = desk.refund(), read(export_text().replace("refund_order", "pay_back")).data
+    next(tool for tool in data["tools"] if tool["name"] == "pay_back")["renamed_from"] = "refund_order"
+    assert not any(change.is_removal for change in prune(data).changes)
+    assert desk.run(action).status == "succeeded"
+
+
 def test_a_proposal_that_arrives_during_the_pruning_stores_nothing(transactional_db, desk, monkeypatch):
     inserted, outcome, save, listing = threading.Event(), [], gate.admission.save, pruning._listing
 
@@ -192,9 +200,9 @@ def test_a_token_of_a_pruned_agent_serves_no_other_even_of_the_same_name(desk, a
     bound, data = api(desk.requester, agent_id=desk.agent.pk), export_data()
     assert "These tokens stop working" in str(prune(without("desk")))
     apply_data(data)
-    read = {"agent": "desk", "tool": "get_order", "arguments": {"order_id": "ORD-1"}}
-    assert api(desk.requester).post("/api/v1/actions/", read).status_code == 201
-    assert [bound.post(f"/api/v1/{path}", read).status_code for path in ("actions/", "conversations/")] == [403, 404]
+    body = {"agent": "desk", "tool": "get_order", "arguments": {"order_id": "ORD-1"}}
+    assert api(desk.requester).post("/api/v1/actions/", body).status_code == 201
+    assert [bound.post(f"/api/v1/{path}", body).status_code for path in ("actions/", "conversations/")] == [403, 404]
     assert bound.get("/api/v1/actions/").json()["results"] == []
     assert ApiToken.objects.filter(agent_id=desk.agent.pk).exists()
 
