@@ -10,6 +10,9 @@ from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.sections import all_sections
 from connectors.models import Tool
 
+Texts = dict[tuple[str, str], list[str]]
+"""Whatever may be an expression, by the section and the name of its entry."""
+
 # How an expression gets at a name of each kind.
 _READS = {
     "groups": re.compile(r"\bgroups\b"),
@@ -23,24 +26,28 @@ _STRING = re.compile(r"""[rR]?(?:'''.*?'''|\"\"\".*?\"\"\"|"(?:[^"\\]|\\.)*"|'(?
 _BY_PART = re.compile(r"\b(?:startsWith|endsWith|contains|indexOf|lastIndexOf|split|substring|replace)\b|\+")
 
 
-def entries_naming(key: str, name: str) -> Iterator[str]:
-    """Each entry that reads names of this kind, and has a string that could pick this one."""
-    if (reads := _READS.get(key)) is None:
-        return
+def all_texts() -> Texts:
     lets = [
         each for contract in Tool.objects.values_list("contract", flat=True) for each in contract.get("let", {}).items()
     ]
+    found = {}
     for section in (all_sections()[each] for each in _WITH_EXPRESSIONS):
         for row in section.rows():
-            if (section.key, section.name_of(row)) == (key, name):
-                continue
             texts = _texts(section.describe(row))
-            if section.key in ("rules", "limits"):
-                texts = _with_lets(texts, lets)
-            reading = [text for text in texts if reads.search(text)]
-            # A list of names may be kept apart from the test that uses it, in a `let` or an earlier step.
-            if reading and (any(_has(text, name) for text in texts) or any(_has_part(text, name) for text in reading)):
-                yield f"{section.noun} {section.name_of(row)}"
+            is_policy = section.key in ("rules", "limits")
+            found[section.key, section.name_of(row)] = _with_lets(texts, lets) if is_policy else texts
+    return found
+
+
+def entries_naming(key: str, name: str, among: Texts) -> Iterator[str]:
+    """Each entry that reads names of this kind, and has a string that could pick this one."""
+    if (reads := _READS.get(key)) is None:
+        return
+    for (its_key, its_name), texts in among.items():
+        reading = [] if (its_key, its_name) == (key, name) else [text for text in texts if reads.search(text)]
+        # A list of names may be kept apart from the test that uses it, in a `let` or an earlier step.
+        if reading and (any(_has(text, name) for text in texts) or any(_has_part(text, name) for text in reading)):
+            yield f"{all_sections()[its_key].noun} {its_name}"
 
 
 def _texts(entry: Entry) -> list[str]:

@@ -12,7 +12,7 @@ from agentdesk.chat.models import Run
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import audit
 from agentdesk.runs import control
-from agentdesk.workspace import removal
+from agentdesk.workspace import mentions, removal
 from agentdesk.workspace.changes import Change, Entry
 from agentdesk.workspace.consistency import problems_around
 from agentdesk.workspace.entries import entry_of
@@ -64,17 +64,11 @@ def prune(data: dict[str, Any], author: Author) -> list[Change]:
     old_problems = set(problems_around(names))
     changes = [_remove(section, row, author, revoked) for section, row in going]
     # What refers only to others that go is gone by now, so all that is found here stays.
-    broken = [each for each in problems_around(names) if each not in old_problems]
-    _refuse_any(
-        [
-            *(Problem(each.path, each.message, f"pruning would break the {each.entry}", None) for each in broken),
-            *(
-                _needed(section, section.name_of(row), by)
-                for section, row in going
-                for by in removal.needing(section, row)
-            ),
-        ]
-    )
+    broken, texts = [each for each in problems_around(names) if each not in old_problems], mentions.all_texts()
+    problems = [Problem(each.path, each.message, f"pruning would break the {each.entry}", None) for each in broken]
+    for section, row in going:
+        problems += [_needed(section, row.name, by) for by in removal.needing(section, row, texts)]
+    _refuse_any(problems)
     audit.record("workspace.pruned", actor=author.actor, payload={key: _names(unnamed, key) for key in PRUNED})
     return changes
 

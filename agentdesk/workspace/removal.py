@@ -60,7 +60,7 @@ def _attempt(section: AnySection, name: str, actor: User | None) -> Removal:
     if (row := section.find(name)) is None:
         raise NotFound(f"There is no {section.noun} named {name}.")
     author, old_problems = Author(actor, from_web=True), problems_around([name])
-    needed_by, losses = list(needing(section, row)), losses_with(section, row)
+    needed_by, losses = list(needing(section, row, mentions.all_texts())), losses_with(section, row)
     section.record("deleted", row, author, before=entry_of(section, row), after=None, losses=losses)
     try:
         section.delete(row, author)
@@ -76,10 +76,10 @@ def _attempt(section: AnySection, name: str, actor: User | None) -> Removal:
 _RIGHTS = {"used_by": "use", "reviewed_by": "review", "audited_by": "audit", "read_by": "read"}
 
 
-def needing(section: AnySection, row: Any) -> Iterator[str]:
+def needing(section: AnySection, row: Any, texts: mentions.Texts) -> Iterator[str]:
     """What would stop protecting something, or be stranded, without it. Each follows the word "the"."""
     name = section.name_of(row)
-    yield from (f"{entry}, whose expression names it" for entry in mentions.entries_naming(section.key, name))
+    yield from (f"{each}, whose expression names it" for each in mentions.entries_naming(section.key, name, texts))
     if section.key == "groups":
         yield from _needing_group(row)
     elif section.key == "record_types":

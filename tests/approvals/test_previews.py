@@ -164,7 +164,8 @@ def test_previews_at_one_moment_are_all_counted(transactional_db, desk, api, set
 
 
 def test_the_openapi_description_has_it(desk, api):
-    described = api(desk.requester).get("/api/v1/schema/", {"format": "json"}).json()
+    described = api(desk.requester).get("/api/v1/schema/", HTTP_ACCEPT="application/json").json()
     operation = described["paths"][PREVIEW]["post"]
     assert operation["requestBody"] == described["paths"][ACTIONS]["post"]["requestBody"]
+    assert "ActionReplyStatusEnum" in described["components"]["schemas"]
     assert {"200", "429"} <= operation["responses"].keys()
