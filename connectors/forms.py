@@ -34,6 +34,11 @@ class Key:
     is_code: bool = False
 
 
+class TitledChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def label_from_instance(self, obj: Any) -> str:
+        return str(obj.shown_name)
+
+
 class Area(forms.Textarea):
     """As tall as what it holds."""
 

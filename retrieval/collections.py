@@ -75,7 +75,10 @@ def describe_collection(collection: Collection) -> dict[str, Any]:
 @transaction.atomic
 def delete_collection(*, collection: Collection, actor: User | None) -> None:
     if collection.documents.filter(versions__isnull=False).exists():
-        raise Conflict(f"{collection} has held documents, which may have been cited. Take away its readers instead.")
+        raise Conflict(
+            f"{collection} has held documents, which may have been cited. "
+            "Take away its readers instead, or delete its documents, and nobody will find anything in it."
+        )
     payload = {"name": collection.name, "before": describe_collection(collection), "after": None}
     audit.record("collection.deleted", actor=actor, payload=payload, refs=[audit.ref(collection)])
     collection.documents.all().delete()

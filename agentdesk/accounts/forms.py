@@ -7,6 +7,7 @@ from django.contrib.auth.forms import UserCreationForm, UsernameField
 from agentdesk.core.models import TokenScope, User
 from approvals.models import Agent
 from approvals.policy import rights
+from connectors.forms import TitledChoice
 
 _ADVICE = "At least 10 characters, and not a common one."
 
@@ -73,7 +74,7 @@ class TokenForm(forms.Form):
     scopes = forms.MultipleChoiceField(
         label="What it may do", widget=forms.CheckboxSelectMultiple, initial=[TokenScope.USE]
     )
-    agent = forms.ModelChoiceField(
+    agent = TitledChoice(
         Agent.objects.none(),
         required=False,
         empty_label="Any that you may use",

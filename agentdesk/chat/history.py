@@ -25,6 +25,8 @@ from approvals.display.presentation import Viewer
 from approvals.models import Action
 from approvals.text import wording
 from approvals.text.masking import leaves
+from connectors.models import Tool
+from connectors.names import shown_name
 
 _MOST_WORDS = 8
 _BEFORE, _AFTER = 40, 110
@@ -135,7 +137,7 @@ def _records(turn: TurnView) -> Iterator[Place]:
             yield from _values(*(("square-pen", "Form") if step.is_offer else (icon, kind)), wording.label(name), given)
     for read in (record.step for record in turn.records):
         found = {"given": read.filled["arguments"], "got": read.value}
-        yield from _values("search", "Lookup", wording.label(read.filled["tool"]), found)
+        yield from _values("search", "Lookup", shown_name(Tool, read.filled["tool"]), found)
 
 
 def _values(icon: str, kind: str, title: str, values: Mapping[str, Any]) -> Iterator[Place]:

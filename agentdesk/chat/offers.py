@@ -68,12 +68,14 @@ class Offer:
             tool = calls.tool_named(step.filled["tool"])
             self._draft = calls.proposal_for(self.state, step, tool, {})
             self.name, self.schema, filled = tool.name, open_parameters(tool), step.filled["arguments"]
+            self.title = tool.shown_name
             self._sources = {name: (tool.name, name) for name in contract_of(tool).options}
         else:
             self.playbook = starting.find(
                 user=self.state.user, name=step.filled["playbook"], agent_id=self.state.agent.pk
             )
             self.name, self.schema, filled = self.playbook.name, self.playbook.inputs, step.filled["inputs"]
+            self.title = self.playbook.shown_name
             self._sources = inputs.picker_sources(self.playbook)
             self.steps = playbook_steps.steps_of(self.playbook, self.state.user)
         listed = self.schema.get("properties", {})

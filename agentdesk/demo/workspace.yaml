@@ -13,11 +13,12 @@ users:
   - {username: web-desk, first_name: Web, last_name: desk, groups: [support], attributes: {sample: true}}
 
 collections:
-  - {name: policies, read_by: [support, finance, audit]}
-  - {name: finance, read_by: [finance]}
+  - {name: policies, title: Store policies, read_by: [support, finance, audit]}
+  - {name: finance, title: Finance procedures, read_by: [finance]}
 
 connectors:
   - name: store
+    title: Sample store
     kind: http
     base_url: {env: AGENTDESK_DEMO_STORE_URL}
     timeout_seconds: 10
@@ -27,6 +28,7 @@ tools:
   # Orders
 
   - name: get_order
+    title: Look up order
     connector: store
     description: Look up one order.
     examples: ["has ORD-3003 shipped?", where is my order, has it shipped, what is the status of this order, has the order been refunded, track the delivery]
@@ -190,6 +192,7 @@ tools:
   # Customers
 
   - name: get_customer
+    title: Look up customer
     connector: store
     description: Look up one customer.
     examples: ["who is Sample Garden?", who is this customer, show the customer's details, what payment terms does this customer have, look up the customer]
@@ -220,6 +223,7 @@ tools:
     used_by: [support, finance]
 
   - name: check_credit
+    title: Check credit score
     connector: store
     description: Look up a customer's credit score.
     examples: [run a credit check, what is their credit score, is this customer creditworthy]
@@ -232,6 +236,7 @@ tools:
     options: *a_customer
 
   - name: set_terms
+    title: Set payment terms
     connector: store
     description: Set a customer's payment terms and credit limit.
     examples: [set the payment terms, give them net 30, raise the customer's credit limit]
@@ -317,6 +322,7 @@ tools:
       account_id: {items: accounts, value: item.id, label: "{{ item.kind }} account"}
 
   - name: create_task
+    title: Add follow-up task
     connector: store
     description: Add a follow-up task for a customer.
     examples: [add a follow-up task, remind us to call this customer next week, schedule a check-in]
@@ -340,6 +346,7 @@ tools:
     options: *a_customer
 
   - name: cancel_task
+    title: Cancel follow-up task
     connector: store
     description: Cancel a customer's follow-up task.
     examples: [cancel the follow-up task, drop that reminder]
@@ -368,6 +375,7 @@ tools:
       task_id: {items: tasks, value: item.id, label: "{{ item.title }}"}
 
   - name: create_dashboard
+    title: Publish dashboard
     connector: store
     description: Publish a customer's dashboard.
     examples: [create a dashboard for the customer, publish their dashboard]
@@ -386,6 +394,7 @@ tools:
     options: *a_customer
 
   - name: remove_dashboard
+    title: Take dashboard down
     connector: store
     description: Take a customer's dashboard down.
     examples: [remove the customer's dashboard, take their dashboard down]
@@ -405,6 +414,7 @@ tools:
   # Tickets
 
   - name: get_ticket
+    title: Look up ticket
     connector: store
     description: Look up one support ticket.
     examples: [show me the ticket, what does this ticket say, is the ticket still open]
@@ -438,6 +448,7 @@ tools:
     options: *a_customer
 
   - name: create_ticket
+    title: Open ticket
     connector: store
     description: Open a support ticket for a customer.
     examples: [open a ticket, create a support ticket for this customer, log a complaint, report a problem]
@@ -501,6 +512,7 @@ tools:
   # Email
 
   - name: get_draft
+    title: Look up email draft
     connector: store
     description: Look up one email draft.
     examples: [show me the draft, what does the drafted email say]
@@ -518,6 +530,7 @@ tools:
       draft_id: {tool: list_drafts, arguments: {status: "'draft'"}, value: item.id, label: "{{ item.subject }}, to {{ item.to }}"}
 
   - name: list_drafts
+    title: List email drafts
     connector: store
     description: List email drafts.
     examples: [list the email drafts, which emails are waiting to be sent]
@@ -548,6 +561,7 @@ tools:
     options: *a_customer
 
   - name: discard_draft
+    title: Discard email draft
     connector: store
     description: Discard an email draft.
     examples: [discard the draft, throw away that email]
@@ -586,6 +600,7 @@ tools:
   # Suppliers' invoices
 
   - name: get_invoice
+    title: Look up invoice
     connector: store
     description: Look up one supplier's invoice.
     examples: [show me the invoice, has this invoice been paid, when is the invoice due]
@@ -617,6 +632,7 @@ tools:
     audited_by: [audit]
 
   - name: get_purchase_order
+    title: Look up purchase order
     connector: store
     description: Look up a purchase order that we placed with a supplier.
     examples: [show the supplier's purchase order, have the goods on this PO been received]
@@ -656,6 +672,7 @@ tools:
     options: *an_invoice
 
   - name: unmatch_invoice
+    title: Take match off invoice
     connector: store
     description: Take the match off an unpaid invoice.
     examples: [unmatch the invoice, this invoice was matched by mistake]
@@ -727,6 +744,7 @@ tools:
 
 agents:
   - name: desk
+    title: Store desk
     description: Answers from the sample store's policies, and acts on its orders, customers, tickets and invoices.
     instructions: Help the support team of the sample store. Quote the policies, and read a record before you speak of it.
     tools:
@@ -834,6 +852,7 @@ playbooks:
           {{ money_cents(steps.terms.credit_limit_cents) }}. Their dashboard is at {{ steps.dashboard.dashboard }}
 
   - name: churn_outreach
+    title: Win back customers
     description: Write to the customers who have stopped ordering, with an offer that fits each.
     examples: [run the churn outreach, win back inactive customers, reach out to customers who stopped ordering, contact customers at risk of leaving]
     agent: desk

@@ -11,7 +11,6 @@ from agentdesk.runs.progress import causes_of_notices
 from agentdesk.runs.turns import TurnView, turns_of
 from approvals.gate import events
 from approvals.models import Action, Comment
-from approvals.text import wording
 from retrieval.answers import Grounding
 from retrieval.models import Passage
 
@@ -59,9 +58,7 @@ def turn_of(message: Message) -> TurnView:
 def reply_to(message: Message, people: People) -> Reply:
     offers = [people.offer(step) for step in people.forms()]
     opened = [
-        f"Form: {wording.label(offer.name)} {canonical(offer.arguments)}"
-        for offer in offers
-        if offer.step.run_id == message.run_id
+        f"Form: {offer.title} {canonical(offer.arguments)}" for offer in offers if offer.step.run_id == message.run_id
     ]
     answers = Comment.objects.filter(action__in=people.actions(), is_question=False, created_at__gt=message.created_at)
     return Reply(

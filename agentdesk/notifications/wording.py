@@ -107,7 +107,7 @@ def for_sending(news: News, user: User | None) -> tuple[Words, Action | None] | 
     if user is not None:
         words = for_reader(news, action, Viewer(user))
         return (words, action) if words else None
-    return _about(news, action, label(action.tool_name), "") if action else _notice(news, ""), action
+    return _about(news, action, action.tool_title, "") if action else _notice(news, ""), action
 
 
 def _about(news: News, action: Action, subject: str, text: str) -> Words:

@@ -27,6 +27,7 @@ from connectors.schemas import plain
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Capability:
     name: str
+    title: str = ""
     description: str = ""
     examples: tuple[str, ...] = ()
     parameters: Mapping[str, Any]
@@ -38,7 +39,7 @@ class Capability:
 
     @cached_property
     def label(self) -> str:
-        return wording.label(self.name.replace("-", "_"))
+        return self.title or wording.label(self.name.replace("-", "_"))
 
     @cached_property
     def properties(self) -> dict[str, Mapping[str, Any]]:
@@ -55,7 +56,9 @@ class Capability:
 
     @cached_property
     def vocabulary(self) -> set[str]:
-        return self.topic | stems(" ".join([self.description, *self.examples, *map(spaced, self.properties)]))
+        return self.topic | stems(
+            " ".join([self.title, self.description, *self.examples, *map(spaced, self.properties)])
+        )
 
     @cached_property
     def verbs(self) -> set[str]:
@@ -112,6 +115,7 @@ def _of_holders(agent_id: int, tool_ids: frozenset[int], playbooks: str) -> tupl
     held = [capability for pk, capability in tools.items() if pk in tool_ids] + [
         Capability(
             name=each["name"],
+            title=each["title"],
             description=each["description"],
             examples=tuple(each["examples"]),
             parameters=each["inputs"],
@@ -132,6 +136,7 @@ def _of_agent(agent_id: int) -> dict[int, Capability]:
 def _of_tool(tool: Tool) -> Capability:
     return Capability(
         name=tool.name,
+        title=tool.title,
         description=tool.description,
         examples=tuple(tool.examples),
         parameters=open_parameters(tool),

@@ -120,6 +120,7 @@ class Attachment:
 @dataclass(frozen=True, kw_only=True)
 class OfferedPlaybook:
     name: str
+    title: str = ""
     description: str = ""
     examples: Sequence[str] = ()
     inputs: Mapping[str, Any] = field(default_factory=dict)

@@ -111,6 +111,7 @@ def _situation(state: RunState, recalled: memory.Recalled) -> Situation:
         playbooks=[
             OfferedPlaybook(
                 name=each.name,
+                title=each.title,
                 description=each.description,
                 examples=each.examples,
                 inputs=each.inputs,

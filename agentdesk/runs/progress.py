@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from agentdesk.chat.models import Attachment, Conversation, Message, Run, Step, StepStatus
+from agentdesk.chat.models import Attachment, Conversation, Message, Playbook, Run, Step, StepStatus
 from agentdesk.chat.models.runs import OPEN_STEPS
 from agentdesk.core import audit
 from agentdesk.core.encryption import encrypt
@@ -16,11 +16,12 @@ from agentdesk.core.plain import plain
 from agentdesk.core.values import clean, clean_text
 from agentdesk.planning import steps
 from agentdesk.runs.run_state import RunState, playbook_named
-from approvals.text import wording
 from approvals.text.masking import MASK, scrub
 from approvals.text.origins import Origin
 from connectors import schemas
 from connectors.finding import tools_named
+from connectors.models import Tool
+from connectors.names import shown_name
 
 _TITLES = {
     "search": "Search the documents",
@@ -81,7 +82,10 @@ def new_step(
 
 def plain_title(step: Step) -> str:
     """A title with none of a planner's words in it."""
-    return _TITLES.get(step.kind) or wording.label(step.written.get("tool") or step.written["playbook"])
+    if step.kind in _TITLES:
+        return _TITLES[step.kind]
+    written = step.written
+    return shown_name(Tool, written["tool"]) if "tool" in written else shown_name(Playbook, written["playbook"])
 
 
 def secrets_in(spec: steps.Step) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from agentdesk.chat.models import Step, StepStatus
+from agentdesk.chat.models import Playbook, Step, StepStatus
 from agentdesk.core.errors import Conflict, NotFound
 from agentdesk.core.plain import plain
 from agentdesk.planning import steps
@@ -25,6 +25,7 @@ from approvals.policy.rights import with_parties
 from approvals.text import wording
 from approvals.text.masking import MASK
 from approvals.text.origins import Origin, Source
+from connectors.names import shown_name
 
 TYPED = Origin(Source.USER, "typed in the form")
 _FORM = "form_"
@@ -134,7 +135,9 @@ def _of_form(turn: TurnView, step: Step, age: int) -> OwnRequest:
         typed=frozenset([*edited, *step.origins]),
         age=age,
         status=OFFERED if step.is_open_offer else WITHDRAWN,
-        summary=wording.past_summary(name, arguments),
+        summary=wording.past_summary(name, arguments)
+        if step.kind == "form"
+        else wording.default_summary(shown_name(Playbook, name), arguments, {}),
         standing="Its form is open, and waits for you." if step.is_open_offer else "Its form is closed.",
         may_withdraw=step.is_open_offer,
         undo_obstacle="Nothing was carried out, so there is nothing to undo.",

@@ -1,9 +1,10 @@
 """The dashboard's figures, beside those of the period before. They say nothing of any one record."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+from functools import partial
 
 from django.db import connection
 from django.utils import timezone
@@ -13,6 +14,8 @@ from approvals.display.presentation import OUTCOMES
 from approvals.models import Status
 from approvals.models.actions import OPEN
 from approvals.text.wording import label
+from connectors.models import Tool
+from connectors.names import shown_name
 
 MOST_TOOLS = 6
 
@@ -117,7 +120,7 @@ def figures(length: int) -> Dashboard:
             summed("Cost of model calls", dict(costs), charts.DOLLARS),
         ],
         outcomes=_bars(outcomes, {status: tone for status, (tone, _) in OUTCOMES.items()}),
-        tools=_bars(tools, {})[:MOST_TOOLS],
+        tools=_bars(tools, {}, partial(shown_name, Tool))[:MOST_TOOLS],
     )
 
 
@@ -138,11 +141,13 @@ def change(now: float | None, before: float | None, scale: charts.Scale = charts
     return Change(f"{word} {size}", icon, tone if scale is charts.SECONDS else "")
 
 
-def _bars(counts: Counter[tuple[bool, str]], tones: Mapping[str, str]) -> list[Bar]:
+def _bars(
+    counts: Counter[tuple[bool, str]], tones: Mapping[str, str], words: Callable[[str], str] = label
+) -> list[Bar]:
     now = Counter({name: count for (is_now, name), count in counts.items() if is_now})
     return [
         Bar(
-            label(name),
+            words(name),
             f"{count:,}",
             f"{max(1, 100 * count / now.total()):.1f}",  # Never so small that it looks like nothing.
             None if name in OPEN else change(count, counts[False, name]),

@@ -123,5 +123,5 @@ class SearchForm(forms.Form):
             areas = groupby((kind for (kind,) in cursor.fetchall()), lambda kind: kind.partition(".")[0])
         kinds = [(label(area), [(kind, title_of(kind)) for kind in each]) for area, each in areas]
         self.fields["kind"].widget = forms.Select(choices=[("", "Any"), *kinds])
-        tools = [(name, label(name)) for name in Tool.objects.values_list("name", flat=True)]
+        tools = [(tool.name, tool.shown_name) for tool in Tool.objects.only("name", "title")]
         self.fields["tool"].widget = forms.Select(choices=[("", "Any"), *tools])

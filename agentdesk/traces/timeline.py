@@ -20,6 +20,8 @@ from approvals.display.presentation import OUTCOMES, Viewer
 from approvals.models import Action
 from approvals.models.actions import UndoStatus
 from approvals.text.wording import label
+from connectors.models import Tool
+from connectors.names import shown_name
 from retrieval import citations
 
 MOST_EVENTS = 1000
@@ -92,7 +94,11 @@ def steps_of(run_id: UUID, user: User) -> list[StepRow]:
     undone = dict(Action.objects.filter(run_id=run_id).exclude(undo_status="").values_list("pk", "undo_status"))
     return [
         StepRow(
-            step.title if sees_titles else label(step.written.get("tool") or step.kind),
+            step.title
+            if sees_titles
+            else shown_name(Tool, step.written["tool"])
+            if "tool" in step.written
+            else label(step.kind),
             UndoStatus(undone[step.action_id]).label if step.action_id in undone else step.status,
             step.finished_at - step.started_at if step.started_at and step.finished_at else None,
         )

@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_GET, require_safe
 
-from agentdesk.core import audit, pages
+from agentdesk.core import audit, pages, snapshot
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.models import AuditEvent, User
 from agentdesk.core.paging import PAGE_SIZE
@@ -23,6 +23,7 @@ from approvals.display.presentation import Viewer
 
 @require_GET
 @pages.auditors_only
+@snapshot.pinned()
 def search(request: HttpRequest) -> HttpResponse:
     form = SearchForm(request.GET)
     if not form.is_valid():
@@ -58,6 +59,7 @@ PERIODS = {"7": 7, "30": 30, "90": 90}
 
 @require_safe
 @pages.auditors_only
+@snapshot.pinned()
 def figures(request: HttpRequest) -> HttpResponse:
     days = PERIODS.get(request.GET.get("days", ""), 30)
     context = {"days": days, "periods": PERIODS.values(), "dashboard": dashboard.figures(days)}
@@ -65,6 +67,7 @@ def figures(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
+@snapshot.pinned()
 def run(request: HttpRequest, pk: UUID) -> HttpResponse:
     viewer = Viewer(pages.viewer(request))
     if not _may_trace(viewer.user, pk):
@@ -80,6 +83,7 @@ def run(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 
 @require_safe
+@snapshot.pinned()
 def action(request: HttpRequest, pk: UUID) -> HttpResponse:
     viewer = Viewer(pages.viewer(request))
     view = viewer.view(viewer.get(pk))

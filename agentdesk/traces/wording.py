@@ -11,6 +11,7 @@ from approvals.display.presentation import OUTCOMES
 from approvals.models import Channel, Outcome
 from approvals.text import wording
 from connectors import amounts
+from connectors.names import name_today
 
 _TITLES = {
     "read": "Live read",
@@ -142,7 +143,9 @@ class Told:
         if self.seen.action:
             return self.seen.action.summary
         if isinstance(payload.get("arguments"), dict) and payload.get("tool"):
-            return wording.past_summary(payload["tool"], payload["arguments"])
+            return wording.past_summary(name_today("tool", payload["tool"], self.seen.event.at), payload["arguments"])
+        if self.seen.event.kind.endswith(".renamed") and payload:
+            return f"{payload['before']['name']} to {payload['name']}"
         gist = next((payload[key] for key in _GISTS if payload.get(key) and isinstance(payload[key], str)), "")
         return wording.label(gist) if self.seen.event.kind.startswith(("tool.", "playbook.")) else gist
 
@@ -176,7 +179,9 @@ class Told:
             return self.seen.action.currency
         tool, arguments = self.seen.payload.get("tool"), self.seen.payload.get("arguments")
         if isinstance(tool, str) and isinstance(arguments, dict):
-            return amounts.currency_of(wording.parameters_for(tool, arguments), arguments)
+            return amounts.currency_of(
+                wording.parameters_for(name_today("tool", tool, self.seen.event.at), arguments), arguments
+            )
         return ""
 
     @property

@@ -2,6 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
@@ -16,6 +17,7 @@ from agentdesk.workspace.changes import Change, Entry
 from agentdesk.workspace.differences import Difference, between
 from agentdesk.workspace.problems import Problem
 from agentdesk.workspace.validation import validate
+from connectors.models.names import Titled
 
 Row = TypeVar("Row", bound=Model)
 Parsed = TypeVar("Parsed", bound=BaseModel)
@@ -69,6 +71,15 @@ class Section(ABC, Generic[Row, Parsed]):
 
     def names(self) -> list[str]:
         return list(self.rows().values_list(self.identity, flat=True))
+
+    def choices(self, **which: Any) -> dict[str, str]:
+        """Each name, with what a picker calls it. Entries that people would see called the same show their names."""
+        if not issubclass(self.model, Titled):
+            return {name: name for name in self.rows().filter(**which).values_list(self.identity, flat=True)}
+        rows = self.model._default_manager.filter(**which).only("name", "title")
+        shown = dict(sorted(((row.name, row.shown_name) for row in rows), key=lambda each: each[1].casefold()))
+        counts = Counter(shown.values())
+        return {name: f"{words} ({name})" if counts[words] > 1 else words for name, words in shown.items()}
 
     def name_of(self, row: Row) -> str:
         return str(getattr(row, self.identity))

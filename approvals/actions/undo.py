@@ -117,5 +117,5 @@ def _for_anyone(action: Action, tool: Tool) -> str:
     """A request's text is shown to all who see it, so it has neither state nor an argument that may be withheld."""
     if marked := {name for name, origin in action.origins.items() if origin.get("carries")}:
         plain = {name: value for name, value in action.arguments.items() if name not in marked}
-        return wording.default_summary(tool.name, plain, tool.parameters, action.state)
+        return wording.default_summary(tool.shown_name, plain, tool.parameters, action.state)
     return Sentence(**action.summary).public

@@ -15,7 +15,6 @@ from approvals.autonomy.models import Cause, Incident, Sample, Severity
 from approvals.display.presentation import Viewer
 from approvals.gate import events
 from approvals.models import Action, Status
-from approvals.text.wording import label
 
 REPORTABLE = (Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN)
 
@@ -64,7 +63,7 @@ def open_incident(
     note = {"severity": severity, "cause": cause, "restricted": {"description": description}}
     events.record(action, "incident.opened", actor=reporter, note=note)
     text = f"{why} {incident.consequence}".strip()
-    alarm_raised.fire(Alarm(f"An action went wrong: {label(action.tool_name)}", text, reverse("autonomy:incidents")))
+    alarm_raised.fire(Alarm(f"An action went wrong: {action.tool_title}", text, reverse("autonomy:incidents")))
     return incident
 
 

@@ -48,5 +48,5 @@ def _check_for_a_rise(action: Action) -> None:
     reason = f"{sum(recent)} of its last {len(recent)} actions failed or were undone."
     if consequence := demote(tool=tool, agent=action.agent, reason=reason):
         alarm_raised.fire(
-            Alarm(f"{tool.name} was demoted", f"{reason} {consequence}", reverse("autonomy:tool", args=[tool.pk]))
+            Alarm(f"{tool.shown_name} was demoted", f"{reason} {consequence}", reverse("autonomy:tool", args=[tool.pk]))
         )

@@ -11,7 +11,6 @@ from agentdesk.core.models import User
 from approvals.console import absences, queues
 from approvals.display.presentation import Viewer
 from approvals.models import Status
-from approvals.text import wording
 from connectors.models import Risk, Tool
 
 
@@ -67,7 +66,7 @@ def _kinds(viewer: Viewer) -> list[tuple[str, str]]:
     tools = Tool.objects.order_by("name")
     if not viewer.user.may_audit:
         tools = tools.filter(pk__in=viewer.standing.tool_ids | viewer.audited_ids)
-    return [("", "Any kind"), *((name, wording.label(name)) for name in tools.values_list("name", flat=True))]
+    return [("", "Any kind"), *((tool.name, tool.shown_name) for tool in tools.only("name", "title"))]
 
 
 class ColleagueField(forms.ModelChoiceField[User]):

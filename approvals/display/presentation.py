@@ -202,7 +202,7 @@ class ActionView:
         if self.withheld:  # The stored one may hold the start of a long text, which masking would not find.
             parameters = amounts.schema_of(self.action.tool) if self.action.tool else {}
             shown = {name: value for name, value in self.action.arguments.items() if name not in self.withheld}
-            return wording.default_summary(self.action.tool_name, shown, parameters, self.action.state)
+            return wording.default_summary(self.action.tool_title, shown, parameters, self.action.state)
         return self._say(Sentence(**self.action.summary).for_everyone())
 
     @property

@@ -209,7 +209,9 @@ def _set_arguments(
     action.request_text = scrub(clean_text(proposal.request_text), secrets)
     action.intent = digest([hashed(tool), action.arguments])
     unbound = {name: value for name, value in action.arguments.items() if name not in contract_of(tool).bind}
-    action.summary = Sentence(wording.default_summary(tool.name, unbound, amounts.schema_of(tool), state)).stored()
+    action.summary = Sentence(
+        wording.default_summary(tool.shown_name, unbound, amounts.schema_of(tool), state)
+    ).stored()
     if traced:
         action.origins = {name: clean(asdict(origin)) for name, origin in _origins(proposal, arguments, state).items()}
         if not (proposal.replaces or proposal.undoes):  # Those bring their origins with them.

@@ -8,7 +8,6 @@ from approvals.gate import digests
 from approvals.models import Action
 from approvals.text.masking import scrub
 from approvals.text.sentences import Sentence
-from approvals.text.wording import label
 
 BROKEN = "One of its rules or checks cannot be worked out. An admin has to look into it."
 _REWORDED = {
@@ -33,7 +32,7 @@ def reworded(action: Action, cause: Explained) -> str:
     if "`" in cause:
         return cause.plain
     words = _REWORDED.get(cause, cause)
-    words = re.sub(rf"[Tt]he tool {re.escape(action.tool_name)}\b", lambda _: f"“{label(action.tool_name)}”", words)
+    words = re.sub(rf"[Tt]he tool {re.escape(action.tool_name)}\b", lambda _: f"“{action.tool_title}”", words)
     return re.sub(rf"^{re.escape(action.requester.username)} (?=may not|has been|was )", "The requester ", words)
 
 

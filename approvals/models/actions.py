@@ -15,7 +15,10 @@ from django.utils import timezone
 
 from agentdesk.core.encryption import CiphertextField, decrypt
 from agentdesk.core.leases import Ticket
+from approvals.models.agents import Agent
 from approvals.models.policy import Effect
+from connectors.models import Tool
+from connectors.names import shown_name
 
 
 class Status(models.TextChoices):
@@ -199,6 +202,14 @@ class Action(models.Model):
     def key(self) -> str:
         """The idempotency key: one per action, whatever the number of attempts."""
         return str(self.pk)
+
+    @property
+    def tool_title(self) -> str:
+        return shown_name(Tool, self.tool_name)
+
+    @property
+    def agent_title(self) -> str:
+        return shown_name(Agent, self.agent_name)
 
     @property
     def writes(self) -> bool:

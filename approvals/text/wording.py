@@ -8,6 +8,8 @@ from typing import Any
 from agentdesk.core import money
 from connectors import amounts, schemas
 from connectors.finding import tool_named
+from connectors.models import Tool
+from connectors.names import shown_name
 from connectors.wording import label as label
 
 _LONGEST_VALUE = 60
@@ -37,9 +39,7 @@ def in_schema_order(arguments: Mapping[str, Any], parameters: Mapping[str, Any])
     return [name for name in {**parameters.get("properties", {}), **arguments} if name in arguments]
 
 
-def default_summary(
-    tool_name: str, arguments: Mapping[str, Any], parameters: Mapping[str, Any], state: Any = None
-) -> str:
+def default_summary(title: str, arguments: Mapping[str, Any], parameters: Mapping[str, Any], state: Any = None) -> str:
     """ "Refund order: ORD-2210, amount $45.50", from the arguments alone."""
     parts: list[str] = []
     for name in in_schema_order(arguments, parameters):
@@ -50,12 +50,12 @@ def default_summary(
             text = re.sub(r"\d[\d.,]*$", "", text[: _LONGEST_VALUE - 1]) + "…"
         speaks_for_itself = not parts and name.endswith("id") and not text.isdecimal() and text != "none"
         parts.append(text if speaks_for_itself else f"{label(name, schema).lower()} {text}")
-    return f"{label(tool_name)}: {', '.join(parts)}" if parts else label(tool_name)
+    return f"{title}: {', '.join(parts)}" if parts else title
 
 
 def past_summary(tool_name: str, arguments: Mapping[str, Any]) -> str:
     """For a call that has no action. Its tool is looked up only if that has to say the currency of an amount."""
-    return default_summary(tool_name, arguments, parameters_for(tool_name, arguments))
+    return default_summary(shown_name(Tool, tool_name), arguments, parameters_for(tool_name, arguments))
 
 
 def parameters_for(tool_name: str, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -75,4 +75,4 @@ def complaint_in(reply: Any) -> str:
 
 
 def grant_to_audit(tool_name: str) -> str:
-    return f"To see it, ask an admin for the Audit grant on “{label(tool_name)}”."
+    return f"To see it, ask an admin for the Audit grant on “{shown_name(Tool, tool_name)}”."

@@ -17,7 +17,6 @@ from connectors.drivers.base import Target
 from connectors.models import Connection, Connector
 from connectors.outcomes import CallFailed, Cause
 from connectors.specs.auth import Auth, PersonalOAuth
-from connectors.wording import label
 
 
 def is_personal(connector: Connector) -> bool:
@@ -31,7 +30,7 @@ def is_missing(connector: Connector, user: User | None) -> bool:
 
 def ask_to_connect(connector: Connector) -> str:
     cause = f"Connect your {connector.name} account first, on the Connections page (/connections/)."
-    return Explained(cause, f"Connect your {label(connector.name)} account first, on the Connections page.")
+    return Explained(cause, f"Connect your {connector.shown_name} account first, on the Connections page.")
 
 
 @transaction.atomic

@@ -102,7 +102,10 @@ def store_connector(*, spec: AnyConnector, actor: User | None, from_web: bool) -
 @transaction.atomic
 def delete_connector(*, connector: Connector, actor: User | None) -> None:
     if names := list(connector.tools.values_list("name", flat=True)[:5]):
-        raise Conflict(f"{connector.name} still has tools, such as {', '.join(names)}.")
+        raise Conflict(
+            f"{connector.name} still has tools, such as {', '.join(names)}. "
+            "Delete them first, or give them another connector."
+        )
     payload = {"name": connector.name, "before": describe_connector(connector), "after": None}
     events.record("connector.deleted", actor=actor, payload=payload, refs=[events.ref(connector)])
     connector.delete()

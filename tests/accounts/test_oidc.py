@@ -4,6 +4,7 @@ from urllib.parse import parse_qs, urlsplit
 import httpx2
 import oidc_provider_mock
 import pytest
+from django.contrib.auth.models import Group
 
 from agentdesk.accounts import passwords
 from agentdesk.core.models import User
@@ -63,6 +64,13 @@ def test_each_visit_follows_the_provider_and_keeps_what_an_admin_gave(client, vi
     ada = User.objects.get()
     assert (groups("ada"), ada.attributes, ada.is_admin) == (["by hand", "support"], {}, True)
     assert events().count("user.provisioned") == 2
+
+
+def test_a_mapped_group_that_only_looks_like_one_here_is_neither_made_nor_joined(client, visit, signed_in, caplog):
+    Group.objects.create(name="Finance")
+    client.get(visit(ADA))
+    assert signed_in() and groups("ada") == [] and "spelt 'Finance' here" in caplog.text
+    assert not Group.objects.filter(name="finance").exists()
 
 
 def test_a_matching_name_does_not_open_someone_elses_account(client, visit, admin, signed_in):

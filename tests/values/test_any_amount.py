@@ -100,7 +100,7 @@ def test_a_form_and_the_chat_read_an_amount_exactly_or_not_at_all(typed, tool):
     for arguments in (by_form, by_chat):
         assert arguments or not typed.is_ordinary
         if arguments:
-            summary = wording.default_summary("credit", arguments, parameters)
+            summary = wording.default_summary("Credit", arguments, parameters)
             assert seen_in(summary) == typed.meant and CURRENCIES[typed.currency][1] in summary
 
 

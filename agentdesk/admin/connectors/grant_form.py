@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.models import Group
 
-from approvals.models import Agent
+from agentdesk.workspace.sections import all_sections
 
 
 def _names(label: str, help_text: str) -> forms.MultipleChoiceField:
@@ -21,7 +21,7 @@ class GrantForm(forms.Form):
     def __init__(self, data: Any) -> None:
         super().__init__(data)
         groups = list(Group.objects.order_by("name").values_list("name", "name"))
-        agents = list(Agent.objects.values_list("name", "name"))
+        agents = list(all_sections()["agents"].choices().items())
         for name, field in self.fields.items():
             assert isinstance(field, forms.MultipleChoiceField)
             field.choices = agents if name == "agents" else groups

@@ -68,7 +68,7 @@ class EntryForm(SpecForm):
 
     def add(self, key: Key) -> forms.Field:
         if key.choices is None and key.path in self.section.references:
-            key = replace(key, choices=list(all_sections()[self.section.references[key.path]].names()))
+            key = replace(key, choices=all_sections()[self.section.references[key.path]].choices())
         field = super().add(key)
         if isinstance(field, Secret):
             field.widget = forms.PasswordInput(field.widget.attrs, render_value=True)

@@ -2,11 +2,14 @@ from typing import Any
 
 from agentdesk.admin.forms.entry import Part
 from agentdesk.admin.pages.base import TITLE, Page, listed
+from agentdesk.planning.models import ModelConfig
 from agentdesk.planning.providers.specs import Price, Profile
 from agentdesk.workspace.changes import Entry
+from agentdesk.workspace.sections import all_sections
 from approvals.models import Agent
 from connectors.forms import Key
 from connectors.models import Risk, Tool
+from connectors.names import shown_name
 
 _INPUTS = "required: [ticket_id]\nproperties:\n  ticket_id: {type: string}"
 _STEPS = "- id: ticket\n  do: call\n  tool: get_ticket\n  arguments: {ticket_id: inputs.ticket_id}"
@@ -20,10 +23,15 @@ class Agents(Page):
     panel = "admin/panels/agent.html"
 
     def cells(self, row: Agent, entry: Entry) -> list[str]:
-        return [row.model_name or "Guided", listed(entry.get("tools"), empty="None"), listed(entry.get("used_by"))]
+        tools = [shown_name(Tool, name) for name in entry.get("tools", [])]
+        return [
+            shown_name(ModelConfig, row.model_name) or "Guided",
+            listed(tools, empty="None"),
+            listed(entry.get("used_by")),
+        ]
 
     def parts(self, entry: Entry) -> list[Part]:
-        reads = list(Tool.objects.filter(risk=Risk.READ).values_list("name", flat=True))
+        reads = all_sections()["tools"].choices(risk=Risk.READ)
         planner = [Key("model", empty="None: the guided planner"), Key("instructions", is_long=True)]
         subject = [
             Key("subject.tool", "Found by", choices=reads),
@@ -52,12 +60,12 @@ class Models(Page):
     live_panel = "admin/panels/model.html"
 
     def cells(self, row: Any, entry: Entry) -> list[str]:
-        agents = list(Agent.objects.filter(model_name=row.name).values_list("name", flat=True))
+        agents = [agent.shown_name for agent in Agent.objects.filter(model_name=row.name)]
         return [entry.get("provider", ""), entry.get("model", ""), listed(agents, empty="None")]
 
     def parts(self, entry: Entry) -> list[Part]:
         model = [
-            Key("name", hint="What agents call it."),
+            Key("name", hint="What files call it."),
             TITLE,
             Key("provider"),
             Key("model", is_code=True),
@@ -88,7 +96,7 @@ class Playbooks(Page):
     searched = ("description",)
 
     def cells(self, row: Any, entry: Entry) -> list[str]:
-        return [entry["agent"], entry.get("description", "")]
+        return [row.agent.shown_name, entry.get("description", "")]
 
     def parts(self, entry: Entry) -> list[Part]:
         basics = [Key("name"), TITLE, Key("agent"), Key("description", is_long=True), Key("examples"), Key("enabled")]

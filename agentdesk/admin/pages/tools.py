@@ -42,7 +42,12 @@ class Tools(Page):
 
     def cells(self, row: Tool, entry: Entry) -> list[str]:
         reviewers = listed(entry.get("reviewed_by"), empty="Nobody" if row.writes else "")
-        return [row.connector.name, listed(entry.get("used_by")), reviewers, listed(entry.get("audited_by"), empty="")]
+        return [
+            row.connector.shown_name,
+            listed(entry.get("used_by")),
+            reviewers,
+            listed(entry.get("audited_by"), empty=""),
+        ]
 
     def badges(self, row: Tool, entry: Entry) -> list[Badge]:
         risk = Risk(row.risk)
@@ -71,7 +76,7 @@ class Tools(Page):
             Key("risk"),
         ]
         request = [
-            Key("connector", choices=list(Connector.objects.filter(kind=kind).values_list("name", flat=True))),
+            Key("connector", choices=all_sections()["connectors"].choices(kind=kind)),
             *(key for name, key in _MAIN_CALL_KEYS.items() if name in call),
             Key("parameters", hint="The arguments, as a JSON Schema in YAML.", example=_PARAMETERS),
         ]
@@ -103,11 +108,11 @@ class Tools(Page):
 
 def _contract_parts(*, is_read: bool) -> list[Part]:
     sections = all_sections()
-    writes = list(Tool.objects.exclude(risk=Risk.READ).values_list("name", flat=True))
+    writes = sections["tools"].choices(risk__in=[Risk.REVERSIBLE, Risk.HIGH_STAKES])
     checks = [Key("state", "Live state", example=_STATE), Key("requires"), Key("changes"), Key("let", "Named values")]
     words = [
         Key("summary", is_long=True, example="Close {{ args.ticket_id }}"),
-        Key("evidence.collection", "Policy collection", choices=sections["collections"].names()),
+        Key("evidence.collection", "Policy collection", choices=sections["collections"].choices()),
         Key("evidence.query", "Policy search", "Plain words. The gate searches for them, and shows what it finds."),
     ]
     undo = [

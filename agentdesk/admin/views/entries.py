@@ -135,6 +135,7 @@ def delete(request: HttpRequest, key: str, pk: int) -> HttpResponse:
 
 def _ask_to_delete(request: HttpRequest, kind: Page, name: str, remove: impact.Change) -> HttpResponse:
     context = {"kind": kind, "name": name, "removal": removal.preview(section=kind.section, name=name)}
+    context["back"] = kind.url_of(kind.section.find(name))
     with suppress(Conflict):  # The page says what stands in its way.
         context["impact"] = impact.foresee(remove, admin=viewer(request))
     return render(request, "admin/delete.html", context, status=409 if request.method == "POST" else 200)

@@ -6,10 +6,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from agentdesk.admin.pages import page_for
+from agentdesk.core import snapshot
 from agentdesk.core.pages import admins_only
 from agentdesk.core.paging import Page
 from agentdesk.core.values import clean_text
 from agentdesk.workspace.entries import entry_of
+from connectors.models.names import Titled
 
 
 def searched(request: HttpRequest, rows: QuerySet[Any], columns: Sequence[str]) -> QuerySet[Any]:
@@ -23,14 +25,17 @@ def searched_page(request: HttpRequest, rows: QuerySet[Any], columns: Sequence[s
 
 
 @admins_only
+@snapshot.pinned()
 def listing(request: HttpRequest, key: str) -> HttpResponse:
     kind = page_for(key)
-    page = searched_page(request, kind.rows(), [kind.section.identity, *kind.searched])
+    titles = ["title"] if issubclass(kind.section.model, Titled) else []
+    page = searched_page(request, kind.rows(), [kind.section.identity, *titles, *kind.searched])
     lines = []
     for row in page:
         entry = entry_of(kind.section, row)
         lines.append(
             {
+                "row": row,
                 "name": kind.section.name_of(row),
                 "url": kind.url_of(row),
                 "badges": kind.badges(row, entry),

@@ -44,7 +44,7 @@ def _tools_for(model: str) -> list[Offer]:
         if any(row.name == model for row in configs.chain(agent.model_name)):
             playbooks = Playbook.objects.filter(agent=agent, enabled=True)
             names = names_of(
-                capabilities.of_agent(agent, playbooks.values("name", "description", "examples", "inputs"))
+                capabilities.of_agent(agent, playbooks.values("name", "title", "description", "examples", "inputs"))
             )
             own = [*(each.offer for each in BUILTINS), *(names.offer(name)[0] for name in names.capabilities)]
             offers += [each for each in own if each not in offers]

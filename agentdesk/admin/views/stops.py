@@ -12,7 +12,10 @@ from approvals.models import Stop, StopScope
 
 def _targets() -> list[tuple[str, object]]:
     narrower = [
-        (f"{scope.label}s", [(f"{scope}:{name}", name) for name in all_sections()[f"{scope}s"].names()])
+        (
+            f"{scope.label}s",
+            [(f"{scope}:{name}", words) for name, words in all_sections()[f"{scope}s"].choices().items()],
+        )
         for scope in (StopScope.AGENT, StopScope.CONNECTOR, StopScope.TOOL)
     ]
     return [(f"{StopScope.EVERYTHING}:", "Everything"), *narrower]

@@ -20,6 +20,7 @@ from approvals.gate.proposals import Proposal
 from approvals.models import Agent, Channel, Status
 from approvals.policy import reviewers, rights
 from connectors import amounts
+from connectors.forms import TitledChoice
 from connectors.models import Tool
 
 _ANSWERS: dict[str, tuple[str, str]] = {
@@ -33,8 +34,8 @@ _MOST_NAMED = 12
 
 class QuestionForm(forms.Form):
     user = forms.ModelChoiceField(User.objects.order_by("username"), to_field_name="username", empty_label="Choose…")
-    agent = forms.ModelChoiceField(Agent.objects.all(), to_field_name="name", empty_label="Choose…")
-    tool = forms.ModelChoiceField(Tool.objects.all(), to_field_name="name", empty_label="Choose…")
+    agent = TitledChoice(Agent.objects.all(), to_field_name="name", empty_label="Choose…")
+    tool = TitledChoice(Tool.objects.all(), to_field_name="name", empty_label="Choose…")
 
 
 @admins_only

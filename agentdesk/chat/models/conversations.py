@@ -11,6 +11,7 @@ from django.utils.functional import cached_property
 
 from agentdesk.core.models import User
 from approvals.models import Agent
+from connectors.names import shown_name
 
 
 class Conversation(models.Model):
@@ -43,6 +44,10 @@ class Conversation(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("chat:conversation", args=[self.pk])
+
+    @property
+    def agent_title(self) -> str:
+        return shown_name(Agent, self.agent_name)
 
     @cached_property
     def files(self) -> list["Attachment"]:

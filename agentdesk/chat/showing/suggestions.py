@@ -42,7 +42,7 @@ def suggestions(user: User, agent: Agent) -> list[Suggestion]:
             if not stops.reason(tool=tool, agent_name=agent.name)
         ),
         *(
-            Suggestion("Playbook", wording.label((playbook.examples or [playbook.name])[0]))
+            Suggestion("Playbook", wording.label((playbook.examples or [playbook.shown_name])[0]))
             for playbook in usable_playbooks(user, agent)[:_PLAYBOOKS]
         ),
     ]

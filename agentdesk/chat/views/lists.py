@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from agentdesk.chat import history
-from agentdesk.core import pages
+from agentdesk.core import pages, snapshot
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.paging import Page
 from agentdesk.runs import control
@@ -24,6 +24,7 @@ def conversation_list(request: HttpRequest) -> HttpResponse:
     return draw_conversations(request)
 
 
+@snapshot.pinned()
 def draw_conversations(request: HttpRequest, *, missing: str = "") -> HttpResponse:
     """It also stands in for a conversation that is not there, under the words that say so."""
     words, before = request.GET.get("q", ""), _moment(request.GET.get("before", ""))
@@ -42,6 +43,7 @@ def _moment(text: str) -> datetime | None:
 
 
 @require_GET
+@snapshot.pinned()
 def requests(request: HttpRequest) -> HttpResponse:
     user, only_open = pages.viewer(request), "open" in request.GET
     own = Action.objects.filter(requester=user).exclude(risk="read", effect__in=["allow", "deny"])

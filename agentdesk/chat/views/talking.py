@@ -16,6 +16,7 @@ from agentdesk.chat.showing import thread
 from agentdesk.chat.showing.suggestions import suggestions
 from agentdesk.chat.views import lists
 from agentdesk.chat.views.replies import changed, request_key
+from agentdesk.core import snapshot
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.pages import viewer
 from agentdesk.runs import derivation
@@ -71,6 +72,7 @@ def _start(request: HttpRequest, agent: Agent) -> Conversation:
 
 
 @require_GET
+@snapshot.pinned()
 def conversation(request: HttpRequest, pk: UUID) -> HttpResponse:
     try:
         user, found = viewer(request), _own(request, pk)

@@ -16,6 +16,8 @@ from agentdesk.planning.words import stems, without_values
 from approvals.contract.spec import contract_of
 from approvals.models import Status
 from approvals.text import wording
+from connectors.models import Tool
+from connectors.names import shown_name
 
 _FEW_WORDS = 12
 _PAST_CHANGING = (Status.SUCCEEDED, Status.EXECUTING, Status.UNKNOWN)
@@ -56,7 +58,7 @@ def correct(turn: GuidedTurn, request: OwnRequest, text: str, *, is_sure: bool, 
         reply.say(f"It is too late to change that. {reply.status_of(request)}")
         reply.choices += reply.choices_for("undo", "Undo", [] if request.undo_obstacle else [request], "Undo it")
     elif capability is None:
-        reply.say(f"You may no longer use **{escaped(wording.label(request.name))}**.")
+        reply.say(f"You may no longer use **{escaped(shown_name(Tool, request.name))}**.")
     elif len(ways) > 1 or (ways and not is_sure and (is_waiting or _is_a_guess(ways[0], request, text))):
         labels = {[*way][-1]: wording.default_summary("Change to", way, capability.parameters) for way in ways}
         choices = [Choice(name=act_name("correct", request, name), label=labels[name], message=text) for name in labels]

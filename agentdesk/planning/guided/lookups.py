@@ -58,7 +58,7 @@ def _report(turn: GuidedTurn, capability: Capability, done: Done) -> str:
     arguments = done.step.arguments
     if done.outcome is not Outcome.DONE:
         return escaped(done.detail)
-    caption = f"**{escaped(wording.default_summary(capability.name, arguments, capability.parameters))}**"
+    caption = f"**{escaped(wording.default_summary(capability.label, arguments, capability.parameters))}**"
     table = described(done.result, amounts.currency_of(capability.parameters, arguments))
     return f"{escaped(_sentence(turn, capability, arguments, done.result)) or caption}\n\n{table}"
 

@@ -19,7 +19,7 @@ from agentdesk.planning.routing.matching import Match, has_verb, matches_for
 from agentdesk.planning.routing.router import CLOSE, LIKELY, POSSIBLE, Route, Way, route
 from agentdesk.planning.routing.utterances import utterance, utterances
 from agentdesk.planning.tables import escaped
-from agentdesk.planning.words import stems, without_values
+from agentdesk.planning.words import spaced, stems, without_values
 from retrieval.answers import Grounding
 
 CANDIDATES = 5
@@ -171,7 +171,7 @@ def _is_related(match: Match, route: Route, *, is_order: bool) -> bool:
         return match.score >= (POSSIBLE if is_order else LIKELY) and match.score >= route.best.score - 0.1
     if not capability.writes:
         return match.score >= (LIKELY if said.task is Intent.LOOKUP else CLOSE)
-    return match.nearness >= _RELATED and stems(capability.label.partition(" ")[0]) <= stems(said.text)
+    return match.nearness >= _RELATED and stems(spaced(capability.name).partition(" ")[0]) <= stems(said.text)
 
 
 def _small_talk(turn: GuidedTurn, intent: Intent) -> str:

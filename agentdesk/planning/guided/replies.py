@@ -110,7 +110,7 @@ class Reply:
     def fill_in(self, capability: Capability, arguments: dict[str, Any]) -> None:
         missing = capability.missing(arguments)
         task = f"Add the {_named(capability, missing)}, then" if missing else "Check it, then"
-        what = wording.default_summary(capability.name, capability.ids_in(arguments), capability.parameters)
+        what = wording.default_summary(capability.label, capability.ids_in(arguments), capability.parameters)
         self.forms.append(
             OwnRequest(
                 key="",

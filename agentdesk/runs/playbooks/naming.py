@@ -8,21 +8,21 @@ from typing import Any
 
 from django.utils.text import Truncator
 
-from agentdesk.chat.models import Conversation, Step
+from agentdesk.chat.models import Conversation, Playbook, Step
 from agentdesk.core.expressions import as_text
 from agentdesk.runs import derivation
 from agentdesk.runs.playbooks import inputs
 from agentdesk.runs.run_state import RunState, playbook_named
 from approvals.display.presentation import Viewer
-from approvals.text import wording
 from approvals.text.basis import Basis
 from approvals.text.naming import record_name
+from connectors.names import shown_name
 
 
 def title(playbook_name: str, record: Mapping[str, Any]) -> str:
     values = [each for value in record.values() for each in (value if isinstance(value, list) else [value])]
     about = " ".join(", ".join(map(as_text, values)).split())
-    return Truncator(f"{wording.label(playbook_name)}{about and f': {about}'}").chars(120)
+    return Truncator(f"{shown_name(Playbook, playbook_name)}{about and f': {about}'}").chars(120)
 
 
 def record_of(started: Step) -> dict[str, Any]:

@@ -43,7 +43,9 @@ def _take_turn(schedule: Schedule) -> None:
         problem = str(refusal)
         audit.record("schedule.missed", actor=None, payload={"why": problem}, refs=[audit.ref(playbook)])
         if problem != schedule.problem:
-            notify_admins(title=f"The playbook {playbook.name} did not start on time", text=problem, path="/playbooks/")
+            notify_admins(
+                title=f"The playbook “{playbook.shown_name}” did not start on time", text=problem, path="/playbooks/"
+            )
     schedule.problem, schedule.next_at = problem, next_time(schedule.cron, schedule.timezone, timezone.now())
     schedule.save(update_fields=["problem", "next_at"])
 

@@ -21,7 +21,6 @@ from agentdesk.runs.playbooks.inputs import record_of
 from agentdesk.runs.run_state import playbook_named
 from approvals.models import Agent, Channel
 from approvals.policy import rights
-from approvals.text import wording
 from approvals.text.basis import Basis
 from approvals.text.origins import Origin
 from connectors import arguments
@@ -88,7 +87,7 @@ def start(
         if earlier := control.own_runs(user).filter(key=key).first():
             return earlier
     record = {} if as_form else record_of(playbook, checked_inputs(playbook, inputs))
-    title, named = wording.label(playbook.name), naming.title(playbook.name, record)
+    title, named = playbook.shown_name, naming.title(playbook.name, record)
     if conversation is None:
         conversation = Conversation.objects.create(
             owner=user, agent=playbook.agent, agent_name=playbook.agent.name, title=named

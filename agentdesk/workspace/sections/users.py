@@ -125,7 +125,10 @@ class Users(Section[User, UserSpec]):
         return end_access(user=row, actor=author.actor)
 
     def delete(self, row: User, author: Author) -> None:
-        raise Conflict("A user is never deleted, since the record names them. Deactivate them instead.")
+        raise Conflict(
+            "A user is never deleted, since the record names them. Deactivate them instead: untick “Active” on their "
+            f"page. If their personal data must go too, the operator runs `agentdesk erase {row.username}`."
+        )
 
 
 def _new(username: str) -> User:
