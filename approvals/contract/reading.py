@@ -24,7 +24,7 @@ from connectors import arguments as tool_arguments
 from connectors import calls
 from connectors.finding import tool_named
 from connectors.models import Tool
-from connectors.names import hashed_name
+from connectors.names import hashed, hashed_name
 from connectors.outcomes import CallFailed, Cause, Reply
 
 MOST_REPEATS = 100
@@ -101,6 +101,7 @@ class Reader:
         self.user = user
         self.base = base
         self._seen: dict[str, Record] = {}
+        self._hashed: dict[str, str] = {}
         self._depth = 0
 
     def gather(self, facts: Facts, snapshot: Snapshot | None = None) -> Snapshot:
@@ -113,12 +114,12 @@ class Reader:
         waiting = _checks(facts)
         for name, read in facts.contract.state.items():
             waiting = _test_ready(facts, waiting)
-            snapshot.hashed_tools[read.tool] = hashed_name(Tool, read.tool)
             try:
                 self.read_state(facts, name, read, snapshot)
             except (Denial, ExpressionError):
                 _test_ready(facts, waiting, for_message=False)  # One that waited only for its message may say why.
                 raise
+            snapshot.hashed_tools[read.tool] = self._hashed.get(read.tool) or hashed_name(Tool, read.tool)
         _test_ready(facts, waiting, final=True)
         snapshot.records = records.of_call(facts, snapshot.identities)
         return snapshot
@@ -159,6 +160,7 @@ class Reader:
         memo = canonical([tool_name, given])
         if memo not in self._seen:
             tool = state_tool(tool_name)
+            self._hashed[tool_name] = hashed(tool)
             facts = self._facts(tool, given)
             if _checks(facts, remembering=True):
                 raise Denial(f"The state cannot be read: a check of {tool_name} asks about earlier actions.")
