@@ -107,7 +107,7 @@ def test_renaming_in_a_browser(chromium, transactional_db, desk, admin, page_as)
     check_page(page)
     page.get_by_role("link", name="Pay a customer back").click()
     page.get_by_role("link", name="Rename…").click()
-    expect(page.get_by_text("The rule two")).to_be_visible()
+    expect(page.get_by_text("The rule “two”")).to_be_visible()
     page.get_by_label("New name").fill("Get_Order")
     page.get_by_role("button", name="Rename").click()
     expect(page.get_by_text("There is a tool get_order already")).to_be_visible()
@@ -115,6 +115,7 @@ def test_renaming_in_a_browser(chromium, transactional_db, desk, admin, page_as)
     page.get_by_label("New name").fill("pay_back")
     page.get_by_role("button", name="Rename").click()
     expect(page.get_by_text("The tool refund_order is renamed to pay_back.")).to_be_visible()
+    expect(page.get_by_text("refund_order", exact=True)).to_be_visible()  # In its history.
     assert Action.objects.get().tool_name == "pay_back"
     assert desk.execute(desk.decide(waiting, desk.second_reviewer)).status == "succeeded"
 

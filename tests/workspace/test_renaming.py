@@ -294,7 +294,7 @@ def test_a_refusal_names_what_is_in_the_way_and_changes_nothing(shop, settings):
     apply_text("rules: [{name: own team, tool: set_status, when: state.order.status in user.groups, effect: deny}]")
     settings.OIDC_GROUPS = [("theirs", "finance")]
     before = export_text()
-    with pytest.raises(Conflict, match=r"The rule own team has `state.order.status in user.groups`.*Single sign-on"):
+    with pytest.raises(Conflict, match=r"The rule “own team” has `state.order.status in user.groups`.*Single sign-on"):
         rename("groups", "finance", "accounts")
     with pytest.raises(Conflict, match="A username cannot be changed"):
         rename("users", "requester", "asker")

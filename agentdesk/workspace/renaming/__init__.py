@@ -58,7 +58,7 @@ def plan(section: AnySection, row: Any, new: str) -> Plan:
         for each in place.model._default_manager.filter(place.in_force):
             value = getattr(each, place.column)
             after, doubts = rewritten(value, place.paths, renaming, may_meet=_may_meet(each, section, row))
-            found.obstacles += [f"The {described(each)} has {doubt}." for doubt in doubts]
+            found.obstacles += [f"The {described(each)} has {doubt}. Change that first." for doubt in doubts]
             if after != value and place in ENTRIES and each != row and each not in found.following:
                 found.following.append(each)
     if section.key == "groups" and any(ours == row.name for _, ours in settings.OIDC_GROUPS):
@@ -123,7 +123,7 @@ def described(row: Model) -> str:
         return f"waiting step {row.name} of a run of {row.run.conversation.owner.display_name}'s"
     if isinstance(row, Promotion):
         return f"promotion of {row.tool.name} for “{row.words}”"
-    return f"{row._meta.verbose_name} {row}"
+    return f"{row._meta.verbose_name} “{row}”"
 
 
 def _may_meet(holder: Model, section: AnySection, row: Model) -> bool:
