@@ -8,7 +8,9 @@ document.addEventListener("input", ({ target }) => {
   }
   if (target.matches("[data-filter]")) {
     const wanted = target.value.toLowerCase();
-    for (const label of target.nextElementSibling.children) label.hidden = !label.textContent.toLowerCase().includes(wanted);
+    for (const label of target.nextElementSibling.children) {
+      label.hidden = !`${label.textContent} ${label.control.value}`.toLowerCase().includes(wanted);
+    }
   }
 });
 

@@ -2,6 +2,7 @@
 
 import pytest
 from django.contrib.auth.models import Group
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from agentdesk.core.errors import InvalidInput
@@ -42,8 +43,9 @@ def test_a_title_is_kept_and_exported_and_is_no_part_of_a_digest(desk):
 def test_people_meet_the_title_and_not_the_name(desk, chat, client):  # noqa: F811
     apply_text(TITLES)
     chat.script([form("refund_order", order_id="ORD-1")])
-    chat.say("Refund it")
-    assert all(words in chat.page() for words in ("With Front desk", "Pay a customer back"))
+    run = chat.say("Refund it")
+    assert "With Front desk" in chat.page()
+    assert "Pay a customer back" in client.get(reverse("chat:form", args=[run.pk, run.steps.get().pk])).text
     action = desk.refund()
     assert desk.view(action).summary.startswith("Pay a customer back: ORD-1")
     client.force_login(desk.reviewer)

@@ -152,14 +152,14 @@ def test_an_admins_edits_of_a_rule_a_tool_and_a_grant_hold_for_the_next_call(ent
 
     admin.goto("/admin/rules/new/")
     admin.locator("[name=name]").fill("holding this order needs review")
-    admin.get_by_label("hold_order", exact=True).check()
+    admin.get_by_label("Hold order", exact=True).check()
     admin.locator("[name=when]").fill("args.order_id == 'ORD-3006'")
     admin.locator("[name=effect]").select_option("review")
     save()
     assert next_call()[0] == "awaiting_review"
 
     admin.goto("/admin/tools/?q=hold_order")
-    admin.get_by_role("link", name="hold_order", exact=True).click()
+    admin.get_by_role("link", name="Hold order", exact=True).click()
     admin.locator("[name=summary]").fill("Keep {{ args.order_id }} in the warehouse")
     save()
     assert next_call()[1] == "Keep ORD-3006 in the warehouse"
@@ -167,5 +167,5 @@ def test_an_admins_edits_of_a_rule_a_tool_and_a_grant_hold_for_the_next_call(ent
     admin.goto("/admin/grants/?q=hold_order")
     for is_granted, status in [(False, "denied"), (True, "awaiting_review")]:
         with admin.expect_response(re.compile("/admin/grants/[0-9]")):
-            admin.get_by_label("support may use hold_order").set_checked(is_granted)
+            admin.get_by_label("support may use Hold order").set_checked(is_granted)
         assert next_call()[0] == status

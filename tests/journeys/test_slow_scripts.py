@@ -40,8 +40,8 @@ def test_a_list_is_filtered(page_for):
     page = page_for("admin")
     visit_slowly(page, "/admin/agents/new/")
     page.get_by_role("group", name="Tools").get_by_label("Filter the choices").fill("refund")
-    expect(page.get_by_label("get_order", exact=True)).to_be_hidden()
-    expect(page.get_by_label("refund_order", exact=True)).to_be_visible()
+    expect(page.get_by_label("Look up order", exact=True)).to_be_hidden()
+    expect(page.get_by_label("Refund order", exact=True)).to_be_visible()
 
 
 def test_the_next_upload_keeps_the_readers(page_for):

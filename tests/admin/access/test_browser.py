@@ -61,14 +61,14 @@ def test_a_form_shows_the_impact_as_it_is_filled_in_and_holds_the_save(page, des
 
 def test_the_matrix_asks_only_before_a_serious_tick(page, desk):
     page.goto("/admin/grants/")
-    audit = page.get_by_label("finance may audit refund_order")
+    audit = page.get_by_label("finance may audit Refund order")
     audit.hover()
     expect(panel(page)).to_contain_text("2 people gain rights")
     assert users_of(desk, "audit_tool") == []
     audit.check()
     expect(page.get_by_text("Saved: finance may now audit")).to_be_visible()
 
-    use, question = page.get_by_label("support may use refund_order"), page.get_by_role("dialog")
+    use, question = page.get_by_label("support may use Refund order"), page.get_by_role("dialog")
     use.click()
     expect(question).to_contain_text("1 waiting action would be denied")
     check_page(page)

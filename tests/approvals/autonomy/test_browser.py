@@ -60,7 +60,7 @@ def test_a_tool_earns_autonomy_and_loses_it(open_page):
         page.get_by_role("link", name="Stages and promotion").click()
         expect(page.get_by_text("Promotion recommended")).to_be_visible()
         check_page(page)
-        page.get_by_role("link", name="set_status").click()
+        page.get_by_role("link", name="Set status").click()
         expect(page.get_by_text("151 of 151 were approved")).to_be_visible()
         check_page(page)
         page.get_by_role("button", name="Backtest this promotion").click()
