@@ -32,6 +32,8 @@ class Key:
     """What choosing nothing is called."""
     is_long: bool = False
     is_code: bool = False
+    field: forms.Field | None = None
+    """Default: the one that suits its type."""
 
 
 class TitledChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
@@ -130,7 +132,7 @@ class SpecForm(EditForm):
         if declared.get("default") or (not outer and last in holder.get("required", [])):
             key = replace(key, empty="" if value else "Choose…")
         name = self.name_of(key.path)
-        field = self.fields[name] = self.field_for(key, value)
+        field = self.fields[name] = key.field or self.field_for(key, value)
         field.required, field.label = False, key.label or label(last)
         field.help_text = declared.get("description", "") if key.hint is None else key.hint
         if key.example:

@@ -10,10 +10,10 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError
 
-from agentdesk.core import expressions, money
+from agentdesk.core import expressions, money, snapshot
 from agentdesk.core.errors import InvalidInput
 from connectors import schemas
-from connectors.models import Tool
+from connectors.models import Risk, Tool
 
 Shape = dict[str, Any]
 
@@ -33,10 +33,26 @@ _DATA_AS_KEY = re.compile(r"\d{3}|\w@|^\d")
 
 def shape_of(tool: Tool) -> Shape:
     """What `returns` says, or else the names that the call's `keep` or `map` leave. Empty if nothing is known."""
-    if tool.returns:
-        return dict(tool.returns)
-    names = [path.partition(".")[0] for path in tool.call.get("keep", [])] or list(tool.call.get("map", {}))
-    return {"properties": {name: {} for name in names}} if names else {}
+    return _shape(tool.returns, tool.call)
+
+
+def shape_named(tool_name: str) -> Shape:
+    return _read_shapes().get(tool_name, {})
+
+
+@snapshot.kept
+def _read_shapes() -> dict[str, Shape]:
+    rows = Tool.objects.filter(risk=Risk.READ).values_list("name", "returns", "call")
+    return {name: _shape(returns, call) for name, returns, call in rows}
+
+
+def _shape(returns: Shape, call: Mapping[str, Any]) -> Shape:
+    names = [path.partition(".")[0] for path in call.get("keep", [])] or list(call.get("map", {}))
+    if not names:
+        return returns
+    if "items" in returns:
+        return {**returns, "items": _shape(returns["items"], call)}
+    return {**returns, "properties": {name: at(returns, name) for name in names}}
 
 
 def check_shape(shape: Shape) -> None:

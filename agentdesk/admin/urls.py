@@ -25,6 +25,7 @@ urlpatterns = [
     path("access/export.csv", access.download, name="access-export"),
     path("access/<slug:kind>/<int:pk>/", access.review, name="access"),
     path("access/<slug:kind>/<int:pk>/export.csv", access.download, name="access-export"),
+    path("builder/fields/", builder.fields, name="fields"),
     path("file/", file.apply, name="file"),
     path("file/export/", file.export, name="export"),
     path("grants/", grants.matrix, name="grants"),

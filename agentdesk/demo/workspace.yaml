@@ -39,6 +39,20 @@ tools:
       required: [order_id]
       properties:
         order_id: &order_id {type: string, title: Order, pattern: "^ORD-[0-9]+$"}
+    returns:
+      type: object
+      properties:
+        id: {type: string}
+        status: {type: string, enum: [processing, on_hold, shipped, delivered, cancelled]}
+        customer: {type: string}
+        customer_id: {type: string}
+        items: {type: array}
+        total_cents: {type: integer}
+        refunded_cents: {type: integer}
+        placed_on: {type: string, format: date}
+        address: {type: string}
+        tracking: {type: string}
+        refunds: {type: array}
     used_by: [support, finance]
     audited_by: [audit]
     not_found: There is no order {{ args.order_id }}.
@@ -202,6 +216,23 @@ tools:
       type: object
       required: [customer_id]
       properties: {customer_id: *customer_id}
+    returns:
+      type: object
+      properties:
+        id: {type: string}
+        name: {type: string}
+        short_name: {type: string}
+        status: {type: string}
+        email: {type: string}
+        country: {type: string}
+        accepts_marketing: {type: boolean}
+        idle_days: {type: integer}
+        lifetime_cents: {type: integer}
+        terms_days: {type: integer}
+        credit_limit_cents: {type: integer}
+        dashboard: {type: string}
+        accounts: {type: array}
+        tasks: {type: array}
     used_by: [support, finance]
     not_found: There is no customer {{ args.customer_id }}.
     says: >-
@@ -230,6 +261,13 @@ tools:
     risk: read
     call: {method: GET, path: "/credit-reports/{customer_id}"}
     parameters: *one_customer
+    returns:
+      type: object
+      properties:
+        id: {type: string}
+        name: {type: string}
+        score: {type: integer}
+        suggested_limit_cents: {type: integer}
     used_by: [support, finance]
     not_found: There is no customer {{ args.customer_id }}.
     says: "{{ result.name }} has a credit score of {{ result.score }}, which suggests a limit of {{ money_cents(result.suggested_limit_cents) }}."
@@ -426,6 +464,19 @@ tools:
       required: [ticket_id]
       properties:
         ticket_id: {type: string, title: Ticket, pattern: "^TCK-[0-9]+$"}
+    returns:
+      type: object
+      properties:
+        id: {type: string}
+        customer_id: {type: string}
+        title: {type: string}
+        body: {type: string}
+        priority: {type: string}
+        labels: {type: array}
+        status: {type: string}
+        requester: {type: string}
+        reference: {type: string}
+        updated_at: {type: string, format: date-time}
     used_by: [support, finance]
     not_found: There is no ticket {{ args.ticket_id }}.
     says: "{{ result.id }}, “{{ result.title }}”, is {{ result.status }}, with {{ result.priority }} priority."
@@ -523,6 +574,16 @@ tools:
       required: [draft_id]
       properties:
         draft_id: {type: string, title: Draft, pattern: "^DRF-[0-9]+$"}
+    returns:
+      type: object
+      properties:
+        id: {type: string}
+        to: {type: string}
+        customer_id: {type: string}
+        subject: {type: string}
+        body: {type: string}
+        status: {type: string}
+        reference: {type: string}
     used_by: [support, finance]
     not_found: There is no draft {{ args.draft_id }}.
     says: "“{{ result.subject }}”, to {{ result.to }}, {{ result.status == 'draft' ? 'is still a draft' : 'has been ' + result.status }}."
@@ -611,6 +672,17 @@ tools:
       required: [invoice_id]
       properties:
         invoice_id: &invoice_id {type: string, title: Invoice, pattern: "^INV-[0-9]+$"}
+    returns:
+      type: object
+      properties:
+        id: {type: string}
+        status: {type: string}
+        supplier: {type: string}
+        supplier_id: {type: string}
+        purchase_order_id: {type: string}
+        amount_cents: {type: integer}
+        due_on: {type: string, format: date}
+        payments: {type: array}
     used_by: [support, finance]
     audited_by: [audit]
     not_found: There is no invoice {{ args.invoice_id }}.
@@ -643,6 +715,14 @@ tools:
       required: [purchase_order_id]
       properties:
         purchase_order_id: {type: string, title: Purchase order, pattern: "^PO-[0-9]+$"}
+    returns:
+      type: object
+      properties:
+        id: {type: string}
+        supplier: {type: string}
+        supplier_id: {type: string}
+        total_cents: {type: integer}
+        goods_received: {type: boolean}
     used_by: [support, finance]
     audited_by: [audit]
     says: "{{ result.id }}, with {{ result.supplier }}, is for {{ money_cents(result.total_cents) }}. The goods have {{ result.goods_received ? '' : 'not ' }}been received."

@@ -9,6 +9,8 @@ from approvals.contract.spec import contract_of
 from approvals.display.outlook import Code
 from approvals.display.presentation import ActionView
 from approvals.models.actions import WAITING
+from approvals.policy.conditions import catalogue
+from approvals.policy.conditions.fields import Field
 from approvals.policy.words import condition_in_words
 from approvals.text.sentences import blanked
 
@@ -36,13 +38,16 @@ def lines(view: ActionView) -> list[Line]:
 def _conditions(view: ActionView) -> list[Line]:
     tool = view.action.tool
     messages = {check.that: check.message for check in contract_of(tool).requires} if tool else {}
-    said = (_condition(that, messages.get(that, ""), view.currency or money.DEFAULT) for that in view.action.checks)
+    fields = catalogue.of_tool(tool, currency=view.currency) if tool and view.action.checks else []
+    said = (
+        _condition(that, messages.get(that, ""), view.currency or money.DEFAULT, fields) for that in view.action.checks
+    )
     return [Line(text) for text in dict.fromkeys(said)]
 
 
-def _condition(that: str, message: str, currency: str) -> str:
+def _condition(that: str, message: str, currency: str, fields: list[Field]) -> str:
     """A check's message says what is wrong when it fails."""
-    words = condition_in_words(that, currency)
+    words = condition_in_words(that, currency, fields)
     if message and any(each in words for each in ("`", " plus ", " minus ")):
         return f"Ruled out: “{blanked(message)}”"
     return "It meets a further condition that an admin has set." if "`" in words else f"{capfirst(words)}."

@@ -14,7 +14,7 @@ from agentdesk.core.values import digest
 from approvals.actions.decisions import TIED_TO_A_PARTY
 from approvals.console import claims, counted, policy, precedents
 from approvals.console.rows import NEVER_LISTED
-from approvals.display.cards import Card, compared
+from approvals.display.cards import Card
 from approvals.display.presentation import ActionView, Argument
 from approvals.models import Action, Channel, Decision, Status, Verdict
 from approvals.models.actions import WAITING
@@ -93,7 +93,7 @@ class ActionDetails:
 
     @property
     def records(self) -> list[Card]:
-        return compared(self.view.after or self.view.state, self.view.state, self.view.currency)
+        return self.view.cards(self.view.after or self.view.state)
 
     @cached_property
     def votes(self) -> list[Decision]:

@@ -1,7 +1,7 @@
 """Mistakes in a safety contract that can be found when it is saved, before any call meets them."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -24,6 +24,7 @@ from approvals.contract.facts import (
 from approvals.contract.ladder import unfit_by_design
 from approvals.contract.spec import Contract, StateRead, contract_of, open_parameters
 from approvals.models import Stage
+from connectors import replies
 from connectors.arguments import secret_names
 from connectors.models import Tool
 from connectors.specs import call_expressions, call_state_names
@@ -45,12 +46,30 @@ class Problem:
     message: str
 
 
+class _Record(dict[str, Any]):
+    """The fields of one state read."""
+
+    def __init__(self, shape: replies.Shape) -> None:
+        super().__init__(shape.get("items", shape).get("properties", {}))
+        self.shape = shape
+
+
 def known_names(tool: Tool) -> Known:
     """What a tool's expressions may use before the call."""
     contract = contract_of(tool)
     is_open = tool.parameters.get("additionalProperties") or {"allOf", "anyOf", "oneOf"} & set(tool.parameters)
     arguments = None if is_open else list(tool.parameters.get("properties", {}))
-    return {**VARIABLES, **dict.fromkeys(contract.let), "args": arguments, "source": arguments, "state": contract.state}
+    records = {f"state.{name}": _Record(replies.shape_named(read.tool)) for name, read in contract.state.items()}
+    own = {"args": arguments, "source": arguments, "state": contract.state}
+    return {**VARIABLES, **dict.fromkeys(contract.let), **own, **records}
+
+
+def missing_fields(source: str, known: Known) -> Iterator[str]:
+    """A sentence on each field that an expression takes from a record which has none such."""
+    for prefix, record in known.items():
+        if isinstance(record, _Record) and record:
+            for place in (prefix, prefix.replace("state", "after", 1)):
+                yield from replies.unknown_fields(source, place, record.shape)
 
 
 def unknown_names(path: Path, sources: Collection[str], known: Known) -> Iterator[Problem]:
@@ -59,6 +78,8 @@ def unknown_names(path: Path, sources: Collection[str], known: Known) -> Iterato
             expressions.check(source, known)
         except ExpressionError as error:
             yield Problem(path, str(error))
+        else:
+            yield from (Problem(path, sentence) for sentence in dict.fromkeys(missing_fields(source, known)))
 
 
 def no_such(path: Path, kind: str, name: str, names: Collection[str]) -> Iterator[Problem]:
@@ -186,6 +207,27 @@ def _state_read(name: str, read: StateRead, tool: Tool, tools: Mapping[str, Tool
     used = {field for source in expand(contract, sources) for field in expressions.fields(source, "args")}
     if secret := sorted(used & secret_names(tool)):
         yield Problem(at, f"A state read is stored and shown, so it cannot use the secret argument `{secret[0]}`.")
+
+
+def _reply_paths(tool: Tool, contract: Contract) -> Iterator[Problem]:
+    """Fields that are named outside `state.…`: in paths, and under `result` and `record`."""
+    found: list[tuple[Path, Iterable[str]]] = []
+    for name, read in contract.state.items():
+        shape = replies.shape_named(read.tool)
+        for index, entry in enumerate(read.watch or []):
+            is_path = watches_path(entry, contract)
+            said = [replies.unknown_path(entry.split("."), name, shape)] if is_path else []
+            found.append((("state", name, "watch", index), said or replies.unknown_fields(entry, "record", shape)))
+        for path in (path for path in contract.changes if path.partition(".")[0] == name):
+            found.append((("changes", path), [replies.unknown_path(path.split(".")[1:], name, shape)]))
+    uses: dict[Path, list[str]] = {
+        **{("requires", index, "that"): [check.that] for index, check in enumerate(contract.requires)},
+        ("says",): expressions.placeholders(contract.says or ""),
+        ("undo", "arguments"): expressions.sources(contract.undo.arguments) if contract.undo else [],
+    }
+    for at, sources in uses.items():
+        found += [(at, replies.unknown_fields(source, "result", replies.shape_of(tool))) for source in sources]
+    return (Problem(at, sentence) for at, sentences in found for sentence in dict.fromkeys(sentences) if sentence)
 
 
 def _expressions(tool: Tool, contract: Contract, known: Known) -> Iterator[Problem]:

@@ -9,8 +9,12 @@ from enum import IntEnum
 from typing import Any
 
 from agentdesk.core import money
+from agentdesk.core.expressions.moments import moment
 from approvals.contract import paths
 from approvals.text import wording
+from connectors.replies import at
+
+Shape = Mapping[str, Any]
 
 FIELDS_IN_SIGHT = 10
 MOST_FIELDS = 200
@@ -72,31 +76,34 @@ class Card:
     tables: list[Table] = field(default_factory=list)
 
 
-def compared(now: Mapping[str, Any], then: Mapping[str, Any], currency: str = "") -> list[Card]:
-    """A card for each named record, with what differs from `then` marked."""
-    return [card_of(label_of(name), record, then.get(name, record), currency) for name, record in now.items()]
+def compared(now: Mapping[str, Any], then: Mapping[str, Any], currency: str = "", shape: Shape = {}) -> list[Card]:
+    """A card for each named record, with what differs from `then` marked. `shape` has theirs as its fields."""
+    return [
+        card_of(label_of(name), record, then.get(name, record), currency, shape=at(shape, name))
+        for name, record in now.items()
+    ]
 
 
-def card_of(label: str, now: Any, then: Any, currency: str = "", depth: int = 0) -> Card:
+def card_of(label: str, now: Any, then: Any, currency: str = "", depth: int = 0, shape: Shape = {}) -> Card:
     if not isinstance(now, Mapping) or not now:
         if _is_table(now):
-            return Card(label, tables=[_table("", now, then, currency)])
-        return Card(label, fields=[_field("", now, then, currency)])
+            return Card(label, tables=[_table("", now, then, currency, shape)])
+        return Card(label, fields=[_field("", now, then, currency, shape)])
     then = then if isinstance(then, Mapping) else {}
     if len(now) == 1 and isinstance(inner := next(iter(now.values())), Mapping | list) and not depth and inner:
         name = next(iter(now))
-        return card_of(label, inner, then.get(name), money.stated(now) or currency)
+        return card_of(label, inner, then.get(name), money.stated(now) or currency, shape=at(shape, name))
 
     card, fields = Card(label), {}
     for name in _in_order({**then, **now}):
         value, before, its_currency = now.get(name), then.get(name), money.stated(now, name) or currency
         if _is_table(value):
-            card.tables.append(_table(label_of(name), value, before, its_currency))
+            card.tables.append(_table(label_of(name), value, before, its_currency, at(shape, name)))
         elif isinstance(value, Mapping) and value and depth < _DEEPEST:
-            card.parts.append(card_of(label_of(name), value, before, its_currency, depth + 1))
+            card.parts.append(card_of(label_of(name), value, before, its_currency, depth + 1, at(shape, name)))
         else:
             fields[name.lower() if name.lower() in ("id", "status") else name] = _field(
-                name, value, before, its_currency
+                name, value, before, its_currency, at(shape, name)
             )
     card.id, card.status = (
         fields.pop(name) if name in fields and fields[name].kind == Kind.PLAIN else None for name in ("id", "status")
@@ -134,7 +141,7 @@ def _rows_of(value: Any) -> Sequence[Mapping[str, Any]]:
     return [{"#": key, **row} for key, row in value.items()] if isinstance(value, Mapping) else list(value)
 
 
-def _table(label: str, now: Any, then: Any, currency: str) -> Table:
+def _table(label: str, now: Any, then: Any, currency: str, shape: Shape) -> Table:
     rows, earlier = _rows_of(now), _rows_of(then)
     shown = rows[:MOST_ROWS]
     names = _in_order({name: None for row in shown for name in row})
@@ -144,7 +151,7 @@ def _table(label: str, now: Any, then: Any, currency: str) -> Table:
         gone = [old for old in earlier[place : place + 1] if old not in rows]
         old, is_new = (gone[0], False) if gone and row not in earlier else (row, row not in earlier)
         for name in names:
-            cell = _field(name, row.get(name), old.get(name), money.stated(row, name) or currency)
+            cell = _field(name, row.get(name), old.get(name), money.stated(row, name) or currency, at(shape, name))
             columns[name].append(replace(cell, is_new=is_new))
 
     def kind(name: str) -> Kind:
@@ -160,13 +167,13 @@ def _table(label: str, now: Any, then: Any, currency: str) -> Table:
     )
 
 
-def _field(name: str, now: Any, then: Any, currency: str) -> Field:
-    shown = _shown(name, now, currency)
+def _field(name: str, now: Any, then: Any, currency: str, shape: Shape) -> Field:
+    shown = _shown(name, now, currency, shape)
     is_same = not any(paths.differences(then, now)) or (then is None and shown.kind == Kind.EMPTY)
-    return shown if is_same else replace(shown, was=_shown(name, then, currency).text)
+    return shown if is_same else replace(shown, was=_shown(name, then, currency, shape).text)
 
 
-def _shown(name: str, value: Any, currency: str) -> Field:
+def _shown(name: str, value: Any, currency: str, shape: Shape = {}) -> Field:
     label = label_of(name)
     if value is None or value in ("", [], {}):
         return Field(label, "None", Kind.EMPTY)
@@ -177,10 +184,12 @@ def _shown(name: str, value: Any, currency: str) -> Field:
         return Field(label, "; ".join(_shown(name, item, currency).text for item in value), Kind.LONG)
     if isinstance(value, bool):
         return Field(label, "Yes" if value else "No")
-    text = in_words(name, wording.show(name, value, currency=currency))
-    if money.unit_of(name) and money.exact(value) is not None:
+    text = in_words(name, wording.show(name, value, shape, currency))
+    if money.unit_of(name, shape) and money.exact(value) is not None:
         return Field(label, text, Kind.AMOUNT)
-    with suppress(ValueError):
+    with suppress(ValueError, TypeError, OverflowError, OSError, KeyError):
+        if shape.get("format") == "unix-time" or "timezone" in shape:
+            return Field(label, text, Kind.TIME, moment(value, shape.get("timezone", "")))
         if _DAY.fullmatch(text):
             day = date.fromisoformat(text)
             return Field(label, f"{day.day} {day:%b %Y}", Kind.TIME)

@@ -1,5 +1,6 @@
 """An action as one person may see it. Pages, the API and notifications all show this, and never the row."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -15,7 +16,8 @@ from agentdesk.core.plain import Explained
 from agentdesk.core.specs import duration
 from approvals.contract.facts import expand
 from approvals.contract.spec import Undo, contract_of
-from approvals.display import cards, edits, shortages, undoing
+from approvals.display import edits, shortages, undoing
+from approvals.display.cards import Card, compared, in_words
 from approvals.display.clearance import Clearance
 from approvals.display.outlook import Outlook
 from approvals.display.requester import RequesterView
@@ -28,7 +30,7 @@ from approvals.text import wording
 from approvals.text.masking import MASK, scrub
 from approvals.text.origins import Origin, Source
 from approvals.text.sentences import ERASED, Sentence
-from connectors import amounts
+from connectors import amounts, replies
 from retrieval.citations import Shown, show
 
 OUTCOMES: dict[str, tuple[str, str]] = {
@@ -264,9 +266,22 @@ class ActionView:
             amounts.schema_of(action.tool) if action.tool else {}, action.arguments, action.state
         )
 
+    @cached_property
+    def shape(self) -> replies.Shape:
+        """That of its state, which says what is an amount or a time."""
+        reads = contract_of(self.action.tool).state if self.action.tool else {}
+        return {"properties": {name: replies.shape_named(read.tool) for name, read in reads.items()}}
+
+    def cards(self, state: Mapping[str, Any]) -> list[Card]:
+        """The records as they are in this state, with what has changed since the proposal marked."""
+        return compared(state, self.state, self.currency, self.shape)
+
     def change(self, path: str, before: Any, after: Any) -> Change:
         currency = money.stated_at(self.action.state, path) or self.currency
-        shown = (cards.in_words(path, wording.show(path, value, currency=currency)) for value in (before, after))
+        shown = (
+            in_words(path, wording.show(path, value, replies.at(self.shape, path), currency))
+            for value in (before, after)
+        )
         return Change(path, wording.label(path), *shown)
 
     @property

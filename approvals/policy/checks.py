@@ -7,7 +7,7 @@ from django.contrib.auth.models import Group
 
 from agentdesk.core import expressions, snapshot
 from approvals.contract import questions
-from approvals.contract.checks import MAY_REMEMBER, Known, Problem, known_names, no_such, unknown_names
+from approvals.contract.checks import MAY_REMEMBER, Known, Problem, known_names, missing_fields, no_such, unknown_names
 from approvals.contract.facts import RULE_VARIABLES
 from approvals.contract.spec import contract_of
 from approvals.models import Agent
@@ -38,6 +38,8 @@ class _Coverage:
             fitting &= self._places.get((variable,), set())
             for field in expressions.fields(source, variable):
                 fitting &= self._places.get((variable, field), set()) | self._places.get((variable, None), set())
+        if "state" in expressions.variables(source):
+            fitting = {place for place in fitting if not any(missing_fields(source, self.known[place]))}
         # Whatever else is wrong with it, such as an unknown function, is wrong for all tools alike.
         if fitting and any(unknown_names((), [source], self.known[min(fitting)])):
             return everywhere
@@ -79,7 +81,7 @@ def _on_tools(key: str, source: str, covered: _Coverage, *, are_named: bool) -> 
     """An expression must fit each tool that it covers, unless it tells them apart itself by `has()` or `tool`."""
     anything: Known = {**RULE_VARIABLES, **MAY_REMEMBER, "args": None, "state": None, "source": None}
     tools, misfits = covered.tools, covered.misfits(source)
-    is_guarded = key == "message" or "has(" in source or "tool" in expressions.variables(source)
+    is_guarded = key == "message" or "has(" in source or "given(" in source or "tool" in expressions.variables(source)
     if not tools or (is_guarded and not are_named and len(misfits) == len(tools)):
         return list(unknown_names((key,), [source], anything))
     if not misfits or (is_guarded and len(misfits) < len(tools)):

@@ -2,22 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 from agentdesk.core import money
+from approvals.policy.conditions import catalogue
+from approvals.policy.conditions.drafts import COMPARISONS, Group, Row, Term, Type, right_type
+from approvals.policy.conditions.fields import Field, for_conditions, for_values
+from approvals.policy.conditions.reading import Reader
 from approvals.policy.specs import LimitSpec, RuleSpec
 from connectors import amounts
+from connectors.finding import tool_named
 from connectors.models import Tool
 
-_OPERATORS = {
-    "&&": "and",
-    "||": "or",
-    "==": "is",
-    "!=": "is not",
-    ">=": "is at least",
-    "<=": "is at most",
-    ">": "is over",
-    "<": "is under",
-}
 _OWNERS = {
     "args": "the",
     "state": "the live",
@@ -25,9 +21,7 @@ _OWNERS = {
     "source": "the origin of",
     "subject": "the subject's",
 }
-_TERM = r"""[A-Za-z_][\w.]*|-?\d+(?:\.\d+)?|'[^']*'|"[^"]*\""""
-_SUM = rf"(?:{_TERM})(?: [-+] (?:{_TERM}))*"
-_COMPARISON = re.compile(rf"\s*({_SUM})\s*(==|!=|>=|<=|>|<|(?<=\s)in(?=\s))\s*({_SUM})\s*(&&|\|\||$)")
+_SCOPES = {"record": "on the same record", "user": "by the same person", "conversation": "in the same conversation"}
 _EFFECTS = {
     "allow": "it runs without a person, unless it is high stakes or another rule is stricter",
     "confirm": "the requester must confirm it",
@@ -41,12 +35,13 @@ def in_words(spec: RuleSpec | LimitSpec) -> str:
     every = "any tool" if isinstance(spec, RuleSpec) else "any tool that writes"
     what = _either(spec.tool) if spec.tool else f"any {spec.record_type} tool" if spec.record_type else every
     call = f"When {who} uses {what}" + (f" through {_either(spec.agent)}" if spec.agent else "")
+    has_expressions = spec.when or getattr(spec, "sum", None)
+    fields = catalogue.of_covered(spec.tool, spec.record_type) if has_expressions else []
     currency = _currency(spec)
-    call += f" and {condition_in_words(spec.when, currency)}" if spec.when else ""
+    call += f" and {condition_in_words(spec.when, currency, fields)}" if spec.when else ""
     if isinstance(spec, LimitSpec):
-        total = f"{_term(spec.sum)} adds up to more than" if spec.sum else "the number of calls goes over"
         per = f" per {' and '.join(spec.per)}" if spec.per else ""
-        call += f", and {total} {_term(f'{spec.max:.15g}', spec.sum or '', currency)}{per} within {spec.window}"
+        call += f", and {_total(spec, Reader(for_values(fields), currency))}{per} within {spec.window}"
     sentence = f"{call}, {_effect(spec)}."
     if getattr(spec, "shadow", False):
         sentence += " It runs in shadow: this is only recorded."
@@ -77,38 +72,69 @@ def _effect(spec: RuleSpec | LimitSpec) -> str:
     return f"{people} from {groups} must approve it{later}"
 
 
-def condition_in_words(source: str, currency: str = money.DEFAULT) -> str:
-    """Plain comparisons are put in words. Anything else is quoted, since a loose paraphrase could mislead."""
-    comparisons = list(_COMPARISON.finditer(source))
-    if "".join(found[0] for found in comparisons) != source or ("&&" in source and "||" in source):
-        return f"`{source}` holds"
-    parts = []
-    for left, operator, right, joiner in (found.groups() for found in comparisons):
-        parts += [
-            _term(left, right, currency),
-            _OPERATORS.get(operator, "is among"),
-            _term(right, left, currency),
-            _OPERATORS.get(joiner, ""),
-        ]
-    return ("either " if "||" in source else "") + " ".join(parts).strip()
+def _total(spec: LimitSpec, reader: Reader) -> str:
+    most = Decimal(f"{spec.max:.15g}")
+    if not spec.sum:
+        return f"the number of calls goes over {most:f}"
+    value = reader.value(spec.sum, Type(kind="unknown"))
+    kind = value.type if value else Type()
+    shown = money.Unit(kind.currency, kind.minor).show(most) if kind.currency else f"{most:f}"
+    unit = " in minor units" if kind.minor and not kind.currency else ""
+    return f"{_sum(value.terms, kind) if value else f'`{spec.sum}`'} adds up to more than {shown}{unit}"
 
 
-def _term(term: str, other: str = "", currency: str = "") -> str:
-    if re.fullmatch(_SUM, term) and not re.fullmatch(_TERM, term):
-        signs = {"+": "plus", "-": "minus"}
-        return " ".join(signs.get(part) or _term(part, other, currency) for part in re.findall(rf"{_TERM}|[-+]", term))
-    if re.fullmatch(r"-?\d+", term):
-        if not re.fullmatch(_SUM, other) or not money.is_minor_name(other):
-            return term
-        currency = money.declared(other, {}) or currency
-        return money.format_cents(term, currency) if currency else f"{term} in minor units"
-    if re.fullmatch(r"'[^']*'|\"[^\"]*\"", term):
-        return f"“{term[1:-1]}”"
-    if not re.fullmatch(r"[A-Za-z_][\w.]*", term) or term in ("true", "false", "null"):
-        return term if re.fullmatch(_TERM, term) else f"`{term}`"
-    owner, _, rest = term.partition(".")
-    words = f"{_OWNERS[owner]} {rest}" if owner in _OWNERS and rest else f"the {term}"
-    return words.removesuffix("_cents").replace("_", " ").replace(".", " ")
+def condition_in_words(source: str, currency: str = money.DEFAULT, fields: Sequence[Field] = ()) -> str:
+    """What the builder can show is put in words. Anything else is quoted, since a loose paraphrase could mislead."""
+    group = Reader(for_conditions(fields), currency).condition(source)
+    return _group(group) if group else f"`{source}` holds"
+
+
+def value_in_words(source: str, target: Type, fields: Sequence[Field]) -> str:
+    value = Reader(for_values(fields), target.currency).value(source, target)
+    return _sum(value.terms, value.type) if value else f"`{source}`"
+
+
+def _group(group: Group) -> str:
+    parts = [
+        f"({_group(row)})" if isinstance(row, Group) else _row(row) if isinstance(row, Row) else f"`{row.code}` holds"
+        for row in group.rows
+    ]
+    return " and ".join(parts) if group.join == "all" else f"either {' or '.join(parts)}"
+
+
+def _row(row: Row) -> str:
+    comparison, kind = COMPARISONS[row.comparison], right_type(row)
+    several = [_term(term, kind) for term in row.right]
+    right = ", ".join(several) if comparison.takes == "several" else _sum(row.right, kind)
+    if kind.kind == "number" and money.is_minor_name(row.left[0].field) and row.right and row.right[0].is_typed:
+        right += " in minor units"
+    words = comparison.words.replace("…", right) if "…" in comparison.words else f"{comparison.words} {right}".strip()
+    missing = {"": "", "no": " (and is given)", "yes": " (or is missing)"}[row.missing]
+    return f"{_sum(row.left, row.type)} {words}{missing}"
+
+
+def _sum(terms: Sequence[Term], kind: Type) -> str:
+    plus = "followed by" if kind.kind == "text" else "plus"
+    return " ".join(
+        f"{'minus' if term.minus else plus} {_term(term, kind)}" if place else _term(term, kind)
+        for place, term in enumerate(terms)
+    )
+
+
+def _term(term: Term, kind: Type) -> str:
+    if earlier := term.earlier:
+        tool = tool_named(earlier.tool)
+        how = "done" if earlier.counts == "done" else "done or asked for"
+        within = f" within {earlier.window}" if earlier.window else ""
+        title = tool.shown_name if tool else earlier.tool
+        return f"the number of times that “{title}” was {how} {_SCOPES[earlier.scope]}{within}"
+    if term.is_typed:
+        return f"“{term.text}”" if kind.kind == "text" else term.text
+    function, _, inside = term.field.rpartition("(")
+    owner, *rest = re.findall(r"\w+", inside.partition(", '")[0])
+    words = " ".join([_OWNERS[owner], *rest] if owner in _OWNERS and rest else ["the", owner, *rest])
+    words = words.removesuffix("_cents").replace("_", " ")
+    return "now" if term.field == "now" else f"the size of {words}" if function == "size" else words
 
 
 def _either(names: Sequence[str]) -> str:

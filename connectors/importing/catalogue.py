@@ -146,6 +146,7 @@ def _make(connector: Connector, offer: Offer, name: str, actor: User | None) -> 
         call=offer.call,
         parameters=offer.definition["parameters"],
         upstream={"id": offer.id, "definition": offer.definition, "imported": True},
+        returns=offer.returns,
         suggested_contract=offer.suggestion,
     )
     payload = {"name": name, "connector": connector.name, "operation": offer.id, "definition": offer.definition}

@@ -21,6 +21,8 @@ class Offer:
     """What the target says of the risk. It is shown to the admin, and decides nothing."""
     group: str = ""
     suggestion: dict[str, Any] = field(default_factory=dict)
+    returns: dict[str, Any] = field(default_factory=dict)
+    """The shape of its reply. It is no part of the definition, so a new field in it holds nothing up."""
     refusal: str = ""
     """Why it cannot be a tool, if it cannot."""
 

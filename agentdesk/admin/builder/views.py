@@ -3,19 +3,30 @@
 import json
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 from pydantic import TypeAdapter
 
 from agentdesk.admin.builder import widgets
+from agentdesk.admin.builder.policy import policy_fields, summable
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError, compiled
 from agentdesk.core.pages import admins_only
-from agentdesk.core.values import clean_text
+from agentdesk.core.values import clean, clean_text
 from approvals.policy.conditions.drafts import Type
 from approvals.policy.conditions.fields import Field
 from approvals.policy.conditions.writing import Unfinished
 
 _FIELDS = TypeAdapter(list[Field])
+
+
+@admins_only
+@require_safe
+def fields(request: HttpRequest) -> HttpResponse:
+    """Those of a rule or a limit, for the tools that its form covers now."""
+    entry = clean({"tool": request.GET.getlist("tool"), "record_type": request.GET.get("record_type")})
+    is_sum = request.GET.get("for") == "sum"
+    found = summable(entry) if is_sum else policy_fields(entry)
+    return JsonResponse({"fields": widgets.dumped(widgets.offered(found, as_condition=not is_sum))})
 
 
 @admins_only

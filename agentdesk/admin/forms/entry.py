@@ -30,6 +30,8 @@ class Part:
     hint: str = ""
     is_folded: bool = False
     """Closed until it holds a value or an error."""
+    stays_folded: bool = False
+    """Only an edit opens it, since its value is long and seldom wanted."""
 
 
 @dataclass(frozen=True)
@@ -140,11 +142,12 @@ class EntryForm(SpecForm):
     def drawn_parts(self) -> Iterator[DrawnPart]:
         for part in self.parts:
             if drawn := [self[key.path] for key in part.keys if key.path in self.fields]:
-                is_used = any(self._is_used(field.name) for field in drawn)
+                is_used = any(self._is_used(field.name, part) for field in drawn)
                 yield DrawnPart(part, drawn, is_open=is_used or not part.is_folded)
 
-    def _is_used(self, path: str) -> bool:
-        return value_at(self.start, path) is not None or (self.is_bound and self._is_edited(path))
+    def _is_used(self, path: str, part: Part) -> bool:
+        has_value = value_at(self.start, path) is not None and not part.stays_folded
+        return has_value or (self.is_bound and self._is_edited(path))
 
     def faulty_fields(self) -> list[forms.BoundField]:
         return [field for field in self if field.errors]

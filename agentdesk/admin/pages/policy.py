@@ -1,14 +1,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from agentdesk.admin.builder import Wording
+from agentdesk.admin.builder import policy as builders
 from agentdesk.admin.forms.entry import Part
 from agentdesk.admin.pages.base import Badge, Page
 from agentdesk.workspace.changes import Entry
 from approvals.policy.words import in_words
 from connectors.forms import Key
 from connectors.records import record_types
-
-_VARIABLES = "`args`, `state`, `user`, `agent`, `source`, `evidence`, `routing` and `now`"
 
 
 class _Policy(Page):
@@ -32,9 +32,12 @@ class _Policy(Page):
         ]
         return Part("Narrow it further", keys, is_folded=True)
 
-    def when(self) -> Key:
-        hint = f"An expression over {_VARIABLES}. Left empty, it always holds."
-        return Key("when", "Only when", hint, example="args.amount_cents > 50000")
+    def when(self, entry: Entry) -> Key:
+        hint = "Tick its tools first, to pick from their fields. With no condition, it always holds."
+        return Key("when", "Only when", hint, field=builders.when(entry))
+
+    def message(self, entry: Entry) -> Key:
+        return Key("message", field=Wording(fields=builders.policy_fields(entry)))
 
 
 class Rules(_Policy):
@@ -49,7 +52,7 @@ class Rules(_Policy):
         tools = Key("tool", "Tools", "With none ticked, every tool.")
         review = [Key("quorum"), Key("reviewed_by"), Key("escalate_to"), Key("escalate_after", example="4h")]
         return [
-            Part("Rule", [Key("name"), tools, self.when(), Key("effect"), Key("message")]),
+            Part("Rule", [Key("name"), tools, self.when(entry), Key("effect"), self.message(entry)]),
             Part("Who reviews", review, "For the effect Review.", is_folded=entry.get("effect") != "review"),
             self.narrowing(),
             Part(
@@ -65,14 +68,14 @@ class Limits(_Policy):
     def parts(self, entry: Entry) -> list[Part]:
         tools = Key("tool", "Tools", "With none ticked, every tool that writes.")
         total = [
-            Key("sum", "Adds up", example="args.amount_cents"),
-            Key("max", "At most"),
-            Key("window", "Within", example="1d"),
+            Key("sum", "Adds up", "", field=builders.total(entry)),
+            Key("max", "At most", field=builders.Ceiling(entry)),
+            Key("window", "Within", example="1 day"),
             Key("per", "For each"),
         ]
         return [
-            Part("Limit", [Key("name"), tools, self.when()]),
+            Part("Limit", [Key("name"), tools, self.when(entry)]),
             Part("Total", total),
-            Part("Over the limit", [Key("effect"), Key("message"), Key("enabled")]),
+            Part("Over the limit", [Key("effect"), self.message(entry), Key("enabled")]),
             self.narrowing(),
         ]

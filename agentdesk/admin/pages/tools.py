@@ -6,6 +6,7 @@ from agentdesk.admin.pages.base import TITLE, Badge, Page, listed
 from agentdesk.core.specs import schema_of
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.sections import all_sections
+from approvals.policy.conditions import catalogue
 from approvals.policy.rules import load_rules
 from approvals.policy.words import in_words
 from connectors.forms import Key
@@ -93,6 +94,7 @@ class Tools(Page):
             Part("Who may use it", rights),
             Part("Call", request),
             Part("Shape of the request and the reply", shaping, is_folded=True),
+            Part("Fields of the reply", [Key("returns")], is_folded=True, stays_folded=True),
             *_contract_parts(is_read=entry.get("risk") == Risk.READ),
             Part("Record type", [Key("record_type", "Type", choices=list(record_types()))], is_folded=True),
         ]
@@ -103,7 +105,8 @@ class Tools(Page):
             for rule in load_rules()
             if row.name in (rule.spec.tool or [row.name]) and rule.spec.record_type in (None, row.record_type)
         ]
-        return {"rules": rules, "agents": row.agents.all()}
+        names = [(field.path, field.label) for field in [*catalogue.of_tool(row), *catalogue.of_setting()]]
+        return {"rules": rules, "agents": row.agents.all(), "field_names": names}
 
 
 def _contract_parts(*, is_read: bool) -> list[Part]:

@@ -1,10 +1,14 @@
 """The store's OpenAPI description, made from its operations."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, get_args
 
+from agentdesk.demo.store import orders
 from agentdesk.demo.store.operations import Operation
+from agentdesk.demo.store.sample import sample_state
 
+_TYPES = {str: "string", int: "integer", bool: "boolean", list: "array"}
+_FORMATS = {"on": {"format": "date"}, "at": {"format": "date-time"}}
 _TEXT = {"type": "string"}
 
 
@@ -22,7 +26,7 @@ def _operation(operation: Operation) -> dict[str, Any]:
     schema.pop("description", None)
     parameters = [{"name": name, "in": "path", "required": True, "schema": _TEXT} for name in operation.path_names]
     responses = {
-        str(operation.status): {"description": "Done.", "content": {"application/json": {}}},
+        str(operation.status): {"description": "Done.", "content": {"application/json": _reply(operation)}},
         "404": {"description": "There is no such record."},
         "422": {"description": "Refused. Nothing has changed."},
     }
@@ -36,6 +40,20 @@ def _operation(operation: Operation) -> dict[str, Any]:
         responses["412"] = {"description": "The record has changed since its ETag was read."}
     body = {"requestBody": {"content": {"application/json": {"schema": schema}}}} if schema["properties"] else {}
     return {**described, "parameters": parameters, **body, "responses": responses}
+
+
+def _reply(operation: Operation) -> dict[str, Any]:
+    """A read of one record is described by a sample record of its kind."""
+    if operation.method != "GET" or not operation.path.endswith("}"):
+        return {}
+    kind = operation.path_names[0].removesuffix("_id")
+    record = next(iter(sample_state()[kind].values()))
+    fields: dict[str, dict[str, Any]] = {name: {"type": _TYPES[type(value)]} for name, value in record.items()}
+    for name, field in fields.items():
+        field |= _FORMATS.get(name.rpartition("_")[2], {})
+    if kind == "order":
+        fields["status"] |= {"enum": get_args(orders.Status)}
+    return {"schema": {"type": "object", "properties": fields}}
 
 
 def _plain(schema: dict[str, Any]) -> dict[str, Any]:

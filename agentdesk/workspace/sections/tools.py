@@ -11,7 +11,7 @@ from pydantic import Field, create_model
 
 from agentdesk.core.expressions import suggest
 from agentdesk.core.specs import AnyCase, Name, Names, Spec, Title
-from agentdesk.workspace.changes import Entry
+from agentdesk.workspace.changes import Entry, same
 from agentdesk.workspace.problems import InvalidWorkspace, Path, Problem, inside
 from agentdesk.workspace.reviewability import tool_warnings
 from agentdesk.workspace.section import Author, Section, without_defaults
@@ -25,6 +25,7 @@ from connectors.replies import check_shape
 from connectors.specs import call_warnings, check_call
 from connectors.specs.calls import CALL_SPECS
 
+_DECIDE_THE_REPLY = ("path", "statement", "tool", "function", "select", "map", "paging")
 StageName = Annotated[Literal["off", "read_only", "draft", "with_approval", "autonomous"], AnyCase]
 
 
@@ -90,6 +91,12 @@ class Tools(Section[Tool, ToolSpec]):
             "record_type": row.record_type or None,
         }
         return {**without_defaults(ToolSpec, basics), "risk": row.risk, **row.contract}
+
+    def inherited(self, saved: Entry, given: Entry) -> Entry:
+        """What the old call returned says nothing of another's reply."""
+        old, new = saved["call"], given.get("call", saved["call"])
+        is_same = isinstance(new, dict) and all(same(old.get(key), new.get(key)) for key in _DECIDE_THE_REPLY)
+        return saved if is_same else {key: value for key, value in saved.items() if key != "returns"}
 
     def save(self, spec: ToolSpec, author: Author) -> Tool:
         connector = Connector.objects.get(name=spec.connector)

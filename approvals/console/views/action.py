@@ -81,7 +81,7 @@ def look(request: HttpRequest, pk: UUID) -> HttpResponse:
         "look": found,
         "read_at": timezone.now(),
         "drift": [view.change(**difference) for difference in found.differences],
-        "records": cards.compared(found.state or view.state, view.state, view.currency),
+        "records": view.cards(found.state or view.state),
     }
     response = render(request, "console/look.html", context)
     return response if action.outlook == outlook else trigger_client_event(response, "live:actions", after="settle")

@@ -15,7 +15,7 @@ from agentdesk.core.errors import Conflict, InvalidInput, Refusal
 from agentdesk.core.models import User
 from approvals.actions import edits
 from approvals.contract.spec import open_parameters
-from approvals.display import cards, shortages
+from approvals.display import shortages
 from approvals.display.presentation import Viewer
 from approvals.forms.arguments import ArgumentsForm
 from approvals.models import Action, Status
@@ -67,7 +67,7 @@ def edit(request: HttpRequest, pk: UUID) -> HttpResponse:
         has_changed = edited.arguments != action.arguments
         return render(request, "console/edit_outlook.html", {**context, "problem": problem, "has_changed": has_changed})
     status = HTTPStatus.BAD_REQUEST if form.errors else HTTPStatus.CONFLICT if is_held else HTTPStatus.OK
-    context |= {"form": form, "comment": comment, "records": cards.compared(view.state, view.state, view.currency)}
+    context |= {"form": form, "comment": comment, "records": view.cards(view.state)}
     return render(request, "console/edit.html", context, status=status)
 
 

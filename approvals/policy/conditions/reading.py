@@ -103,8 +103,7 @@ class Reader:
         if not _is_plain(source):
             return None
         tokens = _tokens(source)
-        first = self._fields.get(" ".join(_pieces(tokens, "+", "-")[0]))
-        for each in [kind] if kind.kind != "unknown" else [first.type] if first else _UNTYPED:
+        for each in [kind] if kind.kind != "unknown" else self._types(tokens) or _UNTYPED:
             shown = Type(kind="number", whole=True) if each.minor and not each.currency else each
             with suppress(ValueError):
                 draft = Value(type=each, terms=self._terms(tokens, Type() if each.kind == "time" else shown))

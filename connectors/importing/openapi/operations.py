@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
+from connectors import replies
 from connectors.importing.offers import Offer, checked, tool_name, unused
 from connectors.importing.openapi.dialect import Converter, Unsupported, flattened, is_file, resolved, sentence
 from connectors.importing.openapi.suggestions import suggest_contract
@@ -70,9 +71,18 @@ def _offer(document: dict[str, Any], path: str, item: Any, method: str, skipped:
     definition = {"description": description, "call": request.call, "parameters": request.parameters}
     hint = {"get": "Looks like a read", "head": "Looks like a read", "delete": "Deletes"}.get(method, "")
     hint = "Deprecated" if operation.get("deprecated") else hint
-    return checked(
-        "http", replace(offer, definition=definition, call=request.call, hint=hint, suggestion=request.guards)
-    )
+    offer = replace(offer, definition=definition, call=request.call, hint=hint, suggestion=request.guards)
+    return checked("http", replace(offer, returns=_returns(document, operation)))
+
+
+def _returns(document: dict[str, Any], operation: dict[str, Any]) -> dict[str, Any]:
+    """Of its first success. A reply that is described badly does not stop the operation from being a tool."""
+    try:
+        reply = resolved(document, next(each for code, each in operation["responses"].items() if str(code)[0] == "2"))
+        media = next((each for kind, each in reply.get("content", {}).items() if re.search(r"json|\*", kind)), reply)
+        return replies.outline(media["schema"], document)
+    except (Unsupported, StopIteration, LookupError, TypeError, AttributeError, ValueError):
+        return {}
 
 
 class _Request:
