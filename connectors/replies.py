@@ -96,8 +96,8 @@ def unknown_path(steps: list[str], prefix: str, shape: Mapping[str, Any]) -> str
         if not (listed := shape.get("properties")) or (step not in listed and schemas.is_open(dict(shape))):
             return ""
         if step not in listed:
-            longer = [name for name in listed if step in name]
-            hint = expressions.suggest(step, listed) or (longer and f"Did you mean `{longer[0]}`?")
+            longer = [name for name in listed if step in name.split("_")]
+            hint = f"Did you mean `{longer[0]}`?" if longer else expressions.suggest(step, listed)
             return f"`{prefix}` has no field `{step}`. {hint or 'It has: ' + ', '.join(list(listed)[:30]) + '.'}"
         shape, prefix = listed[step], f"{prefix}.{step}"
     return ""

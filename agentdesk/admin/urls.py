@@ -2,6 +2,7 @@ from django.urls import path
 
 from agentdesk.admin.access import views as access
 from agentdesk.admin.builder import views as builder
+from agentdesk.admin.guide import views as guide
 from agentdesk.admin.impact.views import asks_first
 from agentdesk.admin.views import (
     entries,
@@ -35,6 +36,11 @@ urlpatterns = [
     path("models/<int:pk>/test/", models.test, name="test-model"),
     path("stops/", stops.switches, name="stops"),
     path("stops/<int:pk>/resume/", stops.resume, name="resume"),
+    path("tools/set-up/", guide.start, name="guide"),
+    path("tools/<int:pk>/overview/", guide.tool_overview, name="tool"),
+    path("tools/<int:pk>/sample/", guide.sample, name="sample"),
+    path("tools/<int:pk>/steps/<slug:slug>/", guide.step, name="step"),
+    path("tools/<int:pk>/try/", guide.try_tool, name="try-tool"),
     path("try/", trial.trial, name="trial"),
     path("users/invite/", people.invite, name="invite"),
     path("users/<int:pk>/invite/", people.invite_again, name="invite-again"),

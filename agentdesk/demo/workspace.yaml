@@ -23,6 +23,7 @@ connectors:
     base_url: {env: AGENTDESK_DEMO_STORE_URL}
     timeout_seconds: 10
     health_path: /healthz
+    openapi_url: {env: AGENTDESK_DEMO_STORE_OPENAPI}
 
 tools:
   # Orders

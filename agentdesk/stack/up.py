@@ -130,7 +130,9 @@ def _start_store(supervisor: Supervisor, folder: Path) -> str:
     remembered.parent.mkdir(exist_ok=True)
     home.write_private(remembered, {"port": port})
     url = f"http://{ports.LOOPBACK}:{port}"
-    os.environ.update(AGENTDESK_DEMO="1", AGENTDESK_DEMO_STORE_URL=url)
+    os.environ.update(
+        AGENTDESK_DEMO="1", AGENTDESK_DEMO_STORE_URL=url, AGENTDESK_DEMO_STORE_OPENAPI=f"{url}/openapi.json"
+    )
     command = [sys.executable, "-m", "agentdesk.demo.store", "--port", str(port), "--data", str(folder / STORE_DATA)]
     supervisor.start(Program("store", command))
     return url

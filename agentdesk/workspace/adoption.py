@@ -69,13 +69,16 @@ def _suggested(tool: Tool, read: Tool | None, risks: Mapping[Tool, str]) -> dict
         raise InvalidInput(f"The contract of {tool.name} reads its state with {read.name}. Enable that as a read too.")
     name, lookup = suggestion["state"], {"tool": read.name, "arguments": suggestion["arguments"]}
     contract: dict[str, Any] = {"state": {name: lookup}}
-    if suggestion.get("deletes"):  # The read-back is then meant to find nothing.
-        lookup["optional"] = True
-        exists = {"that": f"state.{name} != null", "message": f"There is no such {name.replace('_', ' ')}."}
-        contract |= {"requires": [exists], "verify": f"after.{name} == null"}
+    contract |= for_a_delete(name, lookup) if suggestion.get("deletes") else {}
     if taken := [key for key in contract if key in tool.contract]:
         raise InvalidInput(f"{tool.name} already has its own `{taken[0]}`. Untick its suggested contract.")
     return {"call": call, **contract}
+
+
+def for_a_delete(name: str, lookup: Mapping[str, Any]) -> dict[str, Any]:
+    """The contract of a write whose read-back is meant to find nothing."""
+    exists = {"that": f"state.{name} != null", "message": f"There is no such {name.replace('_', ' ')}."}
+    return {"state": {name: {**lookup, "optional": True}}, "requires": [exists], "verify": f"after.{name} == null"}
 
 
 @transaction.atomic

@@ -102,6 +102,7 @@ def _uses(tool: Tool, tools: Mapping[str, Tool], known: Known) -> Iterator[Probl
     contract = contract_of(tool)
     for name, read in contract.state.items():
         yield from _state_read(name, read, tool, tools, known)
+    yield from _reply_paths(tool, contract)
     yield from _expressions(tool, contract, known)
     yield from _calls(tool, contract, tools, known)
 

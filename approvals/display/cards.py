@@ -16,6 +16,7 @@ from connectors.replies import at
 
 Shape = Mapping[str, Any]
 
+_UNKNOWN: Shape = {}
 FIELDS_IN_SIGHT = 10
 MOST_FIELDS = 200
 MOST_ROWS = 25
@@ -76,7 +77,9 @@ class Card:
     tables: list[Table] = field(default_factory=list)
 
 
-def compared(now: Mapping[str, Any], then: Mapping[str, Any], currency: str = "", shape: Shape = {}) -> list[Card]:
+def compared(
+    now: Mapping[str, Any], then: Mapping[str, Any], currency: str = "", shape: Shape = _UNKNOWN
+) -> list[Card]:
     """A card for each named record, with what differs from `then` marked. `shape` has theirs as its fields."""
     return [
         card_of(label_of(name), record, then.get(name, record), currency, shape=at(shape, name))
@@ -84,7 +87,7 @@ def compared(now: Mapping[str, Any], then: Mapping[str, Any], currency: str = ""
     ]
 
 
-def card_of(label: str, now: Any, then: Any, currency: str = "", depth: int = 0, shape: Shape = {}) -> Card:
+def card_of(label: str, now: Any, then: Any, currency: str = "", depth: int = 0, shape: Shape = _UNKNOWN) -> Card:
     if not isinstance(now, Mapping) or not now:
         if _is_table(now):
             return Card(label, tables=[_table("", now, then, currency, shape)])
@@ -173,7 +176,7 @@ def _field(name: str, now: Any, then: Any, currency: str, shape: Shape) -> Field
     return shown if is_same else replace(shown, was=_shown(name, then, currency, shape).text)
 
 
-def _shown(name: str, value: Any, currency: str, shape: Shape = {}) -> Field:
+def _shown(name: str, value: Any, currency: str, shape: Shape = _UNKNOWN) -> Field:
     label = label_of(name)
     if value is None or value in ("", [], {}):
         return Field(label, "None", Kind.EMPTY)

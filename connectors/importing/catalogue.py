@@ -1,6 +1,6 @@
 """Asking a target what it offers, and making tools of the operations that an admin chooses."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -21,6 +21,7 @@ from connectors.importing.openapi.documents import LARGEST
 from connectors.models import Catalogue, Connector, Kind, Risk, Tool
 from connectors.outbound.deadlines import Deadline
 from connectors.outcomes import CallFailed
+from connectors.specs.calls import PLACEHOLDER
 from connectors.specs.kinds import HttpConnector
 from connectors.specs.values import peek, reveal
 
@@ -103,7 +104,9 @@ def _registered() -> list[Offer]:
 
 
 @transaction.atomic
-def import_tools(*, connector: Connector, chosen: Collection[str], actor: User | None, prefix: str = "") -> list[Tool]:
+def import_tools(
+    *, connector: Connector, chosen: Collection[str], actor: User | None, prefix: str = "", with_reads: bool = True
+) -> list[Tool]:
     """Make a tool of each operation, named by its id or its tool name, and of the reads that their contracts need.
 
     Each starts disabled and high stakes, and granted to nobody. One that was imported before is left as it is.
@@ -111,7 +114,7 @@ def import_tools(*, connector: Connector, chosen: Collection[str], actor: User |
     lock(["connectors.import"])
     offers = {offer.id: offer for offer in stored_offers(connector)}
     wanted = [_find(offers, name) for name in chosen]
-    wanted += [offers[offer.suggestion["read"]] for offer in wanted if "read" in offer.suggestion]
+    wanted += [offers[offer.suggestion["read"]] for offer in wanted if with_reads and "read" in offer.suggestion]
     have = imported_tools(connector)
     taken = set(map(folded, Tool.objects.values_list("name", flat=True)))
     made = []
@@ -125,6 +128,21 @@ def import_tools(*, connector: Connector, chosen: Collection[str], actor: User |
 def imported_tools(connector: Connector) -> dict[str, Tool]:
     """By the id of their operation."""
     return {tool.upstream["id"]: tool for tool in connector.tools.all() if tool.upstream.get("imported")}
+
+
+def described_reply(tool: Tool) -> dict[str, Any]:
+    """What the target's description says of the reply to this tool's call, also if the tool was written by hand."""
+    offers = stored_offers(tool.connector)
+    return next((offer.returns for offer in offers if makes(tool, offer)), {})
+
+
+def makes(tool: Tool, offer: Offer) -> bool:
+    """Whether a tool of the same connector sends this operation, and passes its reply on as it comes."""
+
+    def operation(call: Mapping[str, Any]) -> tuple[Any, ...]:
+        return call.get("method"), PLACEHOLDER.sub("{}", call.get("path", "")), call.get("tool"), call.get("function")
+
+    return operation(tool.call) == operation(offer.call) and tool.call.keys().isdisjoint(("select", "map", "paging"))
 
 
 def _find(offers: dict[str, Offer], name: str) -> Offer:

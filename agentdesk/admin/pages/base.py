@@ -51,6 +51,10 @@ class Page:
     def url_of(self, row: Any) -> str:
         return reverse("admin:edit", args=[self.section.key, row.pk])
 
+    def front_of(self, row: Any) -> str:
+        """Where its name leads in a list."""
+        return self.url_of(row)
+
     def rows(self) -> QuerySet[Any]:
         return self.section.rows()
 

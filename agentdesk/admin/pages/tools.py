@@ -1,12 +1,15 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.urls import reverse
+
 from agentdesk.admin.forms.entry import Part
 from agentdesk.admin.pages.base import TITLE, Badge, Page, listed
 from agentdesk.core.specs import schema_of
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.sections import all_sections
 from approvals.policy.conditions import catalogue
+from approvals.policy.limits import limits_for
 from approvals.policy.rules import load_rules
 from approvals.policy.words import in_words
 from connectors.forms import Key
@@ -40,6 +43,9 @@ class Tools(Page):
     headings = ("Connector", "Used by", "Reviewed by", "Audited by")
     searched = ("description", "connector__name")
     panel = "admin/panels/tool.html"
+
+    def front_of(self, row: Tool) -> str:
+        return reverse("admin:tool", args=[row.pk])
 
     def cells(self, row: Tool, entry: Entry) -> list[str]:
         reviewers = listed(entry.get("reviewed_by"), empty="Nobody" if row.writes else "")
@@ -105,8 +111,13 @@ class Tools(Page):
             for rule in load_rules()
             if row.name in (rule.spec.tool or [row.name]) and rule.spec.record_type in (None, row.record_type)
         ]
+        limits = [
+            {"id": pk, "name": spec.name, "words": in_words(spec)}
+            for pk, _, spec in limits_for(row.name)
+            if (spec.tool or row.writes) and spec.record_type in (None, row.record_type)
+        ]
         names = [(field.path, field.label) for field in [*catalogue.of_tool(row), *catalogue.of_setting()]]
-        return {"rules": rules, "agents": row.agents.all(), "field_names": names}
+        return {"rules": rules, "agents": row.agents.all(), "limits": limits, "field_names": names}
 
 
 def _contract_parts(*, is_read: bool) -> list[Part]:

@@ -80,8 +80,8 @@ def _checklist() -> list[Step]:
         ),
         Step(
             "Add tools",
-            "Import them from the connector, or describe one by hand.",
-            url["tools"],
+            "Pick an operation, then its record, its checks and its people.",
+            reverse("admin:guide"),
             Tool.objects.filter(enabled=True).exists(),
         ),
         Step(

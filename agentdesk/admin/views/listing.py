@@ -37,7 +37,7 @@ def listing(request: HttpRequest, key: str) -> HttpResponse:
             {
                 "row": row,
                 "name": kind.section.name_of(row),
-                "url": kind.url_of(row),
+                "url": kind.front_of(row),
                 "badges": kind.badges(row, entry),
                 "cells": zip(kind.headings, kind.cells(row, entry), strict=True),
                 "warnings": list(kind.section.warnings(row)),

@@ -17,7 +17,7 @@ from approvals.contract.spec import open_parameters
 from approvals.display.presentation import ActionView, Viewer
 from approvals.forms.arguments import ArgumentsForm
 from approvals.gate.proposals import Proposal
-from approvals.models import Agent, Channel, Status
+from approvals.models import Action, Agent, Channel, Status
 from approvals.policy import reviewers, rights
 from connectors import amounts
 from connectors.forms import TitledChoice
@@ -79,9 +79,13 @@ def try_the_gate(*, user: User, agent: Agent, tool: Tool, arguments: Mapping[str
     asked = {"user": user.username, "agent": agent.name, "tool": tool.name, "arguments": action.arguments}
     refs = [audit.ref(user), audit.ref(tool)]
     audit.record("gate.tried", actor=actor, payload={**asked, "status": action.status}, refs=refs)
+    return verdict_on(action, Viewer(actor))
+
+
+def verdict_on(action: Action, looking: Viewer) -> Verdict:
     tone, answer = _ANSWERS.get(action.status, ("danger", "No. It would be denied."))
     people = reviewers.possible_reviewers(action).order_by("username")[:_MOST_NAMED]
     needs_review = bool(action.requirements)
     if needs_review and action.status == Status.AWAITING_CONFIRMATION:
         answer = "Yes, once they confirm it and it has been reviewed."
-    return Verdict(tone, answer, Viewer(actor).view(action), list(people) if needs_review else None)
+    return Verdict(tone, answer, looking.view(action), list(people) if needs_review else None)

@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from agentdesk.admin.connectors.grant_form import GrantForm
@@ -13,7 +14,7 @@ from agentdesk.workspace import adoption
 from connectors import upstream
 from connectors.importing import catalogue
 from connectors.importing.openapi.documents import LARGEST
-from connectors.models import Catalogue, Connector, Kind, Risk, Tool
+from connectors.models import Catalogue, Connector, Risk, Tool
 
 _SHOWN_TO_ENABLE = 200
 
@@ -28,12 +29,13 @@ def operations(request: HttpRequest, pk: int) -> HttpResponse:
             catalogue.read_catalogue(connector=connector, user=viewer(request), description=description)
         except Refusal as refusal:
             messages.error(request, str(refusal))
+        if request.GET.get("for") == "guide":
+            return redirect(reverse("admin:guide", query={"connector": connector.name}))
         return redirect("connectors:operations", pk)
     imported, offers = catalogue.imported_tools(connector), catalogue.stored_offers(connector)
     context = {
         "connector": connector,
         "catalogue": Catalogue.objects.defer("offers").filter(connector=connector).first(),
-        "takes_file": connector.kind == Kind.HTTP,
         "offers": [(offer, imported.get(offer.id)) for offer in offers if not offer.refusal],
         "refused": [offer for offer in offers if offer.refusal],
         "held": connector.tools.exclude(held={}),

@@ -1,0 +1,45 @@
+"""What the steps share. Each saves through the workspace, like a file, while the tool stays off until the last."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from django.http import QueryDict
+
+from agentdesk.admin.forms.entry import EntryForm, Part
+from agentdesk.core.models import User
+from agentdesk.core.specs import schema_of
+from agentdesk.workspace.changes import Entry
+from agentdesk.workspace.entries import entry_of
+from agentdesk.workspace.sections import all_sections
+from connectors.models import Tool
+
+
+class Step(EntryForm):
+    title: ClassVar[str]
+    question: ClassVar[str]
+    template: ClassVar[str] = "admin/guide/step.html"
+
+    def __init__(self, data: QueryDict | None, *, tool: Tool, query: Mapping[str, str]) -> None:
+        section = all_sections()["tools"]
+        self.tool, self.query, self.stored = tool, query, entry_of(section, tool)
+        start = {**self.stored, **self.shown()}
+        schema = schema_of(section.spec)
+        super().__init__(data, section=section, schema=schema, parts=self.laid_out(), saved=self.stored, start=start)
+
+    def shown(self) -> Entry:
+        """What its fields hold at first, where that is not a key of the tool as it is saved."""
+        return {}
+
+    def laid_out(self) -> list[Part]:
+        return []
+
+    def prepare(self, actor: User) -> None:
+        """Make what the workspace must have before this step is saved."""
+
+    def workspace(self) -> dict[str, list[Entry]]:
+        """What saving it applies."""
+        return {"tools": [self.edited()]}
+
+    def edited(self, **keys: Any) -> Entry:
+        known = self.section.keys()
+        return {key: value for key, value in self.entry().items() if key in known} | keys
