@@ -98,7 +98,7 @@ def test_a_sample_needs_the_admins_own_right_and_leaves_no_value_behind(site, re
 
 def test_a_field_that_is_left_out_can_be_brought_back(site, refund):
     before = site.saved("tools", "refund_order")["parameters"]
-    site.submit(step("refund_order", "fields"), {"asked.reference": "never"})
+    site.submit(step("refund_order", "fields"), {"asked.reference": "never", "impact": ""})
     assert list(site.saved("tools", "refund_order")["parameters"]["properties"]) == [
         "order_id",
         "amount_cents",

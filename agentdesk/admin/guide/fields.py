@@ -193,7 +193,7 @@ class Fields(Step):
 
     def _request(self) -> Entry:
         asked = {line.path: self.cleaned_data[line.asked.name] for line in self.request.lines if line.asked}
-        parameters, call = self.request.schema, copy.deepcopy(dict(self.tool.call))
+        parameters, call = copy.deepcopy(self.request.schema), copy.deepcopy(dict(self.tool.call))
         kept = [name for name in parameters.get("required", []) if asked.get(name, "required") == "required"]
         parameters["required"] = list(dict.fromkeys([*kept, *(name for name in asked if asked[name] == "required")]))
         for name, how in asked.items():
