@@ -48,7 +48,8 @@ def make_link(*, user: User, admin: User, removes_authenticator: bool) -> str:
 
 def current_link(user: User) -> AdminLink | None:
     """If the password link that works now is an admin's. Each new link moves `links_ended_at` and signs it."""
-    return user.admin_links.filter(is_invitation=False, made_at=user.links_ended_at).first()
+    since = user.links_ended_at
+    return user.admin_links.filter(is_invitation=False, made_at=since).first() if since else None
 
 
 def is_usable(link: AdminLink) -> bool:
@@ -59,9 +60,10 @@ def is_usable(link: AdminLink) -> bool:
 def use_link(*, link: AdminLink, password: str) -> None:
     """Whoever holds the link gets the account, but nothing that its owner had unlocked."""
     user = User.objects.select_for_update(no_key=True).get(pk=link.user_id)
-    unused = AdminLink.objects.filter(pk=link.pk, used_at=None, made_at=user.links_ended_at)
-    if not unused.update(used_at=timezone.now(), old_password=user.password):
+    if link.made_at != user.links_ended_at:  # It was used or replaced at the same moment.
         raise Conflict("This link no longer works. Ask for another.")
+    link.used_at, link.old_password = timezone.now(), user.password
+    link.save(update_fields=["used_at", "old_password"])
     passwords.set_password(user=user, password=password)
     passwords.end_links(user)
     if link.removes_authenticator:
