@@ -5,6 +5,7 @@ from agentdesk.admin.impact.views import asks_first
 from agentdesk.admin.views import entries
 from agentdesk.core import live
 from agentdesk.core.api.problems import no_such_route
+from agentdesk.workspace.cases import views as cases
 from approvals.autonomy.views import ladder, rules
 from retrieval.views import managing
 
@@ -33,6 +34,7 @@ urlpatterns = [
     path("knowledge/collections/<int:pk>/delete/", entries.delete, {"key": "collections"}, name="delete-collection"),
     path("knowledge/", include("retrieval.urls")),
     path("notifications/", include("agentdesk.notifications.urls")),
+    path("review/<uuid:pk>/case/", cases.of_action, name="save-as-case"),
     path("review/", include("approvals.console.urls")),
     path("traces/", include("agentdesk.traces.urls")),
     path("", include("agentdesk.gateway.urls")),

@@ -73,7 +73,7 @@ PAGE_PARTS = {
     "action plan": ["chat/plan_for_review.html"],
     "action marks": ["autonomy/action_marks.html"],
     "impact": ["admin/impact/live.html"],
-    "action links": ["autonomy/action_links.html"],
+    "action links": ["autonomy/action_links.html", "workspace/save_as_case.html"],
 }
 FORM_RENDERER = "agentdesk.core.forms.Renderer"
 

@@ -9,9 +9,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from agentdesk.core import audit
-from agentdesk.core.errors import Busy, InvalidInput
+from agentdesk.core.errors import Busy, Conflict, Forbidden, InvalidInput
 from agentdesk.core.models import User
 from agentdesk.core.pages import admins_only, viewer
+from agentdesk.workspace.cases.views import download
 from approvals import gate
 from approvals.contract.spec import open_parameters
 from approvals.display.presentation import ActionView, Viewer
@@ -56,10 +57,12 @@ def trial(request: HttpRequest) -> HttpResponse:
                 context["verdict"] = try_the_gate(
                     user=user, agent=agent, tool=tool, arguments=arguments, actor=viewer(request)
                 )
+                if "save" in request.POST:
+                    return download(context["verdict"].view)
             except InvalidInput as refusal:
                 form.blame(refusal)
-            except Busy as busy:
-                form.add_error(None, str(busy))
+            except (Busy, Conflict, Forbidden) as refusal:
+                form.add_error(None, str(refusal))
     return render(request, "admin/trial.html", context)
 
 
