@@ -29,6 +29,7 @@ _TITLES = {
     "action.lacks_reviewers": "Too few people can approve it",
     "action.stale": "Stopped as stale",
     "action.unknown": "Outcome unknown",
+    "case.saved": "Saved as a policy case",
     "run.planned": "Routed and planned",
     "run.searched": "Searched the documents",
     "run.read": "Read a document",
@@ -38,6 +39,7 @@ _TITLES = {
 _ICONS = {
     "read": "eye",
     "preview": "scan-eye",
+    "case.saved": "flask-conical",
     "action.proposed": "shield-check",
     "action.approved": "badge-check",
     "action.executing": "send",

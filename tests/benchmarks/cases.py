@@ -1,4 +1,4 @@
-"""The time of `agentdesk test` on the retail policy, from a cold start to its exit: `python -m tests.benchmarks.cases`."""
+"""`agentdesk test` on the retail policy, from a cold start to its exit: `python -m tests.benchmarks.cases`."""
 
 import argparse
 import os

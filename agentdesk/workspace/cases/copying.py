@@ -33,9 +33,9 @@ def given_in(view: ActionView) -> Written:
     others = {
         "state": state,
         "now": action.created_at.isoformat(),
-        "channel": action.channel != Channel.API and str(action.channel),
+        "channel": action.channel != Channel.API and action.channel,
         "outside_agent": action.outside_agent,
-        "source": {name: str(of["source"]) for name, of in action.origins.items() if of["source"] != Source.CALLER},
+        "source": {name: of["source"] for name, of in action.origins.items() if of["source"] != Source.CALLER},
         "evidence": action.evidence and {key: action.evidence[key] for key in ("sufficient", "strength")},
         "routing": action.routing_confidence != 1 and {"confidence": action.routing_confidence},
         "counted": dict.fromkeys(_limits_gone_over(action, tool), "all"),
@@ -89,7 +89,7 @@ def _earlier(view: ActionView, tool: Tool) -> Iterator[Written]:
     for other in view.viewer.actions().filter(pk__in=shared).order_by("created_at"):
         written = {"tool": other.tool_name, "same": sorted(shared[other.key])}
         if other.finished_at is None or other.finished_at >= then:
-            yield {**written, "status": str(Status.AWAITING_REVIEW)}
+            yield {**written, "status": Status.AWAITING_REVIEW}
         else:
             minutes = max((then - other.finished_at).total_seconds() // 60, 1)
             yield {**written, "ago": f"{minutes:.0f}m", **({"status": "doubted"} if doubts_about(other) else {})}

@@ -1,5 +1,6 @@
 """An action as a file of one case, made only of what one person may see of it."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -46,7 +47,8 @@ def as_case(view: ActionView) -> str:
         refs=[audit.ref(action.tool), audit.ref(action.requester)],
     )
     written = {"name": f"{view.summary}: {answer.status.replace('_', ' ')}", **case, "expect": _expectation(answer)}
-    return _HEAD + ("" if is_as_recorded else _DIFFERS) + dump({"workspace": "workspace.yaml", "cases": [written]})
+    file = {"workspace": "workspace.yaml", "cases": [json.loads(json.dumps(written))]}  # With no subclass of str.
+    return _HEAD + ("" if is_as_recorded else _DIFFERS) + dump(file)
 
 
 def _closest(action: Action, given: Written) -> tuple[Written, Answer, bool]:
