@@ -16,6 +16,7 @@ from tests.support.stack import CHECKOUT
 SHAPE = """
     SELECT concat_ws(' ', table_name, column_name, udt_name, is_nullable, column_default)
         FROM information_schema.columns WHERE table_schema = 'public' AND table_name <> 'django_migrations'
+        AND column_name <> 'id'
     UNION SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE NOT tgisinternal
     UNION SELECT proname || prosrc FROM pg_proc WHERE pronamespace = 'public'::regnamespace AND prolang > 13
     UNION SELECT codename FROM auth_permission

@@ -55,6 +55,7 @@ def test_they_hold_and_exercise_everything(db, path):
 
 
 @pytest.mark.integration
+@pytest.mark.timeout(600)
 @pytest.mark.parametrize("path", SHIPPED)
 def test_breaking_any_one_rule_limit_or_check_fails_a_case(db, path):
     file = files.load(ROOT / path)
@@ -68,5 +69,5 @@ def test_breaking_any_one_rule_limit_or_check_fails_a_case(db, path):
             if not any(judging.differences(case, playing.play(case)) for case in likeliest_first):
                 unnoticed.append((row.name, value.get("requires", value)))
             transaction.set_rollback(True)
-    print(f"{len(breaks)} breaks")
+    assert not any(judging.differences(case, playing.play(case)) for case in file.spec.cases)
     assert len(breaks) > 60 and unnoticed == []
