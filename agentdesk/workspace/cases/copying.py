@@ -30,7 +30,7 @@ def given_in(view: ActionView) -> Written:
     arguments = _with_stand_ins(tool, view.raw_arguments)
     state = {each["name"]: _masked(tool_named(each["tool"]), view.state[each["name"]]) for each in action.lookups}
     case = {"user": action.requester.username, "agent": action.agent.name, "tool": tool.name, "arguments": arguments}
-    others = {
+    others: Written = {
         "state": state,
         "now": action.created_at.isoformat(),
         "channel": action.channel != Channel.API and action.channel,
