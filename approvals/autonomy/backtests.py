@@ -22,6 +22,8 @@ from connectors.models import Tool
 
 JOB = "approvals.backtest"
 BATCH = 2000
+STEP = 200
+"""It reports this often, which is well within SILENCE even if each action needs its earlier ones counted."""
 EXAMPLES = 25
 SILENCE = timedelta(seconds=60)
 
@@ -68,7 +70,7 @@ def run(backtest_id: int) -> None:
         floors = _eased(floors, stages)
         lifted = _eased(floors, {**stages, "tool stage": ""}) if tool == backtest.lifted_tool else floors
         tally.add(past, rule_on(scope, today, floors), rule_on(scope, proposed, lifted))
-        if done % BATCH == 0:
+        if done % STEP == 0:
             row.update(done=done, heard_at=timezone.now())
     row.update(total=tally.count, done=tally.count, outcome=tally.outcome())
 

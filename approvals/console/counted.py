@@ -6,8 +6,9 @@ from agentdesk.core.expressions.history_calls import ANSWERS, Question
 from agentdesk.core.specs import duration
 from approvals.console.rows import NEVER_LISTED
 from approvals.display.presentation import ActionView
-from approvals.text import wording
-from connectors.finding import tool_named
+from approvals.policy import remembering
+from connectors.models import Tool
+from connectors.names import shown_name
 
 SHOWN = 3
 _VERBS = {"times_done": "done", "times_requested": "requested"}
@@ -27,17 +28,16 @@ def of(view: ActionView) -> list[Counted]:
     action, viewer = view.action, view.viewer
     answers = action.passes.order_by("-pk").values_list(f"context__{ANSWERS}", flat=True).first() or {}
     found = []
-    for key, answer in answers.items():
+    for question, answer in remembering.by_todays_names(answers, action).items():
         rows = viewer.actions().filter(pk__in=answer["actions"]).defer(*NEVER_LISTED).order_by("-created_at")
         seen = [viewer.view(each) for each in rows[: SHOWN + 1]]
         if seen or viewer.reads_as_reviewer(action) or viewer.user.may_audit:
-            found.append(Counted(_in_words(Question.of(key)), seen[:SHOWN], len(seen) > SHOWN))
+            found.append(Counted(_in_words(question), seen[:SHOWN], len(seen) > SHOWN))
     return sorted(found, key=lambda each: each.question)
 
 
 def _in_words(question: Question) -> str:
-    titles = (tool.shown_name if (tool := tool_named(name)) else wording.label(name) for name in question.tools)
-    tools = " or ".join(f"“{title}”" for title in titles)
+    tools = " or ".join(f"“{shown_name(Tool, name)}”" for name in question.tools)
     where = " and ".join(_SCOPES[scope] for scope in question.scopes)
     when = f" in the last {_length(question.window)}" if question.window else ""
     return f"{tools} {_VERBS[question.function]} {where}{when}"

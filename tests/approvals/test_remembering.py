@@ -12,6 +12,8 @@ from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError, Scope, compiled
 from agentdesk.core.expressions.history_calls import ANSWERS, questions
+from agentdesk.workspace.applying import apply_text
+from agentdesk.workspace.cases import files, running
 from approvals import erasure, gate
 from approvals.actions import edits, undo
 from approvals.contract import checks as contract_checks
@@ -20,13 +22,14 @@ from approvals.gate.assessment import assess
 from approvals.gate.earlier import Earlier
 from approvals.gate.previews import preview_as_read
 from approvals.models import Action
-from approvals.policy import checks, history
+from approvals.policy import checks, history, remembering
 from approvals.policy.rules import load_rules, restored, rule_on
 from approvals.policy.specs import LimitSpec, RuleSpec
 from tests.approvals.autonomy.past import repeat
 from tests.approvals.autonomy.test_backtests import backtest  # noqa: F401
 from tests.approvals.test_records import NAMED, bank  # noqa: F401
 from tests.approvals.threads import at_once
+from tests.support.manual import blocks
 from tests.support.target import lost_reply
 from tests.support.target_tools import TOOLS
 
@@ -362,3 +365,30 @@ def test_a_backtest_answers_as_of_each_actions_own_time(desk, backtest):  # noqa
     assert would_deny("times_requested('set_status', 'record') > 0") == 2, "the fourth and the fifth"
     found = backtest(tool="refund_order", when=AFTER, effect="deny").outcome
     assert (found["changed"], found["blocked"]["examples"]) == (1, [str(while_held.pk)])
+
+
+def test_answers_follow_a_rename(desk):
+    not_twice(desk)
+    desk.refund()
+    second = desk.refund()
+    apply_text("tools: [{name: repay, renamed_from: refund_order}]")
+    assert desk.propose("repay", {"order_id": "ORD-1", "amount_cents": 1}).status == "denied"
+    [(question, answer)] = remembering.by_todays_names(second.passes.get().context[ANSWERS], second).items()
+    assert (question.tools, answer["count"]) == (("repay",), 1)
+
+
+def test_the_guide_does_what_it_says(desk, tmp_path):
+    desk.define("cancel_order", **{**TOOLS["set_status"], "undo": None})
+    desk.define("issue_voucher", **TOOLS["refund_order"])
+    only_after, once, cases = blocks("docs/how-to/remember-actions.md", "yaml")
+    apply_text(only_after + once)
+
+    def voucher():
+        return desk.propose("issue_voucher", {"order_id": "ORD-1", "amount_cents": 1000})
+
+    assert "only for a cancelled order" in desk.said(voucher())
+    desk.run(desk.propose("cancel_order", {"order_id": "ORD-1", "status": "cancelled"}))
+    assert voucher().is_open and "already requested" in desk.said(voucher())
+    (tmp_path / "workspace.yaml").write_text("groups: [support]")
+    (tmp_path / "cases.yaml").write_text(cases)
+    assert [result.outcome for result in running.run([files.load(tmp_path / "cases.yaml")]).results] == ["passed"]

@@ -1,12 +1,12 @@
-"""What a rule that remembers adds to a proposal, with a long history.
+"""What a rule that remembers adds to a proposal, with a long history. It needs Linux.
 
 pytest -s tests/benchmarks/remembering.py
 """
 
 import re
-import statistics
 import time
 import uuid
+from pathlib import Path
 
 import pytest
 from django.db import connection
@@ -17,7 +17,7 @@ from approvals import gate
 from approvals.models import Action
 from approvals.policy import history
 
-ACTIONS, ROUNDS = 100_000, 9
+ACTIONS, ROUNDS = 100_000, 10
 CONDITIONS = [
     "false",
     "times_requested('refund_order', 'record', '90d') > 0",
@@ -39,27 +39,37 @@ COPY = """
         'requester_id', (%(people)s::bigint[])[1 + n %% 101],
         'records', ARRAY[md5((n / 21)::text)], 'own_records', ARRAY[md5((n / 21)::text)]
     ) END) copy;
-    ANALYZE approvals_action
+    ANALYZE approvals_action;
+    SET max_parallel_workers_per_gather = 0
 """
 
 
+def processor_seconds():
+    """Of this process and of its PostgreSQL backend, which a busy machine changes less than it does the clock."""
+    nanoseconds = Path(f"/proc/{connection.connection.info.backend_pid}/schedstat").read_text().split()[0]
+    return time.process_time() + int(nanoseconds) / 1e9
+
+
+def propose(proposal):
+    action = gate.propose(proposal)
+    assert action.status == "awaiting_review"
+    Action.objects.filter(pk=action.pk).update(status="cancelled", finished_at=timezone.now())
+    return action
+
+
 def measure(proposal, when):
-    """The median time of a proposal, and how its question finds the actions."""
-    times = []
+    """The mean cost of a proposal, and how its question finds the actions."""
+    action, started = propose(proposal), processor_seconds()
     for _ in range(ROUNDS):
-        started = time.perf_counter()
-        action = gate.propose(proposal)
-        times.append(time.perf_counter() - started)
-        assert action.status == "awaiting_review"
-        Action.objects.filter(pk=action.pk).update(status="cancelled", finished_at=timezone.now())
-    plan = ""
+        propose(proposal)
+    took, plan = (processor_seconds() - started) / ROUNDS, ""
     for question in questions([when]):
         rows, values = history.statement(question, action, timezone.now())
         with connection.cursor() as cursor:
             cursor.execute(f"EXPLAIN SELECT id {rows} LIMIT {ENOUGH}", values)
             plan = str(cursor.fetchall())
     scans = sorted(set(re.findall(r"\w+_by_\w+|Seq Scan on approvals_action", plan)))
-    return f"{statistics.median(times) * 1000:.0f} ms {scans}"
+    return f"{took * 1000:.0f} ms {scans}"
 
 
 @pytest.mark.timeout(900)
