@@ -4,6 +4,7 @@ from agentdesk.admin.access import views as access
 from agentdesk.admin.builder import views as builder
 from agentdesk.admin.guide import views as guide
 from agentdesk.admin.impact.views import asks_first
+from agentdesk.admin.playbooks import views as playbooks
 from agentdesk.admin.views import (
     entries,
     file,
@@ -34,6 +35,8 @@ urlpatterns = [
     path("groups/<int:pk>/members/", asks_first(people.members), name="members"),
     path("models/test/", models.test, name="test-new-model"),
     path("models/<int:pk>/test/", models.test, name="test-model"),
+    path("playbooks/cards/", playbooks.redraw, name="new-playbook-cards"),
+    path("playbooks/<int:pk>/cards/", playbooks.redraw, name="playbook-cards"),
     path("stops/", stops.switches, name="stops"),
     path("stops/<int:pk>/resume/", stops.resume, name="resume"),
     path("tools/set-up/", guide.start, name="guide"),

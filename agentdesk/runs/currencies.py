@@ -8,7 +8,7 @@ from agentdesk.core import expressions
 from agentdesk.core.errors import Busy
 from agentdesk.core.expressions import ExpressionError, Scope, currency_calls
 from agentdesk.planning import steps
-from agentdesk.runs.run_state import RunState, playbook_named
+from agentdesk.runs.run_state import RunState
 from approvals.contract.reading import Unreadable
 from approvals.forms import currency
 from approvals.gate.proposals import Proposal
@@ -23,7 +23,7 @@ def of_form(state: RunState, target: Tool | str, arguments: Mapping[str, Any]) -
     """
     if isinstance(target, Tool):
         return set() if amounts.is_settled(target.parameters, arguments) else _of_call(state, target, arguments)
-    playbook = playbook_named(target)
+    playbook = state.playbook_named(target)
     if playbook is None or amounts.is_settled(playbook.inputs, arguments):
         return set()
     names, scope, found = set(currency.amount_names(playbook.inputs)), Scope({"inputs": dict(arguments)}), []

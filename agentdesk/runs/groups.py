@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from agentdesk.chat.models import Step, StepStatus
+from agentdesk.chat.models import Playbook, Step, StepStatus
 from agentdesk.core import audit
 from agentdesk.core.errors import Busy, Refusal
 from agentdesk.core.plain import Explained, joined, plain
@@ -22,8 +22,11 @@ _DROPPED = "Not started, because an earlier step did not succeed."
 
 
 def open_playbook(state: RunState, step: Step, spec: steps.Start) -> Progress:
+    return unfold(state, step, spec, starting.find(user=state.user, name=spec.playbook, agent_id=state.agent.pk))
+
+
+def unfold(state: RunState, step: Step, spec: steps.Start, playbook: Playbook) -> Progress:
     """The run gets its own copy of the steps, so editing the playbook never changes a run under way."""
-    playbook = starting.find(user=state.user, name=spec.playbook, agent_id=state.agent.pk)
     inputs = starting.checked_inputs(playbook, {**spec.inputs, **step.secrets()})
     traced = provenance.trace(inputs, schema=playbook.inputs, seen=origins.gather(state))
     defaults = dict.fromkeys(inputs.keys() - spec.inputs.keys(), origins.FROM_THE_PLAYBOOK)

@@ -1,6 +1,7 @@
 """Carrying out one step, of whatever kind."""
 
 import logging
+from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
@@ -36,6 +37,8 @@ from approvals.text.masking import scrub
 
 logger = logging.getLogger(__name__)
 
+Act = Callable[[RunState, Step, steps.Step, Scope], Progress]
+
 BROKE = Explained(
     "Something went wrong on our side, so this stopped here. The cause is in the server's log.",
     "Something went wrong on our side, so this stopped here. Try again, or ask a member of staff for help.",
@@ -46,24 +49,28 @@ def perform(state: RunState, step: Step) -> None:
     if step.kind != "answer" or step.repeats:  # An answer does nothing outside, so it is saved with its plan.
         lease.save(state)
     step.started_at = (step.not_before and step.started_at) or timezone.now()  # One that was put off goes on.
+    progress.save(state, step, outcome_of(state, step, by_kind))
+    naming.note(state, step)
+
+
+def outcome_of(state: RunState, step: Step, act: Act) -> Progress:
+    """`act` is given the step once its condition holds and its expressions are worked out."""
     try:
-        outcome = _attempt(state, step)
+        return _attempt(state, step, act)
     except Busy as busy:
-        outcome = calls.put_off(state, step, busy)
+        return calls.put_off(state, step, busy)
     except Refusal as error:
-        outcome = Progress(StepStatus.FAILED, detail=str(error))
+        return Progress(StepStatus.FAILED, detail=str(error))
     except ExpressionError as error:
-        outcome = Progress(StepStatus.FAILED, detail=Explained(str(error), BROKE.plain))
+        return Progress(StepStatus.FAILED, detail=Explained(str(error), BROKE.plain))
     except (Interrupted, OperationalError, InterfaceError):
         raise
     except Exception:  # As a failed step, and not a failed run, a playbook still rolls back.
         logger.exception("Step %s of run %s failed", step.name, step.run_id)
-        outcome = Progress(StepStatus.FAILED, detail=BROKE)
-    progress.save(state, step, outcome)
-    naming.note(state, step)
+        return Progress(StepStatus.FAILED, detail=BROKE)
 
 
-def _attempt(state: RunState, step: Step) -> Progress:
+def _attempt(state: RunState, step: Step, act: Act) -> Progress:
     spec = step.spec
     scope = state.scope(step) if spec.sources() else Scope({})
     asks_each_item = bool(spec.for_each and spec.when and "item" in expressions.variables(spec.when))
@@ -73,6 +80,7 @@ def _attempt(state: RunState, step: Step) -> Progress:
         return _repeat(step, scope.evaluate(spec.for_each))
     if isinstance(spec, steps.Require) and scope.holds(spec.that):
         return Progress(value=True)  # Its message may speak of things that only exist when it fails.
+    spec, scope = _without_empty_inputs(spec, scope)
     try:
         scope = currencies.informed(state, spec, scope)
     except Unreadable as failure:
@@ -84,10 +92,24 @@ def _attempt(state: RunState, step: Step) -> Progress:
     dumped = clean(spec.model_dump(mode="json"))
     secrets = {} if step.spec.verbatim else progress.secrets_in(spec)  # Plain values were masked when planned.
     step.filled = progress.masked(scrub(dumped, state.secrets()), secrets)
-    return Progress() if step.is_offer else _by_kind(state, step, spec, scope)
+    return Progress() if step.is_offer else act(state, step, spec, scope)
 
 
-def _by_kind(state: RunState, step: Step, spec: steps.Step, scope: Scope) -> Progress:
+def _without_empty_inputs(spec: steps.Step, scope: Scope) -> tuple[steps.Step, Scope]:
+    """An optional input that was left empty leaves out an argument that is just that input, and is blank in a text."""
+    if spec.verbatim or "inputs" not in scope.variables:
+        return spec, scope
+    given = scope.variables["inputs"]
+    named = {f"inputs.{name}": name for source in spec.sources() for name in expressions.fields(source, "inputs")}
+    empty = {source: name for source, name in named.items() if name not in given}
+    if isinstance(spec, steps.Call | steps.Form):
+        arguments = {name: shape for name, shape in spec.arguments.items() if str(shape) not in empty}
+        return spec.model_copy(update={"arguments": arguments}), scope
+    texts = [source for name in spec.templates for source in expressions.placeholders(getattr(spec, name))]
+    return spec, scope.plus(inputs={**given, **{empty[source]: None for source in texts if source in empty}})
+
+
+def by_kind(state: RunState, step: Step, spec: steps.Step, scope: Scope) -> Progress:
     match spec:
         case steps.Search():
             return knowledge.search_step(state, step, spec)

@@ -191,9 +191,12 @@ class RunState:
         results = {name: peers[name].value for name in named & peers.keys()}
         currencies = {}
         if playbook and any(currency_calls.needs_currency(source) for source in step.spec.sources()):
-            stored = playbook_named(playbook.filled["playbook"])
+            stored = self.playbook_named(playbook.filled["playbook"])
             currencies = amounts.declaration("inputs", stored.inputs if stored else {})
         return self._setting.plus(inputs=inputs, steps=results, item=step.item, **currencies)
+
+    def playbook_named(self, name: str) -> Playbook | None:
+        return playbook_named(name)
 
     def secrets(self) -> dict[str, Any]:
         return {

@@ -55,7 +55,7 @@ def test_text_of_several_lines_is_no_edit(example, site):
 
 def test_a_playbook_needs_no_file(example, site):
     steps = "- {id: order, do: call, tool: get_ordr, arguments: {order_id: \"'ORD-1'\"}}"
-    typed = {"name": "look", "agent": "desk", "steps": steps}
+    typed = {"name": "look", "agent": "desk", "steps": steps, "yaml": "steps"}
     assert "Line 1" in site.text(site.submit("/admin/playbooks/new/", typed), "field-steps")
     site.submit("/admin/playbooks/new/", {**typed, "steps": steps.replace("ordr", "order")})
     assert site.saved("playbooks", "look")["steps"][0]["tool"] == "get_order"

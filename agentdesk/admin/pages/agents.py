@@ -11,9 +11,6 @@ from connectors.forms import Key
 from connectors.models import Risk, Tool
 from connectors.names import shown_name
 
-_INPUTS = "required: [ticket_id]\nproperties:\n  ticket_id: {type: string}"
-_STEPS = "- id: ticket\n  do: call\n  tool: get_ticket\n  arguments: {ticket_id: inputs.ticket_id}"
-
 
 class Agents(Page):
     icon = "bot"
@@ -86,27 +83,4 @@ class Models(Page):
                 "Default: the list price.",
                 is_folded=True,
             ),
-        ]
-
-
-class Playbooks(Page):
-    icon = "workflow"
-    intro = "Stored plans: the steps of a routine job, each of which still goes through the gate."
-    headings = ("Agent", "Description")
-    searched = ("description",)
-
-    def cells(self, row: Any, entry: Entry) -> list[str]:
-        return [row.agent.shown_name, entry.get("description", "")]
-
-    def parts(self, entry: Entry) -> list[Part]:
-        basics = [Key("name"), TITLE, Key("agent"), Key("description", is_long=True), Key("examples"), Key("enabled")]
-        plan = [Key("inputs", example=_INPUTS), Key("steps", hint="A list in YAML.", example=_STEPS)]
-        triggers = [
-            Key("schedules", example='- {cron: "0 9 * * 1", timezone: UTC, as: USERNAME}'),
-            Key("webhook", example="as: USERNAME\nsecret: whsec_…"),
-        ]
-        return [
-            Part("Playbook", basics),
-            Part("Plan", plan),
-            Part("Starting by itself", triggers, is_folded=True),
         ]

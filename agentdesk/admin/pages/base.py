@@ -36,6 +36,7 @@ class Page:
     """One that works on what is typed, so a new entry has it too."""
     left_out: ClassVar[Sequence[str]] = ()
     checks_as_typed: ClassVar[bool] = False
+    form_class: ClassVar[type[EntryForm]] = EntryForm
 
     def __init__(self, section: AnySection) -> None:
         self.section = section
@@ -87,7 +88,7 @@ class Page:
         placed = {key.path.partition(".")[0] for part in parts for key in part.keys}
         if rest := [Key(name) for name in schema["properties"] if name not in {*placed, *self.left_out}]:
             parts.append(Part("More", rest, is_folded=True) if parts else Part(label(self.section.noun), rest))
-        return EntryForm(data, section=self.section, schema=schema, parts=parts, saved=saved, start=start)
+        return self.form_class(data, section=self.section, schema=schema, parts=parts, saved=saved, start=start)
 
 
 class Elsewhere(Page):

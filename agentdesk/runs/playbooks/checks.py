@@ -7,11 +7,12 @@ from agentdesk.core import expressions
 from agentdesk.core.errors import InvalidInput
 from agentdesk.planning import steps
 from agentdesk.planning.specs import AgentOptions
+from agentdesk.runs.playbooks import results
 from approvals.contract.checks import Problem, no_such, unknown_names
 from approvals.contract.facts import VARIABLES
 from approvals.contract.spec import open_parameters
 from approvals.models import Agent
-from connectors import schemas
+from connectors import replies, schemas
 from connectors.arguments import check_schema
 
 Path = tuple[str | int, ...]
@@ -22,6 +23,7 @@ def problems(*, agent: Agent, inputs: Mapping[str, Any], plan: Sequence[steps.St
         yield from broken
         return
     names = [step.id for step in plan]
+    shapes: dict[str, replies.Shape] = {}
     for place, step in enumerate(plan):
         path: Path = ("steps", place)
         if step.id in names[:place]:
@@ -32,7 +34,9 @@ def problems(*, agent: Agent, inputs: Mapping[str, Any], plan: Sequence[steps.St
         for name in step.after:
             yield from no_such((*path, "after"), "step", name, names)
         yield from _expressions(path, step, inputs, names)
+        yield from _fields(path, step, inputs, shapes)
         yield from _by_kind(path, step, agent)
+        shapes[step.id] = results.of_step(step.model_dump())
 
 
 def _expressions(path: Path, step: steps.Step, inputs: Mapping[str, Any], names: list[str]) -> Iterator[Problem]:
@@ -46,6 +50,18 @@ def _expressions(path: Path, step: steps.Step, inputs: Mapping[str, Any], names:
             yield from unknown_names((*path, *_place_of(source, written)), [source], known)
         if "steps" in expressions.variables(source) and not expressions.fields(source, "steps"):
             yield Problem(path, f"`{source}` must name a step, as `steps.ID`.")
+
+
+def _fields(
+    path: Path, step: steps.Step, inputs: Mapping[str, Any], shapes: Mapping[str, replies.Shape]
+) -> Iterator[Problem]:
+    """Each field that is taken from an earlier step's result, or from an item, and that its shape lacks."""
+    known = {f"steps.{name}": shapes[name] for name in sorted(step.needs() & shapes.keys())}
+    known["item"] = results.of_item(step.for_each or "", inputs, shapes)
+    for source in step.sources():
+        for prefix, shape in known.items():
+            for sentence in replies.unknown_fields(source, prefix, shape):
+                yield Problem((*path, *_place_of(source, step.model_dump())), sentence)
 
 
 def _place_of(source: str, written: Mapping[str, Any]) -> Path:

@@ -1,0 +1,1 @@
+"""A playbook as cards, and its trial run. The stored form stays YAML."""
