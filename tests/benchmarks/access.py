@@ -18,6 +18,7 @@ from agentdesk.workspace.applying import apply_text
 from approvals.gate import digests
 from approvals.models import Action
 from connectors.models import Tool
+from tests.support.target_tools import TOOLS
 
 
 def fill(desk):
@@ -29,7 +30,8 @@ def fill(desk):
     member.objects.bulk_create(
         member(user=person, group=group) for person in people for group in (support, *dice.sample(teams, 2))
     )
-    tools = Tool.objects.bulk_create(Tool(name=f"tool{number}", connector=desk.connector) for number in range(500))
+    read = {"connector": desk.connector, **TOOLS["get_order"]}
+    tools = Tool.objects.bulk_create(Tool(name=f"tool{number}", **read) for number in range(500))
     desk.agent.tools.add(*tools)
     for tool in tools:
         access.set_grants("use_tool", tool, groups=dice.sample(teams, 2))

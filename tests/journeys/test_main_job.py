@@ -165,7 +165,10 @@ def test_an_admins_edits_of_a_rule_a_tool_and_a_grant_hold_for_the_next_call(ent
     assert next_call()[1] == "Keep ORD-3006 in the warehouse"
 
     admin.goto("/admin/grants/?q=hold_order")
-    for is_granted, status in [(False, "denied"), (True, "awaiting_review")]:
-        with admin.expect_response(re.compile("/admin/grants/[0-9]")):
-            admin.get_by_label("support may use Hold order").set_checked(is_granted)
-        assert next_call()[0] == status
+    admin.get_by_label("support may use Hold order").uncheck()
+    admin.get_by_role("button", name="Save anyway").click()
+    expect(admin.get_by_text("Saved: support may no longer use")).to_be_visible()
+    assert next_call()[0] == "denied"
+    admin.get_by_label("support may use Hold order").check()
+    expect(admin.get_by_text("Saved: support may now use")).to_be_visible()
+    assert next_call()[0] == "awaiting_review"

@@ -23,7 +23,7 @@ from approvals.models.actions import UNSENT
 
 SEEN = "impact"
 """What a page that can show an impact posts: the `mark` of the one that it has shown, or nothing in it."""
-MOST_ACTIONS = 300
+MOST_ACTIONS = 200
 
 Change = Callable[[], object]
 """It runs inside a transaction, so it must make no network call."""
@@ -59,7 +59,7 @@ class Impact:
         """It names tools and not single actions, or on a busy day a new request would always come before the save."""
         losses = [([person.id for person in shift.people], shift.rights) for shift in self.losses]
         fates = sorted({(fate.value, view.action.tool_name) for fate, rows in self.fates.items() for view, _ in rows})
-        return digest([losses, fates])[:16]
+        return digest([losses, fates, bool(self.unexamined)])[:16]
 
     def is_unseen(self, request: HttpRequest) -> bool:
         return self.is_serious and request.POST.get(SEEN, self.mark) != self.mark

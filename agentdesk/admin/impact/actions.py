@@ -88,12 +88,15 @@ class Forecast:
 
 
 def unsent() -> list[Action]:
-    slim = Action.objects.only("requester", "tool_name", "agent_name", "reviewer_groups", "lookups", "passage_ids")
+    slim = Action.objects.only("requester", "tool_name", "origins", "reviewer_groups", "lookups", "passage_ids")
     return list(slim.filter(status__in=UNSENT).order_by("created_at"))
 
 
 def concerned(actions: Sequence[Action], before: Holdings, after: Holdings, shifted: Set[int]) -> list[UUID]:
-    """Those whose dry run reads something that has changed. `shifted` are the people who gain or lose a right."""
+    """Those whose dry run reads something that has changed.
+
+    `shifted` are the people who gain or lose any right. That matters where an argument repeats what they have read.
+    """
     moved = people.altered(before, after)
     regrouped: set[str | int] = {*moved}
     for was, now in ((before.people.get(pk), after.people[pk]) for pk in moved):
@@ -110,7 +113,7 @@ def concerned(actions: Sequence[Action], before: Holdings, after: Holdings, shif
         action.pk
         for action in actions
         if action.requester_id in moved
-        or action.requester_id in shifted
+        or (action.requester_id in shifted and any(origin.get("carries") for origin in action.origins.values()))
         or not tools.isdisjoint(_tools_of(action))
         or not regrouped.isdisjoint(action.reviewer_groups)
         or (has_new_policy and action.passage_ids)
@@ -129,9 +132,10 @@ def _footings(holdings: Holdings, names: Set[str]) -> dict[str, list[Any]]:
     found: dict[str, list[Any]] = defaultdict(list)
     for tool in (tool for tool in holdings.tools if tool.name in names):
         specs = [spec for spec in (*holdings.rules, *holdings.limits) if covers(spec, tool)]
-        found[tool.name] += [tool.updated_at, tool.stage, tool.connector.settings, tool.connector.secrets, specs]
+        own = [tool.call, tool.parameters, tool.contract, tool.risk, tool.enabled, tool.stage, tool.record_type]
+        found[tool.name] += [own, tool.connector.name, tool.connector.settings, tool.connector.secrets, specs]
     for each in holdings.abilities:
-        if isinstance(each.thing, Tool) and each.thing.name in names:
+        if isinstance(each.thing, Tool) and each.thing.name in names and each.right != Right.AUDIT:
             found[each.thing.name] += [each, each.agent and each.agent.stage]
     return found
 

@@ -189,6 +189,7 @@ def test_beyond_the_most_that_are_worked_out_the_rest_are_counted(desk, admin, m
     found = foreseen(admin, f"rules: [{{{REFUNDS}, when: 'false', effect: deny}}]")
     assert (found.fates, found.unexamined, found.is_serious) == ({}, 1, True)
     assert foreseen(admin, "rules: [{name: other, tool: set_status, effect: confirm}]").unexamined == 0
+    assert foreseen(admin, "tools: [{name: refund_order, description: Reworded.}]").is_empty
 
 
 def test_an_action_that_cannot_be_judged_does_not_keep_a_right_from_being_taken(desk, admin, monkeypatch):
