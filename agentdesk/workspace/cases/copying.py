@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from agentdesk.core.errors import InvalidInput
@@ -9,7 +10,7 @@ from agentdesk.core.expressions.history_calls import Question
 from approvals.contract import screening
 from approvals.contract.facts import facts_of, setting_of
 from approvals.contract.spec import contract_of
-from approvals.display.presentation import ActionView, doubts_about
+from approvals.display.presentation import ActionView
 from approvals.models import Action, Channel, Status
 from approvals.policy import history, limits, remembering
 from approvals.text.masking import MASK, leaves
@@ -86,10 +87,12 @@ def _earlier(view: ActionView, tool: Tool) -> Iterator[Written]:
     for key, answer in history.answers(asked, action, then, until=then).items():
         for pk in answer["actions"]:
             shared[pk].update(Question.of(key).scopes)
+    as_done = history.answers((replace(each, function="times_done") for each in asked), action, then, until=then)
+    done = {pk for answer in as_done.values() for pk in answer["actions"]}
     for other in view.viewer.actions().filter(pk__in=shared).order_by("created_at"):
         written = {"tool": other.tool_name, "same": sorted(shared[other.key])}
         if other.finished_at is None or other.finished_at >= then:
             yield {**written, "status": Status.AWAITING_REVIEW}
         else:
             minutes = max((then - other.finished_at).total_seconds() // 60, 1)
-            yield {**written, "ago": f"{minutes:.0f}m", **({"status": "doubted"} if doubts_about(other) else {})}
+            yield {**written, "ago": f"{minutes:.0f}m", **({} if other.key in done else {"status": "doubted"})}

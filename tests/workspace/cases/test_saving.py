@@ -10,6 +10,7 @@ from agentdesk.workspace.cases import files, running
 from agentdesk.workspace.exporting import export_text
 from agentdesk.workspace.reading import read
 from approvals import stops
+from approvals.actions import undo
 from tests.approvals.console.pages import page_of, signed_in
 from tests.support.axe import check_page
 from tests.support.desk import groups
@@ -87,6 +88,14 @@ def test_the_earlier_actions_that_a_rule_counted_go_with_it(desk, holds):
     assert "earlier" not in holds(save(first, desk.requester))
     case = holds(save(second, desk.requester))
     assert ([each["tool"] for each in case["earlier"]], case["expect"]["rule"]) == (["refund_order"], ["not twice"])
+
+
+def test_an_earlier_action_that_was_being_undone_is_not_saved_as_done(desk, holds):
+    when = "times_requested('set_status', 'record') > times_done('set_status', 'record')"
+    desk.rule("unsettled", tool="refund_order", when=when, effect="deny")
+    undo.undo(action_id=desk.run(desk.set_status()).pk, user=desk.requester, channel="api")
+    case = holds(save(desk.refund(), desk.requester))
+    assert ([each["status"] for each in case["earlier"]], case["expect"]["rule"]) == (["doubted"], ["unsettled"])
 
 
 def test_no_secret_hidden_field_or_unseen_part_of_the_subject_is_saved(desk, holds):
