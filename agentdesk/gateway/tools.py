@@ -77,6 +77,7 @@ def definitions(caller: Caller) -> list[dict[str, Any]]:
     return [
         {
             "name": name,
+            "title": tool.title or None,
             "description": f"{tool.description} {advice}".strip() if tool.writes else tool.description,
             "input_schema": {**open_parameters(tool), "type": "object"},
             "annotations": {"read_only_hint": not tool.writes, "destructive_hint": tool.risk == Risk.HIGH_STAKES},

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
+from connectors.names import shown_name
 from retrieval.index.splitting import with_context
+from retrieval.models import Collection
 from retrieval.text.outline import Line, read
 from retrieval.text.sentences import sentences
 
@@ -36,6 +38,10 @@ class Hit:
     """`before` and `after` hold the neighbouring passages, if the search asked for them."""
     nearness: float | None = None
     """To the question in meaning, from 0 to 1. None if vectors were not searched."""
+
+    @property
+    def collection_title(self) -> str:
+        return shown_name(Collection, self.collection)
 
     @property
     def text_with_context(self) -> str:

@@ -106,7 +106,7 @@ def test_the_confirmation_shows_what_would_leave_and_where_to(ask, chat, api, mo
     shown = client.get(f"/api/v1/actions/{action.pk}/").json()
     answer = client.get(f"/api/v1/runs/{run.pk}/").json()["answer"]
     for page in (chat.page(), read(chat.user, page_of(action)), str(shown), answer):
-        assert text in page and "would send text from a document to helpdesk" in page
+        assert text in page and "would send text from a document to Helpdesk" in page
 
     client.post(f"/api/v1/actions/{action.pk}/decisions/", {"verdict": "approve", "digest": shown["digest"]})
     assert (ask.view(run).status, len(helpdesk.requests)) == ("finished", 1)
@@ -137,10 +137,10 @@ def test_so_does_text_from_an_earlier_turn_an_attachment_or_another_system(ask, 
     modelled.script(READ, ORDER, says("Done reading."))
     ask("Read the minutes and my order")
     file = Attachment(name="salaries.txt", text="Quentin earns plenty")
-    for text, place in [("Globex", "a document"), ("Zebediah", "store"), ("Quentin", "an attachment")]:
+    for text, place in [("Globex", "a document"), ("Zebediah", "Store"), ("Quentin", "an attachment")]:
         modelled.script(searches(text), says("No."))
         ask("Any tickets?", attachments=[file] if text == "Quentin" else [])
-        assert f"text from {place} to helpdesk" in store.said(waiting())
+        assert f"text from {place} to Helpdesk" in store.said(waiting())
         chat.decide(waiting(), verdict="reject")
     assert helpdesk.requests == []
 
@@ -255,7 +255,7 @@ def test_a_writes_state_is_not_read_with_the_text_until_it_is_confirmed(ask, cha
     annotate(state={**store.definitions["set_status"]["state"], "twins": twins})
     modelled.script(READ, calls("annotate", order_id="ORD-1", note=SECRET), says("There."))
     run = ask("Annotate ORD-1").run
-    assert "to helpdesk" in store.said(waiting()) and "to store" in store.said(waiting())
+    assert "to Helpdesk" in store.said(waiting()) and "to Store" in store.said(waiting())
     assert (room.helpdesk.requests, store.target.requests) == ([], [])
 
     chat.decide(waiting(), verdict=verdict)

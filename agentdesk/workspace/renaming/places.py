@@ -11,9 +11,11 @@ from django.db.models import Model, Q
 
 from agentdesk.chat.models import Conversation, Handover, Playbook, Run, Step
 from agentdesk.chat.models.runs import OPEN_STEPS
+from agentdesk.core.expressions import ExpressionError
 from agentdesk.planning.models import ModelCall, ModelConfig
 from agentdesk.workspace.renaming.literals import Renaming, Uncertain
 from approvals.autonomy.models import Backtest, Promotion
+from approvals.contract.paths import PATH
 from approvals.models import Action, Agent, GatePass, Limit, Rule, RuleVersion
 from approvals.text.basis import with_tool
 from connectors.models import Tool
@@ -147,6 +149,8 @@ def rewritten(value: Any, paths: Paths, renaming: Renaming, *, may_meet: bool = 
                 return renaming.in_template(text, may_meet=may_meet)
         except Uncertain as why:
             doubts.append(f"`{text}`, which {why}")
+        except ExpressionError:  # It does not parse, so it fails under either name.
+            pass
         return text
 
     def renamed(name: str) -> str:
@@ -168,7 +172,7 @@ def _walk(value: Any, change: Callable[[Path, str, bool], str], path: Path, is_v
 
 
 def _is_watched_path(path: Path, text: str) -> bool:
-    return path[2:3] == ("watch",) and bool(re.fullmatch(r"[\w.*\[\]-]+", text))
+    return path[2:3] == ("watch",) and bool(PATH.fullmatch(text))
 
 
 def _among(path: Path, paths: str) -> bool:

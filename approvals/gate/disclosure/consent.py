@@ -13,7 +13,8 @@ from approvals.policy import reviewers
 from approvals.policy.rules import Floor, Ruling
 from approvals.text import wording
 from approvals.text.sentences import Sentence
-from connectors.models import Tool
+from connectors.models import Connector, Tool
+from connectors.names import shown_name
 
 _ONLY_CONSENT = "consent"
 _FIRST = "Even checking this against live state would send that text, so nothing has been checked yet."
@@ -28,7 +29,8 @@ def departures(action: Action) -> Iterator[tuple[str, str]]:
     for name, origin in action.origins.items():
         if leaving := origin.get("carries", {}).get("leaves"):
             label = wording.label(name, wording.field_schema(action.tool.parameters if action.tool else {}, name))
-            yield name, " ".join(f"This would send {what} to {to}, in “{label}”." for to, what in leaving.items())
+            sent = (f"{what} to {shown_name(Connector, to)}" for to, what in leaving.items())
+            yield name, " ".join(f"This would send {each}, in “{label}”." for each in sent)
 
 
 def warnings(action: Action) -> dict[str, str]:

@@ -27,7 +27,7 @@ from approvals.text.basis import Basis, read_key
 from approvals.text.masking import leaves
 from connectors.finding import tool_named
 from connectors.models import Connector, Tool
-from connectors.names import name_today
+from connectors.names import name_today, shown_name
 from retrieval.handing import HANDED_OUT
 from retrieval.models import Passage
 
@@ -166,7 +166,8 @@ class _Tracer:
     def _place(self, given: Given) -> str:
         """No document is named: others read this too, and may have no right to know of it."""
         if given.tool:
-            return self.system_of.get(given.tool, "another system")
+            system = self.system_of.get(given.tool)
+            return shown_name(Connector, system) if system else "another system"
         return "a document" if given.basis else "an attachment"
 
 
