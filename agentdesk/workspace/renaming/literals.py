@@ -94,7 +94,7 @@ class Renaming:
         """Whether a test such as `startsWith('fin')` comes out differently for the two names."""
         source = re.sub(_TEXT, lambda text: found[int(text[0][1:])].text, test.replace(" ", "").replace(_ONE, "name"))
         try:
-            return Scope({"name": self.old}).keep(source) != Scope({"name": self.new or self.old}).keep(source)
+            return bool(Scope({"name": self.old}).keep(source) != Scope({"name": self.new or self.old}).keep(source))
         except ExpressionError:
             return True
 
