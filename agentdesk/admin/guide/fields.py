@@ -161,6 +161,10 @@ class Fields(Step):
         for line in next(table for table in self.records if table.name == name).lines:
             value = paths.follow(body, line.path)
             line.sample = f"{len(value)} in the list" if isinstance(value, list) else expressions.as_text(value)
+            meaning, amount = line.means and line.means.initial, money.exact(value)
+            if meaning in ("cents", "money") and amount is not None:
+                currency = money.stated_at(body, line.path) or self.currency or money.DEFAULT
+                line.sample += f", read as {money.Unit(currency, meaning == 'cents').show(amount)}"
 
     def workspace(self) -> dict[str, list[Entry]]:
         currency = self.cleaned_data.get("currency", self.currency)

@@ -16,13 +16,13 @@ from agentdesk.core.models import User
 from agentdesk.workspace.adoption import for_a_delete
 from agentdesk.workspace.changes import Entry
 from approvals.contract.spec import open_parameters
+from approvals.display.cards import label_of
 from approvals.policy.conditions import catalogue
 from connectors import schemas
 from connectors.forms import Flag, Key
 from connectors.importing import catalogue as operations
 from connectors.importing.offers import tool_name, unused
 from connectors.models import Kind, Risk, Tool
-from connectors.wording import label
 
 NONE = "-"
 _VERB = re.compile(r"^(?:get|read|fetch|find|show|retrieve|lookup|look_up|describe)_|_by_.*|_(?:details|info)$")
@@ -135,7 +135,7 @@ class Record(Step):
             for name in dict.fromkeys([*read.parameters.get("required", []), *self.lookup]):
                 flat = schemas.flat(read.parameters.get("properties", {}).get(name), read.parameters)
                 value = Value(fields=fields, target=field_of(flat, read.parameters, name, name))
-                keys.append(Key(f"by.{name}", f"Found by: {label(name, flat)}", field=value))
+                keys.append(Key(f"by.{name}", f"Found by: {flat.get('title') or label_of(name)}", field=value))
         guards = {
             "idempotency_header": "It applies a repeated request only once, so a lost reply can be asked for again",
             "if_match": "It refuses the write if this record has changed since it was read",
