@@ -16,7 +16,7 @@ from tests.support.building import add_item, add_up, compare, go_on, pick, tick,
 from tests.support.serving import serving
 from tests.support.stack import Stack
 
-pytestmark = pytest.mark.integration
+pytestmark = [pytest.mark.integration, pytest.mark.timeout(900)]
 
 # A browser may not name a host on this machine, so the operator has connected both systems. There are no tools.
 WORKSPACE = """
@@ -177,7 +177,7 @@ def test_a_refund_from_stripes_description(company, page_of, shared_data):
     page = page_of("admin")
 
     choose_operation(page, "Payments", "POST /v1/refunds", description)
-    pick(page, "The read that shows it", "Retrieve a charge (GET /v1/charges/{charge})")
+    page.get_by_label("The read that shows it").select_option("operation GET /v1/charges/{charge}")
     expect(page.get_by_role("group", name="Found by: Charge").get_by_label("Value", exact=True)).to_have_value(
         "args.charge"
     )
@@ -206,11 +206,11 @@ def test_a_refund_from_stripes_description(company, page_of, shared_data):
     choose_people(page, "50,000")
     go_on(page, "What would a request lead to?")
 
-    example = {"Charge › Amount": "900", "Charge › Amount refunded": "100", "Charge › Currency": "eur"}
+    example = {"Charge › Amount": "900", "Charge › Amount refunded": "100", "Charge › Currency": "jpy"}
     for label, text in {"Charge": "ch_example", "Amount": "250", **example}.items():
         page.get_by_label(re.compile(f"^{label}( \\(.*)?$")).fill(text)
     page.get_by_role("button", name="Try it").click()
-    expect(page.get_by_role("row", name="Charge amount refunded")).to_contain_text(re.compile(r"€100\.00\s*€350\.00"))
+    expect(page.get_by_role("row", name="Charge amount refunded")).to_contain_text(re.compile(r"¥100\s*¥350"))
     check_page(page)
     assert server.received == []
     page.get_by_role("button", name="Turn it on").click()

@@ -39,6 +39,7 @@ def furnish(desk):
     )
     return values | {
         "access/kind": "tools",
+        "steps/slug": "checks",
         "access/pk": desk.tool("set_status").pk,
         "admin/key": "tools",
         "admin/pk": desk.tool("set_status").pk,

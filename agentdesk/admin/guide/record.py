@@ -3,10 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from textwrap import shorten
 from typing import Any
 
 from django import forms
 from django.utils.functional import cached_property
+from django.utils.html import strip_tags
 
 from agentdesk.admin.builder import Value, field_of
 from agentdesk.admin.forms.entry import Part
@@ -61,7 +63,8 @@ class Record(Step):
             # A tool that an admin has set up, or turned off again, is left as they have it.
             is_untouched = made is None or not (made.enabled or made.contract or made == self.tool)
             if may_only_read and is_untouched and not offer.refusal:
-                words = f"{offer.definition['description'][:80].removesuffix('.')} ({offer.id})"
+                about = shorten(strip_tags(offer.definition["description"]), 80, placeholder="…")
+                words = f"{about.removesuffix('.')} ({offer.id})"
                 found[f"operation {offer.id}"] = Read(words, offer.name, offer.definition["parameters"], offer.id)
         if name := self.saved_read.get("tool"):
             tool = Tool.objects.get(name=name)

@@ -58,7 +58,8 @@ class Trial:
         self.who = forms.Form(data)
         named = {key: f"{user.display_name}, through {agent.shown_name}" for key, (user, agent) in self.askers.items()}
         self.who.fields["asker"] = forms.ChoiceField(choices=named, label="Asked by")
-        self.request = ArgumentsForm(data, schema=amounts.schema_of(tool, open_parameters(tool)), prefix="argument")
+        self.data, self.schema = data, amounts.schema_of(tool, open_parameters(tool))
+        self.request = ArgumentsForm(data, schema=self.schema, prefix="argument")
         self.shapes = {} if self.is_live else dict(self._used())
         typed = {path: shape for path, shape in self.shapes.items() if shape["type"] not in ("array", "object")}
         schema = {"type": "object", "properties": typed}
@@ -84,6 +85,14 @@ class Trial:
                 yield f"{name}.{path}", {**flat, "title": f"{label_of(name)} › {label_of(path)}"}
 
     def verdict(self) -> Verdict | None:
+        """Where the record says what currency the amounts are in, they are read once more in that."""
+        first = self._verdict()
+        if first and self.request.amounts and first.view.currency not in ("", amounts.currency_of(self.schema)):
+            self.request = ArgumentsForm(self.data, schema=self.schema, prefix="argument", currency=first.view.currency)
+            return self._verdict()
+        return first
+
+    def _verdict(self) -> Verdict | None:
         if not all(form.is_valid() for form in (self.who, self.request, self.example)):
             return None
         user, agent = self.askers[self.who.cleaned_data["asker"]]

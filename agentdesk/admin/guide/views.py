@@ -6,6 +6,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.html import strip_tags
 from django.views.decorators.http import require_POST, require_safe
 
 from agentdesk.admin import impact
@@ -83,7 +84,8 @@ def _adopt(request: HttpRequest, connector: Connector, operation: str, risk: str
     if (tool := catalogue.imported_tools(connector).get(operation)) is None or tool.enabled:
         raise InvalidInput("That operation is a tool already. Open it from the list of tools.")
     # A read is on at once, so that a sample can be fetched with it. Nobody has it until the step People.
-    entry = {"name": tool.name, "risk": risk, "enabled": risk == Risk.READ and not tool.agents.exists()}
+    is_on = risk == Risk.READ and not tool.agents.exists()
+    entry = {"name": tool.name, "risk": risk, "enabled": is_on, "description": strip_tags(tool.description)}
     apply_data({"tools": [entry]}, actor=viewer(request), from_web=True)
     return Tool.objects.get(pk=tool.pk)
 
