@@ -89,6 +89,8 @@ def test_removing_a_member_or_a_reader_asks_first(page, desk):
     check_page(page)
     page.get_by_role("link", name="Cancel").click()
     expect(page.get_by_role("button", name="Remove reviewer")).to_be_visible()
+    page.get_by_label("Person to add").select_option("requester")
+    expect(panel(page)).to_contain_text("1 person gains rights")
 
     page.goto(f"/knowledge/collections/{Collection.objects.get().pk}/settings/")
     page.get_by_label("finance").uncheck()
