@@ -166,6 +166,6 @@ def test_an_admin_gives_it_by_file_or_by_page_and_it_is_on_record(desk, auditor,
     [entry] = [each for each in export_data()["tools"] if each["name"] == tool.name]
     assert entry["audited_by"] == ["compliance", "user:auditor"]
     for path in (f"/admin/users/{auditor.pk}/", f"/admin/groups/{group.pk}/"):
-        assert "Auditsrefund_order" in read(admin, path)
+        assert "AuditsRefund order" in read(admin, path)
     assert "Audited by" in read(admin, f"/admin/tools/{tool.pk}/")
     assert "audited_by" in AuditEvent.objects.filter(actor_id=admin.pk, kind__startswith="tool.").get().payload.text
