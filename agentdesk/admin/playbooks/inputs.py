@@ -30,7 +30,7 @@ _KINDS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "email": ("Email address", "at-sign", {"type": "string", "format": "email"}),
     "list": ("List of texts", "list-plus", {"type": "array", "items": {"type": "string"}}),
 }
-_OTHER = ("As written in YAML", "braces", {})
+_OTHER: tuple[str, str, dict[str, Any]] = ("As written in YAML", "braces", {})
 _KEPT_BY_ANY_KIND = ("title", "description", "secret", "writeOnly")
 _UNNAMED = "new_input"
 # CEL's own words cannot follow a dot.

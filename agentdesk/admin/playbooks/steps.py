@@ -103,7 +103,9 @@ class StepCard(Card):
     @classmethod
     def can_show(cls, value: Any) -> bool:
         """An unfinished step is fine, as long as each of its keys holds the right type of thing."""
-        for step in value if isinstance(value, list) else [None]:
+        if not isinstance(value, list):
+            return False
+        for step in value:
             try:
                 STEP.validate_python(step)
             except ValidationError as error:
