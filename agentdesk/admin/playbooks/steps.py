@@ -163,7 +163,7 @@ class StepCard(Card):
     @property
     def badges(self) -> list[str]:
         step, waited = self.written, order.waits(self.plan.steps[: self.place + 1])[self.name]
-        found = [f"For each of {self._words.value(step['for_each'])}"] if step.get("for_each") else []
+        found = [f"Repeats over: {self._words.value(step['for_each'])}"] if step.get("for_each") else []
         found += [f"Only if {self._words.condition(step['when'])}"] if step.get("when") is not None else []
         found += ["May fail"] if step.get("optional") else []
         passed = [each for each in self.plan.steps[: self.place] if each["id"] not in waited and order.holds_up(each)]
@@ -220,9 +220,9 @@ class StepCard(Card):
     def _add_options(self, fields: list[Field]) -> None:
         step, usual = self.written, set(self.fields)
         lists = {
-            each.source: each.group if each.label == each.group else f"{each.group}: {each.label}"
+            each.source: each.group if each.group.endswith(each.label) else f"{each.group}: {each.label}"
             for each in fields
-            if each.type.kind == "list" and not each.source.startswith(("item", "user"))
+            if each.type.kind in ("list", "unknown") and not each.source.startswith(("item", "user"))
         }
         repeats = values.as_source(step["for_each"]) if step.get("for_each") else ""
         self.add("for_each", "Repeat for each of", choice({"": "Do not repeat", **lists}, repeats, REDRAWS), repeats)

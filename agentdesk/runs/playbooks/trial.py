@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.utils.text import get_text_list
+
 from agentdesk.chat.models import Conversation, Playbook, Run, Step, StepStatus
 from agentdesk.core import audit, expressions, snapshot
 from agentdesk.core.errors import Forbidden
@@ -166,7 +168,7 @@ class Trial(RunState):
             remarks.notes.append(f"This goes by the changes that {_quoted(tried.predicted_by)} would make.")
         unsettled = tried.unsettled_by and f"What {_quoted(tried.unsettled_by)} changes cannot be known until it runs."
         if tool.writes and view.action.is_open:
-            remarks.notes += [f"This goes by the records as they are now. {unsettled}"] if unsettled else []
+            remarks.notes += [f"{unsettled} The gate may then answer otherwise."] if unsettled else []
             return self._unknown(step, "Its reply cannot be known until it runs.")
         if unsettled:
             return self._unknown(step, f"It depends on an earlier change. {unsettled}")
@@ -199,4 +201,4 @@ class Trial(RunState):
 
 
 def _quoted(titles: Iterable[str]) -> str:
-    return " and ".join(f"“{title}”" for title in titles)
+    return str(get_text_list([f"“{title}”" for title in titles], "and"))
