@@ -13,6 +13,7 @@ from tests.journeys.chatting import expect_status, start_chat, submit_form
 from tests.support.axe import check_page
 from tests.support.browser import sign_in
 from tests.support.building import add_item, add_up, compare, go_on, pick, tick, write
+from tests.support.playbook_cards import build_refund_playbook, save_playbook, try_playbook
 from tests.support.serving import serving
 from tests.support.stack import Stack
 
@@ -140,6 +141,10 @@ def test_a_refund_and_a_playbook_from_the_sample_stores_description(company, pag
     store.put("order", {**store.get("order", "ORD-3002"), "total_cents": 200000})
     admin, requester, reviewer = page_of("admin"), page_of("requester"), page_of("reviewer")
     set_up_the_refund(admin)
+    build_refund_playbook(admin, look_up="Get order", refund="Refund an order", name="Goodwill for a late parcel")
+    trial = try_playbook(admin, "requester", {"Order": "ORD-2210", "Amount": "12.50"})
+    expect(trial).to_contain_text("Refund $12.50 on ORD-2210")
+    save_playbook(admin)
     assert store.ledger() == []
 
     card = submit_form(start_chat(requester, "Refund $600 on ORD-3002"), "Refund $600.00 on ORD-3002")
@@ -149,6 +154,13 @@ def test_a_refund_and_a_playbook_from_the_sample_stores_description(company, pag
     approve(page_of("reviewer2"), "Refund $600.00 on ORD-3002")
     expect_status(card, "succeeded")
     assert store.get("order", "ORD-3002")["refunded_cents"] == 60000
+
+    form = start_chat(requester, "Goodwill for a late parcel: $12.50 on ORD-2210").locator("form.offer")
+    expect(form).to_contain_text("Goodwill for a late parcel")
+    form.get_by_role("button", name="Start").click()
+    approve(reviewer, "Refund $12.50 on ORD-2210")
+    expect(requester.locator(".action-card[data-status=succeeded]")).to_have_count(1)
+    assert store.get("order", "ORD-2210")["refunded_cents"] == 1250
 
     for text, why in {"$450 on ORD-3002": "limit", "$300 on ORD-1042": "That is more than is left."}.items():
         expect(start_chat(requester, f"Refund {text}").locator("form.offer .preview")).to_contain_text(why)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from django import forms
 from django.core.exceptions import ValidationError
 from django.forms.renderers import get_default_renderer
 from django.utils.html import format_html, format_html_join
@@ -36,7 +37,8 @@ class _Items(Pairs):
 
 
 def _drawn(field: Text, name: str, text: str, label: str) -> str:
-    return field.widget.render(name, text, {"aria-label": label}, renderer=get_default_renderer())
+    widget: forms.Widget = field.widget
+    return widget.render(name, text, {"aria-label": label}, renderer=get_default_renderer())
 
 
 class _CheckItems(_Items):

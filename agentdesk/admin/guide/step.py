@@ -11,6 +11,7 @@ from agentdesk.core.specs import schema_of
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.entries import entry_of
 from agentdesk.workspace.sections import all_sections
+from agentdesk.workspace.sections.tools import ToolSpec
 from connectors.models import Tool
 
 
@@ -23,7 +24,7 @@ class Step(EntryForm):
         section = all_sections()["tools"]
         self.tool, self.query, self.stored = tool, query, entry_of(section, tool)
         start = {**self.stored, **self.shown()}
-        schema = schema_of(section.spec)
+        schema = schema_of(ToolSpec)
         super().__init__(data, section=section, schema=schema, parts=self.laid_out(), saved=self.stored, start=start)
 
     def shown(self) -> Entry:

@@ -114,7 +114,7 @@ def _is_new(tool: Tool) -> bool:
 def tool_overview(request: HttpRequest, pk: int) -> HttpResponse:
     tool, kind = get_object_or_404(Tool, pk=pk), page_for("tools")
     entry = entry_of(kind.section, tool)
-    context = {
+    context: dict[str, Any] = {
         "row": tool,
         "facts": list(overview.facts(tool, entry)),
         "warnings": list(kind.section.warnings(tool)),
