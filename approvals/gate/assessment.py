@@ -137,7 +137,11 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot, around: Sur
     facts, reader = facts_of(action, tool, base), around.reader(user, base)
     if proposal.undoes:
         drift.refuse_if_moved_on(proposal.undoes, reader, snapshot)
-    reader.gather(facts, snapshot)
+    try:
+        reader.gather(facts, snapshot)
+    except Unmet:
+        _summarise(action, tool, snapshot.state)  # The refused amount, too, is shown in its record's currency.
+        raise
     schema = amounts.schema_of(tool)
     if not (found_in := amounts.currencies_of(schema, arguments, snapshot.state)):
         tool_arguments.check_amounts(tool, arguments)  # No record names a currency, so they are in dollars after all.
@@ -208,16 +212,22 @@ def _set_arguments(
     action.secret_arguments = encrypt(secrets) if secrets else ""
     action.request_text = scrub(clean_text(proposal.request_text), secrets)
     action.intent = digest([hashed(tool), action.arguments])
-    unbound = {name: value for name, value in action.arguments.items() if name not in contract_of(tool).bind}
-    action.summary = Sentence(
-        wording.default_summary(tool.shown_name, unbound, amounts.schema_of(tool), state)
-    ).stored()
+    _summarise(action, tool, state)
     if traced:
         action.origins = {name: clean(asdict(origin)) for name, origin in _origins(proposal, arguments, state).items()}
         if not (proposal.replaces or proposal.undoes):  # Those bring their origins with them.
-            given = {name: arguments[name] for name in unbound if name in proposal.arguments}
+            given = {name: arguments[name] for name in _unbound(action, tool) if name in proposal.arguments}
             for name, mark in tracing.carried(action, tool, given, proposal.authorship).items():
                 action.origins[name]["carries"] = mark
+
+
+def _unbound(action: Action, tool: Tool) -> dict[str, Any]:
+    return {name: value for name, value in action.arguments.items() if name not in contract_of(tool).bind}
+
+
+def _summarise(action: Action, tool: Tool, state: Any) -> None:
+    words = wording.default_summary(tool.shown_name, _unbound(action, tool), amounts.schema_of(tool), state)
+    action.summary = Sentence(words).stored()
 
 
 def _pin_arguments(action: Action, proposal: Proposal, arguments: dict[str, Any], facts: Facts, base: Scope) -> bool:

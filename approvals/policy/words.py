@@ -33,7 +33,7 @@ _EFFECTS = {
 def in_words(spec: RuleSpec | LimitSpec) -> str:
     who = f"someone in {_either(spec.groups)}" if spec.groups else "anyone"
     every = "any tool" if isinstance(spec, RuleSpec) else "any tool that writes"
-    what = _either(spec.tool) if spec.tool else f"any {spec.record_type} tool" if spec.record_type else every
+    what = _either(_titles(spec.tool)) if spec.tool else f"any {spec.record_type} tool" if spec.record_type else every
     call = f"When {who} uses {what}" + (f" through {_either(spec.agent)}" if spec.agent else "")
     has_expressions = spec.when or getattr(spec, "sum", None)
     fields = catalogue.of_covered(spec.tool, spec.record_type) if has_expressions else []
@@ -123,11 +123,9 @@ def _sum(terms: Sequence[Term], kind: Type) -> str:
 
 def _term(term: Term, kind: Type) -> str:
     if earlier := term.earlier:
-        tool = tool_named(earlier.tool)
         how = "done" if earlier.counts == "done" else "done or asked for"
         within = f" within {earlier.window}" if earlier.window else ""
-        title = tool.shown_name if tool else earlier.tool
-        return f"the number of times that “{title}” was {how} {_SCOPES[earlier.scope]}{within}"
+        return f"the number of times that {_titles([earlier.tool])[0]} was {how} {_SCOPES[earlier.scope]}{within}"
     if term.is_typed:
         return f"“{term.text}”" if kind.kind == "text" else term.text
     function, _, inside = term.field.rpartition("(")
@@ -135,6 +133,10 @@ def _term(term: Term, kind: Type) -> str:
     words = " ".join([_OWNERS[owner], *rest] if owner in _OWNERS and rest else ["the", owner, *rest])
     words = words.removesuffix("_cents").replace("_", " ")
     return "now" if term.field == "now" else f"the size of {words}" if function == "size" else words
+
+
+def _titles(names: Sequence[str]) -> list[str]:
+    return [f"“{tool.shown_name}”" if (tool := tool_named(name)) else name for name in names]
 
 
 def _either(names: Sequence[str]) -> str:

@@ -50,7 +50,8 @@ def test_a_rule_is_built_from_money_groups_and_earlier_actions(page):
     second.get_by_label("Within").fill("90 days")
 
     page.get_by_role("button", name="Save").click()
-    expect(page.locator("#field-when")).to_contain_text("USD")
+    expect(page.locator("#field-when")).to_contain_text("must be in USD")
+    expect(when.get_by_label("on hold")).to_be_checked()
     check_page(page)
     when.get_by_label("Value, typed").first.fill("$500")
     expect(page.locator("#meaning")).to_contain_text("the amount is over $500.00")

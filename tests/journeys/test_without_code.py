@@ -76,7 +76,7 @@ def choose_people(page, amount):
 
 
 def approve(page, summary):
-    page.goto("/console/")
+    page.goto("/review/")
     page.get_by_role("link", name=summary).click()
     expect(page.get_by_role("heading", name=summary)).to_be_visible()
     with page.expect_response(lambda response: response.request.method == "POST"):
@@ -157,7 +157,7 @@ def test_a_refund_and_a_playbook_from_the_sample_stores_description(company, pag
 
     form = start_chat(requester, "Goodwill for a late parcel: $12.50 on ORD-2210").locator("form.offer")
     expect(form).to_contain_text("Goodwill for a late parcel")
-    form.get_by_role("button", name="Start").click()
+    form.get_by_role("button", name="Submit").click()
     approve(reviewer, "Refund $12.50 on ORD-2210")
     expect(requester.locator(".action-card[data-status=succeeded]")).to_have_count(1)
     assert store.get("order", "ORD-2210")["refunded_cents"] == 1250
@@ -224,6 +224,9 @@ def test_a_refund_from_stripes_description(company, page_of, shared_data):
     page.get_by_role("button", name="Try it").click()
     expect(page.get_by_role("row", name="Charge amount refunded")).to_contain_text(re.compile(r"¥100\s*¥350"))
     check_page(page)
+    page.get_by_label("Amount (JPY)", exact=True).fill("801")
+    page.get_by_role("button", name="Try it").click()
+    expect(page.locator("#verdict")).to_contain_text(re.compile("amount ¥801.*more than is left", re.DOTALL))
     assert server.received == []
     page.get_by_role("button", name="Turn it on").click()
 

@@ -26,7 +26,7 @@ _DEEPEST = 2
 _ASKED = {"required": "Always", "optional": "If wanted", "never": "Never"}
 _OTHERS: dict[str | None, str] = {"boolean": "Yes or no", "array": "A list", "object": "A record", "string": "Text"}
 _PLACES = ("query", "headers", "body")
-_WORTH_WATCHING = re.compile(r"(?i)status|state|stage|refunded|paid|cancel|closed")
+_WORTH_WATCHING = re.compile(r"(?i)(status|state|stage|refunded|paid|cancell?ed|closed)$")
 
 
 @dataclass
@@ -184,7 +184,8 @@ class Fields(Step):
             if table.schema != replies.shape_of(table.tool):
                 entries.setdefault(table.tool.name, {"name": table.tool.name})["returns"] = table.schema
             if table.name in self.contract.state and table.lines:
-                own.setdefault("state", copy.deepcopy(self.stored["state"]))[table.name]["watch"] = self._watch(table)
+                states = own["state"] = own.get("state") or copy.deepcopy(self.stored["state"])
+                states[table.name]["watch"] = self._watch(table)
         return {"tools": list(entries.values())}
 
     def _watch(self, table: Table) -> list[str] | None:

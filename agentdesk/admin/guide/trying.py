@@ -9,7 +9,7 @@ from django import forms
 from django.http import QueryDict
 
 from agentdesk.admin.views.trial import Verdict, try_the_gate, verdict_on
-from agentdesk.core import access, expressions
+from agentdesk.core import access, expressions, money
 from agentdesk.core.errors import Busy, InvalidInput
 from agentdesk.core.models import User
 from approvals.console.details import ActionDetails
@@ -62,10 +62,11 @@ class Trial:
         self.request = ArgumentsForm(data, schema=self.schema, prefix="argument")
         self.shapes = {} if self.is_live else dict(self._used())
         typed = {path: shape for path, shape in self.shapes.items() if shape["type"] not in ("array", "object")}
-        schema = {"type": "object", "properties": typed}
-        self.example = ArgumentsForm(
-            data, schema=schema, prefix="example", currency=amounts.currency_of(tool.parameters)
-        )
+        stated = [data.get(f"example-{path}", "") for path in typed if data and money.speaks_of_currency(path)]
+        currency = next(filter(None, stated), amounts.currency_of(self.schema)).strip().upper()
+        self.example = ArgumentsForm(data, schema={"properties": typed}, prefix="example", currency=currency)
+        for field in self.example.fields.values():
+            field.label = str(field.label).removesuffix(" (optional)")
 
     def _used(self) -> Iterator[tuple[str, dict[str, Any]]]:
         """The fields of its records that the contract, a rule or a limit looks at."""
@@ -79,8 +80,8 @@ class Trial:
             changed = [
                 path.partition(".")[2] for path in self.tool.contract.get("changes", {}) if path.startswith(f"{name}.")
             ]
-            watched = [entry for entry in read.watch or [] if replies.at(shape, entry)]
-            for path in filter(None, [*named, *changed, *watched, *({"currency"} & set(shape.get("properties", {})))]):
+            currencies = filter(money.speaks_of_currency, shape.get("properties", {}))
+            for path in filter(None, [*named, *changed, *currencies]):
                 flat = schemas.flat(replies.at(shape, path), {})
                 yield f"{name}.{path}", {**flat, "title": f"{label_of(name)} › {label_of(path)}"}
 

@@ -72,6 +72,10 @@ class Page:
     def parts(self, entry: Entry) -> list[Part]:
         return []
 
+    def as_typed(self, entry: Entry, data: QueryDict) -> Entry:
+        """With what has been posted, where that decides what the parts offer."""
+        return entry
+
     def schema(self, entry: Entry) -> dict[str, Any]:
         spec: Any = self.section.spec
         return schema_of(spec)
@@ -84,7 +88,7 @@ class Page:
         return {}
 
     def form(self, data: QueryDict | None, *, saved: Entry | None, start: Entry) -> EntryForm:
-        parts, schema = self.parts(start), self.schema(start)
+        parts, schema = self.parts(self.as_typed(start, data) if data else start), self.schema(start)
         placed = {key.path.partition(".")[0] for part in parts for key in part.keys}
         if rest := [Key(name) for name in schema["properties"] if name not in {*placed, *self.left_out}]:
             parts.append(Part("More", rest, is_folded=True) if parts else Part(label(self.section.noun), rest))

@@ -1,10 +1,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.http import QueryDict
+
 from agentdesk.admin.builder import Wording
 from agentdesk.admin.builder import policy as builders
+from agentdesk.admin.builder.widgets import settled
 from agentdesk.admin.forms.entry import Part
 from agentdesk.admin.pages.base import Badge, Page
+from agentdesk.core.values import clean
 from agentdesk.workspace.changes import Entry
 from approvals.policy.words import in_words
 from connectors.forms import Key
@@ -23,6 +27,10 @@ class _Policy(Page):
 
     def start(self, query: Mapping[str, str]) -> Entry:
         return {"tool": [query["tool"]]} if "tool" in query else {}
+
+    def as_typed(self, entry: Entry, data: QueryDict) -> Entry:
+        covered = {"tool": data.getlist("tool"), "record_type": data.get("record_type")}
+        return {**entry, **clean({**covered, "sum": settled(data.get("sum", ""))})}
 
     def narrowing(self) -> Part:
         keys = [
