@@ -31,6 +31,7 @@ from approvals.text.origins import Origin, Source
 from approvals.text.sentences import Denial, Sentence
 from connectors import amounts, credentials
 from connectors import arguments as tool_arguments
+from connectors.models import Tool
 from connectors.names import hashed
 
 
