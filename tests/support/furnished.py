@@ -5,7 +5,17 @@ import uuid
 from django.contrib.auth.models import Group
 from django.utils import timezone
 
-from agentdesk.chat.models import Attachment, Conversation, Handover, Message, Run, RunStatus, Step, StepStatus
+from agentdesk.chat.models import (
+    Attachment,
+    Conversation,
+    Handover,
+    Message,
+    Playbook,
+    Run,
+    RunStatus,
+    Step,
+    StepStatus,
+)
 from agentdesk.core import encryption
 from agentdesk.core.models import ApiToken, AuditEvent
 from agentdesk.notifications.models import Endpoint, Notification
@@ -57,6 +67,7 @@ def furnish(desk):
             user=desk.requester, news={"kind": "notice", "event": "test", "title": "Hi", "path": "/"}
         ).pk,
         "playbooks": "greet",
+        "playbooks/pk": Playbook.objects.get(name="greet").pk,
         "stops": Stop.objects.get().pk,
         "suffix": "csv",
         "token": "wrong",

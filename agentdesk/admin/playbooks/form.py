@@ -55,7 +55,7 @@ class PlaybookForm(EntryForm):
         super().__init__(data and self._with_cards(data), **options)
         self.fields["agent"].widget.attrs |= REDRAWS
         for key in CARDS:
-            self.fields[key].template_name = "admin/playbooks/shelf.html"
+            self.fields[key].template_name = "admin/playbooks/shelf.html"  # type: ignore[attr-defined]
 
     @cached_property
     def plan(self) -> Plan:
@@ -195,7 +195,7 @@ class PlaybookForm(EntryForm):
         return replace(clash, stored=stored or "Nothing", typed=mine or "Nothing") if stored != mine else clash
 
     def _in_words(self, key: str, text: str) -> Iterator[str]:
-        for card in _cards(CARDS[key], _plan({**self.data.dict(), key: text})):
+        for card in _cards(CARDS[key], _plan({**dict(self.data.items()), key: text})):
             yield f"{card.place + 1}. {card.heading}: {card.summary}"
 
 

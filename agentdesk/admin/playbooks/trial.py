@@ -1,6 +1,6 @@
 """The form of a trial run, and its outcome in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,7 +63,7 @@ class Outcome:
 class TrialForm(forms.Form):
     outcome: Outcome | None = None
 
-    def __init__(self, data: QueryDict | dict[str, Any], plan: Plan) -> None:
+    def __init__(self, data: Mapping[str, Any], plan: Plan) -> None:
         self.sent = data if isinstance(data, QueryDict) and "trial-as" in data else None
         super().__init__(self.sent, prefix="trial", use_required_attribute=False, label_suffix="")
         self.fields["as"] = choice({"": "Choose…", **people()}, "")
