@@ -178,7 +178,7 @@ class Payments:
         self.objections += self.description.objections(request)
         if request.method == "GET":
             return 200, self.charge
-        self.charge["amount_refunded"] += int(request.form["amount"])
+        self.charge["amount_refunded"] += int(request.form["amount"][0])
         return 200, {"id": "re_1", "object": "refund", "status": "succeeded"}
 
 
