@@ -114,12 +114,16 @@ def administer(page):
         shoot(page, name)
     for kind, entry, name in [
         ("rules", "large refunds", "admin-rule.png"),
-        ("tools", "refund_order", "admin-tool.png"),
+        ("playbooks", "Handle invoice", "admin-playbook.png"),
+        ("tools", "Refund order", "admin-tool.png"),
     ]:
         page.goto(f"/admin/{kind}/")
         page.locator("main").get_by_role("link", name=entry).first.click()
-        page.wait_for_url(re.compile(r"/\d+/$"))
+        page.wait_for_url(re.compile(r"/\d+/"))
         shoot(page, name)
+    page.get_by_role("navigation", name="Steps").get_by_role("link", name="Checks").click()
+    expect(page.get_by_label("Comparison")).to_be_visible()
+    shoot(page, "admin-checks.png")
 
 
 def main():

@@ -288,6 +288,7 @@ def test_a_file_is_merged_with_what_changed_after_its_difference_was_shown(examp
 _NOT_EDITS = {
     "/accounts/tokens/new/": "It adds a token.",
     "/admin/stops/": "It adds a stop.",
+    "/admin/tools/<int:pk>/try/": "It asks the gate, and saves nothing.",
     "/chat/<uuid:pk>/": "It renames a conversation, which only its owner can.",
     "/connections/packs/<slug:name>/": "It adds a connector, under a name that is not taken.",
     "/review/<uuid:pk>/edit/": "It adds an action, under the digest of the one that it replaces.",

@@ -181,7 +181,7 @@ def _step_page(request: HttpRequest, form: Step, asked: dict[str, forms.Form] | 
 def sample(request: HttpRequest, pk: int) -> HttpResponse:
     tool, admin, name = get_object_or_404(Tool, pk=pk), viewer(request), request.POST.get("record", "")
     if not (reads := [table.tool for table in Fields(None, tool=tool, query={}).records if table.name == name]):
-        raise NotFound("The tool has no such record.")
+        raise InvalidInput("The tool no longer reads that record. Load the page again.")
     if "agent" in request.POST:
         samples.allow(admin=admin, read=reads[0], agent=get_object_or_404(Agent, name=request.POST["agent"]))
         return redirect("admin:step", pk, "fields")
