@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from agentdesk.chat.models import Step
 from agentdesk.core import expressions
 from agentdesk.core.errors import Busy
 from agentdesk.core.expressions import ExpressionError, Scope, currency_calls
@@ -48,6 +49,16 @@ def informed(state: RunState, spec: steps.Step, scope: Scope) -> Scope:
     if not any(map(currency_calls.needs_currency, expressions.sources(spec.arguments))):
         return scope
     return scope.plus(**{currency_calls.SENT: sorted(_of_step(state, spec, scope) or ())})
+
+
+def for_conditions(state: RunState, step: Step, scope: Scope) -> Scope:
+    """A scope in which `inputs.amount_cents > cents(500)` counts in the input's currency. Raises Unreadable."""
+    sources = filter(None, (step.spec.when, getattr(step.spec, "that", None)))
+    compares = any(currency_calls.needs_currency(each) and "inputs" in expressions.variables(each) for each in sources)
+    if not compares or (playbook := state.playbook_of(step)) is None:
+        return scope
+    found = of_form(state, playbook.filled["playbook"], scope.variables["inputs"])
+    return scope.plus(**{currency_calls.SENT: sorted(found or ())})
 
 
 def _of_step(state: RunState, spec: steps.Call | steps.Form, scope: Scope) -> set[str] | None:

@@ -73,6 +73,10 @@ def outcome_of(state: RunState, step: Step, act: Act) -> Progress:
 def _attempt(state: RunState, step: Step, act: Act) -> Progress:
     spec = step.spec
     scope = state.scope(step) if spec.sources() else Scope({})
+    try:
+        scope = currencies.for_conditions(state, step, scope)
+    except Unreadable as failure:
+        return _without_currency(state, step, failure)
     asks_each_item = bool(spec.for_each and spec.when and "item" in expressions.variables(spec.when))
     if spec.when and not asks_each_item and not scope.holds(spec.when):
         return Progress(StepStatus.SKIPPED)
@@ -84,15 +88,19 @@ def _attempt(state: RunState, step: Step, act: Act) -> Progress:
     try:
         scope = currencies.informed(state, spec, scope)
     except Unreadable as failure:
-        if isinstance(failure, Busy):
-            raise
-        why = Explained("The record that gives the amount's currency cannot be read.", plain(failure))
-        return calls.later(state, step, why) or Progress(StepStatus.FAILED, detail=why)
+        return _without_currency(state, step, failure)
     spec = spec.filled(scope)
     dumped = clean(spec.model_dump(mode="json"))
     secrets = {} if step.spec.verbatim else progress.secrets_in(spec)  # Plain values were masked when planned.
     step.filled = progress.masked(scrub(dumped, state.secrets()), secrets)
     return Progress() if step.is_offer else act(state, step, spec, scope)
+
+
+def _without_currency(state: RunState, step: Step, failure: Unreadable) -> Progress:
+    if isinstance(failure, Busy):
+        raise failure
+    why = Explained("The record that gives the amount's currency cannot be read.", plain(failure))
+    return calls.later(state, step, why) or Progress(StepStatus.FAILED, detail=why)
 
 
 def _without_empty_inputs(spec: steps.Step, scope: Scope) -> tuple[steps.Step, Scope]:

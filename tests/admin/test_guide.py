@@ -109,6 +109,33 @@ def test_a_field_that_is_left_out_can_be_brought_back(site, refund):
     assert site.saved("tools", "refund_order")["parameters"] == before
 
 
+def test_steps_keep_what_an_admin_decided_before_they_turned_the_tool_off(site, refund):
+    site.submit(step("refund_order", "fields"), {})
+    parameters = {"type": "object", "required": ["order_id"], "properties": {"order_id": {"type": "string"}}}
+    call = {"method": "POST", "path": "/orders/{order_id}/refunds"}
+    call["body"] = {"amount_cents": "state.order.total_cents", "reference": "user.username"}
+    state = {"order": {"tool": "get_order", "arguments": {"order_id": "args.order_id"}}}
+    apply_data({"tools": [{"name": "refund_order", "parameters": parameters, "call": call, "state": state}]})
+    before = export_text()
+
+    for slug in STEPS:
+        assert site.submit(step("refund_order", slug), {"impact": ""}).status_code == 302
+    site.client.post("/admin/tools/set-up/", {"operation": REFUND, "risk": "read"})
+
+    assert export_text() == before
+
+
+def test_a_read_that_was_turned_off_is_not_turned_on_again(site, refund):
+    apply_data(
+        {"tools": [{"name": "refund_order", "state": None, "call": {"method": "POST", "path": "/orders/{order_id}"}}]}
+    )
+    apply_data({"tools": [{"name": "get_order", "enabled": False, "used_by": ["support"]}]})
+    read = "operation GET /orders/{order_id}"
+
+    assert site.submit(f"{step('refund_order', 'record')}?read={read}", {"read": read}).status_code == 400
+    assert not Tool.objects.get(name="get_order").enabled
+
+
 def test_amounts_are_typed_and_shown_in_the_confirmed_currency(site, refund):
     assert "three letters" in site.text(site.submit(step("refund_order", "fields"), {"currency": "YEN"}))
     site.submit(step("refund_order", "fields"), {"currency": "jpy"})
@@ -127,6 +154,9 @@ def test_people_rules_and_limits_are_saved_together_or_not_at_all(site, refund):
 
     refused = site.submit(step("refund_order", "people"), {**typed, "quorum": "0"})
     assert refused.status_code == 400 and "used_by" not in site.saved("tools", "refund_order")
+    assert (
+        next(each["draft"] for name, _, each in builders(refused) if name == "max")["terms"][0]["text"] == "$1,000.00"
+    )
     site.submit(step("refund_order", "people"), typed)
 
     assert Rule.objects.get().definition | {"name": ""} == {

@@ -217,6 +217,7 @@ def test_a_missing_field_counts_as_the_admin_chose(args):
         ("placed_on", "2026-03-01"),
         ("packed", "2026-03-01 01:00:00"),
         ("created", 1772323200),
+        ("created", "1772323200.000"),
         ("created", 1772323200000),
     ],
 )

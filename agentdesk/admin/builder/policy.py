@@ -8,7 +8,7 @@ from django.urls import reverse
 from agentdesk.admin.builder.widgets import Condition, Value
 from approvals.policy.conditions import catalogue
 from approvals.policy.conditions.drafts import Type
-from approvals.policy.conditions.fields import Field
+from approvals.policy.conditions.fields import Field, for_values
 from approvals.policy.conditions.reading import Reader
 from connectors.forms import Number
 
@@ -37,7 +37,7 @@ class Ceiling(Value):
     """A limit's `max`, which is typed in the unit of its `sum`."""
 
     def __init__(self, entry: Mapping[str, Any]) -> None:
-        summed = Reader(summable(entry)).value(entry.get("sum") or "", Type(kind="unknown"))
+        summed = Reader(for_values(summable(entry)), currency="").value(entry.get("sum") or "", Type(kind="unknown"))
         kind = summed.type if summed and summed.type.kind == "money" else Type(kind="number")
         super().__init__(fields=(), target=Field(source="", label="", type=kind), settings={"unit_from": "sum"})
 

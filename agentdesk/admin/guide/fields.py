@@ -88,9 +88,12 @@ class Fields(Step):
 
     def __init__(self, data: QueryDict | None, *, tool: Tool, query: Mapping[str, str]) -> None:
         super().__init__(data, tool=tool, query=query)
-        self.contract, self.is_new = contract_of(tool), not tool.enabled
+        self.contract = contract_of(tool)
         self.original = tool.upstream["definition"] if tool.upstream.get("imported") else {}
-        listed = {**self.original.get("parameters", {}).get("properties", {}), **tool.parameters.get("properties", {})}
+        described = self.original.get("parameters", {})
+        optional = {k: v for k, v in described.get("properties", {}).items() if k not in described.get("required", [])}
+        own = tool.parameters.get("properties", {})
+        listed = own | optional | own  # Its own come first, and stand.
         self.request = self._table("args", "What people fill in", tool, {**tool.parameters, "properties": listed})
         reads = {name: Tool.objects.get(name=read.tool) for name, read in self.contract.state.items()}
         reads = reads if tool.writes else {"reply": tool}
@@ -110,7 +113,7 @@ class Fields(Step):
             flat = schemas.flat(line.schema, table.schema)
             if offered := meanings.choices(last, flat, in_reply=not is_request):
                 guess = meanings.guess(last, flat, line.beside)
-                # A guess is never made for a tool in use, whose page must save as it is shown.
+                # A guess never replaces what an admin has decided. A time's zone is undecided until it is saved.
                 line.is_guess = guess != line.meaning and guess in offered and (self.is_new or " " in guess)
                 picker = forms.ChoiceField(choices=offered, label=f"{line.label} is")
                 line.means = self._add(f"means.{key}", picker, guess if line.is_guess else line.meaning)
@@ -134,14 +137,18 @@ class Fields(Step):
             return
         lookups = expressions.sources([read.arguments for read in self.contract.state.values()])
         is_needed = self.is_new and any(line.path in expressions.fields(source, "args") for source in lookups)
-        now = "optional" if line.path in self.tool.parameters.get("properties", {}) else "never"
-        now = "required" if is_needed or line.path in self.tool.parameters.get("required", []) else now
+        now = "required" if is_needed else self._asked(line.path)
         # Only what a description can bring back may be left out.
         can_return = line.path in self.original.get("parameters", {}).get("properties", {})
         offered = {key: words for key, words in _ASKED.items() if can_return or key != "never"}
         line.asked = self._add(
             f"asked.{line.path}", forms.ChoiceField(choices=offered, label=f"Ask for {line.label}"), now
         )
+
+    def _asked(self, name: str) -> str:
+        if name in self.tool.parameters.get("required", []):
+            return "required"
+        return "optional" if name in self.tool.parameters.get("properties", {}) else "never"
 
     def _is_watched(self, name: str, line: Line) -> bool:
         if (watch := self.contract.state[name].watch) is not None or "." in line.path:
@@ -197,20 +204,25 @@ class Fields(Step):
         return list(dict.fromkeys([*(entry for entry in saved or [] if entry not in unticked), *ticked])) or None
 
     def _request(self) -> Entry:
-        asked = {line.path: self.cleaned_data[line.asked.name] for line in self.request.lines if line.asked}
         parameters, call = copy.deepcopy(self.request.schema), copy.deepcopy(dict(self.tool.call))
-        kept = [name for name in parameters.get("required", []) if asked.get(name, "required") == "required"]
-        parameters["required"] = list(dict.fromkeys([*kept, *(name for name in asked if asked[name] == "required")]))
-        for name, how in asked.items():
-            was_left_out = name not in self.tool.parameters.get("properties", {})
+        for line in self.request.lines:
+            name, was = line.path, self._asked(line.path)
+            how = self.cleaned_data[line.asked.name] if line.asked else was
             if how == "never":
                 del parameters["properties"][name]
-            for place in (place for place in _PLACES if isinstance(call.get(place), dict) or was_left_out):
-                described = self.original.get("call", {}).get(place)
-                for key, source in described.items() if isinstance(described, dict) else ():
-                    if source == f"args.{name}" and how == "never":
-                        call.get(place, {}).pop(key, None)
-                    elif source == f"args.{name}" and was_left_out:
-                        call.setdefault(place, {})[key] = source
+            if how != was:
+                others = [each for each in parameters.get("required", []) if each != name]
+                parameters["required"] = [*others, name] if how == "required" else others
+            if how != was and "never" in (how, was):
+                self._send(call, name, is_sent=how != "never")
         parameters = {key: value for key, value in parameters.items() if value or key in self.tool.parameters}
         return {"parameters": parameters, "call": call}
+
+    def _send(self, call: Entry, name: str, *, is_sent: bool) -> None:
+        """Where the description sends this argument, add it to the call or take it out."""
+        for place in _PLACES:
+            described = self.original.get("call", {}).get(place)
+            if isinstance(described, dict) and isinstance(sent := call.get(place, {}), dict):
+                own = {key: source for key, source in described.items() if source == f"args.{name}"}
+                kept = {key: source for key, source in sent.items() if own.get(key) != source}
+                call |= {place: kept | own if is_sent else kept} if own else {}

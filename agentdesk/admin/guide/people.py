@@ -6,6 +6,7 @@ from django import forms
 
 from agentdesk.admin.builder import Condition, Value
 from agentdesk.admin.builder import policy as builders
+from agentdesk.admin.builder.widgets import settled
 from agentdesk.admin.forms import fields
 from agentdesk.admin.forms.entry import Part
 from agentdesk.admin.guide.step import Step
@@ -67,7 +68,7 @@ class People(Step):
         ]
         limit = [
             Key("sum", "Adds up", field=total),
-            Key("max", "At most", field=builders.Ceiling(covered)),
+            Key("max", "At most", field=builders.Ceiling({**covered, "sum": settled(self.posted.get("sum", ""))})),
             Key("window", "Within", choices=_WINDOWS, empty=""),
             Key("per", "For", choices=_PER, empty=""),
         ]

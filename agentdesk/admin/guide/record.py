@@ -12,7 +12,7 @@ from django.utils.html import strip_tags
 
 from agentdesk.admin.builder import Value, field_of
 from agentdesk.admin.forms.entry import Part
-from agentdesk.admin.guide.step import Step
+from agentdesk.admin.guide.step import Step, is_untouched
 from agentdesk.core.expressions import selected
 from agentdesk.core.models import User
 from agentdesk.workspace.adoption import for_a_delete
@@ -61,8 +61,7 @@ class Record(Step):
                 continue
             may_only_read = connector.kind != Kind.HTTP or offer.id.startswith("GET ")
             # A tool that an admin has set up, or turned off again, is left as they have it.
-            is_untouched = made is None or not (made.enabled or made.contract or made == self.tool)
-            if may_only_read and is_untouched and not offer.refusal:
+            if may_only_read and not offer.refusal and (made is None or (made != self.tool and is_untouched(made))):
                 about = shorten(strip_tags(offer.definition["description"]), 80, placeholder="…")
                 words = f"{about.removesuffix('.')} ({offer.id})"
                 found[f"operation {offer.id}"] = Read(words, offer.name, offer.definition["parameters"], offer.id)
@@ -89,9 +88,11 @@ class Record(Step):
 
     @cached_property
     def chosen(self) -> str:
-        usual = self.saved_read.get("tool") or ("" if self.stored.get("state") or self.tool.enabled else self.suggested)
+        usual = self.saved_read.get("tool") or (self.suggested if self.is_new else "")
         asked = self.query.get("read", usual)
-        return asked if asked in self.reads or asked == NONE else NONE if self.tool.enabled else ""
+        return (
+            asked if asked in self.reads or asked == NONE else "" if self.is_new or self.stored.get("state") else NONE
+        )
 
     @property
     def is_same(self) -> bool:
@@ -114,10 +115,9 @@ class Record(Step):
         return {key: possible[key] for key in ("idempotency_header", "if_match") if key in possible}
 
     def shown(self) -> Entry:
-        is_new = not (self.tool.enabled or self.stored.get("state"))
-        sent = {key: is_new or key in self.tool.call for key in self.guards}
+        sent = {key: self.is_new or key in self.tool.call for key in self.guards}
         if self.tool.call.get("if_match", self.name) != self.name:
-            del sent["if_match"]
+            sent.pop("if_match", None)
         self.offered_guards = list(sent)
         return {"read": self.chosen, "by": self.lookup, **sent}
 
@@ -183,7 +183,12 @@ class Record(Step):
         for key in (key for key in self.offered_guards if self.cleaned_data.get(key)):
             call[key] = name if key == "if_match" else self.guards[key]
         contract: Entry = {"state": {key: each for key, each in pairs if each} or None, "call": call}
-        if self.chosen == self.suggested and not states and self.tool.suggested_contract.get("deletes"):
+        if (
+            self.chosen == self.suggested
+            and self.chosen
+            and not self.tool.contract
+            and self.tool.suggested_contract.get("deletes")
+        ):
             contract |= for_a_delete(name, lookup)
         return {"tools": [*entries, entry | contract]}
 

@@ -1,6 +1,6 @@
 """What the steps share. Each saves through the workspace, like a file, while the tool stays off until the last."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from django.http import QueryDict
@@ -12,7 +12,22 @@ from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.entries import entry_of
 from agentdesk.workspace.sections import all_sections
 from agentdesk.workspace.sections.tools import ToolSpec
-from connectors.models import Tool
+from connectors.models import Risk, Tool
+
+UNSETTLED = "unsettled_steps"
+"""Among a tool's suggestions: the steps that may offer defaults, since no admin has decided them yet."""
+
+
+def is_untouched(tool: Tool) -> bool:
+    """It is as import left it, so nothing that an admin decided is lost by setting it up."""
+    if tool.enabled or tool.risk != Risk.HIGH_STAKES or tool.contract or tool.agents.exists():
+        return False
+    section = all_sections()["tools"]
+    return entry_of(section, tool).keys().isdisjoint(section.grants)
+
+
+def leave_open(tool: Tool, titles: Iterable[str]) -> None:
+    Tool.objects.filter(pk=tool.pk).update(suggested_contract={**tool.suggested_contract, UNSETTLED: list(titles)})
 
 
 class Step(EntryForm):
@@ -23,6 +38,9 @@ class Step(EntryForm):
     def __init__(self, data: QueryDict | None, *, tool: Tool, query: Mapping[str, str]) -> None:
         section = all_sections()["tools"]
         self.tool, self.query, self.stored = tool, query, entry_of(section, tool)
+        self.posted: Mapping[str, Any] = data or {}
+        self.unsettled = [] if tool.enabled and tool.agents.exists() else tool.suggested_contract.get(UNSETTLED, [])
+        self.is_new = self.title in self.unsettled
         start = {**self.stored, **self.shown()}
         schema = schema_of(ToolSpec)
         super().__init__(data, section=section, schema=schema, parts=self.laid_out(), saved=self.stored, start=start)

@@ -15,7 +15,7 @@ from agentdesk.admin.guide.contract import Conditions, Words
 from agentdesk.admin.guide.fields import Fields
 from agentdesk.admin.guide.people import People
 from agentdesk.admin.guide.record import Record
-from agentdesk.admin.guide.step import Step
+from agentdesk.admin.guide.step import Step, is_untouched, leave_open
 from agentdesk.admin.guide.trying import Details, Trial
 from agentdesk.admin.impact.views import PREVIEW, preview
 from agentdesk.admin.pages import page_for
@@ -81,10 +81,14 @@ def start(request: HttpRequest) -> HttpResponse:
 @transaction.atomic
 def _adopt(request: HttpRequest, connector: Connector, operation: str, risk: str) -> Tool:
     catalogue.import_tools(connector=connector, chosen=[operation], actor=viewer(request), with_reads=False)
-    if (tool := catalogue.imported_tools(connector).get(operation)) is None or tool.enabled:
-        raise InvalidInput("That operation is a tool already. Open it from the list of tools.")
+    if (tool := catalogue.imported_tools(connector).get(operation)) is None:
+        raise InvalidInput("Choose an operation from the list.")
+    if not is_untouched(tool):
+        messages.info(request, f"“{tool.shown_name}” is that operation already, so it keeps its risk and its settings.")
+        return tool
+    leave_open(tool, (Record.title, Fields.title))
     # A read is on at once, so that a sample can be fetched with it. Nobody has it until the step People.
-    is_on = risk == Risk.READ and not tool.agents.exists()
+    is_on = risk == Risk.READ
     entry = {"name": tool.name, "risk": risk, "enabled": is_on, "description": strip_tags(tool.description)}
     apply_data({"tools": [entry]}, actor=viewer(request), from_web=True)
     return Tool.objects.get(pk=tool.pk)
@@ -141,6 +145,8 @@ def step(request: HttpRequest, pk: int, slug: str) -> HttpResponse:
 def _store(form: Step, admin: User) -> Report:
     with transaction.atomic():
         form.prepare(admin)
+        if form.is_new:
+            leave_open(form.tool, (title for title in form.unsettled if title != form.title))
         return apply_data(form.workspace(), actor=admin, from_web=True)
 
 
@@ -200,6 +206,7 @@ def sample(request: HttpRequest, pk: int) -> HttpResponse:
 def try_tool(request: HttpRequest, pk: int) -> HttpResponse:
     tool = get_object_or_404(Tool, pk=pk)
     if "turn-on" in request.POST:
+        leave_open(tool, ())
         apply_data({"tools": [{"name": tool.name, "enabled": True}]}, actor=viewer(request), from_web=True)
         messages.success(request, f"“{tool.shown_name}” is on, and can be used from the next message.")
         return redirect("admin:tool", pk)

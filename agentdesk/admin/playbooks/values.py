@@ -33,7 +33,7 @@ def target_of(tool: Tool, argument: str) -> Field:
 
 def fields_for(plan: Plan, place: int, only: Collection[str] | None = None) -> list[Field]:
     """Those of the step at this place. `only` names the steps above it to take fields from."""
-    step, found = plan.steps[place], fields_of(plan.inputs, "inputs", "Inputs")
+    step, found = plan.steps[place], fields_of(plan.inputs, "inputs", "Inputs", currency=_of_inputs(plan))
     if for_each := step.get("for_each"):
         shapes = {each["id"]: results.of_step(each) for each in plan.steps[:place]}
         found += _fields_of(results.of_item(str(for_each), plan.inputs, shapes), "item", "Current item")
@@ -42,6 +42,13 @@ def fields_for(plan: Plan, place: int, only: Collection[str] | None = None) -> l
             found += _results(above, f"{number}. {order.title_of(above)}", found)
     now = Field(source="now", path="now", label="Now", group="Time", type=drafts.Type(kind="time"))
     return [*found, *fields_of(_PERSON, "user", "The person who starts it"), now]
+
+
+def _of_inputs(plan: Plan) -> str:
+    """An amount that names no currency is in that of the calls which get it, and any step may yet become one."""
+    tools = filter(None, (tool_named(step["tool"]) for step in plan.steps if "tool" in step))
+    found = set(map(currency_of, tools)) or {money.DEFAULT}
+    return found.pop() if len(found) == 1 else ""
 
 
 def _results(step: order.Written, group: str, before: list[Field]) -> list[Field]:

@@ -69,6 +69,7 @@ def _currency(call: _Call, source: str, variables: Mapping[str, Any]) -> str:
         {at(path) for path in call.paths if path.startswith(_GIVEN)} - {""}
         or {at(path) for path in call.paths} - {""}
         or money.of_call(fixed.values(), given, variables.get("state"), variables.get(SENT, ()))
+        or {at(path) for path in _paths(source)} - {""}  # A playbook has no call, but its steps' results are records.
     )
     if len({money.places(each) for each in found} if call.function == "cents" else found) > 1:
         raise Unsure(

@@ -1,5 +1,6 @@
 """Times as systems send them, for expressions to compare."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
@@ -13,6 +14,8 @@ def moment(value: Any, zone: str = "") -> datetime:
     """A date is its first instant. A time that names no zone is never given one by guess."""
     if isinstance(value, datetime):
         return value
+    if isinstance(value, str) and re.fullmatch(r"\d{9,}(\.\d+)?", value):
+        value = float(value)
     if type(value) in (int, float):
         return datetime.fromtimestamp(value / 1000 if value >= _MILLISECONDS_FROM else value, UTC)
     with suppress(ValueError):

@@ -28,7 +28,7 @@ def of_step(step: Mapping[str, Any]) -> Shape:
     if step["do"] == "call" and (tool := tool_named(step["tool"])):
         shape = replies.shape_of(tool)
     elif step["do"] == "extract":  # Unlike a tool's arguments, it may have more than it lists.
-        shape = {"additionalProperties": True, **step["into"]}
+        shape = _opened(step["into"])
     return {"type": "array", "items": shape} if step.get("for_each") else shape
 
 
@@ -36,5 +36,16 @@ def of_item(for_each: str, inputs: Mapping[str, Any], results: Mapping[str, Shap
     """Known where the list is an input or a field of a result, as it stands."""
     if not re.fullmatch(r"[\w.]+", for_each):
         return {}
-    found = replies.at({"properties": {"inputs": inputs, "steps": {"properties": results}}}, for_each).get("items")
+    found = replies.at({"properties": {"inputs": _opened(inputs), "steps": {"properties": results}}}, for_each).get(
+        "items"
+    )
     return found if isinstance(found, dict) else {}
+
+
+def _opened(schema: Any) -> Any:
+    """In JSON Schema an object may have more fields than it lists, unless it says otherwise."""
+    if not isinstance(schema, Mapping):
+        return {}
+    listed = {name: _opened(inner) for name, inner in schema.get("properties", {}).items()}
+    items = {"items": _opened(schema["items"])} if "items" in schema else {}
+    return {**({"additionalProperties": True} if listed else {}), **schema, **items, "properties": listed}
