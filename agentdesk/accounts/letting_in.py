@@ -116,16 +116,21 @@ def remove_authenticator(*, user: User, admin: User) -> None:
 
 
 def may_vouch(user: User, admin: User) -> bool:
-    return admin != user and admin.pk not in admin_links.tied_to(user.pk) and not obstacle(user, admin)
+    return admin_links.had_no_part(admin.pk, user.pk) and not obstacle(user, admin)
 
 
 @transaction.atomic
 def vouch(*, user: User, admin: User | None) -> None:
     """Someone who had no part in it, or the operator, has checked that the account is in its owner's hands."""
     if admin and not may_vouch(user, admin):
-        raise Forbidden("Only an admin who had no part in the link can vouch for who used it.")
+        raise Forbidden(
+            "Only an admin who had no part in the link can vouch for who used it. "
+            "Nor can one whose account was lately set up by someone who had a part in it."
+        )
     if user.admin_links.filter(is_vouched_for=False).exclude(used_at=None).update(is_vouched_for=True):
         _record("user.vouched_for", user, admin)
+        title = f"{admin.username if admin else 'The operator'} vouched that {user.display_name} holds their account"
+        _tell(user, admin, title)
 
 
 def what_replaced(user: User, password: str) -> str:
@@ -158,9 +163,10 @@ def _record(kind: str, user: User, admin: User | None, **payload: object) -> Non
     audit.record(kind, actor=admin, payload={"name": user.username, **payload}, refs=[audit.ref(user)])
 
 
-def _tell(user: User, admin: User, title: str) -> None:
+def _tell(user: User, admin: User | None, title: str) -> None:
     """The person and the other admins."""
     theirs, ours = reverse("accounts:account"), reverse("admin:edit", args=["users", user.pk])
     advice = "If you did not ask for this, tell another admin or an auditor."
-    notify(News(kind=Kind.NOTICE, title=title, text=advice, path=theirs, user_id=user.pk, actor_id=admin.pk))
-    notify(News(kind=Kind.NOTICE, title=title, text="Check that they asked for this.", path=ours, actor_id=admin.pk))
+    actor_id = admin.pk if admin else None
+    notify(News(kind=Kind.NOTICE, title=title, text=advice, path=theirs, user_id=user.pk, actor_id=actor_id))
+    notify(News(kind=Kind.NOTICE, title=title, text="Check that they asked for this.", path=ours, actor_id=actor_id))

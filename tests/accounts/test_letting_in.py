@@ -11,7 +11,7 @@ from django.test import Client
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from agentdesk.accounts import authenticators, throttling
+from agentdesk.accounts import authenticators, letting_in, throttling
 from agentdesk.accounts.models import ExternalIdentity
 from agentdesk.core import admin_links
 from agentdesk.core.errors import Forbidden
@@ -223,6 +223,85 @@ class TestAnAccountThatNobodyHasUsed:
         newcomer = User.objects.get(username="new@example.com")
         assert use(link_in(signed_in(boss).post(f"/admin/users/{newcomer.pk}/invite/"))) and enter(newcomer).url == "/"
         assert desk.decide(desk.refund(user=boss), newcomer).status == Status.APPROVED
+
+
+def save(actor, username, **entry):
+    apply_data({"users": [{"username": username, **entry}]}, actor=actor, from_web=bool(actor))
+    return User.objects.get(username=username)
+
+
+def invite(admin, person):
+    assert use(link_in(signed_in(admin).post(f"/admin/users/{person.pk}/invite/"))) and enter(person).url == "/"
+    person.refresh_from_db()
+    return person
+
+
+class TestASecondAccountOfTheAdmin:
+    @pytest.fixture(params=["created", "from the operator", "promoted", "revived", "created by a created one"])
+    def double(self, request, boss, make_user):
+        match request.param:
+            case "created":
+                return invite(boss, save(boss, "double", admin=True))
+            case "from the operator":
+                return invite(boss, save(None, "double", admin=True))
+            case "promoted":
+                return save(boss, make_user("double").username, admin=True)
+            case "revived":
+                return save(boss, make_user("double", is_superuser=True, is_active=False).username, active=True)
+        between = invite(boss, save(boss, "between", admin=True))
+        return invite(between, save(between, "double", admin=True))
+
+    def test_it_cannot_vouch(self, desk, boss, double):
+        take_over(boss, desk.reviewer)
+        assert ask(double, desk.reviewer, "vouch").status_code == 403
+        with pytest.raises(Forbidden, match="sign-in link ties"):
+            desk.decide(desk.refund(user=boss), desk.reviewer)
+
+    def test_its_link_ties_the_admin_who_cannot_vouch_either(self, desk, boss, double):
+        take_over(double, desk.reviewer)
+        assert ask(boss, desk.reviewer, "vouch").status_code == 403
+        with pytest.raises(Forbidden, match="sign-in link ties"):
+            desk.decide(desk.refund(user=boss), desk.reviewer)
+
+    def test_its_invitation_ties_the_admin(self, desk, boss, double):
+        treasurer = invite(double, save(None, "treasurer", groups=["finance"]))
+        with pytest.raises(Forbidden, match="sign-in link ties"):
+            desk.decide(desk.refund(user=boss), treasurer)
+
+    def test_it_cannot_ask_in_the_admins_place(self, desk, boss, double):
+        take_over(boss, desk.reviewer)
+        with pytest.raises(Forbidden, match="sign-in link ties"):
+            desk.decide(desk.refund(user=save(None, "double", groups=["support"])), desk.reviewer)
+
+    def test_erased_details_do_not_free_it_but_a_week_does(self, desk, boss, double, monkeypatch):
+        retention.forget_before(timezone.now())
+        take_over(boss, desk.reviewer)
+        assert not letting_in.may_vouch(desk.reviewer, double)
+        later = timezone.now() + admin_links.WATCHED
+        AdminLink.objects.filter(user=desk.reviewer).update(used_at=later)
+        monkeypatch.setattr(timezone, "now", lambda: later)
+        assert letting_in.may_vouch(desk.reviewer, double)
+
+
+def test_a_reset_leaves_new_colleagues_free_to_review_the_admin_and_each_other(desk, boss):
+    take_over(boss, desk.reviewer)
+    newcomer = invite(boss, save(boss, "newcomer", groups=["finance"]))
+    assert desk.decide(desk.refund(user=boss), newcomer).status == Status.APPROVED
+    one, two = (invite(boss, save(None, name)) for name in ("one", "two"))
+    assert admin_links.tied_to(one.pk).isdisjoint({two.pk, newcomer.pk})
+
+
+@pytest.mark.parametrize("by", ["other_admin", "The operator"])
+def test_vouching_is_told_to_the_person_and_the_admins(admin, other_admin, reviewer, by):
+    save(admin, "other_admin", first_name="Other")  # An everyday edit bars nobody.
+    take_over(admin, reviewer)
+    if by == "other_admin":
+        ask(other_admin, reviewer, "vouch")
+    else:
+        call_command("link", "reviewer", "--vouch")
+    tasks.deliver(news.CHANNEL)
+    told = Notification.objects.filter(news__title__startswith=f"{by} vouched").values_list("user__username", flat=True)
+    assert set(told) == {"reviewer", "admin", "other_admin"} - {by}
 
 
 def test_erasure_and_retention_reach_links_but_retention_ends_no_tie(admin, other_admin, reviewer, requester):
