@@ -1,6 +1,7 @@
 """The `agentdesk` command, which `manage.py` shares."""
 
 import gc
+import io
 import os
 import sys
 from importlib import import_module, metadata
@@ -15,6 +16,8 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentdesk.settings")
     os.environ.setdefault("SPT_NOENV", "1")  # Naming a process must not overwrite its environment.
     collect_less_often()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A console may lack a letter that a name has.
     try:
         _run(sys.argv[1:])
     except KeyboardInterrupt:

@@ -12,6 +12,7 @@ from jsonschema import Draft202012Validator, SchemaError
 
 from agentdesk.core import expressions, money, snapshot
 from agentdesk.core.errors import InvalidInput
+from agentdesk.core.money.currency_words import named_in
 from connectors import schemas
 from connectors.models import Risk, Tool
 
@@ -86,6 +87,8 @@ def unknown_fields(source: str, prefix: str, shape: Mapping[str, Any]) -> Iterat
     for steps, asked in expressions.paths(source, prefix):
         if not asked and (sentence := unknown_path(steps, prefix, shape)):
             yield sentence
+    for steps, item, body in expressions.loops(source, prefix):
+        yield from unknown_fields(body, item, at(shape, ".".join(steps)).get("items", {}))
 
 
 def unknown_path(steps: list[str], prefix: str, shape: Mapping[str, Any]) -> str:
@@ -136,6 +139,8 @@ def _scalar(flat: Mapping[str, Any], parts: list[dict[str, Any]]) -> Shape:
         shape["format"] = flat["format"]
     elif flat["type"] == "integer" and money.speaks_of_minor_units(flat):
         shape["format"] = "cents"
+    if flat["type"] in ("integer", "number") and named_in(about := str(flat.get("description", ""))[:200]):
+        shape["description"] = about  # It names a currency, which an admin is asked to confirm.
     choices = [choice for part in parts if isinstance(part.get("enum"), list) for choice in part["enum"]]
     if flat["type"] == "string" and 0 < len(choices) <= _MOST_CHOICES:
         shape["enum"] = list(dict.fromkeys(str(choice) for choice in choices if choice is not None))

@@ -121,7 +121,8 @@ def _apply(
     reworked = [draft.name for draft in drafts if draft.is_reworked]
     old_problems = set(problems_around(reworked))
     changes = _save(drafts, author)
-    removals = pruning.prune(data, author) if prune else []
+    new_tools = [draft.name for draft in drafts if draft.before is None and draft.section.key == "tools"]
+    removals = pruning.prune(data, author, new_tools) if prune else []
     _check([draft for draft in drafts if draft.before is None or draft.is_reworked], changes)
     broken = [problem for problem in problems_around(reworked) if problem not in old_problems]
     _raise_any([replace(problem, entry=f"this would break the {problem.entry}") for problem in broken])

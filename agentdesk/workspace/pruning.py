@@ -25,6 +25,7 @@ from approvals.models import Action, Agent, Rule
 from approvals.models.actions import OPEN, WAITING
 from approvals.policy.changes import save_rule
 from approvals.policy.specs import RuleSpec
+from connectors.models import Tool
 
 PRUNED = ("rules", "limits", "playbooks", "agents", "tools")
 """Each goes before those that it may refer to."""
@@ -42,7 +43,7 @@ def left_out(data: Any) -> list[str]:
     return [key for key in PRUNED if isinstance(data, dict) and data.get(key) is None and all_sections()[key].names()]
 
 
-def prune(data: dict[str, Any], author: Author) -> list[Change]:
+def prune(data: dict[str, Any], author: Author, new_tools: Collection[str]) -> list[Change]:
     """Call it once the file's entries are saved, in their transaction. A refusal must roll that back."""
     if all(data.get(key) is None for key in PRUNED) and (keys := left_out(data)):
         raise refuse(
@@ -59,6 +60,7 @@ def prune(data: dict[str, Any], author: Author) -> list[Change]:
     if not going:
         return []
     _refuse_any([*(each for section, row in going for each in _open_actions(section, row)), *_listing(unnamed)])
+    _refuse_any([each for _, row in going if isinstance(row, Tool) for each in _renamed_by_mistake(row, new_tools)])
     revoked = _revoke_promotions(_names(unnamed, "rules"), data, author)
     names = [name for _, name in unnamed]
     old_problems = set(problems_around(names))
@@ -79,6 +81,21 @@ def _open_actions(section: AnySection, row: Model) -> Iterator[Problem]:
     ):
         why = f"it has {count} open action{pluralize(count)}, which must be decided, cancelled or resolved first"
         yield _kept(section, section.name_of(row), why)
+
+
+def _renamed_by_mistake(tool: Tool, new_tools: Collection[str]) -> Iterator[Problem]:
+    """A reverted or misspelt `renamed_from` would otherwise let everything that was done once be done again."""
+
+    def operation(each: Tool) -> list[Any]:
+        return [each.call.get(key) for key in ("method", "path", "statement", "tool", "function", "action")]
+
+    for new in Tool.objects.filter(name__in=new_tools, connector=tool.connector_id):
+        if tool.writes and operation(new) == operation(tool) and Action.objects.filter(tool=tool).exists():
+            why = (
+                f"the new tool {new.name} makes the same call, and its earlier actions would stop counting. "
+                f"Give {new.name} `renamed_from: {tool.name}`, or, to start afresh, add it in an earlier `apply`"
+            )
+            yield _kept(all_sections()["tools"], tool.name, why)
 
 
 def _listing(unnamed: list[tuple[AnySection, str]]) -> Iterator[Problem]:

@@ -34,6 +34,7 @@ RULE_VARIABLES = {
     "routing": ("confidence",),
     "outside_agent": None,
 }
+_FIELD = re.compile(r"\{\{\s*(money(?:_cents)?\()?(?P<record>args|state\.\w+)\.(?P<path>[\w.]+)(?(1)\))\s*\}\}")
 _PUBLIC = {"args", "agent", "channel", "now", "tool"}
 
 
@@ -101,9 +102,16 @@ def describe(scope: Scope, template: str, schema: Mapping[str, Any]) -> Sentence
             return wording.show_argument(name, arguments, schema, state)
         return expressions.as_text(value)
 
+    def unless_missing(found: re.Match[str]) -> str:
+        """An optional field that is left out does not take the rest of the sentence with it."""
+        record = paths.follow(scope.variables, found["record"])
+        return "—" if isinstance(record, dict) and paths.follow(record, found["path"]) is None else found[0]
+
     is_public = all(_uses(source)[0] <= _PUBLIC for source in expressions.placeholders(template))
     try:
-        return Sentence(scope.render(template, show), "" if is_public else blanked(template))
+        return Sentence(
+            scope.render(_FIELD.sub(unless_missing, template), show), "" if is_public else blanked(template)
+        )
     except ExpressionError:
         return Sentence(blanked(template))
 

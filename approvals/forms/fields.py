@@ -9,6 +9,8 @@ from decimal import Decimal
 from typing import Any
 
 from django import forms
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString
 
 from agentdesk.core import long_numbers, money
 from agentdesk.core.expressions import as_text
@@ -90,6 +92,51 @@ class Lines(Text):
         return [self.item.to_python(line) for line in lines if line.strip()] or None
 
 
+class _Typed(dict[str, Any]):
+    """What each box of a Parts field holds."""
+
+
+class _Boxes(forms.Textarea):
+    use_fieldset = True
+
+    def __init__(self, parts: Mapping[str, forms.Field]) -> None:
+        super().__init__({"rows": 3, "class": "code"})
+        self.parts = parts
+
+    def value_from_datadict(self, data: Mapping[str, Any], files: Any, name: str) -> Any:
+        return data[name] if name in data else _Typed({key: data.get(f"{name}.{key}", "") for key in self.parts})
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        if not isinstance(value, _Typed):
+            return super().render(name, value, {**(attrs or {}), "aria-label": "As JSON"}, renderer)
+        boxes = ((part.label, part.widget.render(f"{name}.{key}", value.get(key))) for key, part in self.parts.items())
+        return format_html_join("", '<label class="part-box"><span>{}</span>{}</label>', boxes)
+
+
+class Parts(forms.JSONField):
+    """A small object, with a box for each field. One that holds more than its boxes can show is JSON."""
+
+    def __init__(self, parts: Mapping[str, forms.Field], **options: Any) -> None:
+        self.parts = parts
+        super().__init__(decoder=_ExactDecoder, widget=_Boxes(parts), **options)
+
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        return data if isinstance(data, _Typed) else super().bound_data(data, initial)
+
+    def prepare_value(self, value: Any) -> Any:
+        if value is None or isinstance(value, _Typed):
+            return value or _Typed()
+        if isinstance(value, dict) and value.keys() <= self.parts.keys() and all(map(as_text, value.values())):
+            return _Typed({key: self.parts[key].prepare_value(item) for key, item in value.items()})
+        return super().prepare_value(value)
+
+    def to_python(self, value: Any) -> Any:
+        if not isinstance(value, _Typed):
+            return super().to_python(value)
+        given = {key: part.clean(value[key]) for key, part in self.parts.items()}
+        return {key: item for key, item in given.items() if item is not None} or None
+
+
 class Choice(forms.Field):
     """One or several of some options. Each is sent as JSON, so it can be read before the options are known."""
 
@@ -149,6 +196,13 @@ def field_for(name: str, schema: Mapping[str, Any], root: Mapping[str, Any], cur
         return Amount(unit, schema, **options)
     if kind in ("integer", "number"):
         return forms.IntegerField(**options) if kind == "integer" else Number(**options)
+    inner = {key: schemas.flat(each, root) for key, each in schema.get("properties", {}).items()}
+    # An amount in it could be in a currency that stands beside it.
+    is_plain = all(
+        each["type"] in (*_SCALARS, "boolean") and not money.unit_of(key, each) for key, each in inner.items()
+    )
+    if kind == "object" and inner and is_plain:
+        return Parts({key: field_for(key, each, root) for key, each in inner.items()}, **options)
     if kind != "string":
         options["help_text"] = f"{options['help_text']} Written as JSON.".strip()
         return forms.JSONField(decoder=_ExactDecoder, widget=forms.Textarea({"rows": 3, "class": "code"}), **options)

@@ -1,5 +1,6 @@
 """Mistakes in a rule or a limit that can be found when it is saved. At the gate they would deny every call."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -60,6 +61,8 @@ def problems(spec: RuleSpec | LimitSpec) -> list[Problem]:
         found += [
             Problem(("per",), f"{tool.name} has no `state` or `record`, so no record to count by.") for tool in nameless
         ]
+    if spec.when and re.fullmatch(r"times_\w+\([^()]*\)", spec.when.strip()):
+        found.append(Problem(("when",), f"`{spec.when}` is a number. Compare it, as in `{spec.when} > 0`."))
     # A condition that tells tools apart itself may be meant for only those that have a record.
     askers = [] if spec.when and "tool" in expressions.variables(spec.when) else covered.tools
     for key, each in spec.sources().items():

@@ -131,7 +131,7 @@ def _term(term: Term, kind: Type) -> str:
     function, _, inside = term.field.rpartition("(")
     owner, *rest = re.findall(r"\w+", inside.partition(", '")[0])
     words = " ".join([_OWNERS[owner], *rest] if owner in _OWNERS and rest else ["the", owner, *rest])
-    words = words.removesuffix("_cents").replace("_", " ")
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", words).lower().removesuffix("_cents").replace("_", " ")
     return "now" if term.field == "now" else f"the size of {words}" if function == "size" else words
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from agentdesk.admin.builder.widgets import DRAFT, written
 from agentdesk.admin.guide.views import STEPS
-from agentdesk.core.models import AuditEvent
+from agentdesk.core.models import AuditEvent, AuditPayload
 from agentdesk.demo.store.app import create_app
 from agentdesk.demo.store.database import Database
 from agentdesk.workspace.applying import apply_data, apply_file, apply_text
@@ -85,12 +85,15 @@ def test_a_read_that_was_written_by_hand_is_suggested_and_not_made_again(site, s
 
 
 def test_a_sample_needs_the_admins_own_right_and_leaves_no_value_behind(site, refund):
-    url, asked = f"/admin/tools/{refund.pk}/sample/", {"record": "order", "sample-order-order_id": "ORD-2210"}
+    url, asked = f"/admin/tools/{refund.pk}/sample/", site.values(site.client.get(step("refund_order", "fields")))
+    asked |= {"record": "order", "sample-order-order_id": "ORD-2210", "currency": "EUR", "watch.order.address": "on"}
     refused = site.client.post(url, asked)
     assert refused.status_code == 400 and "Example Street" not in refused.text
 
-    site.client.post(url, {"record": "order", "agent": "desk"})
-    assert "102 Example Street" in site.text(site.client.post(url, asked))
+    site.client.post(f"{url}?grant=yes", asked)
+    shown = site.client.post(url, asked)
+    assert "102 Example Street" in site.text(shown) and "18200, read as €182.00" in site.text(shown)
+    assert (site.values(shown)["currency"], site.values(shown)["watch.order.address"]) == (["EUR"], ["on"])
     assert "price_cents" in site.saved("tools", "get_order")["returns"]["properties"]["items"]["items"]["properties"]
     assert "Example Street" not in export_text()
     assert site.client.post(url, {**asked, "sample-order-order_id": "ORD-0"}).status_code == 400
@@ -192,6 +195,33 @@ def test_a_tool_that_is_off_is_tried_on_an_example_and_stays_off(tried, store):
     assert not (store.ledger() or Action.objects.exists() or Tool.objects.get(name="refund_order").enabled)
 
 
+def test_a_summary_outlives_an_optional_field_that_is_left_out(tried):
+    summary = "Refund {{ args.amount_cents }} for {{ args.reason }} ({{ money_cents(state.order.total_cents) }})"
+    apply_data({"tools": [{"name": "refund_order", "summary": summary}]})
+
+    assert "Refund $5.00 for — (—)" in tried("example", **{"example-order.refunded_cents": "20"})
+
+
+def test_a_small_object_is_asked_for_field_by_field(site, refund, tried):
+    bank = {"type": "object", "properties": {"iban": {"type": "string"}, "isJoint": {"type": "boolean"}}}
+    refund.parameters["properties"]["bank"] = bank
+    apply_data({"tools": [{"name": "refund_order", "parameters": refund.parameters}]})
+
+    assert 'name="argument-bank.iban"' in site.client.get(f"/admin/tools/{refund.pk}/try/").text
+    tried("live", **{"argument-bank.iban": "DE02 1203", "argument-bank.isJoint": "false"})
+    sent = AuditPayload.objects.get(event__kind="gate.tried").data["arguments"]
+    assert sent["bank"] == {"iban": "DE02 1203", "isJoint": False}
+
+
+def test_a_currency_that_descriptions_name_is_proposed(site, refund):
+    refund.parameters["properties"]["heldBack"] = {"type": "number", "description": "Kept, in euros."}
+    apply_data({"tools": [{"name": "refund_order", "parameters": refund.parameters}]})
+    site.submit(step("refund_order", "fields"), {})
+
+    saved = site.saved("tools", "refund_order")["parameters"]["properties"]["heldBack"]
+    assert (saved["format"], saved["currency"]) == ("money", "EUR")
+
+
 def test_a_live_try_withholds_what_the_admin_may_not_read(tried):
     said = tried("live")
 
@@ -224,6 +254,14 @@ def test_what_an_admin_types_stays_text(site, refund):
         ("tools: [{name: refund_order, changes: {order.refunded: '1'}}]", "`refunded_cents`"),
         ("tools: [{name: refund_order, proof: 'size(after.order.refund) > 0'}]", "`refunds`"),
         ("tools: [{name: refund_order, summary: '{{ state.order.custmer }}'}]", "`customer`"),
+        (
+            "rules: [{name: r, tool: refund_order, when: \"timestamp('2026-03-01T10:00') < now\", effect: deny}]",
+            "its zone",
+        ),
+        (
+            "rules: [{name: r, tool: refund_order, when: \"times_done('refund_order', 'user')\", effect: deny}]",
+            "a number",
+        ),
         ("tools: [{name: get_order, says: '{{ result.state }}'}]", "`status`"),
         (
             "tools: [{name: refund_order, state: {order: {tool: get_order, watch: [totl]}}}]",

@@ -53,3 +53,10 @@ def test_import_keeps_what_a_description_says_of_the_reply(shared_data, file, op
     assert replies.at(next(offer.returns for offer in offers if offer.id == operation), path) == shape
     for offer in offers:
         replies.check_shape(offer.returns)
+
+
+def test_the_items_of_a_macro_are_checked_inside_it_only():
+    shape = replies.inferred({"lines": [{"sku": "A"}], "notes": [{"text": ")"}]})
+    source = "it.lines.exists(x, x.skew == ')') || it.notes.all(x, size(x.text) > 0) || other.all(x, x.free)"
+
+    assert list(replies.unknown_fields(source, "it", shape)) == ["`x` has no field `skew`. It has: sku."]

@@ -157,3 +157,23 @@ def test_an_amount_in_a_currency_of_another_language_fills_no_dollar_form(bank, 
     run = bank.chat.say(f"Credit {said} to account AC-1")
     assert run.steps.get(kind="form").filled["arguments"] == {"account_id": "AC-1"}
     assert "I have not filled in 45.50" in bank.chat.page()
+
+
+@pytest.mark.parametrize("that", ["inputs.amount_minor > cents(500)", "steps.account.minor > cents(500)"])
+def test_a_playbook_compares_an_amount_in_its_records_currency(bank, api, that):
+    bank.account = json.dumps({"currency": "KRW", "minor": 700}).encode()
+    bank.define(MINOR)
+    which = {"account_id": "inputs.account_id"}
+    steps = [
+        {"id": "account", "do": "call", "tool": "get_account", "arguments": which},
+        {"id": "large", "do": "require", "that": that, "message": "Too small."},
+        {"id": "credit", "do": "call", "after": "large", "tool": "credit_account"},
+    ]
+    steps[-1]["arguments"] = {**which, "amount_minor": "inputs.amount_minor"}
+    inputs = {"properties": {"account_id": {"type": "string"}, **MINOR}}
+    apply_data({"playbooks": [{"name": "gift", "agent": "desk", "inputs": inputs, "steps": steps}]})
+
+    given = {"inputs": {"account_id": "AC-1", "amount_minor": 700}}
+    started = api(bank.desk.requester).post("/api/v1/playbooks/gift/runs/", given)
+    run = bank.chat.settle(Run.objects.get(pk=started.json()["run"]))
+    assert "credit_account" in [action.tool_name for action in bank.chat.actions(run)]

@@ -245,3 +245,15 @@ def test_the_page_removes_only_what_it_has_shown(desk, client, admin):
     assert ("Rule second" in shown.text, Rule.objects.count()) == (True, 2)
     assert "2 removed" in client.post("/admin/file/", {**typed, "going": shown.context["going"]}).text
     assert (Rule.objects.count(), AuditEvent.objects.get(kind="workspace.pruned").actor_id) == (0, admin.pk)
+
+
+def test_a_used_write_is_not_replaced_by_its_double_unless_that_is_a_rename(desk):
+    desk.run(desk.refund())
+    data = read(export_text().replace("refund_order", "pay_back")).data
+
+    with pytest.raises(InvalidInput, match="Give pay_back `renamed_from: refund_order`"):
+        prune(data)
+    next(tool for tool in data["tools"] if tool["name"] == "pay_back")["renamed_from"] = "refund_order"
+    prune(data)
+
+    assert Action.objects.get().tool.name == "pay_back"

@@ -102,8 +102,11 @@ class Fields(Step):
         self.records = [self._table(name, label_of(name), read, shapes[read.name]) for name, read in reads.items()]
         self.currency = catalogue.currency_of(tool)
         if self.currency and not any(money.currency_key(line.beside) for line in self._every_line()):
-            hint = "Its code, such as USD, EUR or JPY."
-            self._add("currency", forms.CharField(label="Amounts are in", help_text=hint, max_length=3), self.currency)
+            named = meanings.currency_in(line.schema for line in self._every_line()) if self.is_new else ""
+            picker = forms.CharField(
+                label="Amounts are in", help_text="Its code, such as USD, EUR or JPY.", max_length=3
+            )
+            self._add("currency", picker, named or self.currency)
 
     def _table(self, name: str, title: str, tool: Tool, schema: dict[str, Any]) -> Table:
         is_request = name == "args"
@@ -168,9 +171,10 @@ class Fields(Step):
         for line in next(table for table in self.records if table.name == name).lines:
             value = paths.follow(body, line.path)
             line.sample = f"{len(value)} in the list" if isinstance(value, list) else expressions.as_text(value)
-            meaning, amount = line.means and line.means.initial, money.exact(value)
+            meaning, amount = line.means and line.means.value(), money.exact(value)
             if meaning in ("cents", "money") and amount is not None:
-                currency = money.stated_at(body, line.path) or self.currency or money.DEFAULT
+                typed = self["currency"].value().upper() if "currency" in self.fields else self.currency
+                currency = money.stated_at(body, line.path) or typed or money.DEFAULT
                 line.sample += f", read as {money.Unit(currency, meaning == 'cents').show(amount)}"
 
     def workspace(self) -> dict[str, list[Entry]]:

@@ -7,12 +7,13 @@ from typing import Any
 from django.utils import timezone
 
 from agentdesk.core import money
+from agentdesk.core.money.currency_words import named_in
 
 _WORDS = {
     "string": "Text",
     "number": "A number",
-    "cents": "Money, in cents or the like",
-    "money": "Money, in whole units",
+    "cents": "Money: 4550 is 45.50",
+    "money": "Money: 45.5 is 45.50",
     "date": "A date",
     "date-time": "A date and time, with its zone",
     "unix-time": "A time, counted from 1970",
@@ -25,7 +26,9 @@ _BY_TYPE: dict[str | None, tuple[str, ...]] = {
 }
 _TYPES = {"cents": "integer", "unix-time": "integer", "number": "number", "money": "number"}
 _LOCAL = "local "
-_AMOUNT = re.compile(r"(?<![a-z])(amount|total|subtotal|balance|price|fee|cost|refunded|paid|tax|salary)(?![a-z])")
+_AMOUNT = re.compile(
+    r"(?<![a-z])(amount|total|subtotal|balance|price|fee|cost|refunded|paid|tax|salary|deposit|rent|budget)(?![a-z])"
+)
 _NO_AMOUNT = re.compile(r"(?<![a-z])(count|id|rate|percent|percentage|pages|items|results|days)(?![a-z])")
 _TIME = re.compile(r"(?<![a-z])(created|updated|modified|expires|at|date|time|timestamp|ts)$")
 
@@ -45,9 +48,17 @@ def guess(name: str, schema: Mapping[str, Any], beside: Iterable[str]) -> str:
     known, words = of(name, schema), re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
     if schema.get("format") == "local-date-time":
         return f"{_LOCAL}{timezone.get_current_timezone_name()}"
-    if known == "number" and _AMOUNT.search(words) and not _NO_AMOUNT.search(words):
+    is_amount = currency_in([schema]) or (_AMOUNT.search(words) and not _NO_AMOUNT.search(words))
+    if known == "number" and is_amount:
         return "cents" if schema["type"] == "integer" and money.currency_key(beside) else "money"
     return "unix-time" if known == "number" and schema["type"] == "integer" and _TIME.search(words) else known
+
+
+def currency_in(described: Iterable[Mapping[str, Any]]) -> str:
+    """The one currency that these fields' descriptions name, if there is one."""
+    named = [codes for schema in described for codes in named_in(str(schema.get("description", "")))]
+    found = frozenset.intersection(*named) if named else frozenset()
+    return min(found) if len(found) == 1 else ""
 
 
 def choices(name: str, schema: Mapping[str, Any], *, in_reply: bool) -> dict[str, str]:

@@ -188,18 +188,20 @@ def sample(request: HttpRequest, pk: int) -> HttpResponse:
     tool, admin, name = get_object_or_404(Tool, pk=pk), viewer(request), request.POST.get("record", "")
     if not (reads := [table.tool for table in Fields(None, tool=tool, query={}).records if table.name == name]):
         raise InvalidInput("The tool no longer reads that record. Load the page again.")
-    if "agent" in request.POST:
-        samples.allow(admin=admin, read=reads[0], agent=get_object_or_404(Agent, name=request.POST["agent"]))
-        return redirect("admin:step", pk, "fields")
-    asked, body = samples.form_for(reads[0], name, request.POST), None
-    if asked.is_valid():
+    asked, body = dict[str, forms.Form](), None
+    if "grant" in request.GET:
+        agent = get_object_or_404(Agent, name=request.POST.get(f"agent-{name}", ""))
+        samples.allow(admin=admin, read=reads[0], agent=agent)
+    else:
+        question = asked[name] = samples.form_for(reads[0], name, request.POST)
         try:
-            body = samples.fetch(admin=admin, read=reads[0], arguments=asked.arguments())
+            body = question.is_valid() and samples.fetch(admin=admin, read=reads[0], arguments=question.arguments())
         except Refusal as refusal:
-            asked.add_error(None, str(refusal))
-    form = Fields(None, tool=Tool.objects.get(pk=pk), query={})
-    form.show_sample(name, body)
-    return _step_page(request, form, {name: asked})
+            question.add_error(None, str(refusal))
+    form = Fields(request.POST, tool=Tool.objects.get(pk=pk), query={})  # What was typed is shown again, unsaved.
+    if body:
+        form.show_sample(name, body)
+    return _step_page(request, form, asked)
 
 
 @admins_only

@@ -66,7 +66,7 @@ def _require(plan: Plan, name: str, is_required: bool) -> None:
 
 
 def take_from(plan: Plan, tool: Tool, argument: str) -> str:
-    """Add an input like a tool's argument, and return its name. It is required, since a step is given it."""
+    """Add an input like a tool's argument, and return its name. It is required if the argument is."""
     schema = deepcopy(schemas.resolved(tool.parameters["properties"][argument], tool.parameters))
     if any(schemas.references(schema)):
         shared = {key: tool.parameters[key] for key in ("$defs", "definitions") if key in tool.parameters}
@@ -74,7 +74,12 @@ def take_from(plan: Plan, tool: Tool, argument: str) -> str:
     name = argument if identifier(argument, "") == argument.lower() else identifier(argument, "input")
     # The end of a name may say what its unit is.
     name = unused(f"other_{name}" if name in plan.properties else name, plan.properties)
-    _add(plan, name, schema if isinstance(schema, dict) else {}, is_required=True)
+    _add(
+        plan,
+        name,
+        schema if isinstance(schema, dict) else {},
+        is_required=argument in tool.parameters.get("required", []),
+    )
     return name
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
+from itertools import accumulate
 from typing import Annotated, Any
 
 import cel
@@ -50,6 +51,7 @@ _TYPES = {"bool", "bytes", "double", "int", "list", "map", "null_type", "string"
 _KEYWORDS = {"in", "true", "false", "null"}
 _STRING = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
 _MACRO_VARIABLE = re.compile(r"\.\s*(?:all|exists|exists_one|existsOne|filter|map)\s*\(\s*(\w+)\s*,")
+_CONSTANT_TIME = re.compile(r"""(?<![\w.])(?:timestamp|moment|duration)\((?:\s*['"]_*['"]\s*,?)+\)""")
 _PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}", re.DOTALL)
 _ROUNDING = {"cents", "double", "round"}
 _TAKE_DIGITS: dict[str, Callable[..., Any]] = {
@@ -142,6 +144,15 @@ def paths(source: str, prefix: str) -> Iterator[tuple[list[str], bool]]:
         yield keys, not asked.isdisjoint(keys)
 
 
+def loops(source: str, prefix: str) -> Iterator[tuple[list[str], str, str]]:
+    """For each macro over a field of `prefix`: the field's keys, the name of its items, and the macro's body."""
+    bare = without_strings(source)
+    for found in re.finditer(rf"(?<![\w.]){re.escape(prefix)}((?:\.\w+)*?){_MACRO_VARIABLE.pattern}", bare):
+        depths = accumulate((mark == "(") - (mark == ")") for mark in bare[found.end() :])
+        length = next((place for place, depth in enumerate(depths) if depth < 0), 0)
+        yield found[1].split(".")[1:], found[2], source[found.end() : found.end() + length]
+
+
 def without_strings(source: str) -> str:
     """Each text in it is blanked, and everything keeps its place."""
     return _STRING.sub(lambda found: found[0][0] + "_" * (len(found[0]) - 2) + found[0][0], source)
@@ -174,6 +185,8 @@ def check(source: str, known: Mapping[str, Collection[str] | None]) -> None:
             raise ExpressionError(f"`{source}` uses `{name}.{unknown[0]}`, which does not exist. {hint}")
     if history_calls.questions([source]) and history_calls.ANSWERS not in known:
         raise ExpressionError(f"`{source}` asks about earlier actions. {history_calls.ONLY_IN}")
+    for found in _CONSTANT_TIME.finditer(without_strings(source)):
+        Scope({}).evaluate(source[slice(*found.span())])
     functions = {*history_calls.FUNCTIONS, *(name.rpartition(".")[2] for name in FUNCTIONS)}
     for name in compiled(source).functions():
         if name.rpartition(".")[2] not in functions and not _BUILT_IN.fullmatch(name):

@@ -21,6 +21,8 @@ def moment(value: Any, zone: str = "") -> datetime:
     with suppress(ValueError):
         return datetime.combine(date.fromisoformat(value), datetime.min.time(), ZoneInfo(zone or "UTC")).astimezone(UTC)
     found = datetime.fromisoformat(value)
+    if not (found.tzinfo or zone):
+        raise ValueError("the time names no zone")
     return (found if found.tzinfo else found.replace(tzinfo=ZoneInfo(zone))).astimezone(UTC)
 
 

@@ -89,6 +89,8 @@ def _check_names(case: Case) -> None:
         (("counted",), "limits", case.counted),
     ]
     problems = [Problem(path, why) for path, key, names in named for name in names if (why := unknown(key, name))]
+    for read in Tool.objects.filter(name__in=[each.tool for each in case.earlier], risk="read"):
+        problems.append(Problem(("earlier",), f"{read.name} only reads, and reads are not counted."))
     for key, names, among in (("source", case.source, "arguments"), ("screened", case.screened, "state")):
         known = getattr(case, among)
         for name in (name for name in names if name not in known):
