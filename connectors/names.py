@@ -35,8 +35,9 @@ def name_today(kind: str, name: str, at: datetime) -> str:
     return name
 
 
-def former_names(kind: str) -> set[str]:
-    return {rename.old_name for rename in _renames() if rename.kind == kind}
+def last_rename() -> int:
+    """A number that changes with every rename."""
+    return max((rename.pk for rename in _renames()[-1:]), default=0)
 
 
 @snapshot.kept

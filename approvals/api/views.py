@@ -122,7 +122,7 @@ class Preview(ActionRoute):
         },
     )
     def post(self, request: Request) -> Response:
-        """The action as the gate would make it. Nothing is stored or reserved, and an Idempotency-Key stays unused."""
+        """The action as the gate would make it. It is not stored or reserved, and an Idempotency-Key stays unused."""
         view = self.viewer.view(previews.preview_on_record(self.proposal()))
         return Response(shapes.reply_for(view) | dict.fromkeys(("id", "url", "digest")))
 

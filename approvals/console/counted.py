@@ -6,7 +6,6 @@ from agentdesk.core.expressions.history_calls import ANSWERS, Question
 from agentdesk.core.specs import duration
 from approvals.console.rows import NEVER_LISTED
 from approvals.display.presentation import ActionView
-from approvals.policy import remembering
 from connectors.models import Tool
 from connectors.names import shown_name
 
@@ -28,11 +27,11 @@ def of(view: ActionView) -> list[Counted]:
     action, viewer = view.action, view.viewer
     answers = action.passes.order_by("-pk").values_list(f"context__{ANSWERS}", flat=True).first() or {}
     found = []
-    for question, answer in remembering.by_todays_names(answers, action).items():
+    for key, answer in answers.items():
         rows = viewer.actions().filter(pk__in=answer["actions"]).defer(*NEVER_LISTED).order_by("-created_at")
         seen = [viewer.view(each) for each in rows[: SHOWN + 1]]
         if seen or viewer.reads_as_reviewer(action) or viewer.user.may_audit:
-            found.append(Counted(_in_words(question), seen[:SHOWN], len(seen) > SHOWN))
+            found.append(Counted(_in_words(Question.of(key)), seen[:SHOWN], len(seen) > SHOWN))
     return sorted(found, key=lambda each: each.question)
 
 

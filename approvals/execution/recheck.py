@@ -1,6 +1,6 @@
 """The re-check, on fresh reads: lost rights, then a changed digest, then `requires` and the rules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.utils import timezone
 
@@ -20,6 +20,7 @@ from approvals.policy import reviewers, rights
 from approvals.policy.rules import Requirement, Ruling
 from approvals.text.sentences import Denial, Sentence
 from connectors.models import Tool
+from connectors.names import last_rename
 from retrieval.citations import Standing, standing
 
 DOCUMENT_CHANGED = "A cited document was changed, though the cited passages still stand."
@@ -70,9 +71,9 @@ def require_same_tool(action: Action, tool: Tool) -> None:
 
 def examine(action: Action) -> Findings:
     """Everything that needs the network. Raises Denial, Stale, Unreadable or Stopped."""
-    tool = require_rights(action)
+    began_after, tool = last_rename(), require_rights(action)
     require_same_call(action, tool)
-    return examine_records(action, tool, reader_for(action))
+    return replace(examine_records(action, tool, reader_for(action)), last_rename=began_after)
 
 
 def reader_for(action: Action) -> Reader:
@@ -111,6 +112,8 @@ def rule(action: Action, findings: Findings) -> Exception | None:
         return Stopped("The tool, the agent or the requester was changed during the re-check, so it is made again.")
     floors = [*findings.floors, *admission.reserve(action, findings)]
     ruling = admission.ruling_on(action, findings, floors)
+    if admission.has_old_names(action, findings):
+        return Stopped("Something was renamed or changed during the re-check, so it is made again.")
     gate_pass = admission.pass_of(action, findings, floors, ruling)
     gate_pass.is_recheck = True
     insert(gate_pass)

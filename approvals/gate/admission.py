@@ -8,7 +8,6 @@ from django.db import transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from agentdesk.core import access
 from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.rows import insert, query
 from agentdesk.core.values import clean
@@ -26,7 +25,7 @@ from approvals.text.masking import scrub
 from approvals.text.sentences import Denial, Sentence
 from connectors import amounts
 from connectors.finding import tool_by_id
-from connectors.names import former_names
+from connectors.names import last_rename
 
 _FIRST_STATUS = {
     Effect.ALLOW: Status.APPROVED,
@@ -35,7 +34,7 @@ _FIRST_STATUS = {
     Effect.DRAFT: Status.DRAFTED,
     Effect.DENY: Status.DENIED,
 }
-_RENAMED = "An admin renamed something while this was being checked. Ask again."
+_RENAMED = "An admin renamed or changed something while this was being checked. Ask again."
 _TWINS = """
     SELECT 1 FROM approvals_action WHERE intent = %s AND (
         status = ANY(%s::text[])
@@ -50,12 +49,25 @@ def reserve_and_rule(assessment: Assessment) -> GatePass | None:
     if findings is None:
         return None
     gate_pass = rule(action, findings, reserve(action, findings))
-    # The rules go by the new names, and would have missed a call that still carries an old one.
-    if rights.names_another(action) or _lost_a_name(action, findings):
-        refuse(action, Status.DENIED, [Sentence(_RENAMED).for_everyone()])
+    refuse_if_renamed(action, findings)
     if findings.shares and action.status == Status.DENIED:
         limits.release(action.pk)
     return gate_pass
+
+
+def has_old_names(action: Action, findings: Findings) -> bool:
+    """The rules and the earlier actions go by the new names, and would miss such a call. Ask after the ruling."""
+    if findings.last_rename != last_rename() or rights.names_another(action):
+        return True
+    # The caller loaded the tool before the checks began.
+    held = findings.facts.tool
+    saved = tool_by_id(held.pk) or held
+    return (held.record_type, held.contract) != (saved.record_type, saved.contract)
+
+
+def refuse_if_renamed(action: Action, findings: Findings) -> None:
+    if has_old_names(action, findings):
+        refuse(action, Status.DENIED, [Sentence(_RENAMED).for_everyone()])
 
 
 def reserve(action: Action, findings: Findings) -> list[Floor]:
@@ -148,13 +160,6 @@ def record(action: Action, gate_pass: GatePass | None, kind: str) -> None:
     refs = [f"rule:{rule_id}" for rule_id in (gate_pass.matched if gate_pass else [])]
     refs += [f"documentversion:{version_id}" for version_id in action.evidence.get("version_ids", [])]
     events.record(action, kind, actor=action.editor or action.requester, note=note, refs=refs)
-
-
-def _lost_a_name(action: Action, findings: Findings) -> bool:
-    seen, tool = findings.scope.variables, tool_by_id(findings.facts.tool.pk) or findings.facts.tool
-    groups = set(seen["user"]["groups"]) - set(access.group_names(action.requester_id))
-    types = {seen["tool"]["record_type"]} - {tool.record_type}
-    return bool(groups & former_names("group") or types & former_names("recordtype"))
 
 
 def _warnings(action: Action) -> dict[str, str]:

@@ -32,7 +32,7 @@ from approvals.text.sentences import Denial, Sentence
 from connectors import amounts, credentials
 from connectors import arguments as tool_arguments
 from connectors.models import Tool
-from connectors.names import hashed
+from connectors.names import hashed, last_rename
 
 
 @dataclass
@@ -47,6 +47,8 @@ class Findings:
     shares: list[limits.Share] = field(default_factory=list)
     unmet: Unmet | None = None
     """The checks that earlier actions fail. They deny at the ruling, so that the answers are kept with its pass."""
+    last_rename: int | None = None
+    """As it was before the checks began."""
 
     def remember(self, action: Action, around: Surroundings = LIVE) -> None:
         """Answer what the checks, rules and limits ask about earlier actions, if anything."""
@@ -68,7 +70,7 @@ class Assessment:
 
 def assess(proposal: Proposal, around: Surroundings = LIVE) -> Assessment:
     """Raises InvalidInput for invalid arguments, and Busy for a busy target. Every other failure is a denied action."""
-    action = _new_action(proposal)
+    began_after, action = last_rename(), new_action(proposal)
     action.created_at = around.clock()
     snapshot = Snapshot()
     findings = None
@@ -88,6 +90,8 @@ def assess(proposal: Proposal, around: Surroundings = LIVE) -> Assessment:
         action.differences = stale.differences
     action.lookups, action.state = snapshot.lookups, scrub(snapshot.state, action.secrets())
     action.digest = digests.digest_of(action)
+    if findings:
+        findings.last_rename = began_after
     return Assessment(action, findings, snapshot.identities, failure)
 
 
@@ -177,7 +181,7 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot, around: Sur
     return findings_of(action, facts, snapshot, reader, around)
 
 
-def _new_action(proposal: Proposal) -> Action:
+def new_action(proposal: Proposal) -> Action:
     if clean(proposal.arguments) != proposal.arguments:
         cause = "An argument holds something that cannot be stored, such as a NUL character or NaN."
         raise InvalidInput(Explained(cause, "Something in this cannot be stored. Try typing it again."))

@@ -16,15 +16,17 @@ from approvals.contract.facts import facts_of, setting_of
 from approvals.contract.identity import Identity
 from approvals.display.presentation import ActionView, Viewer
 from approvals.gate import admission
-from approvals.gate.assessment import Assessment, assess, refuse
+from approvals.gate.assessment import Assessment, assess, new_action, refuse
 from approvals.gate.proposals import Proposal
-from approvals.models import Action, Status
+from approvals.models import Action, GatePass, Status
 from approvals.policy import history, limits, remembering
 from approvals.text.masking import MASK, leaves, scrub
 from approvals.text.sentences import Denial, Sentence
 from connectors.finding import tool_named
 
-NOT_READ = "A limit counts this read, and a preview uses up no limit. So it was not made, and has no result."
+NOT_READ = "A limit counts this read, and a preview does not use it up. So it was not made, and has no result."
+
+Read = tuple[str, dict[str, Any], Any]
 
 _COUNT = """
     INSERT INTO approvals_previewcount AS its (user_id, count, until) VALUES (%s, 1, now() + interval '1 minute')
@@ -43,13 +45,23 @@ class TooManyPreviews(Refusal):
         self.wait = wait
 
 
+class _OverReadLimit(Denial):
+    def __init__(self, proposal: Proposal, reasons: list[str]) -> None:
+        super().__init__(*reasons)
+        # A new one, since the summary, the changes and the reasons of the assessed one all tell of the state.
+        self.action = new_action(proposal)
+        refuse(self.action, Status.DENIED, self.reasons)
+
+
 @snapshot.pinned()
 def preview_on_record(proposal: Proposal) -> Action:
     """What `gate.propose` would return, unsaved. Raises TooManyPreviews, and Busy for a busy target."""
     _count_preview(proposal.requester)
-    assessment = assess(proposal)
+    try:
+        assessment, gate_pass, _ = _judge(proposal)
+    except _OverReadLimit as over:
+        return over.action
     action, findings = assessment.action, assessment.findings
-    gate_pass = admission.rule(action, findings, limits.exceeded(action, findings.shares)) if findings else None
     kinds = ["preview"]
     if findings and action.status == Status.APPROVED and not action.writes:
         if findings.shares:
@@ -74,18 +86,26 @@ def _count_preview(user: User) -> None:
 class Previewed:
     view: ActionView
     """Of an action that is never stored."""
-    reads: list[tuple[str, dict[str, Any], Any]]
+    reads: list[Read]
     """The tool, arguments and reply of each state read that the requester may see."""
 
 
 @snapshot.pinned()
 def preview_as_read(proposal: Proposal) -> Previewed:
-    """For a planner, whose state reads count as reads. Raises Denial if they go over a limit, and Busy."""
+    """For a planner. Raises Denial if its state reads go over a limit, and Busy."""
     if not proposal.tool.writes:
         raise InvalidInput(f"{proposal.tool.name} changes nothing, so there is nothing to preview.")
+    assessment, gate_pass, shown = _judge(proposal)
+    admission.record(assessment.action, gate_pass, "preview")
+    return Previewed(Viewer(proposal.requester).view(assessment.action), shown)
+
+
+def _judge(proposal: Proposal) -> tuple[Assessment, GatePass | None, list[Read]]:
+    """Rule on the call, reserving nothing for it, and count and record its state reads as reads."""
     assessment = assess(proposal)
-    action, findings = assessment.action, assessment.findings
-    gate_pass = admission.rule(action, findings, limits.exceeded(action, findings.shares)) if findings else None
+    action, gate_pass = assessment.action, None
+    if findings := assessment.findings:
+        gate_pass = admission.rule(action, findings, limits.exceeded(action, findings.shares))
     view, reads = Viewer(proposal.requester).view(action), list(_reads_of(assessment))
     visible = [read for name, read, _ in reads if name in view.state]
     shown = [(read.tool_name, read.arguments, read.result) for read in visible]
@@ -97,12 +117,13 @@ def preview_as_read(proposal: Proposal) -> Previewed:
             # Whoever reads the trace may have no right to the state that an argument was taken from.
             read.arguments = {name: value if value in given else MASK for name, value in read.arguments.items()}
             admission.record(read, None, "read")
-        if over:
-            refuse(action, Status.DENIED, [Sentence(why) for why in dict.fromkeys(over)])
-        admission.record(action, gate_pass, "preview")
     if over:
-        raise Denial(*dict.fromkeys(over))
-    return Previewed(view, shown)
+        denial = _OverReadLimit(proposal, list(dict.fromkeys(over)))
+        admission.record(denial.action, None, "preview")
+        raise denial
+    if findings:
+        admission.refuse_if_renamed(action, findings)
+    return assessment, gate_pass, shown
 
 
 def _reads_of(assessment: Assessment) -> Iterator[tuple[str, Action, Identity]]:

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from agentdesk.core import snapshot
 from agentdesk.core.expressions import Scope
 from agentdesk.core.expressions.history_calls import Question
 from agentdesk.core.models import User
@@ -30,7 +31,9 @@ class Surroundings:
         evidence.attach(action, wanted)
 
     def answers(self, asked: list[Question], action: Action, now: datetime) -> history.Answers:
-        return history.answers(asked, action, now)
+        found = history.answers(asked, action, now)
+        snapshot.expire()  # The count may have seen a rename that the snapshot has not.
+        return found
 
 
 LIVE = Surroundings()

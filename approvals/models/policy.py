@@ -41,6 +41,7 @@ class RuleVersion(models.Model):
     rule_id = models.BigIntegerField()
     number = models.PositiveIntegerField()
     definition = models.JSONField()
+    outdated_by = models.TextField(blank=True, default="", db_default="", help_text="A rename that it cannot follow.")
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -30,6 +30,8 @@ def roll_back_rule(*, rule: Rule, number: int, actor: User | None) -> Rule:
     """Save an earlier version as the newest one."""
     if (version := RuleVersion.objects.filter(rule_id=rule.pk, number=number).first()) is None:
         raise NotFound(f"The rule “{rule.name}” has no version {number}.")
+    if version.outdated_by:
+        raise InvalidInput(f"Version {number} may not mean what it did. {version.outdated_by} Edit the rule instead.")
     spec = RuleSpec.model_validate(version.definition)
     if found := checks.problems(spec):
         raise InvalidInput(f"Version {number} no longer fits the workspace. {found[0].message}")

@@ -1,7 +1,6 @@
 """What a call's checks, rules and limits ask about earlier actions, and what follows from the answers."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from agentdesk.core.expressions import Scope
@@ -13,7 +12,6 @@ from approvals.policy import history
 from approvals.policy.limits import limits_for
 from approvals.policy.rules import rules_for
 from approvals.policy.specs import Selector
-from connectors.names import name_today
 
 
 def asked_of(facts: Facts, specs: Iterable[Selector] | None = None) -> list[Question]:
@@ -39,7 +37,7 @@ def replayed(context: Mapping[str, Any], action: Action, specs: Iterable[Selecto
     """A pass's context, for other rules. What it was not asked then is answered as of the action's own time."""
     if not (asked := questions(_sources(specs, context))):
         return context
-    stored = {question.key: answer for question, answer in by_todays_names(context.get(ANSWERS, {}), action).items()}
+    stored = context.get(ANSWERS, {})
     new = [
         each
         for each in asked
@@ -47,16 +45,6 @@ def replayed(context: Mapping[str, Any], action: Action, specs: Iterable[Selecto
     ]
     found = history.answers(new, action, action.created_at, until=action.created_at)
     return {**context, ANSWERS: {**stored, **found}}
-
-
-def by_todays_names(stored: history.Answers, action: Action) -> dict[Question, dict[str, Any]]:
-    """A pass's answers, by questions that call each tool by the name that it has today."""
-    found = {}
-    for key, answer in stored.items():
-        question = Question.of(key)
-        tools = sorted(name_today("tool", name, action.created_at) for name in question.tools)
-        found[replace(question, tools=tuple(tools))] = answer
-    return found
 
 
 def _sources(specs: Iterable[Selector], context: Mapping[str, Any]) -> list[str]:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from agentdesk.core import access
 from agentdesk.core.models import AuditEvent, StoredReply
-from approvals.models import Action, Agent, GatePass, PreviewCount, Reservation
+from approvals.models import Action, Agent, GatePass, Limit, PreviewCount, Reservation
 from retrieval.models import Collection
 from tests.approvals.threads import at_once
 
@@ -93,25 +93,42 @@ def test_each_is_on_record_with_its_arguments(desk, api, admin, client):
     api(desk.requester).post(PREVIEW, READ)
     events = AuditEvent.objects.filter(actor_id=desk.requester.pk).order_by("pk")
     assert [(each.kind, each.payload.data["arguments"]) for each in events] == [
+        ("read", READ["arguments"]),
         ("preview", REFUND["arguments"]),
         ("preview", READ["arguments"]),
         ("read", READ["arguments"]),
     ]
     client.force_login(admin)
-    page = client.get(f"/traces/events/{events[0].pk}/", follow=True).text
+    page = client.get(f"/traces/events/{events[1].pk}/", follow=True).text
     assert ("Previewed, not proposed" in page, "100000" in page) == (True, False)
 
 
-def test_it_uses_up_no_limit_and_is_no_way_round_one(desk, api):
+def test_it_uses_up_none_of_the_calls_limits_and_is_no_way_round_one(desk, api):
     desk.limit("one refund", tool="refund_order", window="1d", max=1)
     desk.limit("one lookup", tool="get_order", window="1d", max=1)
     client = api(desk.requester)
     read = client.post(PREVIEW, READ).json()
     assert (read["status"], read["result"], desk.target.requests) == ("approved", None, [])
     assert "it was not made" in read["warnings"][0]
-    assert [client.post(PREVIEW, REFUND).json()["status"] for _ in range(2)] == ["awaiting_review"] * 2
-    assert [client.post(ACTIONS, body).json()["status"] for body in (READ, REFUND)] == ["succeeded", "awaiting_review"]
-    assert [client.post(PREVIEW, body).json()["status"] for body in (READ, REFUND)] == ["denied", "denied"]
+    assert [client.post(path, READ).json()["status"] for path in (ACTIONS, PREVIEW)] == ["succeeded", "denied"]
+    Limit.objects.get(name="one lookup").delete()
+    statuses = [client.post(path, REFUND).json()["status"] for path in (PREVIEW, PREVIEW, ACTIONS, PREVIEW)]
+    assert statuses == ["awaiting_review"] * 3 + ["denied"]
+
+
+@pytest.mark.parametrize("amount_cents", [4550, 200_000])
+def test_its_state_reads_count_as_reads_and_show_nothing_over_their_limit(desk, api, amount_cents):
+    check = {"that": "args.amount_cents <= state.order.total_cents", "message": "It says {{ state.order.note }}."}
+    desk.define("refund_order", requires=[check], summary="Refund for {{ state.order.note }}")
+    desk.target.change("ORD-1", note="Globex")
+    desk.limit("one lookup", tool="get_order", window="1d", max=1)
+    client, body = api(desk.requester), call("refund_order", amount_cents=amount_cents)
+    assert "Globex" in client.post(PREVIEW, body).text
+    reply = client.post(PREVIEW, body)
+    assert (reply.status_code, reply.json()["status"], reply.json()["state"]) == (200, "denied", {})
+    assert "one lookup" in reply.text and not any(secret in reply.text for secret in ("Globex", "100000"))
+    assert (Action.objects.count(), Reservation.objects.count()) == (0, 1)
+    assert client.post(ACTIONS, READ).json()["status"] == "denied"
 
 
 def test_an_idempotency_key_is_neither_used_up_nor_replayed(desk, api):

@@ -11,7 +11,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from agentdesk.core.expressions import ExpressionError, Scope, compiled
-from agentdesk.core.expressions.history_calls import ANSWERS, questions
+from agentdesk.core.expressions.history_calls import ANSWERS, Question, questions
 from agentdesk.workspace.applying import apply_text
 from agentdesk.workspace.cases import files, running
 from approvals import erasure, gate
@@ -22,7 +22,7 @@ from approvals.gate.assessment import assess
 from approvals.gate.earlier import Earlier
 from approvals.gate.previews import preview_as_read
 from approvals.models import Action
-from approvals.policy import checks, history, remembering
+from approvals.policy import checks, history
 from approvals.policy.rules import load_rules, restored, rule_on
 from approvals.policy.specs import LimitSpec, RuleSpec
 from tests.approvals.autonomy.past import repeat
@@ -373,8 +373,8 @@ def test_answers_follow_a_rename(desk):
     second = desk.refund()
     apply_text("tools: [{name: repay, renamed_from: refund_order}]")
     assert desk.propose("repay", {"order_id": "ORD-1", "amount_cents": 1}).status == "denied"
-    [(question, answer)] = remembering.by_todays_names(second.passes.get().context[ANSWERS], second).items()
-    assert (question.tools, answer["count"]) == (("repay",), 1)
+    [(key, answer)] = second.passes.get().context[ANSWERS].items()
+    assert (Question.of(key).tools, answer["count"]) == (("repay",), 1)
 
 
 def test_the_guide_does_what_it_says(desk, tmp_path):

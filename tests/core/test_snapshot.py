@@ -22,7 +22,6 @@ from approvals.policy import reviewers, rights
 from connectors import calls as sending
 from connectors.finding import tool_named
 from connectors.models import Connector, Tool
-from connectors.names import former_names
 from tests.approvals.threads import at_once
 from tests.planning.conftest import chat, configure, model, modelled, store  # noqa: F401
 from tests.runs.steps import answer, look
@@ -65,7 +64,6 @@ def test_every_table_that_the_snapshot_reads_has_its_triggers(chat, store, model
         store.agent.save()
         assert chat.say("What is the refund policy?").status == "finished" and run.text in chat.page()
         playbook_named("any")
-        former_names("tool")
         reviewers.usual_groups(tool_named("refund_order").pk)
         (tmp_path / "workspace.yaml").write_text(WORKSPACE)
         apply_file(tmp_path / "workspace.yaml")

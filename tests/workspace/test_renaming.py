@@ -19,13 +19,16 @@ from approvals.actions import holds
 from approvals.actions.undo import undo
 from approvals.autonomy import backtests, demotion
 from approvals.autonomy.models import Promotion
+from approvals.console import counted
 from approvals.contract.spec import contract_of
 from approvals.display.presentation import Viewer
+from approvals.execution import recheck
+from approvals.gate import previews
 from approvals.gate.assessment import assess
-from approvals.models import Action, Hold, Limit, Rule, Stop
-from approvals.policy import recounting
+from approvals.models import Action, Agent, Hold, Limit, Rule, Stop
+from approvals.policy import history, recounting
 from approvals.policy.changes import roll_back_rule
-from connectors.models import Tool
+from connectors.models import Rename, Tool
 from tests.chat.conftest import chat, guided  # noqa: F401
 from tests.runs.steps import answer, hold, look
 
@@ -173,6 +176,92 @@ def test_a_call_that_is_on_its_way_does_not_slip_past_a_rule(shop, key, old):
     assessment = assess(shop.proposal("set_status", {"order_id": "ORD-1", "status": "lost"}))
     rename(key, old, "other")
     assert gate.store(assessment).status == "denied"
+
+
+NOT_HELD = {
+    "let": {"held": "times_done('set_status', 'record')"},
+    "requires": [{"that": "held == 0", "message": "It is on hold."}],
+}
+
+
+def put_on_hold(desk):
+    assert desk.run(desk.set_status("delivered")).status == "succeeded"
+
+
+def test_a_rename_during_the_recheck_starts_it_again(desk, monkeypatch):
+    desk.define("refund_order", **NOT_HELD)
+    action, examine = desk.decide(desk.refund(), desk.reviewer), recheck.examine
+    put_on_hold(desk)
+
+    def examine_and_rename(action):
+        findings = examine(action)
+        rename("tools", "set_status", "mark")
+        return findings
+
+    with monkeypatch.context() as patch:
+        patch.setattr(recheck, "examine", examine_and_rename)
+        assert desk.execute(action).status == "approved"
+    assert (desk.execute(action).status, len(desk.target.writes)) == ("denied", 1)
+
+
+@pytest.mark.parametrize("call", [gate.propose, previews.preview_on_record])
+def test_a_tool_that_was_loaded_before_a_rename_does_not_count_under_the_old_name(desk, call):
+    desk.define("refund_order", **NOT_HELD)
+    put_on_hold(desk)
+    proposal = desk.proposal("refund_order", {"order_id": "ORD-1", "amount_cents": 1})
+    rename("tools", "set_status", "mark")
+    assert call(proposal).status == "denied"
+
+
+def test_a_rename_that_commits_just_before_the_count_is_noticed(desk, monkeypatch):
+    desk.define("refund_order", **NOT_HELD)
+    assert desk.refund().is_open
+
+    def commit_a_rename(action):
+        Rename.objects.create(kind="tool", old_name="set_status", new_name="mark")
+
+    monkeypatch.setattr(history, "wait_for_turn", commit_a_rename)
+    assert "renamed" in desk.said(desk.refund())
+
+
+@pytest.mark.parametrize(("model", "key", "gone"), [(Tool, "tools", "set_status"), (Agent, "agents", "desk")])
+def test_it_cannot_take_over_the_actions_of_a_deleted_entry(desk, model, key, gone):
+    put_on_hold(desk)
+    apply_text("agents: [{name: refund_order}]")
+    model.objects.filter(name=gone).delete()
+    with pytest.raises(Conflict, match=f"Requests of an earlier .* {gone} are on record"):
+        rename(key, "refund_order", gone)
+
+
+def test_a_stored_answer_is_renamed_once(desk):
+    desk.rule(tool="refund_order", when="times_done('set_status', 'record') > 5", effect="deny")
+    put_on_hold(desk)
+    action = desk.refund()
+    desk.define("spare", **desk.definitions["set_status"])
+    rename("tools", "spare", "other")
+    rename("tools", "set_status", "spare")
+    assert [each.question for each in counted.of(desk.view(action))] == ["“Spare” done on this record"]
+
+
+@pytest.mark.parametrize(
+    ("first", "cause"),
+    [
+        ({"when": "user.groups.exists(g, g.startsWith('sup'))"}, "startsWith"),
+        ({"when": "!('helpers' in user.groups)"}, "already names helpers"),
+        ({"groups": ["helpers"]}, "the name helpers, which meant another entry"),
+    ],
+)
+def test_a_version_whose_meaning_a_rename_changed_does_not_come_back(desk, first, cause):
+    helpers = Group.objects.create(name="helpers")
+    desk.rule(tool="refund_order", effect="deny", **first)
+    desk.rule(tool="refund_order", effect="deny", when="'support' in user.groups")
+    rule = desk.rule(tool="refund_order", effect="confirm")
+    helpers.delete()
+    rename("groups", "support", "helpers")
+    with pytest.raises(InvalidInput, match=f"group support was renamed to helpers.*{cause}"):
+        roll_back_rule(rule=rule, number=1, actor=None)
+    roll_back_rule(rule=rule, number=2, actor=None)
+    assert desk.refund().status == "denied"
 
 
 def test_an_action_that_was_stored_under_the_old_name_just_after_is_not_sent(shop):

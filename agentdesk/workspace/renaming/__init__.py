@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Model, QuerySet, TextField, Value
 from django.db.models.functions import Cast, Concat, Greatest
+from django.db.models.lookups import Contains
 
 from agentdesk.chat.models import Run, Step
 from agentdesk.core import audit, leases, live, rows, timeouts
@@ -20,12 +21,12 @@ from agentdesk.workspace.differences import Difference
 from agentdesk.workspace.entries import entry_of
 from agentdesk.workspace.problems import refuse
 from agentdesk.workspace.renaming.literals import Renaming
-from agentdesk.workspace.renaming.places import ENTRIES, RECORDS, Place, rewritten
+from agentdesk.workspace.renaming.places import ENTRIES, RECORDS, VERSIONS, Place, rewritten
 from agentdesk.workspace.section import AnySection, Author
 from agentdesk.workspace.sections import all_sections
 from approvals.autonomy.models import Promotion
 from approvals.gate import digests
-from approvals.models import Action, Limit, Rule, Stop
+from approvals.models import Action, Limit, Rule, RuleVersion, Stop
 from approvals.text.listing import folded
 from connectors.models import Rename, Tool
 from connectors.models.names import Hashed
@@ -68,6 +69,11 @@ def plan(section: AnySection, row: Any, new: str) -> Plan:
         )
     if Stop.objects.filter(scope=section.noun, name=new).exists():
         found.obstacles.append(f"A stop switch is still on for an earlier {section.noun} {new}. Turn it off first.")
+    if section.key in ("tools", "agents") and Action.objects.filter(**{f"{section.noun}_name": new}).exists():
+        found.obstacles.append(
+            f"Requests of an earlier {section.noun} {new} are on record, and rules and limits would count them as "
+            "this one's. Choose another name."
+        )
     return Plan(found.following, list(dict.fromkeys(found.obstacles)))
 
 
@@ -96,6 +102,7 @@ def rename(*, section: AnySection, old: str, new: str, author: Author) -> Change
     bound = {tool.pk: digests.own_parts(tool) for tool in (row, *following) if isinstance(tool, Tool)}
     old_problems = problems_around([old])
 
+    _mark_versions(section, row, new)
     _rename_row(section, row, new)
     changed = [each for place in (*ENTRIES, *RECORDS) for each in _rewrite(place, Renaming(section.key, old, new))]
     for tool in Tool.objects.filter(pk__in=bound):
@@ -130,9 +137,19 @@ def _may_meet(holder: Model, section: AnySection, row: Model) -> bool:
     """Whether the holder's expressions are ever evaluated with this entry as their `tool` or their `agent`."""
     if isinstance(holder, Tool) and section.key in ("tools", "record_types"):
         return holder == row or (section.key == "record_types" and holder.record_type == str(row))
-    if isinstance(holder, Rule | Limit) and section.key in ("tools", "agents"):
+    if isinstance(holder, Rule | RuleVersion | Limit) and section.key in ("tools", "agents"):
         return str(row) in holder.definition.get(section.noun, [str(row)])
     return True
+
+
+def _mark_versions(section: AnySection, row: Any, new: str) -> None:
+    """A rule's earlier version prevents no rename, but one whose meaning may change must not come back."""
+    renaming = Renaming(section.key, row.name, new)
+    for version in RuleVersion.objects.filter(outdated_by="").iterator():
+        _, doubts = rewritten(version.definition, VERSIONS.paths, renaming, may_meet=_may_meet(version, section, row))
+        if doubts:
+            why = f"When the {section.noun} {row.name} was renamed to {new}, this version had {doubts[0]}."
+            rows.update(version, outdated_by=why)
 
 
 def _rename_row(section: AnySection, row: Any, new: str) -> None:
@@ -155,21 +172,23 @@ def _rewrite(place: Place, renaming: Renaming) -> Iterator[Model]:
         if (after := rewritten(before, place.paths, renaming, may_meet=False)[0]) != before:
             rows.update(row, **{place.column: after})
             if isinstance(row, Action | Run | Step):
-                yield type(row)(pk=row.pk)
+                yield place.model(pk=row.pk)
 
 
 def _candidates(place: Place, name: str) -> QuerySet[Any]:
     """Records are many, so they are narrowed by a part of the name that no encoding would escape."""
-    every = place.model._default_manager.only(place.column).order_by("pk")
+    every: QuerySet[Any] = place.model._default_manager.only(place.column).order_by("pk")
     if place in ENTRIES:
         return every
     part = max(re.findall(r"[A-Za-z0-9_ -]*", name), key=len)
-    return every.alias(text_of_it=Cast(place.column, TextField())).filter(text_of_it__contains=part)
+    return every.filter(Contains(Cast(place.column, TextField()), part))
 
 
 def _keep_workers_off(changed: list[Model]) -> None:
     """A worker holds the old names in memory. One that is waiting for these rows must not take them up with those."""
-    ids = {model: {row.pk for row in changed if type(row) is model} for model in (Action, Run, Step)}
+    ids: dict[type[Model], set[Any]] = {Action: set(), Run: set(), Step: set()}
+    for row in changed:
+        ids[type(row)].add(row.pk)
     ids[Run] |= set(Step.objects.filter(pk__in=ids[Step]).values_list("run", flat=True))
     for model in (Action, Run):
         due = model._default_manager.filter(pk__in=ids[model], due_at__isnull=False)

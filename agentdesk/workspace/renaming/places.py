@@ -97,6 +97,7 @@ ENTRIES = [
     Place(Limit, "definition", _LIMIT, Q()),
     Place(Source, "options", Paths({"tools": "tool", "agents": "agent"}), Q()),
 ]
+VERSIONS = Place(RuleVersion, "definition", _RULE)
 RECORDS = [
     Place(Action, "tool_name", _is("tools")),
     Place(Action, "agent_name", _is("agents")),
@@ -107,7 +108,7 @@ RECORDS = [
     Place(Action, "checks", Paths(expressions="*")),
     Place(Action, "origins", _ORIGINS),
     Place(GatePass, "context", _CONTEXT),
-    Place(RuleVersion, "definition", _RULE),
+    VERSIONS,
     Place(Promotion, "rule_name", _is("rules")),
     Place(Promotion, "condition", Paths(expressions="**"), Q(revoked_at=None)),
     Place(Promotion, "amended", _RULE.under("*.*"), Q(revoked_at=None)),
@@ -131,11 +132,13 @@ RECORDS = [
 
 
 def rewritten(value: Any, paths: Paths, renaming: Renaming, *, may_meet: bool = True) -> tuple[Any, list[str]]:
-    """The value under the new name, and a clause on each expression in it that had to be left as it is."""
+    """The value under the new name, and a clause on each part of it whose meaning may change."""
     doubts = []
 
     def change(path: Path, text: str, is_verbatim: bool) -> str:
         if _among(path, paths.names.get(renaming.key, "")):
+            if text and text == renaming.new:
+                doubts.append(f"the name {text}, which meant another entry")
             return renamed(text)
         if renaming.key == "tools" and _among(path, paths.reads):
             return with_tool(text, renamed)
