@@ -286,7 +286,7 @@ def test_a_source_with_a_failed_page_is_not_current(connect, resync, site, admin
         shown = card(admin_client, resync())
         assert ">Current<" not in shown and "Partly failed" in shown and f"{site.url}/b: " in shown
     for url in ("/admin/", "/knowledge/"):
-        assert "main in policies partly failed" in admin_client.get(url).text
+        assert "main in Policies partly failed" in admin_client.get(url).text
     pages["/b"] = good
     assert ">Current<" in card(admin_client, resync())
 

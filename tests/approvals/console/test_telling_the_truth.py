@@ -40,14 +40,16 @@ def test_a_lost_right_comes_first_and_leaves_only_rejecting(desk):
 
 def test_what_was_checked_holds_no_expression(desk):
     requires = [
-        {"that": "state.order.status in ['delivered']", "message": "The order is {{state.order.status}}."},
-        {"that": "size(args.order_id) > 1"},
+        {"that": "state.order.status.matches('^del')", "message": "The order is {{state.order.status}}."},
+        {"that": "size(args.order_id) * 2 > 1"},
+        {"that": "state.order.status in ['delivered', 'paid']"},
         {"that": "args.amount_cents < 90000"},
     ]
     desk.define("refund_order", requires=requires)
     [section] = tree(signed_in(desk.reviewer).get(page_of(desk.refund()))).xpath("//*[@aria-labelledby='checked']")
     said = section.text_content()
     assert "Ruled out: “The order is ….”" in said and "further condition" in said and "is under $900.00" in said
+    assert "The live order status is one of “delivered”, “paid”." in said
     assert not any(word in said for word in ("argument", "tool", "conditional", "args", "_", "size("))
 
 
