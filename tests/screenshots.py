@@ -120,6 +120,8 @@ def administer(page):
         page.goto(f"/admin/{kind}/")
         page.locator("main").get_by_role("link", name=entry).first.click()
         page.wait_for_url(re.compile(r"/\d+/"))
+        if kind == "playbooks":
+            page.locator(".steps-cards").evaluate("(cards) => cards.scrollIntoView({ block: 'center' })")
         shoot(page, name)
     page.get_by_role("navigation", name="Steps").get_by_role("link", name="Checks").click()
     expect(page.get_by_label("Comparison")).to_be_visible()

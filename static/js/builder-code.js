@@ -18,8 +18,14 @@ const Boxes = (() => {
     const list = make("ul", { id: `suggestions-${++lists}`, className: "suggestions", role: "listbox", "aria-label": "Field names" });
     let word = "";
     let picked = -1;
+    function place() {
+      Object.assign(list.style, { left: 0, top: 0 });
+      const [at, origin] = [box.getBoundingClientRect(), list.getBoundingClientRect()];
+      Object.assign(list.style, { left: `${Math.min(at.left, innerWidth - origin.width) - origin.left}px`, top: `${at.bottom + 2 - origin.top}px` });
+    }
     function close() {
       list.remove();
+      removeEventListener("resize", place);
       for (const name of ["aria-activedescendant", "aria-controls"]) box.removeAttribute(name);
     }
     function take(name) {
@@ -44,9 +50,8 @@ const Boxes = (() => {
       if (!found.length || document.activeElement !== box) return;
       box.closest("form").append(list);
       box.setAttribute("aria-controls", list.id);
-      Object.assign(list.style, { left: 0, top: 0 });
-      const [at, origin] = [box.getBoundingClientRect(), list.getBoundingClientRect()];
-      Object.assign(list.style, { left: `${Math.min(at.left, innerWidth - origin.width) - origin.left}px`, top: `${at.bottom + 2 - origin.top}px` });
+      place();
+      addEventListener("resize", place);
     });
     box.addEventListener("keydown", (event) => {
       const options = [...list.children];

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.journeys.chatting import expect_status, start_chat, submit_form
 from tests.support.browser import sign_in
+from tests.support.building import compare
 
 
 @pytest.fixture
@@ -153,14 +154,15 @@ def test_an_admins_edits_of_a_rule_a_tool_and_a_grant_hold_for_the_next_call(ent
     admin.goto("/admin/rules/new/")
     admin.locator("[name=name]").fill("holding this order needs review")
     admin.get_by_label("Hold order", exact=True).check()
-    admin.locator("[name=when]").fill("args.order_id == 'ORD-3006'")
+    compare(admin.get_by_role("group", name="Only when"), "Order", "is", typed="ORD-3006")
     admin.locator("[name=effect]").select_option("review")
     save()
     assert next_call()[0] == "awaiting_review"
 
     admin.goto("/admin/tools/?q=hold_order")
     admin.get_by_role("link", name="Hold order", exact=True).click()
-    admin.locator("[name=summary]").fill("Keep {{ args.order_id }} in the warehouse")
+    admin.get_by_role("navigation", name="Steps").get_by_role("link", name="Wording").click()
+    admin.get_by_role("textbox", name="Summary", exact=True).fill("Keep «Order» in the warehouse")
     save()
     assert next_call()[1] == "Keep ORD-3006 in the warehouse"
 
