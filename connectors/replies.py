@@ -12,6 +12,7 @@ from jsonschema import Draft202012Validator, SchemaError
 
 from agentdesk.core import expressions, money, snapshot
 from agentdesk.core.errors import InvalidInput
+from agentdesk.core.expressions import syntax
 from agentdesk.core.money.currency_words import named_in
 from connectors import schemas
 from connectors.models import Risk, Tool
@@ -84,10 +85,10 @@ def unknown_fields(source: str, prefix: str, shape: Mapping[str, Any]) -> Iterat
 
     A field that the expression first asks about, by `has()` or `given()`, may be missing.
     """
-    for steps, asked in expressions.paths(source, prefix):
+    for steps, asked in syntax.paths(source, prefix):
         if not asked and (sentence := unknown_path(steps, prefix, shape)):
             yield sentence
-    for steps, item, body in expressions.loops(source, prefix):
+    for steps, item, body in syntax.loops(source, prefix):
         yield from unknown_fields(body, item, at(shape, ".".join(steps)).get("items", {}))
 
 

@@ -13,7 +13,7 @@ from django.utils.html import strip_tags
 from agentdesk.admin.builder import Value, field_of
 from agentdesk.admin.forms.entry import Part
 from agentdesk.admin.guide.step import Step, is_untouched
-from agentdesk.core.expressions import selected
+from agentdesk.core.expressions.syntax import selected
 from agentdesk.core.models import User
 from agentdesk.workspace.adoption import for_a_delete
 from agentdesk.workspace.changes import Entry

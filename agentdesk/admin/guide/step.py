@@ -26,6 +26,11 @@ def is_untouched(tool: Tool) -> bool:
     return entry_of(section, tool).keys().isdisjoint(section.grants)
 
 
+def is_out_of_reach(tool: Tool) -> bool:
+    """Nobody can call it yet."""
+    return not tool.enabled or not tool.agents.exists()
+
+
 def leave_open(tool: Tool, titles: Iterable[str]) -> None:
     Tool.objects.filter(pk=tool.pk).update(suggested_contract={**tool.suggested_contract, UNSETTLED: list(titles)})
 
@@ -39,7 +44,7 @@ class Step(EntryForm):
         section = all_sections()["tools"]
         self.tool, self.query, self.stored = tool, query, entry_of(section, tool)
         self.posted: Mapping[str, Any] = data or {}
-        self.unsettled = [] if tool.enabled and tool.agents.exists() else tool.suggested_contract.get(UNSETTLED, [])
+        self.unsettled = tool.suggested_contract.get(UNSETTLED, []) if is_out_of_reach(tool) else []
         self.is_new = self.title in self.unsettled
         start = {**self.stored, **self.shown()}
         schema = schema_of(ToolSpec)
@@ -59,6 +64,6 @@ class Step(EntryForm):
         """What saving it applies."""
         return {"tools": [self.edited()]}
 
-    def edited(self, **keys: Any) -> Entry:
+    def edited(self) -> Entry:
         known = self.section.keys()
-        return {key: value for key, value in self.entry().items() if key in known} | keys
+        return {key: value for key, value in self.entry().items() if key in known}

@@ -9,8 +9,9 @@ from django import forms
 from django.http import QueryDict
 
 from agentdesk.admin.views.trial import Verdict, try_the_gate, verdict_on
-from agentdesk.core import access, expressions, money
+from agentdesk.core import access, money
 from agentdesk.core.errors import Busy, InvalidInput
+from agentdesk.core.expressions import syntax
 from agentdesk.core.models import User
 from approvals.console.details import ActionDetails
 from approvals.contract import paths
@@ -76,7 +77,7 @@ class Trial:
         text = json.dumps([self.tool.contract, *(spec.stored() for spec in policy)]).replace('"', " ")
         for name, read in self.reads.items():
             shape = replies.shape_named(read.tool)
-            named = [".".join(keys) for keys, _ in expressions.paths(text, f"state.{name}")]
+            named = [".".join(keys) for keys, _ in syntax.paths(text, f"state.{name}")]
             changed = [
                 path.partition(".")[2] for path in self.tool.contract.get("changes", {}) if path.startswith(f"{name}.")
             ]

@@ -15,7 +15,7 @@ from agentdesk.admin.guide.contract import Conditions, Words
 from agentdesk.admin.guide.fields import Fields
 from agentdesk.admin.guide.people import People
 from agentdesk.admin.guide.record import Record
-from agentdesk.admin.guide.step import Step, is_untouched, leave_open
+from agentdesk.admin.guide.step import Step, is_out_of_reach, is_untouched, leave_open
 from agentdesk.admin.guide.trying import Details, Trial
 from agentdesk.admin.impact.views import PREVIEW, preview
 from agentdesk.admin.pages import page_for
@@ -104,13 +104,8 @@ def _places(tool: Tool) -> list[dict[str, str]]:
 
 
 def _page(request: HttpRequest, template: str, tool: Tool, here: str, status: int = 200, **more: Any) -> HttpResponse:
-    context = {"tool": tool, "places": _places(tool), "here": here, "is_new": _is_new(tool), **more}
+    context = {"tool": tool, "places": _places(tool), "here": here, "is_new": is_out_of_reach(tool), **more}
     return render(request, template, context, status=status)
-
-
-def _is_new(tool: Tool) -> bool:
-    """Nobody can call it yet, so saving a step leads on to the next."""
-    return not tool.enabled or not tool.agents.exists()
 
 
 @admins_only
@@ -134,7 +129,7 @@ def step(request: HttpRequest, pk: int, slug: str) -> HttpResponse:
         form = STEPS[slug](request.POST or None, tool=tool, query=request.GET.dict())
         if PREVIEW in request.POST:
             return preview(request, lambda: _store(form, viewer(request))) if form.is_valid() else HttpResponse()
-        is_new = _is_new(tool)
+        is_new = is_out_of_reach(tool)
         if form.is_valid() and _save(request, form):
             titles = [place["title"] for place in _places(tool)]
             following = titles.index(form.title) + 1 if is_new and form.title in titles else 0
@@ -159,7 +154,7 @@ def _save(request: HttpRequest, form: Step) -> bool:
     except Refusal as refusal:
         form.blame(refusal)
         return False
-    if not _is_new(form.tool):
+    if not is_out_of_reach(form.tool):
         saved = "It is saved, and holds from the next call."
         messages.success(request, saved if report.changes else "Nothing was changed.")
     return True

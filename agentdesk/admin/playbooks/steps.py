@@ -12,8 +12,8 @@ from agentdesk.admin.builder import Condition, Field, Value, Wording
 from agentdesk.admin.forms.fields import Checkboxes, Several
 from agentdesk.admin.playbooks import inputs, order, values
 from agentdesk.admin.playbooks.cards import REDRAWS, Card, Plan, choice, put, unused
-from agentdesk.core import expressions
 from agentdesk.core.errors import InvalidInput
+from agentdesk.core.expressions import syntax
 from agentdesk.planning.steps import STEP
 from agentdesk.runs.playbooks import results
 from approvals.contract.spec import open_parameters
@@ -120,7 +120,7 @@ class StepCard(Card):
         do, _, name = kind.partition(" ")
         if do == "call" and (tool := tool_named(name)):
             same = [each for each in _parameters(tool) if _is_like(plan, tool, each)]
-            keys = {"tool": name, "arguments": {each: expressions.selected("inputs", each) for each in same}}
+            keys = {"tool": name, "arguments": {each: syntax.selected("inputs", each) for each in same}}
         elif do in _KINDS:
             keys, name = {"title": _KINDS[do].title, **deepcopy(_KINDS[do].blank or {})}, do
         else:

@@ -8,7 +8,8 @@ from typing import Any
 from agentdesk.admin.builder import Field, field_of, fields_of
 from agentdesk.admin.playbooks import order
 from agentdesk.admin.playbooks.cards import Plan
-from agentdesk.core import expressions, money
+from agentdesk.core import money
+from agentdesk.core.expressions import syntax
 from agentdesk.runs.playbooks import results
 from approvals.policy.conditions import drafts
 from approvals.policy.conditions.catalogue import currency_of
@@ -74,7 +75,7 @@ def _fields_of(shape: Mapping[str, Any], path: str, group: str, currency: str = 
 def as_source(shape: Any) -> str:
     """A list or a mapping of expressions as the one expression that gives the same."""
     if isinstance(shape, Mapping):
-        return f"{{{', '.join(f'{expressions.quoted(key)}: {as_source(item)}' for key, item in shape.items())}}}"
+        return f"{{{', '.join(f'{syntax.quoted(key)}: {as_source(item)}' for key, item in shape.items())}}}"
     if isinstance(shape, list):
         return f"[{', '.join(map(as_source, shape))}]"
     return shape if isinstance(shape, str) else json.dumps(shape)

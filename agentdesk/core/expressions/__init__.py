@@ -3,11 +3,10 @@
 import copyreg
 import difflib
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
-from itertools import accumulate
 from typing import Annotated, Any
 
 import cel
@@ -15,7 +14,7 @@ from cel import stdlib
 from pydantic import AfterValidator, BeforeValidator
 
 from agentdesk.core import long_numbers, money
-from agentdesk.core.expressions import cost, currency_calls, float_noise, history_calls, moments, pool
+from agentdesk.core.expressions import cost, currency_calls, float_noise, history_calls, moments, pool, syntax
 from agentdesk.core.values import clean
 
 
@@ -48,9 +47,6 @@ _BUILT_IN = re.compile(
 )
 _NAMESPACES = {name.partition(".")[0] for name in FUNCTIONS if "." in name} | {"optional"}
 _TYPES = {"bool", "bytes", "double", "int", "list", "map", "null_type", "string", "uint"}
-_KEYWORDS = {"in", "true", "false", "null"}
-_STRING = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
-_MACRO_VARIABLE = re.compile(r"\.\s*(?:all|exists|exists_one|existsOne|filter|map)\s*\(\s*(\w+)\s*,")
 _CONSTANT_TIME = re.compile(r"""(?<![\w.])(?:timestamp|moment|duration)\((?:\s*['"]_*['"]\s*,?)+\)""")
 _PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}", re.DOTALL)
 _ROUNDING = {"cents", "double", "round"}
@@ -109,7 +105,7 @@ def _shortened(source: str) -> str:
 
 
 def _syntax_hint(source: str) -> str:
-    bare = _STRING.sub("''", source)
+    bare = syntax.STRING.sub("''", source)
     if re.search(r"(?<![=!<>])=(?!=)", bare):
         return "Compare with ==."
     if re.search(r"\b(and|or|not)\b", bare):
@@ -119,57 +115,13 @@ def _syntax_hint(source: str) -> str:
 
 def variables(source: str) -> set[str]:
     """The outside names that an expression uses."""
-    return set(compiled(source).variables()) - set(_MACRO_VARIABLE.findall(source)) - _NAMESPACES - _TYPES
+    return set(compiled(source).variables()) - set(syntax.MACRO_VARIABLE.findall(source)) - _NAMESPACES - _TYPES
 
 
 def fields(source: str, variable: str) -> set[str]:
     """The fields selected from one variable: `fields("args.a + args.b", "args")` is {"a", "b"}."""
     pattern = rf"(?<![\w.]){re.escape(variable)}\s*\.\s*([A-Za-z_]\w*)\b(?!\s*\()"
-    return set(re.findall(pattern, _STRING.sub("''", source)))
-
-
-def paths(source: str, prefix: str) -> Iterator[tuple[list[str], bool]]:
-    """The keys of each selection from `prefix`, and whether `has()`, `given()` or `in` asks about one of them."""
-    bare = without_strings(source)
-    start = r"\s*\.\s*".join(map(re.escape, prefix.split(".")))
-    step = r"\s*\.\s*([A-Za-z_]\w*)\b(?!\s*\()|\[\s*(\d+|'_*'|\"_*\")\s*\]"
-    asked = {word for found in re.finditer(r"\bhas\([^()]*\.\s*(\w+)\s*\)", bare) for word in found.groups()}
-    for found in re.finditer(r"""\bgiven\([^()]*\)|['"]_*['"]\s+in\b""", bare):
-        asked |= set(map(unquoted, _STRING.findall(source[found.start() : found.end()])))
-    for found in re.finditer(rf"(?<![\w.]){start}\b((?:{step})*)", bare):
-        keys = [
-            source[slice(*each.span(each.lastindex or 0))] for each in re.compile(step).finditer(bare, *found.span(1))
-        ]
-        keys = [unquoted(key) if key[0] in "'\"" else key for key in keys]
-        yield keys, not asked.isdisjoint(keys)
-
-
-def loops(source: str, prefix: str) -> Iterator[tuple[list[str], str, str]]:
-    """For each macro over a field of `prefix`: the field's keys, the name of its items, and the macro's body."""
-    bare = without_strings(source)
-    for found in re.finditer(rf"(?<![\w.]){re.escape(prefix)}((?:\.\w+)*?){_MACRO_VARIABLE.pattern}", bare):
-        depths = accumulate((mark == "(") - (mark == ")") for mark in bare[found.end() :])
-        length = next((place for place, depth in enumerate(depths) if depth < 0), 0)
-        yield found[1].split(".")[1:], found[2], source[found.end() : found.end() + length]
-
-
-def without_strings(source: str) -> str:
-    """Each text in it is blanked, and everything keeps its place."""
-    return _STRING.sub(lambda found: found[0][0] + "_" * (len(found[0]) - 2) + found[0][0], source)
-
-
-def quoted(text: str) -> str:
-    return "'" + text.translate({ord("'"): "\\'", ord("\\"): "\\\\", **{n: f"\\x{n:02x}" for n in range(32)}}) + "'"
-
-
-def unquoted(token: str) -> str:
-    return str(compiled(token).execute(cel.Context())) if "\\" in token else token[1:-1]
-
-
-def selected(source: str, key: str) -> str:
-    """The expression for one field of another's value."""
-    is_name = re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) and key not in _KEYWORDS
-    return f"{source}.{key}" if is_name else f"{source}[{quoted(key)}]"
+    return set(re.findall(pattern, syntax.STRING.sub("''", source)))
 
 
 def check(source: str, known: Mapping[str, Collection[str] | None]) -> None:
@@ -185,7 +137,7 @@ def check(source: str, known: Mapping[str, Collection[str] | None]) -> None:
             raise ExpressionError(f"`{source}` uses `{name}.{unknown[0]}`, which does not exist. {hint}")
     if history_calls.questions([source]) and history_calls.ANSWERS not in known:
         raise ExpressionError(f"`{source}` asks about earlier actions. {history_calls.ONLY_IN}")
-    for found in _CONSTANT_TIME.finditer(without_strings(source)):
+    for found in _CONSTANT_TIME.finditer(syntax.without_strings(source)):
         Scope({}).evaluate(source[slice(*found.span())])
     functions = {*history_calls.FUNCTIONS, *(name.rpartition(".")[2] for name in FUNCTIONS)}
     for name in compiled(source).functions():

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from django.contrib.auth.models import Group
 
 from agentdesk.core import money
-from agentdesk.core.expressions import selected
 from agentdesk.core.expressions.currency_calls import SENT
+from agentdesk.core.expressions.syntax import selected
 from agentdesk.core.rows import query
 from approvals.contract.spec import contract_of
 from approvals.models import Agent, Channel

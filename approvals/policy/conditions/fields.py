@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from agentdesk.core import expressions, money
+from agentdesk.core import money
+from agentdesk.core.expressions import syntax
 from agentdesk.core.specs import Spec
 from approvals.policy.conditions.drafts import Kind, Type
 from connectors import schemas
@@ -58,7 +59,7 @@ def fields_of(schema: Mapping[str, Any], prefix: str, group: str, *, currency: s
                 is_sure = is_sure or (isinstance(inner, dict) and "default" in inner)
                 named = re.sub(r"(?i)\bid\b", "ID", label(key, schemas.flat(inner, schema)))
                 its_currency = "" if money.currency_key(listed, key) else currency
-                at = expressions.selected(path, key)
+                at = syntax.selected(path, key)
                 yield from walk(inner, key, at, [*labels, named], its_currency, is_optional or not is_sure)
 
     return list(walk(schema, prefix.rpartition(".")[2], prefix, [], currency, False))
@@ -112,7 +113,7 @@ def for_conditions(fields: Iterable[Field]) -> Iterator[Field]:
     """Each as something that can be compared: a time as a moment, and an amount in text as a number."""
     for field in fields:
         if field.type.kind == "time" and field.source != "now":
-            zone = f", {expressions.quoted(field.zone)}" if field.zone else ""
+            zone = f", {syntax.quoted(field.zone)}" if field.zone else ""
             yield field.model_copy(update={"source": f"moment({field.source}{zone})"})
         elif field.type.quoted:
             yield _in_cents(field)

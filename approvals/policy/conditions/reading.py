@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from agentdesk.core import expressions, money
+from agentdesk.core.expressions import syntax
 from approvals.policy.conditions import writing
 from approvals.policy.conditions.drafts import COMPARISONS, Code, Earlier, Group, Row, Term, Type, Value, right_type
 from approvals.policy.conditions.fields import Field, guessed
@@ -28,7 +29,7 @@ _UNTYPED = (Type(), Type(kind="number", whole=True), Type(kind="number"), Type(k
 def _tokens(source: str) -> str:
     """Tokens with one space between them. A text is its bytes in hex, so that nothing in it looks like syntax."""
     return " ".join(
-        f"'{expressions.unquoted(found[0]).encode().hex()}" if found["text"] else found[0]
+        f"'{syntax.unquoted(found[0]).encode().hex()}" if found["text"] else found[0]
         for found in _TOKEN.finditer(source)
     )
 
@@ -38,7 +39,7 @@ def _text(token: str) -> str:
 
 
 def _source(tokens: str) -> str:
-    return "".join(expressions.quoted(_text(each)) if each[0] == "'" else each for each in tokens.split())
+    return "".join(syntax.quoted(_text(each)) if each[0] == "'" else each for each in tokens.split())
 
 
 def _split(source: str, *marks: str) -> list[str]:
@@ -73,7 +74,7 @@ def _pattern(template: str) -> re.Pattern[str]:
 
 def _is_plain(source: str) -> bool:
     """It parses, and has no comment or kind of text that the tokens here would get wrong."""
-    if len(source) > _LONGEST or re.search(r"""\b[rRbB]{1,2}['"]|['"]{3}""", expressions.without_strings(source)):
+    if len(source) > _LONGEST or re.search(r"""\b[rRbB]{1,2}['"]|['"]{3}""", syntax.without_strings(source)):
         return False
     try:
         expressions.compiled(source)
@@ -171,7 +172,7 @@ class Reader:
             return tokens
         path = _source(record)
         for key in keys:
-            path = expressions.selected(path, _text(key))
+            path = syntax.selected(path, _text(key))
         known = (known for known, field in self._fields.items() if field.path == path and not field.is_second)
         return next(known, _tokens(path))
 

@@ -5,6 +5,7 @@ from datetime import date
 from decimal import Decimal
 
 from agentdesk.core import expressions, money
+from agentdesk.core.expressions import syntax
 from agentdesk.core.money import written_amounts
 from approvals.policy.conditions.drafts import COMPARISONS, Code, Group, Row, Term, Type, Value, right_type
 
@@ -33,7 +34,7 @@ def _part(row: Row | Group | Code, *, is_alone: bool) -> str:
         expressions.compiled(code)  # On its own, so that it cannot reach out of its brackets.
     except expressions.ExpressionError as error:
         raise Unfinished(str(error)) from None
-    bare = expressions.without_strings(code)
+    bare = syntax.without_strings(code)
     closing = "\n)" if "//" in bare else ")"
     return f"({code}{closing}" if not is_alone and re.search(r"&&|\|\||\?|//", bare) else code
 
@@ -90,7 +91,7 @@ def _earlier(term: Term) -> str:
     if not earlier.tool:
         raise Unfinished("Choose the tool whose earlier actions count.")
     given = filter(None, (earlier.tool, earlier.scope, earlier.window.strip()))
-    return f"times_{earlier.counts}({', '.join(map(expressions.quoted, given))})"
+    return f"times_{earlier.counts}({', '.join(map(syntax.quoted, given))})"
 
 
 def _literal(text: str, kind: Type) -> str:
@@ -110,7 +111,7 @@ def _literal(text: str, kind: Type) -> str:
         return text
     if kind.kind != "text":
         raise Unfinished("This cannot be typed. Pick a field.")
-    return expressions.quoted(text)
+    return syntax.quoted(text)
 
 
 def _amount(text: str, kind: Type) -> str:
@@ -120,7 +121,7 @@ def _amount(text: str, kind: Type) -> str:
                 f"This can be in any currency, so type {text} as a number alone. To mean one, compare the currency."
             )
         digits = _digits(_number(text))
-        return f"cents({digits})" if kind.minor else expressions.quoted(digits) if kind.quoted else digits
+        return f"cents({digits})" if kind.minor else syntax.quoted(digits) if kind.quoted else digits
     try:
         amount = written_amounts.read(text.removeprefix("-"), kind.currency)
         amount = -amount if text.startswith("-") and amount else amount
@@ -129,7 +130,7 @@ def _amount(text: str, kind: Type) -> str:
         raise Unfinished(str(error)) from None
     except ValueError as error:
         raise Unfinished(f"{text} {error}") from None
-    return expressions.quoted(sent) if isinstance(sent, str) else _digits(Decimal(str(sent)))
+    return syntax.quoted(sent) if isinstance(sent, str) else _digits(Decimal(str(sent)))
 
 
 def _number(text: str) -> Decimal:
@@ -146,5 +147,5 @@ def _place(source: str) -> str:
     """`moment(state.order.placed_on)` as `state.order, 'placed_on'`."""
     if (found := _RECORD.search(source)) is None:
         return ""
-    steps = next((steps for steps, _ in expressions.paths(source, found[1])), [])
-    return ", ".join([found[1], *map(expressions.quoted, steps)]) if steps else ""
+    steps = next((steps for steps, _ in syntax.paths(source, found[1])), [])
+    return ", ".join([found[1], *map(syntax.quoted, steps)]) if steps else ""
