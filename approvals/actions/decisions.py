@@ -37,8 +37,12 @@ def decide(
     digest: str,
     comment: str = "",
     token: ApiToken | None = None,
+    via: str = "",
 ) -> Action:
-    """The requester's confirmation or a reviewer's vote, on the digest that they were shown."""
+    """The requester's confirmation or a reviewer's vote, on the digest that they were shown.
+
+    `via` names the other product in which they gave it, for the audit record.
+    """
     if verdict not in Verdict.values:
         raise InvalidInput("The verdict is `approve` or `reject`.")
     with snapshot.pinned(), audit.atomic():
@@ -57,7 +61,7 @@ def decide(
             deadlines.expire(action)  # Committed before the refusal below is raised.
         waiting = Status.AWAITING_CONFIRMATION if user.pk == action.requester_id else Status.AWAITING_REVIEW
         if action.status == waiting:
-            vote = earlier or _vote(action, user, verdict, comment, token)
+            vote = earlier or _vote(action, user, verdict, comment, token, via)
             _apply(action, user, vote, {vote, *votes})
             return action
     if not earlier:
@@ -140,7 +144,7 @@ def _refuse_unless_theirs(action: Action, viewer: Viewer) -> None:
         raise Forbidden("You are not one of this action's reviewers.")
 
 
-def _vote(action: Action, user: User, verdict: str, comment: str, token: ApiToken | None) -> Decision:
+def _vote(action: Action, user: User, verdict: str, comment: str, token: ApiToken | None, via: str) -> Decision:
     vote = Decision(
         action=action,
         user=user,
@@ -152,6 +156,7 @@ def _vote(action: Action, user: User, verdict: str, comment: str, token: ApiToke
     insert(vote)
     note = {"verdict": verdict, "comment": vote.comment, "is_confirmation": vote.is_confirmation}
     note |= {"outlook": action.outlook} if action.outlook else {}
+    note |= {"via": via} if via else {}
     if links := admin_links.into(user.pk):
         note["signed_in_by_link_from"] = sorted({link.admin.username for link in links})
     refs = [f"apitoken:{token.pk}"] if token else []

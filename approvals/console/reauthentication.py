@@ -11,9 +11,13 @@ from approvals.models import Action
 from connectors.models import Risk
 
 
+def applies_to(action: Action) -> bool:
+    return action.risk == Risk.HIGH_STAKES and settings.REAUTHENTICATION_SECONDS > 0
+
+
 def confirm_url(request: HttpRequest, action: Action, back_to: str) -> str:
     """Where to sign in again before approving or confirming this action, or "" when there is no need."""
     age = time.time() - request.session.get("signed_in_at", 0)
-    if action.risk == Risk.HIGH_STAKES and 0 < settings.REAUTHENTICATION_SECONDS < age:
+    if applies_to(action) and age > settings.REAUTHENTICATION_SECONDS:
         return f"{reverse('accounts:confirm')}?{urlencode({'next': back_to})}"
     return ""
