@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agentdesk.core.expressions import Shape, Template
+from agentdesk.core.sentences import Rewordings
 from agentdesk.core.specs import Name, Names, Spec
 
 
@@ -34,6 +35,8 @@ class AgentOptions(Spec):
     """Groups whose members take the conversations that are handed over to a person."""
     subject: Subject | None = None
     """Fixes each conversation to one record, which expressions see as `subject`."""
+    sentences: Rewordings = {}
+    """Other words, or another language, for the chat's fixed sentences, each under its key."""
 
     def stored(self) -> dict[str, Any]:
         """The value for `Agent.options`."""

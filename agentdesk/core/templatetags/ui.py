@@ -12,10 +12,12 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from lucide.templatetags.lucide import lucide
 
+from agentdesk.core import sentences
 from agentdesk.core.markdown import new_parser
 from agentdesk.core.models import User
 
 register = template.Library()
+register.simple_tag(sentences.say)
 
 _TONE_ICONS = {"info": "clock", "success": "circle-check", "warning": "triangle-alert", "danger": "circle-x"}
 _AVATAR_HUES = 6
@@ -46,7 +48,7 @@ def status(tone: str, words: str) -> str:
 @register.simple_tag
 def avatar(person: User) -> str:
     """A person's initials, always in the same colour. Put their name beside it."""
-    words = person.display_name.split()
+    words = (person.first_name if person.is_customer and person.first_name else person.display_name).split()
     initials = words[0][0] + words[-1][0] if len(words) > 1 else person.display_name[:1]
     hue = zlib.crc32(person.username.encode()) % _AVATAR_HUES
     return format_html(

@@ -1,0 +1,2 @@
+# The embedded chat's own page.
+page.send: Send
