@@ -12,6 +12,7 @@ from agentdesk.core.tokens import issue_token
 from connectors import bulkhead
 from retrieval.embedding.local import LocalEmbedder
 from tests.support import replay
+from tests.support.customers import Shop
 from tests.support.database import django_db_setup  # noqa: F401
 from tests.support.desk import Desk
 from tests.support.loopback import at_the_same_address
@@ -75,6 +76,11 @@ def admin(make_user):
 def desk(requester, reviewer, second_reviewer):
     with at_the_same_address("store", Target) as target:
         yield Desk(target, requester, reviewer, second_reviewer)
+
+
+@pytest.fixture
+def shop(desk):
+    return Shop(desk)
 
 
 @pytest.fixture

@@ -40,13 +40,13 @@ def ask_for_a_person(conversation: Conversation) -> None:
 
 
 def is_staff(user: User) -> bool:
-    named = Agent.objects.filter(options__hand_over_to__has_any_keys=access.group_names(user.pk))
+    named = Agent.objects.filter(options__hand_over_to__has_any_keys=access.staff_group_names(user.pk))
     return named.exists() or queue(user).exists()
 
 
 def queue(user: User) -> QuerySet[Handover]:
     """Staff see a conversation only while it is handed to one of their groups."""
-    waiting = Handover.objects.filter(closed_at=None, groups__overlap=access.group_names(user.pk))
+    waiting = Handover.objects.filter(closed_at=None, groups__overlap=access.staff_group_names(user.pk))
     return waiting.exclude(conversation__owner=user).select_related("conversation__owner", "taken_by")
 
 

@@ -2,6 +2,7 @@
 
 A right is held through a grant to the user or to one of their groups, and in no other way. Being a superuser or
 having a model-wide permission gives nothing, and an inactive user holds nothing.
+A customer's groups are those of their audience, and give them only the few rights that a customer can have.
 Every answer is as of now: it is read afresh, or from the snapshot of the workspace.
 """
 
@@ -18,10 +19,13 @@ from django.db.models.expressions import RawSQL
 from guardian.utils import get_group_obj_perms_model, get_user_obj_perms_model
 
 from agentdesk.core import snapshot
-from agentdesk.core.models import User
+from agentdesk.core.models import Audience, User
 from agentdesk.core.rows import query
 
 Row = TypeVar("Row", bound=Model)
+
+_FOR_VISITORS = frozenset({"use_agent", "use_tool"})
+_FOR_CUSTOMERS = _FOR_VISITORS | {"read_collection", "read_document"}
 
 
 @cache
@@ -45,19 +49,38 @@ def _granted_sql(model: type[Model]) -> str:
 
 
 def granted_ids(user: User, right: str, model: type[Model]) -> set[Any]:
+    if user.is_customer:
+        return _granted_to_customer(user.pk, right, model)
     return {pk for (pk,) in query(_granted_sql(model), [right, user.pk])}
+
+
+def _granted_to_customer(user_id: int, right: str, model: type[Model]) -> set[Any]:
+    member = _member(user_id)
+    grants = _grant_models(model)[1].objects.filter(group__in=member.groups, permission__codename=right)
+    return set(member.within_reach(right, frozenset(grants.values_list("content_object", flat=True))))
 
 
 @dataclass(frozen=True)
 class _Member:
     user: User | None
     groups: dict[int, str]
+    audience: Audience | None
+
+    def within_reach(self, right: str, granted: frozenset[int]) -> frozenset[int]:
+        if self.audience is None:
+            return granted
+        if right not in (_FOR_VISITORS if self.audience.is_anonymous else _FOR_CUSTOMERS):
+            return frozenset()
+        return granted & {self.audience.agent_id} if right == "use_agent" else granted
 
 
 @snapshot.kept
 def _member(user_id: int) -> _Member:
-    groups = Group.objects.filter(user=user_id, user__is_active=True).values_list("pk", "name")
-    return _Member(User.objects.filter(pk=user_id).defer("last_login").first(), dict(groups))
+    user = User.everyone.filter(pk=user_id).defer("last_login").first()
+    audience = user.audience if user else None
+    if user is None or not user.is_active or (audience and audience.agent_id is None):
+        return _Member(user, {}, audience)
+    return _Member(user, dict((audience or user).groups.values_list("pk", "name")), audience)
 
 
 def person(user_id: int) -> User | None:
@@ -69,6 +92,11 @@ def group_names(user_id: int) -> list[str]:
     return sorted(_member(user_id).groups.values())
 
 
+def staff_group_names(user_id: int) -> list[str]:
+    """For work that goes to a group, such as a review or a hand-over. None of it ever goes to a customer."""
+    return [] if _member(user_id).audience else group_names(user_id)
+
+
 @snapshot.kept
 def held_ids(user_id: int, right: str, model: type[Model]) -> frozenset[int]:
     """`granted_ids`, for a model whose grants are part of the workspace. People with the same grants share one set."""
@@ -77,7 +105,7 @@ def held_ids(user_id: int, right: str, model: type[Model]) -> frozenset[int]:
         return frozenset()
     own = _grants(right, model)[0].get(user_id)
     by_groups = _held_by_groups(frozenset(member.groups), right, model)
-    return by_groups | own if own else by_groups
+    return member.within_reach(right, by_groups | own if own else by_groups)
 
 
 @snapshot.kept
@@ -124,6 +152,8 @@ def grantees(right: str, model: type[Model]) -> dict[int, set[str | int]]:
 
 
 def granted_among(user: User, right: str, model: type[Model], ids: Iterable[int]) -> set[int]:
+    if user.is_customer:
+        return _granted_to_customer(user.pk, right, model).intersection(ids)
     statement = f"{_granted_sql(model)} AND content_object_id = ANY(%s::bigint[])"
     return {pk for (pk,) in query(statement, [right, user.pk, list(ids)])}
 
@@ -134,11 +164,13 @@ def permitted(user: User, right: str, rows: QuerySet[Row]) -> QuerySet[Row]:
 
 def granted(user: User, right: str, model: type[Model]) -> Q:
     """`permitted`, as a condition to combine with others."""
+    if user.is_customer:
+        return Q(pk__in=_granted_to_customer(user.pk, right, model))
     return Q(pk__in=RawSQL(_granted_sql(model), [right, user.pk]))
 
 
 def holders(right: str, target: Model) -> QuerySet[User]:
-    """The active people who hold a right, directly or through a group."""
+    """The active members of staff who hold a right, directly or through a group."""
     members = User.groups.through.objects.filter(group__in=granted_groups(right, target)).values("user_id")
     return User.objects.filter(Q(pk__in=members) | Q(pk__in=granted_users(right, target)), is_active=True)
 

@@ -13,6 +13,11 @@ class InvalidInput(Refusal):
         self.fields = dict(fields or {})
 
 
+class Unauthorized(Refusal):
+    status = 401
+    auth_header = "Bearer"
+
+
 class Forbidden(Refusal):
     status = 403
 

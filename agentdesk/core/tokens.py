@@ -10,7 +10,9 @@ from django.utils import timezone
 
 from agentdesk.core import audit
 from agentdesk.core.errors import InvalidInput
-from agentdesk.core.models import ApiToken, TokenScope, User
+from agentdesk.core.models import CUSTOMER_SCOPE, ApiToken, TokenScope, User
+
+CUSTOMER_PREFIX = "adc_"
 
 
 @transaction.atomic
@@ -31,6 +33,8 @@ def issue_token(
         )
     if not user.is_active:
         raise InvalidInput(f"{user.username} is deactivated.")
+    if user.is_customer:
+        raise InvalidInput("A customer gets a token only from their embed.")
     secret = f"adk_{secrets.token_urlsafe(32)}"
     token = ApiToken.objects.create(
         user=user,
@@ -43,6 +47,21 @@ def issue_token(
     )
     payload = {"user": user.username, "scopes": wanted, "agent_id": agent_id, "expires_at": expires_at}
     audit.record("token.issued", actor=actor, payload=payload, refs=[audit.ref(token), audit.ref(user)])
+    return secret
+
+
+def issue_customer_token(*, user: User, agent_id: int, name: str, expires_at: datetime) -> str:
+    """There is one for every visit, so the audit record names only those that confirm something."""
+    secret = f"{CUSTOMER_PREFIX}{secrets.token_urlsafe(32)}"
+    ApiToken.objects.create(
+        user=user,
+        name=name,
+        secret_hash=_hash(secret),
+        hint=secret[:10],
+        scopes=[CUSTOMER_SCOPE],
+        agent_id=agent_id,
+        expires_at=expires_at,
+    )
     return secret
 
 

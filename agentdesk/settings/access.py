@@ -99,6 +99,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "agentdesk.chat.embedded.door.middleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "agentdesk.accounts.ended_sessions.LoginRequiredMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

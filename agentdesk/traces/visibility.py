@@ -47,7 +47,7 @@ def seen_by(viewer: Viewer, events: Sequence[AuditEvent]) -> list[Seen]:
     actions = Action.objects.select_related("requester")
     rows = actions.filter(pk__in={event.action_id for event in events if event.action_id})
     views = {action.pk: viewer.view(action) for action in rows if viewer.sees(action)}
-    people = User.objects.filter(pk__in={event.actor_id for event in events if event.actor_id}).in_bulk()
+    people = User.everyone.filter(pk__in={event.actor_id for event in events if event.actor_id}).in_bulk()
     runs = Run.objects.filter(pk__in={event.run_id for event in events if event.run_id})
     setting = _Setting(viewer, people, runs.select_related("conversation__owner", "conversation__agent").in_bulk())
     stored = {event: event.payload.data for event in events if hasattr(event, "payload")}

@@ -123,7 +123,7 @@ def _lost_with_group(group: Group) -> Iterator[str]:
 
 def _lost_with_agent(agent: Agent) -> Iterator[str]:
     yield from _listed("It is withdrawn from", grants.holders("use_agent", agent))
-    tokens = ApiToken.objects.filter(agent_id=agent.pk, revoked_at=None).select_related("user")
+    tokens = ApiToken.objects.filter(agent_id=agent.pk, revoked_at=None, user__audience=None).select_related("user")
     yield from _listed("These tokens stop working", [f"{token} of {token.user.username}" for token in tokens])
     yield from _counted(agent.conversations.all(), "conversation", "can be read but not continued.")
     yield from _unsent(Q(agent=agent))

@@ -25,7 +25,7 @@ from connectors.models import Tool
 
 class ActionRoute(ApiView):
     # The scope is tested after the lookup, so that an action that the caller may not see is 404 to any token.
-    scopes: tuple[TokenScope, ...] = (TokenScope.USE, TokenScope.DECIDE)
+    scopes: tuple[str, ...] = (TokenScope.USE, TokenScope.DECIDE)
 
     @cached_property
     def viewer(self) -> Viewer:

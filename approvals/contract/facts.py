@@ -44,6 +44,8 @@ def setting(
     """Who is asking, and when: the variables that a call shares with the reads made for it."""
     groups = access.group_names(user.pk)
     person = {"username": user.username, "email": user.email, "groups": groups, "attributes": user.attributes}
+    if user.is_customer:
+        del person["email"]  # An empty one could match a record that has none, or leave a list unfiltered.
     action = {"key": key}
     return Scope(
         {"user": person, "agent": agent_name, "channel": str(channel), "subject": subject, "now": now, "action": action}

@@ -172,7 +172,7 @@ class _People:
 
     def context(self, action: Action) -> dict[str, Any]:
         if action.requester_id not in self._seen:
-            user = User.objects.get(pk=action.requester_id)
+            user = User.everyone.get(pk=action.requester_id)
             whole = setting(user=user, agent_name="", channel="", subject=None, now=action.created_at, key="")
             self._seen[user.pk] = whole.variables["user"]
         return {

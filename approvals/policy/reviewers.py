@@ -33,8 +33,8 @@ class Standing:
     @classmethod
     @snapshot.pinned()
     def of(cls, user_id: int) -> "Standing":
-        groups, tool_ids = frozenset(access.group_names(user_id)), access.held_ids(user_id, "review_tool", Tool)
-        return cls(user_id, groups, tool_ids, admin_links.tied_to(user_id))
+        groups = frozenset(access.staff_group_names(user_id))
+        return cls(user_id, groups, access.held_ids(user_id, "review_tool", Tool), admin_links.tied_to(user_id))
 
     @property
     def is_reviewer(self) -> bool:

@@ -10,6 +10,7 @@ from django.db import connection, transaction
 from django.urls import get_resolver
 from django.utils import timezone
 
+from agentdesk.chat.embedded import embeds
 from agentdesk.core import access, snapshot
 from agentdesk.core.models import User
 from agentdesk.core.rows import query
@@ -64,6 +65,7 @@ def test_every_table_that_the_snapshot_reads_has_its_triggers(chat, store, model
         store.agent.save()
         assert chat.say("What is the refund policy?").status == "finished" and run.text in chat.page()
         playbook_named("any")
+        embeds.running()
         reviewers.usual_groups(tool_named("refund_order").pk)
         (tmp_path / "workspace.yaml").write_text(WORKSPACE)
         apply_file(tmp_path / "workspace.yaml")

@@ -18,7 +18,7 @@ from agentdesk.core.tokens import issue_token, revoke_token
 
 
 def _managed_by(user: User) -> QuerySet[ApiToken]:
-    return ApiToken.objects.all() if user.is_admin else ApiToken.objects.filter(user=user)
+    return ApiToken.objects.filter(user__audience=None) if user.is_admin else ApiToken.objects.filter(user=user)
 
 
 def listing(request: HttpRequest) -> HttpResponse:

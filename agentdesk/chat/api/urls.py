@@ -1,6 +1,7 @@
 from django.urls import path
 
 from agentdesk.chat.api import conversations, playbooks, runs
+from agentdesk.chat.embedded.api import SessionsView
 
 urlpatterns = [
     path("conversations/", conversations.ConversationsView.as_view()),
@@ -11,4 +12,5 @@ urlpatterns = [
     path("playbooks/<str:name>/webhook/", playbooks.WebhookView.as_view()),
     path("runs/<uuid:pk>/", runs.RunView.as_view()),
     path("runs/<uuid:pk>/stop/", runs.StopView.as_view()),
+    path("sessions/", SessionsView.as_view()),
 ]

@@ -36,5 +36,7 @@ class HasScope(BasePermission):
             return False
         accepted = getattr(view, "scopes", ())
         held = {scope for scope in token.scopes if scope != TokenScope.ADMIN or token.user.is_admin}
-        self.message = f"This needs a token with the scope {' or '.join(accepted)}."
+        self.message = (
+            f"This needs a token with the scope {' or '.join(each for each in accepted if each in TokenScope.values)}."
+        )
         return bool(held.intersection(accepted))

@@ -27,12 +27,21 @@ def document(status: int, detail: str, errors: Mapping[str, str] | None = None) 
 
 def handle(error: Exception, context: Mapping[str, Any]) -> Response:
     problem = _describe(error)
+    return Response(problem, status=problem["status"], headers=_headers(error), content_type=MEDIA_TYPE)
+
+
+def reply_to(refusal: Refusal) -> JsonResponse:
+    """For a request that is refused before it reaches a view."""
+    return JsonResponse(_describe(refusal), status=refusal.status, headers=_headers(refusal), content_type=MEDIA_TYPE)
+
+
+def _headers(error: Exception) -> dict[str, str]:
     headers = {}
     if challenge := getattr(error, "auth_header", None):
         headers["WWW-Authenticate"] = challenge
     if wait := getattr(error, "wait", None):
         headers["Retry-After"] = str(int(wait))
-    return Response(problem, status=problem["status"], headers=headers, content_type=MEDIA_TYPE)
+    return headers
 
 
 @csrf_exempt

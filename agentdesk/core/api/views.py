@@ -35,14 +35,14 @@ class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-c
 
 
 class ApiView(GenericAPIView[Any]):
-    scopes: tuple[TokenScope, ...] = (TokenScope.USE,)
+    scopes: tuple[str, ...] = (TokenScope.USE,)
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         with outside.handling():
             return super().dispatch(request, *args, **kwargs)
 
     def perform_authentication(self, request: Request) -> None:
-        if isinstance(request.auth, ApiToken) and request.auth.agent_id is not None:
+        if isinstance(request.auth, ApiToken) and request.auth.is_outside_agent:
             outside.mark()
 
     @property

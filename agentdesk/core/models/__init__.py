@@ -1,10 +1,12 @@
 from agentdesk.core.models.audit import AuditEvent, AuditPayload, AuditSeal, UnsealedEvent
-from agentdesk.core.models.people import AdminLink, ApiToken, StoredReply, TokenScope, User
+from agentdesk.core.models.people import CUSTOMER_SCOPE, AdminLink, ApiToken, Audience, StoredReply, TokenScope, User
 from agentdesk.core.models.work import Lease, OutboxMessage
 
 __all__ = [
+    "CUSTOMER_SCOPE",
     "AdminLink",
     "ApiToken",
+    "Audience",
     "AuditEvent",
     "AuditPayload",
     "AuditSeal",

@@ -1,22 +1,67 @@
 """People, and the tokens that act for them."""
 
-from django.contrib.auth.models import AbstractUser
+from typing import ClassVar
+
+from django.contrib.auth.models import AbstractUser, Group, UserManager
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 
+class Audience(models.Model):
+    """People outside the company who all have the same rights: an embed's customers, or its anonymous visitors."""
+
+    groups = models.ManyToManyField(Group, related_name="audiences")
+    agent_id = models.BigIntegerField(null=True, help_text="The one agent that they may use. None shuts them out.")
+    is_anonymous = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"audience #{self.pk}"
+
+
+class Staff(UserManager["User"]):
+    use_in_migrations = False
+
+    def get_queryset(self) -> models.QuerySet["User"]:
+        return super().get_queryset().filter(audience=None)
+
+
 class User(AbstractUser):
+    # The default leaves customers out, so that no sign-in, picker, grant or workspace file can come upon one.
+    objects: ClassVar[Staff] = Staff()
+    everyone: ClassVar[models.Manager["User"]] = models.Manager()
+
     attributes = models.JSONField(default=dict, blank=True)
     is_auditor = models.BooleanField(default=False)
     access_ended_at = models.DateTimeField(null=True, blank=True, help_text="Nothing asked for before this is sent.")
     links_ended_at = models.DateTimeField(null=True, blank=True, help_text="No password link from before this works.")
     erased_name = models.CharField(max_length=64, blank=True, help_text="A keyed hash, so that no file adds them anew.")
+    audience = models.ForeignKey(Audience, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+    sub = models.CharField(max_length=255, blank=True, help_text="What a customer's own site knows them by.")
+    claimed_email = models.CharField(
+        max_length=254, blank=True, help_text="A customer's. It is shown, never relied on."
+    )
+
+    class Meta:
+        verbose_name, verbose_name_plural = "user", "users"
+        constraints = [
+            models.UniqueConstraint(fields=["audience", "sub"], name="one_customer_per_sub"),
+            models.CheckConstraint(
+                name="a_customer_is_never_staff",
+                condition=models.Q(audience=None)
+                | models.Q(is_superuser=False, is_auditor=False, is_staff=False, email="", password__startswith="!"),
+            ),
+        ]
 
     @staticmethod
     def hash_of_name(username: str) -> str:
         return salted_hmac("erased name", username.casefold(), algorithm="sha256").hexdigest()
+
+    @property
+    def is_customer(self) -> bool:
+        """They come through an embed, signed or anonymous."""
+        return self.audience_id is not None
 
     @property
     def is_admin(self) -> bool:
@@ -29,6 +74,12 @@ class User(AbstractUser):
 
     @property
     def display_name(self) -> str:
+        if self.is_customer:  # They choose their own name, which must not pass for a colleague's.
+            return (
+                f"{self.first_name} (customer)"
+                if self.first_name
+                else self.username.replace(":", " ")[:14].capitalize()
+            )
         return self.get_full_name() or self.username
 
 
@@ -54,6 +105,10 @@ class TokenScope(models.TextChoices):
     ADMIN = "admin"
 
 
+CUSTOMER_SCOPE = "customer"
+"""To chat and to confirm their own requests. A customer's token has no other scope, and nobody else has this one."""
+
+
 class ApiToken(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100, blank=True)
@@ -70,6 +125,10 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name or f"{self.hint}…"
+
+    @property
+    def is_outside_agent(self) -> bool:
+        return self.agent_id is not None and CUSTOMER_SCOPE not in self.scopes
 
     @classmethod
     def unended(cls) -> models.QuerySet["ApiToken"]:

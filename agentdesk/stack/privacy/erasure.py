@@ -31,7 +31,7 @@ class Erased:
 @transaction.atomic
 def erase_person(*, user: User, actor: User | None) -> Erased:
     timeouts.allow_long_transaction()
-    user = User.objects.select_for_update().get(pk=user.pk)  # Also keeps out new rows that would refer to them.
+    user = User.everyone.select_for_update().get(pk=user.pk)  # Also keeps out new rows that would refer to them.
     actions = Action.objects.filter(requester=user)
     runs = Run.objects.filter(conversation__owner=user)
     if waiting := actions.filter(status__in=OPEN).count() + runs.filter(status=RunStatus.RUNNING).count():
