@@ -36,6 +36,7 @@ urlpatterns = [
     path("notifications/", include("agentdesk.notifications.urls")),
     path("review/<uuid:pk>/case/", cases.of_action, name="save-as-case"),
     path("review/", include("approvals.console.urls")),
+    path("slack/", include("agentdesk.slack.urls")),
     path("traces/", include("agentdesk.traces.urls")),
     path("", include("agentdesk.gateway.urls")),
     path("", include("agentdesk.stack.urls")),

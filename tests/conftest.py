@@ -16,6 +16,7 @@ from tests.support.customers import Shop
 from tests.support.database import django_db_setup  # noqa: F401
 from tests.support.desk import Desk
 from tests.support.loopback import at_the_same_address
+from tests.support.slack import slack  # noqa: F401
 from tests.support.target import Target
 
 

@@ -8,3 +8,4 @@ from agentdesk.settings.notifications import *
 from agentdesk.settings.outbound import *
 from agentdesk.settings.planning import *
 from agentdesk.settings.services import *
+from agentdesk.settings.slack import *

@@ -19,6 +19,7 @@ INSTALLED_APPS = [
     "agentdesk.evaluation",
     "agentdesk.notifications",
     "agentdesk.planning",
+    "agentdesk.slack",
     "agentdesk.stack",
     "agentdesk.traces",
     "agentdesk.workspace",

@@ -1,0 +1,116 @@
+"""Block Kit in which text stays text: whatever these functions are given can neither mention, link nor format.
+
+Each cuts its text to Slack's limit, with an ellipsis. `sections` divides instead, for what must be read whole.
+"""
+
+import html
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from django.conf import settings
+
+Block = dict[str, Any]
+
+LONGEST_TEXT = 3000
+MOST_IN_A_MESSAGE = 50
+MOST_IN_A_MODAL = 100
+OPEN_PAGE = "open-page"
+
+
+def escaped(text: object, longest: int = LONGEST_TEXT) -> str:
+    safe = html.escape(str(text), quote=False)
+    return safe if len(safe) <= longest else re.sub(r"&\w*$", "", safe[: longest - 1]) + "…"
+
+
+def plain(text: object, longest: int = LONGEST_TEXT) -> Block:
+    return {"type": "plain_text", "text": escaped(text, longest) or " ", "emoji": False}
+
+
+def section(text: object) -> Block:
+    return {"type": "section", "text": plain(text)}
+
+
+def sections(text: object) -> list[Block]:
+    parts = re.findall(r"(?s).{1,2990}(?:\s|\Z)|(?:&\w+;|.){1,600}", html.escape(str(text), quote=False))
+    return [section(html.unescape(part)) for part in parts]
+
+
+def context(*texts: object) -> Block:
+    """Small grey print."""
+    return {"type": "context", "elements": [plain(text, 2000) for text in texts[:10]]}
+
+
+def span(text: object, **style: bool) -> Block:
+    """A part of `rich`, which may be `bold`, `italic`, `strike` or `code`. Slack reads no markup in it."""
+    return {"type": "text", "text": str(text) or " ", **({"style": style} if style else {})}
+
+
+def page_link(text: object, path: str) -> Block:
+    """A part of `rich` that leads to one of our own pages."""
+    return {"type": "link", "text": str(text) or path, "url": settings.PUBLIC_URL + path}
+
+
+def rich(*spans: Block, quoted: bool = False) -> Block:
+    kind, room, kept = "rich_text_quote" if quoted else "rich_text_section", LONGEST_TEXT, []
+    for each in spans:
+        kept.append(each if len(each["text"]) <= room else {**each, "text": each["text"][:room] + "…"})
+        if (room := room - len(each["text"])) < 0:
+            break
+    return {"type": "rich_text", "elements": [{"type": kind, "elements": kept}]}
+
+
+def heading(text: object) -> Block:
+    return rich(span(text, bold=True))
+
+
+def facts(pairs: Iterable[tuple[object, object]]) -> list[Block]:
+    """A line for each label and its value. None if there are no pairs."""
+    spans = [part for label, value in pairs for part in (span(f"{label}: ", bold=True), span(value), span("\n"))]
+    return [rich(*spans[:-1])] if spans else []
+
+
+def button(label: object, name: str, value: str = "", *, style: str = "") -> Block:
+    """`name` is its handler's, in `interactions`. `style` is primary or danger."""
+    optional = {key: given for key, given in {"value": value, "style": style}.items() if given}
+    return {"type": "button", "text": plain(label, 75), "action_id": name, **optional}
+
+
+def link_button(label: object, path: str, *, style: str = "") -> Block:
+    """It opens one of our pages in the browser."""
+    return {**button(label, OPEN_PAGE, style=style), "url": settings.PUBLIC_URL + path}
+
+
+def actions(*buttons: Block) -> Block:
+    """Slack wants each id once in a block, so they are numbered after a `#`, which handlers never see."""
+    numbered = [{**each, "action_id": f"{each['action_id']}#{place}"} for place, each in enumerate(buttons[:25])]
+    return {"type": "actions", "elements": numbered}
+
+
+def field(name: str, label: object, element: Block, *, optional: bool = False, hint: object = "") -> Block:
+    """An input of a modal. A handler finds what was entered in `click.values[name]`."""
+    block = {"type": "input", "block_id": name, "label": plain(label, 2000), "optional": optional}
+    return {**block, "element": {"action_id": "value", **element}, **({"hint": plain(hint, 2000)} if hint else {})}
+
+
+def text_box(initial: str = "", *, multiline: bool = False) -> Block:
+    return {"type": "plain_text_input", "multiline": multiline, **({"initial_value": initial} if initial else {})}
+
+
+def modal(title: object, blocks: list[Block], *, name: str = "", value: str = "", submit: object = "") -> Block:
+    """With `submit`, the label of its button, it goes to the handler called `name`, which is given `value`."""
+    view = {"type": "modal", "title": plain(title, 24), "close": plain("Cancel" if submit else "Close")}
+    sending = {"submit": plain(submit, 24), "callback_id": name} if submit else {}
+    return {**view, **sending, "private_metadata": value, "blocks": fitted(blocks, MOST_IN_A_MODAL)}
+
+
+def notice(text: object, title: object = "agentdesk") -> Block:
+    """A modal that only says something."""
+    return modal(title, [section(text)])
+
+
+def fitted(blocks: list[Block], most: int = MOST_IN_A_MESSAGE) -> list[Block]:
+    """The end goes, and any buttons with it, so that nobody decides on what they were shown a part of."""
+    if len(blocks) <= most:
+        return blocks
+    return [*blocks[: most - 1], rich(span("The rest is too long for Slack. "), page_link("Open agentdesk", "/"))]

@@ -1,0 +1,85 @@
+"""Who is who in Slack, what Slack has delivered, and which messages there are ours."""
+
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from agentdesk.chat.models import Conversation
+from agentdesk.core.models import User
+
+
+class Link(models.Model):
+    """A Slack account that acts as a person here. Ending the link deletes the row."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="slack_link")
+    team_id = models.CharField(max_length=32)
+    slack_user_id = models.CharField(max_length=32)
+    slack_name = models.TextField(blank=True)
+    channel = models.CharField(max_length=32, help_text="Their direct messages with the app.")
+    conversation = models.ForeignKey(
+        Conversation, models.SET_NULL, null=True, related_name="+", help_text="The one that a message continues."
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team_id", "slack_user_id"], name="one_link_per_slack_account")]
+
+    def __str__(self) -> str:
+        return self.slack_name or self.slack_user_id
+
+
+class Post(models.Model):
+    """A message of ours that is kept current. What it says is not stored, but drawn anew for each send."""
+
+    link = models.ForeignKey(Link, models.SET_NULL, null=True, related_name="posts")
+    channel = models.CharField(max_length=32, db_index=True)
+    kind = models.CharField(max_length=32)
+    key = models.CharField(max_length=200)
+    marker = models.UUIDField(default=uuid.uuid4, help_text="Finds the message if the reply to posting it was lost.")
+    tried_at = models.DateTimeField(null=True, help_text="Since then it may be in Slack.")
+    ts = models.CharField(max_length=32, blank=True, help_text="Slack's id for the message.")
+    shown = models.CharField(max_length=64, blank=True, help_text="A keyed hash of what Slack has.")
+    due_at = models.DateTimeField(null=True, default=timezone.now, help_text="Empty while there is nothing to do.")
+    check_at = models.DateTimeField(default=timezone.now, db_index=True, help_text="When it is drawn again unasked.")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    problem = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "key", "link"], name="one_post_per_key")]
+        indexes = [models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="slack_posts_due")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.key}"
+
+
+class Delivery(models.Model):
+    """A message, click or submit that Slack delivered. Once it is dealt with, only its key is kept."""
+
+    key = models.CharField(max_length=64, unique=True)
+    sender = models.CharField(max_length=32, blank=True, help_text="One person's are dealt with in order.")
+    body = models.TextField(blank=True, help_text="Encrypted, since a form may hold a secret.")
+    view = models.TextField(blank=True, help_text="Encrypted: the modal that answers it, until Slack has that.")
+    due_at = models.DateTimeField(null=True, default=timezone.now)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["sender"], condition=Q(due_at__isnull=False), name="slack_deliveries_due")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Trouble(models.Model):
+    """The last failure of one method of Slack's API, until that method works again."""
+
+    method = models.CharField(max_length=64, primary_key=True)
+    problem = models.TextField()
+    at = models.DateTimeField()
+    paused_until = models.DateTimeField(help_text="By Slack's rate limit. No process calls the method before then.")
+
+    def __str__(self) -> str:
+        return self.problem

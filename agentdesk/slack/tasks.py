@@ -1,0 +1,41 @@
+"""Slack and the systems behind a form may be slow, so the work is done by the planning workers' many threads."""
+
+from django.utils import timezone
+
+from agentdesk.core import leases, outbox
+from agentdesk.core.work import Queue, job, wake_again
+from agentdesk.slack import api, deliveries, posts
+from agentdesk.slack.models import Delivery, Post
+
+outbox.register(api.OUTBOX, api.deliver)
+
+
+@job(deliveries.HANDLE, Queue.PLANNING)
+def handle(sender: str) -> None:
+    deliveries.handle_due(sender)
+
+
+@job(posts.SEND, Queue.PLANNING)
+def send(channel: str) -> None:
+    if api.is_on():
+        posts.send_due(channel)
+
+
+@job("slack.sweep", Queue.UPKEEP, every=2)
+def sweep() -> None:
+    if api.is_on():
+        senders = deliveries.due().exclude(leases.held(Delivery)).values_list("sender", flat=True)
+        wake_again(deliveries.HANDLE, Queue.PLANNING, senders.distinct())
+        channels = posts.due().exclude(leases.held(Post)).values_list("channel", flat=True)
+        wake_again(posts.SEND, Queue.PLANNING, channels.distinct())
+
+
+@job("slack.check", Queue.UPKEEP, every=5)
+def check() -> None:
+    if api.is_on():
+        posts.check()
+
+
+@job("slack.prune", Queue.UPKEEP, every=3600)
+def prune() -> None:
+    Delivery.objects.filter(created_at__lt=timezone.now() - deliveries.KEPT).delete()
