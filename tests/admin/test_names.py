@@ -23,6 +23,7 @@ tools: [{name: refund_order, title: Pay a customer back}]
 agents: [{name: desk, title: Front desk}]
 """
 MORE = """
+embeds: [{name: site, agent: desk}]
 record_types: [{name: sale, fields: [id]}]
 playbooks: [{name: greet, title: Say hello, agent: desk, steps: [{id: say, do: answer, text: Hello.}]}]
 limits: [{name: daily, window: 1d, max: 5}]

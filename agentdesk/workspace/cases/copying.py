@@ -1,17 +1,21 @@
 """What the gate was given for an action, in the keys of a case, and with nothing that its viewer may not see."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from typing import Any
 
-from agentdesk.core.errors import InvalidInput
+from django.db.models import Q
+
+from agentdesk.chat.models import Embed
+from agentdesk.core.errors import Conflict, InvalidInput
 from agentdesk.core.expressions.history_calls import Question
+from agentdesk.workspace.cases.playing import usual_channel
 from approvals.contract import screening
 from approvals.contract.facts import facts_of, setting_of
 from approvals.contract.spec import contract_of
 from approvals.display.presentation import ActionView
-from approvals.models import Action, Channel, Status
+from approvals.models import Action, Status
 from approvals.policy import history, limits, remembering
 from approvals.text.masking import MASK, leaves
 from approvals.text.origins import Source
@@ -30,11 +34,11 @@ def given_in(view: ActionView) -> Written:
     assert tool is not None and action.agent is not None
     arguments = _with_stand_ins(tool, view.raw_arguments)
     state = {each["name"]: _masked(tool_named(each["tool"]), view.state[each["name"]]) for each in action.lookups}
-    case = {"user": action.requester.username, "agent": action.agent.name, "tool": tool.name, "arguments": arguments}
+    case: Written = {"agent": action.agent.name, "tool": tool.name, "arguments": arguments}
     others: Written = {
         "state": state,
         "now": action.created_at.isoformat(),
-        "channel": action.channel != Channel.API and action.channel,
+        "channel": action.channel != usual_channel(action.requester) and action.channel,
         "outside_agent": action.outside_agent,
         "source": {name: of["source"] for name, of in action.origins.items() if of["source"] != Source.CALLER},
         "evidence": action.evidence and {key: action.evidence[key] for key in ("sufficient", "strength")},
@@ -45,11 +49,27 @@ def given_in(view: ActionView) -> Written:
     case |= {key: value for key, value in others.items() if value}
     if not action.writes and view.result is not None:
         case["result"] = _masked(tool, view.result)
+    shown = leaves([arguments, state, case.get("result")])
     if action.subject is not None:
         # The subject is a record of the requester's conversation, so only what is shown anyway is taken from it.
-        shown = leaves([arguments, state, case.get("result")])
         case["subject"] = {name: value for name, value in action.subject.items() if value in shown}
-    return case
+    return _requester(view, shown) | case
+
+
+def _requester(view: ActionView, shown: Container[Any]) -> Written:
+    """Admins and auditors may read what a customer was signed with. Others get the values that are shown anyway."""
+    user = view.action.requester
+    if user.audience is None:
+        return {"user": user.username}
+    if (embed := Embed.objects.filter(Q(customers=user.audience) | Q(visitors=user.audience)).first()) is None:
+        raise Conflict("This cannot be saved as a case, because the embed that it came through is gone.")
+    attributes = {
+        name: value
+        for name, value in user.attributes.items()
+        if view.viewer.user.may_audit or all(each in shown for each in leaves(value))
+    }
+    others = {"attributes": attributes, "anonymous": user.audience.is_anonymous}
+    return {"customer": {"embed": embed.name} | {key: value for key, value in others.items() if value}}
 
 
 def _masked(tool: Tool | None, body: Any) -> Any:

@@ -14,7 +14,7 @@ from agentdesk.workspace.problems import InvalidWorkspace, refuse
 from agentdesk.workspace.validation import validate
 from connectors.specs.saving import STORED
 
-_WITH_SECRETS = ("connectors", "models", "collections")
+_WITH_SECRETS = ("connectors", "models", "collections", "embeds")
 _NO_SECRET = {"env": "AGENTDESK_NO_SECRET"}
 
 

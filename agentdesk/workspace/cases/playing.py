@@ -6,6 +6,8 @@ from datetime import UTC
 from decimal import Decimal
 from typing import Any
 
+from agentdesk.chat.embedded.stand_ins import stand_in
+from agentdesk.chat.models import Embed
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError, suggest
 from agentdesk.core.models import User
@@ -20,7 +22,7 @@ from approvals.contract.spec import contract_of
 from approvals.gate import provenance
 from approvals.gate.proposals import Proposal
 from approvals.gate.rehearsal import NOT_GIVEN, Given, NotGiven, Rehearsal, rehearsal_of
-from approvals.models import Agent, Effect, Status
+from approvals.models import Agent, Channel, Effect, Status
 from approvals.policy import reviewers
 from approvals.policy.rules import load_rules
 from approvals.text.origins import Origin, Source
@@ -51,12 +53,13 @@ def play(case: Case) -> Answer:
     _check_names(case)
     tool = tool_named(case.tool)
     assert tool is not None
+    requester = _requester(case)
     proposal = Proposal(
-        requester=User.objects.get(username=case.user),
+        requester=requester,
         agent=Agent.objects.get(name=case.agent),
         tool=tool,
         arguments=case.arguments,
-        channel=case.channel,
+        channel=case.channel or usual_channel(requester),
         outside_agent=case.outside_agent,
         subject=case.subject,
         routing_confidence=case.routing.confidence,
@@ -80,9 +83,21 @@ def play(case: Case) -> Answer:
         return Answer("invalid", [str(refusal)])
 
 
+def usual_channel(requester: User) -> Channel:
+    return Channel.CHAT if requester.is_customer else Channel.API
+
+
+def _requester(case: Case) -> User:
+    if case.customer is None:
+        return User.objects.get(username=case.user)
+    embed = Embed.objects.get(name=case.customer.embed)
+    return stand_in(embed.visitors if case.customer.anonymous else embed.customers, case.customer.attributes)
+
+
 def _check_names(case: Case) -> None:
     named: list[tuple[tuple[str, ...], str, Collection[str]]] = [
-        (("user",), "users", [case.user]),
+        (("user",), "users", [case.user] if case.user else []),
+        (("customer", "embed"), "embeds", [case.customer.embed] if case.customer else []),
         (("agent",), "agents", [case.agent]),
         (("tool",), "tools", [case.tool]),
         (("earlier",), "tools", [each.tool for each in case.earlier]),

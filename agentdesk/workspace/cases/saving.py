@@ -39,10 +39,11 @@ def as_case(view: ActionView) -> str:
     if stops.reason(tool=action.tool, agent_name=action.agent.name):
         raise Conflict("This cannot be saved as a case while a stop switch holds it up.")
     case, answer, is_as_recorded = _closest(action, given_in(view))
+    asked = {"user": action.requester.username, "agent": case["agent"], "tool": case["tool"]}
     audit.record(
         "case.saved",
         actor=view.viewer.user,
-        payload={"user": case["user"], "agent": case["agent"], "tool": case["tool"], "status": answer.status},
+        payload={**asked, "status": answer.status},
         action_id=None if action._state.adding else action.pk,
         refs=[audit.ref(action.tool), audit.ref(action.requester)],
     )

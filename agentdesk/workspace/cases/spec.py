@@ -1,8 +1,8 @@
 """The keys of a file of cases. What a case gives is named as expressions see it."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AwareDatetime, Field, JsonValue
+from pydantic import AwareDatetime, Field, JsonValue, model_validator
 
 from agentdesk.core.specs import AnyCase, Name, Names, Spec
 from approvals.contract.spec import Strings
@@ -45,9 +45,25 @@ class Routing(Spec):
     confidence: Share = 1.0
 
 
+class Customer(Spec):
+    embed: Name
+    attributes: dict[str, JsonValue] = {}
+    """As the site would sign them."""
+    anonymous: bool = False
+    """A visitor who has not signed in."""
+
+    @model_validator(mode="after")
+    def _nothing_is_signed_for_a_visitor(self) -> Self:
+        if self.anonymous and self.attributes:
+            raise ValueError("an anonymous visitor has no `attributes`")
+        return self
+
+
 class Case(Spec):
     name: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
-    user: Name
+    user: Name | None = None
+    customer: Customer | None = None
+    """In place of `user`: someone who comes through an embed."""
     agent: Name
     tool: Name
     arguments: dict[str, JsonValue] = {}
@@ -56,7 +72,8 @@ class Case(Spec):
     """State that is taken to have passed the checks of the tool that reads it."""
     result: JsonValue = None
     now: AwareDatetime | None = None
-    channel: Annotated[Channel, AnyCase] = Channel.API
+    channel: Annotated[Channel, AnyCase] | None = None
+    """Default: `api` for a user, and `chat` for a customer."""
     outside_agent: bool = False
     subject: dict[str, JsonValue] | None = None
     source: dict[str, Annotated[Source, AnyCase]] = {}
@@ -67,6 +84,12 @@ class Case(Spec):
     earlier: list[Earlier] = []
     """The actions that came before, for rules that remember."""
     expect: Expectation
+
+    @model_validator(mode="after")
+    def _one_requester(self) -> Self:
+        if (self.user is None) == (self.customer is None):
+            raise ValueError("say who asks, with either `user` or `customer`")
+        return self
 
 
 class Cases(Spec):

@@ -247,3 +247,27 @@ def test_a_failure_names_its_line_and_a_filter_leaves_the_other_cases_out(exampl
     run = running.run([files.load(tmp_path / "cases.yaml")], words="ONE")
     assert [result.problems[0].split(": ")[0] for result in run.results] == [f"{tmp_path}/cases.yaml:9"]
     assert run.deselected == 1
+
+
+def test_a_case_runs_as_a_customer_or_a_visitor_of_an_embed(bench):
+    for name in ("customers", "visitors"):
+        bench.change("groups", name)
+    bench.change("agents", "desk", used_by=["customers", "visitors"])
+    bench.change("tools", "refund_order", used_by=["customers"])
+    bench.change("tools", "get_order", requires=[{"that": "result.customer == user.attributes.id"}])
+    bench.change("rules", "chat only", tool="refund_order", when="channel != 'chat'", effect="deny")
+    keys = {"groups": ["customers"], "anonymous_groups": ["visitors"], "secret": {"stored": True}}
+    bench.change("embeds", "site", agent="desk", **keys)
+
+    def says(expect, **customer):
+        state = {"order": {**ORDER, "customer": "c1"}}
+        return bench.says(expect, user=None, customer={"embed": "site", **customer}, state=state)
+
+    assert says("awaiting_review", attributes={"id": "c1"}) == ""
+    assert says("denied", attributes={"id": "c2"}) == ""
+    assert says({"status": "denied", "reason": "may not use the tool"}, anonymous=True) == ""
+    assert "There is no embed `sight`" in says("denied", embed="sight")
+    with pytest.raises(InvalidWorkspace, match="either `user` or `customer`"):
+        bench.says("denied", customer={"embed": "site"})
+    with pytest.raises(InvalidWorkspace, match="visitor has no `attributes`"):
+        says("denied", anonymous=True, attributes={"id": "c1"})

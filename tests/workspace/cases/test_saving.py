@@ -167,3 +167,11 @@ def test_both_buttons_download_a_case(chromium, transactional_db, desk, admin, p
     page.get_by_role("button", name="Ask the gate").click()
     expect(page.locator("#verdict")).to_be_visible()
     assert downloaded()["arguments"]["amount_cents"] == 4550
+
+
+def test_a_customers_action_is_saved_with_the_attributes_that_its_reader_sees_anyway(desk, shop, holds):
+    desk.define("get_order", requires=[{"that": "result.customer == user.attributes.id"}])
+    customer = shop.customer(attributes={"id": "c1", "born": "1990-01-01"}).user
+    case = holds(save(desk.refund(user=customer, channel="chat"), desk.reviewer))
+    assert case["customer"] == {"embed": "site", "attributes": {"id": "c1"}}
+    assert case["expect"]["status"] == "awaiting_review" and not {"user", "channel"} & case.keys()
