@@ -19,7 +19,7 @@ from retrieval.rights import READ_COLLECTION
 from retrieval.sources.saving import delete_source, describe_source, save_source
 from retrieval.specs import CollectionSpec
 
-_PLAIN_FIELDS = {"title", "description", "language", "max_age", "pass_mark"}
+_PLAIN_FIELDS = {"title", "description", "public", "language", "max_age", "pass_mark"}
 
 
 @transaction.atomic
@@ -64,6 +64,7 @@ def describe_collection(collection: Collection) -> dict[str, Any]:
         "description": collection.description,
         "read_by": [group.name for group in access.granted_groups(READ_COLLECTION, collection)],
         "read_by_users": [user.username for user in access.granted_users(READ_COLLECTION, collection)],
+        "public": collection.public,
         "language": collection.language,
         "max_age": collection.max_age or None,
         "pass_mark": collection.pass_mark,

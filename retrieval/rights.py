@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Set
 from datetime import date
+from typing import Any
 
 from django.db.models import (
     BigIntegerField,
@@ -19,7 +20,7 @@ from django.db.models import (
 )
 from django.utils import timezone
 
-from agentdesk.core import access
+from agentdesk.core import access, snapshot
 from agentdesk.core.models import User
 from retrieval.models import Collection, Document
 
@@ -40,11 +41,28 @@ END"""
 
 
 def readable_collections(reader: User) -> QuerySet[Collection]:
-    return access.permitted(reader, READ_COLLECTION, Collection.objects.all())
+    through_agents = _public_in(access.permitted(reader, "use_agent", _agents().objects.all()))
+    return Collection.objects.filter(access.granted(reader, READ_COLLECTION, Collection) | Q(pk__in=through_agents))
 
 
+@snapshot.pinned()
 def readable_collection_ids(reader: User) -> Set[int]:
-    return access.held_ids(reader.pk, READ_COLLECTION, Collection)
+    through_agents = _public_ids(access.held_ids(reader.pk, "use_agent", _agents()))
+    return access.held_ids(reader.pk, READ_COLLECTION, Collection) | through_agents
+
+
+@snapshot.kept
+def _public_ids(agent_ids: frozenset[int]) -> frozenset[int]:
+    return frozenset(_public_in(agent_ids))
+
+
+def _public_in(agents: Iterable[Any]) -> QuerySet[Collection, int]:
+    return Collection.objects.filter(public=True, agents__in=agents, agents__enabled=True).values_list("pk", flat=True)
+
+
+def _agents() -> Any:
+    """Their model is in a higher package."""
+    return Collection._meta.get_field("agents").related_model
 
 
 def readable_documents(reader: User) -> QuerySet[Document]:

@@ -130,6 +130,8 @@ class CollectionSpec(Spec):
     """The groups that may read it."""
     read_by_users: Names = []
     """Single people who may read it."""
+    public: bool = False
+    """Everyone who may use an agent that has it may read it, anonymous visitors too. Restricted documents stay so."""
     language: Annotated[str, AnyCase, AfterValidator(_language)] = "english"
     """Decides how words are stemmed."""
     max_age: Duration | None = None

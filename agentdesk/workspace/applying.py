@@ -133,7 +133,7 @@ def _apply(
     if changes or removals:
         live.announce("inbox")  # Who reviews what may have changed.
     transaction.set_rollback(check)
-    return Report([*renames, *changes.values(), *removals], warnings, is_applied=not check)
+    return Report([*renames, *changes.values(), *removals], list(dict.fromkeys(warnings)), is_applied=not check)
 
 
 def _placed(problem: Problem, document: reading.Document) -> Problem:

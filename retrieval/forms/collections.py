@@ -34,11 +34,18 @@ class ReadersForm(forms.Form):
 
 class CollectionForm(EditForm, ReadersForm):
     text_lists = {"people": ", "}
-    field_order = ["name", "title", "description"]
+    field_order = ["name", "title", "description", "groups", "people", "public"]
 
     name = forms.CharField(max_length=150)
     title = forms.CharField(max_length=150, required=False, label="Display name")
     description = forms.CharField(required=False)
+    public = forms.BooleanField(
+        required=False,
+        label="Make it public",
+        help_text="Everyone who may use an agent that has this collection can read it, and all that is added to it "
+        "later. Through an embedded chat, that is your customers, or anyone on the internet if the chat lets "
+        "anonymous visitors in. Restricted documents stay restricted.",
+    )
     language = forms.ChoiceField(
         choices=[(name, name.capitalize()) for name in LANGUAGES],
         initial="english",
@@ -70,6 +77,7 @@ class CollectionForm(EditForm, ReadersForm):
             "description": typed["description"],
             "read_by": [group.name for group in typed["groups"]],
             "read_by_users": [user.username for user in typed["people"]],
+            "public": typed["public"],
             "language": typed["language"],
             "max_age": typed["max_age"] or None,
         }

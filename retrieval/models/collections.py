@@ -16,6 +16,7 @@ from connectors.models.names import Titled
 
 class Collection(Titled):
     description = models.TextField(blank=True)
+    public = models.BooleanField(default=False, help_text="Whoever may use an agent that has it may read it.")
     language = models.CharField(max_length=20, default="english")
     max_age = models.CharField(max_length=30, blank=True, help_text="As typed, such as 30d. Empty: no limit.")
     pass_mark = models.FloatField(default=0.8)

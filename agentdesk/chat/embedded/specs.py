@@ -35,6 +35,8 @@ def _colour(written: str) -> str:
 
 Origin = Annotated[Text, AfterValidator(lambda each: as_origin(each) if isinstance(each, str) else each)]
 Key = Annotated[Secret, AfterValidator(_long_enough)]
+Most = Annotated[int, Field(ge=1, le=10**12)]
+MostMoney = Annotated[float, Field(gt=0, le=10**12)]
 
 
 class EmbedSpec(Spec):
@@ -60,3 +62,30 @@ class EmbedSpec(Spec):
     language: Annotated[str, StringConstraints(pattern=r"^[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8})*$")] = "en"
     """The language of the agent's `sentences`, for screen readers, dates and the direction of writing."""
     enabled: bool = True
+
+    longest_message: int = Field(default=2000, ge=1, le=20_000)
+    """In characters."""
+    person_messages_per_minute: Most = 20
+    """How many messages one customer or visitor may send in a minute."""
+    person_messages_per_day: Most = 200
+    """How many messages one customer or visitor may send in a day."""
+    person_requests_per_minute: Most = 120
+    """How often one person may do anything else that takes work, such as to change a form, which reads live records."""
+    person_sessions_per_minute: Most = 30
+    """How often one person may be let in. Each page that opens the chat does that once."""
+    person_tokens_per_day: Most = 500_000
+    """The model tokens that one person may use in a day. Then the guided planner answers them."""
+    person_cost_per_day: MostMoney = 2
+    """The same in money, in the currency of the models' prices."""
+    messages_per_minute: Most = 300
+    """For all signed customers together. Anonymous visitors have as many again, counted apart."""
+    messages_per_day: Most = 10_000
+    """For all signed customers together. Anonymous visitors have as many again, counted apart."""
+    tokens_per_day: Most = 20_000_000
+    """Model tokens for all signed customers together. Anonymous visitors have as many again, counted apart."""
+    cost_per_day: MostMoney = 50
+    """The same in money, in the currency of the models' prices."""
+    address_visitors_per_hour: Most = 20
+    """How many new anonymous visitors may come from one network address in an hour."""
+    visitors_per_day: Most = 5000
+    """How many new anonymous visitors may come in a day."""

@@ -1,8 +1,10 @@
+from collections.abc import Iterable
+
 from pydantic.json_schema import SkipJsonSchema
 
 from agentdesk.core.encryption import decrypt
 from agentdesk.core.specs import Names
-from agentdesk.workspace import grants
+from agentdesk.workspace import grants, open_evidence
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.problems import refuse
 from agentdesk.workspace.section import Author, Section
@@ -47,6 +49,9 @@ class Collections(Section[Collection, CollectionEntry]):
 
     def secrets(self, row: Collection) -> list[object]:
         return [decrypt(source.secrets) for source in row.sources.all() if source.secrets]
+
+    def warnings(self, row: Collection) -> Iterable[str]:
+        return open_evidence.of_collection(row)
 
     def delete(self, row: Collection, author: Author) -> None:
         delete_collection(collection=row, actor=author.actor)

@@ -4,6 +4,7 @@ from agentdesk.chat.embedded import embeds
 from agentdesk.chat.embedded.specs import SHORTEST_SECRET, EmbedSpec
 from agentdesk.chat.models import Embed
 from agentdesk.core import access
+from agentdesk.workspace import open_evidence
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.problems import Problem
 from agentdesk.workspace.section import Author, Section
@@ -49,6 +50,7 @@ class Embeds(Section[Embed, EmbedSpec]):
         for group in row.customers.groups.union(row.visitors.groups.all()).order_by("name"):
             if group.user_set.exists():
                 yield f"{name} gives people outside the company what {group.name} has, and that group holds staff."
+        yield from open_evidence.of_embed(row)
 
     def delete(self, row: Embed, author: Author) -> None:
         embeds.delete(row)

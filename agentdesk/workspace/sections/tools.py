@@ -11,6 +11,7 @@ from pydantic import Field, create_model
 
 from agentdesk.core.expressions import suggest
 from agentdesk.core.specs import AnyCase, Name, Names, Spec, Title
+from agentdesk.workspace import open_evidence
 from agentdesk.workspace.changes import Entry, same
 from agentdesk.workspace.problems import InvalidWorkspace, Path, Problem, inside
 from agentdesk.workspace.reviewability import tool_warnings
@@ -132,6 +133,7 @@ class Tools(Section[Tool, ToolSpec]):
     def warnings(self, row: Tool) -> Iterator[str]:
         yield from call_warnings(row)
         yield from tool_warnings(row)
+        yield from open_evidence.of_tool(row)
 
 
 section = Tools()
