@@ -6,7 +6,7 @@ from django.db.models.functions import Now
 from agentdesk.core import audit, snapshot
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.models import User
-from agentdesk.core.plain import Explained, joined
+from agentdesk.core.plain import PAUSED, Explained, joined
 from approvals.models import Action, Agent, Status, Stop, StopScope
 from connectors.models import Connector, Tool
 
@@ -18,7 +18,7 @@ def reason(*, tool: Tool, agent_name: str = "") -> str:
     names = {"everything": "", "agent": agent_name, "connector": tool.connector.name, "tool": tool.name}
     for stop in _switched_on():
         if names[stop.scope] == stop.name:
-            paused = Explained(f"An admin has stopped {stop}.", "This is paused for now, so try again later.")
+            paused = Explained(f"An admin has stopped {stop}.", PAUSED)
             return joined([paused, stop.reason])
     return ""
 

@@ -7,6 +7,7 @@ NO_ANSWER = "The system that handles this is not answering. Try again in a few m
 BUSY = "The system that handles this is busy."
 NOT_ALLOWED = "This is not allowed."
 SWITCHED_OFF = "This is switched off for now."
+PAUSED = "This is paused for now, so try again later."
 NO_ACCESS = "You do not have access to this."
 
 

@@ -20,6 +20,7 @@ from approvals.models.actions import UNSENT
 from approvals.policy import reviewers
 from approvals.policy.rules import Requirement
 from approvals.text.masking import scrub
+from approvals.text.sentences import Kind, Sentence
 
 LONGEST_COMMENT = 5000
 _TIED = (
@@ -38,10 +39,12 @@ def decide(
     comment: str = "",
     token: ApiToken | None = None,
     via: str = "",
+    message: str = "",
 ) -> Action:
     """The requester's confirmation or a reviewer's vote, on the digest that they were shown.
 
-    `via` names the other product in which they gave it, for the audit record.
+    `via` names the other product in which they gave it, for the audit record. A customer who is rejected never
+    reads the `comment`, and is told the `message` instead.
     """
     if verdict not in Verdict.values:
         raise InvalidInput("The verdict is `approve` or `reject`.")
@@ -62,7 +65,7 @@ def decide(
         waiting = Status.AWAITING_CONFIRMATION if user.pk == action.requester_id else Status.AWAITING_REVIEW
         if action.status == waiting:
             vote = earlier or _vote(action, user, verdict, comment, token, via)
-            _apply(action, user, vote, {vote, *votes})
+            _apply(action, user, vote, {vote, *votes}, tidy(action, message, user))
             return action
     if not earlier:
         raise already_decided(action)
@@ -170,13 +173,14 @@ def awaited(action: Action) -> list[Requirement]:
     return own + [each for each in Outlook.of(action).requirements if any(each.groups == was.groups for was in own)]
 
 
-def _apply(action: Action, user: User, vote: Decision, votes: set[Decision]) -> None:
+def _apply(action: Action, user: User, vote: Decision, votes: set[Decision], message: str) -> None:
     lacks_votes = reviewers.shortfall(action, awaited(action), votes)
     if vote.verdict == Verdict.REJECT:
         why = f"{'Declined' if vote.is_confirmation else 'Rejected'} by {user.display_name}"
-        lifecycle.move(
-            action, Status.REJECTED, actor=user, reasons=[f"{why}: {vote.comment}" if vote.comment else f"{why}."]
-        )
+        reasons = [Sentence(f"{why}: {vote.comment}" if vote.comment else f"{why}.")]
+        if message and action.requester.is_customer and not vote.is_confirmation:
+            reasons.append(Sentence(f"The customer was told: “{message}”", plain=message, kind=Kind.FOR_CUSTOMER.value))
+        lifecycle.move(action, Status.REJECTED, actor=user, reasons=reasons)
     elif vote.is_confirmation:
         # An action that the re-check sent back for its confirmation may have all its votes already.
         lifecycle.move(action, Status.AWAITING_REVIEW if lacks_votes else Status.APPROVED, actor=user)

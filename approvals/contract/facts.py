@@ -186,7 +186,7 @@ class Facts:
 
     def complaint(self, check: Check) -> Sentence:
         if check.message:
-            return self.say(check.message).for_everyone()
+            return self.say(check.message).as_tools_own()
         return Sentence(f"The check `{check.that}` does not hold.", plain="This does not meet the conditions for it.")
 
     def watched(self) -> dict[str, Any]:

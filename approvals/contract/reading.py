@@ -135,7 +135,7 @@ class Reader:
                     found.append(Record(None, identity=self._missing(read.tool, given)))
                     continue
                 if read.not_found and screening.ownership_check(contract_of(state_tool(read.tool))) is None:
-                    raise Missing(facts.say(read.not_found, item=item).for_everyone()) from None
+                    raise Missing(facts.say(read.not_found, item=item).as_tools_own()) from None
                 raise
         given_all = [given for _, given in arguments]
         snapshot.add({"name": name, "tool": read.tool, "calls": given_all, "many": read.each is not None}, found)
@@ -171,7 +171,7 @@ class Reader:
                 record = self.call(facts, self.gather(facts), whole=True)
             except Denial as denial:
                 if facts.contract.state:  # Nobody's right to the state behind a state read is ever checked.
-                    denial.reasons = [Sentence(reason.public) for reason in denial.reasons]
+                    denial.reasons = [Sentence(reason.public, kind=reason.kind) for reason in denial.reasons]
                 raise
             finally:
                 self._depth -= 1

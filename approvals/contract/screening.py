@@ -6,7 +6,7 @@ from agentdesk.core.expressions import ExpressionError, as_text, variables
 from approvals.contract import paths
 from approvals.contract.facts import Facts, Unmet, expand, uses_result
 from approvals.contract.spec import Check, Contract, contract_of
-from approvals.text.sentences import Sentence
+from approvals.text.sentences import Kind, Sentence
 from connectors.arguments import secret_names
 from connectors.finding import tools_named
 from connectors.models import Tool
@@ -53,11 +53,12 @@ def not_found(facts: Facts) -> Sentence:
     if check := ownership_check(facts.contract):
         return facts.complaint(check)
     if facts.contract.not_found:
-        return facts.say(facts.contract.not_found).for_everyone()
+        return facts.say(facts.contract.not_found).as_tools_own()
     arguments = facts.over().variables["args"]
     shown = as_text([value for name, value in arguments.items() if name not in secret_names(facts.tool)])
-    unnamed = Sentence(f"The record was not found by {facts.tool.name}.", plain="The record was not found.")
+    kind = Kind.NOT_FOUND.value
+    unnamed = Sentence(f"The record was not found by {facts.tool.name}.", plain="The record was not found.", kind=kind)
     if not shown:
         return unnamed
     told = f"{shown} was not found. Check it, and try again."
-    return Sentence(f"{shown} was not found by {facts.tool.name}.", unnamed.text, told, unnamed.plain)
+    return Sentence(f"{shown} was not found by {facts.tool.name}.", unnamed.text, told, unnamed.plain, kind)

@@ -1,7 +1,7 @@
 """An action as one person may see it. Pages, the API and notifications all show this, and never the row."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -16,7 +16,7 @@ from agentdesk.core.plain import Explained
 from agentdesk.core.specs import duration
 from approvals.contract.facts import expand
 from approvals.contract.spec import Undo, contract_of
-from approvals.display import edits, shortages, undoing
+from approvals.display import customer, edits, shortages, undoing
 from approvals.display.cards import Card, compared, in_words
 from approvals.display.clearance import Clearance
 from approvals.display.outlook import Outlook
@@ -69,7 +69,11 @@ ALREADY_UNDONE = Explained("This action already has an undo.", "It has already b
 
 def doubts_about(action: Action) -> list[str]:
     """The warnings about its outcome, which stand wherever that is reported. They hold no state."""
-    return [text for key, text in action.warnings.items() if (action.status, key) in _DOUBTED or key == "late_reply"]
+    return [action.warnings[code] for code in _doubt_codes(action)]
+
+
+def _doubt_codes(action: Action) -> list[str]:
+    return [code for code in action.warnings if (action.status, code) in _DOUBTED or code == "late_reply"]
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,7 @@ class Viewer(Visibility):
         return viewer
 
     def view(self, action: Action) -> "ActionView":
-        return ActionView(action, self)
+        return (CustomersAction if self.user.is_customer else ActionView)(action, self)
 
 
 class ActionView:
@@ -113,16 +117,21 @@ class ActionView:
         self.action = action
         self.viewer = viewer
         self.is_own = action.requester_id == viewer.user.pk
-        self.tone, self.outcome = OUTCOMES[action.status]
+        self.tone, self._outcome = OUTCOMES[action.status]
         self.status = action.get_status_display().capitalize()
         if doubted := [
             words for (of, key), words in _DOUBTED.items() if of == action.status and key in action.warnings
         ]:
-            self.tone, (self.status, self.outcome) = "warning", doubted[0]
+            self.tone, (self.status, self._outcome) = "warning", doubted[0]
         if "late_reply" in action.warnings:
-            self.status, self.outcome = "Applied after all", "It was recorded as failed, but it was applied after all."
+            self.status = "Applied after all"
+            self._outcome = "It was recorded as failed, but it was applied after all."
         if action.undo_status:
-            self.status, (self.tone, self.outcome) = UndoStatus(action.undo_status).label, _UNDOING[action.undo_status]
+            self.status, (self.tone, self._outcome) = UndoStatus(action.undo_status).label, _UNDOING[action.undo_status]
+
+    @property
+    def outcome(self) -> str:
+        return self._outcome
 
     @cached_property
     def state(self) -> dict[str, Any]:
@@ -205,7 +214,7 @@ class ActionView:
             parameters = amounts.schema_of(self.action.tool) if self.action.tool else {}
             shown = {name: value for name, value in self.action.arguments.items() if name not in self.withheld}
             return wording.default_summary(self.action.tool_title, shown, parameters, self.action.state)
-        return self._say(Sentence(**self.action.summary).for_everyone())
+        return self.say(Sentence(**self.action.summary).for_everyone())
 
     @property
     def reasons(self) -> list[str]:
@@ -213,7 +222,7 @@ class ActionView:
             return [Explained(each) for each in self.outlook.notes.values()]
         refusal = wording.complaint_in(self.result) if self.action.status in (Status.FAILED, Status.UNKNOWN) else ""
         return [
-            *(self._say(Sentence(**each)) for each in self.action.reasons),
+            *(self.say(Sentence(**each)) for each in self.action.reasons),
             *([Explained(f"The target said: “{refusal}”")] if refusal else []),
         ]
 
@@ -231,6 +240,10 @@ class ActionView:
     @property
     def doubts(self) -> list[str]:
         return doubts_about(self.action)
+
+    @property
+    def doubt_codes(self) -> list[str]:
+        return _doubt_codes(self.action)
 
     @property
     def is_unchecked(self) -> bool:
@@ -482,6 +495,63 @@ class ActionView:
     def may_propose_again(self) -> bool:
         return self.is_own and self.action.tool_id is not None and not self.retry_obstacle
 
-    def _say(self, line: Sentence) -> str:
+    def say(self, line: Sentence) -> Explained:
         said = line.whole if not line.redacted or self.sees_state else line.public
         return Explained(scrub(said, self.withheld), scrub(said.plain, self.withheld))
+
+
+class CustomersAction(ActionView):
+    """A customer's own action. Whatever has staff's words in it is put in theirs, or left out.
+
+    Their model is told of it through this too, so no caller has to ask who is looking.
+    """
+
+    def __init__(self, action: Action, viewer: Viewer) -> None:
+        super().__init__(action, viewer)
+        self.outlook, self.told = customer.outlook_of(action), customer.CustomerView(self)
+        self.attempts, self.edits, self.shortages, self.undoers, self.raw_differences = [], [], [], [], []
+        self.status = self.told.headline
+        self.waiting_for = self.approvals_needed = self.told.reviews_needed
+
+    @property
+    def outcome(self) -> str:
+        return self.told.outcome
+
+    @property
+    def reasons(self) -> list[str]:
+        return self.told.reasons
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.told.cautions
+
+    @property
+    def doubts(self) -> list[str]:
+        return self.told.doubts
+
+    @property
+    def result(self) -> Any:
+        """Only what they looked up. A write's reply and a refusal are another system's words to us."""
+        return None if self.action.writes or self.action.status != Status.SUCCEEDED else super().result
+
+    @property
+    def arguments(self) -> list[Argument]:
+        bound = contract_of(self.action.tool).bind if self.action.tool else {}
+        given = (each for each in super().arguments if each.name not in bound)
+        return [replace(each, origin=Origin(each.origin.source)) for each in given]
+
+    @cached_property
+    def evidence(self) -> list[Shown]:
+        return [each for each in super().evidence if not each.withheld]
+
+    @property
+    def raw_drift(self) -> list[dict[str, Any]]:
+        return []
+
+    @property
+    def may_ask_for_undo(self) -> bool:
+        return False
+
+    @property
+    def may_mark_done(self) -> bool:
+        return False

@@ -21,10 +21,11 @@ from agentdesk.core.plain import Explained
 from agentdesk.core.rows import select
 from agentdesk.core.values import digest
 from approvals.contract.reading import Reader
+from approvals.display import customer
 from approvals.display.outlook import Code, Outlook
 from approvals.execution import dry_run, recheck
 from approvals.gate import events, evidence
-from approvals.models import Action
+from approvals.models import Action, Status
 from approvals.models.actions import WAITING
 from approvals.policy import rights
 from retrieval.search import memory
@@ -69,7 +70,9 @@ def read_and_refresh(action: Action) -> Action:
 
 def require_seen(action: Action, mark: str) -> None:
     """Refuse an approval that was given under another outlook than the action has."""
-    if action.status in WAITING and mark != Outlook.of(action).mark:
+    is_customers_turn = action.status == Status.AWAITING_CONFIRMATION and action.requester.is_customer
+    shown = customer.outlook_of(action) if is_customers_turn else Outlook.of(action)
+    if action.status in WAITING and mark != shown.mark:
         cause = "Your approval was not taken, because something has changed since you were shown this."
         raise Conflict(Explained(cause, "This has changed since you were shown it. Look at it again."))
 

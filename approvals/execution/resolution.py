@@ -12,6 +12,7 @@ from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.models import User
 from agentdesk.core.plain import Explained, joined
 from agentdesk.core.rows import update
+from agentdesk.core.sentences import say
 from approvals import gate
 from approvals.actions import decisions, lifecycle
 from approvals.actions.edits import as_proposal
@@ -77,6 +78,8 @@ def mark_done(*, action_id: UUID, user: User, comment: str = "") -> Action:
     """Say that a draft was carried out by hand. Nothing is sent."""
     viewer = Viewer(user)
     action = viewer.get(action_id)
+    if user.is_customer:
+        raise Forbidden(say("request.drafted"))
     if user.pk != action.requester_id and not viewer.standing.oversees(action):
         raise Forbidden("The requester or a reviewer marks a draft as done.")
     if action.effect != "draft":

@@ -2,8 +2,17 @@
 
 import re
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from agentdesk.core.plain import OUR_FAULT, Explained, joined
+
+
+class Kind(StrEnum):
+    """The reasons that a customer is told of."""
+
+    TOOLS_OWN = "tool"
+    NOT_FOUND = "missing"
+    FOR_CUSTOMER = "message"
 
 
 @dataclass(frozen=True)
@@ -14,6 +23,7 @@ class Sentence:
     plain: str = ""
     """What the chat tells the requester. Without it, they are told nothing of this sentence."""
     plain_redacted: str = ""
+    kind: str = ""
 
     def __post_init__(self) -> None:
         if isinstance(self.text, Explained) and not self.plain:
@@ -30,6 +40,10 @@ class Sentence:
     def for_everyone(self) -> "Sentence":
         """An admin's own message needs no other wording."""
         return replace(self, plain=self.text, plain_redacted=self.redacted)
+
+    def as_tools_own(self) -> "Sentence":
+        """A tool's message is written for whoever asks, where a rule's is written for staff."""
+        return replace(self.for_everyone(), kind=Kind.TOOLS_OWN.value)
 
     def stored(self) -> dict[str, str]:
         return {name: words for name, words in vars(self).items() if words or name in ("text", "redacted")}
