@@ -40,5 +40,6 @@ urlpatterns = [
     path("traces/", include("agentdesk.traces.urls")),
     path("", include("agentdesk.gateway.urls")),
     path("", include("agentdesk.stack.urls")),
+    path("", include("agentdesk.chat.embedded.urls")),
     path("", include("agentdesk.chat.urls")),
 ]

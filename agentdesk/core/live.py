@@ -1,6 +1,7 @@
 """Live pages. A stream carries only the name of what changed; the page then fetches it, under its own rights."""
 
 import logging
+import math
 import time
 from collections.abc import AsyncIterator, Iterable
 
@@ -41,18 +42,28 @@ def _publish(channel: str, message: str) -> None:
 async def stream(request: HttpRequest) -> StreamingHttpResponse:
     user = await request.auser()
     await sync_to_async(connections.close_all)()  # Or the stream would hold a connection for as long as it is open.
+    return _streaming(_events(user.pk, [_channel(None), _channel(user.pk)]))
+
+
+def own_stream(user_id: int, *, seconds: float) -> StreamingHttpResponse:
+    """For a customer, who must not learn even that other people's things are changing."""
+    connections.close_all()
+    return _streaming(_events(user_id, [_channel(user_id)], until=time.monotonic() + seconds))
+
+
+def _streaming(events: AsyncIterator[str]) -> StreamingHttpResponse:
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-    return StreamingHttpResponse(_events(user.pk), content_type="text/event-stream", headers=headers)
+    return StreamingHttpResponse(events, content_type="text/event-stream", headers=headers)
 
 
-async def _events(user_id: int | None) -> AsyncIterator[str]:
+async def _events(user_id: int | None, channels: list[str], until: float = math.inf) -> AsyncIterator[str]:
     """When it ends the browser connects again, and so has its session checked again."""
     try:
         async with redis.asyncio.Redis.from_url(settings.REDIS_URL) as client, client.pubsub() as listener:
-            await listener.subscribe(_channel(None), _channel(user_id))
+            await listener.subscribe(*channels)
             yield "retry: 1000\ndata: *\n\n"  # Anything may have changed while nobody listened.
             sent_at = time.monotonic()
-            while True:
+            while time.monotonic() < until:
                 message = await listener.get_message(ignore_subscribe_messages=True, timeout=HEARTBEAT_SECONDS)
                 topic, _, people = (message["data"].decode() if message else "").partition(" ")
                 if topic == SIGNED_OUT:

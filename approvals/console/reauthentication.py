@@ -17,6 +17,8 @@ def applies_to(action: Action) -> bool:
 
 def confirm_url(request: HttpRequest, action: Action, back_to: str) -> str:
     """Where to sign in again before approving or confirming this action, or "" when there is no need."""
+    if action.requester.is_customer and request.user == action.requester:
+        return ""  # Their own site signs them in, for a few minutes at a time.
     age = time.time() - request.session.get("signed_in_at", 0)
     if applies_to(action) and age > settings.REAUTHENTICATION_SECONDS:
         return f"{reverse('accounts:confirm')}?{urlencode({'next': back_to})}"

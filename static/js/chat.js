@@ -1,104 +1,20 @@
-// The chat's pages: pieces that keep themselves current, and forms and a composer that lose nothing.
+// The chat's pages: a thread that keeps itself current, and forms and a composer that lose nothing.
 document.addEventListener("DOMContentLoaded", () => {
   const live = document.querySelector("[data-live]");
   const composer = document.querySelector("[data-composer]");
-
-  // Each piece is compared with what the server last sent for it, so a form that is being filled in is left alone.
-  // One with `data-pieces` is made of pieces in turn: it is never replaced, so it keeps its focus and stays open.
-  const sent = new Map();
-  const hasPieces = (piece) => piece.hasAttribute("data-pieces");
-  const note = (piece) => (hasPieces(piece) ? remember(piece) : sent.set(piece.id, piece.outerHTML));
-  const remember = (section) => [...section.children].forEach(note);
-  let following = Boolean(live?.hasAttribute("data-follow")) && !location.hash;
-
-  function show(element) {
-    htmx.process(element);
-    htmx.trigger(element, "htmx:load");
-    return element;
-  }
-
-  function merge(fresh) {
-    const section = document.getElementById(fresh.id);
-    if (!section) {
-      remember(fresh);
-      live.append(fresh);
-      return show(fresh);
-    }
-    Object.assign(section.dataset, fresh.dataset);
-    const pieces = [...fresh.children];
-    for (const old of [...section.children].filter((old) => !pieces.some(({ id }) => id === old.id))) {
-      if (old.contains(document.activeElement)) Object.assign(section, { tabIndex: -1 }).focus({ preventScroll: true });
-      old.remove();
-    }
-    let previous = null;
-    for (const piece of pieces) {
-      let current = document.getElementById(piece.id);
-      if (current && hasPieces(piece)) merge(piece);
-      else if (!current || sent.get(piece.id) !== piece.outerHTML) {
-        note(piece);
-        const hadFocus = current?.contains(document.activeElement);
-        if (current) current.replaceWith(piece);
-        else if (previous) previous.after(piece);
-        else section.prepend(piece);
-        if (!current && section.contains(document.activeElement)) piece.scrollIntoView({ block: "nearest" });
-        current = show(piece);
-        if (hadFocus) Object.assign(piece, { tabIndex: -1 }).focus({ preventScroll: true });
-      }
-      previous = current;
-    }
-  }
 
   // A step such as "Hand back" takes this page away, and its own redirect must not be cut short by a reload.
   let leaving = false;
   addEventListener("submit", (event) => (leaving ||= !event.defaultPrevented && event.target.method === "post"));
   addEventListener("pageshow", () => (leaving = false));
 
-  let busy = false;
-  let wanted = null;
-  async function refresh(part) {
-    wanted = wanted === "all" ? wanted : part;
-    if (busy) return;
-    busy = true;
-    while (wanted) {
-      const address = location.pathname + (wanted === "latest" ? "?latest" : location.search);
-      wanted = null;
-      try {
-        const reply = await fetch(address, { headers: { "HX-Request": "true" } });
-        if (reply.status === 401 || reply.status === 404) return leaving || location.reload();
-        if (!reply.ok) throw new Error(reply.statusText);
-        const holder = Object.assign(document.createElement("template"), { innerHTML: await reply.text() });
-        [...holder.content.children].forEach(merge);
-      } catch {
-        setTimeout(refresh, 3000, "all");
-      }
-    }
-    busy = false;
-  }
-
-  if (live) {
-    [...live.children].forEach(remember);
-    for (const topic of ["chat", "actions", "handovers", "all"]) {
-      document.body.addEventListener(`live:${topic}`, () => refresh("all"));
-    }
-    document.body.addEventListener("live:draft", () => live.hasAttribute("data-follow") && refresh("latest"));
-  }
-
-  if (live?.hasAttribute("data-follow")) {
-    const page = document.documentElement;
-    let top = scrollY;
-    addEventListener("scroll", () => {
-      const atEnd = page.scrollHeight - innerHeight - scrollY < 40;
-      following = atEnd || (following && scrollY >= top);
-      top = scrollY;
-    });
-    const isFillingIn = () => document.activeElement.matches(".offer :is(input, select, textarea)");
-    live.addEventListener("htmx:afterRequest", ({ detail }) => {
-      if (detail.xhr.status === 204 && live.lastElementChild.contains(detail.elt)) following = true;
-    });
-    // What the person unfolds stays where it is.
-    live.addEventListener("click", ({ target }) => target.closest("summary") && (following = false));
-    new ResizeObserver(() => following && !isFillingIn() && scrollTo(0, page.scrollHeight)).observe(live);
-  }
+  const thread = live && keepCurrent(live, async (part) => {
+    const address = location.pathname + (part === "latest" ? "?latest" : location.search);
+    const reply = await fetch(address, { headers: { "HX-Request": "true" } });
+    if (reply.status === 401 || reply.status === 404) return void (leaving || location.reload());
+    if (!reply.ok) throw new Error(reply.statusText);
+    return reply.text();
+  });
 
   // Edits to a form stay in this tab, secrets excepted. After a reload the server draws the form with them.
   if (live) {
@@ -177,7 +93,7 @@ document.addEventListener("DOMContentLoaded", () => {
       if (text.value.startsWith(sending)) text.value = text.value.slice(sending.length);
       if (files) choose(chosen.filter((file) => !sendingFiles.includes(file)));
       key.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
-      following = true;
+      thread?.follow();
       keep();
       text.focus();
     });

@@ -20,7 +20,8 @@ class Source:
 
 def sources_of(turn: TurnView, answer: Answer) -> list[Source]:
     def url(number: int) -> str:
-        return reverse("chat:source", args=[turn.run.conversation_id, answer.step.pk, number])
+        pages = "embedded" if turn.rights.viewer.user.is_customer else "chat"
+        return reverse(f"{pages}:source", args=[turn.run.conversation_id, answer.step.pk, number])
 
     cited = [Source(n, url(n), each.shown.title, citation=each) for n, each in enumerate(answer.citations, 1)]
     files = enumerate([] if turn.withheld else _files_used(turn, answer), len(cited) + 1)

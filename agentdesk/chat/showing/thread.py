@@ -54,14 +54,15 @@ def _pieces(turn: TurnView, said: list[Piece]) -> list[Piece]:
         *(Piece("report", step.started_at or start, step) for step in turn.reports),
         *(Piece("answer", answer.step.started_at or start, answer) for answer in turn.answers_beside_cards),
     ]
-    plan = Timeline(turn) if turn.has_timeline else None
+    is_for_staff = not turn.rights.viewer.user.is_customer  # Steps, and other people's runs, are the company's affair.
+    plan = Timeline(turn) if is_for_staff and turn.has_timeline else None
     if plan:  # It stands where its first step does, after any words that led up to it.
         begun = [step.started_at for step in turn.planned if step.started_at]
         happened.insert(0, Piece("plan", min(begun, default=start), plan))
     pieces = [
         opening,
         *sorted(happened, key=lambda piece: piece.at),
-        *(Piece("unfinished", start, each) for each in unfinished.in_the_way(turn)),
+        *(Piece("unfinished", start, each) for each in unfinished.in_the_way(turn) if is_for_staff),
         *(Piece("closed_form", start, step) for step in turn.closed_forms),
         *(Piece("offer", start, step) for step in turn.offers),
         *(Piece("rollback", start, rollback) for rollback in turn.rollbacks),

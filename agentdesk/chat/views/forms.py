@@ -16,30 +16,31 @@ from approvals.console.reauthentication import confirm_url
 
 
 @require_http_methods(["GET", "POST"])
-def form(request: HttpRequest, pk: UUID, step_id: int) -> HttpResponse:
+def form(request: HttpRequest, pk: UUID, step_id: int, folder: str = "chat") -> HttpResponse:
     step = offers.find(user=viewer(request), run_id=pk, step_id=step_id)
     if not step.is_open_offer:
         return changed()
     try:
         offer = offers.Offer(step, request.POST if request.method == "POST" else None)
     except Refusal as refusal:
-        return render(request, "chat/form.html", {"step": step, "refusal": plain(refusal)})
+        return render(request, f"{folder}/form.html", {"step": step, "refusal": plain(refusal)})
     if request.method == "POST" and "restore" not in request.POST:  # A reloaded page sends its unsent edits back.
         shown = request.POST.get("shown", "")
         if offer.submit(shown=shown, may_confirm=lambda action: not confirm_url(request, action, "/")):
             return changed()
-    response = render(request, "chat/form.html", {"step": step, "offer": offer, "preview": offer.preview()})
+    response = render(request, f"{folder}/form.html", {"step": step, "offer": offer, "preview": offer.preview()})
     response["HX-Trigger"] = "live:chat"
     return response
 
 
 @require_POST
-def preview(request: HttpRequest, pk: UUID, step_id: int) -> HttpResponse:
+def preview(request: HttpRequest, pk: UUID, step_id: int, folder: str = "chat") -> HttpResponse:
     """The before and after, and the pickers, for what is filled in now. Fields that are typed in are left alone."""
     step = offers.find(user=viewer(request), run_id=pk, step_id=step_id)
     offer = offers.Offer(step, request.POST)
     offer.keep_edits()
-    response = render(request, "chat/form_update.html", {"step": step, "offer": offer, "preview": offer.preview()})
+    context = {"step": step, "offer": offer, "preview": offer.preview(), "preview_page": f"{folder}/form_preview.html"}
+    response = render(request, "chat/form_update.html", context)
     if step.kind == "playbook":  # The thread tells of an unfinished run on the record that is now chosen.
         response["HX-Trigger"] = "live:chat"
     return response

@@ -54,6 +54,8 @@ def source(request: HttpRequest, pk: UUID, step_id: int, number: int) -> HttpRes
         "quoted": quoted,
         "excerpts": excerpts.around(cited, quoted.spans),
     }
+    if viewer(request).is_customer:
+        return render(request, "chat/embedded/source.html", context)
     return _draw(request, "passage", context)
 
 

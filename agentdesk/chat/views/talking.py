@@ -41,7 +41,7 @@ def home(request: HttpRequest) -> HttpResponse:
     wanted = request.GET.get("agent") or conversations.owned(user).values_list("agent_name", flat=True).first()
     context: dict[str, Any] = {"agents": agents, "key": uuid.uuid4()}
     if agent := next((each for each in agents if each.name == wanted), agents[0] if agents else None):
-        context |= {"agent": agent, "suggestions": suggestions(user, agent), "subject_form": _subject_form(agent)}
+        context |= {"agent": agent, "suggestions": suggestions(user, agent), "subject_form": subject_form(agent)}
         context["has_staff"] = handover.has_staff(agent, user)
     return render(request, "chat/home.html", context)
 
@@ -50,7 +50,7 @@ def home(request: HttpRequest) -> HttpResponse:
 def start(request: HttpRequest) -> HttpResponse:
     agent = conversations.usable_agent(user=viewer(request), name=request.POST.get("agent", ""))
     text, attachments = messages.tidy(request.POST.get("text", "")), _attachments(request)
-    started, key = _start(request, agent), request_key(request)
+    started, key = start_as_asked(request, agent), request_key(request)
     messages.send(conversation=started, text=text, channel=Channel.CHAT, key=key, attachments=attachments)
     return HttpResponseClientRedirect(started.get_absolute_url())
 
@@ -59,12 +59,12 @@ def start(request: HttpRequest) -> HttpResponse:
 def start_with_a_person(request: HttpRequest) -> HttpResponse:
     agent = conversations.usable_agent(user=viewer(request), name=request.POST.get("agent", ""))
     handover.require_staff(agent, viewer(request))
-    handover.ask_for_a_person(started := _start(request, agent))
+    handover.ask_for_a_person(started := start_as_asked(request, agent))
     return HttpResponseClientRedirect(started.get_absolute_url())
 
 
-def _start(request: HttpRequest, agent: Agent) -> Conversation:
-    form = _subject_form(agent, request)
+def start_as_asked(request: HttpRequest, agent: Agent) -> Conversation:
+    form = subject_form(agent, request)
     if form and not form.is_valid():
         raise InvalidInput(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
     subject, key = form.arguments() if form else None, request_key(request)
@@ -140,7 +140,7 @@ def _attachments(request: HttpRequest) -> list[Attachment]:
     return messages.read_files([(file.name or "file", file.read()) for file in files])
 
 
-def _subject_form(agent: Agent, request: HttpRequest | None = None) -> ArgumentsForm | None:
+def subject_form(agent: Agent, request: HttpRequest | None = None) -> ArgumentsForm | None:
     schema = subjects.questions(agent)
     if not schema or not schema["properties"]:
         return None
