@@ -21,6 +21,7 @@ const session = {
   token: null,
   endsAt: 0,
   person: undefined,
+  visitor: undefined,
   starting: null,
   answer: null,
 
@@ -47,14 +48,14 @@ const session = {
       method: "POST",
       credentials: "omit",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ embed: document.body.dataset.embed, ...(assertion ? { assertion } : visitor && { visitor }) }),
+      body: JSON.stringify({ embed: document.body.dataset.embed, ...(assertion ? { assertion } : { visitor: visitor ?? this.visitor }) }),
     });
     const body = await reply.json();
     if (reply.status === 401 && assertion) console.warn(`agentdesk: ${body.detail}`);
     if (reply.status === 401) throw new Refused(document.body.dataset.signIn);
     if (reply.status === 429) throw new Refused(body.detail);
     if (!reply.ok) throw new Error(body.detail);
-    if (body.visitor) tellSite({ kind: "visitor", visitor: body.visitor });
+    if (body.visitor) tellSite({ kind: "visitor", visitor: (this.visitor = body.visitor) });
     // Someone else has signed in to the site meanwhile. Nothing that was shown or typed may be sent as theirs.
     if ((this.person ??= body.customer) !== body.customer) return new Promise(() => location.reload());
     [this.token, this.endsAt] = [body.token, Date.now() + (body.expires_in - RENEW_SECONDS_EARLY) * 1000];

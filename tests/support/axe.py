@@ -24,15 +24,15 @@ def findings(page, options=None):
     return page.evaluate(_FINDINGS, options or {})
 
 
-def check_page(page):
-    """Leaves the page at the width that it had, in the light scheme."""
+def check_page(page, *, frame=None):
+    """Or one of its frames. Leaves the page at the width that it had, in the light scheme."""
     original, problems = page.viewport_size, []
     for name, size in {"laptop": LAPTOP, "phone": PHONE}.items():
         page.set_viewport_size(size)
         for scheme, options in (("dark", _ONLY_COLOURS), ("light", None)):  # The schemes differ only in colour.
             page.emulate_media(color_scheme=scheme)
-            problems += [f"{name}, {scheme}: {finding}" for finding in findings(page, options)]
-        if (overflow := page.evaluate(_OVERFLOW)) > 0:
+            problems += [f"{name}, {scheme}: {finding}" for finding in findings(frame or page, options)]
+        if (overflow := (frame or page).evaluate(_OVERFLOW)) > 0:
             problems.append(f"{name}: the page is {overflow} px too wide")
     page.set_viewport_size(original)
     assert not problems, "\n".join([page.url, *problems])

@@ -23,6 +23,7 @@ class SessionRequest(serializers.Serializer[Any]):
 class SessionReply(serializers.Serializer[Any]):
     token = serializers.CharField()
     expires_in = serializers.IntegerField(help_text="Seconds.")
+    customer = serializers.CharField(help_text="Their username here, which is the same in each of their sessions.")
     agent = serializers.CharField(help_text="The name to start conversations with.")
     visitor = serializers.CharField(allow_null=True, help_text="For an anonymous visitor to come back with.")
 

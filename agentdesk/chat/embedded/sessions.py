@@ -27,6 +27,7 @@ _ANONYMOUS = "anonymous"
 @dataclass(frozen=True)
 class Session:
     token: str
+    customer: str
     visitor: str | None = None
     """With it, an anonymous visitor comes back to their conversations."""
     expires_in: int = int(LIFE.total_seconds())
@@ -39,7 +40,8 @@ def for_customer(site: Site, assertion: Any) -> Session:
         "claimed_email": clean_text(claims.email or "").strip()[:254],
         "attributes": claims.attributes or {},
     }
-    return Session(_token(site, _person(site, site.row.customers, str(claims.sub), signed), _mark(key)))
+    user = _person(site, site.row.customers, str(claims.sub), signed)
+    return Session(_token(site, user, _mark(key)), user.username)
 
 
 def for_visitor(site: Site, visitor: Any) -> Session:
@@ -50,7 +52,8 @@ def for_visitor(site: Site, visitor: Any) -> Session:
         sub = signer.unsign(str(visitor), max_age=VISITORS_ARE_KNOWN_FOR)
     except signing.BadSignature:
         sub = secrets.token_urlsafe(16)
-    return Session(_token(site, _person(site, site.row.visitors, sub, {}), _ANONYMOUS), signer.sign(sub))
+    user = _person(site, site.row.visitors, sub, {})
+    return Session(_token(site, user, _ANONYMOUS), user.username, signer.sign(sub))
 
 
 def resume(secret: str) -> tuple[ApiToken, Site]:

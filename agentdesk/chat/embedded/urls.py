@@ -22,7 +22,10 @@ _FOR_CUSTOMERS = [
     ("runs/<uuid:pk>/forms/<int:step_id>/preview/", forms.preview, "preview", _OURS),
     ("runs/<uuid:pk>/forms/<int:step_id>/dismiss/", forms.dismiss, "dismiss", {}),
     ("requests/<uuid:pk>/confirm/", acting.confirm, "confirm", {}),
-    *((f"requests/<uuid:pk>/{verb}/", acting.act, verb, {"verb": verb}) for verb in ("cancel", "answer", "again", "undo")),
+    *(
+        (f"requests/<uuid:pk>/{verb}/", acting.act, verb, {"verb": verb})
+        for verb in ("cancel", "answer", "again", "undo")
+    ),
 ]
 
 app_name = "embedded"

@@ -80,7 +80,9 @@ def history(request: HttpRequest) -> HttpResponse:
     asked = looking.actions().filter(conversation_id__in=[each.pk for each in found]).exclude(risk="read")
     last = asked.order_by("conversation_id", "-created_at").distinct("conversation_id")
     views = {action.conversation_id: looking.view(action) for action in last}
-    return _draw(request, "history", reverse("embedded:history"), {"rows": [(each, views.get(each.pk)) for each in found]})
+    return _draw(
+        request, "history", reverse("embedded:history"), {"rows": [(each, views.get(each.pk)) for each in found]}
+    )
 
 
 @require_GET

@@ -10,6 +10,7 @@ from markdown_it.rules_inline import StateInline
 
 from agentdesk.chat.showing.sources import Source
 from agentdesk.core.markdown import new_parser
+from agentdesk.core.sentences import say
 
 _MARKER = re.compile(r"\[(\d{1,3})\]")
 _BOLD = re.compile(r"<strong>([^<]+?)(?: › [^<]*)?</strong>")
@@ -29,11 +30,11 @@ def linked(text: str, sources: Sequence[Source]) -> SafeString:
 
 def _link(source: Source) -> str:
     return format_html(
-        '<a class="marker" href="{0}" data-panel aria-label="Source {1}: {2}" title="{2}">'
-        "<span>[</span>{1}<span>]</span></a>",
+        '<a class="marker" href="{0}" data-panel aria-label="{3}" title="{2}"><span>[</span>{1}<span>]</span></a>',
         source.url,
         source.number,
         source.title,
+        say("source.one", number=source.number, title=source.title),
     )
 
 
