@@ -70,7 +70,8 @@ def site_for(stack):
     """A site with a strict policy of its own. Its cookie `who` says who is signed in."""
 
     def page(request):
-        tag = f'<script src="{stack.url}/embed/{request.path_params["embed"]}/launcher.js" data-assertion-url="/who" async>'
+        script = f"{stack.url}/embed/{request.path_params['embed']}/launcher.js"
+        tag = f'<script src="{script}" data-assertion-url="/who" async>'
         head = '<title>Sample site</title><meta name="viewport" content="width=device-width">'
         policy = f"default-src 'none'; connect-src 'self'; script-src {stack.url}; frame-src {stack.url}"
         body = f'<!doctype html><html lang="en">{head}<main><h1>Sample site</h1></main>{tag}</script>'
