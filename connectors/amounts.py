@@ -10,7 +10,8 @@ from typing import Any
 from agentdesk.core import money, snapshot
 from agentdesk.core.expressions import as_text
 from agentdesk.core.expressions.currency_calls import DECLARED, SENT
-from agentdesk.core.plain import Explained
+from agentdesk.core.sentences import either, say
+from agentdesk.core.sentences.objections import Objection
 from connectors import schemas
 from connectors.models import Tool
 
@@ -75,8 +76,8 @@ def is_settled(parameters: Mapping[str, Any], arguments: Any) -> bool:
 
 def objections(
     parameters: Mapping[str, Any], arguments: Any, state: Any = None, awaits_records: bool = False
-) -> Iterator[tuple[Path, str]]:
-    """Each amount that its currency does not have, or whose currency is in doubt, with the rest of a sentence."""
+) -> Iterator[tuple[Path, Objection]]:
+    """Each amount that its currency does not have, or whose currency is in doubt."""
     around = currencies_of(parameters, arguments, state)
     for path, name, schema, beside, value in _amounts(arguments, parameters, parameters, (), ""):
         own = money.declared(name, schema) or beside
@@ -84,13 +85,12 @@ def objections(
         if unit is None:
             continue
         if not own and len(around) > 1:
-            doubt = f"could be in {' or '.join(sorted(around))}"
-            cause = f"{doubt}. The tool has to say which currency it is in."
-            yield path, Explained(cause, f"{doubt}, so it cannot be sent. Ask a member of staff for help.")
+            cause = f"could be in {' or '.join(sorted(around))}. The tool has to say which currency it is in."
+            yield path, Objection("field.currency_unsure", cause=cause, currencies=either(sorted(around)))
         elif schema.get("format") not in ("cents", "money"):
             continue
         elif (number := money.exact(value)) is None:
-            yield path, "must be an amount in plain digits, with a dot before any decimals."
+            yield path, Objection("field.not_an_amount")
         elif awaits_records and not (own or around or unit.is_minor) and money.decimals(number) <= money.MOST_PLACES:
             continue
         elif objection := unit.objection(unit.amount(number)):
@@ -98,7 +98,7 @@ def objections(
         elif (
             isinstance(value, float) and number.adjusted() + unit.places >= money.MOST_DIGITS and money.decimals(number)
         ):
-            yield path, "has more digits than can be sent exactly."
+            yield path, Objection("field.too_many_digits")
 
 
 def amounts_in(parameters: Mapping[str, Any], arguments: Any, state: Any = None) -> Iterator[tuple[Path, str, Decimal]]:
@@ -127,6 +127,8 @@ def display(name: str, value: Any, schema: Any = None, currency: str = "", root:
             f"{key}: {display(key, item, listed.get(key), money.stated(value, key) or currency, root)}"
             for key, item in value.items()
         )
+    if isinstance(value, bool):
+        return say("value.yes_in_a_line" if value else "value.no_in_a_line")
     unit, number = money.unit_of(name, flat, currency), money.exact(value)
     return unit.show(number) if unit and number is not None else as_text(value)
 

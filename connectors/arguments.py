@@ -18,7 +18,9 @@ from agentdesk.core import snapshot
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import suggest
 from agentdesk.core.long_numbers import Digits
-from agentdesk.core.plain import OUR_FAULT, Explained, joined, plain
+from agentdesk.core.plain import OUR_FAULT, Explained, joined
+from agentdesk.core.sentences import say
+from agentdesk.core.sentences.objections import Objection
 from agentdesk.core.values import clean_text
 from connectors import amounts, schemas
 from connectors.models import Tool
@@ -144,31 +146,36 @@ def without_idle_nulls(value: Any, schema: Any, root: Mapping[str, Any]) -> Any:
     }
 
 
-def _note(problems: dict[str, str], path: tuple[str | int, ...], text: str, root: Mapping[str, Any]) -> None:
+def _note(problems: dict[str, str], path: tuple[str | int, ...], text: Objection, root: Mapping[str, Any]) -> None:
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in path).lstrip(".")
     listed = schemas.properties(schemas.parts(root, root))
-    names = [f"item {part + 1}" if isinstance(part, int) else label(part[:60]).lower() for part in path[1:]]
-    field = label(str(path[0])[:60], schemas.flat(listed.get(str(path[0])), root)) if path else "The request"
+    names = [
+        say("field.name.item", number=part + 1) if isinstance(part, int) else label(part[:60]).lower()
+        for part in path[1:]
+    ]
+    field = (
+        label(str(path[0])[:60], schemas.flat(listed.get(str(path[0])), root)) if path else say("field.name.whole_form")
+    )
     where = f"{field} ({', '.join(names)})" if names else field
-    problem = Explained(clean_text(f"{place or 'The request'} {text}"), clean_text(f"{where} {plain(text)}"))
+    problem = Explained(clean_text(f"{place or 'The request'} {text}"), clean_text(text.about(where)))
     problems.setdefault(clean_text(str(path[0])) if path else "", problem)
 
 
 def _normalised(value: Any, schema: Any, root: Any, path: tuple[str | int, ...], problems: dict[str, str]) -> Any:
     parts = schemas.parts(schema, root)
     if len(path) > _DEEPEST:
-        _note(problems, path[:1], "is nested too deeply.", root)
+        _note(problems, path[:1], Objection("field.too_deep"), root)
     elif isinstance(value, Mapping):
         return _normalised_object(value, parts, root, path, problems)
     elif isinstance(value, list | tuple):
         items = {"anyOf": [part["items"] for part in parts if "items" in part]}
         return [_normalised(item, items, root, (*path, index), problems) for index, item in enumerate(value)]
     elif isinstance(value, Digits) and "string" not in schemas.types(parts):
-        _note(problems, path, "has more digits than can be sent exactly.", root)
+        _note(problems, path, Objection("field.too_many_digits"), root)
     elif isinstance(value, str) and value != clean_text(value):
-        _note(problems, path, "holds a character that cannot be stored.", root)
+        _note(problems, path, Objection("field.bad_character"), root)
     elif isinstance(value, int | float) and not abs(value) < 2**63:
-        _note(problems, path, "is not a number that can be used.", root)
+        _note(problems, path, Objection("field.bad_number"), root)
     elif isinstance(value, float) and value.is_integer() and "integer" in schemas.types(parts):
         return int(Decimal(repr(value)))
     elif isinstance(value, float) and any(part.get("format") in ("cents", "money") for part in parts):
@@ -190,7 +197,7 @@ def _normalised_object(
     for name in given:
         if name != clean_text(name) or (closed and name not in listed):
             cause = f"is not an argument of this tool. {suggest(name, listed)}".strip()
-            _note(problems, (*path, name), Explained(cause, "cannot be given here."), root)
+            _note(problems, (*path, name), Objection("field.not_wanted", cause=cause), root)
     names = [*(name for name in listed if name in given), *(name for name in given if name not in listed)]
     return {name: _normalised(given[name], listed.get(name, {}), root, (*path, name), problems) for name in names}
 

@@ -8,42 +8,31 @@ from jsonschema import ValidationError
 
 from agentdesk.core import money
 from agentdesk.core.expressions import as_text
-from agentdesk.core.plain import Explained
+from agentdesk.core.sentences import either, say
+from agentdesk.core.sentences.objections import Objection
 from connectors import patterns
 
-_TYPES = {
-    "string": "text",
-    "integer": "a whole number",
-    "number": "a number",
-    "boolean": "true or false",
-    "array": "a list",
-    "object": "an object",
-    "null": "empty",
-}
 _FORMATS = {
-    "date": "a date, like 2026-03-31",
-    "date-time": "a date and time, like 2026-03-31T14:30:00Z",
-    "email": "an email address",
-    "uri": "a full address, like https://example.com/page",
+    "date": "field.not_a_date",
+    "date-time": "field.not_a_time",
+    "email": "field.not_an_email",
+    "uri": "field.not_a_link",
 }
 _BOUNDS = {
-    "minimum": "must be at least {}.",
-    "maximum": "must be at most {}.",
-    "exclusiveMinimum": "must be more than {}.",
-    "exclusiveMaximum": "must be less than {}.",
-    "multipleOf": "must be a multiple of {}.",
+    "minimum": "field.at_least",
+    "maximum": "field.at_most",
+    "exclusiveMinimum": "field.more_than",
+    "exclusiveMaximum": "field.less_than",
+    "multipleOf": "field.multiple_of",
 }
-_OTHERS = {
-    "minLength": "must have at least {} characters.",
-    "maxLength": "must have at most {} characters.",
-    "minItems": "must have at least {} items.",
-    "maxItems": "must have at most {} items.",
-    "uniqueItems": "must not repeat an item.",
-    "const": "must be {}.",
-    "enum": "must be one of: {}.",
-    "pattern": "is not in the right form: it must match {}",
-    "additionalProperties": "has a field that is not allowed.",
+_SIZES = {
+    "minLength": "field.too_short",
+    "maxLength": "field.too_long",
+    "minItems": "field.too_few",
+    "maxItems": "field.too_many",
 }
+_LISTS = {"const": "field.only_value", "enum": "field.one_of"}
+_OTHERS = {"uniqueItems": "field.repeats", "additionalProperties": "field.extra_part"}
 
 
 def label(name: str, schema: Mapping[str, Any] | None = None) -> str:
@@ -59,34 +48,40 @@ def label(name: str, schema: Mapping[str, Any] | None = None) -> str:
     return title if words == title else words[:1].upper() + words[1:]
 
 
-def explain(error: ValidationError, currency: str = "") -> Iterator[tuple[tuple[str | int, ...], str]]:
-    """Each place that is wrong, with the rest of a sentence about it."""
+def explain(error: ValidationError, currency: str = "") -> Iterator[tuple[tuple[str | int, ...], Objection]]:
+    """Each place that is wrong, with what is wrong there."""
     path = tuple(error.absolute_path)
     wanted: Any = error.validator_value
     given: Any = error.instance
     if error.validator == "required":
-        yield from (((*path, name), "is required.") for name in wanted if name not in given)
+        yield from (((*path, name), Objection("field.required")) for name in wanted if name not in given)
     elif path or error.validator != "additionalProperties":  # Unknown arguments are named by the caller.
         schema, name = error.schema if isinstance(error.schema, dict) else {}, str(path[-1]) if path else ""
         yield path, _objection(str(error.validator), wanted, schema, name, currency)
 
 
-def _objection(keyword: str, wanted: Any, schema: dict[str, Any], name: str, currency: str) -> str:
+def _objection(keyword: str, wanted: Any, schema: dict[str, Any], name: str, currency: str) -> Objection:
     if keyword == "type":
-        return f"must be {' or '.join(_TYPES[kind] for kind in ([wanted] if isinstance(wanted, str) else wanted))}."
+        kinds = [wanted] if isinstance(wanted, str) else wanted
+        return Objection("field.kind", kind=either(say(f"field.kind.{kind}") for kind in kinds))
     if keyword == "format":
-        return f"must be {_FORMATS.get(wanted, f'a valid {wanted}')}."
+        return Objection(_FORMATS.get(wanted, "field.not_in_format"), format=wanted)
     if keyword in {"minLength", "minItems"} and wanted == 1:
-        return "must not be empty."
-    if keyword in _BOUNDS:
-        if (unit := money.unit_of(name, schema, currency)) and unit.is_minor:
-            amount = money.format_cents(wanted, unit.currency)
-            return Explained(_BOUNDS[keyword].format(f"{wanted} ({amount})"), _BOUNDS[keyword].format(amount))
-        return _BOUNDS[keyword].format(wanted)
-    if keyword == "pattern" and schema.get("examples"):
-        return f"must look like {as_text(schema['examples'][0])}."
-    cause = _OTHERS.get(keyword, "is not in any of the allowed forms.").format(as_text(wanted))
-    if keyword == "pattern":
-        like = patterns.example(wanted)
-        return Explained(cause, f"must look like {like}." if like else "is not in the right form. Check it for a slip.")
-    return Explained(cause, cause.replace("_", " ")) if keyword in ("enum", "const") else cause
+        return Objection("field.empty")
+    if keyword in _BOUNDS and (unit := money.unit_of(name, schema, currency)) and unit.is_minor:
+        amount = money.format_cents(wanted, unit.currency)
+        return Objection(
+            _BOUNDS[keyword], cause=Objection(_BOUNDS[keyword], limit=f"{wanted} ({amount})"), limit=amount
+        )
+    if key := _BOUNDS.get(keyword) or _SIZES.get(keyword):
+        return Objection(key, limit=wanted)
+    if key := _LISTS.get(keyword):
+        return Objection(key, cause=Objection(key, allowed=as_text(wanted)), allowed=as_text(wanted).replace("_", " "))
+    if keyword != "pattern":
+        return Objection(_OTHERS.get(keyword, "field.no_allowed_form"))
+    if schema.get("examples"):
+        return Objection("field.look_like", example=as_text(schema["examples"][0]))
+    cause, like = f"is not in the right form: it must match {wanted}", patterns.example(wanted)
+    return (
+        Objection("field.look_like", cause=cause, example=like) if like else Objection("field.wrong_form", cause=cause)
+    )

@@ -13,6 +13,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from agentdesk.core.errors import Unavailable
+from agentdesk.core.sentences import fixed
 from retrieval import embedding, reranking
 from retrieval.embedding.likeness import likeness
 from retrieval.quoting import Quote, by_words, quoted
@@ -24,7 +25,7 @@ from retrieval.text.tokens import tokens
 
 HITS = 20
 """How many to ask a search for."""
-NOT_RERANKED = "The reranker is not working, so these passages were chosen without it."
+NOT_RERANKED = fixed("note.not_reranked")
 
 _PASSAGES, _RERANKED, _EMBEDDED = 8, 12, 16
 _BY_SENTENCE, _BY_PASSAGE, _BY_WORDS, _BY_RERANKER = 0.56, 0.28, 0.33, 0.025

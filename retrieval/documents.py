@@ -13,6 +13,7 @@ from django.utils import timezone
 from agentdesk.core import audit
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.models import User
+from agentdesk.core.sentences import say
 from retrieval import rights
 from retrieval.cautions import PARTLY_READ, SCAN
 from retrieval.index import postings, succession
@@ -54,10 +55,10 @@ def read_document(*, reader: User, collections: Sequence[Collection], name: str)
     ).select_related("current", "previous")
     matches = list(documents.filter(name=name)) or [each for each in close if name.casefold() in _names_of(each)]
     if not matches:
-        raise NotFound(f"There is no document called “{name}” that you may read.")
+        raise NotFound(say("problem.no_such_document", name=name))
     if len(matches) > 1:
         choices = ", ".join(f"{each.name} in {each.collection}" for each in matches[:5])
-        raise InvalidInput(f"Several documents are called “{name}”: {choices}.")
+        raise InvalidInput(say("problem.several_documents", name=name, places=choices))
     hits = hits_of(matches[0].previous_id if matches[0].has_waiting_version else matches[0].current_id)
     return WholeDocument(matches[0].name, hits[0].title, tuple(hits))
 

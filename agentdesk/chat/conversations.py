@@ -14,6 +14,7 @@ from agentdesk.core import audit
 from agentdesk.core.errors import InvalidInput, NotFound
 from agentdesk.core.models import User
 from agentdesk.core.rows import insert
+from agentdesk.core.sentences import say
 from agentdesk.core.values import clean_text
 from agentdesk.runs import control
 from approvals.models import Agent, Channel
@@ -49,7 +50,7 @@ def owned(user: User) -> QuerySet[Conversation]:
 def find(*, user: User, conversation_id: UUID, agent_id: int | None = None) -> Conversation:
     conversation = Conversation.objects.select_related("owner", "agent").filter(owner=user, pk=conversation_id).first()
     if conversation is None or agent_id not in (None, conversation.agent_id):
-        raise NotFound("There is no such conversation.")
+        raise NotFound(say("problem.no_such_conversation"))
     return conversation
 
 

@@ -13,12 +13,11 @@ from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import access, audit, live
 from agentdesk.core.errors import Conflict, NotFound
 from agentdesk.core.models import User
+from agentdesk.core.sentences import say
 from agentdesk.notifications.models import Kind
 from agentdesk.notifications.news import News, notify
 from agentdesk.planning.guided.acts import PERSON
 from approvals.models import Agent, Channel
-
-_ASKING = "I would like to talk to a person."
 
 
 def has_staff(agent: Agent | None, user: User) -> bool:
@@ -29,14 +28,17 @@ def has_staff(agent: Agent | None, user: User) -> bool:
 
 def require_staff(agent: Agent | None, user: User) -> None:
     if not has_staff(agent, user):
-        raise Conflict("Nobody can take over in this chat. Please reach a person another way.")
+        raise Conflict(say("problem.nobody_to_take_over"))
 
 
 def ask_for_a_person(conversation: Conversation) -> None:
     """As the conversation's owner. Asking again changes nothing while the first request stands."""
     asking = conversation.runs.filter(chosen=PERSON, status__in=UNFINISHED)
     if not (asking.exists() or conversation.handovers.filter(closed_at=None).exists()):
-        messages.send(conversation=conversation, text=_ASKING, channel=Channel.CHAT, chosen=PERSON)
+        with conversation.speaking():
+            messages.send(
+                conversation=conversation, text=say("choice.person.sends"), channel=Channel.CHAT, chosen=PERSON
+            )
 
 
 def is_staff(user: User) -> bool:
@@ -60,7 +62,7 @@ def readable(*, user: User, conversation_id: UUID) -> Conversation:
     """Their own conversation, or one that is in their queue."""
     seen = Conversation.objects.filter(Q(owner=user) | Q(pk__in=queue(user).values("conversation")))
     if (conversation := seen.select_related("owner", "agent").filter(pk=conversation_id).first()) is None:
-        raise NotFound("There is no such conversation.")
+        raise NotFound(say("problem.no_such_conversation"))
     return conversation
 
 

@@ -12,6 +12,7 @@ from agentdesk.core import audit, live, outside, snapshot
 from agentdesk.core.errors import Forbidden, InvalidInput, NotFound
 from agentdesk.core.plain import Explained
 from agentdesk.core.rows import insert, query, update
+from agentdesk.core.sentences import say
 from agentdesk.core.values import clean_text
 from agentdesk.planning.guided.acts import PERSON
 from agentdesk.runs import control, lease, progress
@@ -42,9 +43,9 @@ _WAITING = f"""
 def tidy(text: str) -> str:
     text = clean_text(text).replace("\r\n", "\n").strip()
     if not text:
-        raise InvalidInput("Write a message first.", fields={"text": "Write a message first."})
+        raise InvalidInput(say("problem.message_empty"), fields={"text": say("problem.message_empty")})
     if len(text) > LONGEST_MESSAGE:
-        raise InvalidInput(f"A message can be {LONGEST_MESSAGE:,} characters at most. Attach longer text as a file.")
+        raise InvalidInput(say("problem.message_too_long", limit=f"{LONGEST_MESSAGE:,}"))
     return text
 
 
@@ -74,7 +75,7 @@ def send(
     """As the conversation's owner. Sending again under the same key returns the first message."""
     text, owner = tidy(text), conversation.owner
     if not query(_LOCK, [conversation.pk]):
-        raise NotFound("There is no such conversation.")
+        raise NotFound(say("problem.no_such_conversation"))
     title = Truncator(" ".join(text.split())).chars(80)
     if not (found := query(_WAITING, {"id": conversation.pk, "key": key, "title": title, "now": timezone.now()})):
         return conversation.messages.get(key=key)
@@ -85,7 +86,7 @@ def send(
         live.announce("handovers")
     elif not rights.may_use_agent(owner, conversation.agent_id):
         cause = f"You can no longer use the agent {conversation.agent_name}. Start a new conversation."
-        raise Forbidden(Explained(cause, "You can no longer use the agent of this chat. Start a new conversation."))
+        raise Forbidden(Explained(cause, say("problem.agent_lost")))
     else:
         answered = None if chosen == PERSON else _answer_question(questions, text)
         run = answered or control.start(conversation, text=text, channel=channel, chosen=chosen)

@@ -16,6 +16,7 @@ from agentdesk.core.errors import Busy, Forbidden, InvalidInput, NotFound
 from agentdesk.core.expressions.currency_calls import SENT
 from agentdesk.core.models import User
 from agentdesk.core.plain import plain
+from agentdesk.core.sentences import say
 from agentdesk.core.values import canonical, clean
 from agentdesk.runs import calls, currencies, derivation, progress
 from agentdesk.runs.origins import gather
@@ -60,7 +61,7 @@ class Offer:
     def __init__(self, step: Step, data: QueryDict | None = None) -> None:
         self.step, self.state = step, RunState(step.run)
         if not derivation.Rights(Viewer(self.state.user), step.run.conversation).allow_run(self.state):
-            raise Forbidden("This form is withheld: it was filled in from something that you may no longer read.")
+            raise Forbidden(say("form.withheld"))
         self.pickers: dict[str, Picker] = {}
         self._draft: Proposal | None = None
         self.steps: list[playbook_steps.Foreseen] = []
@@ -113,7 +114,7 @@ class Offer:
             return Preview(hint=" ".join(str(error) for field in self.form for error in field.errors))
         if missing := self.form.missing(self.arguments):
             labels = [wording.label(name, wording.field_schema(self.schema, name)) for name in missing]
-            return Preview(hint=f"Still to fill in: {', '.join(labels)}.")
+            return Preview(hint=say("form.still_to_fill", fields=", ".join(labels)))
         if self._draft is None or not self._draft.tool.writes:
             return Preview()
         try:
@@ -130,7 +131,7 @@ class Offer:
             self.form.add_error(None, self._unread)
             return False
         if self._lost_a_pick:
-            self.form.add_error(None, "Something that you picked is no longer on its list. Check the form again.")
+            self.form.add_error(None, say("form.pick_is_gone"))
             return False
         with submitting(self.step) as is_open:
             return not is_open or self._submit(shown, may_confirm)
@@ -189,7 +190,7 @@ class Offer:
         try:
             self._currencies = currencies.of_form(self.state, target, self.arguments)
         except (Unreadable, Busy):
-            self._unread = "The record cannot be read just now. Try again."
+            self._unread = say("form.record_unread")
         if not self._currencies:
             return
         if len(self._currencies) == 1:
@@ -270,7 +271,7 @@ def find(*, user: User, run_id: UUID, step_id: int) -> Step:
     rows = Step.objects.filter(pk=step_id, run=run_id, run__conversation__owner=user)
     step = rows.select_related("run__conversation__owner", "run__conversation__agent").first()
     if step is None or not step.is_offer or not step.filled:
-        raise NotFound("There is no such form.")
+        raise NotFound(say("form.not_found"))
     return step
 
 

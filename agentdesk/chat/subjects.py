@@ -9,6 +9,7 @@ from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError, as_text
 from agentdesk.core.models import User
 from agentdesk.core.plain import OUR_FAULT, Explained, joined
+from agentdesk.core.sentences import say
 from agentdesk.planning.specs import AgentOptions
 from agentdesk.runs.calls import tool_named
 from approvals import gate
@@ -42,7 +43,7 @@ def look_up(*, user: User, agent: Agent, channel: Channel | str, given: Mapping[
         found = gate.read(proposal, may_wait=False)
         if not found.ok or not isinstance(found.body, dict):
             causes = found.reasons or [Explained(f"{tool.name} did not find exactly one record.")]
-            raise InvalidInput(joined(causes, otherwise="That does not lead to one record that you may see."))
+            raise InvalidInput(joined(causes, otherwise=say("problem.no_such_record")))
         label = scope.plus(subject=found.body).render(subject.label)
     except ExpressionError as error:
         raise InvalidInput(Explained(f"The conversation's subject cannot be looked up: {error}", OUR_FAULT)) from error

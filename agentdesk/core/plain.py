@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 
-OUR_FAULT = "This cannot be done just now, because of a fault on our side."
-NO_ANSWER = "The system that handles this is not answering. Try again in a few minutes."
+from agentdesk.core.sentences import fixed, retold
+
+OUR_FAULT = fixed("problem.our_fault")
+NO_ANSWER = fixed("problem.no_answer")
 BUSY = "The system that handles this is busy."
-NOT_ALLOWED = "This is not allowed."
-SWITCHED_OFF = "This is switched off for now."
-PAUSED = "This is paused for now, so try again later."
-NO_ACCESS = "You do not have access to this."
+NOT_ALLOWED = fixed("problem.not_allowed")
+SWITCHED_OFF = fixed("problem.switched_off")
+PAUSED = fixed("problem.paused")
+NO_ACCESS = fixed("problem.no_access")
 
 
 class Explained(str):
@@ -27,9 +29,9 @@ class Explained(str):
 
 
 def plain(message: object) -> str:
-    """Of a message or an exception. One that has a single wording was written for everyone."""
+    """Of a message or an exception, in the agent's words. One that has a single wording was written for everyone."""
     text = str(message)
-    return text.plain if isinstance(text, Explained) else text
+    return retold(text.plain if isinstance(text, Explained) else text)
 
 
 def all_plain(messages: Iterable[str]) -> list[str]:
@@ -39,4 +41,4 @@ def all_plain(messages: Iterable[str]) -> list[str]:
 def joined(messages: Iterable[str], *, otherwise: str = "") -> Explained:
     """`otherwise` is what the person is told if none of them has a plain wording."""
     every = list(messages)
-    return Explained(" ".join(filter(None, every)), " ".join(all_plain(every)) or otherwise)
+    return Explained(" ".join(filter(None, every)), " ".join(all_plain(every)) or retold(otherwise))

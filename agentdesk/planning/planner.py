@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from agentdesk.core import snapshot
 from agentdesk.core.plain import Explained
+from agentdesk.core.sentences import say
 from agentdesk.planning.guided import planner as guided
 from agentdesk.planning.model_planner import planner as modelled
 from agentdesk.planning.plans import Plan, Situation
@@ -21,5 +22,5 @@ def plan(situation: Situation) -> Plan:
         return modelled.plan(situation)
     except NoModel as failure:
         planned = guided.plan(situation)
-        told = f"The AI is not available just now. {NO_MODEL} If it does not help, try again later."
+        told = say("note.no_model")
         return replace(planned, notices=[Explained(f"{failure} {NO_MODEL}", told), *planned.notices])

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agentdesk.core.expressions import Shape, Template
-from agentdesk.core.sentences import Rewordings
+from agentdesk.core.sentences.specs import Rewordings
 from agentdesk.core.specs import Name, Names, Spec
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from agentdesk.core import money
+from agentdesk.core import money, sentences
+from agentdesk.core.sentences import say
 from approvals.display import cards
 from approvals.text import wording
 
@@ -15,11 +16,27 @@ _ROWS = 25
 _COLUMNS = 7
 _LONGEST = 600
 _MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^[#+-](?=\s|#)")
+_LIST_NUMBER = re.compile(r"^\d+(?=[.)] )")
+_ANY_WORDS = {"sentences": dict.fromkeys(["table.field", "table.value", "table.only_the_first"], "\0")}
 
 
 def escaped(text: str) -> str:
     """Other people's text stays text: no links, images or broken tables."""
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return _LIST_NUMBER.sub(r"\g<0>\\", _MARKUP.sub(r"\\\g<0>", " ".join(text.split())))
+
+
+def in_markdown(key: str, **values: object) -> str:
+    """A fixed sentence, in which each value stays text."""
+    return say(key, **{name: escaped(str(value)) for name, value in values.items()})
+
+
+def as_described_in(text: str, value: Any) -> str:
+    """The value's table as this reply has it, though its fixed words may have been reworded since."""
+    if (table := described(value)) in text:
+        return table
+    with sentences.of(_ANY_WORDS):
+        found = re.search(re.escape(described(value)).replace("\0", "[^|\n]+"), text)
+    return found[0] if found else table
 
 
 def described(value: Any, currency: str = "") -> str:
@@ -27,7 +44,7 @@ def described(value: Any, currency: str = "") -> str:
         return _record(value, currency)
     if isinstance(value, list) and value:
         return _list(value, currency)
-    return "Nothing was found." if value in (None, "", [], {}) else escaped(str(value)[: 10 * _LONGEST])
+    return say("table.empty") if value in (None, "", [], {}) else escaped(str(value)[: 10 * _LONGEST])
 
 
 def _record(record: Mapping[str, Any], currency: str) -> str:
@@ -39,7 +56,7 @@ def _record(record: Mapping[str, Any], currency: str) -> str:
         for name, item in record.items()
         if name not in lists
     ]
-    parts = [_table(["Field", "Value"], rows)] if rows else []
+    parts = [_table([escaped(say("table.field")), escaped(say("table.value"))], rows)] if rows else []
     for name, items in lists.items():
         listed = list(items.values()) if isinstance(items, Mapping) else items
         parts.append(f"**{_label(name)}**\n\n{_list(listed, money.stated(record) or currency)}")
@@ -52,7 +69,7 @@ def _is_table(value: Any) -> bool:
 
 
 def _list(items: Sequence[Any], currency: str) -> str:
-    more = f"\n\nThese are the first {_ROWS} of {len(items)}." if len(items) > _ROWS else ""
+    more = "\n\n" + say("table.only_the_first", shown=_ROWS, total=len(items)) if len(items) > _ROWS else ""
     if not _is_table(items):
         return "\n".join(f"- {_cell('', item, currency)}" for item in items[:_ROWS]) + more
     names = list(dict.fromkeys(name for item in items[:_ROWS] for name in item))

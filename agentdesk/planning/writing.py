@@ -12,6 +12,7 @@ from referencing import Registry
 
 from agentdesk.core.errors import InvalidInput, Unavailable
 from agentdesk.core.plain import Explained
+from agentdesk.core.sentences import fixed, say
 from agentdesk.planning.capabilities import Capability, Catalogue
 from agentdesk.planning.filling.arguments import fill
 from agentdesk.planning.model_planner.fitting import UNTRUSTED, fenced, shortened
@@ -30,7 +31,6 @@ Value = TypeVar("Value")
 MEMORY_SIZE = 2000
 _LONGEST_TEXT = 20_000
 _NEAR_ENOUGH = 0.2
-_NO_AI = "The AI is not available just now."
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ def compose(step: Compose, *, agent: Agent, run_id: UUID | None) -> Written[str]
         if not step.template:
             why = str(failure) or f"The agent {agent.name} has no model."
             raise Unavailable(
-                Explained(f"This text needs a model, or a template. {why}", f"{_NO_AI} Try again later.")
+                Explained(f"This text needs a model, or a template. {why}", say("problem.no_ai"))
             ) from None
-        return Written(step.template, _instead(failure, "The text comes from its template."))
+        return Written(step.template, _instead(failure, "The text comes from its template.", say("note.from_template")))
 
 
 def extract(step: Extract, *, agent: Agent, run_id: UUID | None) -> Written[dict[str, Any]]:
@@ -73,8 +73,10 @@ def extract(step: Extract, *, agent: Agent, run_id: UUID | None) -> Written[dict
         found = _by_schema(step)
         if error := best_match(validator.iter_errors(found)):
             cause = f"The text does not give what is needed: {error.message[:200]}. {failure}".strip()
-            raise InvalidInput(Explained(cause, "The details that are needed were not found in the text.")) from None
-        return Written(found, _instead(failure, "The values were picked out by their form."))
+            raise InvalidInput(Explained(cause, say("problem.details_not_found"))) from None
+        return Written(
+            found, _instead(failure, "The values were picked out by their form.", say("note.picked_by_form"))
+        )
 
 
 def summarise(*, agent: Agent, run_id: UUID | None, memory: str, turns: Sequence[Turn]) -> str:
@@ -103,7 +105,7 @@ def _ask(
 
     question = Question(build=lambda spec: build(spec.room - len(task) - 500), accept=accept)
     value, notices = ask(account.agent.model_name, question, account)
-    return Written(value, notices + ["The text was too long for the model, which read only its start."] * cuts[-1])
+    return Written(value, notices + [fixed("note.text_too_long")] * cuts[-1])
 
 
 def _text(reply: Reply) -> str:
@@ -112,8 +114,8 @@ def _text(reply: Reply) -> str:
     return reply.text.strip()
 
 
-def _instead(failure: NoModel, what: str) -> list[str]:
-    return [Explained(f"{failure} {what}", f"{_NO_AI} {what}")] if failure.notices else []
+def _instead(failure: NoModel, what: str, told: str) -> list[str]:
+    return [Explained(f"{failure} {what}", told)] if failure.notices else []
 
 
 def _by_schema(step: Extract) -> dict[str, Any]:

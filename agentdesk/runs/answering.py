@@ -10,6 +10,7 @@ from agentdesk.core import money
 from agentdesk.core.expressions import as_text
 from agentdesk.core.money import Unit, currency_words, written_amounts
 from agentdesk.core.money.written_amounts import Written
+from agentdesk.core.sentences import say
 from agentdesk.planning import steps
 from agentdesk.runs import knowledge, origins, progress
 from agentdesk.runs.progress import Progress
@@ -110,7 +111,7 @@ def check(text: str, citations: Sequence[int], *, passages: Mapping[int, str], k
     kept = list(dict.fromkeys(pk for pk in citations if pk in passages))
     flags = []
     if any(pk not in passages for pk in citations):
-        flags.append("This answer cited a source that was never retrieved. That citation was removed.")
+        flags.append(say("note.false_citation"))
 
     def renumber(marker: re.Match[str]) -> str:
         if not 0 < int(marker[1]) <= len(citations):
@@ -136,9 +137,7 @@ def stray_amounts(text: str, records: Sequence[str]) -> list[str]:
         for said in written_amounts.find(text)
         if said.currencies and said.number is not None and not any(_is_same_amount(said, each) for each in recorded)
     ]
-    return [
-        f"{amount} is not in the record of what was done. Go by the action cards." for amount in dict.fromkeys(stray)
-    ]
+    return [say("note.false_amount", amount=amount) for amount in dict.fromkeys(stray)]
 
 
 def _is_same_amount(said: Written, recorded: Written) -> bool:
@@ -167,13 +166,13 @@ def _unsupported(claim: str, source: str, elsewhere: set[Decimal]) -> list[str]:
     for quoted in map("".join, _QUOTE.findall(claim)):
         pieces = [_plain(piece) for piece in re.split(r"…|\.\.\.", quoted)]
         if len(quoted.split()) >= _SHORTEST_QUOTE and not all(piece in _plain(source) for piece in pieces):
-            flags.append(f"The cited passage does not say “{quoted}”.")
+            flags.append(say("note.false_quote", quote=quoted))
     words = _plain(source).split()
     spelled = {Decimal(number) for number, word in enumerate(_NUMBER_WORDS.split()) if word in words}
     supported = _figures(source) | spelled | elsewhere
     for figure in _FIGURE.findall(claim):
         if Decimal(figure.replace(",", "")) not in supported:
-            flags.append(f"The figure {figure} is not in the cited passage.")
+            flags.append(say("note.false_figure", figure=figure))
     return flags
 
 

@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core.errors import Busy, Conflict, NotFound
-from agentdesk.core.plain import BUSY, NOT_ALLOWED, Explained, joined
+from agentdesk.core.plain import NOT_ALLOWED, Explained, joined
+from agentdesk.core.sentences import say
 from agentdesk.core.shares import Shares
 from agentdesk.core.work import Queue
 from agentdesk.planning import steps
@@ -33,7 +34,7 @@ _EXCUSE = re.compile(r"(?:^|_)(?:reason|notes?|comment)$")
 
 def tool_named(name: str) -> Tool:
     if (tool := finding.tool_named(name)) is None:
-        raise NotFound(Explained(f"There is no tool called {name}.", "This is no longer available."))
+        raise NotFound(Explained(f"There is no tool called {name}.", say("problem.gone")))
     return tool
 
 
@@ -92,7 +93,7 @@ def _write(state: RunState, step: Step, proposal: Proposal) -> Progress:
             return retry
         step.records = preview.records
         if waits_its_turn(state, step):
-            why = "It waits for the earlier change to the same record."
+            why = say("step.waits_for_earlier")
             return Progress(StepStatus.PENDING, detail=why, fields={"records": step.records})
     return progress_of(state, step, gate.propose(proposal))
 
@@ -102,7 +103,7 @@ def later(state: RunState, step: Step, *causes: str) -> Progress | None:
     if not state.playbook_of(step) or step.tries >= MOST_TRIES:
         return None
     fields = {"tries": step.tries + 1, "not_before": timezone.now() + timedelta(seconds=2**step.tries)}
-    why = Explained(" ".join(causes), "The system that handles this is not available. It will be tried again.")
+    why = Explained(" ".join(causes), say("step.will_try_again"))
     return Progress(StepStatus.PENDING, detail=why, fields=fields)
 
 
@@ -145,9 +146,9 @@ def _refuse_repeats(state: RunState, proposal: Proposal) -> None:
 def _refuse_any_of(pairs: Iterable[tuple[Action, Mapping[str, Any]]]) -> None:
     for action, arguments in pairs:
         if action.status in TURNED_DOWN and _is_repeat(arguments, action):
-            raise Conflict("A person has just turned this down, so it is not proposed again.")
+            raise Conflict(say("step.just_turned_down"))
         if action.status not in TURNED_DOWN and _is_same(arguments, action):
-            raise Conflict("This very change was already proposed for this request, so it is not made twice.")
+            raise Conflict(say("step.already_proposed"))
 
 
 def _is_same(arguments: Mapping[str, Any], earlier: Action) -> bool:
@@ -176,7 +177,7 @@ def progress_of(state: RunState, step: Step, action: Action) -> Progress:
     detail = view.told.outcome
     if action.editor_id:
         fields["filled"] = {**step.filled, "arguments": action.arguments}
-        detail += f" A reviewer edited it to: {view.summary}"
+        detail += " " + say("step.edited", request=view.summary)
     # A model can act on a refusal. Of a system that is down, it could only repeat the address.
     is_refused = action.status == Status.DENIED or (action.status == Status.FAILED and action.result is not None)
     if is_refused and not action.is_unreadable:
@@ -199,7 +200,7 @@ def turn_at(connector: Connector) -> Iterator[None]:
             raise Busy(
                 Explained(
                     f"{connector.name} has too many calls waiting for it. Try again in a moment.",
-                    f"{BUSY} Try again in a moment.",
+                    say("problem.busy"),
                 )
             )
         yield
@@ -208,7 +209,7 @@ def turn_at(connector: Connector) -> Iterator[None]:
 def put_off(state: RunState, step: Step, busy: Busy) -> Progress:
     assert step.started_at is not None
     if later := next_try(busy, since=step.started_at, in_playbook=bool(state.playbook_of(step))):
-        return Progress(StepStatus.PENDING, detail="It waits for a system that is busy.", fields={"not_before": later})
+        return Progress(StepStatus.PENDING, detail=say("step.waits_for_busy"), fields={"not_before": later})
     return Progress(StepStatus.FAILED, detail=str(busy))
 
 

@@ -14,6 +14,7 @@ from agentdesk.core import live
 from agentdesk.core.errors import Conflict, InvalidInput, NotFound
 from agentdesk.core.models import User
 from agentdesk.core.rows import insert
+from agentdesk.core.sentences import fixed, say
 from agentdesk.core.values import clean_text
 from agentdesk.runs import lease, progress
 from approvals.actions import decisions
@@ -30,7 +31,7 @@ def own_runs(user: User) -> QuerySet[Run]:
 def find(*, user: User, run_id: UUID, agent_id: int | None = None) -> Run:
     run = own_runs(user).filter(pk=run_id).first()
     if run is None or agent_id not in (None, run.conversation.agent_id):
-        raise NotFound("There is no such run.")
+        raise NotFound(say("problem.no_such_run"))
     return run
 
 
@@ -61,10 +62,10 @@ def stop(*, run: Run) -> None:
 def withdraw(run: Run) -> None:
     """Cancel what a stopped or failed run left waiting. Each action is locked on its own, before the run ever is."""
     owner = run.conversation.owner
-    stopped = "The work stopped early" if run.status == RunStatus.FAILED else "You stopped the work"
+    why = fixed("step.withdrawn_after_error" if run.status == RunStatus.FAILED else "step.withdrawn_after_stop")
     waiting = Action.objects.filter(run_id=run.pk, requester=owner, status__in=UNSENT, undoes=None)
     for action in waiting if owner.is_active else ():
-        cancel_if_unsent(action, owner, because=f"{stopped}, so this request was withdrawn.")
+        cancel_if_unsent(action, owner, because=why)
     run.steps.filter(status__in=OPEN_STEPS).update(status=StepStatus.CANCELLED, finished_at=timezone.now())
     live.announce("chat", user_id=owner.pk)
 
@@ -91,6 +92,6 @@ def resume(*, run: Run) -> None:
 def rate(*, run: Run, helpful: bool, comment: str = "") -> None:
     comment = clean_text(comment).strip()
     if len(comment) > LONGEST_FEEDBACK:
-        raise InvalidInput(f"Feedback can be {LONGEST_FEEDBACK} characters at most.")
+        raise InvalidInput(say("problem.feedback_too_long", limit=LONGEST_FEEDBACK))
     Run.objects.filter(pk=run.pk).update(helpful=helpful, feedback=comment)
     progress.record(run, "run.rated", {"helpful": helpful, "comment": comment})

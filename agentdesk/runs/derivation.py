@@ -12,6 +12,7 @@ from django.utils.functional import cached_property
 
 from agentdesk.chat.models import Conversation, Step
 from agentdesk.core.errors import Forbidden
+from agentdesk.core.sentences import say
 from agentdesk.planning.specs import AgentOptions
 from agentdesk.runs.run_state import RunState, with_actions
 from approvals.display.presentation import Viewer
@@ -69,9 +70,9 @@ def require_rights(state: RunState) -> None:
     rights = Rights(Viewer(state.user), state.run.conversation)
     rights.expect([], state.actions.values())
     if not rights.sees_subject:
-        raise Forbidden("This conversation is about a record that you may no longer read. Start a new one.")
+        raise Forbidden(say("problem.record_closed"))
     if not rights.allow_run(state):
-        raise Forbidden("This stopped, because it drew on something that you may no longer read. Ask again.")
+        raise Forbidden(say("problem.source_closed"))
 
 
 class Rights:

@@ -6,6 +6,7 @@ from agentdesk.chat.models import Playbook, Step, StepStatus
 from agentdesk.core import audit
 from agentdesk.core.errors import Busy, Refusal
 from agentdesk.core.plain import Explained, joined, plain
+from agentdesk.core.sentences import fixed, retold, say
 from agentdesk.planning import steps
 from agentdesk.runs import calls, control, lease, origins, progress
 from agentdesk.runs.playbooks import starting
@@ -18,7 +19,7 @@ from approvals.gate import provenance
 from approvals.models import Action, Channel, Status
 from approvals.models.actions import OPEN_OR_DONE
 
-_DROPPED = "Not started, because an earlier step did not succeed."
+_DROPPED = "step.after_a_failure"
 
 
 def open_playbook(state: RunState, step: Step, spec: steps.Start) -> Progress:
@@ -54,7 +55,7 @@ def settle(state: RunState) -> bool:
     if _failure(plan):
         return progress.skip(state, plan, _DROPPED)
     edited = any(not step.is_open and step.action and step.action.editor_id for step in plan)
-    return edited and state.run.plans_again and progress.skip(state, plan, "Not started: an earlier step was edited.")
+    return edited and state.run.plans_again and progress.skip(state, plan, "step.after_an_edit")
 
 
 def _settle_group(state: RunState, group: Step) -> bool:
@@ -66,10 +67,9 @@ def _settle_group(state: RunState, group: Step) -> bool:
         return False
     if failure:
         status = StepStatus.UNDOING if group.is_playbook else StepStatus(failure.status)
-        why = failure.detail.removeprefix(f"{NOT_DONE}. ")
-        outcome = Progress(
-            status, detail=joined([f"“{failure.title}” did not succeed.", Explained(failure.cause or why, why)])
-        )
+        why = failure.detail.removeprefix(f"{retold(NOT_DONE)}. ")
+        failed = say("step.failed", title=failure.title)
+        outcome = Progress(status, detail=joined([failed, Explained(failure.cause or why, why)]))
     elif group.repeats:
         outcome = Progress(value=[step.value for step in members if step.status != StepStatus.SKIPPED])
     else:
@@ -92,7 +92,7 @@ def _withdraw(state: RunState, among: list[Step]) -> bool:
     for step in questions:
         progress.save(state, step, Progress(StepStatus.CANCELLED))
     lease.save(state)
-    why = "Another step did not succeed, so this request was withdrawn."
+    why = fixed("step.withdrawn_after_failure")
     cancelled = [
         step for step in waiting if step.action and control.cancel_if_unsent(step.action, state.user, because=why)
     ]
@@ -161,4 +161,4 @@ def _undo(state: RunState, action: Action) -> str | None:
         return ""
     view = Viewer(state.user).view(reversal)
     cause = " ".join([f"Its undo ended as {reversal.get_status_display().lower()}.", *view.reasons])
-    return Explained(cause, f"The undo was not carried out. {view.told.explanation}")
+    return Explained(cause, f"{say('step.not_undone')} {view.told.explanation}")

@@ -8,6 +8,7 @@ from agentdesk.chat.models import Handover, Run
 from agentdesk.core import live
 from agentdesk.core.errors import Conflict
 from agentdesk.core.plain import Explained
+from agentdesk.core.sentences import say
 from agentdesk.notifications.models import Kind
 from agentdesk.notifications.news import News, notify
 from agentdesk.planning.specs import AgentOptions
@@ -18,7 +19,7 @@ from approvals.models import Agent
 def staff_groups(agent: Agent) -> list[str]:
     if not (groups := AgentOptions.model_validate(agent.options).hand_over_to):
         cause = f"Nobody has been named to take over from {agent.name}. An admin can name a group."
-        raise Conflict(Explained(cause, "Nobody can take over in this chat. Please reach a person another way."))
+        raise Conflict(Explained(cause, say("problem.nobody_to_take_over")))
     return groups
 
 

@@ -7,6 +7,7 @@ from agentdesk.chat.models import Attachment, Step
 from agentdesk.core.errors import NotFound
 from agentdesk.core.models import User
 from agentdesk.core.plain import Explained, all_plain
+from agentdesk.core.sentences import say
 from agentdesk.planning import steps
 from agentdesk.runs import progress
 from agentdesk.runs.progress import Progress
@@ -28,7 +29,7 @@ def search_step(state: RunState, step: Step, spec: steps.Search) -> Progress:
     collections = collections_of(state)
     if spec.collections and not (collections := [each for each in collections if each.name in spec.collections]):
         cause = f"There is no collection called {' or '.join(spec.collections)} that you may search here."
-        raise NotFound(Explained(cause, "You do not have access to the documents that this needs."))
+        raise NotFound(Explained(cause, say("problem.documents_closed")))
     results = search(query=spec.query, collections=collections, reader=state.user, limit=spec.limit)
     hits = results.hits
     # A planner quotes for itself. A playbook has only what its steps give it.

@@ -14,6 +14,7 @@ from agentdesk.core.errors import Busy, InvalidInput, Refusal
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.interruptions import Interrupted
 from agentdesk.core.plain import Explained, all_plain, plain
+from agentdesk.core.sentences import fixed, say
 from agentdesk.core.values import clean
 from agentdesk.planning import steps, writing
 from agentdesk.runs import (
@@ -41,7 +42,7 @@ Act = Callable[[RunState, Step, steps.Step, Scope], Progress]
 
 BROKE = Explained(
     "Something went wrong on our side, so this stopped here. The cause is in the server's log.",
-    "Something went wrong on our side, so this stopped here. Try again, or ask a member of staff for help.",
+    fixed("problem.broke"),
 )
 
 
@@ -145,7 +146,7 @@ def by_kind(state: RunState, step: Step, spec: steps.Step, scope: Scope) -> Prog
     assert isinstance(spec, steps.Require)
     return Progress(
         StepStatus.FAILED,
-        detail=spec.message or Explained(f"{step.title}: this does not hold.", "A condition for going on was not met."),
+        detail=spec.message or Explained(f"{step.title}: this does not hold.", say("step.condition_failed")),
     )
 
 
@@ -162,13 +163,13 @@ def _repeat(step: Step, items: Any) -> Progress:
     if not isinstance(items, list):
         raise ExpressionError(f"`{step.spec.for_each}` must be a list.")
     if len(items) > settings.RUN_MOST_ITEMS:
-        raise InvalidInput(f"It would repeat {len(items)} times, and the limit is {settings.RUN_MOST_ITEMS}.")
+        raise InvalidInput(say("problem.too_many_repeats", count=len(items), limit=settings.RUN_MOST_ITEMS))
     same = {name: getattr(step, name) for name in ("run_id", "round", "name", "kind", "sealed", "origins")}
     turns = [
         Step(
             **same,
             parent=step,
-            title=f"{step.title} ({index + 1} of {len(items)})",
+            title=say("step.title.repeated", title=step.title, number=index + 1, total=len(items)),
             written={**step.written, "for_each": None},
             index=index,
             item=item,

@@ -10,6 +10,7 @@ from agentdesk.chat.models.conversations import Attachment as AttachedFile
 from agentdesk.core.encryption import decrypt, encrypt
 from agentdesk.core.errors import Forbidden, Refusal
 from agentdesk.core.plain import Explained, all_plain
+from agentdesk.core.sentences import say
 from agentdesk.core.values import clean, clean_text
 from agentdesk.planning import planner
 from agentdesk.planning.plans import Attachment, Done, OfferedPlaybook, OwnRequest, Plan, Reference, Situation
@@ -52,7 +53,7 @@ def plan_more(state: RunState) -> None:
     planned = [step.kind for step in state.children(None)] + [step.do for step in plan.steps]
     if sum(kind != "answer" for kind in planned) > limit or run.round > limit + _LEAST_STEPS:
         cause = f"This stopped at the agent's limit of {limit} steps. Try asking for less at once."
-        raise Refusal(Explained(cause, "This took too many steps, so it stopped here. Try asking for less at once."))
+        raise Refusal(Explained(cause, say("problem.too_many_steps")))
     basis = known | plan.read | (_copied(plan, recalled, run.text) if plan.only_copies else given)
     _adopt(state, plan, basis, recalled.requests)
 
@@ -71,9 +72,7 @@ def require_agent(state: RunState) -> None:
     conversation = state.run.conversation
     if not rights.may_use_agent(state.user, conversation.agent_id):
         cause = f"You can no longer use the agent {conversation.agent_name}. An admin can grant it."
-        raise Forbidden(
-            Explained(cause, "You can no longer use the agent of this chat. Ask a member of staff for access.")
-        )
+        raise Forbidden(Explained(cause, say("problem.agent_lost_midway")))
 
 
 def _copied(plan: Plan, recalled: memory.Recalled, message: str) -> Basis:

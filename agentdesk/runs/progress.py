@@ -13,6 +13,7 @@ from agentdesk.core import audit
 from agentdesk.core.encryption import encrypt
 from agentdesk.core.models import AuditEvent
 from agentdesk.core.plain import plain
+from agentdesk.core.sentences import say
 from agentdesk.core.values import clean, clean_text
 from agentdesk.planning import steps
 from agentdesk.runs.run_state import RunState, playbook_named
@@ -23,19 +24,6 @@ from connectors.finding import tools_named
 from connectors.models import Tool
 from connectors.names import shown_name
 
-_TITLES = {
-    "search": "Search the documents",
-    "read": "Read a document",
-    "compute": "Work it out",
-    "require": "Check a condition",
-    "compose": "Write a text",
-    "extract": "Pick out the details",
-    "ask": "Ask you",
-    "hand_over": "Hand over to a person",
-    "manage": "See to an earlier request",
-    "preview": "Check what a change would do",
-    "answer": "Answer",
-}
 WORDED_BY_A_PLANNER = ("run.planned", "run.searched", "run.playbook_started", "run.step_failed")
 
 
@@ -82,8 +70,8 @@ def new_step(
 
 def plain_title(step: Step) -> str:
     """A title with none of a planner's words in it."""
-    if step.kind in _TITLES:
-        return _TITLES[step.kind]
+    if step.kind not in ("call", "form", "playbook"):
+        return say(f"step.title.{step.kind}")
     written = step.written
     return shown_name(Tool, written["tool"]) if "tool" in written else shown_name(Playbook, written["playbook"])
 
@@ -131,10 +119,10 @@ def save(state: RunState, step: Step, progress: Progress) -> None:
 
 
 def skip(state: RunState, among: Sequence[Step], why: str) -> bool:
-    """Drop those that have not started. True if there were any."""
+    """Drop those that have not started. `why` is a sentence's key. True if there were any."""
     pending = [step for step in among if step.status == StepStatus.PENDING]
     for step in pending:
-        state.change(step, status=StepStatus.SKIPPED, detail=why, finished_at=timezone.now())
+        state.change(step, status=StepStatus.SKIPPED, detail=say(why), finished_at=timezone.now())
     return bool(pending)
 
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 from agentdesk.chat.models import Playbook, Step, StepStatus
 from agentdesk.core.errors import Conflict, NotFound
 from agentdesk.core.plain import plain
+from agentdesk.core.sentences import say
 from agentdesk.planning import steps
 from agentdesk.planning.plans import OFFERED, WITHDRAWN, OwnRequest
 from agentdesk.runs import calls, derivation
@@ -54,23 +55,23 @@ def manage_step(state: RunState, step: Step, spec: steps.Manage) -> Progress:
     conversation = state.run.conversation
     turns = turns_of(state.user, conversation, list(conversation.runs.filter(created_at__lt=state.run.created_at)))
     if not any(each.key == spec.request for each in own_requests(turns)):
-        raise NotFound("This conversation has no such request.")
+        raise NotFound(say("problem.no_such_request"))
     if spec.act == "keep":
         return Progress(value="The request stands, beside the new one.")
     if spec.request.startswith(_FORM):
         if spec.act != "withdraw":
-            raise Conflict("That form has not been submitted.")
-        dismiss(Step.objects.get(pk=spec.request.removeprefix(_FORM)), "This form was closed by a later message.")
-        return Progress(value="The form is closed. It will not be carried out.")
+            raise Conflict(say("form.not_submitted"))
+        dismiss(Step.objects.get(pk=spec.request.removeprefix(_FORM)), say("form.closed_by_message"))
+        return Progress(value=say("step.form_closed"))
     action_id = UUID(spec.request)
     if spec.act == "withdraw":
         decisions.cancel(action_id=action_id, user=state.user)
-        return Progress(value="The request is withdrawn. It was not carried out.")
+        return Progress(value=say("step.withdrawn"))
     if spec.act == "tell_reviewer":
         said = Comment.objects.filter(action=action_id, author=state.user, created_at__gt=state.run.created_at)
         if not said.exists():  # A worker may have been lost just after passing it on.
             decisions.say(action_id=action_id, user=state.user, text=spec.text)
-        return Progress(value="The reviewers have the message.")
+        return Progress(value=say("step.reviewers_told"))
     key, run = f"step:{state.run.pk}:{step.pk}", state.run
     proposed = undo(
         action_id=action_id,
@@ -84,11 +85,11 @@ def manage_step(state: RunState, step: Step, spec: steps.Manage) -> Progress:
 
 
 @transaction.atomic
-def dismiss(form: Step, why: str = "You dismissed this form.") -> None:
+def dismiss(form: Step, why: str = "") -> None:
     form = Step.objects.select_for_update().get(pk=form.pk)
     if form.action_id or "started" in form.result or (form.not_before and form.not_before > timezone.now()):
-        raise Conflict("This form has already been submitted.")
-    Step.objects.filter(pk=form.pk).update(status=StepStatus.SKIPPED, detail=why)
+        raise Conflict(say("form.already_submitted"))
+    Step.objects.filter(pk=form.pk).update(status=StepStatus.SKIPPED, detail=why or say("form.dismissed"))
 
 
 @contextmanager
@@ -138,9 +139,9 @@ def _of_form(turn: TurnView, step: Step, age: int) -> OwnRequest:
         summary=wording.past_summary(name, arguments)
         if step.kind == "form"
         else wording.default_summary(shown_name(Playbook, name), arguments, {}),
-        standing="Its form is open, and waits for you." if step.is_open_offer else "Its form is closed.",
+        standing=say("reply.request.form_open" if step.is_open_offer else "reply.request.form_closed"),
         may_withdraw=step.is_open_offer,
-        undo_obstacle="Nothing was carried out, so there is nothing to undo.",
+        undo_obstacle=say("reply.request.nothing_to_undo"),
         basis=derivation.of_run(turn.state),
     )
 
@@ -162,6 +163,6 @@ def _of_action(view: ActionView, age: int) -> OwnRequest:
         may_withdraw=view.may_cancel,
         undo_obstacle=""
         if view.may_undo
-        else (view.declared_undo and plain(view.undo_obstacle)) or "It cannot be undone from here.",
+        else (view.declared_undo and plain(view.undo_obstacle)) or say("reply.request.cannot_be_undone"),
         basis=derivation.of_state(action, f"{view.summary} {standing}"),
     )

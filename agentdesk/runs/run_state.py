@@ -20,6 +20,7 @@ from agentdesk.core.leases import Ticket
 from agentdesk.core.models import User
 from agentdesk.core.plain import Explained
 from agentdesk.core.rows import select
+from agentdesk.core.sentences import say
 from approvals.contract.facts import setting
 from approvals.models import Action, Agent, Status
 from approvals.policy import rights
@@ -147,7 +148,7 @@ class RunState:
             raise Forbidden(
                 Explained(
                     f"The agent {self.run.conversation.agent_name} no longer exists.",
-                    "This agent no longer exists. Start a new conversation.",
+                    say("problem.agent_deleted"),
                 )
             )
         return self.run.conversation.agent

@@ -31,8 +31,12 @@ _people = Shares(Queue.PLANNING, weight=5, wake=lease.send)
 
 @snapshot.pinned()
 def advance(run_id: UUID | str) -> None:
-    if (state := lease.claim(run_id)) is None:
-        return
+    if state := lease.claim(run_id):
+        with state.run.conversation.speaking():
+            _advance(state)
+
+
+def _advance(state: RunState) -> None:
     run = state.run
     try:
         if run.is_unfinished and _work_in_turn(state):
@@ -92,7 +96,7 @@ def _work(state: RunState) -> datetime | None:
             return min(later)
         if any(step.is_open and step.status != StepStatus.PENDING for step in state.steps):
             return None
-        if progress.skip(state, state.steps, "It waits for a step that never ends."):
+        if progress.skip(state, state.steps, "step.waits_for_ever"):
             continue
         if not run.plans_again:
             failed = any(step.is_playbook and step.went_wrong and step.round == run.round for step in state.steps)

@@ -14,7 +14,7 @@ from agentdesk.core import snapshot
 from agentdesk.core.models import User
 from agentdesk.core.rows import select
 from agentdesk.planning.model_planner.answers import renumbered
-from agentdesk.planning.tables import described
+from agentdesk.planning.tables import as_described_in
 from agentdesk.runs import derivation, progress
 from agentdesk.runs.run_state import RunState
 from approvals.display.cards import Card, card_of
@@ -289,8 +289,10 @@ class TurnView:
         return UNDONE if is_undone else step.status
 
     def _record(self, read: Step) -> Record:
-        title, table = wording.past_summary(read.filled["tool"], read.filled["arguments"]), described(read.value)
-        before, found, _ = "\n\n".join([*(each.text for each in self.answers), ""]).partition(f"\n\n{table}\n\n")
+        title = wording.past_summary(read.filled["tool"], read.filled["arguments"])
+        said = "\n\n".join([*(each.text for each in self.answers), ""])
+        table = as_described_in(said, read.value)
+        before, found, _ = said.partition(f"\n\n{table}\n\n")
         opening = before.rpartition("\n\n")[2] if found else ""
         return Record(read, title, table, "" if opening.startswith("**") else opening)
 

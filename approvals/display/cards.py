@@ -10,6 +10,7 @@ from typing import Any
 
 from agentdesk.core import money
 from agentdesk.core.expressions.moments import moment
+from agentdesk.core.sentences import say
 from approvals.contract import paths
 from approvals.text import wording
 from connectors.replies import at
@@ -179,14 +180,14 @@ def _field(name: str, now: Any, then: Any, currency: str, shape: Shape) -> Field
 def _shown(name: str, value: Any, currency: str, shape: Shape = _UNKNOWN) -> Field:
     label = label_of(name)
     if value is None or value in ("", [], {}):
-        return Field(label, "None", Kind.EMPTY)
+        return Field(label, say("value.none"), Kind.EMPTY)
     if isinstance(value, Mapping):
         inner = (_shown(key, item, money.stated(value, key) or currency) for key, item in value.items())
         return Field(label, ", ".join(f"{each.label}: {each.text}" for each in inner), Kind.LONG)
     if isinstance(value, list):
         return Field(label, "; ".join(_shown(name, item, currency).text for item in value), Kind.LONG)
     if isinstance(value, bool):
-        return Field(label, "Yes" if value else "No")
+        return Field(label, say("value.yes" if value else "value.no"))
     text = in_words(name, wording.show(name, value, shape, currency))
     if money.unit_of(name, shape) and money.exact(value) is not None:
         return Field(label, text, Kind.AMOUNT)
@@ -195,7 +196,8 @@ def _shown(name: str, value: Any, currency: str, shape: Shape = _UNKNOWN) -> Fie
             return Field(label, text, Kind.TIME, moment(value, shape.get("timezone", "")))
         if _DAY.fullmatch(text):
             day = date.fromisoformat(text)
-            return Field(label, f"{day.day} {day:%b %Y}", Kind.TIME)
+            month = say(f"value.month.{day.month}")
+            return Field(label, say("value.date", day=day.day, month=month, year=day.year), Kind.TIME)
         if MOMENT.fullmatch(text):
             return Field(label, text, Kind.TIME, datetime.fromisoformat(text))
     return Field(label, text, Kind.LONG if len(text) > _LONG_TEXT else Kind.PLAIN)

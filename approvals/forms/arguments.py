@@ -10,6 +10,7 @@ from agentdesk.core import money
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import as_text
 from agentdesk.core.plain import plain
+from agentdesk.core.sentences import retold, say
 from approvals.forms.fields import Amount, Choice, Lines, Text, common_options, field_for
 from approvals.forms.pickers import Option, Picker
 from approvals.text import wording
@@ -60,9 +61,9 @@ class ArgumentsForm(forms.Form):
             if isinstance(field, Amount) and name in self.initial:
                 self.initial[name] = field.shown(self.initial[name])
             if name in self.nulls:
-                field.help_text = f"{field.help_text} Left empty, it is set to none.".strip()
+                field.help_text = f"{field.help_text} {say('form.hint.empty_is_none')}".strip()
             if name not in self.required_names:
-                field.label = f"{field.label} (optional)"
+                field.label = say("form.optional", label=field.label)
             self.fields[name] = field
 
     def arguments(self) -> dict[str, Any]:
@@ -72,6 +73,10 @@ class ArgumentsForm(forms.Form):
 
     def missing(self, arguments: Mapping[str, Any]) -> list[str]:
         return [name for name in self.required_names if name not in arguments and name in self.fields]
+
+    def add_error(self, field: str | None, error: Any) -> None:
+        """Django's own messages are among the fixed sentences too."""
+        super().add_error(field, forms.ValidationError(list(map(retold, forms.ValidationError(error).messages))))
 
     def blame(self, refusal: InvalidInput) -> None:
         for name, text in (refusal.fields or {"": str(refusal)}).items():
@@ -97,9 +102,9 @@ class ArgumentsForm(forms.Form):
         choices = [*picker.options, *(Option(each, as_text(each)) for each in chosen if each not in listed)]
         field = Choice(choices, multiple=picker.multiple, **common_options(name, schema))
         if picker.waiting_for:
-            field.help_text = f"First fill in: {', '.join(wording.label(each) for each in picker.waiting_for)}."
+            field.help_text = say("form.hint.fill_first", fields=", ".join(map(wording.label, picker.waiting_for)))
         elif not choices:
-            field.help_text = "There is nothing to choose from."
+            field.help_text = say("form.hint.no_choices")
         return field
 
 

@@ -15,6 +15,8 @@ from django.utils.safestring import SafeString
 from agentdesk.core import long_numbers, money
 from agentdesk.core.expressions import as_text
 from agentdesk.core.money import written_amounts
+from agentdesk.core.sentences import say
+from agentdesk.core.sentences.objections import Objection
 from agentdesk.core.values import canonical
 from approvals.forms.pickers import Option
 from approvals.text import wording
@@ -37,7 +39,7 @@ class Amount(Text):
         self.unit, self.kind = unit, schema["type"]
         if unit.is_minor and re.search(r"(?i)\b(?:cents?|pence|minor|smallest|lowest)\b", options["help_text"]):
             # The target's description asks for cents, and nobody must type them here.
-            options["help_text"] = f"In whole units, like {unit.digits(Decimal(600))}."
+            options["help_text"] = say("form.hint.whole_units", example=unit.digits(Decimal(600)))
         super().__init__(widget=forms.TextInput({"inputmode": "decimal"}), **options)
 
     def shown(self, value: Any) -> Any:
@@ -52,8 +54,8 @@ class Amount(Text):
             return self.unit.value(written_amounts.read(text, self.unit.currency), self.kind)
         except written_amounts.Unreadable as refusal:
             raise forms.ValidationError(str(refusal)) from None
-        except ValueError as objection:
-            raise forms.ValidationError(f"That {objection}") from None
+        except money.Unsendable as refusal:
+            raise forms.ValidationError(refusal.objection.about()) from None
 
 
 class Number(forms.FloatField):
@@ -62,7 +64,7 @@ class Number(forms.FloatField):
         if number is None or not math.isfinite(number):
             return number
         if isinstance(exact := long_numbers.number(Decimal(str(value).strip())), long_numbers.Digits):
-            raise forms.ValidationError("That has more digits than can be sent exactly.")
+            raise forms.ValidationError(Objection("field.too_many_digits").about())
         return exact
 
 
@@ -78,9 +80,8 @@ class Lines(Text):
 
     def __init__(self, item: forms.Field, **options: Any) -> None:
         self.item = item
-        options["help_text"] = (
-            f"{item.help_text if isinstance(item, Amount) else options['help_text']} One on each line.".strip()
-        )
+        own = item.help_text if isinstance(item, Amount) else options["help_text"]
+        options["help_text"] = f"{own} {say('form.hint.lines')}".strip()
         super().__init__(widget=forms.Textarea({"rows": 2}), **options)
 
     def prepare_value(self, value: Any) -> Any:
@@ -108,7 +109,7 @@ class _Boxes(forms.Textarea):
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         if not isinstance(value, _Typed):
-            return super().render(name, value, {**(attrs or {}), "aria-label": "As JSON"}, renderer)
+            return super().render(name, value, {**(attrs or {}), "aria-label": say("form.json_box")}, renderer)
         boxes = ((part.label, part.widget.render(f"{name}.{key}", value.get(key))) for key, part in self.parts.items())
         return format_html_join("", '<label class="part-box"><span>{}</span>{}</label>', boxes)
 
@@ -161,7 +162,7 @@ class Choice(forms.Field):
                 return None
             return [json.loads(each) for each in value] if self.multiple else json.loads(value)
         except (ValueError, RecursionError):
-            raise forms.ValidationError("Choose from the list.") from None
+            raise forms.ValidationError(say("form.error.choose")) from None
 
 
 def _keys(values: Sequence[Any]) -> list[str]:
@@ -204,7 +205,7 @@ def field_for(name: str, schema: Mapping[str, Any], root: Mapping[str, Any], cur
     if kind == "object" and inner and is_plain:
         return Parts({key: field_for(key, each, root) for key, each in inner.items()}, **options)
     if kind != "string":
-        options["help_text"] = f"{options['help_text']} Written as JSON.".strip()
+        options["help_text"] = f"{options['help_text']} {say('form.hint.json')}".strip()
         return forms.JSONField(decoder=_ExactDecoder, widget=forms.Textarea({"rows": 3, "class": "code"}), **options)
     if shape in ("text", "markdown") or (_LONG_TEXT.search(name) and "pattern" not in schema):
         return Text(widget=forms.Textarea({"rows": 3}), **options)
@@ -212,5 +213,7 @@ def field_for(name: str, schema: Mapping[str, Any], root: Mapping[str, Any], cur
 
 
 def _choice_label(value: Any) -> str:
+    if isinstance(value, bool):
+        return say("value.yes" if value else "value.no")
     words = as_text(value).replace("_", " ")
     return words[:1].upper() + words[1:]

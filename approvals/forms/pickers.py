@@ -9,6 +9,7 @@ from agentdesk.core import expressions
 from agentdesk.core.errors import InvalidInput
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.plain import NOT_ALLOWED, Explained, joined, plain
+from agentdesk.core.sentences import say
 from agentdesk.core.values import canonical
 from approvals import gate
 from approvals.contract import reading
@@ -26,7 +27,6 @@ from connectors.models import Tool
 logger = logging.getLogger(__name__)
 
 MOST_OPTIONS = 200
-_TYPE_IT = "There is no list to choose from, but you can type it in."
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def pickers(draft: Proposal) -> dict[str, Picker]:
             if is_broken := isinstance(error, ExpressionError):
                 logger.warning("The options for %s of %s are broken: %s", name, draft.tool.name, error)
             why = "" if is_broken else plain(error)
-            found[name] = replace(picker, error=Explained(str(error), f"{why} {_TYPE_IT}".strip()))
+            found[name] = replace(picker, error=Explained(str(error), f"{why} {say('form.hint.no_list')}".strip()))
     return found
 
 

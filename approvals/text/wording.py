@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from agentdesk.core import money
+from agentdesk.core.sentences import say
 from connectors import amounts, schemas
 from connectors.finding import tool_named
 from connectors.models import Tool
@@ -23,7 +24,7 @@ def show(name: str, value: Any, schema: Mapping[str, Any] | None = None, currenc
 
 def show_argument(name: str, arguments: Mapping[str, Any], parameters: Mapping[str, Any], state: Any = None) -> str:
     if arguments[name] is None:
-        return "none"
+        return say("value.none_in_a_line")
     if arguments[name] in ("", [], {}):
         return "—"
     currency = money.stated(arguments, name) or amounts.currency_of(parameters, arguments, state)
@@ -41,6 +42,10 @@ def in_schema_order(arguments: Mapping[str, Any], parameters: Mapping[str, Any])
 
 def default_summary(title: str, arguments: Mapping[str, Any], parameters: Mapping[str, Any], state: Any = None) -> str:
     """ "Refund order: ORD-2210, amount $45.50", from the arguments alone."""
+    return f"{title}: {listed(arguments, parameters, state)}" if arguments else title
+
+
+def listed(arguments: Mapping[str, Any], parameters: Mapping[str, Any], state: Any = None) -> str:
     parts: list[str] = []
     for name in in_schema_order(arguments, parameters):
         schema = field_schema(parameters, name)
@@ -48,9 +53,9 @@ def default_summary(title: str, arguments: Mapping[str, Any], parameters: Mappin
         if len(text) > _LONGEST_VALUE:
             # Never inside a number: $1,2… would read as another amount.
             text = re.sub(r"\d[\d.,]*$", "", text[: _LONGEST_VALUE - 1]) + "…"
-        speaks_for_itself = not parts and name.endswith("id") and not text.isdecimal() and text != "none"
+        speaks_for_itself = not parts and name.endswith("id") and not text.isdecimal() and arguments[name] is not None
         parts.append(text if speaks_for_itself else f"{label(name, schema).lower()} {text}")
-    return f"{title}: {', '.join(parts)}" if parts else title
+    return ", ".join(parts)
 
 
 def past_summary(tool_name: str, arguments: Mapping[str, Any]) -> str:

@@ -9,6 +9,7 @@ from django.conf import settings
 
 from agentdesk.core.models import User
 from agentdesk.core.plain import Explained
+from agentdesk.core.sentences import fixed, say
 from agentdesk.core.values import clean_text
 from retrieval.embedding import EmbedderConfig, EmbedderUnavailable, Vectors, configured, embed_query, load
 from retrieval.models import Collection
@@ -36,11 +37,11 @@ def search(
 ) -> Results:
     """With no reader, whole collections are searched: that is for the gate, whose passages are filtered when shown."""
     if not (query := clean_text(query).strip()[:LONGEST_QUERY]):
-        return Results(notes=("The question is empty.",))
+        return Results(notes=(fixed("note.empty_question"),))
     corpus = corpus_for(collections, reader)
     notes = [_age_note(corpus)] if corpus.too_old else []
     if not corpus.passages:
-        return Results(notes=tuple(notes or ["There are no documents to search."]))
+        return Results(notes=tuple(notes or [fixed("note.no_documents")]))
 
     failures: list[EmbedderUnavailable] = []
     question = _question(corpus, query)
@@ -59,7 +60,7 @@ def search(
     hits = [replace(read[pk], score=round(scores.get(pk, 0.0), 4)) for pk in dict.fromkeys(wanted) if pk in read]
     question = replace(question, named=exact.in_context(query, named, hits)[:_MOST_IDENTIFIERS])
     hits, absent = exact.rerank(hits, question.named)
-    notes += [f"No document mentions {each.written}." for each in absent]
+    notes += [say("note.not_mentioned", code=each.written) for each in absent]
 
     support = 0.0 if absent else _judged(question, hits, meaning, failures)
     shown = _with_nearness(hits[:limit], meaning, failures)
@@ -93,8 +94,7 @@ def _question(corpus: Corpus, query: str) -> Question:
 
 
 def _age_note(corpus: Corpus) -> str:
-    subject = "1 document was" if corpus.too_old == 1 else f"{corpus.too_old} documents were"
-    return f"{subject} left out: last checked longer ago than the collection's greatest age."
+    return say("note.one_too_old") if corpus.too_old == 1 else say("note.several_too_old", count=corpus.too_old)
 
 
 def _typos(corpus: Corpus, question: Question, failures: list[EmbedderUnavailable]) -> dict[str, str]:
@@ -123,7 +123,7 @@ def _by_meaning(
     except EmbedderUnavailable as error:
         failures.append(error)
         cause = str(error)
-    told = "Only keywords were searched, so something may have been missed. Other words may find more."
+    told = say("note.keywords_only")
     notes.append(Explained(f"Only keywords were searched. {cause}", told))
     return None
 

@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Iterator, Mapping
 
+from agentdesk.core.sentences import is_worded, say
 from retrieval.embedding import configured, load
 from retrieval.search import bm25
 from retrieval.search.corpus import Corpus
@@ -12,7 +13,6 @@ from retrieval.text.terms import stems, terms
 # A capital may start a name, and the nearest other name is the wrong person.
 _WORD = re.compile(r"(?<![\w@./-])[a-z]{5,20}(?![\w@/-])")
 _MOST_WORDS = 3
-_NOTE = re.compile(r"Read “[a-z]+” as “[a-z]+”\.")
 
 
 def corrections(corpus: Corpus, query: str, frequencies: Mapping[str, int]) -> dict[str, str]:
@@ -30,12 +30,12 @@ def corrected(query: str, found: Mapping[str, str]) -> str:
 
 
 def notes_on(found: Mapping[str, str]) -> list[str]:
-    return [f"Read “{typed}” as “{meant}”." for typed, meant in found.items()]
+    return [say("note.spelling", typed=typed, meant=meant) for typed, meant in found.items()]
 
 
 def is_note(text: str) -> bool:
     """Runs store a search's notes as plain sentences, and these are the ones that call for no care."""
-    return bool(_NOTE.fullmatch(text))
+    return is_worded(text, "note.spelling")
 
 
 def _meant(corpus: Corpus, word: str, language: str) -> str:

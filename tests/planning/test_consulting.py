@@ -2,9 +2,9 @@
 
 import pytest
 
+from agentdesk.core.sentences import fixed
 from agentdesk.demo.install import DOCUMENTS
 from agentdesk.planning.guided.consulting import consult
-from agentdesk.planning.guided.replies import CLOSEST
 from agentdesk.planning.plans import Situation, Turn
 from retrieval.answers import scored
 from retrieval.files import files_in
@@ -91,7 +91,7 @@ def test_closest_passages_have_headings_and_a_warning_and_are_a_gap(store, ask):
 
     turn = ask("where can visitors park?")
 
-    assert (turn.grounding, turn.answer.startswith(CLOSEST), len(turn.citations)) == ("closest", True, 2)
+    assert (turn.grounding, turn.answer.startswith(fixed("reply.closest")), len(turn.citations)) == ("closest", True, 2)
     assert "**Offices › South**\n> Visitors may park in river street." in turn.answer
     assert ask("where can visitors park at the south office?").grounding == "answered"
     assert [gap.question for gap in Gap.objects.all()] == ["where can visitors park?"]

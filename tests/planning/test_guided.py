@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentdesk.planning.guided.replies import NOT_FOUND
+from agentdesk.core.sentences import fixed
 from approvals.models import Action
 from retrieval.models import Gap
 from tests.planning.conftest import ORDER_ID
@@ -65,7 +65,7 @@ def test_how_do_i_offers_the_tool_beside_the_answer(ask):
 def test_anything_else_is_honestly_not_found(ask, text):
     turn = ask(text)
 
-    assert (turn.answer, turn.citations, form(turn)) == (NOT_FOUND, [], None)
+    assert (turn.answer, turn.citations, form(turn)) == (fixed("reply.not_found"), [], None)
 
 
 @pytest.mark.parametrize(

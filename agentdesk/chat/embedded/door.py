@@ -65,7 +65,7 @@ def _admit(request: HttpRequest, secret: str, get_response: Handler) -> HttpResp
     except Refusal as refusal:
         return problems.reply_to(refusal)
     vars(request)["visit"] = visit
-    with sentences.of(visit.site.agent.options):
+    with sentences.of(visit.site.agent.options, customer=True):
         return get_response(request)
 
 

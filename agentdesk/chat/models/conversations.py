@@ -1,6 +1,7 @@
 """Conversations and what people say in them. Everything in a conversation is deleted with it."""
 
 import uuid
+from contextlib import AbstractContextManager
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -9,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.functional import cached_property
 
+from agentdesk.core import sentences
 from agentdesk.core.models import User
 from approvals.models import Agent
 from connectors.names import shown_name
@@ -44,6 +46,10 @@ class Conversation(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("chat:conversation", args=[self.pk])
+
+    def speaking(self) -> AbstractContextManager[None]:
+        """Fixed sentences are in its agent's words, and for its owner."""
+        return sentences.of(self.agent.options if self.agent else None, customer=self.owner.is_customer)
 
     @property
     def agent_title(self) -> str:

@@ -53,7 +53,8 @@ class Line:
     def title(self) -> str:
         """One turn of a repeated step, like a step that nobody named, goes by what it is about."""
         plain = progress.plain_title(self.step)
-        if self._about and (self.step.index is not None or self.turn.withheld or self.step.title == plain):
+        is_unnamed = self.step.written.get("title", "") in ("", plain)
+        if self._about and (self.step.index is not None or self.turn.withheld or is_unnamed):
             return self._about
         return plain if self.turn.withheld else self.step.title
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from babel.numbers import get_currency_symbol, is_currency, list_currencies
 
+from agentdesk.core.sentences.objections import Objection
+
 DEFAULT = "USD"
 MOST_PLACES = 4
 MOST_DIGITS = 15
@@ -37,6 +39,12 @@ _CURRENCY_NAME = re.compile(r"currenc(?:y|ies)|(?<![a-z])(?:ccy|curr)(?![a-z])|(
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,100}(?:\.[0-9]{1,100})?")
 
 
+class Unsendable(ValueError):
+    def __init__(self, objection: Objection) -> None:
+        super().__init__(objection)
+        self.objection = objection
+
+
 @dataclass(frozen=True)
 class Unit:
     """What a number counts: 4550 cents and 45.5 dollars are one amount in two units."""
@@ -54,11 +62,13 @@ class Unit:
     def number(self, amount: Decimal) -> Decimal:
         return amount.scaleb(self.places, _WIDE) if self.is_minor else amount
 
-    def objection(self, amount: Decimal) -> str:
-        """The rest of a sentence on why this currency has no such amount, or "" when it has."""
+    def objection(self, amount: Decimal) -> Objection | None:
+        """Why this currency has no such amount."""
         if decimals(amount) <= self.places or not (self.is_minor or is_currency(self.currency)):
-            return ""
-        return f"has more decimals than {self.currency}, which has {self.places or 'none'}."
+            return None
+        if not self.places:
+            return Objection("field.no_decimals", currency=self.currency)
+        return Objection("field.too_many_decimals", currency=self.currency, places=self.places)
 
     def digits(self, amount: Decimal, *, grouped: bool = False) -> str:
         """With the currency's decimals, and any further ones that it has: nothing is rounded to be shown."""
@@ -69,16 +79,16 @@ class Unit:
         return f"{'-' * (amount < 0)}{symbol}{' ' * symbol[-1].isalpha()}{self.digits(amount.copy_abs(), grouped=True)}"
 
     def value(self, amount: Decimal, kind: Any) -> int | float | str:
-        """The amount as a parameter of this JSON type takes it. Raises ValueError with the rest of a sentence."""
+        """The amount as a parameter of this JSON type takes it. Raises Unsendable."""
         if objection := self.objection(amount):
-            raise ValueError(objection)
+            raise Unsendable(objection)
         number = self.number(amount)
         if kind == "string":
             return str(int(number)) if self.is_minor else self.digits(amount)
         if kind == "integer" and decimals(number):
-            raise ValueError("must be a whole number.")
+            raise Unsendable(Objection("field.not_whole"))
         if number.adjusted() + (decimals(number) and self.places) >= (MOST_DIGITS if decimals(number) else 18):
-            raise ValueError("has more digits than can be sent exactly.")
+            raise Unsendable(Objection("field.too_many_digits"))
         return float(number) if decimals(number) else int(number)
 
 

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 
 from agentdesk.core import money
 from agentdesk.core.money import currency_words
+from agentdesk.core.sentences import say
 
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _UNITS = {word: place for place, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
@@ -90,11 +91,11 @@ class Written:
         """The amount in this currency's whole units, beyond doubt. Raises Unreadable."""
         unit = money.Unit(currency, self.is_minor)
         if self._is_foreign(currency):
-            raise Unreadable(f"This amount must be in {currency}. Nothing is converted.")
+            raise Unreadable(say("form.error.other_currency", currency=currency))
         if self.number is not None and (objection := unit.objection(unit.amount(self.number))):
-            raise Unreadable(f"That {objection} {_unreadable(currency)}")
+            raise Unreadable(f"{objection.about()} {_unreadable(currency)}")
         if self._is_ambiguous(currency):
-            raise Unreadable(f"That separator could mark thousands or decimals. {_unreadable(currency)}")
+            raise Unreadable(f"{say('form.error.separator')} {_unreadable(currency)}")
         if (amount := self.likely(currency)) is None or not self.is_certain:
             raise _unreadable(currency)
         return amount
@@ -234,4 +235,4 @@ def _in_words(text: str) -> Decimal | None:
 
 def _unreadable(currency: str) -> Unreadable:
     unit = money.Unit(currency)
-    return Unreadable(f"Write an amount like {unit.digits(Decimal('45.5' if unit.places else 45))}.")
+    return Unreadable(say("form.error.amount", example=unit.digits(Decimal("45.5" if unit.places else 45))))

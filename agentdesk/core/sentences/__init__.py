@@ -1,23 +1,22 @@
 """The chat's fixed sentences, which each agent may reword or translate.
 
-The YAML files beside this one give each key its English text. `{name}` in a text stands for a value.
+The YAML files beside this one give each key its English text. `{name}` in a text stands for a value. Where a key
+has a twin that ends in `.customer`, a customer is told that one instead, or nothing if it is empty.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import yaml
-from pydantic import AfterValidator, StringConstraints
-
-from agentdesk.core.expressions import suggest
 
 _PLACE = re.compile(r"\{(\w+)\}")
 _reworded: ContextVar[Mapping[str, str] | None] = ContextVar("sentences", default=None)
+_to_a_customer = ContextVar("to_a_customer", default=False)
 
 
 @cache
@@ -27,32 +26,56 @@ def english() -> Mapping[str, str]:
 
 
 @contextmanager
-def of(options: Mapping[str, Any] | None) -> Iterator[None]:
-    """Speak as the agent that has these options."""
+def of(options: Mapping[str, Any] | None, *, customer: bool | None = None) -> Iterator[None]:
+    """Speak as the agent that has these options, and to whom we were speaking already unless `customer` says."""
     before = _reworded.set((options or {}).get("sentences"))
+    listener = _to_a_customer.set(_to_a_customer.get() if customer is None else customer)
     try:
         yield
     finally:
         _reworded.reset(before)
+        _to_a_customer.reset(listener)
 
 
 def say(key: str, **values: object) -> str:
-    text = (_reworded.get() or {}).get(key) or english()[key]
+    return _filled(_wording(key), values)
+
+
+def fixed(key: str, **values: object) -> str:
+    """The English, for a constant or for what is stored and compared. `retold` rewords it when it is shown."""
+    return _filled(english()[key], values)
+
+
+def retold(text: str) -> str:
+    """The agent's words for an English sentence that has no values. Any other text stays as it is."""
+    return _wording(key) if (key := _keys().get(text)) else text
+
+
+def either(items: Iterable[str]) -> str:
+    return reduce(lambda first, last: say("value.or", first=first, last=last), items)
+
+
+def is_worded(text: str, key: str) -> bool:
+    """Whether a stored text is this sentence with one word for each value, in English or in the agent's words."""
+    shapes = (r"\w+".join(map(re.escape, _PLACE.split(each)[::2])) for each in (english()[key], _wording(key)))
+    return any(re.fullmatch(shape, text) for shape in shapes)
+
+
+def places(text: str) -> list[str]:
+    """The names of the values that a sentence holds."""
+    return list(dict.fromkeys(_PLACE.findall(text)))
+
+
+def _wording(key: str) -> str:
+    if _to_a_customer.get() and f"{key}.customer" in english():
+        key = f"{key}.customer"
+    return (_reworded.get() or {}).get(key) or english()[key]
+
+
+@cache
+def _keys() -> Mapping[str, str]:
+    return {text: key for key, text in english().items() if text and not _PLACE.search(text)}
+
+
+def _filled(text: str, values: Mapping[str, object]) -> str:
     return _PLACE.sub(lambda place: str(values[place[1]]), text)
-
-
-def _checked(reworded: dict[str, str]) -> dict[str, str]:
-    for key, text in reworded.items():
-        if key not in english():
-            raise ValueError(f"there is no sentence `{key}`. {suggest(key, english())}".strip())
-        known = _PLACE.findall(english()[key])
-        if unknown := [name for name in _PLACE.findall(text) if name not in known]:
-            offered = " and ".join(f"{{{name}}}" for name in known) or "no value"
-            raise ValueError(f"`{key}` has no {{{unknown[0]}}}. It can hold {offered}")
-    return reworded
-
-
-Rewordings = Annotated[
-    dict[str, Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]],
-    AfterValidator(_checked),
-]

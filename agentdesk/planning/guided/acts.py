@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from agentdesk.core.sentences import say
 from agentdesk.planning.guided import corrections, referents, taking_back
 from agentdesk.planning.guided.turn import GuidedTurn
 from agentdesk.planning.plans import OFFERED, OwnRequest
@@ -9,14 +10,16 @@ from agentdesk.planning.routing.intents import Intent
 from agentdesk.planning.routing.matching import has_verb
 from agentdesk.planning.routing.router import Route, Way
 from agentdesk.planning.steps import HandOver, Manage
-from agentdesk.planning.tables import escaped
 from agentdesk.planning.words import spaced, stems
 from approvals.models import Status
 
 PERSON = "@person"
 _MOST_LISTED = 5
 _REPLIES = (Intent.REMARK, Intent.AGREE, Intent.DECLINE, Intent.CORRECT, Intent.FORBID, Intent.KEEP)
-_BUTTONS: dict[str, str] = {OFFERED: "**Submit** on its form", Status.AWAITING_CONFIRMATION: "**Confirm** on its card"}
+_BUTTONS: dict[str, str] = {
+    OFFERED: "reply.form.press_submit",
+    Status.AWAITING_CONFIRMATION: "reply.request.press_confirm",
+}
 
 
 def take(turn: GuidedTurn, route: Route) -> bool:
@@ -27,9 +30,9 @@ def take(turn: GuidedTurn, route: Route) -> bool:
     asking = [each for each in live if each.question]
     if asking and _may_answer_the_reviewer(route):
         if said.intent is Intent.CORRECT and said.is_sure:
-            choices = turn.reply.choices_for("tell", "Send to the reviewer of", asking, said.text)
-            choices += turn.reply.choices_for("correct", "Change", asking, said.text)
-            turn.reply.ask("Is that your answer to the reviewer, or a change to your request?", choices)
+            choices = turn.reply.choices_for("tell", "choice.tell_reviewer", asking, said.text)
+            choices += turn.reply.choices_for("correct", "choice.change", asking, said.text)
+            turn.reply.ask(say("reply.reviewer.answer_or_change"), choices)
             return True
         return _tell(turn, asking[0], said.text) if live == asking[:1] else _offer_to_tell(turn, asking, said.text)
     act = _act_of(turn, route)
@@ -38,10 +41,10 @@ def take(turn: GuidedTurn, route: Route) -> bool:
 
 def hand_over(turn: GuidedTurn, reason: str) -> None:
     if turn.situation.agent.options.get("hand_over_to"):
-        turn.reply.say("I am passing this conversation to a person.")
+        turn.reply.say("reply.handing_over")
         turn.reply.closing.append(HandOver(id="hand_over", reason=reason, verbatim=True))
     else:
-        turn.reply.say("I cannot pass this conversation on: nobody has been set up to take it.")
+        turn.reply.say("reply.nobody_to_hand_to")
 
 
 def _may_answer_the_reviewer(route: Route) -> bool:
@@ -75,7 +78,7 @@ def _clicked(turn: GuidedTurn, chosen: str, text: str) -> bool:
     if chosen == PERSON:
         hand_over(turn, text)
     elif request is None:
-        turn.reply.say("I cannot find that request in this conversation. Look for it under **My requests**.")
+        turn.reply.say("reply.request.gone")
     elif act == "tell":
         _tell(turn, request, text)
     elif act == "correct":
@@ -89,7 +92,7 @@ def _reporting(turn: GuidedTurn, route: Route) -> bool:
     meant = referents.meant(route.utterance.text, turn.situation.requests)
     is_lookup = route.way is Way.USE and route.best.names_a_record and not route.utterance.is_sure
     if not meant and route.way is Way.SEARCH and route.utterance.is_sure:
-        turn.reply.say("This conversation has no such request. All of yours are under **My requests**.")
+        turn.reply.say("reply.request.none")
         return True
     if not meant or (is_lookup and not referents.is_latest(meant[-1], turn.situation)):
         return False
@@ -103,9 +106,9 @@ def _agreeing(turn: GuidedTurn, route: Route) -> bool:
     for each in live[-_MOST_LISTED:]:
         if button := _BUTTONS.get(each.status):
             turn.reply.read |= each.basis
-            turn.reply.say(f"A message cannot confirm **{escaped(each.summary)}**. Press {button}, above.")
+            turn.reply.say(button, request=each.summary)
         else:
-            turn.reply.say(turn.reply.status_of(each))
+            turn.reply.add(turn.reply.status_of(each))
     return bool(live)
 
 
@@ -120,16 +123,18 @@ def _declining(turn: GuidedTurn, route: Route) -> bool:
 
 def _keeping(turn: GuidedTurn, route: Route) -> bool:
     if live := turn.live_requests[-_MOST_LISTED:]:
-        turn.reply.say("I have left everything as it is.")
+        turn.reply.say("reply.request.kept")
     for each in live:
         _report(turn, each)
     return bool(live)
 
 
 def _report(turn: GuidedTurn, request: OwnRequest) -> None:
-    turn.reply.say(turn.reply.status_of(request))
+    turn.reply.add(turn.reply.status_of(request))
     if request.may_withdraw:
-        turn.reply.choices += turn.reply.choices_for("withdraw", "Withdraw", [request], "Withdraw it")
+        turn.reply.choices += turn.reply.choices_for(
+            "withdraw", "choice.withdraw", [request], say("choice.withdraw.sends")
+        )
 
 
 def _telling(turn: GuidedTurn, route: Route) -> bool:
@@ -141,20 +146,20 @@ def _telling(turn: GuidedTurn, route: Route) -> bool:
     if found:
         return _offer_to_tell(turn, found, said.text)
     if said.is_sure:
-        turn.reply.say("I have not passed that on, because none of your requests here is with a reviewer.")
+        turn.reply.say("reply.reviewer.none")
     return said.is_sure
 
 
 def _offer_to_tell(turn: GuidedTurn, requests: list[OwnRequest], text: str) -> bool:
-    choices = turn.reply.choices_for("tell", "Send to the reviewer of", requests, text)
-    turn.reply.ask("Is that for the reviewer? If it is not, please say it in other words.", choices)
+    choices = turn.reply.choices_for("tell", "choice.tell_reviewer", requests, text)
+    turn.reply.ask(say("reply.reviewer.for_them"), choices)
     return True
 
 
 def _tell(turn: GuidedTurn, request: OwnRequest, text: str) -> bool:
     turn.reply.read |= request.basis
     turn.reply.acts.append(Manage(id="tell", act="tell_reviewer", request=request.key, text=text, verbatim=True))
-    turn.reply.say(f"I have passed that to the reviewers of **{escaped(request.summary)}**.")
+    turn.reply.say("reply.reviewer.told", request=request.summary)
     return True
 
 

@@ -2,6 +2,7 @@
 
 from django.utils import timezone
 
+from agentdesk.core.sentences import say
 from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.filling.mentions import mentions
 from agentdesk.planning.guided import forms, referents
@@ -11,7 +12,7 @@ from agentdesk.planning.guided.turn import GuidedTurn
 from agentdesk.planning.plans import OFFERED, WITHDRAWN, Choice, OwnRequest
 from agentdesk.planning.routing.intents import Intent
 from agentdesk.planning.routing.router import Route, Way
-from agentdesk.planning.tables import escaped
+from agentdesk.planning.tables import in_markdown
 from agentdesk.planning.words import stems, without_values
 from approvals.contract.spec import contract_of
 from approvals.models import Status
@@ -40,7 +41,7 @@ def take(turn: GuidedTurn, route: Route) -> bool:
         return False
     found = referents.newest(referents.named(said.text, fitting) or fitting or among)
     if len(found) > 1:
-        turn.reply.ask("Which should I change?", turn.reply.choices_for("correct", "Change", found, said.text))
+        turn.reply.ask(say("reply.change.which"), turn.reply.choices_for("correct", "choice.change", found, said.text))
     else:
         correct(turn, found[0], said.text, is_sure=is_sure and referents.is_latest(found[0], turn.situation))
     return True
@@ -48,39 +49,43 @@ def take(turn: GuidedTurn, route: Route) -> bool:
 
 def correct(turn: GuidedTurn, request: OwnRequest, text: str, *, is_sure: bool, argument: str = "") -> None:
     """A request that has been submitted loses its place with the reviewers, so that takes certainty."""
-    reply, capability, summary = turn.reply, turn.capability_of(request), f"**{escaped(request.summary)}**"
+    reply, capability, summary = turn.reply, turn.capability_of(request), request.summary
     ways = [each for each in _readings(turn, request, text) if not argument or argument in each]
     is_waiting = request.may_withdraw and request.status != OFFERED
     reply.read |= request.basis
     if capability and request.status == Status.SUCCEEDED and len(ways) == 1 and _sets_again(capability, ways[0]):
         forms.open_form(turn, capability, {**request.arguments, **ways[0]}, text)
     elif request.status in _PAST_CHANGING:
-        reply.say(f"It is too late to change that. {reply.status_of(request)}")
-        reply.choices += reply.choices_for("undo", "Undo", [] if request.undo_obstacle else [request], "Undo it")
+        reply.add(say("reply.change.too_late"), reply.status_of(request))
+        undoable = [] if request.undo_obstacle else [request]
+        reply.choices += reply.choices_for("undo", "choice.undo", undoable, say("choice.undo.sends"))
     elif capability is None:
-        reply.say(f"You may no longer use **{escaped(shown_name(Tool, request.name))}**.")
+        reply.say("reply.no_longer_granted", name=shown_name(Tool, request.name))
     elif len(ways) > 1 or (ways and not is_sure and (is_waiting or _is_a_guess(ways[0], request, text))):
-        labels = {[*way][-1]: wording.default_summary("Change to", way, capability.parameters) for way in ways}
+        labels = {
+            [*way][-1]: say("choice.change_to", values=wording.listed(way, capability.parameters)) for way in ways
+        }
         choices = [Choice(name=act_name("correct", request, name), label=labels[name], message=text) for name in labels]
-        reply.ask(f"Shall I change {summary}?", choices)
+        reply.ask(in_markdown("reply.change.shall_i", request=summary), choices)
     elif ways or (is_waiting and turn.situation.chosen):
         if request.may_withdraw:
-            reply.withdraw(request, f"I have withdrawn {summary}." if is_waiting else "I have closed the earlier form.")
+            withdrawn = in_markdown("reply.change.withdrawn", request=summary)
+            reply.withdraw(request, withdrawn if is_waiting else say("reply.change.form_closed"))
         changes = next(iter(ways), {})
         _tell_of(turn, capability, changes, text)
         if request in reply.forms:
             reply.forms.remove(request)
         forms.open_form(turn, capability, {**request.arguments, **changes}, text)
     elif is_waiting:
-        choices = reply.choices_for("correct", "Withdraw and edit", [request], text)
-        reply.ask(f"I could not tell what to change, so it stands as it was. {reply.status_of(request)}", choices)
+        choices = reply.choices_for("correct", "choice.withdraw_and_edit", [request], text)
+        reply.ask(f"{say('reply.change.unclear_so_kept')} {reply.status_of(request)}", choices)
     else:
-        reply.say("I could not tell what to change. Give me the new value, or type it into the form.")
+        reply.say("reply.change.unclear")
 
 
 def _tell_of(turn: GuidedTurn, capability: Capability, changes: Changes, text: str) -> None:
     if changes:
-        turn.reply.say(f"{escaped(wording.default_summary('Changed to', changes, capability.parameters))}.")
+        turn.reply.say("reply.change.done", values=wording.listed(changes, capability.parameters))
     forms.admit_unread(turn, capability, changes, mentions(text, timezone.localdate()))
 
 

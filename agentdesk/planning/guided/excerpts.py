@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from agentdesk.core.errors import Refusal
+from agentdesk.core.sentences import say
 from agentdesk.planning.guided.attached import ATTACHED, remarks_and_body, without_names
 from agentdesk.planning.guided.replies import Reply
 from agentdesk.planning.plans import Done, Outcome, Situation
-from agentdesk.planning.tables import escaped
+from agentdesk.planning.tables import escaped, in_markdown
 from agentdesk.planning.words import stems
 from retrieval.documents import read_document
 from retrieval.search import Hit
@@ -72,12 +73,12 @@ def about_whole_texts(situation: Situation, read: Callable[[str], Done | None], 
         if done.outcome is Outcome.DONE:
             texts.append(Text(name, str(done.result), _passages_of(name, situation)))
         else:
-            reply.say(f"I could not read {escaped(name)}. {escaped(done.detail)}")
+            reply.add(in_markdown("reply.document.unread", name=name), escaped(done.detail))
     if compares and len(texts) > 1:
         first, second = texts[-2:]
-        reply.say(f"{_only_in(first, second, reply.marker)}\n\n{_only_in(second, first, reply.marker)}")
+        reply.add(f"{_only_in(first, second, reply.marker)}\n\n{_only_in(second, first, reply.marker)}")
     elif texts:
-        reply.say("\n\n".join(_summary(text, reply.marker) for text in texts))
+        reply.add("\n\n".join(_summary(text, reply.marker) for text in texts))
     return bool(texts or names)
 
 
@@ -107,15 +108,15 @@ def _summary(text: Text, marker: Marker) -> str:
     counts = Counter(stem for found in each.values() for stem in found)
     scores = {sentence: sum(counts[stem] for stem in found) / (len(found) + 8) for sentence, found in each.items()}
     best = sorted(filter(scores.__getitem__, scores), key=lambda sentence: -scores[sentence])[:_SHOWN]
-    heading = f"The main sentences of **{escaped(text.name)}**:"
+    heading = in_markdown("reply.document.summary", name=text.name)
     return _listed(heading, [sentence for sentence in each if sentence in best], text, marker)
 
 
 def _only_in(one: Text, other: Text, marker: Marker) -> str:
     theirs = set(_sentences(other))
     own = [sentence for sentence in _sentences(one) if sentence not in theirs]
-    more = f"\n- and {len(own) - 2 * _SHOWN} more" if len(own) > 2 * _SHOWN else ""
-    return _listed(f"Only in **{escaped(one.name)}**:", own[: 2 * _SHOWN], one, marker) + more
+    more = "\n- " + say("reply.document.more", count=len(own) - 2 * _SHOWN) if len(own) > 2 * _SHOWN else ""
+    return _listed(in_markdown("reply.document.only_in", name=one.name), own[: 2 * _SHOWN], one, marker) + more
 
 
 def _listed(heading: str, found: list[_Sentence], text: Text, marker: Marker) -> str:
@@ -128,4 +129,4 @@ def _listed(heading: str, found: list[_Sentence], text: Text, marker: Marker) ->
         lines.append(f"- {escaped(words)}{marker(passage) if passage else ''}")
     if not text.passages and (remarks := remarks_and_body(text.text)[0]):
         heading = f"{heading} ({escaped(remarks)})"
-    return "\n".join([heading, "", *(lines or ["- nothing"])])
+    return "\n".join([heading, "", *(lines or ["- " + say("reply.document.nothing")])])

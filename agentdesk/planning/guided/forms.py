@@ -8,6 +8,7 @@ from typing import Any
 from django.utils import timezone
 
 from agentdesk.core import money
+from agentdesk.core.sentences import either, say
 from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.filling.arguments import fill
 from agentdesk.planning.filling.fields import Wants
@@ -20,7 +21,7 @@ from agentdesk.planning.plans import OFFERED, Choice, OwnRequest
 from agentdesk.planning.routing.matching import Match
 from agentdesk.planning.routing.router import Route
 from agentdesk.planning.steps import Call, Start
-from agentdesk.planning.tables import escaped
+from agentdesk.planning.tables import in_markdown
 from approvals.text.basis import Basis
 
 _LISTING = re.compile(r"(?:,| and| &) ", re.IGNORECASE)
@@ -31,15 +32,15 @@ def offer(turn: GuidedTurn, match: Match, route: Route) -> None:
     steps = [done.step for done in turn.situation.steps if isinstance(done.step, Call | Start)]
     if capability.name in (step.tool if isinstance(step, Call) else step.playbook for step in steps):
         # A model that failed later in this run has done it. A second form would invite doing it twice.
-        turn.reply.say(f"**{escaped(capability.label)}** was already proposed. Its outcome is shown with the action.")
+        turn.reply.say("reply.form.already_proposed", name=capability.label)
         return
     # "Refund ORD-2 instead" is a whole request, and a correction too.
     replaced = referents.newest(turn.live_requests) if route.utterance.may_correct else []
     for each, words in _for_each_record(match, text):
         open_form(turn, capability, completed(turn, each, words), words, replaced)
     if left := [one for one in replaced if one in turn.live_requests and turn.capability_of(one) is not capability]:
-        choices = turn.reply.choices_for("withdraw", "Withdraw", left, text)
-        turn.reply.ask("Your earlier request still stands. Shall I withdraw it?", choices)
+        choices = turn.reply.choices_for("withdraw", "choice.withdraw", left, text)
+        turn.reply.ask(say("reply.request.still_stands"), choices)
 
 
 def open_form(
@@ -50,19 +51,19 @@ def open_form(
         each for each in reply.forms if each.name == capability.name and _is_twin(each, capability, arguments)
     ]:
         reply.forms.remove(form)
-        reply.say("Your message gives this more than once, so I have taken the last.")
+        reply.say("reply.form.said_twice")
         arguments = {**form.arguments, **arguments}
     same = [each for each in turn.live_requests if turn.capability_of(each) is capability]
     twin = next((each for each in same if each in replaced or _is_twin(each, capability, arguments)), None)
     if twin and twin.status == OFFERED:
-        reply.withdraw(twin, f"I have closed the earlier form for **{escaped(twin.summary)}**.")
+        reply.withdraw(twin, in_markdown("reply.form.replaced", form=twin.summary))
         reply.fill_in(capability, {**twin.arguments, **arguments})
     elif twin and turn.situation.chosen != capability.name:
         choices = [
-            Choice(name=act_name("correct", twin), label="Replace that request", message=text),
-            Choice(name=capability.name, label="Make a second request", message=text),
+            Choice(name=act_name("correct", twin), label=say("choice.replace"), message=text),
+            Choice(name=capability.name, label=say("choice.second_request"), message=text),
         ]
-        reply.ask(f"You already have such a request. {reply.status_of(twin)}", choices)
+        reply.ask(f"{say('reply.request.exists')} {reply.status_of(twin)}", choices)
     else:
         reply.fill_in(capability, arguments)
 
@@ -78,17 +79,15 @@ def completed(turn: GuidedTurn, match: Match, text: str) -> dict[str, Any]:
     used = str(match.arguments).casefold()
     for code in (each.text for each in match.others if each.kind is Kind.CODE and each.text[0].isalpha()):
         if code.casefold() not in used:
-            turn.reply.say(
-                f"I have done nothing about {escaped(code)}. If that is another request, please send it alone."
-            )
+            turn.reply.say("reply.form.code_unused", code=code)
     return match.arguments
 
 
 def admit_unread(turn: GuidedTurn, capability: Capability, taken: Mapping[str, Any], values: Sequence[Mention]) -> None:
     """An amount that is left empty can mean "all of it", so the user must hear that theirs was not taken."""
-    said = [escaped(each.text) for each in values if each.is_amount]
+    said = [each.text for each in values if each.is_amount]
     if said and (wanted := _amounts(capability)) and wanted.isdisjoint(taken):
-        turn.reply.say(f"I have not filled in {' or '.join(said)}: I cannot be sure of the amount or its currency.")
+        turn.reply.say("reply.form.amount_unused", amounts=either(said))
 
 
 def _for_each_record(match: Match, text: str) -> list[tuple[Match, str]]:

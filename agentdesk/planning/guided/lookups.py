@@ -27,8 +27,8 @@ def look_up(turn: GuidedTurn, match: Match, route: Route) -> None:
     capability = match.capability
     arguments, pickers = picked(capability, match.arguments, route.utterance.text, turn.situation)
     if missing := capability.missing(arguments):
-        if codes := [escaped(each.text) for each in match.others if each.kind is Kind.CODE]:
-            turn.reply.say(f"I do not recognise {codes[0]}. Please check how it is written.")
+        if codes := [each.text for each in match.others if each.kind is Kind.CODE]:
+            turn.reply.say("reply.lookup.unknown_code", code=codes[0])
         turn.reply.ask_for(capability, arguments, pickers.get(missing[0]))
         return
     further = [fill(capability, "", found=[other]) for other in match.others if other.kind is Kind.CODE]
@@ -37,9 +37,9 @@ def look_up(turn: GuidedTurn, match: Match, route: Route) -> None:
     for each in calls[:_MOST_RECORDS]:
         done = turn.fetched(Call, capability.label, tool=capability.name, arguments=each)
         if done and not _answered_instead(turn, done, capability, route):
-            turn.reply.say(_report(turn, capability, done))
+            turn.reply.add(_report(turn, capability, done))
     if len(calls) > _MOST_RECORDS:
-        turn.reply.say(f"Those are the first {_MOST_RECORDS} of {len(calls)}. Ask again for the rest.")
+        turn.reply.say("reply.lookup.only_the_first", shown=_MOST_RECORDS, total=len(calls))
 
 
 def _answered_instead(turn: GuidedTurn, done: Done, capability: Capability, route: Route) -> bool:

@@ -5,6 +5,7 @@ It is called again after each round of fetching, and routes the same way each ti
 
 from dataclasses import replace
 
+from agentdesk.core.sentences import say
 from agentdesk.planning.capabilities import Capability, Catalogue
 from agentdesk.planning.guided import acts, forms, lookups
 from agentdesk.planning.guided.excerpts import about_whole_texts
@@ -18,7 +19,7 @@ from agentdesk.planning.routing.intents import Intent
 from agentdesk.planning.routing.matching import Match, has_verb, matches_for
 from agentdesk.planning.routing.router import CLOSE, LIKELY, POSSIBLE, Route, Way, route
 from agentdesk.planning.routing.utterances import utterance, utterances
-from agentdesk.planning.tables import escaped
+from agentdesk.planning.tables import escaped, in_markdown
 from agentdesk.planning.words import spaced, stems, without_values
 from retrieval.answers import Grounding
 
@@ -27,10 +28,6 @@ _LONGEST = 4000
 _MOST_PARTS = 5
 _QUOTED = 200
 _RELATED = 0.55
-_HOW_TO_STOP = (
-    "I have not started or stopped anything, because this conversation has no such request. One that is waiting can "
-    "be cancelled under **My requests**. One that is done has **Undo** there, if it can be undone."
-)
 
 
 def plan(situation: Situation) -> Plan:
@@ -38,12 +35,13 @@ def plan(situation: Situation) -> Plan:
     message, reply, verbs = situation.message[:_LONGEST], turn.reply, turn.whole.verbs
     said = [utterance(message, verbs)] if situation.chosen else utterances(message, verbs)
     routes = [route(each, turn.available, situation) for each in said[:_MOST_PARTS]]
-    if not about_whole_texts(situation, turn.read, reply):
+    # A button that acts on a request sends words that an admin chose, and they ask for nothing else.
+    if situation.chosen.startswith("@") or not about_whole_texts(situation, turn.read, reply):
         for each in routes:
             if not acts.take(turn, each) and (len(said) == 1 or each.way is not Way.CHAT):
                 _follow(turn, each)
-        if left := [escaped(each.text) for each in said[_MOST_PARTS:]]:
-            reply.say(f"That is more than I can take at once. Please send the rest again: “{' '.join(left)}”")
+        if left := [each.text for each in said[_MOST_PARTS:]]:
+            reply.say("reply.too_much", rest=" ".join(left))
     if not (reply.paragraphs or reply.acts or reply.forms or turn.wanted):
         _follow(turn, routes[0])
     return replace(
@@ -78,7 +76,7 @@ def _follow(turn: GuidedTurn, route: Route) -> None:
     wants_it_gone = said.intent in (Intent.WITHDRAW, Intent.UNDO) and said.is_sure and not turn.situation.chosen
     is_tools_own = route.way is Way.USE and route.best.names_a_record and has_verb(route.best.capability, said)
     if able == [] or (wants_it_gone and not able and not is_tools_own):
-        reply.say(_HOW_TO_STOP)
+        reply.say("reply.request.none_to_stop")
     elif route.way is not Way.CHAT and (wider := _with_withheld(turn, route)):
         _refuse(turn, wider)
     elif able and route.way is Way.USE and route.best.capability.writes:
@@ -97,12 +95,11 @@ def _follow(turn: GuidedTurn, route: Route) -> None:
     elif route.way is Way.HAND_OVER:
         acts.hand_over(turn, said.text)
     else:
-        reply.say(_small_talk(turn, said.intent))
+        reply.add(_small_talk(turn, said.intent))
 
 
 def _unsure_of(route: Route) -> str:
-    words = escaped(route.utterance.text[:_QUOTED])
-    return f"I have not started anything for “{words}”, as I am not sure what you would like. Is it one of these?"
+    return in_markdown("reply.unsure", message=route.utterance.text[:_QUOTED])
 
 
 def _use(turn: GuidedTurn, match: Match, route: Route) -> None:
@@ -121,8 +118,7 @@ def _with_withheld(turn: GuidedTurn, own: Route) -> Route | None:
 
 
 def _refuse(turn: GuidedTurn, route: Route) -> None:
-    label = escaped(route.best.capability.label)
-    turn.reply.say(f"That needs the tool **{label}**, which you may not use. An admin can grant it.")
+    turn.reply.say("reply.not_granted", name=route.best.capability.label)
     if route.utterance.task is Intent.QUESTION:
         _add_policy(turn, route)
 
@@ -147,21 +143,24 @@ def _search(turn: GuidedTurn, route: Route) -> None:
         turn.reply.ask(_unsure_of(route), choices)
         return
     if is_order:
-        turn.reply.say(f"I have not started anything for “{escaped(said.text[:_QUOTED])}”, as I have no tool for it.")
+        turn.reply.say("reply.cannot_do", message=said.text[:_QUOTED])
     turn.reply.show(finding)
     turn.reply.choices += choices
     if finding.grounding is Grounding.NONE:
         _point_to_what_is_at_hand(turn)
     if said.intent is Intent.PERSON and turn.situation.agent.options.get("hand_over_to"):
-        turn.reply.choices.append(Choice(name=acts.PERSON, label="Talk to a person", message=said.text))
+        turn.reply.choices.append(Choice(name=acts.PERSON, label=say("choice.person"), message=said.text))
 
 
 def _point_to_what_is_at_hand(turn: GuidedTurn) -> None:
     for form in (each for each in turn.live_requests if each.status == OFFERED and each.age == 0):
-        turn.reply.say(f"If that was for the form **{escaped(form.summary)}**, please type it into the form.")
+        turn.reply.say("reply.form.type_there", form=form.summary)
         turn.reply.read |= form.basis
-    for label in (f"Summarise {each.name}" for each in turn.situation.attachments if each.is_new):
-        turn.reply.choices.append(Choice(name="", label=label, message=label))
+    for name in (each.name for each in turn.situation.attachments if each.is_new):
+        # Only its message says what this button does, and that is read as English.
+        turn.reply.choices.append(
+            Choice(name="", label=say("choice.summarise", name=name), message=f"Summarise {name}")
+        )
 
 
 def _is_related(match: Match, route: Route, *, is_order: bool) -> bool:
@@ -176,18 +175,17 @@ def _is_related(match: Match, route: Route, *, is_order: bool) -> bool:
 
 def _small_talk(turn: GuidedTurn, intent: Intent) -> str:
     if intent in (Intent.FORBID, Intent.KEEP, Intent.DECLINE):
-        return "Understood: I have not started anything."
+        return say("reply.understood")
     if intent is Intent.THANK:
-        return "You are welcome."
+        return say("reply.welcome")
     if intent is Intent.AGREE:
-        return (
-            "Nothing here is waiting to go ahead, and I have not changed or sent anything. What would you like to do?"
-        )
+        return say("reply.nothing_waiting")
     first = sorted(turn.available.all, key=lambda each: each.tool.pk if each.tool else 0)[:6]
     lines = "".join(f"\n- {_line(each)}" for each in first)
-    return "Hello. Ask me a question about your documents" + (f", or for something like:\n{lines}" if lines else ".")
+    return f"{say('reply.hello_with_list')}\n{lines}" if lines else say("reply.hello")
 
 
 def _line(capability: Capability) -> str:
-    description = escaped(capability.description.split("\n")[0][:160])
-    return f"**{escaped(capability.label)}**" + (f": {description}" if description else "")
+    if description := capability.description.split("\n")[0][:160].strip():
+        return in_markdown("reply.list_item", name=capability.label, description=description)
+    return f"**{escaped(capability.label)}**"

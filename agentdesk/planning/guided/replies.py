@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from agentdesk.core.sentences import say
 from agentdesk.planning.capabilities import Capability
 from agentdesk.planning.guided.consulting import Finding
 from agentdesk.planning.plans import OFFERED, Choice, OwnRequest, Plan
 from agentdesk.planning.routing.matching import Match
 from agentdesk.planning.steps import Answer, Form, HandOver, Manage, Start, Step
-from agentdesk.planning.tables import escaped
+from agentdesk.planning.tables import escaped, in_markdown
 from approvals.forms.pickers import Picker
 from approvals.text import wording
 from approvals.text.basis import Basis
@@ -19,8 +20,6 @@ from retrieval.cautions import scan_mark
 from retrieval.search import Hit
 from retrieval.text.outline import read
 
-NOT_FOUND = "I could not find an answer to that in the documents that you can read."
-CLOSEST = "This is the closest that I found. It may not answer your question."
 _MOST_BUTTONS = 8
 
 
@@ -41,7 +40,8 @@ class Reply:
 
     def as_plan(self) -> Plan:
         text = "\n\n".join(dict.fromkeys([*self.paragraphs, *(each.standing for each in self.forms)]))
-        answer = [Answer(id="reply", title="Reply", text=text, citations=self.citations, verbatim=True)] if text else []
+        title = say("step.title.reply")
+        answer = [Answer(id="reply", title=title, text=text, citations=self.citations, verbatim=True)] if text else []
         steps: list[Step] = []
         for step in (*self.acts, *answer, *map(_step_of, self.forms), *self.closing):
             steps.append(
@@ -51,8 +51,12 @@ class Reply:
             steps=steps, choices=self.choices, notices=self.notices, grounding=self.grounding, remember=self.remember
         )
 
-    def say(self, text: str) -> None:
-        self.paragraphs.append(text)
+    def say(self, key: str, **values: object) -> None:
+        self.add(in_markdown(key, **values))
+
+    def add(self, *sentences: str) -> None:
+        """A paragraph of Markdown."""
+        self.paragraphs.append(" ".join(sentences))
 
     def marker(self, hit: Hit) -> str:
         """Cite a passage, and give the mark that follows its words."""
@@ -62,37 +66,41 @@ class Reply:
 
     def show(self, finding: Finding) -> None:
         if finding.grounding is Grounding.NONE:
-            self.say(NOT_FOUND)
+            self.say("reply.not_found")
         elif finding.grounding is Grounding.CLOSEST:
-            self.say(CLOSEST)
+            self.say("reply.closest")
         for each in finding.quotes:
             hit = each.hit
             is_titled = finding.grounding is Grounding.CLOSEST or not hit.collection
             heading = " › ".join(filter(None, [hit.title or hit.document, hit.heading.rpartition(" › ")[2]]))
             quoted = _blockquote(each.text) + (self.marker(hit) if hit.collection else "")
-            self.say(f"**{escaped(heading)}**\n{quoted}" if is_titled else quoted)
+            self.add(f"**{escaped(heading)}**\n{quoted}" if is_titled else quoted)
         self.notices += [note for note in finding.notes if note not in self.notices]
         self.remember |= finding.remember
         self.grounding = min(finding.grounding, self.grounding or finding.grounding, key=list(Grounding).index)
 
     def ask(self, question: str, choices: list[Choice]) -> None:
-        self.say(question)
+        self.add(question)
         self.choices += choices
         self.remember["asked"] = [asdict(each) for each in choices]
 
-    def choices_for(self, act: str, label: str, requests: Sequence[OwnRequest], text: str) -> list[Choice]:
+    def choices_for(self, act: str, key: str, requests: Sequence[OwnRequest], text: str) -> list[Choice]:
         self.read |= Basis.joined(each.basis for each in requests)
-        return [Choice(name=act_name(act, each), label=f"{label} “{each.summary}”", message=text) for each in requests]
+        return [
+            Choice(name=act_name(act, each), label=say(key, request=each.summary), message=text) for each in requests
+        ]
 
     def status_of(self, request: OwnRequest) -> str:
         self.read |= request.basis
-        asked = f" The reviewer asks: “{escaped(request.question)}”" if request.question else ""
-        return f"**{escaped(request.summary.rstrip('.'))}**: {escaped(request.standing)}{asked}"
+        asked = in_markdown("reply.request.question", question=request.question) if request.question else ""
+        status = in_markdown("reply.request.status", request=request.summary.rstrip("."), status=request.standing)
+        return f"{status} {asked}".rstrip()
 
     def withdraw(self, request: OwnRequest, words: str) -> None:
         self.read |= request.basis
-        self.acts.append(Manage(id="withdraw", title="Withdraw", act="withdraw", request=request.key, verbatim=True))
-        self.say(words)
+        title = say("step.title.withdraw")
+        self.acts.append(Manage(id="withdraw", title=title, act="withdraw", request=request.key, verbatim=True))
+        self.add(words)
 
     def ask_for(self, capability: Capability, arguments: dict[str, Any], picker: Picker | None) -> None:
         name = capability.missing(arguments)[0]
@@ -100,8 +108,10 @@ class Reply:
         options = [(str(each.value), each.label) for each in picker.options] if picker else []
         self.read |= picker.basis if picker else Basis()
         options = options or [(str(value), wording.label(str(value))) for value in schema.get("enum", [])]
-        example = f" It looks like {escaped(str(schema['examples'][0]))}." if schema.get("examples") else ""
-        self.say(f"Which {_named(capability, [name])} do you mean?{example}")
+        if schema.get("examples"):
+            self.say("reply.lookup.which_like", field=_named(capability, [name]), example=schema["examples"][0])
+        else:
+            self.say("reply.lookup.which", field=_named(capability, [name]))
         self.choices += [Choice(name=capability.name, label=label, message=value) for value, label in options][
             :_MOST_BUTTONS
         ]
@@ -109,7 +119,6 @@ class Reply:
 
     def fill_in(self, capability: Capability, arguments: dict[str, Any]) -> None:
         missing = capability.missing(arguments)
-        task = f"Add the {_named(capability, missing)}, then" if missing else "Check it, then"
         what = wording.default_summary(capability.label, capability.ids_in(arguments), capability.parameters)
         self.forms.append(
             OwnRequest(
@@ -119,7 +128,9 @@ class Reply:
                 arguments=arguments,
                 status=OFFERED,
                 summary=capability.label,
-                standing=f"Here is the form for **{escaped(what)}**. {task} submit it. Nothing happens until you do.",
+                standing=in_markdown("reply.form.to_fill", form=what, fields=_named(capability, missing))
+                if missing
+                else in_markdown("reply.form.filled", form=what),
             )
         )
 
@@ -144,13 +155,13 @@ def _blockquote(text: str) -> str:
     """Markdown ignores indents outside lists, and runs a line into the item above it unless an empty one parts them."""
     written: list[str] = []
     for line in read(text):
-        # Markdown would count a numbered list afresh.
-        words = re.sub(r"^(\d+)([.)] )", r"\1\\\2", escaped(line.text.removeprefix("- ")))
+        words = escaped(line.text.removeprefix("- "))
         level = sum(bool(each.parent or each.style == "-") for each in line.chain)
         written += [f"> {'  ' * (level - 1)}- {words}"] if level else [">"] * bool(written) + [f"> {words}"]
     return "\n".join(written)
 
 
 def _named(capability: Capability, names: list[str]) -> str:
-    labels = [escaped(wording.label(name, capability.properties.get(name)).lower()) for name in names]
-    return re.sub(r"\bid\b", "ID", " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]])))
+    labels = (wording.label(name, capability.properties.get(name)).lower() for name in names)
+    *first, last = (re.sub(r"\bid\b", "ID", label) for label in labels)
+    return say("value.and", first=", ".join(first), last=last) if first else last

@@ -1,5 +1,6 @@
 """Withdrawing and undoing. People say "cancel" and "undo" for one another, so the request's state decides."""
 
+from agentdesk.core.sentences import say
 from agentdesk.planning.guided import referents
 from agentdesk.planning.guided.replies import tool_choices
 from agentdesk.planning.guided.turn import GuidedTurn
@@ -8,7 +9,7 @@ from agentdesk.planning.routing.intents import Intent
 from agentdesk.planning.routing.matching import has_verb
 from agentdesk.planning.routing.router import Route, Way
 from agentdesk.planning.steps import Manage
-from agentdesk.planning.tables import escaped
+from agentdesk.planning.tables import escaped, in_markdown
 from agentdesk.planning.words import stems, words
 from approvals.models import Status
 
@@ -37,29 +38,30 @@ def take(turn: GuidedTurn, route: Route) -> bool:
         for each in found:
             take_back(turn, each, may_undo=said.intent is Intent.UNDO)
         return True
-    choices = reply.choices_for("withdraw", "Withdraw", [each for each in found if each in live], said.text)
-    choices += reply.choices_for("undo", "Undo", [each for each in found if not each.undo_obstacle], said.text)
+    choices = reply.choices_for("withdraw", "choice.withdraw", [each for each in found if each in live], said.text)
+    choices += reply.choices_for("undo", "choice.undo", [each for each in found if not each.undo_obstacle], said.text)
     if choices:
         choices += tool_choices([route.best] if is_open else [], said.text)
-        reply.ask("Which do you mean?" if len(choices) > 1 else "Is this what you mean?", choices)
+        reply.ask(say("reply.request.which" if len(choices) > 1 else "reply.request.this_one"), choices)
     elif said.is_sure and not is_open:
         take_back(turn, found[-1], may_undo=False)
     return bool(choices) or (said.is_sure and not is_open)
 
 
 def take_back(turn: GuidedTurn, request: OwnRequest, *, may_undo: bool) -> None:
-    reply, summary = turn.reply, f"**{escaped(request.summary)}**"
+    reply, summary = turn.reply, request.summary
     if request.status == OFFERED:
-        reply.withdraw(request, f"I have closed the form for {summary}. It will not be carried out.")
+        reply.withdraw(request, in_markdown("reply.form.closed", form=summary))
     elif request.may_withdraw:
-        reply.withdraw(request, f"I have withdrawn your request {summary}. It will not be carried out.")
+        reply.withdraw(request, in_markdown("reply.request.withdrawn", request=summary))
     elif request.status != Status.SUCCEEDED:
-        reply.say(f"I have not withdrawn anything. {reply.status_of(request)}")
+        reply.add(say("reply.request.not_withdrawn"), reply.status_of(request))
     elif request.undo_obstacle:
-        reply.say(f"{reply.status_of(request)} {escaped(request.undo_obstacle)}")
+        reply.add(reply.status_of(request), escaped(request.undo_obstacle))
     elif may_undo:
-        reply.acts.append(Manage(id="undo", title="Undo", act="undo", request=request.key, verbatim=True))
-    else:
-        reply.ask(
-            f"{reply.status_of(request)} You can undo it.", reply.choices_for("undo", "Undo", [request], "Undo it")
+        reply.acts.append(
+            Manage(id="undo", title=say("step.title.undo"), act="undo", request=request.key, verbatim=True)
         )
+    else:
+        choices = reply.choices_for("undo", "choice.undo", [request], say("choice.undo.sends"))
+        reply.ask(f"{reply.status_of(request)} {say('reply.request.can_be_undone')}", choices)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from agentdesk.core.sentences import say
 from agentdesk.planning.capabilities import Capability, catalogues
 from agentdesk.planning.guided.consulting import Finding, consult
 from agentdesk.planning.guided.replies import Reply
@@ -41,13 +42,13 @@ class GuidedTurn:
         return None
 
     def read(self, name: str) -> Done | None:
-        return self.fetched(Read, f"Read {name}", document=name)
+        return self.fetched(Read, say("step.title.read_named", name=name), document=name)
 
     def consult(self, question: str) -> Finding | None:
         return consult(question, self.situation, self._searched)
 
     def _searched(self, query: str, limit: int) -> Results | None:
-        if (done := self.fetched(Search, "Search the documents", query=query, limit=limit)) is None:
+        if (done := self.fetched(Search, say("step.title.search"), query=query, limit=limit)) is None:
             return None
         return done.found or Results(notes=(done.detail,) if done.detail else ())
 

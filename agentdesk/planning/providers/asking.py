@@ -12,6 +12,7 @@ from opentelemetry import trace
 from agentdesk.core import interruptions, snapshot
 from agentdesk.core.errors import Unavailable
 from agentdesk.core.plain import Explained
+from agentdesk.core.sentences import fixed
 from agentdesk.planning.models import ModelConfig
 from agentdesk.planning.providers import configs, json_mode
 from agentdesk.planning.providers.messages import (
@@ -32,7 +33,7 @@ RETRIES = 2
 REPAIRS = 2
 FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 10
-_BACKUP = "The usual AI is not available just now, so another one answered instead."
+_BACKUP = fixed("note.backup_model")
 
 logger = logging.getLogger(__name__)
 _without_tools: set[str] = set()

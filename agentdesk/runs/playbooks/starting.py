@@ -13,6 +13,7 @@ from agentdesk.core import live, locks, snapshot
 from agentdesk.core.errors import NotFound
 from agentdesk.core.models import User
 from agentdesk.core.plain import NO_ACCESS, Explained
+from agentdesk.core.sentences import say
 from agentdesk.core.values import clean_text
 from agentdesk.planning.steps import Start
 from agentdesk.runs import control, progress
@@ -95,6 +96,9 @@ def start(
     elif conversation.title == naming.title(playbook.name, {}):
         Conversation.objects.filter(pk=conversation.pk).update(title=named)
     text = f"{'Fill in' if as_form else 'Run'} the playbook “{title}”{started_by and f', started by {started_by}'}."
+    if not (as_form or started_by):  # Only this can begin in a customer's chat.
+        with conversation.speaking():
+            text = say("step.playbook_started", name=title)
     run = control.start(conversation, text=text, channel=Channel.PLAYBOOK, barred=barred)
     run.key, run.round, run.plans_again, run.goal = key, 1, False, playbook.description
     run.basis = basis.stored() if basis else {}
