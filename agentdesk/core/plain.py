@@ -1,12 +1,12 @@
 """Messages with two wordings: the cause, for admins, programs and the record, and what a person in a chat is told."""
 
 from collections.abc import Iterable
+from typing import Self
 
 from agentdesk.core.sentences import fixed, retold
 
 OUR_FAULT = fixed("problem.our_fault")
 NO_ANSWER = fixed("problem.no_answer")
-BUSY = "The system that handles this is busy."
 NOT_ALLOWED = fixed("problem.not_allowed")
 SWITCHED_OFF = fixed("problem.switched_off")
 PAUSED = fixed("problem.paused")
@@ -19,7 +19,7 @@ class Explained(str):
     plain: str
     """In the second person, with no identifier, host, expression or status code. Empty if it tells them nothing."""
 
-    def __new__(cls, cause: str, plain: str = "") -> "Explained":
+    def __new__(cls, cause: str, plain: str = "") -> Self:
         message = super().__new__(cls, cause)
         message.plain = plain
         return message
@@ -28,10 +28,15 @@ class Explained(str):
         return self  # So that `str(error)` keeps both wordings.
 
 
+class _Joined(Explained):
+    """Its own wordings stay in English, to be stored and compared. Each part is reworded only when it is told."""
+
+    parts: list[str]
+
+
 def plain(message: object) -> str:
     """Of a message or an exception, in the agent's words. One that has a single wording was written for everyone."""
-    text = str(message)
-    return retold(text.plain if isinstance(text, Explained) else text)
+    return " ".join(filter(None, map(retold, _parts(message))))
 
 
 def all_plain(messages: Iterable[str]) -> list[str]:
@@ -41,4 +46,12 @@ def all_plain(messages: Iterable[str]) -> list[str]:
 def joined(messages: Iterable[str], *, otherwise: str = "") -> Explained:
     """`otherwise` is what the person is told if none of them has a plain wording."""
     every = list(messages)
-    return Explained(" ".join(filter(None, every)), " ".join(all_plain(every)) or retold(otherwise))
+    parts = list(dict.fromkeys(part for message in every for part in _parts(message) if part)) or [otherwise]
+    whole = _Joined(" ".join(filter(None, every)), " ".join(parts))
+    whole.parts = parts
+    return whole
+
+
+def _parts(message: object) -> list[str]:
+    text = str(message)
+    return text.parts if isinstance(text, _Joined) else [text.plain if isinstance(text, Explained) else text]

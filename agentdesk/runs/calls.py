@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core.errors import Busy, Conflict, NotFound
-from agentdesk.core.plain import NOT_ALLOWED, Explained, joined
+from agentdesk.core.plain import NOT_ALLOWED, Explained, joined, plain
 from agentdesk.core.sentences import say
 from agentdesk.core.shares import Shares
 from agentdesk.core.work import Queue
@@ -81,7 +81,7 @@ def _read(state: RunState, step: Step, proposal: Proposal) -> Progress:
         return Progress(value=reading.body, detail=" ".join(reading.reasons), fields={"notes": reading.reasons})
     why = joined(reading.reasons, otherwise=NOT_ALLOWED)
     if reading.unreadable:  # The read's own event has the cause, and a model could only repeat it.
-        return later(state, step) or Progress(StepStatus(reading.status), detail=why.plain)
+        return later(state, step) or Progress(StepStatus(reading.status), detail=plain(why))
     return Progress(StepStatus(reading.status), detail=why)
 
 

@@ -6,7 +6,7 @@ from agentdesk.chat.models import Playbook, Step, StepStatus
 from agentdesk.core import audit
 from agentdesk.core.errors import Busy, Refusal
 from agentdesk.core.plain import Explained, joined, plain
-from agentdesk.core.sentences import fixed, retold, say
+from agentdesk.core.sentences import fixed, say
 from agentdesk.planning import steps
 from agentdesk.runs import calls, control, lease, origins, progress
 from agentdesk.runs.playbooks import starting
@@ -67,7 +67,8 @@ def _settle_group(state: RunState, group: Step) -> bool:
         return False
     if failure:
         status = StepStatus.UNDOING if group.is_playbook else StepStatus(failure.status)
-        why = failure.detail.removeprefix(f"{retold(NOT_DONE)}. ")
+        not_done = say("request.headline.not_done") if state.user.is_customer else NOT_DONE
+        why = failure.detail.removeprefix(f"{not_done}. ")
         failed = say("step.failed", title=failure.title)
         outcome = Progress(status, detail=joined([failed, Explained(failure.cause or why, why)]))
     elif group.repeats:

@@ -9,7 +9,8 @@ from agentdesk.core import expressions
 from agentdesk.core.errors import Busy, InvalidInput
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.models import User
-from agentdesk.core.plain import BUSY, NO_ANSWER, OUR_FAULT, SWITCHED_OFF, Explained, plain
+from agentdesk.core.plain import NO_ANSWER, OUR_FAULT, SWITCHED_OFF, Explained, plain
+from agentdesk.core.sentences import say
 from agentdesk.core.values import canonical
 from approvals import stops
 from approvals.contract import records, screening
@@ -49,7 +50,8 @@ class TargetBusy(Unreadable, Busy):
     def __init__(self, why: str, retry_after: float | None) -> None:
         self.retry_after, self.wait = retry_after, max(math.ceil(retry_after or 0), 1)
         when = f"Try again {'in a moment' if self.wait < 2 else f'in {self.wait} seconds'}."
-        super().__init__(Explained(f"{why} {when}", f"{BUSY} {when}"))
+        told = say("problem.busy") if self.wait < 2 else say("problem.busy_for", seconds=self.wait)
+        super().__init__(Explained(f"{why} {when}", told))
 
 
 @dataclass(frozen=True)
@@ -87,10 +89,10 @@ def bind(tool: Tool, base: Scope, arguments: Mapping[str, Any]) -> dict[str, Any
             bound[name] = base.evaluate(source)
         except ExpressionError as error:
             cause = f"`{name}` is filled in from your account or conversation, which lacks it: {error}"
-            raise Denial(Explained(cause, f"This needs your “{label(name)}”, which is not on file.")) from error
+            raise Denial(Explained(cause, say("problem.not_on_file", field=label(name)))) from error
         if name in arguments and arguments[name] != bound[name]:
             cause = f"`{name}` is filled in by the server, and cannot be set to anything else."
-            raise Denial(Explained(cause, f"“{label(name)}” is filled in for you, and cannot be changed."))
+            raise Denial(Explained(cause, say("problem.filled_in_for_you", field=label(name))))
     return {**arguments, **bound}
 
 
@@ -249,7 +251,7 @@ def _arguments(facts: Facts, read: StateRead) -> list[tuple[Any, dict[str, Any]]
         raise ExpressionError(f"`{read.each}` must be a list.")
     if len(items) > MOST_REPEATS:
         cause = f"This would read {read.tool} more than {MOST_REPEATS} times."
-        raise Denial(Explained(cause, f"This covers too much at once. Ask for {MOST_REPEATS} or fewer."))
+        raise Denial(Explained(cause, say("problem.covers_too_much", limit=MOST_REPEATS)))
     scope = facts.over(*expressions.sources(read.arguments))
     return [(item, (scope.plus(item=item) if read.each else scope).build(read.arguments)) for item in items]
 

@@ -9,6 +9,7 @@ from agentdesk.core.encryption import encrypt
 from agentdesk.core.errors import Busy, InvalidInput
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.plain import OUR_FAULT, Explained
+from agentdesk.core.sentences import say
 from agentdesk.core.values import clean, clean_text, digest
 from approvals import stops
 from approvals.contract import reading, records
@@ -184,7 +185,7 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot, around: Sur
 def new_action(proposal: Proposal) -> Action:
     if clean(proposal.arguments) != proposal.arguments:
         cause = "An argument holds something that cannot be stored, such as a NUL character or NaN."
-        raise InvalidInput(Explained(cause, "Something in this cannot be stored. Try typing it again."))
+        raise InvalidInput(Explained(cause, say("problem.cannot_be_stored")))
     action = Action(
         requester=proposal.requester,
         agent=proposal.agent,

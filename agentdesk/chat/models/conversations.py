@@ -47,9 +47,9 @@ class Conversation(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("chat:conversation", args=[self.pk])
 
-    def speaking(self) -> AbstractContextManager[None]:
-        """Fixed sentences are in its agent's words, and for its owner."""
-        return sentences.of(self.agent.options if self.agent else None, customer=self.owner.is_customer)
+    def speaking(self, to: User | None = None) -> AbstractContextManager[None]:
+        """Fixed sentences are in its agent's words, and for its owner unless someone else is named."""
+        return sentences.of(self.agent.options if self.agent else None, customer=(to or self.owner).is_customer)
 
     @property
     def agent_title(self) -> str:

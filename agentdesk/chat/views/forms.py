@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from agentdesk.chat import offers
+from agentdesk.chat.models import Step
 from agentdesk.chat.views.replies import changed
 from agentdesk.core.errors import Refusal
 from agentdesk.core.pages import viewer
@@ -20,6 +21,11 @@ def form(request: HttpRequest, pk: UUID, step_id: int, folder: str = "chat") -> 
     step = offers.find(user=viewer(request), run_id=pk, step_id=step_id)
     if not step.is_open_offer:
         return changed()
+    with step.run.conversation.speaking():
+        return _answer(request, step)
+
+
+def _answer(request: HttpRequest, step: Step) -> HttpResponse:
     try:
         offer = offers.Offer(step, request.POST if request.method == "POST" else None)
     except Refusal as refusal:
@@ -48,5 +54,7 @@ def preview(request: HttpRequest, pk: UUID, step_id: int, folder: str = "chat") 
 
 @require_POST
 def dismiss(request: HttpRequest, pk: UUID, step_id: int) -> HttpResponse:
-    requests.dismiss(offers.find(user=viewer(request), run_id=pk, step_id=step_id))
+    step = offers.find(user=viewer(request), run_id=pk, step_id=step_id)
+    with step.run.conversation.speaking():
+        requests.dismiss(step)
     return changed()

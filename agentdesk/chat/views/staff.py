@@ -34,7 +34,8 @@ def conversation(request: HttpRequest, pk: int) -> HttpResponse:
         return _draw_queue(request, missing=missing)
     context = {"handover": found, "conversation": found.conversation, "key": uuid.uuid4()}
     template = "chat/thread.html" if request.headers.get("HX-Request") else "chat/handed_over.html"
-    return render(request, template, {**context, "sections": thread.sections(user, found.conversation)})
+    with found.conversation.speaking(to=user):
+        return render(request, template, {**context, "sections": thread.sections(user, found.conversation)})
 
 
 @require_POST

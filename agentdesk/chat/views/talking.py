@@ -16,8 +16,9 @@ from agentdesk.chat.showing import thread
 from agentdesk.chat.showing.suggestions import suggestions
 from agentdesk.chat.views import lists
 from agentdesk.chat.views.replies import changed, request_key
-from agentdesk.core import snapshot
+from agentdesk.core import sentences, snapshot
 from agentdesk.core.errors import InvalidInput, NotFound
+from agentdesk.core.models import User
 from agentdesk.core.pages import viewer
 from agentdesk.runs import derivation
 from approvals.display.presentation import Viewer
@@ -49,7 +50,8 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_POST
 def start(request: HttpRequest) -> HttpResponse:
     agent = conversations.usable_agent(user=viewer(request), name=request.POST.get("agent", ""))
-    text, attachments = messages.tidy(request.POST.get("text", "")), _attachments(request)
+    with sentences.of(agent.options):
+        text, attachments = messages.tidy(request.POST.get("text", "")), _attachments(request)
     started, key = start_as_asked(request, agent), request_key(request)
     messages.send(conversation=started, text=text, channel=Channel.CHAT, key=key, attachments=attachments)
     return HttpResponseClientRedirect(started.get_absolute_url())
@@ -78,6 +80,11 @@ def conversation(request: HttpRequest, pk: UUID) -> HttpResponse:
         user, found = viewer(request), _own(request, pk)
     except NotFound:
         return lists.draw_conversations(request, missing="That conversation does not exist. It may have been deleted.")
+    with found.speaking():
+        return _draw(request, user, found)
+
+
+def _draw(request: HttpRequest, user: User, found: Conversation) -> HttpResponse:
     last = None if "all" in request.GET else 1 if "latest" in request.GET else SHOWN_TURNS
     context: dict[str, Any] = {"conversation": found, "sections": thread.sections(user, found, last=last)}
     if request.headers.get("HX-Request"):
@@ -90,14 +97,16 @@ def conversation(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 @require_POST
 def send(request: HttpRequest, pk: UUID) -> HttpResponse:
-    messages.send(
-        conversation=_own(request, pk),
-        text=request.POST.get("text", ""),
-        channel=Channel.CHAT,
-        key=request_key(request),
-        chosen=request.POST.get("chosen", ""),
-        attachments=_attachments(request),
-    )
+    found = _own(request, pk)
+    with found.speaking():
+        messages.send(
+            conversation=found,
+            text=request.POST.get("text", ""),
+            channel=Channel.CHAT,
+            key=request_key(request),
+            chosen=request.POST.get("chosen", ""),
+            attachments=_attachments(request),
+        )
     return changed()
 
 

@@ -7,6 +7,11 @@ problem.paused: This is paused for now, so try again later.
 problem.no_access: You do not have access to this.
 problem.broke: Something went wrong on our side, so this stopped here. Try again, or ask a member of staff for help.
 problem.busy: The system that handles this is busy. Try again in a moment.
+problem.busy_for: The system that handles this is busy. Try again in {seconds} seconds.
+problem.not_on_file: This needs your “{field}”, which is not on file.
+problem.filled_in_for_you: “{field}” is filled in for you, and cannot be changed.
+problem.covers_too_much: This covers too much at once. Ask for {limit} or fewer.
+problem.cannot_be_stored: Something in this cannot be stored. Try typing it again.
 problem.no_ai: The AI is not available just now. Try again later.
 problem.no_ai.customer: This cannot be done just now. Try again later.
 problem.gone: This is no longer available.
