@@ -22,10 +22,10 @@ def form(request: HttpRequest, pk: UUID, step_id: int, folder: str = "chat") -> 
     if not step.is_open_offer:
         return changed()
     with step.run.conversation.speaking():
-        return _answer(request, step)
+        return _answer(request, step, folder)
 
 
-def _answer(request: HttpRequest, step: Step) -> HttpResponse:
+def _answer(request: HttpRequest, step: Step, folder: str) -> HttpResponse:
     try:
         offer = offers.Offer(step, request.POST if request.method == "POST" else None)
     except Refusal as refusal:
@@ -43,10 +43,11 @@ def _answer(request: HttpRequest, step: Step) -> HttpResponse:
 def preview(request: HttpRequest, pk: UUID, step_id: int, folder: str = "chat") -> HttpResponse:
     """The before and after, and the pickers, for what is filled in now. Fields that are typed in are left alone."""
     step = offers.find(user=viewer(request), run_id=pk, step_id=step_id)
-    offer = offers.Offer(step, request.POST)
-    offer.keep_edits()
-    context = {"step": step, "offer": offer, "preview": offer.preview(), "preview_page": f"{folder}/form_preview.html"}
-    response = render(request, "chat/form_update.html", context)
+    with step.run.conversation.speaking():
+        offer = offers.Offer(step, request.POST)
+        offer.keep_edits()
+        context = {"step": step, "offer": offer, "preview": offer.preview()}
+        response = render(request, "chat/form_update.html", context | {"preview_page": f"{folder}/form_preview.html"})
     if step.kind == "playbook":  # The thread tells of an unfinished run on the record that is now chosen.
         response["HX-Trigger"] = "live:chat"
     return response

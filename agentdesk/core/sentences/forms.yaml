@@ -1,4 +1,4 @@
-# Forms, their hints and their errors.
+# Forms and their hints.
 form.optional: "{label} (optional)"
 form.hint.whole_units: In whole units, like {example}.
 form.hint.lines: One on each line.
@@ -18,6 +18,7 @@ form.closed_by_message: This form was closed by a later message.
 form.not_submitted: That form has not been submitted.
 form.already_submitted: This form has already been submitted.
 
+# What is wrong with a field.
 form.error.choose: Choose from the list.
 form.error.number: Enter a number.
 form.error.whole_number: Enter a whole number.
@@ -26,7 +27,6 @@ form.error.null_character: Null characters are not allowed.
 form.error.amount: Write an amount like {example}.
 form.error.other_currency: This amount must be in {currency}. Nothing is converted.
 form.error.separator: That separator could mark thousands or decimals.
-
 field.name.this_one: That
 field.name.whole_form: The request
 field.name.item: item {number}

@@ -1,4 +1,4 @@
-# The guided planner's replies, in Markdown.
+# Replies, in Markdown.
 reply.hello: Hello. Ask me a question about your documents.
 reply.hello.customer: Hello. Ask me a question, and I will look for the answer.
 reply.hello_with_list: "Hello. Ask me a question about your documents, or for something like:"
@@ -24,11 +24,13 @@ reply.handing_over: I am passing this conversation to a person.
 reply.nobody_to_hand_to: "I cannot pass this conversation on: nobody has been set up to take it."
 reply.nobody_to_hand_to.customer: Nobody can take over in this chat. Please reach a person another way.
 
+# Replies about a lookup.
 reply.lookup.which: Which {field} do you mean?
 reply.lookup.which_like: Which {field} do you mean? It looks like {example}.
 reply.lookup.unknown_code: I do not recognise {code}. Please check how it is written.
 reply.lookup.only_the_first: Those are the first {shown} of {total}. Ask again for the rest.
 
+# Replies about a form.
 reply.form.filled: Here is the form for **{form}**. Check it, then submit it. Nothing happens until you do.
 reply.form.to_fill: Here is the form for **{form}**. Add the {fields}, then submit it. Nothing happens until you do.
 reply.form.type_there: If that was for the form **{form}**, please type it into the form.
@@ -41,6 +43,7 @@ reply.form.replaced: I have closed the earlier form for **{form}**.
 reply.form.closed: I have closed the form for **{form}**. It will not be carried out.
 reply.form.press_submit: A message cannot confirm **{request}**. Press **Submit** on its form, above.
 
+# Replies about an earlier request.
 reply.request.press_confirm: A message cannot confirm **{request}**. Press **Confirm** on its card, above.
 reply.request.status: "**{request}**: {status}"
 reply.request.question: "The reviewer asks: “{question}”"
@@ -68,6 +71,7 @@ reply.request.nothing_to_undo: Nothing was carried out, so there is nothing to u
 reply.request.form_open: Its form is open, and waits for you.
 reply.request.form_closed: Its form is closed.
 
+# Replies to a correction.
 reply.change.which: Which should I change?
 reply.change.shall_i: Shall I change **{request}**?
 reply.change.too_late: It is too late to change that.
@@ -77,6 +81,7 @@ reply.change.done: "Changed to: {values}."
 reply.change.unclear: I could not tell what to change. Give me the new value, or type it into the form.
 reply.change.unclear_so_kept: I could not tell what to change, so it stands as it was.
 
+# Replies to a message for a reviewer.
 reply.reviewer.told: I have passed that to the reviewers of **{request}**.
 reply.reviewer.told.customer: I have passed that to the team that is looking at **{request}**.
 reply.reviewer.none: I have not passed that on, because none of your requests here is with a reviewer.
@@ -86,6 +91,7 @@ reply.reviewer.for_them.customer: Is that for our team? If it is not, please say
 reply.reviewer.answer_or_change: Is that your answer to the reviewer, or a change to your request?
 reply.reviewer.answer_or_change.customer: Is that your answer to our team, or a change to your request?
 
+# Summaries and comparisons of documents.
 reply.document.unread: I could not read {name}.
 reply.document.summary: "The main sentences of **{name}**:"
 reply.document.only_in: "Only in **{name}**:"
