@@ -6,6 +6,7 @@ from pathlib import PureWindowsPath
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from agentdesk.chat.embedded import limits
 from agentdesk.chat.models import Attachment, Conversation, Message, Run, RunStatus, Step, StepStatus
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import audit, live, outside, snapshot
@@ -74,6 +75,7 @@ def send(
 ) -> Message:
     """As the conversation's owner. Sending again under the same key returns the first message."""
     text, owner = tidy(text), conversation.owner
+    limits.check_length(owner, text)
     if not query(_LOCK, [conversation.pk]):
         raise NotFound(say("problem.no_such_conversation"))
     title = Truncator(" ".join(text.split())).chars(80)
@@ -96,6 +98,7 @@ def send(
     for attachment in attachments:
         attachment.message = message
         attachment.save()
+    limits.count_message(owner)
     live.announce("chat", user_id=owner.pk)
     return message
 

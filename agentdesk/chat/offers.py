@@ -9,6 +9,7 @@ from django.db import transaction
 from django.http import QueryDict
 from django.utils.crypto import salted_hmac
 
+from agentdesk.chat.embedded import limits
 from agentdesk.chat.models import Step
 from agentdesk.chat.showing import playbook_steps
 from agentdesk.core import live, money, outside
@@ -62,6 +63,8 @@ class Offer:
         self.step, self.state = step, RunState(step.run)
         if not derivation.Rights(Viewer(self.state.user), step.run.conversation).allow_run(self.state):
             raise Forbidden(say("form.withheld"))
+        if data is None:  # Drawing it reads live records. What a customer posts has been counted at the door.
+            limits.count_request(self.state.user)
         self.pickers: dict[str, Picker] = {}
         self._draft: Proposal | None = None
         self.steps: list[playbook_steps.Foreseen] = []

@@ -34,6 +34,14 @@ class TooLarge(Refusal):
     status = 413
 
 
+class TooOften(Refusal):
+    status = 429
+
+    def __init__(self, message: str, *, wait: int) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
 class Unavailable(Refusal):
     status = 503
 

@@ -32,6 +32,15 @@ def announce_to(topic: str, user_ids: Iterable[int]) -> None:
         transaction.on_commit(lambda: _publish(_channel(None), f"{topic} {ids} "))
 
 
+def open_streams(user_id: int) -> int:
+    """In all processes. Without Redis none stays open."""
+    try:
+        [(_, count)] = broker().pubsub_numsub(_channel(user_id))
+    except redis.RedisError:
+        return 0
+    return int(count)
+
+
 def _publish(channel: str, message: str) -> None:
     try:
         broker().publish(channel, message)

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from agentdesk.core import leases
+from agentdesk.core import counting, leases
 from agentdesk.core.audit import sealing
 from agentdesk.core.models import StoredReply
 from agentdesk.core.work import Queue, job
@@ -16,4 +16,5 @@ def seal() -> None:
 @job("core.prune", Queue.UPKEEP, every=3600)
 def prune() -> None:
     leases.prune()
+    counting.prune()
     StoredReply.objects.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()

@@ -11,6 +11,7 @@ from jsonschema.exceptions import best_match
 from referencing import Registry
 
 from agentdesk.core.errors import InvalidInput, Unavailable
+from agentdesk.core.models import User
 from agentdesk.core.plain import Explained
 from agentdesk.core.sentences import fixed, say
 from agentdesk.planning.capabilities import Capability, Catalogue
@@ -39,13 +40,13 @@ class Written(Generic[Value]):
     notices: Sequence[str] = ()
 
 
-def compose(step: Compose, *, agent: Agent, run_id: UUID | None) -> Written[str]:
+def compose(step: Compose, *, agent: Agent, user: User, run_id: UUID | None) -> Written[str]:
     if not step.instructions:
         return Written(step.template)
     task = f"{step.instructions}\nReply with the text alone. Use only the facts given, and do no arithmetic."
     facts = json.dumps(step.using, ensure_ascii=False)
     try:
-        return _ask(Account(agent=agent, run_id=run_id, purpose="compose"), task, facts, _text)
+        return _ask(Account(agent=agent, user=user, run_id=run_id, purpose="compose"), task, facts, _text)
     except NoModel as failure:
         if not step.template:
             why = str(failure) or f"The agent {agent.name} has no model."
@@ -55,7 +56,7 @@ def compose(step: Compose, *, agent: Agent, run_id: UUID | None) -> Written[str]
         return Written(step.template, _instead(failure, "The text comes from its template.", say("note.from_template")))
 
 
-def extract(step: Extract, *, agent: Agent, run_id: UUID | None) -> Written[dict[str, Any]]:
+def extract(step: Extract, *, agent: Agent, user: User, run_id: UUID | None) -> Written[dict[str, Any]]:
     validator = Draft202012Validator(step.into, registry=Registry())
 
     def accept(reply: Reply) -> dict[str, Any]:
@@ -68,7 +69,9 @@ def extract(step: Extract, *, agent: Agent, run_id: UUID | None) -> Written[dict
         f"{step.instructions}\nFrom the data, fill in one JSON object of this schema: {json.dumps(step.into)}".strip()
     )
     try:
-        return _ask(Account(agent=agent, run_id=run_id, purpose="extract"), task, step.text, accept, step.into)
+        return _ask(
+            Account(agent=agent, user=user, run_id=run_id, purpose="extract"), task, step.text, accept, step.into
+        )
     except NoModel as failure:
         found = _by_schema(step)
         if error := best_match(validator.iter_errors(found)):
@@ -79,14 +82,16 @@ def extract(step: Extract, *, agent: Agent, run_id: UUID | None) -> Written[dict
         )
 
 
-def summarise(*, agent: Agent, run_id: UUID | None, memory: str, turns: Sequence[Turn]) -> str:
+def summarise(*, agent: Agent, user: User, run_id: UUID | None, memory: str, turns: Sequence[Turn]) -> str:
     """The memory with these turns folded in."""
     text = "\n".join(filter(None, [memory, *(turn_as_text(turn) for turn in turns)]))
     if len(text) <= MEMORY_SIZE:
         return text
     task = "Summarise this conversation in at most 200 words. Keep ids, amounts, outcomes and open questions exactly."
     try:
-        return _ask(Account(agent=agent, run_id=run_id, purpose="summarise"), task, text, _text).value[:MEMORY_SIZE]
+        return _ask(Account(agent=agent, user=user, run_id=run_id, purpose="summarise"), task, text, _text).value[
+            :MEMORY_SIZE
+        ]
     except NoModel:
         return text[-MEMORY_SIZE:].partition("\n")[2] or text[-MEMORY_SIZE:]
 

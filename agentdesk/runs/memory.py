@@ -109,7 +109,9 @@ def _passages_in(steps: list[Done]) -> Basis:
 
 def _fold(state: RunState, old: list[TurnView]) -> None:
     conversation, turns = state.run.conversation, [_turn(view) for view in old]
-    summary = writing.summarise(agent=state.agent, run_id=state.run.pk, memory=conversation.memory, turns=turns)
+    summary = writing.summarise(
+        agent=state.agent, user=state.user, run_id=state.run.pk, memory=conversation.memory, turns=turns
+    )
     snapshot.expire()
     fields = {
         "memory": clean_text(summary),

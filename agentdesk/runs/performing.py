@@ -153,9 +153,9 @@ def by_kind(state: RunState, step: Step, spec: steps.Step, scope: Scope) -> Prog
 def _write(state: RunState, spec: steps.Compose | steps.Extract) -> Progress:
     derivation.require_rights(state)
     if isinstance(spec, steps.Compose):
-        text = writing.compose(spec, agent=state.agent, run_id=state.run.pk)
+        text = writing.compose(spec, agent=state.agent, user=state.user, run_id=state.run.pk)
         return Progress(value=text.value, fields={"notes": all_plain(text.notices)})
-    details = writing.extract(spec, agent=state.agent, run_id=state.run.pk)
+    details = writing.extract(spec, agent=state.agent, user=state.user, run_id=state.run.pk)
     return Progress(value=details.value, fields={"notes": all_plain(details.notices)})
 
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
+from django.utils import timezone
 
-from agentdesk.core import audit, snapshot
-from agentdesk.core.errors import InvalidInput, Refusal
+from agentdesk.core import audit, counting, snapshot
+from agentdesk.core.errors import InvalidInput, TooOften
 from agentdesk.core.models import User
-from agentdesk.core.rows import query
 from approvals import gate
 from approvals.contract import reading
 from approvals.contract.facts import facts_of, setting_of
@@ -28,22 +29,6 @@ NOT_READ = "A limit counts this read, and a preview does not use it up. So it wa
 
 Read = tuple[str, dict[str, Any], Any]
 
-_COUNT = """
-    INSERT INTO approvals_previewcount AS its (user_id, count, until) VALUES (%s, 1, now() + interval '1 minute')
-    ON CONFLICT (user_id) DO UPDATE SET
-        count = CASE WHEN its.until > now() THEN its.count + 1 ELSE 1 END,
-        until = CASE WHEN its.until > now() THEN its.until ELSE excluded.until END
-    RETURNING count, ceil(extract(epoch FROM until - now()))::int
-"""
-
-
-class TooManyPreviews(Refusal):
-    status = 429
-
-    def __init__(self, wait: int) -> None:
-        super().__init__(f"The limit is {settings.PREVIEWS_PER_MINUTE} previews a minute. Try again in {wait} seconds.")
-        self.wait = wait
-
 
 class _OverReadLimit(Denial):
     def __init__(self, proposal: Proposal, reasons: list[str]) -> None:
@@ -55,7 +40,7 @@ class _OverReadLimit(Denial):
 
 @snapshot.pinned()
 def preview_on_record(proposal: Proposal) -> Action:
-    """What `gate.propose` would return, unsaved. Raises TooManyPreviews, and Busy for a busy target."""
+    """What `gate.propose` would return, unsaved. Raises TooOften, and Busy for a busy target."""
     _count_preview(proposal.requester)
     try:
         assessment, gate_pass, _ = _judge(proposal)
@@ -77,9 +62,9 @@ def preview_on_record(proposal: Proposal) -> Action:
 
 def _count_preview(user: User) -> None:
     """By person, since anyone can make more tokens, and before the work, so that previews at one moment all count."""
-    [(count, wait)] = query(_COUNT, [user.pk])
-    if count > settings.PREVIEWS_PER_MINUTE:
-        raise TooManyPreviews(wait)
+    count = counting.add(f"previews of {user.pk}", until=timezone.now() + timedelta(minutes=1))
+    if count.amount > (most := settings.PREVIEWS_PER_MINUTE):
+        raise TooOften(f"The limit is {most} previews a minute. Try again in {count.wait} seconds.", wait=count.wait)
 
 
 @dataclass(frozen=True)

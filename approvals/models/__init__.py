@@ -1,7 +1,7 @@
 from approvals.models.actions import Action, Channel, Comment, Decision, GatePass, Status, Verdict
 from approvals.models.agents import Agent, AgentGroupGrant, AgentUserGrant, Stage
 from approvals.models.execution import Attempt, Hold, Outcome
-from approvals.models.policy import Effect, Limit, PreviewCount, Reservation, Rule, RuleVersion, Stop, StopScope
+from approvals.models.policy import Effect, Limit, Reservation, Rule, RuleVersion, Stop, StopScope
 
 __all__ = [
     "Action",
@@ -17,7 +17,6 @@ __all__ = [
     "Hold",
     "Limit",
     "Outcome",
-    "PreviewCount",
     "Reservation",
     "Rule",
     "RuleVersion",

@@ -88,17 +88,6 @@ class Reservation(models.Model):
         return f"{self.amount} of {self.limit}"
 
 
-class PreviewCount(models.Model):
-    """How many previews a person has asked the API for in the minute that ends at `until`."""
-
-    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")
-    count = models.PositiveIntegerField()
-    until = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return f"{self.count} until {self.until}"
-
-
 class StopScope(models.TextChoices):
     EVERYTHING = "everything"
     AGENT = "agent"

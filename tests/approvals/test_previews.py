@@ -6,8 +6,8 @@ import pytest
 from django.utils import timezone
 
 from agentdesk.core import access
-from agentdesk.core.models import AuditEvent, StoredReply
-from approvals.models import Action, Agent, GatePass, Limit, PreviewCount, Reservation
+from agentdesk.core.models import AuditEvent, Counter, StoredReply
+from approvals.models import Action, Agent, GatePass, Limit, Reservation
 from retrieval.models import Collection
 from tests.approvals.threads import at_once
 
@@ -169,7 +169,7 @@ def test_a_person_has_one_allowance_whichever_token_they_use(desk, api, settings
     assert 0 < int(replies[2]["Retry-After"]) <= 60
     assert api(desk.reviewer).post(PREVIEW, REFUND).status_code == 200
     assert api(desk.requester).post(ACTIONS, REFUND).status_code == 201
-    PreviewCount.objects.update(until=timezone.now() - timedelta(minutes=5))
+    Counter.objects.update(until=timezone.now() - timedelta(minutes=5))
     assert [api(desk.requester).post(PREVIEW, REFUND).status_code for _ in range(3)] == [200, 200, 429]
 
 

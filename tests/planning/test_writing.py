@@ -1,6 +1,7 @@
 import pytest
 
 from agentdesk.core.errors import InvalidInput, Unavailable
+from agentdesk.core.models import User
 from agentdesk.planning import writing
 from agentdesk.planning.plans import Turn
 from agentdesk.planning.steps import Compose, Extract
@@ -22,13 +23,13 @@ FOUND = {"invoice_id": "INV-8472", "amount_cents": 125000, "topic": "payment"}
 
 @pytest.fixture
 def without(db):
-    return {"agent": Agent.objects.create(name="plain"), "run_id": None}
+    return {"user": User(), "agent": Agent.objects.create(name="plain"), "run_id": None}
 
 
 @pytest.fixture
 def using(model, configure):
     configure(model.entry())
-    return {"agent": Agent.objects.create(name="writer", model_name="main"), "run_id": None}
+    return {"user": User(), "agent": Agent.objects.create(name="writer", model_name="main"), "run_id": None}
 
 
 def test_a_model_composes_and_the_template_stands_in_for_it(model, using, without):

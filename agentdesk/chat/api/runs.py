@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from agentdesk.chat import offers
 from agentdesk.chat.models import Run, RunStatus, Step
 from agentdesk.core.api.views import ApiView
-from agentdesk.core.errors import Forbidden, NotFound
+from agentdesk.core.errors import Forbidden, NotFound, TooOften
 from agentdesk.runs import control
 from agentdesk.runs.playbooks import unfinished
 from agentdesk.runs.turns import TurnView, turns_of
@@ -138,6 +138,8 @@ def _form(step: Step) -> tuple[dict[str, Any] | None, list[str]]:
         offer = offers.Offer(step)
     except (Forbidden, NotFound):
         return None, []
+    except TooOften as refusal:  # The rest of the run is never held back.
+        return None, [str(refusal)]
     arguments = offer.for_programs()
     left_out = [name for name in offer.filled if name not in arguments]
     form = {"tool": step.filled.get("tool"), "playbook": step.filled.get("playbook"), "arguments": arguments}

@@ -34,7 +34,11 @@ class SessionsView(ApiView):
 
     @extend_schema(
         request=SessionRequest,
-        responses={201: SessionReply, 401: OpenApiResponse(description="Anything that is wrong with the request.")},
+        responses={
+            201: SessionReply,
+            401: OpenApiResponse(description="Anything that is wrong with the request."),
+            429: OpenApiResponse(description="A limit of the embed is reached."),
+        },
         summary="Let an embed's customer in",
     )
     def post(self, request: Request) -> Response:
@@ -49,7 +53,7 @@ class SessionsView(ApiView):
         if not door.is_from(request, site):
             raise Unauthorized(door.NOT_LISTED)
         if body.get("assertion") is None:
-            session = sessions.for_visitor(site, body.get("visitor"))
+            session = sessions.for_visitor(site, body.get("visitor"), address=request.META.get("REMOTE_ADDR", ""))
         else:
             session = sessions.for_customer(site, body["assertion"])
         return Response(SessionReply(vars(session) | {"agent": site.agent.name}).data, status=201)

@@ -1,4 +1,4 @@
-"""What every request with a customer's token passes: its session must stand, and its origin must be listed."""
+"""What every request with a customer's token passes: a session that stands, a listed origin, and the limits."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.cache import patch_vary_headers
 
-from agentdesk.chat.embedded import embeds, sessions
+from agentdesk.chat.embedded import embeds, limits, sessions
 from agentdesk.chat.embedded.embeds import Site
 from agentdesk.core import sentences
 from agentdesk.core.api import problems
@@ -18,6 +18,7 @@ from agentdesk.core.tokens import CUSTOMER_PREFIX
 NOT_LISTED = "This site is not among the embed's `origins`."
 _SESSIONS = "/api/v1/sessions/"
 _CALLED_BY_SITES = (_SESSIONS, "/api/v1/conversations/", "/api/v1/runs/", "/api/v1/actions/")
+_DECIDING = ("/confirm/", "/decisions/", "/cancel/", "/dismiss/", "/stop/")
 _PREFLIGHT = {
     "Access-Control-Allow-Methods": "GET, POST, DELETE",
     "Access-Control-Allow-Headers": "Authorization, Content-Type, Idempotency-Key",
@@ -62,11 +63,15 @@ def _admit(request: HttpRequest, secret: str, get_response: Handler) -> HttpResp
         visit = Visit(*sessions.resume(secret))
         if not is_from(request, visit.site):
             raise Forbidden(NOT_LISTED)
+        limits.count_request(visit.token.user, is_light=request.method == "GET" or request.path.endswith(_DECIDING))
+        vars(request)["visit"] = visit
+        with sentences.of(visit.site.agent.options, customer=True):
+            response = get_response(request)
+            if response.get("Content-Type") == "text/event-stream":  # It opens only once it is read.
+                limits.check_streams(visit.token.user)
     except Refusal as refusal:
         return problems.reply_to(refusal)
-    vars(request)["visit"] = visit
-    with sentences.of(visit.site.agent.options, customer=True):
-        return get_response(request)
+    return response
 
 
 def _shared(request: HttpRequest, response: HttpResponseBase, headers: dict[str, str]) -> HttpResponseBase:

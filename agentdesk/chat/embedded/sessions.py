@@ -11,7 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from agentdesk.chat.embedded import assertions, embeds
+from agentdesk.chat.embedded import assertions, embeds, limits
 from agentdesk.chat.embedded.embeds import Site
 from agentdesk.core import audit
 from agentdesk.core.errors import Unauthorized
@@ -44,7 +44,7 @@ def for_customer(site: Site, assertion: Any) -> Session:
     return Session(_token(site, user, _mark(key)), user.username)
 
 
-def for_visitor(site: Site, visitor: Any) -> Session:
+def for_visitor(site: Site, visitor: Any, *, address: str) -> Session:
     if not site.spec.anonymous_groups:
         raise Unauthorized("This needs an `assertion`.")
     signer = signing.TimestampSigner(salt=f"visitors of {site.row.visitors_id}")
@@ -52,7 +52,7 @@ def for_visitor(site: Site, visitor: Any) -> Session:
         sub = signer.unsign(str(visitor), max_age=VISITORS_ARE_KNOWN_FOR)
     except signing.BadSignature:
         sub = secrets.token_urlsafe(16)
-    user = _person(site, site.row.visitors, sub, {})
+    user = _person(site, site.row.visitors, sub, {}, address)
     return Session(_token(site, user, _ANONYMOUS), user.username, signer.sign(sub))
 
 
@@ -68,12 +68,15 @@ def resume(secret: str) -> tuple[ApiToken, Site]:
 
 
 @transaction.atomic
-def _person(site: Site, audience: Audience, sub: str, signed: dict[str, Any]) -> User:
+def _person(site: Site, audience: Audience, sub: str, signed: dict[str, Any], address: str = "") -> User:
     username = f"{'visitor' if audience.is_anonymous else 'customer'}:{secrets.token_hex(10)}"
     new = {"username": username, "password": make_password(None), **signed}
     user, is_new = User.everyone.select_for_update(no_key=True).get_or_create(audience=audience, sub=sub, defaults=new)
     if not user.is_active:
         raise Unauthorized("This customer has been blocked.")
+    limits.count_session(site, user)
+    if is_new and audience.is_anonymous:
+        limits.count_new_visitor(site, address)
     changed = {name: value for name, value in signed.items() if value != getattr(user, name)}
     User.everyone.filter(pk=user.pk).update(last_login=timezone.now(), **changed)
     if is_new or changed:

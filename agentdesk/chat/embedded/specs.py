@@ -69,7 +69,7 @@ class EmbedSpec(Spec):
     """How many messages one customer or visitor may send in a minute."""
     person_messages_per_day: Most = 200
     """How many messages one customer or visitor may send in a day."""
-    person_requests_per_minute: Most = 120
+    person_requests_per_minute: Most = 240
     """How often one person may do anything else that takes work, such as to change a form, which reads live records."""
     person_sessions_per_minute: Most = 30
     """How often one person may be let in. Each page that opens the chat does that once."""

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from agentdesk.chat import offers
 from agentdesk.chat.models import Step
 from agentdesk.chat.views.replies import changed
-from agentdesk.core.errors import Refusal
+from agentdesk.core.errors import Refusal, TooOften
 from agentdesk.core.pages import viewer
 from agentdesk.core.plain import plain
 from agentdesk.runs import requests
@@ -28,6 +28,8 @@ def form(request: HttpRequest, pk: UUID, step_id: int, folder: str = "chat") -> 
 def _answer(request: HttpRequest, step: Step, folder: str) -> HttpResponse:
     try:
         offer = offers.Offer(step, request.POST if request.method == "POST" else None)
+    except TooOften:
+        raise
     except Refusal as refusal:
         return render(request, f"{folder}/form.html", {"step": step, "refusal": plain(refusal)})
     if request.method == "POST" and "restore" not in request.POST:  # A reloaded page sends its unsent edits back.

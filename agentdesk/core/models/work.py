@@ -1,4 +1,4 @@
-"""Work that waits to be done, and who is doing it."""
+"""Work that waits to be done, who is doing it, and how much has been asked for."""
 
 from django.db import models
 from django.utils import timezone
@@ -37,3 +37,14 @@ class Lease(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.key}"
+
+
+class Counter(models.Model):
+    """How much of something has been used in the period that ends at `until`."""
+
+    key = models.TextField(primary_key=True)
+    amount = models.DecimalField(max_digits=30, decimal_places=8)
+    until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.key

@@ -35,7 +35,7 @@ def plan(situation: Situation) -> Plan:
         planned, notices = Plan(steps=opening, again=True), list[str]()
     else:
         question = Question(build=turn.request, accept=turn.accept, on_text=turn.stream if situation.stream else None)
-        account = Account(agent=situation.agent, run_id=situation.run_id, purpose="plan")
+        account = Account(agent=situation.agent, run_id=situation.run_id, purpose="plan", user=situation.user)
         planned, notices = ask(situation.agent.model_name, question, account)
     if not any(isinstance(step, Answer) for step in planned.steps):
         turn.stream("")

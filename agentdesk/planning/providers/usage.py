@@ -8,6 +8,8 @@ from uuid import UUID
 from django.utils import timezone
 
 from agentdesk.core import rows, snapshot
+from agentdesk.core.hooks import Hook
+from agentdesk.core.models import User
 from agentdesk.planning.models import ModelCall
 from agentdesk.planning.providers.messages import Reply, Request
 from agentdesk.planning.providers.specs import ModelSpec, Price
@@ -34,6 +36,18 @@ class OverBudget(Exception):
 
 
 @dataclass(frozen=True)
+class Spending:
+    customer: User
+    tokens: int
+    cost: Decimal = Decimal(0)
+
+
+# A customer's budgets are their embed's, which is in a higher package. A receiver of the first may raise OverBudget.
+about_to_spend: Hook[Spending] = Hook()
+has_spent: Hook[Spending] = Hook()
+
+
+@dataclass(frozen=True)
 class Balance:
     """Where an account stands before one call."""
 
@@ -41,6 +55,7 @@ class Balance:
     """Each with its refusal, and the tokens and money that have gone."""
     given_up: dict[str, str] = field(default_factory=dict)
     """The models that this run no longer asks, and why."""
+    user: User | None = None
 
     def check(self, request: Request) -> None:
         """Refuse a request whose prompt alone would go over a budget."""
@@ -49,6 +64,8 @@ class Balance:
                 raise OverBudget(refusal)
             if budget.cost is not None and cost >= Decimal(str(budget.cost)):
                 raise OverBudget(refusal)
+        if self.user and self.user.is_customer:
+            about_to_spend.fire(Spending(self.user, request.size // _CHARACTERS_PER_TOKEN))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +75,7 @@ class Account:
     agent: Agent | None
     run_id: UUID | None
     purpose: str
+    user: User | None = None
 
     def balance(self) -> Balance:
         """It is asked before each call, so it also brings the snapshot of the workspace up to date."""
@@ -75,7 +93,7 @@ class Account:
         if has_daily:
             tokens, cost = today
             budgets.append(("This agent has used up today's budget for models.", options.daily_budget, tokens, cost))
-        return Balance(budgets, given_up or {})
+        return Balance(budgets, given_up or {}, self.user)
 
     def book(
         self, spec: ModelSpec, request: Request, reply: Reply | None, started_at: datetime, error: str, gave_up: bool
@@ -109,6 +127,8 @@ class Account:
             gave_up=gave_up,
         )
         rows.insert(call)
+        if self.user and self.user.is_customer:
+            has_spent.fire(Spending(self.user, read + wrote, cost or Decimal(0)))
 
 
 def _cost(price: Price, provider: str, fresh: int, cached: int, stored: int, wrote: int) -> Decimal:
