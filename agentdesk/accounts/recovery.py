@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.db.models.functions import Now
 
+from agentdesk.accounts import customers
 from agentdesk.accounts.models import Session
 from agentdesk.core import audit
 from agentdesk.core.models import ApiToken, User
@@ -11,6 +12,7 @@ from agentdesk.core.models import ApiToken, User
 def hold_after_restore(*, keep_tokens: bool) -> int:
     """End every session and password link, and suspend the tokens. Returns how many were suspended."""
     Session.objects.all().delete()
+    customers.tokens().delete()  # Their sites let them in again.
     User.objects.update(links_ended_at=Now())
     return 0 if keep_tokens else ApiToken.unended().update(is_suspended=True)
 

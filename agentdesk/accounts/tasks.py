@@ -1,4 +1,4 @@
-from agentdesk.accounts import letting_in, passwords, throttling
+from agentdesk.accounts import customers, letting_in, passwords, throttling
 from agentdesk.accounts.sessions import SessionStore
 from agentdesk.core.work import Queue, job
 
@@ -13,3 +13,4 @@ def forget() -> None:
     throttling.forget_old_attempts()
     letting_in.forget_old_passwords()
     SessionStore.clear_expired()
+    customers.sweep()

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db.models import Q, prefetch_related_objects
 
 from agentdesk.core import access, audit, live, outbox, snapshot
+from agentdesk.core.models import User
 from agentdesk.core.rows import query
 from agentdesk.notifications.models import CALLS_FOR_A_DECISION, Endpoint, Kind, Notification, Preference
 from agentdesk.notifications.news import SENT_BACK, UNVERIFIED, News
@@ -52,7 +53,7 @@ def fan_out(*payloads: dict[str, Any]) -> None:
     messages: list[outbox.Message] = []
     for news, (told, covering) in zip(batch, audiences, strict=True):
         payload, action = asdict(news), actions.get(news.action_id)
-        people = {user.pk: user for user in map(access.person, sorted(told)) if user and user.is_active}
+        people = {user.pk: user for user in map(access.person, sorted(told)) if user and _is_reached(user)}
         for user in people.values():
             wishes = (None if user.pk in covering else preferences.get(user.pk)) or Preference()
             if news.kind not in wishes.not_in_product:
@@ -81,8 +82,22 @@ def of_notice(news: News) -> set[int]:
     return {news.user_id} if news.user_id else set(access.overseer_ids(auditors=False))
 
 
+def _is_reached(user: User) -> bool:
+    """A customer reads only their chat."""
+    return user.is_active and not user.is_customer
+
+
 def _is_current(news: News, action: Action | None) -> bool:
-    return not news.action_id if action is None else not is_outdated(news, action)
+    if action is None:
+        return not news.action_id
+    is_for_requester = news.kind in CALLS_FOR_A_DECISION and action.status == Status.AWAITING_CONFIRMATION
+    # Not even a shared endpoint hears of what only a customer can decide.
+    return not is_outdated(news, action) and not (is_for_requester and _is_a_customers(action))
+
+
+def _is_a_customers(action: Action) -> bool:
+    requester = access.person(action.requester_id)
+    return requester is not None and requester.is_customer
 
 
 def _audience(news: News, action: Action | None, away: Mapping[int, int | None]) -> tuple[set[int], set[int]]:

@@ -13,11 +13,14 @@ from django.utils import timezone
 
 from agentdesk import home
 from agentdesk.accounts import oidc
+from agentdesk.chat.embedded import embeds
+from agentdesk.chat.embedded.specs import SHORTEST_SECRET, as_origin
 from agentdesk.core.audit import sealing
 from agentdesk.core.errors import Refusal
 from agentdesk.core.models import AuditEvent, AuditSeal, OutboxMessage, UnsealedEvent, User
 from agentdesk.stack import backing, health, keys, schema
 from approvals.models import Action, Status, Stop
+from connectors.specs.values import FromEnvironment, peek
 
 _LEAST_FREE_BYTES = 2**30
 _MOST_CLOCK_SKEW = timedelta(seconds=5)
@@ -42,6 +45,7 @@ def examine() -> Iterator[tuple[str, list[Finding]]]:
         "Redis": (_broker, ()),
         "Workers": (_workers, ("PostgreSQL", "Redis")),
         "Keys": (_keys, ("PostgreSQL", "Redis")),
+        "Embeds": (_embeds, ("PostgreSQL", "Keys")),
         "Work": (_work, ("PostgreSQL",)),
     }
     sound: set[str] = set()
@@ -123,6 +127,20 @@ def _keys() -> Iterator[Finding]:
     if first and event and sealing.link("", 1, event) != first.link:
         remedy = "Put the old key back in AGENTDESK_AUDIT_KEY or secrets.json, then run `agentdesk audit verify`."
         yield Finding("The audit record was not begun under this audit key.", remedy)
+
+
+def _embeds() -> Iterator[Finding]:
+    for name, site in embeds.running().items():
+        for secret in (site.spec.secret, site.spec.previous_secret):
+            if isinstance(secret, FromEnvironment) and len(peek(secret)) < SHORTEST_SECRET:
+                problem = f"The embed {name} has a secret in {secret.env}, which is unset or too short."
+                yield Finding(problem, f"Give every web process {SHORTEST_SECRET} or more characters in it.")
+        for origin in (each for each in site.spec.origins if isinstance(each, FromEnvironment)):
+            try:
+                as_origin(peek(origin))
+            except ValueError:
+                problem = f"The embed {name} has an origin in {origin.env}, which is unset or holds no origin."
+                yield Finding(problem, "Give every web process one in it, such as https://shop.example.")
 
 
 def _work() -> Iterator[Finding]:

@@ -134,7 +134,7 @@ def _examine(proposal: Proposal, action: Action, snapshot: Snapshot, around: Sur
     ):
         raise Denial(refusal)
     if around.lacks_account(tool.connector, user):
-        raise Denial(credentials.ask_to_connect(tool.connector))
+        raise Denial(credentials.ask_to_connect(tool.connector, user))
     if consent.precedes_state(action, tool):
         consent.ask_first(action, tool)
         return None

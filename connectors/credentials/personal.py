@@ -11,7 +11,7 @@ from django.utils import timezone
 from agentdesk.core.audit import events
 from agentdesk.core.encryption import decrypt, encrypt
 from agentdesk.core.models import User
-from agentdesk.core.plain import Explained, joined
+from agentdesk.core.plain import NO_ACCESS, Explained, joined
 from connectors.credentials import oauth
 from connectors.drivers.base import Target
 from connectors.models import Connection, Connector
@@ -28,7 +28,10 @@ def is_missing(connector: Connector, user: User | None) -> bool:
     return is_personal(connector) and not _own(connector, user).exists()
 
 
-def ask_to_connect(connector: Connector) -> str:
+def ask_to_connect(connector: Connector, user: User | None = None) -> str:
+    if user and user.is_customer:
+        cause = f"{connector.name} acts with each person's own account, and an embed's customer cannot connect one."
+        return Explained(cause, NO_ACCESS)
     cause = f"Connect your {connector.name} account first, on the Connections page (/connections/)."
     return Explained(cause, f"Connect your {connector.shown_name} account first, on the Connections page.")
 
@@ -52,7 +55,7 @@ def token(target: Target[Any], auth: Auth) -> str:
     while not target.deadline.passed:
         connection = _own(target.connector, target.user).first()
         if connection is None:
-            raise CallFailed(ask_to_connect(target.connector), cause=Cause.NOT_CONNECTED)
+            raise CallFailed(ask_to_connect(target.connector, target.user), cause=Cause.NOT_CONNECTED)
         now = timezone.now()
         if auth.oauth is None or connection.expires_at is None or connection.expires_at > now:
             return str(decrypt(connection.tokens)["access"])

@@ -6,6 +6,7 @@ Its group, `customers`, may use the agent and all of the desk's tools.
 import json
 import time
 
+from django.db import transaction
 from django.test import Client
 from joserfc import jwt
 from joserfc.jwk import OctKey
@@ -48,6 +49,7 @@ class Shop:
             access.set_grants("use_tool", tool, groups=[*access.granted_groups("use_tool", tool), *groups("customers")])
         self.configure(name="site", agent="desk", groups=["customers"], origins=[ORIGIN], secret=SECRET)
 
+    @transaction.atomic
     def configure(self, **keys):
         """Change some of the embed's keys, written as in a workspace file."""
         self._keys |= keys

@@ -93,5 +93,7 @@ def _hold_everything(made_at: str, keep_tokens: bool, report: Callable[[str], No
     report("Held for a person: " + ", ".join(f"{name} ({count})" for name, count in held.items()) + ".")
     if held["API tokens"]:
         report("An admin can resume each token that was not revoked since, at /accounts/tokens/.")
-    report("Everyone is signed out. Whoever was deactivated or erased since the backup is back: do that again.")
+    report(
+        "Everyone is signed out. Whoever was deactivated, blocked or erased since the backup is back: do that again."
+    )
     report("The stop switch is on. Check what has happened in your systems since then before you turn it off.")

@@ -1,5 +1,6 @@
 """Erasing a person. Their row stays, nameless, so that actions and events still say that someone did them."""
 
+import secrets
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ from django.db import transaction
 from django.db.models import CASCADE, Q
 from django.urls import reverse
 
+from agentdesk.accounts import customers
 from agentdesk.accounts.deactivation import end_access
 from agentdesk.accounts.memberships import set_groups
 from agentdesk.chat import conversations
@@ -32,6 +34,8 @@ class Erased:
 def erase_person(*, user: User, actor: User | None) -> Erased:
     timeouts.allow_long_transaction()
     user = User.everyone.select_for_update().get(pk=user.pk)  # Also keeps out new rows that would refer to them.
+    if user.is_customer:  # Nobody else can withdraw what waits for them.
+        customers.block(user=user, actor=actor)
     actions = Action.objects.filter(requester=user)
     runs = Run.objects.filter(conversation__owner=user)
     if waiting := actions.filter(status__in=OPEN).count() + runs.filter(status=RunStatus.RUNNING).count():
@@ -53,6 +57,8 @@ def erase_person(*, user: User, actor: User | None) -> Erased:
     _delete_belongings(user)
     nameless = User(pk=user.pk, username=f"erased-{user.pk}", is_active=False, date_joined=user.date_joined)
     nameless.erased_name = user.erased_name or User.hash_of_name(user.username)
+    if user.is_customer:  # They never become staff, and their `sub` is free for a new person.
+        nameless.audience_id, nameless.sub = user.audience_id, f"erased-{secrets.token_hex(16)}"
     nameless.set_unusable_password()
     nameless.save()
     audit.record("user.erased", actor=actor, refs=[audit.ref(user)])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agentdesk.chat import conversations
@@ -12,7 +12,7 @@ from agentdesk.chat.models import Conversation
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import admin_links, audit
 from agentdesk.core.audit.events import ERASURE
-from agentdesk.core.models import AdminLink, AuditEvent, OutboxMessage
+from agentdesk.core.models import AdminLink, AuditEvent, OutboxMessage, User
 from agentdesk.notifications.models import Notification
 from approvals import erasure
 from approvals.models import Action
@@ -21,12 +21,19 @@ from approvals.text.sentences import ERASED
 from retrieval.models import Gap
 
 BATCH = 1000
+_UNSIGNED: dict[str, Any] = {"first_name": "", "claimed_email": "", "attributes": {}}
+"""What a customer's site says of them, which it says again if they return."""
 
 
 def forget_before(cutoff: datetime) -> None:
     kept = Action.objects.filter(status__in=OPEN) | Action.objects.filter(finished_at__gte=cutoff)
-    idle = Conversation.objects.filter(updated_at__lt=cutoff).exclude(runs__status__in=UNFINISHED)
-    _in_batches(idle, lambda rows: conversations.erase(rows, actor=None))
+    old = Conversation.objects.filter(updated_at__lt=cutoff)
+    # A customer who has gone never answers the question that their run waits for.
+    left = old.filter(~Exists(kept.filter(conversation_id=OuterRef("pk"))), owner__audience__isnull=False)
+    for idle in (old.exclude(runs__status__in=UNFINISHED), left):
+        _in_batches(idle, lambda rows: conversations.erase(rows, actor=None))
+    gone = User.everyone.filter(audience__isnull=False, last_login__lt=cutoff).exclude(pk__in=kept.values("requester"))
+    _in_batches(gone.exclude(**_UNSIGNED), lambda rows: rows.update(**_UNSIGNED))
     old_actions = Action.objects.filter(created_at__lt=cutoff).exclude(pk__in=kept).exclude(summary=ERASED)
     _in_batches(old_actions, erasure.erase)
     events = AuditEvent.objects.filter(at__lt=cutoff, payload__isnull=False).exclude(kind=ERASURE)

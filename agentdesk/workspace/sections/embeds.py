@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from agentdesk.accounts import customers
 from agentdesk.chat.embedded import embeds
 from agentdesk.chat.embedded.specs import SHORTEST_SECRET, EmbedSpec
 from agentdesk.chat.models import Embed
@@ -8,6 +9,7 @@ from agentdesk.workspace import open_evidence
 from agentdesk.workspace.changes import Entry
 from agentdesk.workspace.problems import Problem
 from agentdesk.workspace.section import Author, Section
+from connectors.credentials import is_personal
 from connectors.specs.values import FromEnvironment, peek
 
 
@@ -50,9 +52,13 @@ class Embeds(Section[Embed, EmbedSpec]):
         for group in row.customers.groups.union(row.visitors.groups.all()).order_by("name"):
             if group.user_set.exists():
                 yield f"{name} gives people outside the company what {group.name} has, and that group holds staff."
+            for tool in access.granted_to_group(group, "use_tool", row.agent.tools.select_related("connector")):
+                if is_personal(tool.connector):
+                    yield f"{name} gives its people {tool.name}, which needs a personal account that they cannot have."
         yield from open_evidence.of_embed(row)
 
     def delete(self, row: Embed, author: Author) -> None:
+        customers.end_all_of(row, actor=author.actor)
         embeds.delete(row)
 
 
