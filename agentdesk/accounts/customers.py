@@ -51,8 +51,10 @@ def tokens() -> QuerySet[ApiToken]:
 
 def sweep() -> None:
     expired = tokens().filter(expires_at__lte=timezone.now())
-    while ApiToken.objects.filter(pk__in=expired.values("pk")[:_BATCH]).delete()[0]:
-        pass
+    old = Conversation.objects.filter(owner__audience__isnull=False, updated_at__lt=timezone.now() - GONE_AFTER)
+    for rows in (expired, old.filter(runs=None)):
+        while rows.filter(pk__in=rows.values("pk")[:_BATCH]).delete()[0]:
+            pass
     while _delete_some_visitors():
         pass
 

@@ -11,6 +11,7 @@ from retrieval.restrictions import Readers, restrict_ahead
 from retrieval.search import search
 from retrieval.search.hits import readable_hits
 from retrieval.specs import CollectionSpec
+from tests.support.axe import check_page
 from tests.support.desk import groups
 from tests.support.documents import add_document
 
@@ -65,6 +66,16 @@ def test_it_ends_at_once(shop, help_pages, end):
     assert not any(map(read_by, people))
 
 
+def test_an_earlier_answer_is_withheld_once_it_is_not_public(shop, help_pages, drain, settings):
+    settings.RUN_PARALLEL_STEPS = 1
+    visitor = shop.visitor().client
+    visitor.post("/customer/messages/", {"text": "When are parcels shipped?"})
+    drain()
+    assert "on Mondays" in visitor.get("/customer/chat/").text
+    change(public=False)
+    assert "on Mondays" not in visitor.get("/customer/chat/").text
+
+
 def test_a_visitor_reads_nothing_through_a_group_and_nobody_through_another_agent(shop, help_pages):
     other = Agent.objects.create(name="other")
     access.set_grants("use_agent", other, groups=groups("customers", "visitors"))
@@ -84,6 +95,15 @@ def test_its_settings_say_what_it_means_and_lists_mark_it(admin):
     assert "Public<" in client.post("/knowledge/collections/new/", typed, follow=True).text
     assert "Public<" in client.get("/knowledge/").text
     assert [each.name for each in Collection.objects.filter(public=True)] == ["faq"]
+    assert "(public)" in client.get("/admin/agents/new/").text
+
+
+@pytest.mark.integration
+def test_its_pages_are_accessible(transactional_db, admin, page_as):
+    page, collection = page_as(admin), change(public=True, description="What customers ask most.")
+    for address in (f"/knowledge/collections/{collection.pk}/settings/", "/knowledge/"):
+        page.goto(address)
+        check_page(page)
 
 
 def test_an_admin_is_warned_of_evidence_that_outsiders_can_read(shop, tmp_path):

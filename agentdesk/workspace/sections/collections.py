@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from typing import Any
 
 from pydantic.json_schema import SkipJsonSchema
 
@@ -28,6 +29,11 @@ class Collections(Section[Collection, CollectionEntry]):
     spec = CollectionEntry
     grants = {"read_by": READ_COLLECTION}
     audits_itself = True
+
+    def choices(self, **which: Any) -> dict[str, str]:
+        public = set(Collection.objects.filter(public=True).values_list("name", flat=True))
+        shown = super().choices(**which)
+        return {name: f"{words} (public)" if name in public else words for name, words in shown.items()}
 
     def describe(self, row: Collection) -> Entry:
         return {key: value for key, value in describe_collection(row).items() if not key.startswith("read_by")}

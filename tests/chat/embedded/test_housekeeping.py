@@ -53,6 +53,8 @@ def tables_that_hold(word):
 def test_expired_tokens_and_visitors_who_left_nothing_are_swept(shop, chat, api):
     signed, silent, talker, blocked = shop.customer(), shop.visitor(), shop.visitor(), shop.visitor()
     write(talker, chat)
+    Conversation.objects.create(owner=silent.user)
+    Conversation.objects.update(updated_at=timezone.now() - timedelta(days=3))
     customers.block(user=blocked.user, actor=None)
     api(shop.desk.requester)
     StoredReply.objects.create(token=signed.user.tokens.get(), key="k", status=201)
