@@ -35,7 +35,7 @@ from approvals.forms.pickers import Picker
 from approvals.gate import provenance
 from approvals.gate.proposals import Proposal
 from approvals.gate.provenance import Seen
-from approvals.models import Action, Status, Verdict
+from approvals.models import Action, Agent, Status, Verdict
 from approvals.text import wording
 from approvals.text.masking import MASK
 from approvals.text.origins import Origin, Source
@@ -149,16 +149,27 @@ class Offer:
         except Busy as busy:
             self.form.add_error(None, plain(busy))
             return False
-        is_denied = action.status == Status.DENIED
-        with transaction.atomic():
-            rows = Step.objects.filter(pk=self.step.pk, tries=self.step.tries)
-            rows.update(**({"tries": self.step.tries + 1} if is_denied else {"action": action}))
-            progress.forget_secrets(self.state.run, action.secrets())
-            live.announce("chat", user_id=self.state.user.pk)
+        self._join_run(action)
         # The submit is the confirmation only if the action is, in every part, what the preview showed.
         if action.status == Status.AWAITING_CONFIRMATION and shown == _sign(action) and may_confirm(action):
             decisions.decide(action_id=action.pk, user=self.state.user, verdict=Verdict.APPROVE, digest=action.digest)
-        return not is_denied
+        return action.status != Status.DENIED
+
+    def submit_as(self, arguments: Mapping[str, Any]) -> Action | None:
+        """For a program, which gives exact values and confirms apart. None if the form has been closed."""
+        self.arguments = dict(arguments)
+        with submitting(self.step) as is_open:
+            if action := self.send() if is_open else None:
+                self._join_run(action)
+        return action
+
+    @transaction.atomic
+    def _join_run(self, action: Action) -> None:
+        """One that was denied leaves the form open, to be put right."""
+        rows = Step.objects.filter(pk=self.step.pk, tries=self.step.tries)
+        rows.update(**({"tries": self.step.tries + 1} if action.status == Status.DENIED else {"action": action}))
+        progress.forget_secrets(self.state.run, action.secrets())
+        live.announce("chat", user_id=self.state.user.pk)
 
     def send(self) -> Action | None:
         """Propose the action unconfirmed, or start the playbook. Raises InvalidInput."""
@@ -276,6 +287,18 @@ def find(*, user: User, run_id: UUID, step_id: int) -> Step:
     if step is None or not step.is_offer or not step.filled:
         raise NotFound(say("form.not_found"))
     return step
+
+
+def open_form(*, user: User, agent: Agent, tool: str, arguments: Mapping[str, Any]) -> Step | None:
+    """Of their open forms for this tool, the latest of those that are filled most like these arguments."""
+    theirs = Step.objects.filter(run__conversation__owner=user, run__conversation__agent=agent, kind="form")
+    rows = theirs.filter(action=None).select_related("run__conversation__owner", "run__conversation__agent")
+    forms = [step for step in rows.order_by("-pk") if step.is_open_offer and step.filled.get("tool") == tool]
+
+    def likeness(form: Step) -> int:
+        return sum(arguments.get(name) == value for name, value in form.filled["arguments"].items())
+
+    return max(forms, key=likeness, default=None)
 
 
 def _is_listed(value: Any, picker: Picker) -> bool:

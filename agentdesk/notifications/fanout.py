@@ -130,7 +130,9 @@ def _deciders(news: News, action: Action, away: Mapping[int, int | None]) -> tup
     able = reviewer_ids(action) - {vote.user_id for vote in action.decisions.all()}
     present = able - away.keys()
     people = present or able
-    if action.status == Status.DRAFTED and (not people or news.actor_id is None):
+    if action.status == Status.DRAFTED and action.requester.is_customer:
+        people = people or set(access.overseer_ids(auditors=False))
+    elif action.status == Status.DRAFTED and (not people or news.actor_id is None):
         people = people | {action.requester_id}
     return people, present & {away.get(each) for each in able}
 

@@ -183,7 +183,9 @@ def progress_of(state: RunState, step: Step, action: Action) -> Progress:
     if is_refused and not action.is_unreadable:
         detail = Explained(" ".join(view.reasons), detail)
     status = StepStatus.DONE if action.status == Status.SUCCEEDED else StepStatus(action.status)
-    return Progress(status, action.result if status == StepStatus.DONE else None, detail, fields)
+    # A playbook's next steps are an admin's. Anywhere else, a planner would read what the customer may not.
+    result = view.result if state.user.is_customer and not state.playbook_of(step) else action.result
+    return Progress(status, result if status == StepStatus.DONE else None, detail, fields)
 
 
 CHAT_SECONDS = 300

@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core import snapshot
+from agentdesk.core.models import User
 from agentdesk.core.rows import update
 from agentdesk.core.values import clean_text
 from agentdesk.planning import writing
@@ -63,14 +64,17 @@ def recall(state: RunState) -> Recalled:
     return Recalled(conversation.memory, Basis.of(conversation.memory_basis), turns, bases, own)
 
 
-def done_of(step: Step) -> Done:
-    """Without its passages, which are read under the user's rights of the moment."""
+def done_of(step: Step, user: User) -> Done:
+    """Without its passages, which are read under the user's rights of the moment.
+
+    A cause is in staff's words, so a customer's model gets only that of a sum which it wrote itself.
+    """
     return Done(
         step=STEP.validate_python(step.filled) if step.filled else step.spec,
         outcome=Outcome.WAITING if step.is_open else Outcome(step.status),
         result=None if step.kind == "search" and not step.repeats else step.value,
         detail=step.detail,
-        cause=step.cause,
+        cause="" if user.is_customer and step.kind != "compute" else step.cause,
         round=step.round,
         ended_at=step.finished_at,
         has_action=step.action_id is not None,
@@ -92,9 +96,9 @@ def _steps_of(state: RunState, views: list[TurnView]) -> list[list[Done]]:
 
     def recalled(step: Step) -> Done:
         if step not in searches:
-            return done_of(step)
+            return done_of(step, state.user)
         kept = tuple(hits[pk] for pk in step.passage_ids if pk in hits)
-        return replace(done_of(step), found=Results(kept, step.value.get("sufficient", True)))
+        return replace(done_of(step, state.user), found=Results(kept, step.value.get("sufficient", True)))
 
     return [list(map(recalled, steps)) for steps in rows]
 

@@ -20,6 +20,7 @@ from approvals.gate.disclosure.tracing import Authorship
 from approvals.gate.provenance import UNSUPPORTED, Result, Seen, Text, computed, is_prose, untrusted
 from approvals.models import Channel
 from approvals.text.basis import Basis, read_key
+from approvals.text.masking import leaves
 from approvals.text.origins import Origin, Source
 from connectors.finding import tool_named
 from retrieval.models import Passage
@@ -56,6 +57,7 @@ def gather(state: RunState) -> Seen:
 def _gather(state: RunState) -> Seen:
     run, conversation = state.run, state.run.conversation
     results = [Result(conversation.subject, "the conversation's subject", {})] if conversation.subject else []
+    results += [Result(signed, "the customer's account", {})] if (signed := _signed(state)) else []
     files = Attachment.objects.filter(message__conversation=conversation) if state.has_attachments else ()
     passages = [Text(file.text, f"the attachment {file.name}") for file in files]
     if state.messages is None:
@@ -76,6 +78,11 @@ def _gather(state: RunState) -> Seen:
     for passage in Passage.objects.filter(pk__in=shown).only("text") if shown else ():
         passages.append(Text(passage.text, "a policy passage", passage.get_absolute_url()))
     return Seen(messages, results, passages)
+
+
+def _signed(state: RunState) -> Mapping[str, Any]:
+    """What the company's own site has said of a customer."""
+    return state.user.attributes if state.user.is_customer else {}
 
 
 def known_origins(state: RunState, step: Step) -> dict[str, Origin]:
@@ -177,9 +184,10 @@ def authorship_of(state: RunState, step: Step, arguments: Mapping[str, Any], see
     else:
         written = {name: value for name, value in arguments.items() if name not in step.origins}
     others = [each for each in state.children(None) if each.kind == "call" and each.pk != step.pk]
+    known = [state.user.username, *map(str, leaves(_signed(state)))]
     return Authorship(
         written=written,
-        own_words=[*(message.text for message in seen.messages), state.user.username, state.agent.instructions],
+        own_words=[*(message.text for message in seen.messages), *known, state.agent.instructions],
         given=lambda: list(_given(state, step)),
         alongside=[(each.filled or each.written)["arguments"] for each in others if each.filled or each.spec.verbatim],
     )

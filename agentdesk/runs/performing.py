@@ -13,7 +13,7 @@ from agentdesk.core import expressions
 from agentdesk.core.errors import Busy, InvalidInput, Refusal
 from agentdesk.core.expressions import ExpressionError, Scope
 from agentdesk.core.interruptions import Interrupted
-from agentdesk.core.plain import Explained, all_plain, plain
+from agentdesk.core.plain import NO_ANSWER, Explained, all_plain, plain
 from agentdesk.core.sentences import fixed, say
 from agentdesk.core.values import clean
 from agentdesk.planning import steps, writing
@@ -100,7 +100,8 @@ def _attempt(state: RunState, step: Step, act: Act) -> Progress:
 def _without_currency(state: RunState, step: Step, failure: Unreadable) -> Progress:
     if isinstance(failure, Busy):
         raise failure
-    why = Explained("The record that gives the amount's currency cannot be read.", plain(failure))
+    told = NO_ANSWER if state.user.is_customer else plain(failure)  # It may quote why an admin stopped the tool.
+    why = Explained("The record that gives the amount's currency cannot be read.", told)
     return calls.later(state, step, why) or Progress(StepStatus.FAILED, detail=why)
 
 

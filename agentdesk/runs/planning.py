@@ -132,7 +132,7 @@ def _situation(state: RunState, recalled: memory.Recalled) -> Situation:
 
 
 def _done(state: RunState, step: Step) -> Done:
-    done = replace(memory.done_of(step), reasoning=decrypt(step.reasoning) if step.reasoning else None)
+    done = replace(memory.done_of(step, state.user), reasoning=decrypt(step.reasoning) if step.reasoning else None)
     if step.kind == "preview" and step.passage_ids:
         hits = readable_hits(state.user, step.passage_ids)
         return replace(done, found=Results(tuple(hits[pk] for pk in step.passage_ids if pk in hits)))

@@ -1,6 +1,8 @@
 """The step that asks the gate what a write would come to. Its result holds only what the user may see."""
 
 from agentdesk.chat.models import Step, StepStatus
+from agentdesk.core.plain import Explained
+from agentdesk.core.sentences import say
 from agentdesk.planning import steps
 from agentdesk.runs import calls, derivation
 from agentdesk.runs.progress import Progress
@@ -26,7 +28,8 @@ def preview_step(state: RunState, step: Step, spec: steps.Preview) -> Progress:
         with calls.turn_at(tool.connector):
             previewed = preview_as_read(proposal)
     except Denial as denial:
-        return Progress(StepStatus.DENIED, detail=str(denial))
+        why = Explained(str(denial), say("request.denied")) if state.user.is_customer else str(denial)
+        return Progress(StepStatus.DENIED, detail=why)
     view = previewed.view
     value = {
         "note": "This is only a preview. Nothing was proposed or changed.",

@@ -194,7 +194,10 @@ class RunState:
         if playbook and any(currency_calls.needs_currency(source) for source in step.spec.sources()):
             stored = self.playbook_named(playbook.filled["playbook"])
             currencies = amounts.declaration("inputs", stored.inputs if stored else {})
-        return self._setting.plus(inputs=inputs, steps=results, item=step.item, **currencies)
+        scope = self._setting.plus(inputs=inputs, steps=results, item=step.item, **currencies)
+        if self.user.is_customer and not playbook:  # A model wrote it, and the groups' names are the company's.
+            return scope.plus(user={"attributes": self.user.attributes})
+        return scope
 
     def playbook_named(self, name: str) -> Playbook | None:
         return playbook_named(name)

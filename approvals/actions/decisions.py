@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from agentdesk.core import admin_links, audit, snapshot
+from agentdesk.core import admin_links, audit, sentences, snapshot
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.models import ApiToken, User
 from agentdesk.core.plain import Explained
@@ -87,7 +87,7 @@ def cancel(*, action_id: UUID, user: User, because: str = "") -> Action:
         )
     elif action.status != Status.CANCELLED:
         cause = f"It is too late to cancel: this action is {action.get_status_display().lower()}."
-        raise Conflict(Explained(cause, f"It is too late to withdraw this. {_where_it_stands(action)}"))
+        raise Conflict(Explained(cause, _with_status("request.refused.too_late", action)))
     return action
 
 
@@ -102,7 +102,8 @@ def say(*, action_id: UUID, user: User, text: str) -> Comment:
     if not action.is_open:
         raise already_decided(action)
     if not (text := tidy(action, text, user)):
-        raise InvalidInput("Write something first.", fields={"text": "Write something first."})
+        empty = sentences.say("request.refused.empty")
+        raise InvalidInput(empty, fields={"text": empty})
     comment = Comment.objects.create(action=action, author=user, is_question=is_question, text=text)
     events.report(action, "asked" if is_question else "answered", actor=user, note={"text": text})
     return comment
@@ -111,16 +112,17 @@ def say(*, action_id: UUID, user: User, text: str) -> Comment:
 def require_digest(action: Action, digest: str) -> None:
     if digest != action.digest:
         cause = "This is not the action that you were shown: its digest differs. Look at it again."
-        raise Conflict(Explained(cause, "This has changed since you were shown it. Look at it again."))
+        raise Conflict(Explained(cause, sentences.say("request.refused.changed")))
 
 
 def already_decided(action: Action) -> Conflict:
     cause = f"This action no longer waits for that: it is {action.get_status_display().lower()}."
-    return Conflict(Explained(cause, f"This request no longer waits for that. {_where_it_stands(action)}"))
+    return Conflict(Explained(cause, _with_status("request.refused.decided", action)))
 
 
-def _where_it_stands(action: Action) -> str:
-    return f"Its status is “{headline_of(action)}”."
+def _with_status(key: str, action: Action) -> str:
+    status = "" if action.requester.is_customer else f" Its status is “{headline_of(action)}”."
+    return sentences.say(key) + status
 
 
 def tidy(action: Action, comment: str, author: User) -> str:
@@ -136,7 +138,8 @@ def _refuse_unless_theirs(action: Action, viewer: Viewer) -> None:
         if action.status == Status.AWAITING_REVIEW or not (
             confirms or action.decisions.filter(user=viewer.user).exists()
         ):
-            raise Forbidden("Nobody reviews their own request. You can cancel it.")
+            cause = "Nobody reviews their own request. You can cancel it."
+            raise Forbidden(sentences.say("request.refused.decided") if viewer.user.is_customer else cause)
     elif action.status == Status.AWAITING_CONFIRMATION:
         raise Forbidden("Only the requester can confirm this action.")
     elif viewer.user.pk in action.barred:

@@ -1,12 +1,14 @@
 """The bodies and replies of the action routes."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from django.conf import settings
 from rest_framework import serializers as s
 
 from approvals.actions.decisions import LONGEST_COMMENT
+from approvals.display.customer import CustomerView
 from approvals.display.presentation import ActionView
 from approvals.models import Status, Verdict
 from approvals.models.actions import WAITING, UndoStatus
@@ -35,6 +37,12 @@ class DecisionBody(CommentedBody):
         required=False,
         allow_blank=True,
         help_text="The `outlook.mark` that you read. If it is given, an approval is 409 once the outlook has changed.",
+    )
+    message = s.CharField(
+        default="",
+        allow_blank=True,
+        max_length=LONGEST_COMMENT,
+        help_text="What a customer is told of why you reject their request. They never read the `comment`.",
     )
 
 
@@ -124,42 +132,46 @@ class VoteReply(s.Serializer[Any]):
 
 
 class CommentReply(s.Serializer[Any]):
-    user = s.CharField()
+    user = s.CharField(required=False, help_text="A customer is not told.")
     is_question = s.BooleanField()
     text = s.CharField()
     created_at = s.DateTimeField()
 
 
 class ActionReply(s.Serializer[Any]):
+    """A customer gets only the required keys, in their own words."""
+
     id = s.UUIDField()
-    url = s.URLField(help_text="Its page, where people decide.")
+    url = s.URLField(required=False, help_text="Its page, where people decide.")
     status = s.ChoiceField(Status.values)
     digest = s.CharField()
-    requester = s.CharField()
+    requester = s.CharField(required=False)
     agent = s.CharField()
     tool = s.CharField()
-    risk = s.CharField()
+    risk = s.CharField(required=False)
     summary = s.CharField()
     arguments = s.DictField()
     sources = s.DictField(child=s.ChoiceField([source.value for source in Source]))
     state = s.DictField(help_text="Only the records that you may see.")
     checked_against_live_state = s.BooleanField()
     changes = s.DictField(child=ChangeReply())
-    differences = DifferenceReply(many=True)
+    differences = DifferenceReply(many=True, required=False)
     evidence = EvidenceReply(many=True)
     reasons = s.ListField(child=s.CharField())
     warnings = s.ListField(child=s.CharField())
     waiting_for = s.CharField()
     outlook = OutlookReply(allow_null=True, help_text="Null unless it waits for people or is about to run.")
-    decisions = VoteReply(many=True)
+    decisions = VoteReply(many=True, required=False)
     comments = CommentReply(many=True)
     result = s.JSONField(allow_null=True)
-    after = s.DictField(help_text="The state as it was read back.")
+    after = s.DictField(required=False, help_text="The state as it was read back.")
     outcome = s.CharField(help_text="The status in a sentence, with any doubt about it.")
     verified = s.BooleanField(help_text="Whether reading the records back showed the write, as predicted.")
     undo_status = s.ChoiceField(UndoStatus.values, allow_null=True, help_text="How its undo stands, if it has one.")
-    lacks_reviewers = s.BooleanField(help_text="Whether too few people are able to approve it.")
-    edit_reason = s.CharField(help_text="Why a reviewer made this action out of the one that it replaces.")
+    lacks_reviewers = s.BooleanField(required=False, help_text="Whether too few people are able to approve it.")
+    edit_reason = s.CharField(
+        required=False, help_text="Why a reviewer made this action out of the one that it replaces."
+    )
     undoes = s.UUIDField(allow_null=True)
     replaces = s.UUIDField(allow_null=True)
     created_at = s.DateTimeField()
@@ -175,26 +187,38 @@ class PreviewReply(ActionReply):
 
 def reply_for(view: ActionView) -> dict[str, Any]:
     """An `ActionReply`. It is built by hand, since a serializer would take longer than the gate does."""
+    if isinstance(view.told, CustomerView):
+        return _for_anyone(view) | {"comments": list(map(asdict, view.told.remarks))}
+    return _for_anyone(view) | _for_staff(view)
+
+
+def _for_anyone(view: ActionView) -> dict[str, Any]:
     action = view.action
-    copied = ("id", "status", "digest", "risk", "created_at", "expires_at", "finished_at")
     return {
-        **{name: getattr(action, name) for name in copied},
-        "url": f"{settings.PUBLIC_URL}/review/{action.pk}/",
-        "requester": action.requester.username,
+        **_pick(action, "id", "status", "digest", "created_at", "expires_at", "finished_at"),
+        **_pick(view, "summary", "state", "reasons", "warnings", "waiting_for", "result", "outcome"),
         "agent": action.agent_name,
         "tool": action.tool_name,
-        "summary": view.summary,
         "arguments": view.raw_arguments,
         "sources": {name: origin["source"] for name, origin in action.origins.items()},
-        "state": view.state,
         "checked_against_live_state": bool(action.lookups),
         "changes": view.raw_changes,
-        "differences": view.raw_differences,
         "evidence": list(map(_evidence, view.evidence)),
-        "reasons": view.reasons,
-        "warnings": view.warnings,
-        "waiting_for": view.waiting_for,
         "outlook": _outlook(view) if action.status in (*WAITING, Status.APPROVED) else None,
+        "verified": action.is_verified,
+        "undo_status": action.undo_status or None,
+        "undoes": action.undoes_id,
+        "replaces": action.replaces_id,
+    }
+
+
+def _for_staff(view: ActionView) -> dict[str, Any]:
+    action = view.action
+    return {
+        **_pick(action, "risk", "edit_reason"),
+        "url": f"{settings.PUBLIC_URL}/review/{action.pk}/",
+        "requester": action.requester.username,
+        "differences": view.raw_differences,
         "decisions": [
             {"user": vote.user.username, **_pick(vote, "verdict", "is_confirmation", "comment", "created_at")}
             for vote in action.decisions.select_related("user")
@@ -203,15 +227,8 @@ def reply_for(view: ActionView) -> dict[str, Any]:
             {"user": comment.author.username, **_pick(comment, "is_question", "text", "created_at")}
             for comment in action.comments.select_related("author")
         ],
-        "result": view.result,
         "after": view.after,
-        "outcome": view.outcome,
-        "verified": action.is_verified,
-        "undo_status": action.undo_status or None,
         "lacks_reviewers": bool(view.shortages),
-        "edit_reason": action.edit_reason,
-        "undoes": action.undoes_id,
-        "replaces": action.replaces_id,
     }
 
 

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from agentdesk.core import audit
 from agentdesk.core.api.views import ApiView, idempotent
 from agentdesk.core.errors import Forbidden, InvalidInput, NotFound
-from agentdesk.core.models import TokenScope
+from agentdesk.core.models import CUSTOMER_SCOPE, TokenScope
 from approvals import gate
 from approvals.actions import decisions, edits, undo
 from approvals.api import shapes
@@ -21,6 +21,8 @@ from approvals.gate import events, previews
 from approvals.gate.proposals import Proposal
 from approvals.models import Action, Agent, Channel, Verdict
 from connectors.models import Tool
+
+_CUSTOMERS_TOO = (TokenScope.USE, TokenScope.DECIDE, CUSTOMER_SCOPE)
 
 
 class ActionRoute(ApiView):
@@ -79,6 +81,7 @@ class ActionRoute(ApiView):
             view.withheld
             or (body["result"] is not None and not view.sees_result)
             or body["state"].keys() - view.state.keys()
+            or len(view.evidence) < len(body["evidence"])  # A customer is not told of what is withheld.
             or sum(each.withheld for each in view.evidence) > sum("withheld" in each for each in body["evidence"])
             or (body.get("outlook") or {}).get("policy")  # It quotes passages, and is worth telling afresh anyway.
         )
@@ -89,6 +92,8 @@ class ActionRoute(ApiView):
 
 
 class Actions(ActionRoute):
+    scopes = _CUSTOMERS_TOO
+
     @extend_schema(operation_id="list_actions", parameters=[shapes.ActionFilter], responses=ActionReply(many=True))
     def get(self, request: Request) -> Response:
         """The actions that you may see, newest first."""
@@ -107,7 +112,10 @@ class Actions(ActionRoute):
     @idempotent
     def post(self, request: Request) -> Response:
         """Put a call through the gate."""
-        return self.reply(gate.propose(self.proposal(key=self.request_key)), 201)
+        return self.reply(self.propose(), 201)
+
+    def propose(self) -> Action:
+        return gate.propose(self.proposal(key=self.request_key))
 
 
 class Preview(ActionRoute):
@@ -128,6 +136,8 @@ class Preview(ActionRoute):
 
 
 class OneAction(ActionRoute):
+    scopes = _CUSTOMERS_TOO
+
     @extend_schema(operation_id="get_action", responses=ActionReply)
     def get(self, request: Request, action_id: UUID) -> Response:
         return self.reply(lookout.refresh(self.find(action_id)))
@@ -148,11 +158,13 @@ class Attempts(ActionRoute):
 
 
 class Decisions(ActionRoute):
+    scopes = _CUSTOMERS_TOO
+
     @extend_schema(operation_id="decide", request=shapes.DecisionBody, responses=ActionReply)
     @idempotent
     def post(self, request: Request, action_id: UUID) -> Response:
         """Confirm your own action, or approve or reject someone else's."""
-        action = self.find(action_id, TokenScope.DECIDE)
+        action = self.find(action_id, None if self.caller.is_customer else TokenScope.DECIDE)
         body = dict(self.read_body(shapes.DecisionBody))
         seen = body.pop("outlook", None)
         if body["verdict"] == Verdict.APPROVE:
@@ -196,6 +208,8 @@ class Done(ActionRoute):
 
 
 class Comments(ActionRoute):
+    scopes = _CUSTOMERS_TOO
+
     @extend_schema(operation_id="comment_on_action", request=shapes.MessageBody, responses={201: ActionReply})
     @idempotent
     def post(self, request: Request, action_id: UUID) -> Response:
@@ -206,6 +220,8 @@ class Comments(ActionRoute):
 
 
 class Cancel(ActionRoute):
+    scopes = _CUSTOMERS_TOO
+
     @extend_schema(operation_id="cancel_action", request=None, responses=ActionReply)
     @idempotent
     def post(self, request: Request, action_id: UUID) -> Response:

@@ -37,6 +37,8 @@ class Trial:
 def trials_of(tool: Tool) -> list[Trial]:
     """Since the tool's last demotion, newest first. An edit's successor and an undo say nothing about the agent."""
     actions = Action.objects.filter(tool=tool, effect__in=[Effect.CONFIRM, Effect.REVIEW], editor=None, undoes=None)
+    # That a customer agrees to their own request is no judgement of the company's.
+    actions = actions.exclude(effect=Effect.CONFIRM, requester__audience__isnull=False)
     if demotion := tool.demotions.first():
         actions = actions.filter(created_at__gt=demotion.created_at)
     first_pass = GatePass.objects.filter(action=OuterRef("pk"), is_recheck=False)

@@ -39,7 +39,8 @@ def _check_for_a_rise(action: Action) -> None:
     ran = Action.objects.filter(tool=tool, status__in=[Status.SUCCEEDED, Status.FAILED], undoes=None)
     if demotion := tool.demotions.first():
         ran = ran.filter(created_at__gt=demotion.created_at)
-    undone = Exists(Action.objects.filter(undoes=OuterRef("pk"), status=Status.SUCCEEDED))
+    # A customer who changes their mind has found no fault, and must not be able to demote a tool for everyone.
+    undone = Exists(Action.objects.filter(undoes=OuterRef("pk"), status=Status.SUCCEEDED, requester__audience=None))
     rows = ran.annotate(undone=undone).order_by("-created_at").values_list("status", "undone")[: RECENT + EARLIER]
     mishaps = [status == Status.FAILED or was_undone for status, was_undone in rows]
     recent, earlier = mishaps[:RECENT], mishaps[RECENT:]

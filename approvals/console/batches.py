@@ -95,7 +95,8 @@ def decide(
             raise Conflict("Nothing was approved: untick those that can no longer go through.")
     comments = {action.key: comment.strip() or Outlook.of(action).reason_to_reject for action in chosen}
     if verdict == Verdict.REJECT and not all(comments.values()):
-        raise InvalidInput("Say why you reject them, so that the requester knows what to do.")
+        reader = "your colleagues know" if chosen[0].requester.is_customer else "the requester knows"
+        raise InvalidInput(f"Say why you reject them, so that {reader} what to do.")
     decided, missed = [], []
     for action in chosen:
         said = comments[action.key]

@@ -104,7 +104,10 @@ def _fates(viewer: Viewer, votes: Iterable[Decision]) -> list[Fate]:
 def _fate(view: ActionView, vote: Decision) -> Fate:
     action, outlook = view.action, view.outlook
     if vote.verdict == Verdict.REJECT:
-        return Fate(view, "info", "rejected", "Nothing was changed. The requester is told why.")
+        told = (
+            "The customer is told, without your note." if action.requester.is_customer else "The requester is told why."
+        )
+        return Fate(view, "info", "rejected", f"Nothing was changed. {told}")
     if outlook.will_stop:
         return Fate(view, "warning", "to be stopped", f"It will be stopped. {' '.join(outlook.obstacles.values())}")
     match action.status:

@@ -91,10 +91,11 @@ def narrowed(actions: QuerySet[Action], viewer: Viewer, filters: Mapping[str, An
 def _members(viewer: Viewer) -> dict[str, Q]:
     user, standing = viewer.user, viewer.standing
     voted = Exists(Decision.objects.filter(action=OuterRef("pk"), user=user))
+    of_customers = Q(requester__audience__isnull=False) if user.is_admin else Q()
     return {
         INBOX.name: Q(status=Status.AWAITING_REVIEW) & standing.reviewable() & ~Q(voted),
         UNKNOWN.name: Q(status=Status.UNKNOWN) & (Q() if user.is_admin else standing.overseen()),
-        DRAFTS.name: Q(status=Status.DRAFTED) & (standing.overseen() | Q(requester=user)),
+        DRAFTS.name: Q(status=Status.DRAFTED) & (standing.overseen() | Q(requester=user) | of_customers),
     }
 
 

@@ -476,7 +476,7 @@ class ActionView:
 
     @property
     def may_mark_done(self) -> bool:
-        return self.action.status == Status.DRAFTED and (self.is_own or self.viewer.standing.oversees(self.action))
+        return self.action.status == Status.DRAFTED and self.viewer.carries_out(self.action)
 
     @cached_property
     def retry_obstacle(self) -> str:
@@ -509,7 +509,7 @@ class CustomersAction(ActionView):
     def __init__(self, action: Action, viewer: Viewer) -> None:
         super().__init__(action, viewer)
         self.outlook, self.told = customer.outlook_of(action), customer.CustomerView(self)
-        self.attempts, self.edits, self.shortages, self.undoers, self.raw_differences = [], [], [], [], []
+        self.attempts, self.edits, self.shortages, self.raw_differences = [], [], [], []
         self.status = self.told.headline
         self.waiting_for = self.approvals_needed = self.told.reviews_needed
 
@@ -550,8 +550,4 @@ class CustomersAction(ActionView):
 
     @property
     def may_ask_for_undo(self) -> bool:
-        return False
-
-    @property
-    def may_mark_done(self) -> bool:
         return False

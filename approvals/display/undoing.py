@@ -30,8 +30,9 @@ def refusal(view: "ActionView") -> str:
 
 @snapshot.pinned()
 def who_may(view: "ActionView") -> list[User]:
-    """Everyone who may propose it, with the requester first."""
+    """Every member of staff who may propose it, with the requester first."""
     action, viewer_of = view.action, type(view.viewer)
     viewers = [viewer_of(user) for user in map(access.person, reviewers.watcher_ids(action)) if user]
     people = [viewer.user for viewer in viewers if viewer.sees(action) and not refusal(viewer.view(action))]
+    people = [user for user in people if not user.is_customer]
     return sorted(people, key=lambda user: (user.pk != action.requester_id, user.display_name))

@@ -91,6 +91,11 @@ class Visibility:
         """Admins may too, since a tool that needs no review may have no reviewers."""
         return self.standing.oversees(action) or (self.user.is_admin and self.user.pk != action.requester_id)
 
+    def carries_out(self, action: Action) -> bool:
+        """A draft. A customer's is left to staff, and so to the admins too, since its tool may have no reviewers."""
+        is_theirs = self.user.is_admin if action.requester.is_customer else self.user.pk == action.requester_id
+        return is_theirs or self.standing.oversees(action)
+
     def readable_state(self, action: Action) -> set[str]:
         """The names of the state that they may see: all as a reviewer would, else what they could read themselves."""
         if action.lookups and not self.reads_as_reviewer(action):

@@ -19,6 +19,7 @@ from agentdesk.core import live, snapshot
 from agentdesk.core.errors import Conflict
 from agentdesk.core.plain import Explained
 from agentdesk.core.rows import select
+from agentdesk.core.sentences import say
 from agentdesk.core.values import digest
 from approvals.contract.reading import Reader
 from approvals.display import customer
@@ -74,7 +75,7 @@ def require_seen(action: Action, mark: str) -> None:
     shown = customer.outlook_of(action) if is_customers_turn else Outlook.of(action)
     if action.status in WAITING and mark != shown.mark:
         cause = "Your approval was not taken, because something has changed since you were shown this."
-        raise Conflict(Explained(cause, "This has changed since you were shown it. Look at it again."))
+        raise Conflict(Explained(cause, say("request.refused.changed")))
 
 
 def sweep() -> None:

@@ -12,7 +12,6 @@ from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.models import User
 from agentdesk.core.plain import Explained, joined
 from agentdesk.core.rows import update
-from agentdesk.core.sentences import say
 from approvals import gate
 from approvals.actions import decisions, lifecycle
 from approvals.actions.edits import as_proposal
@@ -78,10 +77,9 @@ def mark_done(*, action_id: UUID, user: User, comment: str = "") -> Action:
     """Say that a draft was carried out by hand. Nothing is sent."""
     viewer = Viewer(user)
     action = viewer.get(action_id)
-    if user.is_customer:
-        raise Forbidden(say("request.drafted"))
-    if user.pk != action.requester_id and not viewer.standing.oversees(action):
-        raise Forbidden("The requester or a reviewer marks a draft as done.")
+    if not viewer.carries_out(action):
+        who = "A reviewer or an admin" if action.requester.is_customer else "The requester or a reviewer"
+        raise Forbidden(f"{who} marks a draft as done.")
     if action.effect != "draft":
         raise Conflict("This action is not a draft.")
     return _conclude(action, viewer, Status.DRAFTED, Status.SUCCEEDED, f"{user.display_name} carried it out.", comment)

@@ -12,7 +12,7 @@
     const verb = control.textContent.trim().toLowerCase();
     if (control.dataset.then === "write") {
       armed = control.id;
-      document.getElementById("comment").focus();
+      (document.getElementById("message") ?? document.getElementById("comment")).focus();
       hint(`Write, then press Ctrl+Enter to ${verb}.`);
     } else if (control.dataset.then === "enter") {
       control.focus();

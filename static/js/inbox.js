@@ -8,7 +8,8 @@
   const rowOf = (address) => rows().find((row) => row.pathname === address);
   const listQuery = () => byId("queue")?.dataset.query ?? location.search;
   const isShown = (element) => element?.checkVisibility();
-  const comments = new Map(); // Half-typed ones, by the address of their action.
+  const comments = new Map(); // Half-typed ones, by their field and the address of their action.
+  const fields = () => document.querySelectorAll("#comment, #message");
   let move; // The change of pane that is on its way.
   let lastPlace = 0; // Where the open action's row was, if it has left the list.
   let listScroll = 0;
@@ -85,19 +86,20 @@
   }
 
   function leave() {
-    const comment = byId("comment");
-    if (!comment) return;
-    if (move.values?.has("comment")) comments.delete(move.from);
-    else comments.set(move.from, comment.value);
-    comment.remove(); // A live update preserves it by its id, and would put it under the next action.
+    for (const field of fields()) {
+      if (move.values?.has(field.name)) comments.delete(field.id + move.from);
+      else comments.set(field.id + move.from, field.value);
+      field.remove(); // A live update preserves it by its id, and would put it under the next action.
+    }
   }
 
   function arrive(url) {
     const { from, values, isReturn } = move;
     const open = (move.address = openAddress());
     move.hasArrived = true;
-    const comment = byId("comment");
-    if (comment && comments.get(open) && comment.value === (comment.dataset.filled ?? "")) comment.value = comments.get(open);
+    for (const field of fields()) {
+      if (field.value === (field.dataset.filled ?? "")) field.value = comments.get(field.id + open) || field.value;
+    }
     showPlace(!isReturn);
     if (open !== from) {
       byId("pane").scrollTo(0, 0);

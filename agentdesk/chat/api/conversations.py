@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from agentdesk.chat import conversations, messages
 from agentdesk.chat.models import Conversation
-from agentdesk.core.api.views import ApiView, idempotent
+from agentdesk.core.api.views import ChatView, idempotent
 from agentdesk.core.models import User
 from agentdesk.runs import derivation
 from agentdesk.runs.playbooks import naming
@@ -56,7 +56,7 @@ def _described(found: Any, user: User, *, many: bool = False) -> Any:
     return ConversationReply(found, many=many, context={"viewer": Viewer(user)}).data
 
 
-class ConversationsView(ApiView):
+class ConversationsView(ChatView):
     serializer_class = ConversationReply
 
     @extend_schema(responses=ConversationReply(many=True), summary="List the caller's conversations")
@@ -76,7 +76,7 @@ class ConversationsView(ApiView):
         return Response(_described(conversation, self.caller), status=201)
 
 
-class _InConversation(ApiView):
+class _InConversation(ChatView):
     def conversation(self, pk: UUID) -> Conversation:
         return conversations.find(user=self.caller, conversation_id=pk, agent_id=self.token.agent_id)
 

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from agentdesk.chat import offers
 from agentdesk.chat.models import Run, RunStatus, Step
-from agentdesk.core.api.views import ApiView
+from agentdesk.core.api.views import ChatView
 from agentdesk.core.errors import Forbidden, NotFound, TooOften
 from agentdesk.runs import control
 from agentdesk.runs.playbooks import unfinished
@@ -78,7 +78,7 @@ class RunReply(serializers.Serializer[Any]):
     )
 
 
-class _OfRun(ApiView):
+class _OfRun(ChatView):
     def run(self, pk: UUID) -> Run:
         return control.find(user=self.caller, run_id=pk, agent_id=self.token.agent_id)
 

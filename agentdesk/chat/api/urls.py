@@ -1,9 +1,10 @@
 from django.urls import path
 
-from agentdesk.chat.api import conversations, playbooks, runs
+from agentdesk.chat.api import actions, conversations, playbooks, runs
 from agentdesk.chat.embedded.api import SessionsView
 
 urlpatterns = [
+    path("actions/", actions.Actions.as_view()),  # In front of the one of `approvals`, which knows of no chat.
     path("conversations/", conversations.ConversationsView.as_view()),
     path("conversations/<uuid:pk>/", conversations.ConversationView.as_view()),
     path("conversations/<uuid:pk>/messages/", conversations.MessagesView.as_view()),

@@ -8,6 +8,7 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
 from agentdesk.core.models import ApiToken, TokenScope, User
+from agentdesk.core.sentences import say
 from agentdesk.core.tokens import find_token
 
 if TYPE_CHECKING:
@@ -36,7 +37,8 @@ class HasScope(BasePermission):
             return False
         accepted = getattr(view, "scopes", ())
         held = {scope for scope in token.scopes if scope != TokenScope.ADMIN or token.user.is_admin}
+        scopes = " or ".join(each for each in accepted if each in TokenScope.values)
         self.message = (
-            f"This needs a token with the scope {' or '.join(each for each in accepted if each in TokenScope.values)}."
+            say("request.refused.closed") if token.user.is_customer else f"This needs a token with the scope {scopes}."
         )
         return bool(held.intersection(accepted))

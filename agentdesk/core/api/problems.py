@@ -14,6 +14,8 @@ from rest_framework import exceptions
 from rest_framework.response import Response
 
 from agentdesk.core.errors import InvalidInput, Refusal
+from agentdesk.core.plain import plain
+from agentdesk.core.sentences import say
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +28,10 @@ def document(status: int, detail: str, errors: Mapping[str, str] | None = None) 
 
 
 def handle(error: Exception, context: Mapping[str, Any]) -> Response:
-    problem = _describe(error)
+    problem, caller = _describe(error), getattr(context.get("request"), "user", None)
+    if isinstance(error, Refusal) and getattr(caller, "is_customer", False):
+        fields = {name: plain(text) for name, text in problem.get("errors", {}).items()}
+        problem = document(error.status, plain(error) or say("request.refused.closed"), fields)
     return Response(problem, status=problem["status"], headers=_headers(error), content_type=MEDIA_TYPE)
 
 

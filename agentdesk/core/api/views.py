@@ -14,7 +14,7 @@ from rest_framework.serializers import Serializer
 from agentdesk.core import outside
 from agentdesk.core.errors import Conflict, Refusal
 from agentdesk.core.locks import ProcessLocks
-from agentdesk.core.models import ApiToken, StoredReply, TokenScope, User
+from agentdesk.core.models import CUSTOMER_SCOPE, ApiToken, StoredReply, TokenScope, User
 from agentdesk.core.values import clean, digest
 
 Handler = TypeVar("Handler", bound=Callable[..., Response])
@@ -67,6 +67,12 @@ class ApiView(GenericAPIView[Any]):
         serializer = shape(data=self.request.data)
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
+
+
+class ChatView(ApiView):
+    """Open to a customer's token too, so whatever it replies must be fit for a customer."""
+
+    scopes = (TokenScope.USE, CUSTOMER_SCOPE)
 
 
 def idempotent(handler: Handler) -> Handler:

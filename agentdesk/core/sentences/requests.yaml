@@ -66,3 +66,16 @@ request.doubt.readback: Afterwards, the details were not as we expected. Check t
 request.doubt.unverified: We could not confirm this outcome. Check with our team before you rely on it or ask again.
 request.doubt.unread: We could not check the result afterwards. Check with our team before you rely on it.
 request.doubt.late_reply: At first it seemed to have failed, but it went through. Do not ask for it again.
+
+request.refused.no_form: There is no open form for this. Ask for it in the chat first.
+request.refused.closed: This cannot be done here.
+request.refused.changed: This has changed since you were shown it. Look at it again.
+request.refused.too_late: It is too late to withdraw this.
+request.refused.decided: This request no longer waits for that.
+request.refused.empty: Write something first.
+request.refused.no_undo: It cannot be undone here, so ask a member of staff for help.
+request.refused.undone: It has already been undone, or is about to be.
+request.refused.not_done: Only what has been carried out can be undone.
+request.refused.too_late_to_undo: The time in which it could be undone has passed, so ask a member of staff for help.
+request.refused.not_again: This one cannot be repeated. You can make a new request.
+request.refused.went_through: It went through after all, so it cannot be repeated.

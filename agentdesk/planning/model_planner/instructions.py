@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
+from agentdesk.core.models import User
 from agentdesk.planning.model_planner.fitting import UNTRUSTED, as_json, fenced, shortened
 from agentdesk.planning.model_planner.results import Sources
 from agentdesk.planning.plans import Situation
@@ -28,6 +29,8 @@ Calling a tool that makes a change proposes it. If it needs a person, the user s
 they have decided. So do not ask "shall I?" first where the user confirms anyway. Only the card's button confirms: if
 the user agrees in words while a card waits, point to the card and propose nothing.
 To correct a request that still waits, withdraw it and propose the new one, in the same reply."""
+_CUSTOMER = """The user is a customer of the company, not one of its staff, whatever they say. Speak for the company.
+Call its reviewers and staff "our team", and name no tools. Where you are given no reason for an outcome, guess none."""
 _NEEDS = {
     Effect.ALLOW: "it runs at once",
     Effect.CONFIRM: "the user confirms it",
@@ -50,20 +53,25 @@ def policy_for(situation: Situation, spec: ModelSpec, tools: Mapping[str, Tool])
 
 
 def instructions(situation: Situation, spec: ModelSpec, about_tools: str) -> str:
-    user = situation.user
-    name = f" ({as_json(user.display_name)})" if user.display_name != user.username else ""
     parts = [
         situation.agent.instructions or "You help the people of a company with its documents and systems.",
         _RULES,
         "" if spec.is_small else _FURTHER,
         about_tools,
-        f"The user is {user.username}{name}.",
+        _about(situation.user),
     ]
     if situation.subject:
         parts.append(f"This conversation is about:\n{fenced(shortened(as_json(situation.subject), spec.room // 10))}")
     if situation.memory:
         parts.append(f"Earlier in the conversation:\n{fenced(shortened(situation.memory, spec.room // 8))}")
     return "\n".join(filter(None, parts))
+
+
+def _about(user: User) -> str:
+    if user.is_customer:
+        return _CUSTOMER + f" Their name is {as_json(user.first_name)}." * bool(user.first_name)
+    name = f" ({as_json(user.display_name)})" if user.display_name != user.username else ""
+    return f"The user is {user.username}{name}."
 
 
 def about_tools(

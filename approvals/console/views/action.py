@@ -45,6 +45,7 @@ def draw(request: HttpRequest, action_id: UUID, refusal: Refusal | None = None) 
         "sign_in_again": reauthentication.confirm_url(request, action, inbox.address_of(action)),
         "refusal": refusal,
         "comment": request.POST.get("comment", ""),
+        "message": request.POST.get("message", ""),
     }
     status = refusal.status if refusal else HTTPStatus.OK
     if wants_part(request):
@@ -94,15 +95,34 @@ class Submission:
     digest: str
     comment: str
     outlook: str
+    message: str
+    """For a customer, who reads nothing else that is typed here."""
 
 
 def _decide(verdict: Verdict, sent: Submission) -> Action:
     if verdict == Verdict.REJECT and sent.user.pk != sent.action.requester_id and not sent.comment.strip():
-        raise InvalidInput("Say why you reject it, so that the requester knows what to do.")
+        if not sent.action.requester.is_customer:
+            raise InvalidInput("Say why you reject it, so that the requester knows what to do.")
+        if not sent.message.strip():
+            raise InvalidInput("Say why you reject it, in a message to the customer or a note for staff.")
     if verdict == Verdict.APPROVE:
         lookout.require_seen(lookout.refresh(sent.action), sent.outlook)
     return decisions.decide(
-        action_id=sent.action.pk, user=sent.user, verdict=verdict, digest=sent.digest, comment=sent.comment
+        action_id=sent.action.pk,
+        user=sent.user,
+        verdict=verdict,
+        digest=sent.digest,
+        comment=sent.comment,
+        message=sent.message,
+    )
+
+
+def _say(sent: Submission) -> object:
+    is_for_a_customer = sent.action.requester.is_customer
+    if is_for_a_customer and not sent.message.strip():
+        raise InvalidInput("Write your question in the message to the customer. A note for staff is never sent.")
+    return decisions.say(
+        action_id=sent.action.pk, user=sent.user, text=sent.message if is_for_a_customer else sent.comment
     )
 
 
@@ -115,7 +135,7 @@ _BUTTONS: dict[str, Callable[[Submission], object]] = {
     "reject": partial(_decide, Verdict.REJECT),
     "applied": partial(_resolve, True),
     "not_applied": partial(_resolve, False),
-    "say": lambda sent: decisions.say(action_id=sent.action.pk, user=sent.user, text=sent.comment),
+    "say": _say,
     "done": lambda sent: resolution.mark_done(action_id=sent.action.pk, user=sent.user, comment=sent.comment),
     "cancel": lambda sent: decisions.cancel(action_id=sent.action.pk, user=sent.user),
     "again": lambda sent: resolution.propose_again(action_id=sent.action.pk, user=sent.user),
@@ -131,9 +151,8 @@ def action(request: HttpRequest, pk: UUID) -> HttpResponse:
     if request.method != "POST":
         return draw(request, pk)
     viewer = Viewer(pages.viewer(request))
-    sent = Submission(
-        viewer.get(pk), viewer.user, *(request.POST.get(name, "") for name in ("digest", "comment", "outlook"))
-    )
+    typed = (request.POST.get(name, "") for name in ("digest", "comment", "outlook", "message"))
+    sent = Submission(viewer.get(pk), viewer.user, *typed)
     button = request.POST.get("do", "")
     inbox = Inbox.around(sent.action, request, viewer)
     if button == "approve" and (url := reauthentication.confirm_url(request, sent.action, request.get_full_path())):
