@@ -19,7 +19,7 @@ from tests.support.stack import Stack
 from tests.support.target import Target
 from tests.support.target_tools import TOOLS
 
-pytestmark = [pytest.mark.integration, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.integration, pytest.mark.timeout(600)]
 
 HELP = "# Returns\n\n## Return window\n\nYou can return anything within 30 days of its delivery.\n"
 POLICY = "# Refund policy\n\nUnder the refund policy, staff check the fraud score before any refund.\n"
