@@ -13,6 +13,7 @@ from agentdesk.core.models import ApiToken, User
 from agentdesk.core.tokens import revoke_token
 from agentdesk.notifications.models import Endpoint
 from agentdesk.runs import control
+from agentdesk.slack import linking
 from approvals.actions import lifecycle
 from approvals.console.models import Claim
 from approvals.gate import events
@@ -33,6 +34,7 @@ def end_access(*, user: User, actor: User | None) -> list[str]:
     sent = Action.objects.filter(requester=user, status__in=(Status.EXECUTING, Status.UNKNOWN))
     counts = {
         "token": revoke_tokens(user, actor),
+        "Slack link": linking.end(user=user, actor=actor),
         "session": sessions.end_all(user),
         "waiting request": _cancel([each for each in actions if each.requester_id == user.pk], user, actor),
         "pending approval": _withdraw_votes([each for each in actions if each.requester_id != user.pk], user, actor),

@@ -17,6 +17,7 @@ from agentdesk.core.errors import Conflict, Forbidden
 from agentdesk.core.models import AdminLink, AuditPayload, User
 from agentdesk.notifications.models import Kind
 from agentdesk.notifications.news import News, notify
+from agentdesk.slack import linking
 
 LIFETIME = timedelta(hours=1)
 _OLD_PASSWORD_KEPT = timedelta(days=60)
@@ -72,6 +73,7 @@ def use_link(*, link: AdminLink, password: str) -> None:
     ended = {
         "sessions": sessions.end_all(user),
         "tokens": revoke_tokens(user, link.admin),
+        "Slack links": linking.end(user=user, actor=link.admin),
         "connected accounts": user.connections.all().delete()[0],
     }
     _note_use(link, ended=ended)

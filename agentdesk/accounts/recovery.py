@@ -7,12 +7,14 @@ from agentdesk.accounts import customers
 from agentdesk.accounts.models import Session
 from agentdesk.core import audit
 from agentdesk.core.models import ApiToken, User
+from agentdesk.slack import linking
 
 
 def hold_after_restore(*, keep_tokens: bool) -> int:
-    """End every session and password link, and suspend the tokens. Returns how many were suspended."""
+    """End every session, password link and Slack link, and suspend the tokens. Returns how many were suspended."""
     Session.objects.all().delete()
     customers.tokens().delete()  # Their sites let them in again.
+    linking.end_all()
     User.objects.update(links_ended_at=Now())
     return 0 if keep_tokens else ApiToken.unended().update(is_suspended=True)
 

@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from agentdesk.accounts.views import account, first_admin, passwords, signing_in, tokens
+from agentdesk.accounts.views import account, first_admin, passwords, signing_in, slack, tokens
 
 app_name = "accounts"
 urlpatterns = [
@@ -17,6 +17,8 @@ urlpatterns = [
     path("password/", passwords.change, name="password"),
     path("reset/", passwords.request_reset, name="reset"),
     path("reset/<str:uidb64>/<str:token>/", passwords.ResetView.as_view(), name="reset-confirm"),
+    path("slack/link/<str:token>/", slack.link, name="slack-link"),
+    path("slack/unlink/", slack.unlink, name="slack-unlink"),
     path("tokens/", tokens.listing, name="tokens"),
     path("tokens/new/", tokens.create, name="token-new"),
     path("tokens/<int:token_id>/resume/", tokens.resume, name="token-resume"),

@@ -126,7 +126,7 @@ class Offer:
             return Preview(hint=plain(error))
         return Preview(Viewer(self.state.user).view(action), _sign(action))
 
-    def submit(self, *, shown: str, may_confirm: Callable[[Action], bool]) -> bool:
+    def submit(self, *, shown: str, may_confirm: Callable[[Action], bool], via: str = "") -> bool:
         """False leaves the form open, with its errors. Submitting twice makes one action."""
         if not self.form.is_valid():
             return False
@@ -137,9 +137,9 @@ class Offer:
             self.form.add_error(None, say("form.pick_is_gone"))
             return False
         with submitting(self.step) as is_open:
-            return not is_open or self._submit(shown, may_confirm)
+            return not is_open or self._submit(shown, may_confirm, via)
 
-    def _submit(self, shown: str, may_confirm: Callable[[Action], bool]) -> bool:
+    def _submit(self, shown: str, may_confirm: Callable[[Action], bool], via: str) -> bool:
         try:
             if (action := self.send()) is None:
                 return True
@@ -152,7 +152,9 @@ class Offer:
         self._join_run(action)
         # The submit is the confirmation only if the action is, in every part, what the preview showed.
         if action.status == Status.AWAITING_CONFIRMATION and shown == _sign(action) and may_confirm(action):
-            decisions.decide(action_id=action.pk, user=self.state.user, verdict=Verdict.APPROVE, digest=action.digest)
+            decisions.decide(
+                action_id=action.pk, user=self.state.user, verdict=Verdict.APPROVE, digest=action.digest, via=via
+            )
         return action.status != Status.DENIED
 
     def submit_as(self, arguments: Mapping[str, Any]) -> Action | None:

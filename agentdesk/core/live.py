@@ -12,6 +12,7 @@ from django.conf import settings
 from django.db import connections, transaction
 from django.http import HttpRequest, StreamingHttpResponse
 
+from agentdesk.core.hooks import Hook
 from agentdesk.core.work import broker
 
 logger = logging.getLogger(__name__)
@@ -20,10 +21,15 @@ HEARTBEAT_SECONDS = 15
 POLL_SECONDS = 3
 SIGNED_OUT = "signed-out"
 
+announced: Hook[tuple[str, int]] = Hook()
+"""A topic and the one person whom it concerns, for those who follow it elsewhere than on a page."""
+
 
 def announce(topic: str, *, user_id: int | None = None) -> None:
     """After commit, raise the `live:TOPIC` event in one person's open pages, or in everyone's."""
     transaction.on_commit(lambda: _publish(_channel(user_id), topic))
+    if user_id:
+        announced.fire((topic, user_id))
 
 
 def announce_to(topic: str, user_ids: Iterable[int]) -> None:

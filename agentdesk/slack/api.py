@@ -23,8 +23,8 @@ OUTBOX = "slack-app"
 NO_PREVIEWS = {"unfurl_links": False, "unfurl_media": False}
 RATE_LIMITED = "ratelimited"
 _PASSING = {RATE_LIMITED, "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"}
-_HARMLESS = {"not_found", "message_not_found"}
-"""Someone has closed the modal, or deleted the message."""
+_HARMLESS = {"not_found", "message_not_found", "user_not_found"}
+"""Someone has closed the modal, deleted the message, or named a stranger."""
 
 
 class Failed(outbox.Undelivered):
@@ -51,20 +51,31 @@ def call(method: str, *, timeout: int = 10, **arguments: Any) -> dict[str, Any]:
         reply = _request(method, arguments, timeout)
     except Failed as failure:
         if failure.error not in _HARMLESS:
-            logger.warning("%s", failure)
-            now, pause = timezone.now(), timedelta(seconds=failure.retry_after or 0)
-            fields = {"problem": str(failure), "at": now, "paused_until": now + pause}
-            Trouble.objects.update_or_create(method=method, defaults=fields)
+            note(method, failure)
         raise
     if trouble:
         Trouble.objects.filter(method=method, at=trouble.at).delete()
     return reply
 
 
+def note(method: str, failure: Failed) -> None:
+    logger.warning("%s", failure)
+    now, pause = timezone.now(), timedelta(seconds=failure.retry_after or 0)
+    Trouble.objects.update_or_create(
+        method=method, defaults={"problem": str(failure), "at": now, "paused_until": now + pause}
+    )
+
+
 def whisper(channel: str, slack_user_id: str, text: str) -> None:
     """Show one person a passing sentence, by way of the outbox. It is never updated or blanked."""
     content = {"text": blocks.escaped(text), "blocks": [blocks.section(text)]}
     later("chat.postEphemeral", channel=channel, user=slack_user_id, **content)
+
+
+def tell(channel: str, text: str, *more: blocks.Block) -> None:
+    """The same, but it stays in their direct messages. So it must hold nothing that a right guards."""
+    content = {"text": blocks.escaped(text), "blocks": [blocks.section(text), *more]}
+    later("chat.postMessage", channel=channel, mrkdwn=False, parse="none", **NO_PREVIEWS, **content)
 
 
 def later(method: str, **arguments: Any) -> None:

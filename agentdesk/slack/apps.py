@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import pre_delete
 
 
 class SlackConfig(AppConfig):
@@ -6,3 +7,10 @@ class SlackConfig(AppConfig):
 
     def ready(self) -> None:
         """Importing a module registers its handlers and its kinds of post."""
+        from agentdesk.core import live
+        from agentdesk.slack import asking, following, forms  # noqa: F401
+        from approvals.gate.events import action_changed
+
+        pre_delete.connect(following.on_turn_deleted, "slack.Turn")
+        live.announced.connect(following.on_announcement)
+        action_changed.connect(following.on_action_event)

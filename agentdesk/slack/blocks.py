@@ -1,11 +1,12 @@
 """Block Kit in which text stays text: whatever these functions are given can neither mention, link nor format.
 
-Each cuts its text to Slack's limit, with an ellipsis. `sections` divides instead, for what must be read whole.
+Each cuts its text to Slack's limit, with an ellipsis. `sections`, `paragraphs` and `facts` divide it instead.
 """
 
 import html
 import re
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any
 
 from django.conf import settings
@@ -15,6 +16,7 @@ Block = dict[str, Any]
 LONGEST_TEXT = 3000
 MOST_IN_A_MESSAGE = 50
 MOST_IN_A_MODAL = 100
+LONGEST_MESSAGE = 12_000
 OPEN_PAGE = "open-page"
 
 
@@ -60,6 +62,20 @@ def rich(*spans: Block, quoted: bool = False) -> Block:
     return {"type": "rich_text", "elements": [{"type": kind, "elements": kept}]}
 
 
+def paragraphs(spans: Iterable[Block], kind: str = "rich_text_section") -> list[Block]:
+    """As many blocks as the spans need. `kind` may also be rich_text_quote or rich_text_preformatted."""
+    groups: list[list[Block]] = []
+    room = 0
+    for each in spans:
+        for start in range(0, len(each["text"]), LONGEST_TEXT):
+            if len(text := each["text"][start : start + LONGEST_TEXT]) > room:
+                groups.append([])
+                room = LONGEST_TEXT
+            groups[-1].append({**each, "text": text})
+            room -= len(text)
+    return [{"type": "rich_text", "elements": [{"type": kind, "elements": group}]} for group in groups]
+
+
 def heading(text: object) -> Block:
     return rich(span(text, bold=True))
 
@@ -67,7 +83,7 @@ def heading(text: object) -> Block:
 def facts(pairs: Iterable[tuple[object, object]]) -> list[Block]:
     """A line for each label and its value. None if there are no pairs."""
     spans = [part for label, value in pairs for part in (span(f"{label}: ", bold=True), span(value), span("\n"))]
-    return [rich(*spans[:-1])] if spans else []
+    return paragraphs(spans[:-1])
 
 
 def button(label: object, name: str, value: str = "", *, style: str = "") -> Block:
@@ -101,7 +117,7 @@ def modal(title: object, blocks: list[Block], *, name: str = "", value: str = ""
     """With `submit`, the label of its button, it goes to the handler called `name`, which is given `value`."""
     view = {"type": "modal", "title": plain(title, 24), "close": plain("Cancel" if submit else "Close")}
     sending = {"submit": plain(submit, 24), "callback_id": name} if submit else {}
-    return {**view, **sending, "private_metadata": value, "blocks": fitted(blocks, MOST_IN_A_MODAL)}
+    return {**view, **sending, "private_metadata": value, "blocks": _cut(blocks, MOST_IN_A_MODAL, "/")}
 
 
 def notice(text: object, title: object = "agentdesk") -> Block:
@@ -109,8 +125,19 @@ def notice(text: object, title: object = "agentdesk") -> Block:
     return modal(title, [section(text)])
 
 
-def fitted(blocks: list[Block], most: int = MOST_IN_A_MESSAGE) -> list[Block]:
-    """The end goes, and any buttons with it, so that nobody decides on what they were shown a part of."""
+def fitted(blocks: list[Block], path: str = "/") -> list[Block]:
+    """For a message. The end goes, and any buttons with it, so that nobody decides on what they saw a part of."""
+    fitting = sum(length <= LONGEST_MESSAGE for length in accumulate(map(_length, blocks)))
+    return _cut(blocks, min(fitting, MOST_IN_A_MESSAGE), path)
+
+
+def _cut(blocks: list[Block], most: int, path: str) -> list[Block]:
     if len(blocks) <= most:
         return blocks
-    return [*blocks[: most - 1], rich(span("The rest is too long for Slack. "), page_link("Open agentdesk", "/"))]
+    return [*blocks[: most - 1], rich(span("The rest is too long for Slack. "), page_link("Open agentdesk", path))]
+
+
+def _length(part: Any) -> int:
+    if isinstance(part, dict):
+        return len(part["text"]) if isinstance(part.get("text"), str) else _length(list(part.values()))
+    return sum(map(_length, part)) if isinstance(part, list) else 0

@@ -6,13 +6,14 @@ import time
 from datetime import timedelta
 from typing import Any
 
+from django.db import OperationalError
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from agentdesk.core import encryption, leases, outbox
 from agentdesk.core.errors import Refusal
 from agentdesk.core.plain import OUR_FAULT, plain
-from agentdesk.slack import api, blocks, interactions
+from agentdesk.slack import api, asking, blocks, interactions, linking, markup
 from agentdesk.slack.models import Delivery, Link
 
 logger = logging.getLogger(__name__)
@@ -42,12 +43,16 @@ def handle_due(sender: str) -> None:
 def _attempt(delivery: Delivery) -> None:
     row = Delivery.objects.filter(pk=delivery.pk)
     try:
+        if delivery.attempts > len(_WAITS) + 1:
+            raise RuntimeError("Each worker that took it has died.")
         body = json.loads(encryption.decrypt(delivery.body))
         if not delivery.view and (view := _answer(delivery, body)):
             delivery.view = encryption.encrypt(json.dumps(view))
             row.update(view=delivery.view)
         if delivery.view:
             _show(delivery, body)
+    except OperationalError:  # It stays due.
+        raise
     except api.Failed as failure:
         if failure.may_retry and delivery.attempts <= len(_WAITS):
             wait = max(failure.retry_after or 0, _WAITS[delivery.attempts - 1])
@@ -67,21 +72,34 @@ def _answer(delivery: Delivery, body: dict[str, Any]) -> blocks.Block | None:
     link = links.filter(team_id=team, slack_user_id=delivery.sender).first()
     try:
         if event:
+            _hear(event, link, delivery.key)
             return None
         if link is None:
             raise Refusal(_NOT_LINKED)
         return interactions.handlers[interactions.name_in(body)](interactions.click_in(body, link, delivery.key))
-    except api.Failed:
+    except (api.Failed, OperationalError):
         raise
     except Refusal as refusal:
         said = plain(refusal) or OUR_FAULT
     except Exception:
         logger.exception("Could not do what was asked in Slack")
         said = OUR_FAULT
-    if not event and ("view" in body or interactions.name_in(body) in interactions.opening):
+    if event and link:
+        api.tell(link.channel, said)
+    elif not event and ("view" in body or interactions.name_in(body) in interactions.opening):
         return blocks.notice(said)
-    api.whisper(event["channel"] if event else body["channel"]["id"], delivery.sender, said)
+    else:
+        api.whisper(event["channel"] if event else body["channel"]["id"], delivery.sender, said)
     return None
+
+
+def _hear(event: dict[str, Any], link: Link | None, key: str) -> None:
+    if link is None:
+        linking.greet(event["user"], event.get("text", ""))
+    else:
+        asking.hear(link, markup.as_typed(event.get("text", "")), key=key, has_files=bool(event.get("files")))
+    if not event["channel"].startswith("D"):
+        api.whisper(event["channel"], event["user"], "I reply in our direct messages, where only you can read it.")
 
 
 def _show(delivery: Delivery, body: dict[str, Any]) -> None:

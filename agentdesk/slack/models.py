@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from agentdesk.chat.models import Conversation
+from agentdesk.chat.models import Conversation, Run
 from agentdesk.core.models import User
 
 
@@ -21,6 +21,8 @@ class Link(models.Model):
     conversation = models.ForeignKey(
         Conversation, models.SET_NULL, null=True, related_name="+", help_text="The one that a message continues."
     )
+    unsent = models.TextField(blank=True, help_text="What they wrote, while they choose whom it is for.")
+    unsent_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -28,6 +30,34 @@ class Link(models.Model):
 
     def __str__(self) -> str:
         return self.slack_name or self.slack_user_id
+
+
+class Invitation(models.Model):
+    """A link in the making. Opening its address sets `user`, and its code, sent from Slack, completes it."""
+
+    slack_user_id = models.CharField(max_length=32, unique=True)
+    slack_name = models.TextField()
+    team_name = models.TextField()
+    channel = models.CharField(max_length=32)
+    secret_hash = models.CharField(max_length=64, unique=True)
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    code_hash = models.CharField(max_length=64, blank=True)
+    wrong_codes = models.PositiveSmallIntegerField(default=0)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.slack_name
+
+
+class Turn(models.Model):
+    """A run that was asked for in Slack, and whose pieces are posted there as they come."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
+    link = models.ForeignKey(Link, models.CASCADE, related_name="turns")
+    check_at = models.DateTimeField(null=True, db_index=True, help_text="Empty once nothing more is to come.")
+
+    def __str__(self) -> str:
+        return str(self.pk)
 
 
 class Post(models.Model):

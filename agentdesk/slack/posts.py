@@ -39,8 +39,15 @@ class Content:
     text: str
     """What a notification shows, as plain text."""
     blocks: list[blocks.Block]
+    path: str = "/"
+    """The page that has all of it, in case Slack cannot show it."""
+
+    @property
+    def sign(self) -> str:
+        return salted_hmac("slack.posts", canonical([self.text, self.blocks]), algorithm="sha256").hexdigest()
 
 
+_UNFIT = "Slack cannot show this message."
 _GONE = "This message is no longer available here."
 BLANK = Content(_GONE, [blocks.context(_GONE)])
 REMOVED = Content("", [])
@@ -94,16 +101,14 @@ def check() -> None:
         _checked_generation = generation
     idle = Post.objects.filter(Q(check_at__lte=now) | Q(link=None, problem=""), due_at=None)
     idle = idle.exclude(~Q(problem=""), ts="", link__isnull=False)  # Posting it was given up.
-    redraw(Post.objects.filter(pk__in=list(idle.order_by("-pk").values_list("pk", flat=True)[:_CHECKED_AT_ONCE])))
+    redraw(Post.objects.filter(pk__in=list(idle.order_by("check_at", "-pk").values_list("pk", flat=True)[:_CHECKED_AT_ONCE])))
 
 
 def send_due(channel: str) -> None:
-    rows = due().filter(channel=channel)
-    while ticket := leases.take(rows.order_by("ts", "pk"), outbox.LEASE_SECONDS):
+    while ticket := leases.take(due().filter(channel=channel).order_by("ts", "pk"), outbox.LEASE_SECONDS):
         with ticket.renewing():
             _attempt(Post.objects.select_related("link__user").get(pk=ticket.key))
         ticket.drop()
-        rows = due().filter(channel=channel)
 
 
 def _attempt(post: Post) -> None:
@@ -115,7 +120,7 @@ def _attempt(post: Post) -> None:
         _postpone(post, failure)
     except Exception as error:  # One message that cannot be drawn must not hold up those behind it.
         logger.exception("Could not draw %s", post)
-        _postpone(post, outbox.Undelivered(f"An internal error ({type(error).__name__}).", may_retry=False))
+        _postpone(post, outbox.Undelivered(f"An internal error ({type(error).__name__}).", may_retry=post.attempts < 2))
     else:
         row.update(attempts=0, problem="")
         row.filter(due_at=post.due_at).update(due_at=None)  # Unless it has changed again meanwhile.
@@ -135,17 +140,16 @@ def _postpone(post: Post, failure: outbox.Undelivered) -> None:
 def _send(post: Post) -> None:
     row, link = Post.objects.filter(pk=post.pk), post.link
     content = (_kinds[post.kind](link, post.key) if link and link.user.is_active else None) or BLANK
-    shown = salted_hmac("slack.posts", canonical([content.text, content.blocks]), algorithm="sha256").hexdigest()
     ts = post.ts or _find(post)
     if not ts and content not in (BLANK, REMOVED):
         row.update(tried_at=post.tried_at or timezone.now())
-        ts = api.call("chat.postMessage", mrkdwn=False, **api.NO_PREVIEWS, **_message(post, content))["ts"]
-    elif ts and shown != post.shown:
+        ts = _write("chat.postMessage", post, content, mrkdwn=False, **api.NO_PREVIEWS)
+    elif ts and content.sign != post.shown:
         _change(post, ts, content)
     if not ts or link is None or content == REMOVED:
         row.delete()
     else:
-        row.update(ts=ts, shown=shown)
+        row.update(ts=ts, shown=content.sign)
 
 
 def _change(post: Post, ts: str, content: Content) -> None:
@@ -153,14 +157,25 @@ def _change(post: Post, ts: str, content: Content) -> None:
         if content == REMOVED:
             api.call("chat.delete", channel=post.channel, ts=ts)
         else:
-            api.call("chat.update", ts=ts, **_message(post, content))
+            _write("chat.update", post, content, ts=ts)
     except api.Failed as failure:
         if failure.error not in ("message_not_found", "channel_not_found"):
             raise
 
 
+def _write(method: str, post: Post, content: Content, **more: Any) -> str:
+    """If Slack will not take the blocks, the person is still told where to look, and sees nothing outdated."""
+    try:
+        return str(api.call(method, **_message(post, content), **more)["ts"])
+    except api.Failed as failure:
+        if failure.error not in ("invalid_blocks", "msg_blocks_too_long", "msg_too_long"):
+            raise
+    pointer = [blocks.section(_UNFIT), blocks.actions(blocks.link_button("Open agentdesk", content.path))]
+    return str(api.call(method, **_message(post, Content(_UNFIT, pointer)), **more)["ts"])
+
+
 def _message(post: Post, content: Content) -> dict[str, Any]:
-    first, *rest = blocks.fitted(content.blocks)
+    first, *rest = blocks.fitted(content.blocks, content.path)
     marked = [{**first, "block_id": str(post.marker)}, *rest]
     return {"channel": post.channel, "text": blocks.escaped(content.text, 300), "blocks": marked, "parse": "none"}
 

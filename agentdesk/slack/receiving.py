@@ -11,6 +11,7 @@ from typing import Any
 from django.conf import settings
 from slack_bolt import Ack, App
 from slack_bolt.authorization import AuthorizeResult
+from slack_sdk import WebClient
 
 from agentdesk.core import encryption
 from agentdesk.core.work import Queue, wake
@@ -32,7 +33,7 @@ def _app(*configuration: str) -> App:
     bolt = App(
         name="agentdesk",
         logger=logging.getLogger("slack_bolt"),
-        client=api.client(),
+        client=WebClient(base_url=settings.SLACK_API_URL),
         signing_secret=settings.SLACK_SIGNING_SECRET,
         authorize=lambda team_id: AuthorizeResult(enterprise_id=None, team_id=team_id),
         process_before_response=True,

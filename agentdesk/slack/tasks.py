@@ -1,11 +1,13 @@
 """Slack and the systems behind a form may be slow, so the work is done by the planning workers' many threads."""
 
+from datetime import timedelta
+
 from django.utils import timezone
 
 from agentdesk.core import leases, outbox
 from agentdesk.core.work import Queue, job, wake_again
-from agentdesk.slack import api, deliveries, posts
-from agentdesk.slack.models import Delivery, Post
+from agentdesk.slack import api, deliveries, following, posts
+from agentdesk.slack.models import Delivery, Invitation, Link, Post
 
 outbox.register(api.OUTBOX, api.deliver)
 
@@ -21,6 +23,11 @@ def send(channel: str) -> None:
         posts.send_due(channel)
 
 
+@job(following.FOLLOW, Queue.PLANNING)
+def follow(user_id: int) -> None:
+    following.catch_up(user_id)
+
+
 @job("slack.sweep", Queue.UPKEEP, every=2)
 def sweep() -> None:
     if api.is_on():
@@ -28,6 +35,7 @@ def sweep() -> None:
         wake_again(deliveries.HANDLE, Queue.PLANNING, senders.distinct())
         channels = posts.due().exclude(leases.held(Post)).values_list("channel", flat=True)
         wake_again(posts.SEND, Queue.PLANNING, channels.distinct())
+        wake_again(following.FOLLOW, Queue.PLANNING, following.due_user_ids())
 
 
 @job("slack.check", Queue.UPKEEP, every=5)
@@ -38,4 +46,7 @@ def check() -> None:
 
 @job("slack.prune", Queue.UPKEEP, every=3600)
 def prune() -> None:
-    Delivery.objects.filter(created_at__lt=timezone.now() - deliveries.KEPT).delete()
+    now = timezone.now()
+    Delivery.objects.filter(created_at__lt=now - deliveries.KEPT).delete()
+    Invitation.objects.filter(expires_at__lt=now).delete()
+    Link.objects.filter(unsent_at__lt=now - timedelta(days=1)).update(unsent="", unsent_at=None)

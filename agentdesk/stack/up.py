@@ -96,13 +96,15 @@ def _import_application() -> None:
 
 def _start_workers(supervisor: Supervisor, count: int) -> None:
     from agentdesk.core.work import Queue
-    from agentdesk.stack.processes import beat, worker
+    from agentdesk.stack.processes import beat, slack, worker
 
     for queue in Queue:
         for number in range(1, 1 + (count if queue in (Queue.PLANNING, Queue.EXECUTION) else 1)):
             child = Fork(f"worker-{queue}-{number}", partial(worker.work, queue), has_pulse=True)
             supervisor.start(child, tier=_APPLICATION_TIER)
     supervisor.start(Fork("beat", beat.tick, has_pulse=True), tier=_APPLICATION_TIER)
+    if settings.SLACK_APP_TOKEN:
+        supervisor.start(Fork("slack", slack.listen), tier=_APPLICATION_TIER)
 
 
 def _offer_first_admin() -> None:

@@ -95,17 +95,31 @@ def test_a_passing_fault_leaves_one_message_that_is_still_kept_current(slack, pe
 
 
 def test_a_lasting_refusal_is_given_up_and_holds_nothing_up(slack, person, keep, later):
-    slack.fail("chat.postMessage", not_ok("invalid_blocks"))
+    slack.fail("chat.postMessage", not_ok("restricted_action"))
     keep("a", "b")
     tasks.check()
     later()
 
     assert said(person) == ["Second"]
-    assert posts.failed().get().problem == "Slack's chat.postMessage failed: invalid_blocks."
+    assert posts.failed().get().problem == "Slack's chat.postMessage failed: restricted_action."
+
+
+def test_blocks_that_slack_refuses_become_a_pointer(slack, person, keep):
+    slack.fail("chat.postMessage", not_ok("invalid_blocks"))
+    keep("a")
+
+    assert words(person.messages) == "Slack cannot show this message.\nOpen agentdesk"
+
+
+def test_a_message_that_is_cut_short_loses_its_buttons(person, keep, texts):
+    texts["a"] = "word " * 5000
+    keep("a")
+
+    assert words(person.messages).endswith("The rest is too long for Slack. Open agentdesk")
 
 
 def test_long_and_hostile_text_stays_whole_and_stays_text(person, keep, texts):
-    texts["a"] = "<!channel> &amp; <https://example.com|here> " * 200 + "&" * 4000
+    texts["a"] = "<!channel> &amp; <https://example.com|here> " * 80 + "&" * 700
     keep("a")
 
     assert "<" not in str(person.messages)

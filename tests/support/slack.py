@@ -282,11 +282,12 @@ def _state(element, given):
     """Options are given by the start of their words."""
 
     def option(start):
-        return next(each for each in element["options"] if words(each["text"]).startswith(start))
+        listed = [each for group in element.get("option_groups", [element]) for each in group["options"]]
+        return next(each for each in listed if words(each["text"]).startswith(start))
 
     if element["type"] in ("multi_static_select", "checkboxes"):
         return {"selected_options": element.get("initial_options", []) if given is None else list(map(option, given))}
-    if "options" in element:
+    if element["type"] in ("static_select", "radio_buttons"):
         return {"selected_option": element.get("initial_option") if given is None else option(given)}
     if element["type"] == "datepicker":
         return {"selected_date": given or element.get("initial_date")}

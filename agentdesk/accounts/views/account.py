@@ -12,6 +12,7 @@ from agentdesk.accounts.views.signing_in import needs_recent_sign_in
 from agentdesk.core import encryption
 from agentdesk.core.errors import Forbidden, InvalidInput
 from agentdesk.core.pages import viewer
+from agentdesk.slack.models import Link
 
 _DRAFT = "authenticator_draft"
 
@@ -22,6 +23,8 @@ def account(request: HttpRequest) -> HttpResponse:
         "has_password": settings.PASSWORD_SIGN_IN and passwords.with_passwords().filter(pk=user.pk).exists(),
         "authenticator": Authenticator.objects.filter(user=user).first(),
         "links": user.admin_links.select_related("admin").order_by("-pk"),
+        "has_slack": bool(settings.SLACK_BOT_TOKEN),
+        "slack_link": Link.objects.filter(user=user).first(),
         "groups": user.groups.order_by("name"),
     }
     return render(request, "accounts/account.html", context)

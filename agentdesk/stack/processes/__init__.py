@@ -1,4 +1,4 @@
-"""The application's three kinds of process: web server, worker and beat."""
+"""The application's kinds of process: web server, worker, beat, and the listener to Slack."""
 
 import multiprocessing
 

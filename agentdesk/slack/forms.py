@@ -1,0 +1,118 @@
+"""A filled-in form as a modal. It is the chat's own `Offer`, so a submit confirms only what the modal showed."""
+
+from uuid import UUID
+
+from agentdesk.chat import offers
+from agentdesk.chat.models import Step
+from agentdesk.chat.offers import Offer, Preview
+from agentdesk.core.errors import Conflict, TooLarge
+from agentdesk.runs import requests as own_requests
+from agentdesk.slack import blocks, fields, following, requests
+from agentdesk.slack.blocks import Block
+from agentdesk.slack.interactions import Click, handler
+from approvals.console import reauthentication
+from approvals.models import Status
+
+
+@handler("form", opens=True)
+def _open(click: Click) -> Block:
+    offer = Offer(_open_step(click))
+    return _modal(offer, offer.preview())
+
+
+@handler("form-changed")
+def _change(click: Click) -> Block:
+    offer = _as_entered(click)
+    offer.keep_edits()
+    return _modal(offer, offer.preview())
+
+
+@handler("form-sent")
+def _submit(click: Click) -> Block:
+    offer, shown = _as_entered(click), click.value.split(" ")[2]
+    # A modal cannot follow typing, so a changed form is shown again first. That would lose a secret, which is never
+    # sent back: such a form is proposed at once, and its card asks for any confirmation.
+    if not fields.has_secret(offer.form) and (preview := offer.preview()).view and preview.shown != shown:
+        offer.keep_edits()
+        return _modal(
+            offer, preview, "" if preview.is_refused else "Nothing is sent yet. Check this, and submit again."
+        )
+    if not offer.submit(
+        shown=shown, may_confirm=lambda action: not reauthentication.applies_to(action), via=requests.VIA
+    ):
+        return _modal(offer, offer.preview())
+    offer.step.refresh_from_db()
+    following.follow(click.link, offer.step.run_id)
+    if started := offer.step.result.get("started"):
+        following.follow(click.link, started)
+    waits = offer.step.action is not None and offer.step.action.status == Status.AWAITING_CONFIRMATION
+    said = "It waits for your confirmation, on its card" if waits else "It is submitted. You can follow it"
+    return blocks.notice(f"{said} in your messages.", offer.title)
+
+
+@handler("dismiss")
+def _dismiss(click: Click) -> None:
+    own_requests.dismiss(step := _open_step(click))
+    following.follow(click.link, step.run_id)
+
+
+def _open_step(click: Click) -> Step:
+    run_id, step_id, *_ = click.value.split(" ")
+    step = offers.find(user=click.user, run_id=UUID(run_id), step_id=int(step_id))
+    if not step.is_open_offer:
+        raise Conflict("This form has been submitted or closed already.")
+    return step
+
+
+def _as_entered(click: Click) -> Offer:
+    step = _open_step(click)
+    return Offer(step, fields.entered(click.values, lambda data: Offer(step, data).form))
+
+
+def _modal(offer: Offer, preview: Preview, note: str = "") -> Block:
+    shown = [blocks.heading(offer.title), *fields.inputs(offer.form, on_pick="form-changed")]
+    shown += [
+        {"type": "divider"},
+        *_steps(offer),
+        *_foreseen(offer, preview),
+        *([blocks.heading(note)] if note else []),
+    ]
+    if len(shown) > blocks.MOST_IN_A_MODAL:
+        raise TooLarge(fields.TOO_LARGE)
+    named = f"{offer.step.run_id} {offer.step.pk} {preview.shown}"
+    return blocks.modal(offer.title, shown, name="form-sent", value=named, submit="Submit")
+
+
+def _steps(offer: Offer) -> list[Block]:
+    lines = []
+    for number, step in enumerate(offer.steps, 1):
+        tags = {
+            "makes a change": step.changes,
+            "may need a review": step.may_need_review,
+            "cannot be undone": step.is_final,
+            "not checked against live state": step.is_unchecked,
+        }
+        lines.append(" · ".join(filter(None, [f"{number}. {step.title}", step.remark, *filter(tags.get, tags)])))
+    return blocks.sections("\n".join(lines))
+
+
+def _foreseen(offer: Offer, preview: Preview) -> list[Block]:
+    if (view := preview.view) is None:
+        return [blocks.context(preview.hint)] if preview.hint and not offer.form.errors else []
+    if preview.is_refused:
+        return requests.cautions([f"This cannot go ahead. {view.told.explanation}"])
+    action, reviews = view.action, view.told.reviews_needed
+    if action.status == Status.AWAITING_CONFIRMATION and reauthentication.applies_to(action):
+        what_follows = f"You then confirm it in agentdesk. {reviews}"
+    elif action.status == Status.DRAFTED:
+        what_follows = "It is prepared as a draft, for a person to carry out."
+    elif action.status == Status.AWAITING_REVIEW:
+        what_follows = reviews
+    else:
+        what_follows = (
+            f"Submitting this confirms it. {reviews}" if action.requirements else "It runs as soon as you submit it."
+        )
+    notes = [requests.UNCHECKED if view.is_unchecked else "", what_follows]
+    notes.append("It can be undone." if view.declared_undo else "It cannot be undone.")
+    about = [*requests.cautions(view.told.cautions), *requests.changes(view)]
+    return [blocks.heading(view.summary), *about, blocks.context(" ".join(filter(None, notes)))]
