@@ -1,7 +1,6 @@
 """Following the runs that were asked for in Slack: each new piece is posted, and each changed one updated."""
 
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
 from datetime import timedelta
 from uuid import UUID
 
@@ -9,7 +8,6 @@ from django.db import transaction
 from django.utils import timezone
 
 from agentdesk.chat.models import Run
-from agentdesk.core import sentences
 from agentdesk.core.work import Queue, wake
 from agentdesk.runs import control
 from agentdesk.runs.turns import turns_of
@@ -67,7 +65,7 @@ def _post_changes(link: Link, run: Run) -> bool:
     """Whether more may come. One that has just changed is looked at again, as it is not read in one statement."""
     kept = link.posts.filter(kind=_PIECE, key__startswith=f"{run.pk} ")
     known = {post.key.partition(" ")[2]: post for post in kept}
-    with _voice(run):
+    with run.conversation.speaking():
         pieces = _pieces(link, run)
         new = [
             name for name in pieces.names if name not in known and name not in pieces.quiet and pieces.draw(name).blocks
@@ -84,13 +82,9 @@ def _draw(link: Link, key: str) -> posts.Content | None:
     run_id, _, name = key.partition(" ")
     if (run := control.own_runs(link.user).filter(pk=run_id).first()) is None:
         return None
-    with _voice(run):
+    with run.conversation.speaking():
         return _pieces(link, run).draw(name)
 
 
 def _pieces(link: Link, run: Run) -> Pieces:
     return Pieces(turns_of(link.user, run.conversation, [run])[0])
-
-
-def _voice(run: Run) -> AbstractContextManager[None]:
-    return sentences.of(run.conversation.agent.options if run.conversation.agent else None)

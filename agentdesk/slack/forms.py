@@ -1,5 +1,6 @@
 """A filled-in form as a modal. It is the chat's own `Offer`, so a submit confirms only what the modal showed."""
 
+from collections.abc import Callable
 from uuid import UUID
 
 from agentdesk.chat import offers
@@ -9,27 +10,42 @@ from agentdesk.core.errors import Conflict, TooLarge
 from agentdesk.runs import requests as own_requests
 from agentdesk.slack import blocks, fields, following, requests
 from agentdesk.slack.blocks import Block
-from agentdesk.slack.interactions import Click, handler
+from agentdesk.slack.interactions import Click, Handler, handler
 from approvals.console import reauthentication
 from approvals.models import Status
 
 
+def _on_its_step(handle: Callable[[Click, Step], Block | None]) -> Handler:
+    def handle_click(click: Click) -> Block | None:
+        run_id, step_id, *_ = click.value.split(" ")
+        step = offers.find(user=click.user, run_id=UUID(run_id), step_id=int(step_id))
+        if not step.is_open_offer:
+            raise Conflict("This form has been submitted or closed already.")
+        with step.run.conversation.speaking():
+            return handle(click, step)
+
+    return handle_click
+
+
 @handler("form", opens=True)
-def _open(click: Click) -> Block:
-    offer = Offer(_open_step(click))
+@_on_its_step
+def _open(click: Click, step: Step) -> Block:
+    offer = Offer(step)
     return _modal(offer, offer.preview())
 
 
 @handler("form-changed")
-def _change(click: Click) -> Block:
-    offer = _as_entered(click)
+@_on_its_step
+def _change(click: Click, step: Step) -> Block:
+    offer = _as_entered(click, step)
     offer.keep_edits()
     return _modal(offer, offer.preview())
 
 
 @handler("form-sent")
-def _submit(click: Click) -> Block:
-    offer, shown = _as_entered(click), click.value.split(" ")[2]
+@_on_its_step
+def _submit(click: Click, step: Step) -> Block:
+    offer, shown = _as_entered(click, step), click.value.split(" ")[2]
     # A modal cannot follow typing, so a changed form is shown again first. That would lose a secret, which is never
     # sent back: such a form is proposed at once, and its card asks for any confirmation.
     if not fields.has_secret(offer.form) and (preview := offer.preview()).view and preview.shown != shown:
@@ -41,31 +57,23 @@ def _submit(click: Click) -> Block:
         shown=shown, may_confirm=lambda action: not reauthentication.applies_to(action), via=requests.VIA
     ):
         return _modal(offer, offer.preview())
-    offer.step.refresh_from_db()
-    following.follow(click.link, offer.step.run_id)
-    if started := offer.step.result.get("started"):
+    step.refresh_from_db()
+    following.follow(click.link, step.run_id)
+    if started := step.result.get("started"):
         following.follow(click.link, started)
-    waits = offer.step.action is not None and offer.step.action.status == Status.AWAITING_CONFIRMATION
+    waits = step.action is not None and step.action.status == Status.AWAITING_CONFIRMATION
     said = "It waits for your confirmation, on its card" if waits else "It is submitted. You can follow it"
     return blocks.notice(f"{said} in your messages.", offer.title)
 
 
 @handler("dismiss")
-def _dismiss(click: Click) -> None:
-    own_requests.dismiss(step := _open_step(click))
+@_on_its_step
+def _dismiss(click: Click, step: Step) -> None:
+    own_requests.dismiss(step)
     following.follow(click.link, step.run_id)
 
 
-def _open_step(click: Click) -> Step:
-    run_id, step_id, *_ = click.value.split(" ")
-    step = offers.find(user=click.user, run_id=UUID(run_id), step_id=int(step_id))
-    if not step.is_open_offer:
-        raise Conflict("This form has been submitted or closed already.")
-    return step
-
-
-def _as_entered(click: Click) -> Offer:
-    step = _open_step(click)
+def _as_entered(click: Click, step: Step) -> Offer:
     return Offer(step, fields.entered(click.values, lambda data: Offer(step, data).form))
 
 

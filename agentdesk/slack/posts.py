@@ -101,7 +101,11 @@ def check() -> None:
         _checked_generation = generation
     idle = Post.objects.filter(Q(check_at__lte=now) | Q(link=None, problem=""), due_at=None)
     idle = idle.exclude(~Q(problem=""), ts="", link__isnull=False)  # Posting it was given up.
-    redraw(Post.objects.filter(pk__in=list(idle.order_by("check_at", "-pk").values_list("pk", flat=True)[:_CHECKED_AT_ONCE])))
+    redraw(
+        Post.objects.filter(
+            pk__in=list(idle.order_by("check_at", "-pk").values_list("pk", flat=True)[:_CHECKED_AT_ONCE])
+        )
+    )
 
 
 def send_due(channel: str) -> None:

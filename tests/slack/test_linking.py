@@ -119,14 +119,11 @@ def test_the_pages_in_a_browser(transactional_db, slack, requester, page_as, liv
     person, page = slack.person("Sample person"), page_as(requester)
     page.goto(live_server.url + address_for(person))
     check_page(page)
-    page.screenshot(path="/tmp/shots-slack/1.png")  # SHOT
     page.get_by_role("button", name="This is my Slack account").click()
     person.say(page.locator("#slack-code").inner_text())
     check_page(page)
-    page.set_viewport_size({"width": 390, "height": 700}); page.emulate_media(color_scheme="dark"); page.screenshot(path="/tmp/shots-slack/2.png")  # SHOT
     page.goto(f"{live_server.url}/accounts/")
     check_page(page)
-    page.screenshot(path="/tmp/shots-slack/3.png", full_page=True)  # SHOT
     page.get_by_role("button", name="Unlink").click()
     page.get_by_text("Not linked", exact=True).wait_for()
     assert not Link.objects.exists()
