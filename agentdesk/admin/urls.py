@@ -15,6 +15,7 @@ from agentdesk.admin.views import (
     models,
     people,
     renames,
+    sentences,
     stops,
     trial,
 )
@@ -27,6 +28,8 @@ urlpatterns = [
     path("access/export.csv", access.download, name="access-export"),
     path("access/<slug:kind>/<int:pk>/", access.review, name="access"),
     path("access/<slug:kind>/<int:pk>/export.csv", access.download, name="access-export"),
+    path("agents/<int:pk>/sentences/", sentences.edit, name="sentences"),
+    path("agents/<int:pk>/sentences/export/", sentences.export, name="sentences-export"),
     path("builder/fields/", builder.fields, name="fields"),
     path("file/", file.apply, name="file"),
     path("file/export/", file.export, name="export"),

@@ -52,6 +52,7 @@ def furnish(desk):
         "steps/slug": "checks",
         "access/pk": desk.tool("set_status").pk,
         "admin/key": "tools",
+        "agents/pk": desk.agent.pk,
         "admin/pk": desk.tool("set_status").pk,
         "channel": "slack",
         "endpoints": endpoint.pk,

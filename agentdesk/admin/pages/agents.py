@@ -18,6 +18,7 @@ class Agents(Page):
     headings = ("Planner", "Tools", "Used by")
     searched = ("description",)
     panel = "admin/panels/agent.html"
+    left_out = ("sentences",)
 
     def cells(self, row: Agent, entry: Entry) -> list[str]:
         tools = [shown_name(Tool, name) for name in entry.get("tools", [])]

@@ -20,9 +20,16 @@ _to_a_customer = ContextVar("to_a_customer", default=False)
 
 
 @cache
-def english() -> Mapping[str, str]:
+def groups() -> Mapping[str, Mapping[str, str]]:
+    """The English sentences, by the comment that they stand under."""
     files = sorted(Path(__file__).parent.glob("*.yaml"))
-    return {key: text for file in files for key, text in yaml.safe_load(file.read_bytes()).items()}
+    parts = re.split(r"(?m)^# (.+)", "".join(file.read_text(encoding="utf-8") for file in files))
+    return {heading: yaml.safe_load(listed) for heading, listed in zip(parts[1::2], parts[2::2], strict=True)}
+
+
+@cache
+def english() -> Mapping[str, str]:
+    return {key: text for group in groups().values() for key, text in group.items()}
 
 
 @contextmanager

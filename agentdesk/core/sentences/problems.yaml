@@ -27,6 +27,7 @@ problem.agent_lost_midway: You can no longer use the agent of this chat. Ask a m
 problem.agent_lost_midway.customer: This chat is not available just now, so this stopped here.
 problem.documents_closed: You do not have access to the documents that this needs.
 problem.no_such_document: There is no document called “{name}” that you may read.
+problem.no_such_document.customer: I know of no document called “{name}”.
 problem.several_documents: "Several documents are called “{name}”: {places}."
 problem.several_documents.customer: Several documents are called “{name}”.
 problem.no_such_conversation: There is no such conversation.

@@ -6,6 +6,7 @@ reply.hello_with_list.customer: "Hello. Ask me a question, or tell me what you n
 reply.list_item: "**{name}**: {description}"
 reply.list_item.customer: "**{name}**"
 reply.welcome: You are welcome.
+reply.welcome.customer: Happy to help. Write again whenever you need something.
 reply.understood: "Understood: I have not started anything."
 reply.nothing_waiting: Nothing here is waiting to go ahead, and I have not changed or sent anything. What would you like to do?
 reply.not_found: I could not find an answer to that in the documents that you can read.
@@ -14,7 +15,7 @@ reply.closest: This is the closest that I found. It may not answer your question
 reply.from_a_scan: (read from a scan)
 reply.unsure: I have not started anything for “{message}”, as I am not sure what you would like. Is it one of these?
 reply.cannot_do: I have not started anything for “{message}”, as I have no tool for it.
-reply.cannot_do.customer: I have not started anything for “{message}”, as I cannot do that here.
+reply.cannot_do.customer: I cannot help with “{message}” here, so I have not started anything.
 reply.not_granted: That needs the tool **{name}**, which you may not use. An admin can grant it.
 reply.not_granted.customer: I cannot do that for you here.
 reply.no_longer_granted: You may no longer use **{name}**.

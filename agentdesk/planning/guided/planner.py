@@ -119,6 +119,8 @@ def _with_withheld(turn: GuidedTurn, own: Route) -> Route | None:
 
 def _refuse(turn: GuidedTurn, route: Route) -> None:
     turn.reply.say("reply.not_granted", name=route.best.capability.label)
+    if turn.situation.user.is_customer:
+        _offer_a_person(turn, route.utterance.text)
     if route.utterance.task is Intent.QUESTION:
         _add_policy(turn, route)
 
@@ -142,14 +144,22 @@ def _search(turn: GuidedTurn, route: Route) -> None:
     if is_order and choices:
         turn.reply.ask(_unsure_of(route), choices)
         return
+    is_customer = turn.situation.user.is_customer
     if is_order:
         turn.reply.say("reply.cannot_do", message=said.text[:_QUOTED])
-    turn.reply.show(finding)
+    if finding.quotes or not (is_order and is_customer):
+        turn.reply.show(finding)
     turn.reply.choices += choices
     if finding.grounding is Grounding.NONE:
         _point_to_what_is_at_hand(turn)
-    if said.intent is Intent.PERSON and turn.situation.agent.options.get("hand_over_to"):
-        turn.reply.choices.append(Choice(name=acts.PERSON, label=say("choice.person"), message=said.text))
+    if said.intent is Intent.PERSON or (is_customer and not finding.quotes):
+        _offer_a_person(turn, said.text)
+
+
+def _offer_a_person(turn: GuidedTurn, text: str) -> None:
+    is_offered = any(each.name == acts.PERSON for each in turn.reply.choices)
+    if turn.situation.agent.options.get("hand_over_to") and not is_offered:
+        turn.reply.choices.append(Choice(name=acts.PERSON, label=say("choice.person"), message=text))
 
 
 def _point_to_what_is_at_hand(turn: GuidedTurn) -> None:
