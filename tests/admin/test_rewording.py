@@ -31,7 +31,7 @@ def test_a_sentence_is_saved_exported_and_cleared(agent, site):
     assert site.saved("agents", agent.name) == {**before, "sentences": {"field.required": "Bitte {field}\nausfüllen."}}
     assert "Nothing was changed" in site.submit(address(agent), {}, follow=True).text
     assert "ausfüllen" in site.client.get("/admin/file/export/").text
-    assert "field.required" in site.text(site.client.get(own_page))
+    assert "Sentences › Field › Required Bitte {field}" in site.text(site.client.get(own_page))
 
     site.submit(address(agent), {"field.required": ""})
     assert site.saved("agents", agent.name) == before

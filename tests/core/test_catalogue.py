@@ -56,13 +56,19 @@ def calls():
         if name in SPEAKERS and node.args:
             found += [(shape, {each.arg for each in node.keywords} | SPEAKERS[name]) for shape in shapes(node.args[0])]
     for file in (ROOT / "templates").rglob("*.html"):
-        for key, rest in re.findall(r"""{% say ["']([\w.]+)["'](.*?)%}""", file.read_text()):
-            found.append((re.escape(key), set(re.findall(r"(\w+)=", rest))))
+        for keys, rest in re.findall(r"""{% say \S*?["']([\w.,]+)["'](.*?)%}""", file.read_text()):
+            found += [(re.escape(key), set(re.findall(r"(\w+)=", rest))) for key in keys.split(",")]
     return found
 
 
 def keys_like(shape):
-    return list(filter(re.compile(shape).fullmatch, english()))
+    """A key that is put together when it is said is none of those that are written out somewhere."""
+    found = filter(re.compile(shape).fullmatch, english())
+    return [key for key in found if re.escape(key) == shape or not places(english()[key]) or not is_written_out(key)]
+
+
+def is_written_out(key):
+    return any(shape == re.escape(key) for shape, _ in calls())
 
 
 def test_every_key_that_is_said_exists_and_is_given_its_values():

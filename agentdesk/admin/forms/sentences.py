@@ -11,6 +11,8 @@ from agentdesk.core.editing import EditForm
 from agentdesk.core.sentences import specs
 from approvals.models import Agent
 
+_MOST_SEEN = ("page.", "reply.", "choice.", "request.")
+
 
 class _Sentence(forms.CharField):
     def __init__(self, key: str, english: str) -> None:
@@ -58,4 +60,4 @@ class SentencesForm(EditForm):
         for heading, keys in sentences.groups().items():
             fields = [self[key] for key in keys if key in self.fields]
             found.append(Group(heading.rstrip("."), fields, sum(key in self.initial for key in keys)))
-        return found
+        return sorted(found, key=lambda group: not group.fields[0].name.startswith(_MOST_SEEN))

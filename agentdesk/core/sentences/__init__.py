@@ -21,9 +21,9 @@ _to_a_customer = ContextVar("to_a_customer", default=False)
 
 @cache
 def groups() -> Mapping[str, Mapping[str, str]]:
-    """The English sentences, by the comment that they stand under."""
+    """The English sentences, by the first line of the comment that they stand under."""
     files = sorted(Path(__file__).parent.glob("*.yaml"))
-    parts = re.split(r"(?m)^# (.+)", "".join(file.read_text(encoding="utf-8") for file in files))
+    parts = re.split(r"(?m)^# (.+)(?:\n#.*)*", "".join(file.read_text(encoding="utf-8") for file in files))
     return {heading: yaml.safe_load(listed) for heading, listed in zip(parts[1::2], parts[2::2], strict=True)}
 
 
