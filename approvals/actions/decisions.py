@@ -128,7 +128,7 @@ def _with_status(key: str, action: Action) -> str:
 def tidy(action: Action, comment: str, author: User) -> str:
     """Only the requester's words are masked. Masking anyone else's would let them guess a secret by what vanishes."""
     if len(comment) > LONGEST_COMMENT:
-        raise InvalidInput(f"A comment can be {LONGEST_COMMENT} characters at most.")
+        raise InvalidInput(sentences.say("problem.comment_too_long", limit=LONGEST_COMMENT))
     return str(scrub(clean_text(comment).strip(), action.secrets() if author.pk == action.requester_id else {}))
 
 

@@ -16,6 +16,7 @@ from agentdesk.chat.showing.quoted import Quoted, quoted_in
 from agentdesk.chat.showing.sources import sources_of
 from agentdesk.core.errors import NotFound
 from agentdesk.core.pages import viewer
+from agentdesk.core.sentences import say
 from agentdesk.planning.guided.attached import remarks_and_body
 from agentdesk.runs.turns import turns_of
 from retrieval.models import Passage
@@ -37,7 +38,7 @@ def source(request: HttpRequest, pk: UUID, step_id: int, number: int) -> HttpRes
     answers = [(turn, answer) for turn in turns for answer in turn.answers if answer.step.pk == step_id]
     found = [(answer, each) for turn, answer in answers for each in sources_of(turn, answer) if each.number == number]
     if not found:
-        raise NotFound("This source does not exist, or you may not read it.")
+        raise NotFound(say("problem.no_such_source"))
     [(answer, opened)] = found
     if opened.file:
         quoted = quoted_in(remarks_and_body(opened.file.text)[1], answer.text, number)

@@ -41,3 +41,5 @@ problem.message_empty: Write a message first.
 problem.message_too_long: A message can be {limit} characters at most. Attach longer text as a file.
 problem.message_too_long.customer: A message can be {limit} characters at most. Please shorten it.
 problem.feedback_too_long: Feedback can be {limit} characters at most.
+problem.comment_too_long: A comment can be {limit} characters at most.
+problem.no_such_source: This source does not exist, or you may not read it.
