@@ -39,6 +39,7 @@ def grouped_places() -> dict[str, list[Place]]:
         ],
         "Agents": [
             _list("agents", "What people chat with"),
+            _list("embeds", "The chat on your own site"),
             _list("playbooks", "The steps of routine jobs"),
             _list("models", "Language models to plan with"),
         ],

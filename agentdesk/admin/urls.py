@@ -2,6 +2,7 @@ from django.urls import path
 
 from agentdesk.admin.access import views as access
 from agentdesk.admin.builder import views as builder
+from agentdesk.admin.embeds import views as embeds
 from agentdesk.admin.guide import views as guide
 from agentdesk.admin.impact.views import asks_first
 from agentdesk.admin.playbooks import views as playbooks
@@ -31,6 +32,9 @@ urlpatterns = [
     path("agents/<int:pk>/sentences/", sentences.edit, name="sentences"),
     path("agents/<int:pk>/sentences/export/", sentences.export, name="sentences-export"),
     path("builder/fields/", builder.fields, name="fields"),
+    path("embeds/<int:pk>/overview/", embeds.overview, name="embed"),
+    path("embeds/<int:pk>/secret/", embeds.secret, name="embed-secret"),
+    path("embeds/<int:pk>/customers/", embeds.customers, name="customers"),
     path("file/", file.apply, name="file"),
     path("file/export/", file.export, name="export"),
     path("grants/", grants.matrix, name="grants"),

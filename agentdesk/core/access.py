@@ -87,6 +87,12 @@ def person(user_id: int) -> User | None:
     return _member(user_id).user
 
 
+@snapshot.kept
+def audiences() -> dict[int, Audience]:
+    """By id, each with its embed."""
+    return Audience.with_embeds().in_bulk()
+
+
 def group_names(user_id: int) -> list[str]:
     """In order. An inactive user is in no group."""
     return sorted(_member(user_id).groups.values())

@@ -104,7 +104,7 @@ def _named(rows: Any, **options: Any) -> forms.Field:
 
 class SearchForm(forms.Form):
     person = _named(
-        User.objects.all(),
+        User.everyone.all(),
         to_field_name="username",
         widget=forms.TextInput({"placeholder": "Username"}),
         error_messages={"invalid_choice": "Nobody has this username."},

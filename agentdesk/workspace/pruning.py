@@ -100,7 +100,7 @@ def _renamed_by_mistake(tool: Tool, new_tools: Collection[str]) -> Iterator[Prob
 
 def _listing(unnamed: list[tuple[AnySection, str]]) -> Iterator[Problem]:
     """The entries that stay, and name one that goes in a key such as an agent's `tools`."""
-    for section in map(all_sections().__getitem__, PRUNED):
+    for section in map(all_sections().__getitem__, (*PRUNED, "embeds")):
         for row in section.rows().exclude(name__in=_names(unnamed, section.key)):
             entry = section.describe(row)
             for key, target in section.references.items():

@@ -10,7 +10,8 @@ from django.db import transaction
 from django.db.models import ProtectedError, Q, QuerySet
 from django.template.defaultfilters import pluralize
 
-from agentdesk.chat.models import Handover, Playbook, Step
+from agentdesk.chat.embedded.stand_ins import real_people
+from agentdesk.chat.models import Embed, Handover, Playbook, Step
 from agentdesk.chat.models.runs import FILLED, OPEN_STEPS
 from agentdesk.core import access
 from agentdesk.core.errors import Conflict, NotFound
@@ -99,6 +100,8 @@ def losses_with(section: AnySection, row: Any) -> list[str]:
 
 
 def _needing_group(group: Group) -> Iterator[str]:
+    for audience in group.audiences.order_by("pk"):
+        yield f"embed {audience.through.name}, whose {'visitors' if audience.is_anonymous else 'customers'} are in it"
     for document in _restricted_to(group):
         if grants.holders(READ_DOCUMENT, document) == [group.name]:
             yield f"document {document.name} in {document.collection.name}, which is restricted to it alone"
@@ -129,6 +132,15 @@ def _lost_with_agent(agent: Agent) -> Iterator[str]:
     yield from _unsent(Q(agent=agent))
 
 
+def _lost_with_embed(embed: Embed) -> Iterator[str]:
+    yield "Its secrets are deleted, and the chat disappears from every site that has its script."
+    audiences = [embed.customers, embed.visitors]
+    for audience, noun in zip(audiences, ("customer", "visitor"), strict=True):
+        theirs = real_people().filter(audience=audience)
+        yield from _counted(theirs, noun, "will be shut out for good, even from a new embed of the same name.")
+    yield from _unsent(Q(requester__audience__in=audiences))
+
+
 def _lost_with_tool(tool: Tool) -> Iterator[str]:
     yield from _listed("These agents lose it", tool.agents.all())
     yield from _unsent(Q(tool=tool))
@@ -155,6 +167,7 @@ def _lost_with_connector(connector: Connector) -> Iterator[str]:
 _LOSSES: dict[str, Callable[[Any], Iterator[str]]] = {
     "groups": _lost_with_group,
     "agents": _lost_with_agent,
+    "embeds": _lost_with_embed,
     "tools": _lost_with_tool,
     "playbooks": _lost_with_playbook,
     "collections": _lost_with_collection,

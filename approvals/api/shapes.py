@@ -7,6 +7,8 @@ from typing import Any
 from django.conf import settings
 from rest_framework import serializers as s
 
+from agentdesk.core import access
+from agentdesk.core.models import User
 from approvals.actions.decisions import LONGEST_COMMENT
 from approvals.display.customer import CustomerView
 from approvals.display.presentation import ActionView
@@ -138,6 +140,14 @@ class CommentReply(s.Serializer[Any]):
     created_at = s.DateTimeField()
 
 
+class CustomerReply(s.Serializer[Any]):
+    embed = s.CharField(allow_null=True, help_text="Null once it is deleted.")
+    anonymous = s.BooleanField()
+    sub = s.CharField(help_text="What their own site knows them by. Empty for a visitor.")
+    name = s.CharField(help_text="Their own choice.")
+    unverified_email = s.CharField()
+
+
 class ActionReply(s.Serializer[Any]):
     """A customer gets only the required keys, in their own words."""
 
@@ -146,6 +156,7 @@ class ActionReply(s.Serializer[Any]):
     status = s.ChoiceField(Status.values)
     digest = s.CharField()
     requester = s.CharField(required=False)
+    customer = CustomerReply(required=False, allow_null=True, help_text="Null unless they came through an embed.")
     agent = s.CharField()
     tool = s.CharField()
     risk = s.CharField(required=False)
@@ -218,6 +229,7 @@ def _for_staff(view: ActionView) -> dict[str, Any]:
         **_pick(action, "risk", "edit_reason"),
         "url": f"{settings.PUBLIC_URL}/review/{action.pk}/",
         "requester": action.requester.username,
+        "customer": _customer(action.requester),
         "differences": view.raw_differences,
         "decisions": [
             {"user": vote.user.username, **_pick(vote, "verdict", "is_confirmation", "comment", "created_at")}
@@ -244,6 +256,19 @@ def _policy_change(view: ActionView, change: Mapping[str, Any]) -> dict[str, Any
         return {"stops": change["stops"], "withheld": True}
     sides = {side: _evidence(shown[pk]) if pk else None for side, pk in ids.items()}
     return {"stops": change["stops"], "kind": change["kind"], **sides}
+
+
+def _customer(user: User) -> dict[str, Any] | None:
+    if user.audience_id is None:
+        return None
+    audience = access.audiences()[user.audience_id]
+    return {
+        "embed": audience.through and audience.through.name,
+        "anonymous": audience.is_anonymous,
+        "sub": "" if audience.is_anonymous else user.sub,
+        "name": user.first_name,
+        "unverified_email": user.claimed_email,
+    }
 
 
 def _evidence(shown: Shown) -> dict[str, Any]:

@@ -7,7 +7,7 @@ kept only if the viewer's own row holds the words.
 from collections.abc import Iterable, Sequence
 from uuid import UUID
 
-from django.db.models import F, Func, Q, TextField, Value
+from django.db.models import Exists, F, Func, OuterRef, Q, TextField, Value
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast
 from django.db.models.lookups import Contains
@@ -83,4 +83,9 @@ def _marked_with(words: Iterable[str]) -> dict[str, set[UUID]]:
 def _people_called(word: str) -> list[int]:
     """People are found first: with a join or a subquery in its place, no index could answer the whole condition."""
     named = Q(username__icontains=word) | Q(first_name__icontains=word) | Q(last_name__icontains=word)
-    return list(User.objects.filter(named).values_list("pk", flat=True))
+    staff = User.objects.filter(named)
+    # A customer's username is made up and much like all the others, so only the whole of it finds them.
+    signed = Q(username=word) | Q(sub=word) | Q(first_name__icontains=word) | Q(claimed_email__iexact=word)
+    has_asked = Exists(Action.objects.filter(requester=OuterRef("pk")))
+    customers = User.everyone.filter(signed, has_asked).exclude(audience=None)
+    return list(staff.values_list("pk", flat=True).union(customers.values_list("pk", flat=True), all=True))

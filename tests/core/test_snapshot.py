@@ -66,6 +66,7 @@ def test_every_table_that_the_snapshot_reads_has_its_triggers(chat, store, model
         assert chat.say("What is the refund policy?").status == "finished" and run.text in chat.page()
         playbook_named("any")
         embeds.running()
+        access.audiences()
         reviewers.usual_groups(tool_named("refund_order").pk)
         (tmp_path / "workspace.yaml").write_text(WORKSPACE)
         apply_file(tmp_path / "workspace.yaml")

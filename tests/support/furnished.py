@@ -8,6 +8,7 @@ from django.utils import timezone
 from agentdesk.chat.models import (
     Attachment,
     Conversation,
+    Embed,
     Handover,
     Message,
     Playbook,
@@ -41,7 +42,7 @@ def furnish(desk):
         "steps": [{"id": "a", "do": "answer", "text": "Hi"}],
     }
     model = {"name": "main", "provider": "openai-compatible", "model": "m", "base_url": desk.target.url}
-    apply_data({"playbooks": [playbook], "models": [model]})
+    apply_data({"playbooks": [playbook], "models": [model], "embeds": [{"name": "site", "agent": "desk"}]})
     values = {**_work(desk), **_knowledge(desk), **_connections(desk), **_autonomy(desk)}
     stops.turn_on(scope="tool", name="set_status", actor=None)
     endpoint = Endpoint.objects.create(
@@ -55,6 +56,7 @@ def furnish(desk):
         "agents/pk": desk.agent.pk,
         "admin/pk": desk.tool("set_status").pk,
         "channel": "slack",
+        "embeds/pk": Embed.objects.get().pk,
         "endpoints": endpoint.pk,
         "events": AuditEvent.objects.filter(action_id=values["actions"]).first().pk,
         "grants/key": "used_by",

@@ -97,8 +97,12 @@ def all_abilities(tools: Sequence[Tool], rules: Sequence[RuleSpec]) -> Iterator[
         yield Ability(Right.AUDIT, tool, None, [Clause("the audit grant", auditing[tool])])
     for collection, readers in _granted(READ_COLLECTION, Collection.objects.all()):
         own = Clause("the collection", readers)
+        through = [agent for agent in doors if collection in agent.collections.all()]
+        if collection.public:
+            chatting = (doors[agent].holders for agent in through if agent.enabled)
+            own = Clause("the public collection", readers.union(*chatting))
         yield Ability(Right.READ, collection, None, [own])
-        for agent in (agent for agent in doors if collection in agent.collections.all()):
+        for agent in through:
             yield Ability(Right.READ, collection, agent, [own, doors[agent]], _off(agent))
     named = {tool.name: tool for tool in tools}
     for playbook in Playbook.objects.select_related("agent"):

@@ -26,8 +26,9 @@ class Line(NamedTuple):
     @property
     def why_not(self) -> list[str]:
         own = _holders(self.person)
+        inactive = "The embed is turned off." if self.person.audience else "Their account is deactivated."
         return [
-            *([] if self.person.is_active else ["Their account is deactivated."]),
+            *([] if self.person.is_active else [inactive]),
             *(_lacks(need) for need in self.ability.needs if need.holders.isdisjoint(own)),
             *(bar.words for bar in self.ability.bars if bar.holders & own),
         ]

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from django.contrib.auth.models import Group
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
@@ -19,7 +19,7 @@ from agentdesk.admin.access.terms import ALWAYS, TermsReader
 from agentdesk.admin.views.listing import searched
 from agentdesk.core import audit
 from agentdesk.core.errors import NotFound
-from agentdesk.core.models import User
+from agentdesk.core.models import Audience, User
 from agentdesk.core.pages import admins_only, viewer
 from agentdesk.core.paging import Page
 from agentdesk.core.values import clean_text
@@ -41,7 +41,7 @@ COLUMNS = (
 @admins_only
 @require_GET
 def choose(request: HttpRequest) -> HttpResponse:
-    context = {}
+    context: dict[str, Any] = {"audiences": _audiences()}
     for kind, (model, columns) in _KINDS.items():
         rows = searched(request, model._default_manager.order_by(columns[0]), columns)
         context[kind] = Page(request, rows, _CHOICES_SHOWN, parameter=kind)
@@ -56,6 +56,7 @@ def review(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
     tabs = lines.by_tab(line for line in found if all(word in _searched_text(line, kind) for word in words))
     shown = next((tab for tab in tabs if (tab or "cannot") == request.GET.get("tab")), next(iter(tabs), None))
     page, terms = Page(request, tabs.get(shown, [])), TermsReader(holdings)
+    staff = holdings.active - holdings.outsiders
     context = {
         "kind": kind,
         "subject": subject,
@@ -64,8 +65,9 @@ def review(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
         "shown": shown,
         "always": ALWAYS.get(shown),
         "page": page,
-        "rows": [(line, terms.of(line), len(holdings.able(holdings.active, line.ability))) for line in page],
-        "members": len(holdings.active),
+        "rows": [(line, terms.of(line), len(holdings.able(staff, line.ability))) for line in page],
+        "members": len(staff),
+        "audiences": _audiences().filter(groups=pk) if kind == "groups" else [],
     }
     return render(request, "admin/access/review.html", context)
 
@@ -82,6 +84,9 @@ def download(request: HttpRequest, kind: str = "", pk: int = 0) -> StreamingHttp
 
 
 def _lines(kind: str, pk: int) -> tuple[Model, Holdings, Iterable[Line]]:
+    if kind == "audiences":
+        audience, holdings = get_object_or_404(_audiences(), pk=pk), Holdings(pk=None)
+        return audience, holdings, lines.of_person(holdings.people[-pk], holdings.abilities)
     if kind not in _KINDS:
         raise NotFound("There is no such page.")
     subject = get_object_or_404(_KINDS[kind][0], pk=pk)
@@ -90,6 +95,10 @@ def _lines(kind: str, pk: int) -> tuple[Model, Holdings, Iterable[Line]]:
     holdings = Holdings(groups=pk) if kind == "groups" else Holdings(pk=pk)
     person = lines.any_member(str(subject)) if kind == "groups" else holdings.people[pk]
     return subject, holdings, lines.of_person(person, holdings.abilities)
+
+
+def _audiences() -> QuerySet[Audience]:
+    return Audience.with_embeds().exclude(groups=None)
 
 
 def _name_of(subject: Any) -> str:

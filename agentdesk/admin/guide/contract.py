@@ -5,6 +5,7 @@ from agentdesk.admin.builder.lists import Changes, Checks
 from agentdesk.admin.forms.entry import Part
 from agentdesk.admin.guide.step import Step
 from agentdesk.admin.pages.base import TITLE
+from agentdesk.admin.pages.tools import FOR_REVIEWERS
 from approvals.contract.spec import contract_of
 from approvals.policy.conditions import catalogue
 from connectors.forms import Key
@@ -43,7 +44,7 @@ class Words(Step):
         collections = {each.name: each.shown_name for each in Collection.objects.all()}
         reading = [
             Key("summary", "Summary", hint, field=Wording(fields=fields)),
-            Key("evidence.collection", "Policy that governs it", "", choices=collections),
+            Key("evidence.collection", "Policy that governs it", FOR_REVIEWERS, choices=collections),
             Key("evidence.query", "Search it for", "Plain words. Reviewers see the passages that are found."),
         ]
         return [Part("Asking for it", asking), Part("What reviewers read", reading)]

@@ -37,6 +37,9 @@ class Impact:
     fates: dict[Fate, list[tuple[ActionView, str]]]
     unexamined: int
     """How many more waiting actions it concerns than were looked at."""
+    outside_gains: list[Shift]
+    """Those of an embed's customers and visitors. `gains` and `losses` are the staff's."""
+    outside_losses: list[Shift]
 
     @property
     def is_empty(self) -> bool:
@@ -44,7 +47,7 @@ class Impact:
 
     @property
     def is_serious(self) -> bool:
-        return bool(self.losses or self.fates or self.unexamined)
+        return bool(self.losses or self.fates or self.unexamined or self.outside_gains or self.outside_losses)
 
     @property
     def gainers(self) -> int:
@@ -59,7 +62,12 @@ class Impact:
         """It names tools and not single actions, or on a busy day a new request would always come before the save."""
         losses = [([person.id for person in shift.people], shift.rights) for shift in self.losses]
         fates = sorted({(fate.value, view.action.tool_name) for fate, rows in self.fates.items() for view, _ in rows})
-        return digest([losses, fates, bool(self.unexamined)])[:16]
+        # By name, since a new embed's audiences get other ids each time that it is made and rolled back.
+        outside = [
+            [([person.display_name for person in shift.people], shift.rights) for shift in shifts]
+            for shifts in (self.outside_gains, self.outside_losses)
+        ]
+        return digest([losses, fates, bool(self.unexamined), outside])[:16]
 
     def is_unseen(self, request: HttpRequest) -> bool:
         return self.is_serious and request.POST.get(SEEN, self.mark) != self.mark
@@ -86,7 +94,15 @@ def foresee(change: Change, *, admin: User) -> Impact:
             for fate, sentence in actions.fates(view, now, then[pk]) if now.action.status in UNSENT else ():
                 fates[fate].append((view, sentence))
     found = {fate: sorted(rows, key=lambda row: row[1]) for fate, rows in fates.items() if rows}
-    return Impact(gains, losses, list(people.reaches(before, after)), found, len(concerned[MOST_ACTIONS:]))
+    return Impact(
+        gains=[shift for shift in gains if not shift.is_outside],
+        losses=[shift for shift in losses if not shift.is_outside],
+        reaches=list(people.reaches(before, after)),
+        fates=found,
+        unexamined=len(concerned[MOST_ACTIONS:]),
+        outside_gains=[shift for shift in gains if shift.is_outside],
+        outside_losses=[shift for shift in losses if shift.is_outside],
+    )
 
 
 def unseen(request: HttpRequest, change: Change) -> Impact | None:

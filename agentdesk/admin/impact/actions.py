@@ -11,7 +11,8 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import Group
-from django.db.models import TextChoices
+from django.db.models import BigIntegerField, F, TextChoices
+from django.db.models.functions import Coalesce
 
 from agentdesk.admin.access.abilities import Right, covers
 from agentdesk.admin.access.holdings import Holdings, Person
@@ -87,12 +88,14 @@ class Forecast:
     request: Any = None
 
 
-def unsent() -> list[Action]:
-    slim = Action.objects.only("requester", "tool_name", "origins", "reviewer_groups", "lookups", "passage_ids")
+def unsent() -> list[Any]:
+    """Each has a `person_id`, by which the holdings know its requester."""
+    slim = Action.objects.only("tool_name", "origins", "reviewer_groups", "lookups", "passage_ids")
+    slim = slim.annotate(person_id=Coalesce(-F("requester__audience"), "requester", output_field=BigIntegerField()))
     return list(slim.filter(status__in=UNSENT).order_by("created_at"))
 
 
-def concerned(actions: Sequence[Action], before: Holdings, after: Holdings, shifted: Set[int]) -> list[UUID]:
+def concerned(actions: Sequence[Any], before: Holdings, after: Holdings, shifted: Set[int]) -> list[UUID]:
     """Those whose dry run reads something that has changed.
 
     `shifted` are the people who gain or lose any right. That matters where an argument repeats what they have read.
@@ -112,8 +115,8 @@ def concerned(actions: Sequence[Action], before: Holdings, after: Holdings, shif
     return [
         action.pk
         for action in actions
-        if action.requester_id in moved
-        or (action.requester_id in shifted and any(origin.get("carries") for origin in action.origins.values()))
+        if action.person_id in moved
+        or (action.person_id in shifted and any(origin.get("carries") for origin in action.origins.values()))
         or not tools.isdisjoint(_tools_of(action))
         or not regrouped.isdisjoint(action.reviewer_groups)
         or (has_new_policy and action.passage_ids)
@@ -121,7 +124,7 @@ def concerned(actions: Sequence[Action], before: Holdings, after: Holdings, shif
 
 
 def _counting_groups(person: Person | None) -> set[str]:
-    return person.groups if person and person.is_active else set()
+    return person.groups if person and person.is_active and not person.audience else set()
 
 
 def _tools_of(action: Action) -> list[str]:

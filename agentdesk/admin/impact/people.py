@@ -20,6 +20,11 @@ class Shift:
     rights: list[tuple[str, list[str], str]]
     """Each is a verb, what it is about, and the agent that it goes through or ""."""
 
+    @property
+    def is_outside(self) -> bool:
+        """Staff and people outside the company never share one."""
+        return self.people[0].audience is not None
+
 
 @dataclass(frozen=True)
 class Reach:
@@ -27,6 +32,10 @@ class Reach:
 
     words: str
     people: list[Person]
+
+    @property
+    def staff(self) -> int:
+        return sum(person.audience is None for person in self.people)
 
 
 def altered(before: Holdings, after: Holdings) -> set[int]:
@@ -42,10 +51,9 @@ def shifts(before: Holdings, after: Holdings) -> tuple[list[Shift], list[Shift]]
     for key in {**old, **new}:
         people = moved if old[key] == new[key] else before.active | after.active
         had, has = _able(before, people, old[key]), _able(after, people, new[key])
-        if has - had:
-            gains[has - had].append(new[key][0])
-        if had - has:
-            losses[had - has].append(old[key][0])
+        for shifted, found, abilities in ((has - had, gains, new[key]), (had - has, losses, old[key])):
+            for part in filter(None, (shifted - after.outsiders, shifted & after.outsiders)):
+                found[part].append(abilities[0])
     return _grouped(after, gains), _grouped(before, losses)
 
 

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from agentdesk.admin.pages import agents, people, playbooks, policy, tools
+from agentdesk.admin.pages import agents, embeds, people, playbooks, policy, tools
 from agentdesk.admin.pages.base import Elsewhere, Page
 from agentdesk.core.errors import NotFound
 from agentdesk.workspace.sections import all_sections
@@ -31,6 +31,7 @@ _PAGES: dict[str, type[Page]] = {
     "tools": tools.Tools,
     "models": agents.Models,
     "agents": agents.Agents,
+    "embeds": embeds.Embeds,
     "playbooks": playbooks.Playbooks,
     "rules": policy.Rules,
     "limits": policy.Limits,

@@ -2,6 +2,7 @@ from typing import Any
 
 from agentdesk.admin.forms.entry import Part
 from agentdesk.admin.pages.base import TITLE, Page, listed
+from agentdesk.core.models import Audience
 from agentdesk.planning.models import ModelConfig
 from agentdesk.planning.providers.specs import Price, Profile
 from agentdesk.workspace.changes import Entry
@@ -10,6 +11,16 @@ from approvals.models import Agent
 from connectors.forms import Key
 from connectors.models import Risk, Tool
 from connectors.names import shown_name
+
+_TOLD = "What its model is told. Anyone who may use the agent can get the model to repeat it, so keep secrets out."
+_CALLED = (
+    "A call needs both the agent and the person to have the tool. Its description, and every field of a reply that "
+    "is not hidden, go to the model, and so count as readable by that person."
+)
+_SEARCHED = (
+    "Where it searches, as far as the person may read. What it finds goes to the model, and so counts as readable by "
+    "that person. Policy that is only for reviewers belongs in a tool’s evidence, and not here."
+)
 
 
 class Agents(Page):
@@ -28,9 +39,12 @@ class Agents(Page):
             listed(entry.get("used_by")),
         ]
 
+    def panel_context(self, row: Agent) -> dict[str, Any]:
+        return {"audiences": Audience.with_embeds().filter(agent_id=row.pk).exclude(groups=None)}
+
     def parts(self, entry: Entry) -> list[Part]:
         reads = all_sections()["tools"].choices(risk=Risk.READ)
-        planner = [Key("model", empty="None: the guided planner"), Key("instructions", is_long=True)]
+        planner = [Key("model", empty="None: the guided planner"), Key("instructions", hint=_TOLD, is_long=True)]
         subject = [
             Key("subject.tool", "Found by", choices=reads),
             Key("subject.arguments", "Fixed arguments"),
@@ -43,7 +57,7 @@ class Agents(Page):
         ]
         return [
             Part("Agent", [Key("name"), TITLE, Key("description", is_long=True), *planner]),
-            Part("What it can reach", [Key("tools"), Key("collections")]),
+            Part("What it can reach", [Key("tools", hint=_CALLED), Key("collections", hint=_SEARCHED)]),
             Part("Who may use it", [Key("used_by"), Key("stage", empty="No ceiling"), Key("enabled")]),
             Part("Handing over", [Key("hand_over_to")], is_folded=True),
             Part("Subject", subject, "Fixes each conversation to one record, such as a customer.", is_folded=True),

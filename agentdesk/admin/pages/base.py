@@ -34,6 +34,8 @@ class Page:
     """A template that stands beside the form of a saved entry."""
     live_panel: ClassVar[str] = ""
     """One that works on what is typed, so a new entry has it too."""
+    tabs: ClassVar[str] = ""
+    """A template that leads to a saved entry's other pages."""
     left_out: ClassVar[Sequence[str]] = ()
     checks_as_typed: ClassVar[bool] = False
     form_class: ClassVar[type[EntryForm]] = EntryForm
@@ -54,6 +56,9 @@ class Page:
 
     def front_of(self, row: Any) -> str:
         """Where its name leads in a list."""
+        return self.url_of(row)
+
+    def after_saving(self, row: Any) -> str:
         return self.url_of(row)
 
     def rows(self) -> QuerySet[Any]:

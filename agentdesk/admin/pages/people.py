@@ -7,12 +7,13 @@ from agentdesk.admin import invitations
 from agentdesk.admin.forms.entry import Part
 from agentdesk.admin.pages.base import Badge, Page, listed
 from agentdesk.core import access
-from agentdesk.core.models import User
+from agentdesk.core.models import Audience, User
 from agentdesk.workspace.changes import Entry
 from approvals.models import Agent
 from connectors.forms import Key
 from connectors.models import Tool
 from retrieval.models import Collection
+from retrieval.rights import readable_collections
 
 _RIGHTS = [
     ("Uses the agents", "use_agent", Agent),
@@ -52,6 +53,7 @@ class Users(Page):
 
     def panel_context(self, row: User) -> dict[str, Any]:
         rights = {words: access.permitted(row, right, model.objects.all()) for words, right, model in _RIGHTS}  # type: ignore[attr-defined]
+        rights["Reads"] = readable_collections(row)
         return {
             "rights": rights,
             "is_invitable": invitations.is_invitable(row),
@@ -67,9 +69,11 @@ class Groups(Page):
     panel = "admin/panels/group.html"
 
     def cells(self, row: Group, entry: Entry) -> list[str]:
-        return [listed(list(row.user_set.order_by("username").values_list("username", flat=True)), most=8)]
+        staff = row.user_set.order_by("username").values_list("username", flat=True)
+        return [listed([*map(str, Audience.with_embeds().filter(groups=row)), *staff], most=8)]
 
     def panel_context(self, row: Group) -> dict[str, Any]:
         others = User.objects.filter(is_active=True).exclude(groups=row).order_by("username")
         rights = {words: access.granted_to_group(row, right, model.objects.all()) for words, right, model in _RIGHTS}  # type: ignore[attr-defined]
-        return {"members": row.user_set.order_by("username"), "others": others, "rights": rights}
+        members, audiences = row.user_set.order_by("username"), Audience.with_embeds().filter(groups=row)
+        return {"members": members, "audiences": audiences, "others": others, "rights": rights}

@@ -37,6 +37,12 @@ def _kind(entry: Entry) -> str:
     return Connector.objects.get(name=entry["connector"]).kind
 
 
+FOR_REVIEWERS = (
+    "It is for reviewers, who need to be its readers. Neither the requester nor the agent needs it, and without a "
+    "grant the requester and their model never get it."
+)
+
+
 class Tools(Page):
     icon = "wrench"
     intro = "What agents can read and do in your systems, each with a risk class and a safety contract."
@@ -126,7 +132,7 @@ def _contract_parts(*, is_read: bool) -> list[Part]:
     checks = [Key("state", "Live state", example=_STATE), Key("requires"), Key("changes"), Key("let", "Named values")]
     words = [
         Key("summary", is_long=True, example="Close {{ args.ticket_id }}"),
-        Key("evidence.collection", "Policy collection", choices=sections["collections"].choices()),
+        Key("evidence.collection", "Policy collection", FOR_REVIEWERS, choices=sections["collections"].choices()),
         Key("evidence.query", "Policy search", "Plain words. The gate searches for them, and shows what it finds."),
     ]
     undo = [

@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from agentdesk.admin import requesters
 from agentdesk.admin.playbooks import order
 from agentdesk.admin.playbooks.cards import Plan, choice
 from agentdesk.admin.playbooks.schedules import people
@@ -66,8 +67,9 @@ class TrialForm(forms.Form):
     def __init__(self, data: Mapping[str, Any], plan: Plan) -> None:
         self.sent = data if isinstance(data, QueryDict) and "trial-as" in data else None
         super().__init__(self.sent, prefix="trial", use_required_attribute=False, label_suffix="")
-        self.fields["as"] = choice({"": "Choose…", **people()}, "")
+        self.fields["as"] = choice({"": "Choose…", **requesters.outsiders(), **people()}, "")
         self.fields["as"].label, self.fields["as"].required = "Run it as", False
+        self.fields["attributes"] = requesters.Attributes()
         self.questions = {f"answer-{step['id']}": step for step in plan.steps if step["do"] == "ask"}
         for name, step in self.questions.items():
             self.fields[name] = Text(label=f"Their answer to “{order.title_of(step)}” (optional)", required=False)
@@ -79,7 +81,7 @@ class TrialForm(forms.Form):
     def run(self, playbook: Playbook, actor: User) -> None:
         if not self.is_valid():
             return
-        if (user := User.objects.filter(username=self.cleaned_data["as"] or "").first()) is None:
+        if (user := requesters.chosen(self.cleaned_data["as"] or "", self.cleaned_data["attributes"])) is None:
             self.add_error("as", "Choose a person.")
             return
         trial = Trial(playbook, user=user, actor=actor)

@@ -25,7 +25,7 @@ from approvals.policy.specs import RuleSpec
 from connectors.models import Connector
 
 _MOST_MERGES = 3
-_WITH_IMPACT = ("users", "tools", "agents", "playbooks", "rules", "limits")
+_WITH_IMPACT = ("users", "tools", "agents", "embeds", "playbooks", "rules", "limits")
 
 
 @admins_only
@@ -67,7 +67,7 @@ def _answer(request: HttpRequest, kind: Page, form: EntryForm, row: Any) -> Http
                 messages.info(request, sentence)
         if not User.objects.filter(pk=viewer(request).pk, is_superuser=True).exists():  # They gave it up just now.
             return redirect("/")
-        return redirect(kind.url_of(section.find(name)))
+        return redirect(kind.after_saving(section.find(name)))
     context: dict[str, Any] = {"kind": kind, "form": form, "has_impact": section.key in _WITH_IMPACT}
     if form.saved:
         context |= {

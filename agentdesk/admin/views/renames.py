@@ -15,13 +15,14 @@ from agentdesk.workspace.problems import problems_of
 from agentdesk.workspace.section import Author
 
 _KEPT = {
-    "groups": "Its members, its grants, and the reviews and hand-overs that wait for it.",
+    "groups": "Its members, its embeds, its grants, and the reviews and hand-overs that wait for it.",
     "collections": "Its documents, sources and readers, and the passages that actions cite.",
     "connectors": "Its tools, credentials and personal accounts, the holds on its records, and its stop switch.",
     "record_types": "The holds on records of this type.",
     "tools": "Its grants, its agents, its stop switch, its track record, and the runs that wait for it.",
     "models": "Its key, and the record of its use.",
-    "agents": "Its grants, conversations, playbooks, tokens and stop switch.",
+    "agents": "Its grants, conversations, playbooks, embeds, tokens and stop switch.",
+    "embeds": "Its secrets, its customers and their conversations.",
     "playbooks": "Its schedules, its webhook's secret, and its runs.",
     "rules": "Its versions, and the promotions that made it or narrowed it.",
     "limits": "Its totals.",
@@ -31,6 +32,10 @@ _OUTSIDE = {
     "connectors": ["Commands that name it, such as `agentdesk stop` and `agentdesk pack`."],
     "tools": ["Programs that send it as `tool`, or read that from a reply or a webhook.", "MCP clients that call it."],
     "agents": ["Programs that send it as `agent`, and links to the chat that name it."],
+    "embeds": [
+        "Your site's backend, since the name is the `aud` of each assertion. Until then no customer can sign in.",
+        "The script tag on your site, since the name is part of its address. Until then the chat does not appear.",
+    ],
     "playbooks": ["Whatever starts it through the API or its webhook, since the name is part of the address."],
 }
 

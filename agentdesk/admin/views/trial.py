@@ -8,17 +8,19 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from agentdesk.admin import requesters
 from agentdesk.core import audit
 from agentdesk.core.errors import Busy, Conflict, Forbidden, InvalidInput
 from agentdesk.core.models import User
 from agentdesk.core.pages import admins_only, viewer
+from agentdesk.workspace.cases.playing import usual_channel
 from agentdesk.workspace.cases.views import download
 from approvals import gate
 from approvals.contract.spec import open_parameters
 from approvals.display.presentation import ActionView, Viewer
 from approvals.forms.arguments import ArgumentsForm
 from approvals.gate.proposals import Proposal
-from approvals.models import Action, Agent, Channel, Status
+from approvals.models import Action, Agent, Status
 from approvals.policy import reviewers, rights
 from connectors import amounts
 from connectors.forms import TitledChoice
@@ -33,16 +35,26 @@ _ANSWERS: dict[str, tuple[str, str]] = {
 _MOST_NAMED = 12
 
 
+def _people() -> list[tuple[str, str]]:
+    staff = User.objects.order_by("username").values_list("username", "username")
+    return [("", "Choose…"), *requesters.outsiders().items(), *staff]
+
+
 class QuestionForm(forms.Form):
-    user = forms.ModelChoiceField(User.objects.order_by("username"), to_field_name="username", empty_label="Choose…")
+    user = forms.ChoiceField(choices=_people)
     agent = TitledChoice(Agent.objects.all(), to_field_name="name", empty_label="Choose…")
     tool = TitledChoice(Tool.objects.all(), to_field_name="name", empty_label="Choose…")
+    attributes = requesters.Attributes()
+
+    def clean(self) -> None:
+        if not self.errors:
+            self.cleaned_data["user"] = requesters.chosen(self.cleaned_data["user"], self.cleaned_data["attributes"])
 
 
 @admins_only
 def trial(request: HttpRequest) -> HttpResponse:
     given = request.GET.dict()
-    is_asked = all(given.get(name) for name in QuestionForm.base_fields)
+    is_asked = all(given.get(name) for name in ("user", "agent", "tool"))
     question = QuestionForm(given if is_asked else None, initial=given)
     context: dict[str, Any] = {"question": question}
     if question.is_valid():
@@ -77,9 +89,11 @@ class Verdict:
 
 
 def try_the_gate(*, user: User, agent: Agent, tool: Tool, arguments: Mapping[str, Any], actor: User) -> Verdict:
-    action = gate.preview(Proposal(requester=user, agent=agent, tool=tool, arguments=arguments, channel=Channel.API))
+    channel = usual_channel(user)
+    action = gate.preview(Proposal(requester=user, agent=agent, tool=tool, arguments=arguments, channel=channel))
     # The question used another person's credentials, so it is on record although nothing changed.
     asked = {"user": user.username, "agent": agent.name, "tool": tool.name, "arguments": action.arguments}
+    asked |= {"attributes": user.attributes} if user.is_customer else {}
     refs = [audit.ref(user), audit.ref(tool)]
     audit.record("gate.tried", actor=actor, payload={**asked, "status": action.status}, refs=refs)
     return verdict_on(action, Viewer(actor))

@@ -1,6 +1,6 @@
 """People, and the tokens that act for them."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from django.contrib.auth.models import AbstractUser, Group, UserManager
 from django.contrib.postgres.fields import ArrayField
@@ -17,7 +17,17 @@ class Audience(models.Model):
     is_anonymous = models.BooleanField(default=False)
 
     def __str__(self) -> str:
-        return f"audience #{self.pk}"
+        embed = self.through.shown_name if self.through else "a deleted embed"
+        return f"{'Visitors' if self.is_anonymous else 'Customers'} of {embed}"
+
+    @property
+    def through(self) -> Any:
+        """Its embed, whose model is in a higher package. None once that is deleted."""
+        return getattr(self, "anonymous_embed" if self.is_anonymous else "embed", None)
+
+    @classmethod
+    def with_embeds(cls) -> models.QuerySet["Audience"]:
+        return cls.objects.select_related("embed", "anonymous_embed").order_by("pk")
 
 
 class Staff(UserManager["User"]):
@@ -75,11 +85,8 @@ class User(AbstractUser):
     @property
     def display_name(self) -> str:
         if self.is_customer:  # They choose their own name, which must not pass for a colleague's.
-            return (
-                f"{self.first_name} (customer)"
-                if self.first_name
-                else self.username.replace(":", " ")[:14].capitalize()
-            )
+            name = "".join(filter(str.isprintable, self.first_name)).strip()  # Nor turn the words after it around.
+            return f"{name} (customer)" if name else self.username.replace(":", " ")[:14].capitalize()
         return self.get_full_name() or self.username
 
 

@@ -48,7 +48,9 @@ def status(tone: str, words: str) -> str:
 @register.simple_tag
 def avatar(person: User) -> str:
     """A person's initials, always in the same colour. Put their name beside it."""
-    words = (person.first_name if person.is_customer and person.first_name else person.display_name).split()
+    if person.is_customer:  # Their name is their own choice, and a narrow list cuts off its end.
+        return format_html('<span class="avatar outside" aria-hidden="true">{}</span>', icon("globe"))
+    words = person.display_name.split()
     initials = words[0][0] + words[-1][0] if len(words) > 1 else person.display_name[:1]
     hue = zlib.crc32(person.username.encode()) % _AVATAR_HUES
     return format_html(

@@ -191,6 +191,7 @@ class Trial(RunState):
         note = {
             "playbook": self.playbook.name,
             "user": self.user.username,
+            **({"attributes": self.user.attributes} if self.user.is_customer else {}),
             "agent": self.agent.name,
             "inputs": started.filled["inputs"],
             "steps": self.playbook.steps,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import quote
 
 from django.conf import settings
 from django.db import transaction
@@ -119,6 +120,8 @@ def rename(*, section: AnySection, old: str, new: str, author: Author) -> Change
         _record_following(each, before, author)
     live.announce("inbox")
     followed = [f"The {described(each)} follows." for each in following]
+    if section.key == "embeds":
+        followed.append(f"Its site must sign `aud: {new}`, and load the script from /embed/{quote(new)}/launcher.js.")
     return Change(section.noun, new, names["before"], names["after"], [Difference("name", old, new)], followed)
 
 

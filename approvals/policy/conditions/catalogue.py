@@ -20,8 +20,15 @@ from connectors.wording import label
 
 _MOST_TOOLS = 25
 _ATTRIBUTES = """
-    SELECT key, min(jsonb_typeof(value)) FROM core_user, jsonb_each(attributes)
+    SELECT key, min(jsonb_typeof(value)) FROM ({}) people, jsonb_each(attributes)
     WHERE jsonb_typeof(attributes) = 'object' AND value <> 'null' GROUP BY key ORDER BY count(*) DESC, key LIMIT 50
+"""
+_STAFF = "SELECT attributes FROM core_user WHERE audience_id IS NULL"
+# A site signs all its customers alike, so those who came last stand for the rest.
+_CUSTOMERS = """
+    SELECT attributes FROM core_audience audience, LATERAL (
+        SELECT attributes FROM core_user WHERE audience_id = audience.id ORDER BY last_login DESC LIMIT 100
+    ) latest WHERE NOT audience.is_anonymous
 """
 _KINDS: dict[str, Kind] = {"string": "text", "number": "number", "boolean": "flag"}
 
@@ -86,6 +93,7 @@ def of_setting(*, in_rule: bool = False) -> list[Field]:
             {"source": source, "path": source, "label": words, "group": group, "type": Type(kind=kind), **more}
         )
 
+    attributes = {key: kind for people in (_STAFF, _CUSTOMERS) for key, kind in query(_ATTRIBUTES.format(people))}
     groups = {name: name for name in Group.objects.order_by("name").values_list("name", flat=True)}
     found = [
         field("user.groups", "Requester › Groups", "list", choices=groups),
@@ -98,7 +106,7 @@ def of_setting(*, in_rule: bool = False) -> list[Field]:
                 _KINDS.get(kind, "list"),
                 is_optional=True,
             )
-            for key, kind in query(_ATTRIBUTES)
+            for key, kind in attributes.items()
         ),
         field("agent", "Agent", group="The call", choices={each.name: each.shown_name for each in Agent.objects.all()}),
         field("channel", "Way in", group="The call", choices={key: str(words) for key, words in Channel.choices}),
