@@ -35,6 +35,7 @@ urlpatterns = [
     path("embeds/<int:pk>/overview/", embeds.overview, name="embed"),
     path("embeds/<int:pk>/secret/", embeds.secret, name="embed-secret"),
     path("embeds/<int:pk>/customers/", embeds.customers, name="customers"),
+    path("embeds/<int:pk>/customers/<int:user_id>/", embeds.customer, name="customer"),
     path("file/", file.apply, name="file"),
     path("file/export/", file.export, name="export"),
     path("grants/", grants.matrix, name="grants"),

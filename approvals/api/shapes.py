@@ -265,7 +265,7 @@ def _customer(user: User) -> dict[str, Any] | None:
     return {
         "embed": audience.through and audience.through.name,
         "anonymous": audience.is_anonymous,
-        "sub": "" if audience.is_anonymous else user.sub,
+        "sub": "" if audience.is_anonymous or user.erased_name else user.sub,
         "name": user.first_name,
         "unverified_email": user.claimed_email,
     }

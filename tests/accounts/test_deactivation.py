@@ -12,6 +12,7 @@ from django.utils import timezone
 from standardwebhooks import Webhook
 
 from agentdesk.accounts import passwords, provisioning
+from agentdesk.accounts.erasure import erase_person
 from agentdesk.accounts.models import ExternalIdentity
 from agentdesk.chat.models import Playbook, Run, Schedule
 from agentdesk.core import live
@@ -19,7 +20,6 @@ from agentdesk.core.errors import Forbidden
 from agentdesk.core.models import AuditPayload, User
 from agentdesk.notifications.models import Endpoint
 from agentdesk.runs.playbooks import schedules, starting
-from agentdesk.stack.privacy.erasure import erase_person
 from agentdesk.workspace.applying import apply_data, apply_text
 from approvals import gate
 from approvals.models import Action

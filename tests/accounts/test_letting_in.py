@@ -11,7 +11,7 @@ from django.test import Client
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from agentdesk.accounts import authenticators, letting_in, throttling
+from agentdesk.accounts import authenticators, erasure, letting_in, throttling
 from agentdesk.accounts.models import ExternalIdentity
 from agentdesk.core import admin_links
 from agentdesk.core.errors import Forbidden
@@ -19,7 +19,7 @@ from agentdesk.core.models import AdminLink, ApiToken, AuditPayload, User
 from agentdesk.core.tokens import issue_token
 from agentdesk.notifications import news, tasks
 from agentdesk.notifications.models import Notification
-from agentdesk.stack.privacy import erasure, retention
+from agentdesk.stack.privacy import retention
 from agentdesk.workspace.applying import apply_data
 from approvals.models import Status
 from connectors.models import Connection, Connector

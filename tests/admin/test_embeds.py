@@ -7,6 +7,7 @@ import pytest
 
 from agentdesk.admin.embeds import rotation
 from agentdesk.admin.embeds.exposure import is_tied
+from agentdesk.chat.embedded import limits
 from agentdesk.core.models import AuditEvent
 from agentdesk.workspace.applying import apply_data, apply_text
 from tests.support.customers import SECRET, assertion
@@ -176,3 +177,25 @@ def test_a_playbook_is_tried_as_a_customer(shop, site, desk):
 def test_the_builder_offers_the_attributes_of_customers(shop, site):
     shop.customer(attributes={"loyalty_tier": "gold"})
     assert "user.attributes.loyalty_tier" in site.client.get("/admin/rules/new/").text
+
+
+def test_todays_use_is_shown_against_the_limits(shop, site):
+    limits.count_message(shop.customer().user)
+    assert "Signed customers Messages1 of 10,000" in site.text(overview(site))
+
+
+def test_customers_are_found_blocked_unblocked_and_erased(shop, site, desk):
+    user = shop.customer("c-1", name="<i>Sample</i>").user
+    shop.customer("c-2")
+    url = f"{site.url('embeds', 'site')}customers/"
+
+    def do(verb, pk=user.pk):
+        return site.client.post(f"{url}{pk}/?q=sample", {"do": verb}, follow=True)
+
+    blocked = site.text(do("block"))
+    assert "<i>Sample</i> (customer) Blocked c-1" in blocked and "c-2" not in blocked and not works(shop, SECRET)
+    assert "may chat again" in do("unblock").text and works(shop, SECRET)
+    assert "Choose to block" in do("promote").text and do("erase", desk.requester.pk).status_code == 404
+    assert "They are erased" in do("erase").text
+    left = site.text(site.client.get(url))
+    assert "c-2" in left and "1 so far" in left and "Sample" not in left

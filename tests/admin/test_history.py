@@ -5,8 +5,8 @@ from django.contrib.auth.models import Group
 from playwright.sync_api import expect
 
 from agentdesk.accounts import provisioning
+from agentdesk.accounts.erasure import erase_person
 from agentdesk.core.models import User
-from agentdesk.stack.privacy.erasure import erase_person
 from agentdesk.workspace.applying import apply_data
 from tests.support.axe import check_page
 

@@ -4,8 +4,8 @@ from importlib import import_module
 
 from django.db import connection
 
+from agentdesk.accounts.erasure import erase_person
 from agentdesk.notifications.models import Notification
-from agentdesk.stack.privacy.erasure import erase_person
 from approvals import erasure
 from approvals.actions import decisions, edits
 from approvals.actions.undo import undo

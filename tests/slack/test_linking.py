@@ -8,11 +8,11 @@ from django.utils import timezone
 
 from agentdesk.accounts import letting_in, recovery
 from agentdesk.accounts.deactivation import end_access
+from agentdesk.accounts.erasure import erase_person
 from agentdesk.chat.models import Message
 from agentdesk.core.models import AuditEvent
 from agentdesk.slack import posts
 from agentdesk.slack.models import Invitation, Link, Post
-from agentdesk.stack.privacy.erasure import erase_person
 from tests.runs.steps import answer, hold
 from tests.support.axe import check_page
 from tests.support.slack import buttons, words

@@ -5,6 +5,7 @@ import uuid
 from django.contrib.auth.models import Group
 from django.utils import timezone
 
+from agentdesk.chat.embedded.stand_ins import stand_in
 from agentdesk.chat.models import (
     Attachment,
     Conversation,
@@ -56,7 +57,8 @@ def furnish(desk):
         "agents/pk": desk.agent.pk,
         "admin/pk": desk.tool("set_status").pk,
         "channel": "slack",
-        "embeds/pk": Embed.objects.get().pk,
+        "embeds/pk": (embed := Embed.objects.get(name="site")).pk,
+        "customers/user_id": stand_in(embed.customers, {}).pk,
         "endpoints": endpoint.pk,
         "events": AuditEvent.objects.filter(action_id=values["actions"]).first().pk,
         "grants/key": "used_by",

@@ -77,7 +77,7 @@ def test_the_published_schema_is_current(run):
 
 
 def test_the_manual_names_every_key_and_its_examples_apply(db):
-    manual = (ROOT / "docs/reference/workspace.md").read_text()
+    manual = "".join((ROOT / f"docs/reference/{page}.md").read_text() for page in ("workspace", "embeds"))
     keys = set().union(*(section.keys() for section in all_sections().values())) - {"read_by_users"}
     assert {key for key in keys if f"`{key}`" not in manual} == set()
     for text in blocks("docs/tutorial.md", "yaml") + blocks("docs/reference/workspace.md", "yaml"):

@@ -19,5 +19,5 @@ def stand_in(audience: Audience, attributes: Mapping[str, Any]) -> User:
 
 
 def real_people() -> QuerySet[User]:
-    """The customers and visitors of every embed, without the stand-ins."""
-    return User.everyone.exclude(audience=None).exclude(sub="")
+    """The customers and visitors of every embed, without the stand-ins and those who were erased."""
+    return User.everyone.filter(audience__isnull=False, erased_name="").exclude(sub="")

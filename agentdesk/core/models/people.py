@@ -55,6 +55,7 @@ class User(AbstractUser):
 
     class Meta:
         verbose_name, verbose_name_plural = "user", "users"
+        indexes = [models.Index(fields=["audience", "-last_login"], name="customers_by_last_visit")]
         constraints = [
             models.UniqueConstraint(fields=["audience", "sub"], name="one_customer_per_sub"),
             models.CheckConstraint(

@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from agentdesk.accounts.erasure import erase_person
 from agentdesk.chat.models import Embed
 from agentdesk.core import commands
 from agentdesk.core.models import User
-from agentdesk.stack.privacy.erasure import erase_person
 
 
 class Command(commands.Command):
