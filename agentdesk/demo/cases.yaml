@@ -1,6 +1,6 @@
 # Cases for the demo's workspace: `agentdesk test cases.yaml --require-coverage`. Every record here is sample data.
 
-workspace: workspace.yaml
+workspace: [workspace.yaml, shop.yaml]
 
 x-records:
   - &order {id: ORD-1, status: processing, total_cents: 60000, refunded_cents: 0, address: 1 Example Road}

@@ -1,11 +1,12 @@
 """Setting up the demo on first start: the workspace, the documents, golden questions and a few waiting actions."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from django.contrib.auth.models import Group
 from django.db import transaction
 
 from agentdesk.core import audit
@@ -15,6 +16,8 @@ from agentdesk.demo import HISTORY_DAYS, accounts
 from agentdesk.demo.clock import set_back
 from agentdesk.planning.providers.specs import from_shorthand
 from agentdesk.workspace.applying import apply_data, apply_file
+from agentdesk.workspace.changes import Report
+from agentdesk.workspace.problems import InvalidWorkspace
 from approvals import gate
 from approvals.actions.decisions import decide
 from approvals.gate.proposals import Proposal
@@ -26,15 +29,18 @@ from retrieval.ingestion import ingest
 from retrieval.models import Collection
 
 WORKSPACE = Path(__file__).with_name("workspace.yaml")
+SHOP = Path(__file__).with_name("shop.yaml")
 DOCUMENTS = Path(__file__).with_name("documents")
 """A folder for each collection."""
 
 _APPLIED, _INDEXED, _SEEDED = "demo.applied", "demo.indexed", "demo.seeded"
+_SHOP_APPLIED, _SHOP_INDEXED = "demo.shop_applied", "demo.shop_indexed"
 
 
 def install(store_url: str, report: Callable[[str], None]) -> None:
     """Each stage ends with an audit event and never runs again, so whatever an admin changes afterwards stays."""
-    done = set(AuditEvent.objects.filter(kind__in=(_APPLIED, _INDEXED, _SEEDED)).values_list("kind", flat=True))
+    stages = (_APPLIED, _INDEXED, _SEEDED, _SHOP_APPLIED, _SHOP_INDEXED)
+    done = set(AuditEvent.objects.filter(kind__in=stages).values_list("kind", flat=True))
     with set_back() as clock:  # The rules and documents are older than any sample action that rests on them.
         clock.behind = timedelta(days=HISTORY_DAYS + 1)
         if _APPLIED not in done:
@@ -44,20 +50,26 @@ def install(store_url: str, report: Callable[[str], None]) -> None:
             report("Indexing the sample documents. The first run downloads the embedding model.")
             index_documents(report)
             audit.record(_INDEXED, actor=None)
+    has_shop = _SHOP_APPLIED in done or _add_shop(report)
+    if has_shop and _SHOP_INDEXED not in done:
+        index_documents(report, ["help"])
+        audit.record(_SHOP_INDEXED, actor=None)
     if _SEEDED not in done:
         seed_inbox()
         audit.record(_SEEDED, actor=None)
     if chosen := follow_model_variable():
-        report(f"The agent uses the model {chosen}")
+        report(f"The agents use the model {chosen}")
     for line in ["Sample accounts (the sign-in page also enters them with one click):", *accounts.describe()]:
         report(line)
     report(f"The sample store is at {store_url}")
+    if has_shop:
+        report(f"The sample shop, where you are a customer, is at {store_url}/shop/")
     report("To fill the dashboard with weeks of sample work, run `agentdesk sample_history`.")
 
 
-def index_documents(report: Callable[[str], None]) -> None:
+def index_documents(report: Callable[[str], None], names: Iterable[str] = ("policies", "finance")) -> None:
     remarks = set()
-    for collection in Collection.objects.filter(name__in=[folder.name for folder in DOCUMENTS.iterdir()]):
+    for collection in Collection.objects.filter(name__in=names):
         for outcome in ingest(collection=collection, files=files_in(DOCUMENTS / collection.name), actor=None):
             if outcome.problem:
                 raise Unavailable(f"The sample document {outcome.name} cannot be indexed. {outcome.problem}")
@@ -70,13 +82,32 @@ def index_documents(report: Callable[[str], None]) -> None:
 @transaction.atomic
 def _apply_workspace() -> None:
     # Taking over a real `admin` would let anyone on this machine enter that account with one click.
-    if taken := [change.name for change in apply_file(WORKSPACE).changes if change.before is not None]:
+    if taken := _overwritten(apply_file(WORKSPACE)):
         raise Conflict(
             f"The demo would overwrite what this installation already has: {', '.join(taken)}. "
             "Run it with another AGENTDESK_HOME and, if you set DATABASE_URL, another database."
         )
     accounts.generate_passwords()
     audit.record(_APPLIED, actor=None)
+
+
+def _add_shop(report: Callable[[str], None]) -> bool:
+    """An admin may have changed the demo so that the shop does not fit, which must not keep it from starting."""
+    try:
+        with transaction.atomic():
+            # Whatever such a group has been granted would go to the shop's customers.
+            taken = list(Group.objects.filter(name="customers").values_list("name", flat=True))
+            if taken := taken or _overwritten(apply_file(SHOP)):
+                raise Conflict(f"It would take over what this installation already has: {', '.join(taken)}.")
+            audit.record(_SHOP_APPLIED, actor=None)
+    except (Conflict, InvalidWorkspace) as refusal:
+        report(f"The sample shop has no chat. {refusal}")
+        return False
+    return True
+
+
+def _overwritten(applied: Report) -> list[str]:
+    return [change.name for change in applied.changes if change.before is not None]
 
 
 def _refund(order: str, cents: int, why: str) -> tuple[str, dict[str, Any], str]:
@@ -134,18 +165,17 @@ _MODEL_NAME = "demo"
 
 
 def follow_model_variable() -> str:
-    """Give the agent the model in AGENTDESK_DEMO_MODEL, and return that value.
+    """Give the agents the model in AGENTDESK_DEMO_MODEL, and return that value.
 
-    Without one, the agent gives up this model, but not one that an admin chose.
+    Without one, they give up this model, but not one that an admin chose.
     """
-    desk = Agent.objects.filter(name="desk")
-    if (chosen := os.environ.get("AGENTDESK_DEMO_MODEL", "").strip()) and desk.exists():
-        apply_data(
-            {"models": [from_shorthand(chosen, name=_MODEL_NAME)], "agents": [{"name": "desk", "model": _MODEL_NAME}]}
-        )
+    agents = Agent.objects.filter(name__in=["desk", "shop"])
+    if (chosen := os.environ.get("AGENTDESK_DEMO_MODEL", "").strip()) and agents.exists():
+        entries = [{"name": agent.name, "model": _MODEL_NAME} for agent in agents]
+        apply_data({"models": [from_shorthand(chosen, name=_MODEL_NAME)], "agents": entries})
         return chosen
-    if desk.filter(model_name=_MODEL_NAME).exists():
-        apply_data({"agents": [{"name": "desk", "model": None}]})
+    for agent in agents.filter(model_name=_MODEL_NAME):
+        apply_data({"agents": [{"name": agent.name, "model": None}]})
     return ""
 
 
@@ -161,6 +191,12 @@ QUESTIONS = {
         "What credit score does a new company need?": ["customer-onboarding.md"],
         "When does an invoice match its purchase order?": ["supplier-invoices.md"],
         "Where can visitors park?": [],
+    },
+    "help": {
+        "How long do I have to return something?": ["returns.md"],
+        "When will I get my money back?": ["returns.md"],
+        "Do you ship to Canada?": ["delivery.md"],
+        "Are you hiring?": [],
     },
     "finance": {
         "When is an unpaid balance written off?": ["write-offs-and-fraud.md"],

@@ -7,6 +7,7 @@ no threads and no open connections, so anything that uses the database runs in a
 import gc
 import http.client
 import os
+import secrets
 import socket
 import sys
 from contextlib import closing, suppress
@@ -19,7 +20,7 @@ import django
 from django.conf import settings
 
 from agentdesk import home
-from agentdesk.demo import STORE_DATA
+from agentdesk.demo import SHOP_SECRET, STORE_DATA
 from agentdesk.stack import backing, home_lock, ports
 from agentdesk.stack.children import Fork, Program
 from agentdesk.stack.supervisor import ChildFailed, Stopped, Supervisor
@@ -62,7 +63,7 @@ def _start(supervisor: Supervisor, folder: Path, listener: socket.socket, *, dem
     services.export()
     addresses = {"url": url, "database_url": services.database_url, "redis_url": services.redis_url}
     if demo:
-        addresses["store_url"] = _start_store(supervisor, folder)
+        addresses["store_url"] = _start_store(supervisor, folder, os.environ.get("AGENTDESK_URL") or url)
     home.write_private(folder / home.SERVICES, addresses)
 
     _import_application()  # While the servers start.
@@ -124,7 +125,7 @@ def _is_healthy(url: str) -> bool:
     return False
 
 
-def _start_store(supervisor: Supervisor, folder: Path) -> str:
+def _start_store(supervisor: Supervisor, folder: Path, public_url: str) -> str:
     """Return the store's URL without waiting for it."""
     # The address is part of what a reviewer approves, so another port would make waiting actions stale.
     remembered = folder / STORE_DATA / "address.json"
@@ -135,8 +136,11 @@ def _start_store(supervisor: Supervisor, folder: Path) -> str:
     os.environ.update(
         AGENTDESK_DEMO="1", AGENTDESK_DEMO_STORE_URL=url, AGENTDESK_DEMO_STORE_OPENAPI=f"{url}/openapi.json"
     )
+    secret = folder / STORE_DATA / "shop.json"
+    home.write_private(secret, {"secret": secrets.token_hex(32)}, replace=False)
+    os.environ[SHOP_SECRET] = home.read(secret)["secret"]
     command = [sys.executable, "-m", "agentdesk.demo.store", "--port", str(port), "--data", str(folder / STORE_DATA)]
-    supervisor.start(Program("store", command))
+    supervisor.start(Program("store", [*command, "--agentdesk", public_url.rstrip("/")]))
     return url
 
 

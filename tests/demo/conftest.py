@@ -1,5 +1,6 @@
 import pytest
 
+from agentdesk.demo import SHOP_SECRET
 from agentdesk.demo.install import install
 from agentdesk.demo.store.app import create_app
 from agentdesk.demo.store.database import Database
@@ -23,6 +24,7 @@ def running_store(store_server):
     database.reset(sample_state())
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AGENTDESK_DEMO_STORE_URL", url)
+        patch.setenv(SHOP_SECRET, "a secret for these tests only")
         patch.setenv("AGENTDESK_HOME", str(folder))
         yield database
 

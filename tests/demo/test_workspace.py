@@ -8,7 +8,7 @@ from approvals.actions import undo
 from approvals.contract.spec import contract_of
 from approvals.display.presentation import Viewer
 from approvals.forms import pickers
-from connectors.models import Tool
+from approvals.models import Agent
 from retrieval.models import Collection
 from retrieval.search import search
 from tests.support.proposing import approve, proposal, propose, reasons
@@ -100,7 +100,7 @@ def test_a_legal_ticket_can_be_read_but_is_closed_only_after_review(records):
 
 
 def test_every_picker_fills(records):
-    for tool in Tool.objects.all():
+    for tool in Agent.objects.get(name="desk").tools.all():
         filled = {name: value for name, value in (CUSTOMER | INVOICE).items() if name in tool.parameters["properties"]}
         found = pickers.pickers(proposal("requester", "desk", tool.name, filled))
 

@@ -12,13 +12,15 @@ from starlette.routing import Route
 from agentdesk.demo.store import customers, invoices, openapi, orders, page, support
 from agentdesk.demo.store.database import Database, Refused
 from agentdesk.demo.store.operations import Operation
+from agentdesk.demo.store.shop import Shop
 
 OPERATIONS = [*orders.operation, *customers.operation, *support.operation, *invoices.operation]
 
 
-def create_app(database: Database) -> Starlette:
+def create_app(database: Database, shop: Shop | None = None) -> Starlette:
     routes = [Route(each.path, partial(_serve, database, each), methods=[each.method]) for each in OPERATIONS]
     routes += [Route("/healthz", _health), Route("/openapi.json", _description), *page.routes(database)]
+    routes += shop.routes() if shop else []
     return Starlette(routes=routes, exception_handlers={Refused: _problem})
 
 

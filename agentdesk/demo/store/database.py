@@ -64,6 +64,13 @@ class Database:
                 for record in records.values():
                     self.put(kind, record)
 
+    def add_missing(self, state: State) -> None:
+        """Add those of these records that the store lacks, and change none."""
+        with self.transaction():
+            for kind, records in state.items():
+                for name, record in records.items():
+                    self._run("INSERT OR IGNORE INTO records VALUES (?, ?, ?)", kind, name, json.dumps(record))
+
     def state(self) -> State:
         found: State = {}
         for kind, name, body in self._run("SELECT kind, id, body FROM records ORDER BY kind, id"):

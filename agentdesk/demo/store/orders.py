@@ -29,6 +29,12 @@ class NewRefund(Referenced):
     reason: str = ""
 
 
+class NewReturn(NewRefund):
+    item: Text
+    """Its name in the order."""
+    quantity: Annotated[int, Field(ge=1)] = 1
+
+
 class Cancellation(Referenced):
     reason: str = ""
 
@@ -65,6 +71,18 @@ def refund_order(call: Call, fields: NewRefund) -> Record:
     require(fields.amount_cents <= _left(call.record), "The refund is more than what is left on the order.")
     call.record["refunded_cents"] += fields.amount_cents
     return add_part(call.record, "refunds", "R", {**fields.model_dump(), "created_at": now()})
+
+
+@operation("POST", "/orders/{order_id}/returns", 201)
+def return_item(call: Call, fields: NewReturn) -> Record:
+    """Take back an item of a delivered order, and refund it."""
+    require(call.record["status"] == "delivered", "The order has not been delivered.")
+    line: Record = next((item for item in call.record["items"] if item["name"] == fields.item), {})
+    require(line, f"The order has no {fields.item}.")
+    line["returned"] = line.get("returned", 0) + fields.quantity
+    require(line["returned"] <= line["quantity"], "That is more than is left to return.")
+    require(fields.amount_cents <= line["price_cents"] * fields.quantity, "The refund is more than the price.")
+    return refund_order(call, fields)
 
 
 @operation("POST", "/orders/{order_id}/cancellation")

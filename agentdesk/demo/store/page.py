@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from agentdesk.demo.store import orders
-from agentdesk.demo.store.database import Database, Refused
+from agentdesk.demo.store.database import Database, Refused, now
 from agentdesk.demo.store.operations import Call, parse, require
 from agentdesk.demo.store.sample import Record
 
@@ -40,6 +40,10 @@ def refuse_other_sites(request: Request) -> None:
         raise Refused(403, "The store takes no requests from other sites.")
 
 
+def dollars(cents: int) -> str:
+    return f"${cents / 100:,.2f}"
+
+
 async def _show(database: Database, request: Request) -> Response:
     saved = request.query_params.get("saved")
     return _page(database, f"Saved {saved}." if saved else "")
@@ -53,6 +57,8 @@ async def _change(database: Database, request: Request) -> Response:
         with database.transaction():
             order = database.get("order", name)
             order["status"] = parse(orders.OrderQuery, {"status": form.get("status", order["status"])}).status
+            if order["status"] == "delivered" and order.get("delivered_on") == "":
+                order["delivered_on"] = now()[:10]
             if refund:
                 asked = {"amount_cents": _cents(refund), "reason": "Made in the back office"}
                 orders.refund_order(Call(database, {}, order), parse(orders.NewRefund, asked))
@@ -62,9 +68,9 @@ async def _change(database: Database, request: Request) -> Response:
     return RedirectResponse(f"/?saved={quote(name)}", 303)
 
 
-def _cents(dollars: str) -> int:
-    require(re.fullmatch(r"\$?([0-9]{1,9}|[0-9]{1,3}(,[0-9]{3})+)(\.[0-9]{1,2})?", dollars), "Write it like 12.50.")
-    return int(Decimal(dollars.lstrip("$").replace(",", "")) * 100)
+def _cents(typed: str) -> int:
+    require(re.fullmatch(r"\$?([0-9]{1,9}|[0-9]{1,3}(,[0-9]{3})+)(\.[0-9]{1,2})?", typed), "Write it like 12.50.")
+    return int(Decimal(typed.lstrip("$").replace(",", "")) * 100)
 
 
 def _page(database: Database, notice: str, status: int = 200, typed: dict[str, Record] | None = None) -> Response:
@@ -85,8 +91,8 @@ def _row(order: Record, typed: Record) -> str:
         "path": quote(order["id"], safe=""),
         "customer": order["customer"],
         "items": ", ".join(f"{item['name']} × {item['quantity']}" for item in order["items"]),
-        "total": f"${order['total_cents'] / 100:,.2f}",
-        "refunded": f"${order['refunded_cents'] / 100:,.2f}",
+        "total": dollars(order["total_cents"]),
+        "refunded": dollars(order["refunded_cents"]),
         "typed": typed.get("refund", ""),
     }
     return _ROW.substitute({name: escape(text) for name, text in cells.items()}, options=options)

@@ -51,12 +51,22 @@ _INVOICES = [
     (8476, "SUP-1", 31000, 31000, False),
     (8477, "SUP-1", 54000, 54000, True),
 ]
+# The shop's two customers, and their orders: number, customer, status, days since it was placed, and what is in it.
+SHOPPERS = ("CUS-111", "CUS-112")
+_SHOP_ORDERS = [
+    (4001, "CUS-111", "delivered", 50, {"Filing cabinet": 1}),
+    (4002, "CUS-111", "delivered", 6, {"Desk lamp": 1, "Whiteboard": 2}),
+    (4003, "CUS-111", "shipped", 2, {"Office chair": 1}),
+    (4004, "CUS-112", "delivered", 8, {"Standing desk": 1, "Label printer": 1}),
+    (4005, "CUS-112", "processing", 1, {"Monitor arm": 2}),
+]
 _SUPPLIERS = {"SUP-1": "Sample Timber", "SUP-2": "Sample Freight", "SUP-3": "Sample Packaging"}
 
 
 def sample_state() -> State:
     """A fresh copy, dated from today. Some records make a playbook fail: docs/how-to/try-the-demo.md lists them."""
     customers = [_customer(*row) for row in _CUSTOMERS] + [_prospect(*row[:3]) for row in _PROSPECTS]
+    customers += [_customer(111, "Cafe", 2, 750, False), _customer(112, "Gallery", 1, 1050, False)]
     people = {customer["id"]: customer for customer in customers}
     people["CUS-110"]["email"] = f"tailors@{BOUNCING_DOMAIN}"
     scores = {f"CUS-{number}": score for number, _, _, score in _PROSPECTS}
@@ -67,6 +77,9 @@ def sample_state() -> State:
     orders += [
         sample_order(f"ORD-{3001 + n}", customers[n % 6], _ORDER_STATUSES[n % 4], product=n, quantity=1 + n % 3)
         for n in range(36)
+    ]
+    orders += [
+        _shop_order(number, people[name], status, age, counts) for number, name, status, age, counts in _SHOP_ORDERS
     ]
     kinds = {
         "customer": customers,
@@ -97,6 +110,20 @@ def sample_order(name: str, customer: Record, status: str, *, product: int = 0, 
         "address": f"{customer['id'].removeprefix('CUS-')} Example Street, Sampletown",
         "tracking": f"SAMPLE-{name.removeprefix('ORD-')}" if status in ("shipped", "delivered") else "",
         "refunds": [],
+    }
+
+
+def _shop_order(number: int, customer: Record, status: str, age: int, counts: dict[str, int]) -> Record:
+    prices = dict(_PRODUCTS)
+    items = [
+        {"name": name, "quantity": count, "price_cents": prices[name], "returned": 0} for name, count in counts.items()
+    ]
+    return {
+        **sample_order(f"ORD-{number}", customer, status),
+        "items": items,
+        "total_cents": sum(prices[name] * count for name, count in counts.items()),
+        "placed_on": _days_ago(age).date().isoformat(),
+        "delivered_on": _days_ago(age - 4).date().isoformat() if status == "delivered" else "",
     }
 
 
