@@ -17,10 +17,10 @@ tools:
       method: GET
       path: /orders
       map:
-        order: item.id
-        items: join(item.items.map(each, each.name), ', ')
-        status: item.status
-        total_cents: item.total_cents
+        order: result.id
+        items: join(result.items.map(each, each.name), ', ')
+        status: result.status
+        total_cents: result.total_cents
     parameters:
       type: object
       required: [customer_id]
@@ -30,7 +30,7 @@ tools:
     used_by: [customers]
     audited_by: [audit]
     summary: List your orders
-    says: You have {{ size(result) }} {{ size(result) == 1 ? 'order' : 'orders' }} with us.
+    says: "You have {{ size(result) }} {{ size(result) == 1 ? 'order' : 'orders' }} with us."
 
   - name: get_my_order
     title: Check an order

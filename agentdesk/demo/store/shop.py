@@ -57,9 +57,10 @@ class Shop:
         html = Template(_PAGE.read_text(encoding="utf-8")).substitute(
             {name: escape(text) for name, text in texts.items()}, orders="".join(map(_order, reversed(orders)))
         )
+        desk = self.agentdesk_url
         policy = (
-            f"default-src 'none'; style-src 'unsafe-inline' {self.agentdesk_url}; img-src data:; frame-ancestors 'none'; "
-            f"script-src {self.agentdesk_url}; frame-src {self.agentdesk_url}; connect-src 'self' {self.agentdesk_url}"
+            f"default-src 'none'; style-src 'unsafe-inline' {desk}; img-src data:; frame-ancestors 'none'; "
+            f"script-src {desk}; frame-src {desk}; connect-src 'self' {desk}"
         )
         return HTMLResponse(html, headers={"Content-Security-Policy": policy, "Cache-Control": "no-store"})
 
