@@ -36,7 +36,9 @@ tools:
     title: Check an order
     connector: store
     description: See where one of your orders is, and what has been refunded on it.
-    examples: [where is my order, has my order shipped, when will my chair arrive, track my parcel, has my refund been paid, what is the status of my order]
+    examples:
+      [where is my order, has my order shipped, when will my chair arrive, track my parcel, my package has not arrived,
+       did I get my refund for the desk, what is the status of my order]
     risk: read
     call:
       method: GET
@@ -65,7 +67,10 @@ tools:
     title: Return an item
     connector: store
     description: Return an item of a delivered order, and get its price back.
-    examples: [I want to return an item, I'd like to send this back, send it back for a refund, I want my money back, start a return, it arrived broken and I want a refund]
+    examples:
+      [I want to return an item, I'd like to send this back, send it back for a refund, I want my money back, start a return,
+       it arrived broken and I want a refund, I want to return the desk, I need to return the cabinet that I bought,
+       please take the printer back, refund this item please]
     risk: high_stakes
     call:
       method: POST
@@ -92,18 +97,19 @@ tools:
         watch: [status, "record.items.filter(each, each.name == args.item)"]
     let:
       line: state.order.items.filter(each, each.name == args.item)[0]
+      unreturned: line.quantity - line.returned
       refund_cents: line.price_cents * args.quantity
     requires:
       - that: state.order.status == 'delivered'
         message: An item can be returned once its order has been delivered.
-      - that: now < moment(state.order.delivered_on) + days(31)
+      - that: state.order.status != 'delivered' || now < moment(state.order.delivered_on) + days(31)
         message: This order was delivered more than 30 days ago. Ask to talk to a person about a repair or a replacement.
       - that: state.order.items.exists(each, each.name == args.item)
         message: That item is not in this order.
-      - that: line.returned + args.quantity <= line.quantity
+      - that: args.quantity <= unreturned
         message: >-
-          {{ line.returned == line.quantity ? 'You have already returned this item' : 'You have only ' + string(line.quantity - line.returned) + ' of this item to return' }}.
-      - that: refund_cents <= state.order.total_cents - state.order.refunded_cents
+          {{ unreturned == 0 ? 'You have already returned this item' : 'You have only ' + string(unreturned) + ' of this item to return' }}.
+      - that: args.quantity > unreturned || refund_cents <= state.order.total_cents - state.order.refunded_cents
         message: We have already refunded some or all of this. Ask to talk to a person about the rest.
     changes:
       order.refunded_cents: state.order.refunded_cents + refund_cents

@@ -1,6 +1,7 @@
 import pytest
 from django.contrib.auth import authenticate
 
+from agentdesk.chat.models import Embed
 from agentdesk.core.errors import Conflict
 from agentdesk.core.models import User
 from agentdesk.demo import install
@@ -50,3 +51,28 @@ def test_a_real_account_is_never_taken_over(admin):
 
     admin.refresh_from_db()
     assert (admin.attributes, admin.check_password("correct horse"), Tool.objects.count()) == ({}, True, 0)
+
+
+@pytest.fixture
+def without_a_shop(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(install, "_add_shop", lambda report: False)
+        start()
+
+
+def test_a_demo_from_before_the_shop_gains_it_and_keeps_what_was_edited(without_a_shop):
+    apply_data({"tools": [{"name": "get_order", "description": "Edited."}]})
+    start()
+
+    assert Embed.objects.get().agent.collections.get().documents.count() == 2
+    assert Tool.objects.get(name="get_order").description == "Edited."
+
+
+@pytest.mark.parametrize("own", [{"groups": ["customers"]}, {"agents": [{"name": "shop"}]}])
+def test_the_shop_takes_over_nothing_and_the_demo_starts_without_it(without_a_shop, own):
+    apply_data(own)
+    printed = []
+    install.install("http://store", printed.append)
+
+    assert printed[0].startswith("The sample shop has no chat. It would take over")
+    assert not Embed.objects.exists() and not Tool.objects.filter(name="return_item").exists()

@@ -3,8 +3,9 @@ from starlette.testclient import TestClient
 
 from agentdesk.demo.store.app import OPERATIONS, create_app
 from agentdesk.demo.store.database import Database
+from agentdesk.demo.store.sample import sample_state
 
-REFUNDS = "/orders/ORD-2210/refunds"
+REFUNDS, RETURNS = "/orders/ORD-2210/refunds", "/orders/ORD-4002/returns"
 
 
 @pytest.fixture
@@ -49,6 +50,10 @@ def test_an_old_or_weak_etag_is_refused(store):
         (REFUNDS, "{", 400, "not JSON"),
         ("/orders/ORD-1/refunds", '{"amount_cents": 1}', 404, "no order ORD-1"),
         ("/orders/ORD-2210/cancellation", "", 422, "already delivered"),
+        ("/orders/ORD-4003/returns", '{"item": "Office chair", "amount_cents": 1}', 422, "not been delivered"),
+        (RETURNS, '{"item": "Office chair", "amount_cents": 1}', 422, "has no Office chair"),
+        (RETURNS, '{"item": "Desk lamp", "quantity": 2, "amount_cents": 1}', 422, "more than is left to return"),
+        (RETURNS, '{"item": "Desk lamp", "amount_cents": 4551}', 422, "more than the price"),
     ],
 )
 def test_a_refusal_says_why_and_changes_nothing(store, tmp_path, path, body, status, detail):
@@ -63,6 +68,15 @@ def test_a_refusal_says_why_and_changes_nothing(store, tmp_path, path, body, sta
 def test_a_scratch_copy_starts_from_the_state_that_it_is_given(tmp_path):
     state = {"order": {"ORD-1": {"id": "ORD-1"}}}
     assert Database(tmp_path, state).state() == state
+
+
+def test_an_older_store_gains_the_records_that_it_lacks_and_keeps_its_own(tmp_path):
+    store = Database(tmp_path, {"order": {"ORD-2210": {"id": "ORD-2210"}}})
+    store.add_missing(sample_state())
+    assert (store.get("order", "ORD-2210"), store.get("order", "ORD-4002")["customer_id"]) == (
+        {"id": "ORD-2210"},
+        "CUS-111",
+    )
 
 
 def test_the_description_covers_every_operation(store):
