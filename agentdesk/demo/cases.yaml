@@ -27,6 +27,15 @@ x-records:
     payments: [{id: INV-1-P1, status: scheduled}, {id: INV-1-P2, status: cancelled}]
   - &matched {<<: *invoice, status: matched}
   - &purchase {id: PO-1, supplier_id: SUP-1, total_cents: 500000, goods_received: true}
+  - &desks {name: Desk, quantity: 2, returned: 0, price_cents: 25000}
+  - &bought
+    id: ORD-1
+    customer_id: CUS-1
+    status: delivered
+    delivered_on: "2026-03-01"
+    total_cents: 100001
+    refunded_cents: 0
+    items: [*desks, {name: Chair, quantity: 1, returned: 0, price_cents: 50001}]
 
 x-calls:
   - &desk {user: requester, agent: desk}
@@ -43,6 +52,14 @@ x-calls:
   - &on_invoice {<<: *desk, arguments: {invoice_id: INV-1}, state: {invoice: *invoice}}
   - &match {<<: *on_invoice, tool: match_invoice, state: {invoice: *invoice, purchase: *purchase}}
   - &pay {<<: *desk, tool: pay_invoice, arguments: {invoice_id: INV-1, amount_cents: 500000}, state: {invoice: *matched}}
+  - &shopper {customer: {embed: shop, attributes: {customer_id: CUS-1}}, agent: shop}
+  - &my_order {<<: *shopper, tool: get_my_order, arguments: {order_id: ORD-1}}
+  - &return
+    <<: *shopper
+    tool: return_item
+    arguments: {order_id: ORD-1, item: Desk, quantity: 2}
+    state: {order: *bought}
+    now: 2026-03-02T09:00:00Z
 
 x-answers:
   - &runs {status: approved, rule: routine steps run without asking}
@@ -130,3 +147,33 @@ cases:
   - {name: no part payment, <<: *pay, arguments: {invoice_id: INV-1, amount_cents: 499999}, expect: {status: denied, reason: in full or not at all}}
   - {name: cancelling a payment needs review, <<: *on_invoice, tool: cancel_payment, arguments: {invoice_id: INV-1, payment_id: INV-1-P1}, expect: *one_reviewer}
   - {name: a payment is not cancelled twice, <<: *on_invoice, tool: cancel_payment, arguments: {invoice_id: INV-1, payment_id: INV-1-P2}, expect: {status: denied, reason: no such scheduled payment}}
+
+  # The shop's customers
+  - {name: a customer lists their orders, <<: *shopper, tool: list_my_orders, expect: {status: approved}}
+  - {name: a customer lists no other's orders, <<: *shopper, tool: list_my_orders, arguments: {customer_id: CUS-2}, expect: {status: denied}}
+  - name: a customer reads their order without its internal fields
+    <<: *my_order
+    result: {id: ORD-1, customer_id: CUS-1}
+    expect: {status: succeeded, result: {id: ORD-1}}
+  - {name: another's order is not found, <<: *my_order, result: {id: ORD-1, customer_id: CUS-2}, expect: &not_theirs {status: denied, reason: cannot find ORD-1 among your orders}}
+  - {name: a missing order reads the same, <<: *my_order, result: null, expect: *not_theirs}
+  - {name: a customer has none of the desk's tools, <<: *shopper, tool: get_order, arguments: {order_id: ORD-1}, expect: {status: denied}}
+  - name: a return of $500 is confirmed and then has one reviewer
+    <<: *return
+    expect: &one_after_confirming {<<: *one_reviewer, status: awaiting_confirmation, changes: {order.refunded_cents: 50000}}
+  - name: a return of a cent more has two
+    <<: *return
+    arguments: {order_id: ORD-1, item: Chair}
+    expect: {<<: *two_reviewers, status: awaiting_confirmation}
+  - {name: another's item is not returned, <<: *return, state: {order: {<<: *bought, customer_id: CUS-2}}, expect: *not_theirs}
+  - {name: no return before delivery, <<: *return, state: {order: {<<: *bought, status: shipped, delivered_on: ""}}, expect: {status: denied, reason: once its order has been delivered}}
+  - {name: a return on the thirtieth day, <<: *return, now: 2026-03-31T23:59:59Z, expect: *one_after_confirming}
+  - {name: no return on the day after, <<: *return, now: 2026-04-01T00:00:00Z, expect: {status: denied, reason: more than 30 days ago}}
+  - {name: no return of what was not ordered, <<: *return, arguments: {order_id: ORD-1, item: Sofa}, expect: {status: denied, reason: not in this order}}
+  - {name: no return of more than was bought, <<: *return, arguments: {order_id: ORD-1, item: Desk, quantity: 3}, expect: {status: denied, reason: only 2 of this item}}
+  - name: an item is not returned twice
+    <<: *return
+    state: {order: {<<: *bought, items: [{<<: *desks, returned: 2}]}}
+    expect: {status: denied, reason: already returned this item}
+  - {name: a return may take all that is left, <<: *return, state: {order: {<<: *bought, total_cents: 50000}}, expect: *one_after_confirming}
+  - {name: no return of what staff have refunded, <<: *return, state: {order: {<<: *bought, refunded_cents: 50002}}, expect: {status: denied, reason: already refunded}}

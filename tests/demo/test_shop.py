@@ -75,7 +75,7 @@ def test_everyday_words_reach_the_right_tool(ask):
         "track order 4003": ("call", "get_my_order", {"order_id": "ORD-4003"}),
         "I want to send the lamp back": ("form", "return_item", LAMP),
         "return 2 whiteboards": ("form", "return_item", {**LAMP, "item": "Whiteboard", "quantity": 2}),
-        "I want to return the filing cabinet": (
+        "Return the filing cabinet": (
             "form",
             "return_item",
             {"order_id": "ORD-4001", "item": "Filing cabinet"},
@@ -147,22 +147,3 @@ def test_an_order_that_the_back_office_delivers_can_be_returned(shop, enter):
     assert propose(enter(), "return_item", chair).status == "denied"
     shop.post("/back-office/ORD-4003", data={"status": "delivered"})
     assert propose(enter(), "return_item", chair).status == "awaiting_confirmation"
-
-
-def test_probe(ask):
-    for text in open("/tmp/shop/probe.txt").read().splitlines():
-        run = ask(text)
-        print(
-            ">>",
-            text,
-            "|",
-            [
-                (s.kind, getattr(s.spec, "tool", ""), getattr(s.spec, "arguments", ""))
-                for s in run.steps.all()
-                if s.kind not in ("answer", "search")
-            ],
-            run.grounding,
-            [c["label"] for c in run.choices],
-            "\n    ",
-            repr(" ".join(s.spec.text for s in run.steps.filter(kind="answer"))[: int(os.environ.get("N", 130))]),
-        )
