@@ -16,8 +16,8 @@ from tests.support.stack import CHECKOUT
 pytestmark = pytest.mark.integration
 
 ORDERS = {
-    "langgraph_agent.py": {"approve": "ORD-3013", "reject": "ORD-3015"},
-    "pydantic_ai_agent.py": {"approve": "ORD-3016", "reject": "ORD-3017"},
+    "langgraph_agent.py": {"approve": "ORD-3013", "reject": "ORD-3015", "edit": "ORD-3020"},
+    "pydantic_ai_agent.py": {"approve": "ORD-3016", "reject": "ORD-3017", "edit": "ORD-3021"},
 }
 CENTS = 1234
 
@@ -35,10 +35,11 @@ def desk(demo_stack, tmp_path_factory):
     with (
         demo_stack.api("requester", "use,decide") as requester,
         demo_stack.api("reviewer", "decide") as reviewer,
+        demo_stack.api("reviewer2", "decide") as editor,
         closing(Database(demo_stack.home / STORE_DATA)) as store,
     ):
         env = {"AGENTDESK_URL": demo_stack.url, "AGENTDESK_TOKEN": demo_stack.token("requester", agent="desk")}
-        yield SimpleNamespace(env=env, requester=requester, reviewer=reviewer, store=store)
+        yield SimpleNamespace(env=env, requester=requester, reviewer=reviewer, editor=editor, store=store)
 
 
 @pytest.fixture
@@ -126,3 +127,20 @@ def test_the_model_hears_of_a_rejection_and_asking_again_proposes_nothing(desk, 
     first, second = scripted.heard[-1].results
     assert json.loads(first)["status"] == "rejected" and "We need a photograph." in first and "rejected" in second
     assert (paid(desk, order), proposed(desk, order)) == ([], [action])
+
+
+@pytest.mark.parametrize("file", ORDERS)
+def test_it_follows_a_reviewers_edit_to_its_outcome(desk, scripted, start, file):
+    order = ORDERS[file]["edit"]
+    scripted.script(calls("refund_order", order_id=order, amount_cents=CENTS), says("Part of it is refunded."))
+
+    agent = start()
+    action = waited_for(agent)
+    decide(desk.requester, action, "approve")
+    edit = {"digest": desk.editor.get(f"actions/{action}/").json()["digest"], "arguments": {"amount_cents": 1000}}
+    edited = desk.editor.post(f"actions/{action}/edits/", json=edit).raise_for_status().json()["id"]
+    decide(desk.requester, edited, "approve")
+    decide(desk.reviewer, edited, "approve")
+
+    assert agent.communicate()[0].startswith("On record: succeeded.")
+    assert "Refund $10.00" in scripted.heard[-1].results[0] and paid(desk, order) == [1000]

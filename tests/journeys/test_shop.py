@@ -46,17 +46,15 @@ def test_a_customer_returns_an_item_a_reviewer_approves_and_only_they_see_it(ope
     say(chat, "How long do I have to return something?")
     expect(chat.locator(".answer").last).to_contain_text("30 days from delivery")
     say(chat, "Where's my stuff?")
-    expect(chat.locator(".answer").last).to_contain_text("Desk lamp, Whiteboard")
+    expect(chat.locator(".record-card")).to_contain_text("Desk lamp, Whiteboard")
     shot(page, "2")  # SHOT
     say(chat, "I want to send the lamp back")
     expect(chat.locator(".foreseen-change")).to_contain_text(RETURN)
     shot(page, "3")  # SHOT
-    chat.get_by_role("button", name="Submit").click()
+    chat.get_by_role("button", name="Submit").click()  # That is the confirmation of what the form showed.
     card = chat.locator(".action-card", has_text=RETURN)
     expect(card).to_be_visible()  # SHOT
     shot(page, "4")  # SHOT
-    expect_status(card, "awaiting_confirmation")
-    card.get_by_role("button", name="Confirm").click()
     expect_status(card, "awaiting_review")
 
     review = page_for("reviewer")

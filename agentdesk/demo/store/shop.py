@@ -57,10 +57,9 @@ class Shop:
         html = Template(_PAGE.read_text(encoding="utf-8")).substitute(
             {name: escape(text) for name, text in texts.items()}, orders="".join(map(_order, reversed(orders)))
         )
-        desk = self.agentdesk_url
         policy = (
-            f"default-src 'none'; style-src 'unsafe-inline' {desk}; img-src data:; frame-ancestors 'none'; "
-            f"script-src {desk}; frame-src {desk}; connect-src 'self' {desk}"
+            "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'; "
+            f"connect-src 'self'; script-src {self.agentdesk_url}; frame-src {self.agentdesk_url}"
         )
         return HTMLResponse(html, headers={"Content-Security-Policy": policy, "Cache-Control": "no-store"})
 
