@@ -17,7 +17,7 @@ tools:
       method: GET
       path: /orders
       map:
-        order: result.id
+        id: result.id
         items: join(result.items.map(each, each.name), ', ')
         status: result.status
         total_cents: result.total_cents
@@ -61,7 +61,7 @@ tools:
       Your order {{ result.id }}
       {{ {'processing': 'is being packed', 'on_hold': 'is on hold', 'shipped': 'is on its way', 'delivered': 'has been delivered', 'cancelled': 'was cancelled'}[result.status] }}.
     options:
-      order_id: &my_order {tool: list_my_orders, value: item.order, label: "{{ item.order }}: {{ item.items }}"}
+      order_id: &my_order {tool: list_my_orders, value: item.id, label: "{{ item.id }}: {{ item.items }}"}
 
   - name: return_item
     title: Return an item

@@ -97,7 +97,7 @@ def test_everyday_questions_are_answered_from_the_help_pages(ask):
 
 
 def test_a_customer_reads_their_own_orders_without_internal_fields(enter):
-    assert [row["order"] for row in propose(enter("CUS-112"), "list_my_orders", {}).result] == ["ORD-4004", "ORD-4005"]
+    assert [row["id"] for row in propose(enter("CUS-112"), "list_my_orders", {}).result] == ["ORD-4004", "ORD-4005"]
     assert propose(enter(), "list_my_orders", {"customer_id": "CUS-112"}).status == "denied"
     order = propose(enter(), "get_my_order", {"order_id": "ORD-4002"}).result
     assert order["total_cents"] == 22350 and order.keys().isdisjoint(["customer_id", "refunds"])

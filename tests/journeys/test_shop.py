@@ -24,14 +24,6 @@ def say(chat, text):
     expect(chat.locator(".own .bubble").last).to_have_text(text)
 
 
-def shot(page, name):  # SHOT
-    from tests.support.browser import LAPTOP, PHONE  # SHOT
-    for label, size, scheme in (("laptop", LAPTOP, "light"), ("phone", PHONE, "dark")):  # SHOT
-        page.set_viewport_size(size); page.emulate_media(color_scheme=scheme); page.wait_for_timeout(400)  # SHOT
-        page.screenshot(path=f"/tmp/shots-shop/{name}-{label}.png")  # SHOT
-    page.set_viewport_size(LAPTOP); page.emulate_media(color_scheme="light")  # SHOT
-
-
 def test_a_customer_returns_an_item_a_reviewer_approves_and_only_they_see_it(open_page, page_for, demo_stack, store):
     def refunds():
         return [refund["amount_cents"] for refund in store.get("/orders/ORD-4002/refunds").json()]
@@ -40,21 +32,16 @@ def test_a_customer_returns_an_item_a_reviewer_approves_and_only_they_see_it(ope
     page = open_page(address)
     page.goto(address)
     expect(page.get_by_role("button", name="Chat with Sample Shop")).to_be_visible()
-    shot(page, "1")  # SHOT
     check_page(page)
     chat = open_chat(page)
     say(chat, "How long do I have to return something?")
     expect(chat.locator(".answer").last).to_contain_text("30 days from delivery")
     say(chat, "Where's my stuff?")
     expect(chat.locator(".record-card")).to_contain_text("Desk lamp, Whiteboard")
-    shot(page, "2")  # SHOT
     say(chat, "I want to send the lamp back")
     expect(chat.locator(".foreseen-change")).to_contain_text(RETURN)
-    shot(page, "3")  # SHOT
     chat.get_by_role("button", name="Submit").click()  # That is the confirmation of what the form showed.
     card = chat.locator(".action-card", has_text=RETURN)
-    expect(card).to_be_visible()  # SHOT
-    shot(page, "4")  # SHOT
     expect_status(card, "awaiting_review")
 
     review = page_for("reviewer")
@@ -63,12 +50,10 @@ def test_a_customer_returns_an_item_a_reviewer_approves_and_only_they_see_it(ope
     review.get_by_role("link", name=RETURN).click()
     expect(review.locator("main")).to_contain_text("Sample Cafe")
     expect(review.locator("main")).to_contain_text("ask for a refund, within 30 days of delivery")
-    shot(review, "5")  # SHOT
     assert refunds() == []
     review.get_by_role("button", name="Approve").click()
 
     expect_status(card, "succeeded")
-    shot(page, "6")  # SHOT
     expect(chat.locator("body")).not_to_contain_text(re.compile("reviewer|finance|Refund policy", re.IGNORECASE))
     page.close()
     page = page.context.new_page()
@@ -78,12 +63,11 @@ def test_a_customer_returns_an_item_a_reviewer_approves_and_only_they_see_it(ope
 
     page.get_by_role("link", name="Switch to Sample Gallery").click()
     expect(page.get_by_role("article")).to_have_count(2)
-    chat = open_chat(page)
+    chat = page.frame_locator("iframe")  # It stays open from page to page.
     expect(chat.get_by_text("Hello! Ask about your orders")).to_be_visible()
     say(chat, "Where is ORD-4002?")
     expect(chat.locator(".answer").last).to_contain_text("We cannot find ORD-4002 among your orders.")
     say(chat, "Return the whiteboard from ORD-4002")
     expect(chat.locator("form.offer")).to_contain_text("We cannot find ORD-4002 among your orders.")
-    shot(page, "7")  # SHOT
     expect(chat.locator("body")).not_to_contain_text(re.compile(r"lamp|45\.50|89\.00|Sample Cafe"))
     assert refunds() == [4550]
