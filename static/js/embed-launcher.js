@@ -25,7 +25,7 @@ function launch({ name, title, words, origins, colour, ink, language, direction 
   const phone = matchMedia("(max-width: 32rem), (max-height: 28rem)");
   const styles = new CSSStyleSheet();
   styles.replaceSync(`
-    :host { display: contents !important; }
+    :host { all: initial !important; position: absolute !important; }
     button { all: unset; position: fixed; inset: auto; inset-block-end: 20px; inset-inline-end: 20px; z-index: 2147483000; display: grid; place-items: center;
       width: 56px; height: 56px; border-radius: 50%; background: ${colour}; color: ${ink}; box-shadow: 0 4px 16px #0004; cursor: pointer; }
     button:focus-visible { outline: 2px solid #000; outline-offset: 2px; box-shadow: 0 0 0 2px #fff; }
