@@ -6,14 +6,19 @@ import re
 import shlex
 import shutil
 import subprocess
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
+import jwt
 import pytest
 from django.core.management import get_commands, load_command_class
 from django.db import connections
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.cache import never_cache
 
 from agentdesk.core.expressions import FUNCTIONS, Scope
-from agentdesk.core.tokens import issue_token
+from agentdesk.core.tokens import find_token, issue_token
 from agentdesk.evaluation import suites
 from agentdesk.workspace.applying import apply_data, apply_text
 from approvals.contract.facts import RULE_VARIABLES
@@ -103,6 +108,19 @@ def test_the_workspace_examples_apply(db, page):
     apply_data(named_by_the_examples)
     for example in blocks(page, "yaml"):
         assert apply_text(example).changes
+
+
+def test_the_example_backend_lets_a_customer_into_the_example_embed(db, client, monkeypatch):
+    monkeypatch.setenv("EMBED_SECRET", "a-secret-that-only-the-shop-and-we-know")
+    [workspace], [view] = (blocks("docs/how-to/embed-the-chat.md", kind) for kind in ("yaml", "python"))
+    assert apply_text(workspace).warnings == []
+    names = {"never_cache": never_cache, "HttpResponse": HttpResponse, "jwt": jwt, "os": os, "time": time}
+    exec(view, names)
+    request = HttpRequest()
+    request.user = SimpleNamespace(is_authenticated=True, pk=7, get_full_name=lambda: "", customer_number="CUS-7")
+    body = {"embed": "site", "assertion": names["chat_assertion"](request).text}
+    token = client.post("/api/v1/sessions/", body, "application/json").json()["token"]
+    assert find_token(token).user.attributes == {"customer_id": "CUS-7"}
 
 
 def test_the_example_suite_loads(tmp_path):

@@ -13,12 +13,14 @@ from django.urls import get_resolver
 
 from agentdesk.core.models import TokenScope
 from agentdesk.core.tokens import issue_token
-from tests.support.furnished import furnish
+from tests.support.furnished import furnish, furnish_for_customer
 
 ROLES = ("anonymous", "outsider", "requester", "reviewer", "granted", "auditor", "admin")
-SHORTHAND = {"anyone": ROLES, "signed-in": ROLES[1:], "nobody": ()}
+CUSTOMERS = ("customer", "other-customer")
+SHORTHAND = {"anyone": ROLES + CUSTOMERS, "signed-in": ROLES[1:], "customers": CUSTOMERS, "nobody": ()}
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 REFUSALS = (401, 403, 404, 405)
+FORM = "application/x-www-form-urlencoded"
 POLICY_TEXT = "can be refunded within 30 days"
 
 
@@ -53,14 +55,16 @@ def address(route, values):
 
 
 class Visitor:
-    """Uses a token with every scope for the API, and a session for pages."""
+    """Uses a token with every scope for the API, and a session for pages. A customer tries both on everything."""
 
-    def __init__(self, user, *, may_read):
+    def __init__(self, user, *, may_read, token=None):
         self.client = Client(raise_request_exception=False)
         self.may_read, self.headers, self.faults = may_read, {}, []
         if user:
             self.client.force_login(user)
-            self.headers = {"Authorization": f"Bearer {issue_token(user=user, actor=None, scopes=TokenScope.values)}"}
+            secret = token or issue_token(user=user, actor=None, scopes=TokenScope.values)
+            self.headers = {"Authorization": f"Bearer {secret}"}
+        self.page_headers = self.headers if token else {}
         self.cookies = self.client.cookies
 
     def gets_through(self, path, body):
@@ -77,7 +81,7 @@ class Visitor:
             if path.startswith(("/api/", "/mcp")):
                 reply = self.client.generic(method, path, json.dumps(body), "application/json", headers=self.headers)
             else:
-                reply = self.client.generic(method, path, urlencode(body), "application/x-www-form-urlencoded")
+                reply = self.client.generic(method, path, urlencode(body), FORM, headers=self.page_headers)
             transaction.set_rollback(True)
         if reply.status_code == 500:
             self.faults.append(f"{method} {path} fails: {reply.exc_info}")
@@ -92,19 +96,27 @@ def test_every_route_is_in_the_table():
 
 @pytest.mark.integration
 @pytest.mark.timeout(900)
-def test_each_route_admits_exactly_whom_the_table_says(desk, outsider, admin, make_user, monkeypatch):
+def test_each_route_admits_exactly_whom_the_table_says(desk, shop, outsider, admin, make_user, monkeypatch):
     monkeypatch.setattr("django.db.connections.close_all", lambda: None)  # Streams let go of the test's connection.
     readers = [desk.requester, desk.reviewer]
     granted = make_user("granted", "compliance")
     people = [None, outsider, *readers, granted, make_user("auditor", is_auditor=True), admin]
     visitors = {role: Visitor(user, may_read=user in readers) for role, user in zip(ROLES, people, strict=True)}
-    values = furnish(desk)
+    values = dict.fromkeys(ROLES, furnish(desk))
+    for role in CUSTOMERS:
+        customer = shop.customer(role)
+        visitors[role] = Visitor(customer.user, may_read=False, token=customer.token)
+        values[role] = values.get("customer") or values["admin"] | furnish_for_customer(desk, customer.user)
     for tool in desk.definitions:
         desk.grant("audit_tool", tool, "compliance")
     surprises = []
     for route, allowed in read_table().items():
-        path, body = address(route, values), values.get(f"{route.rstrip('/').rpartition('/')[2]} body", {})
-        admitted = [role for role, visitor in visitors.items() if visitor.gets_through(path, body)]
+        body = f"{route.rstrip('/').rpartition('/')[2]} body"
+        admitted = [
+            role
+            for role, visitor in visitors.items()
+            if visitor.gets_through(address(route, values[role]), values[role].get(body, {}))
+        ]
         if set(admitted) != allowed:
             surprises.append(f"{route} admits: {' '.join(admitted) or 'nobody'}")
     surprises += [fault for visitor in visitors.values() for fault in visitor.faults]

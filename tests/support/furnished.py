@@ -25,10 +25,11 @@ from agentdesk.planning.models import ModelConfig
 from agentdesk.workspace.applying import apply_data
 from approvals import stops
 from approvals.autonomy.models import Backtest, Incident, Sample, Severity
-from approvals.models import Rule, Stop
+from approvals.models import Agent, Rule, Stop
 from connectors.models import Tool
 from connectors.specs import parse_connector, store_connector
-from retrieval.models import Collection, Gap, GoldenQuestion, Source, Upload
+from retrieval.models import Collection, Gap, GoldenQuestion, Passage, Source, Upload
+from tests.support.documents import add_document
 
 
 def furnish(desk):
@@ -44,7 +45,7 @@ def furnish(desk):
     }
     model = {"name": "main", "provider": "openai-compatible", "model": "m", "base_url": desk.target.url}
     apply_data({"playbooks": [playbook], "models": [model], "embeds": [{"name": "site", "agent": "desk"}]})
-    values = {**_work(desk), **_knowledge(desk), **_connections(desk), **_autonomy(desk)}
+    values = {**_work(desk, desk.requester), **_knowledge(desk), **_connections(desk), **_autonomy(desk)}
     stops.turn_on(scope="tool", name="set_status", actor=None)
     endpoint = Endpoint.objects.create(
         owner=desk.requester, channel="slack", name="mine", url=encryption.encrypt(desk.target.url), kinds=[]
@@ -59,6 +60,7 @@ def furnish(desk):
         "channel": "slack",
         "embeds/pk": (embed := Embed.objects.get(name="site")).pk,
         "customers/user_id": stand_in(embed.customers, {}).pk,
+        "embed/name": "site",
         "endpoints": endpoint.pk,
         "events": AuditEvent.objects.filter(action_id=values["actions"]).first().pk,
         "grants/key": "used_by",
@@ -84,12 +86,22 @@ def furnish(desk):
     }
 
 
-def _work(desk):
-    conversation = Conversation.objects.create(owner=desk.requester, agent=desk.agent, agent_name="desk")
+def furnish_for_customer(desk, customer):
+    """What a customer can own. Their answer cites a public page, since the policy is not theirs to read."""
+    desk.agent.collections.add(public := Collection.objects.create(name="help", public=True))
+    add_document(collection=public, name="help.md", content=b"# Help\n\nWe deliver on weekdays.", actor=None)
+    Agent.objects.update(options={"hand_over_to": ["finance"]})
+    values = _work(desk, customer) | {"requests": desk.set_status(user=customer).pk}
+    Step.objects.filter(pk=values["answers"]).update(passage_ids=[Passage.objects.latest("pk").pk])
+    return values
+
+
+def _work(desk, owner):
+    conversation = Conversation.objects.create(owner=owner, agent=desk.agent, agent_name="desk")
     run = Run.objects.create(
         conversation=conversation, channel="chat", text="Refund it", status=RunStatus.WAITING, held=True
     )
-    action = desk.refund(run_id=run.pk)
+    action = desk.refund(run_id=run.pk, user=owner)
     assert action.status == "awaiting_review"
 
     def finished_step(kind, value, **keys):
@@ -101,7 +113,7 @@ def _work(desk):
     report = finished_step("compose", "Done", template="Done", filename="report.md")
     answer = finished_step("answer", "Within 30 days. [1]", text="Within 30 days. [1]")
     Step.objects.filter(pk=answer.pk).update(passage_ids=action.passage_ids[:1])
-    message = Message.objects.create(conversation=conversation, run=run, author=desk.requester, text=run.text)
+    message = Message.objects.create(conversation=conversation, run=run, author=owner, text=run.text)
     file = Attachment.objects.create(message=message, name="note.txt", text="A note", content=b"A note")
     handover = Handover.objects.create(conversation=conversation, run=run, groups=["finance"])
     return {
