@@ -9,13 +9,14 @@ from agentdesk.chat.models import Step, StepStatus
 from agentdesk.core import snapshot
 from agentdesk.core.models import User
 from agentdesk.core.rows import update
+from agentdesk.core.sentences import say
 from agentdesk.core.values import clean_text
 from agentdesk.planning import writing
 from agentdesk.planning.plans import Done, Outcome, OwnRequest, Reference, Turn
 from agentdesk.planning.steps import STEP
 from agentdesk.runs import calls, derivation, requests
 from agentdesk.runs.run_state import RunState
-from agentdesk.runs.turns import WITHHELD, TurnView, turns_of
+from agentdesk.runs.turns import TurnView, turns_of
 from approvals.display.presentation import Viewer, doubts_about
 from approvals.models import Action
 from approvals.models.actions import UNSENT
@@ -128,7 +129,8 @@ def _fold(state: RunState, old: list[TurnView]) -> None:
 def _turn(view: TurnView) -> Turn:
     if view.withheld:
         # What was done is still told, so that it is not done again.
-        return Turn(message=view.run.text, answer=WITHHELD, references=[_bare(each.action) for each in view.actions])
+        done = [_bare(each.action) for each in view.actions]
+        return Turn(message=view.run.text, answer=say("record.withheld"), references=done)
     steps = [step for step in view.state.steps if step.kind in ("call", "form") and "tool" in step.filled]
     return Turn(
         message=view.run.text,

@@ -13,6 +13,7 @@ from agentdesk.chat.models import Conversation, Run, RunStatus, Step, StepStatus
 from agentdesk.core import snapshot
 from agentdesk.core.models import User
 from agentdesk.core.rows import select
+from agentdesk.core.sentences import say
 from agentdesk.planning.model_planner.answers import renumbered
 from agentdesk.planning.tables import as_described_in
 from agentdesk.runs import derivation, progress
@@ -28,7 +29,6 @@ from retrieval import citations
 from retrieval.answers import Grounding
 from retrieval.models import Passage
 
-WITHHELD = "This answer is withheld: it drew on something that you may not read."
 ON_RECORD = "[On record]"
 _LIKE_THE_MARK = re.compile(r"(?im)[*_]*\\?\[\W*on\W+record\W*?\][*_:]*|^[\s*_#-]*on\W+record[*_ ]*:[*_]*")
 UNDONE = "undone"
@@ -74,10 +74,8 @@ class Rollback:
     @property
     def advice(self) -> str:
         if self.step.status == StepStatus.UNDOING:
-            return "What had been done is being undone, latest first. An undo may need your confirmation, or a review."
-        if self.not_undone:
-            return "Some changes still stand. Have them seen to before you start this again."
-        return "You can start it again once the cause is dealt with, or ask a member of staff for help."
+            return say("record.being_undone")
+        return say("record.changes_stand" if self.not_undone else "record.start_again")
 
 
 class CitedPassages:
@@ -115,7 +113,7 @@ class TurnView:
         steps = self._done("answer")
         if self.withheld:
             unseen = [step for step in self.state.steps if step.kind in ("ask", "compose") or step.is_offer]
-            return [Answer(step, WITHHELD, []) for step in (steps or unseen)[:1]]
+            return [Answer(step, say("record.withheld"), []) for step in (steps or unseen)[:1]]
         return [
             Answer(
                 step, unmarked(step.value), list(map(self.cited.citation, step.passage_ids)), step.detail.splitlines()
@@ -177,11 +175,11 @@ class TurnView:
                 leaving = dict(consent.departures(view.action))
                 parts += [f"{each.label}: {each.text}" for each in view.arguments if each.name in leaving]
         for rollback in self.rollbacks:
-            stopped = [ON_RECORD, "This stopped before it was finished.", rollback.reason, rollback.advice]
+            stopped = [ON_RECORD, say("card.stopped"), rollback.reason, rollback.advice]
             parts.append(" ".join(filter(None, stopped)))
             parts += [
-                *(f"Undone: {line}" for line in rollback.undone),
-                *(f"Not undone: {line}" for line in rollback.not_undone),
+                *(say("record.undone", change=line) for line in rollback.undone),
+                *(say("record.not_undone", change=line) for line in rollback.not_undone),
             ]
         return "\n\n".join(filter(None, [*parts, *self.problems]))
 
@@ -222,11 +220,11 @@ class TurnView:
 
     @cached_property
     def outline(self) -> list[dict[str, Any]]:
-        """Each step, with the words that a planner chose for it."""
+        """Each step, with the words that a planner chose for it. A playbook's were chosen for staff."""
         steps = [step for step in self.state.descendants(None) if not step.is_playbook]
         return [
             {"step": step, "id": f"step_{place}", "title": progress.plain_title(step), "status": self._status_of(step)}
-            if self.withheld
+            if self.withheld or (self.rights.viewer.user.is_customer and self.state.playbook_of(step))
             else {"step": step, "id": step.name, "title": step.title, "status": self._status_of(step)}
             for place, step in enumerate(steps, 1)
         ]
@@ -255,7 +253,7 @@ class TurnView:
         """What went wrong that no answer, card or rollback speaks of."""
         last = [step for step in self.state.children(None) if step.round == self.run.round and not self.withheld]
         unsaid = [step.detail for step in last if step.went_wrong and not step.action_id and not step.is_playbook]
-        stopped = "You stopped this." if self.run.status == RunStatus.CANCELLED else ""
+        stopped = say("record.you_stopped") if self.run.status == RunStatus.CANCELLED else ""
         return list(filter(None, [*unsaid, self.run.error, stopped]))
 
     @property

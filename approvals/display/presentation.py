@@ -13,6 +13,7 @@ from django.utils.timesince import timesince
 from agentdesk.core import expressions, money
 from agentdesk.core.models import User
 from agentdesk.core.plain import Explained
+from agentdesk.core.sentences import fixed
 from agentdesk.core.specs import duration
 from approvals.contract.facts import expand
 from approvals.contract.spec import Undo, contract_of
@@ -63,8 +64,8 @@ _UNDOING: dict[str, tuple[str, str]] = {
     UndoStatus.UNDONE: ("", "It was done, and has since been undone."),
     UndoStatus.UNVERIFIED: ("warning", "It was done. Its undo was sent, but is not verified."),
 }
-NO_UNDO = Explained("This action declares no undo.", "It cannot be undone here, so ask a member of staff for help.")
-ALREADY_UNDONE = Explained("This action already has an undo.", "It has already been undone, or is about to be.")
+NO_UNDO = Explained("This action declares no undo.", fixed("request.refused.no_undo"))
+ALREADY_UNDONE = Explained("This action already has an undo.", fixed("request.refused.undone"))
 
 
 def doubts_about(action: Action) -> list[str]:
@@ -413,14 +414,10 @@ class ActionView:
         if declared is None or self.has_no_undo:
             return NO_UNDO
         if action.status != Status.SUCCEEDED or action.finished_at is None:
-            return Explained(
-                "Only an action that succeeded can be undone.", "Only what has been carried out can be undone."
-            )
+            return Explained("Only an action that succeeded can be undone.", fixed("request.refused.not_done"))
         if self.undo_deadline and timezone.now() > self.undo_deadline:
             cause = f"It could be undone for {declared.within}, and that time has passed."
-            return Explained(
-                cause, "The time in which it could be undone has passed, so ask a member of staff for help."
-            )
+            return Explained(cause, fixed("request.refused.too_late_to_undo"))
         return ALREADY_UNDONE if action.undo_status else ""
 
     @property
@@ -484,11 +481,11 @@ class ActionView:
         action = self.action
         if action.status not in RETRIABLE:
             cause = f"An action that is {action.get_status_display().lower()} cannot be proposed again."
-            return Explained(cause, "This one cannot be repeated. You can make a new request.")
+            return Explained(cause, fixed("request.refused.not_again"))
         if "late_reply" in action.warnings:
-            return Explained(action.warnings["late_reply"], "It went through after all, so it cannot be repeated.")
+            return Explained(action.warnings["late_reply"], fixed("request.refused.went_through"))
         if action.successor():
-            return "It has already been proposed again. Go on from the newer action."
+            return fixed("request.refused.repeated")
         return self.viewer.view(action.undoes).undo_obstacle if action.undoes else ""
 
     @property
@@ -538,7 +535,10 @@ class CustomersAction(ActionView):
     def arguments(self) -> list[Argument]:
         bound = contract_of(self.action.tool).bind if self.action.tool else {}
         given = (each for each in super().arguments if each.name not in bound)
-        return [replace(each, origin=Origin(each.origin.source)) for each in given]
+        return [
+            replace(each, origin=Origin(each.origin.source), text=MASK if each.name in self.withheld else each.text)
+            for each in given
+        ]
 
     @cached_property
     def evidence(self) -> list[Shown]:

@@ -12,6 +12,7 @@ from agentdesk.core.expressions import ExpressionError
 from agentdesk.core.models import User
 from agentdesk.core.plain import Explained, joined
 from agentdesk.core.rows import update
+from agentdesk.core.sentences import fixed
 from approvals import gate
 from approvals.actions import decisions, lifecycle
 from approvals.actions.edits import as_proposal
@@ -94,7 +95,7 @@ def look_before_repeating(action: Action) -> None:
     if found.proof:
         with transaction.atomic():
             attempts.flag_as_applied(visibility.locked(action.pk), PROVED_LATE)
-        raise Conflict(Explained(PROVED_LATE, "It went through after all, so it cannot be repeated."))
+        raise Conflict(Explained(PROVED_LATE, fixed("request.refused.went_through")))
     if found.looks_applied and "unverified" not in action.warnings:
         with transaction.atomic():
             warnings = {**visibility.locked(action.pk).warnings, "unverified": SHOWN_LATE}

@@ -71,6 +71,7 @@ class Planted:
         desk.without_headers(undo={"tool": "set_status", "arguments": {"order_id": "args.order_id", "status": "'x'"}})
         Connector.objects.update(title="Zqconnector")
         self.shop.configure(groups=["customers", *(each.name for each in groups("zqgroup_of_customers"))])
+        self.shop.configure(person_messages_per_minute=1000, person_requests_per_minute=1000)
         Group.objects.filter(name="finance").update(name="zqgroup")
         self.admin = User.objects.create(username="zqperson_admin", is_superuser=True)
         for person in (desk.reviewer, desk.second_reviewer):

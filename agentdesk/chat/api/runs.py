@@ -12,6 +12,7 @@ from agentdesk.chat import offers
 from agentdesk.chat.models import Run, RunStatus, Step
 from agentdesk.core.api.views import ChatView
 from agentdesk.core.errors import Forbidden, NotFound, TooOften
+from agentdesk.core.sentences import retold, say
 from agentdesk.runs import control
 from agentdesk.runs.playbooks import unfinished
 from agentdesk.runs.turns import TurnView, turns_of
@@ -96,7 +97,7 @@ class _OfRun(ChatView):
             **{name: getattr(run, name) for name in ("id", "candidates")},
             **{name: getattr(turn, name) for name in ("goal", "answer", "grounding", "reports")},
             "choices": [*turn.choices, *asked],
-            "warnings": [*turn.warnings, *doubts, *gaps, *earlier],
+            "warnings": [*turn.warnings, *doubts, *gaps, *map(retold, earlier)],
             "undo_first": [pk for each in obstructions for pk in each.to_undo],
             "undone": [line for rollback in turn.rollbacks for line in rollback.undone],
             "not_undone": [line for rollback in turn.rollbacks for line in rollback.not_undone],
@@ -143,6 +144,4 @@ def _form(step: Step) -> tuple[dict[str, Any] | None, list[str]]:
     arguments = offer.for_programs()
     left_out = [name for name in offer.filled if name not in arguments]
     form = {"tool": step.filled.get("tool"), "playbook": step.filled.get("playbook"), "arguments": arguments}
-    return form, [
-        f"The form leaves out “{label(name)}”, because its amount or currency is not certain." for name in left_out
-    ]
+    return form, [say("record.left_out", field=label(name)) for name in left_out]

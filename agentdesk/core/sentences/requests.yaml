@@ -79,3 +79,5 @@ request.refused.not_done: Only what has been carried out can be undone.
 request.refused.too_late_to_undo: The time in which it could be undone has passed, so ask a member of staff for help.
 request.refused.not_again: This one cannot be repeated. You can make a new request.
 request.refused.went_through: It went through after all, so it cannot be repeated.
+request.refused.repeated: It has already been proposed again. Go on from the newer action.
+request.refused.repeated.customer: You have already asked for it again. Go on from the newer request.

@@ -3,6 +3,7 @@
 from dataclasses import asdict, replace
 from itertools import count
 
+from agentdesk.core.sentences import fixed, retold
 from agentdesk.planning.capabilities import Capability, Catalogue, catalogues
 from agentdesk.planning.guided.planner import CANDIDATES
 from agentdesk.planning.model_planner import remarks
@@ -25,7 +26,7 @@ from agentdesk.planning.words import without_values
 from approvals.policy import rights
 
 _LONGEST = 4000
-_INVENTED = "The answer cited a source that was not retrieved. That citation was removed."
+_INVENTED = fixed("record.invented")
 
 
 def plan(situation: Situation) -> Plan:
@@ -170,13 +171,13 @@ class _Turn:
         beside = remarks.beside_a_reply(answer.text, situation, self.route, self.toolbox.writes)
         warnings = {
             _INVENTED: answer.invented,
-            "The answer was cut off at the model's length limit.": reply.cut_short,
+            fixed("record.cut_off"): reply.cut_short,
             remarks.OVERCLAIMED: beside.overclaims,
         }
         doubts = remarks.doubts_on_sources(answer, situation, hits, was_asked=self.said.asks)
         return Plan(
             steps=[self._step_of(answer, set())],
-            record="\n".join(beside.record),
+            record="\n".join(map(retold, beside.record)),
             grounding=remarks.grounding(answer, situation),
             notices=[*(warning for warning, holds in warnings.items() if holds), *doubts],
         )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from agentdesk.core.sentences import fixed, say
 from agentdesk.planning.model_planner import answers
 from agentdesk.planning.model_planner.answers import Cited
 from agentdesk.planning.model_planner.fitting import as_json
@@ -13,10 +14,10 @@ from approvals.models import Status
 from retrieval.answers import Grounding
 from retrieval.search import Hit
 
-OVERCLAIMED = "Not everything that this answer says was done has been done. Go by the record beside it."
-UNCHANGED = "Nothing was changed by this reply."
-_WEAK = "The documents gave little or nothing on this, so do not rely on this answer."
-_UNCITED = "This answer cites no document."
+OVERCLAIMED = fixed("record.overclaimed")
+UNCHANGED = fixed("record.unchanged")
+_WEAK = fixed("record.weak")
+_UNCITED = fixed("record.uncited")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def beside_a_call(text: str, situation: Situation, writes: Callable[[Step], bool
     """The call may yet succeed, so words that run ahead of it get a line that stays true either way."""
     has_acted = any(writes(done.step) or isinstance(done.step, Manage) for done in situation.steps)
     is_early = answers.claims_own_deed(text) and not has_acted
-    return "This was written before anything was done." if is_early else ""
+    return say("record.written_early") if is_early else ""
 
 
 def beside_a_reply(text: str, situation: Situation, route: Routed, writes: Callable[[Step], bool]) -> Beside:
@@ -81,8 +82,8 @@ def _beside_no_change(text: str, situation: Situation, route: Routed) -> Beside:
 
 
 def _where_to_confirm(request: OwnRequest) -> str:
-    how = "submit its form" if request.status == OFFERED else "press Confirm on its card"
-    return f"“{request.summary.rstrip('.')}” still waits for you. To go ahead, {how}: a message cannot confirm it."
+    key = "record.waits_in_form" if request.status == OFFERED else "record.waits_on_card"
+    return say(key, request=request.summary.rstrip("."))
 
 
 def grounding(answer: Cited, situation: Situation) -> Grounding | None:

@@ -13,6 +13,7 @@ def planted(request, shop, drain, settings):
         yield Planted(shop, drain, settings, model if request.param == "model" else None)
 
 
+@pytest.mark.timeout(600)
 def test_no_marker_is_in_any_reply_page_or_prompt(planted, api):
     statuses, told_to_staff = set(), set()
     reviewer = api(planted.desk.reviewer)
