@@ -1,6 +1,7 @@
 """Shutting an embed's customers out, and clearing away what their visits leave."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -50,12 +51,15 @@ def tokens() -> QuerySet[ApiToken]:
 
 
 def sweep() -> None:
-    expired = tokens().filter(expires_at__lte=timezone.now())
+    _delete(tokens().filter(expires_at__lte=timezone.now()))
     old = Conversation.objects.filter(owner__audience__isnull=False, updated_at__lt=timezone.now() - GONE_AFTER)
-    for rows in (expired, old.filter(runs=None)):
-        while rows.filter(pk__in=rows.values("pk")[:_BATCH]).delete()[0]:
-            pass
+    _delete(old.filter(runs=None))
     while _delete_some_visitors():
+        pass
+
+
+def _delete(rows: QuerySet[Any]) -> None:
+    while rows.filter(pk__in=rows.values("pk")[:_BATCH]).delete()[0]:
         pass
 
 
