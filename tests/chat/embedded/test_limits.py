@@ -6,10 +6,11 @@ from django.utils import timezone
 
 from agentdesk.chat import conversations
 from agentdesk.chat.embedded import limits
-from agentdesk.chat.models import Conversation, Message, Run
+from agentdesk.chat.models import Conversation, Message, Run, Step
 from agentdesk.core import live, tasks
 from agentdesk.core.models import Counter, OutboxMessage, User
 from agentdesk.core.work import broker
+from approvals.models import Agent
 from tests.approvals.threads import at_once
 from tests.planning.conftest import chat, configure, model, modelled, store  # noqa: F401
 from tests.support.customers import assertion
@@ -49,6 +50,17 @@ def test_a_person_waits_a_minute_and_then_a_day_whatever_they_delete(shop):
     Counter.objects.update(until=timezone.now() - timedelta(seconds=1))
     tasks.prune()
     assert not Counter.objects.exists() and write(ann).status_code == 204
+
+
+def test_the_api_and_the_frame_share_a_count_in_which_a_repeated_key_counts_once(shop):
+    shop.configure(person_messages_per_minute=2)
+    Agent.objects.update(options={"sentences": {"limit.too_fast": "Langsam, bitte."}})
+    ann = shop.customer()
+    route = f"conversations/{ann.post('conversations/', {'agent': 'desk'}).json()['id']}/messages/"
+    again = [each.post(route, {"text": "Hi"}, headers={"Idempotency-Key": "1"}) for each in (ann, shop.customer(), ann)]
+    assert statuses([*again, write(ann)]) == [201, 201, 201, 204]
+    refused = ann.post(route, {"text": "Hi"})
+    assert (refused.status_code, refused.json()["detail"]) == (429, "Langsam, bitte.") and refused["Retry-After"]
 
 
 @pytest.mark.parametrize("key", ["messages_per_minute", "messages_per_day"])
@@ -101,6 +113,24 @@ def test_no_limit_keeps_a_customer_from_confirming_or_seeing_the_outcome(shop):
     first.refresh_from_db(), second.refresh_from_db()
     assert (first.status, second.status) == ("approved", "cancelled")
     assert statuses(ann.client.get("/customer/chat/") for _ in range(4)) == [200] * 4
+
+
+def test_a_form_reads_live_records_only_so_often_by_any_route(shop, chat):  # noqa: F811
+    shop.configure(person_requests_per_minute=3)
+    ann = shop.customer()
+    arguments = {"order_id": "ORD-1", "amount_cents": 100}
+    chat.script([{"id": "f", "do": "form", "tool": "refund_order", "arguments": arguments, "verbatim": True}])
+    write(ann)
+    chat.drain()
+    step = Step.objects.get(kind="form")
+    form = f"/customer/runs/{step.run_id}/forms/{step.pk}/"
+    assert ann.get(f"runs/{step.run_id}/").json()["form"] and "<form" in ann.client.get(form).text
+    reads = len(shop.desk.target.requests)
+
+    assert statuses([ann.client.post(f"{form}preview/"), ann.client.get(form)]) == [429, 429]
+    run = ann.get(f"runs/{step.run_id}/").json()
+    assert run["form"] is None and "too fast" in run["warnings"][-1]
+    assert len(shop.desk.target.requests) == reads > 0
 
 
 def test_refreshes_and_open_streams_have_a_ceiling(shop, monkeypatch):
