@@ -72,6 +72,7 @@ def _erase_what_they_told_others(user: User) -> None:
     Notification.objects.filter(about_them, action=None).delete()
     OutboxMessage.objects.filter(due_at=None).delete()  # Copies of what was sent. None says whom it is about.
     Decision.objects.filter(user=user).update(comment="")
+    Action.objects.filter(decisions__user=user, decisions__verdict="reject").update(reasons=[])  # They quote the vote.
     Comment.objects.filter(author=user).delete()
     Action.objects.filter(editor=user).update(edit_reason="")
     Action.objects.filter(replacements__editor=user).update(reasons=[])

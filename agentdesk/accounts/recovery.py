@@ -8,6 +8,7 @@ from agentdesk.accounts.models import Session
 from agentdesk.core import audit
 from agentdesk.core.models import ApiToken, User
 from agentdesk.slack import linking
+from agentdesk.slack.reviewing import switch
 
 
 def hold_after_restore(*, keep_tokens: bool) -> int:
@@ -15,6 +16,7 @@ def hold_after_restore(*, keep_tokens: bool) -> int:
     Session.objects.all().delete()
     customers.tokens().delete()  # Their sites let them in again.
     linking.end_all()
+    switch.turn(on=False, actor=None)
     User.objects.update(links_ended_at=Now())
     return 0 if keep_tokens else ApiToken.unended().update(is_suspended=True)
 

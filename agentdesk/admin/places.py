@@ -49,6 +49,7 @@ def grouped_places() -> dict[str, list[Place]]:
             Place("Try the gate", "flask-conical", reverse("admin:trial"), "What would happen to a call"),
         ],
         "Operations": [
+            Place("Slack", "hash", reverse("admin:slack"), "Asking and reviewing in Slack"),
             Place("Stops", "octagon-pause", reverse("admin:stops"), "Halt a tool, an agent or everything"),
             Place("File", "file-code", reverse("admin:file"), "Export or apply the whole workspace"),
         ],

@@ -17,6 +17,7 @@ from agentdesk.admin.views import (
     people,
     renames,
     sentences,
+    slack,
     stops,
     trial,
 )
@@ -45,6 +46,10 @@ urlpatterns = [
     path("models/<int:pk>/test/", models.test, name="test-model"),
     path("playbooks/cards/", playbooks.redraw, name="new-playbook-cards"),
     path("playbooks/<int:pk>/cards/", playbooks.redraw, name="playbook-cards"),
+    path("slack/", slack.page, name="slack"),
+    path("slack/deciding/", slack.deciding, name="slack-deciding"),
+    path("slack/links/<int:pk>/unlink/", slack.unlink, name="slack-unlink"),
+    path("slack/retry/", slack.retry, name="slack-retry"),
     path("stops/", stops.switches, name="stops"),
     path("stops/<int:pk>/resume/", stops.resume, name="resume"),
     path("tools/set-up/", guide.start, name="guide"),

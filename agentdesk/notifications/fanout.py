@@ -4,17 +4,19 @@ A batch of any size costs the same few statements.
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 from django.db.models import Q, prefetch_related_objects
 
 from agentdesk.core import access, audit, live, outbox, snapshot
+from agentdesk.core.hooks import Hook
 from agentdesk.core.models import User
 from agentdesk.core.rows import query
 from agentdesk.notifications.models import CALLS_FOR_A_DECISION, Endpoint, Kind, Notification, Preference
-from agentdesk.notifications.news import SENT_BACK, UNVERIFIED, News
+from agentdesk.notifications.news import BACKLOG, SENT_BACK, UNVERIFIED, News
 from approvals.console import absences
 from approvals.display.presentation import Viewer
 from approvals.models import Action, Status, Verdict
@@ -34,6 +36,18 @@ _SETTLE = """
 """
 
 
+@dataclass(frozen=True)
+class Call:
+    """Someone who takes reviews in Slack is asked for one."""
+
+    user_id: int
+    action_id: UUID | None
+    """None for all that already waits for them."""
+
+
+called_to_review: Hook[list[Call]] = Hook()
+
+
 @snapshot.pinned()
 def fan_out(*payloads: dict[str, Any]) -> None:
     batch = [News(**payload) for payload in payloads]
@@ -51,6 +65,7 @@ def fan_out(*payloads: dict[str, Any]) -> None:
 
     notifications: list[Notification] = []
     messages: list[outbox.Message] = []
+    calls: list[Call] = []
     for news, (told, covering) in zip(batch, audiences, strict=True):
         payload, action = asdict(news), actions.get(news.action_id)
         people = {user.pk: user for user in map(access.person, sorted(told)) if user and _is_reached(user)}
@@ -60,9 +75,12 @@ def fan_out(*payloads: dict[str, Any]) -> None:
                 notifications.append(Notification(user_id=user.pk, kind=news.kind, action=action, news=payload))
             if news.kind not in wishes.not_by_email and settings.EMAIL_HOST and user.email:
                 messages.append(("email", {"news": payload, "user": user.pk}, audit.ref(user)))
+            if _asks_for_a_review(news) and not wishes.not_in_slack:
+                calls.append(Call(user.pk, action.pk if action else None))
         messages += [message_to(each, news) for each in endpoints if _concerns(each, news, action, people)]
     Notification.objects.bulk_create(notifications)
     outbox.post_all(messages)
+    called_to_review.fire(calls)
     settled = query(_SETTLE, [[action.pk for action in actions.values()], [*CALLS_FOR_A_DECISION, Kind.UNKNOWN]])
     live.announce_to("notifications", {each.user_id for each in notifications} | {pk for (pk,) in settled})
 
@@ -80,6 +98,19 @@ def of_notice(news: News) -> set[int]:
     if news.groups:
         return set[int]().union(*map(access.member_ids, news.groups))
     return {news.user_id} if news.user_id else set(access.overseer_ids(auditors=False))
+
+
+def calls_on(user_id: int, actions: list[Action]) -> list[Action]:
+    """Those of these waiting actions that they would be asked to review in Slack today."""
+    if Preference.objects.filter(user=user_id, not_in_slack=True).exists():
+        return []
+    prefetch_related_objects(actions, "decisions")
+    away = absences.covers_of(set[int]().union(*map(reviewer_ids, actions)))
+    return [action for action in actions if user_id in _deciders(News(kind=Kind.WAITING), action, away)[0]]
+
+
+def _asks_for_a_review(news: News) -> bool:
+    return news.event == BACKLOG or (news.kind in CALLS_FOR_A_DECISION and news.status == Status.AWAITING_REVIEW)
 
 
 def _is_reached(user: User) -> bool:

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth.models import Group
 
 from agentdesk.core.editing import EditForm
@@ -47,12 +48,15 @@ class PreferenceForm(EditForm):
         self.kinds = [kind for kind in Kind if user.is_admin or kind != Kind.NOTICE]
         saved = Preference.objects.filter(user=user).first() or Preference()
         initial = {name: self._others(getattr(saved, column)) for name, column in _MUTED.items()}
-        super().__init__(data, initial=initial)
+        super().__init__(data, initial={**initial, "slack": not saved.not_in_slack})
         for name in _MUTED:
             self.fields[name] = forms.MultipleChoiceField(choices=Kind.choices, required=False)
+        if settings.SLACK_BOT_TOKEN:
+            self.fields["slack"] = forms.BooleanField(label="Send me a card in Slack for each review", required=False)
 
-    def muted(self) -> dict[str, list[str]]:
-        return {column: self._others(self.cleaned_data[name]) for name, column in _MUTED.items()}
+    def muted(self) -> dict[str, Any]:
+        slack = {"not_in_slack": not self.cleaned_data["slack"]} if "slack" in self.fields else {}
+        return {column: self._others(self.cleaned_data[name]) for name, column in _MUTED.items()} | slack
 
     def _others(self, kinds: list[str]) -> list[str]:
         return [kind.value for kind in self.kinds if kind not in kinds]

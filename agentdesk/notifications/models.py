@@ -62,6 +62,7 @@ class Preference(models.Model):
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")
     not_in_product = ArrayField(models.CharField(max_length=12), default=list)
     not_by_email = ArrayField(models.CharField(max_length=12), default=list)
+    not_in_slack = models.BooleanField(default=False, db_default=False, help_text="No cards to review.")
 
     def __str__(self) -> str:
         return f"preferences of {self.pk}"

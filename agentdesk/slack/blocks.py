@@ -53,8 +53,8 @@ def page_link(text: object, path: str) -> Block:
     return {"type": "link", "text": str(text) or path, "url": settings.PUBLIC_URL + path}
 
 
-def rich(*spans: Block, quoted: bool = False) -> Block:
-    kind, room, kept = "rich_text_quote" if quoted else "rich_text_section", LONGEST_TEXT, []
+def rich(*spans: Block, quoted: bool = False, longest: int = LONGEST_TEXT) -> Block:
+    kind, room, kept = "rich_text_quote" if quoted else "rich_text_section", longest, []
     for each in spans:
         kept.append(each if len(each["text"]) <= room else {**each, "text": each["text"][:room] + "…"})
         if (room := room - len(each["text"])) < 0:

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from agentdesk.chat.models import Conversation, Run
 from agentdesk.core.models import User
+from agentdesk.slack.reviewing.models import Deciding, WatchedAction, WatchedLink  # noqa: F401
 
 
 class Link(models.Model):

@@ -8,7 +8,7 @@
 
 Both only write rows, so they fit in a hook. A worker then draws the message under the person's rights of that moment,
 and calls Slack if it differs from what Slack has. Every post is also drawn again from time to time, and after a change
-to the workspace, so a right that ends needs no call. When the link ends, its posts are blanked.
+to the workspace or a document, so a right that ends needs no call. When the link ends, its posts are blanked.
 """
 
 import logging
@@ -21,11 +21,12 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from agentdesk.core import leases, outbox, snapshot
+from agentdesk.core import leases, outbox
 from agentdesk.core.values import canonical
 from agentdesk.core.work import Queue, wake
 from agentdesk.slack import api, blocks
 from agentdesk.slack.models import Link, Post
+from retrieval.search import memory
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +42,8 @@ class Content:
     blocks: list[blocks.Block]
     path: str = "/"
     """The page that has all of it, in case Slack cannot show it."""
+    is_last: bool = False
+    """It needs no right and never changes, so the post is forgotten once Slack has it."""
 
     @property
     def sign(self) -> str:
@@ -95,7 +98,7 @@ def due() -> QuerySet[Post]:
 def check() -> None:
     """A right can end without a word, so posts are drawn again: a few at a time, and the latest first."""
     global _checked_generation
-    now, generation = timezone.now(), snapshot.refresh()
+    now, generation = timezone.now(), memory.generation_of_all()
     if generation != _checked_generation:
         Post.objects.filter(check_at__gt=now).update(check_at=now)
         _checked_generation = generation
@@ -150,7 +153,7 @@ def _send(post: Post) -> None:
         ts = _write("chat.postMessage", post, content, mrkdwn=False, **api.NO_PREVIEWS)
     elif ts and content.sign != post.shown:
         _change(post, ts, content)
-    if not ts or link is None or content == REMOVED:
+    if not ts or link is None or content == REMOVED or content.is_last:
         row.delete()
     else:
         row.update(ts=ts, shown=content.sign)

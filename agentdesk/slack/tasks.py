@@ -8,6 +8,7 @@ from agentdesk.core import leases, outbox
 from agentdesk.core.work import Queue, job, wake_again
 from agentdesk.slack import api, deliveries, following, posts
 from agentdesk.slack.models import Delivery, Invitation, Link, Post
+from agentdesk.slack.reviewing import watching
 
 outbox.register(api.OUTBOX, api.deliver)
 
@@ -42,6 +43,12 @@ def sweep() -> None:
 def check() -> None:
     if api.is_on():
         posts.check()
+
+
+@job("slack.cards", Queue.UPKEEP, every=2)
+def watch_cards() -> None:
+    if api.is_on():
+        watching.sweep()
 
 
 @job("slack.prune", Queue.UPKEEP, every=3600)

@@ -22,6 +22,7 @@ from agentdesk.core import encryption
 from agentdesk.core.models import ApiToken, AuditEvent
 from agentdesk.notifications.models import Endpoint, Notification
 from agentdesk.planning.models import ModelConfig
+from agentdesk.slack.models import Link
 from agentdesk.workspace.applying import apply_data
 from approvals import stops
 from approvals.autonomy.models import Backtest, Incident, Sample, Severity
@@ -75,6 +76,7 @@ def furnish(desk):
         ).pk,
         "playbooks": "greet",
         "playbooks/pk": Playbook.objects.get(name="greet").pk,
+        "links": Link.objects.create(user=desk.second_reviewer, team_id="T", slack_user_id="U", channel="D").pk,
         "stops": Stop.objects.get().pk,
         "suffix": "csv",
         "token": "wrong",

@@ -1,0 +1,1 @@
+"""Reviewing in Slack: a card for each reviewer, kept current, and the decisions made on it."""
