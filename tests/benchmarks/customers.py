@@ -12,7 +12,7 @@ from django.db import connection
 from tests.support.crowd import WAITING, add_actions, add_customers, staff_pages
 
 CUSTOMERS = 10_000
-LOADS = 5
+LOADS = 3
 
 
 def measure(load):

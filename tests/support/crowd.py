@@ -11,6 +11,7 @@ from agentdesk.admin.pages.base import Elsewhere
 from agentdesk.chat.models import Conversation
 from agentdesk.core import audit
 from agentdesk.core.models import ApiToken, User
+from agentdesk.core.tokens import issue_token
 from approvals.gate import digests
 from approvals.models import Action
 from tests.approvals.console.pages import signed_in
@@ -60,6 +61,7 @@ def add_actions(people):
 
 def staff_pages(shop, admin):
     """Furnish the desk, and return a call for each page by its name. Those that an admin opens come from the routes."""
+    issue_token(user=shop.desk.requester, actor=None)
     desk, values, client = shop.desk, furnish(shop.desk), signed_in(admin)
     routes = [route for route, roles in read_table().items() if route.startswith(_AREAS) and "admin" in roles]
     paths = [address(route, values) for route in routes if "export" not in route]
