@@ -18,6 +18,7 @@ from connectors.models import Tool
 
 _HOW = "# Save `agentdesk export` beside this as workspace.yaml, then run `agentdesk eval` on this file.\n"
 _WITHHELD = "# `start` lacks the records that you may not read. Add stand-ins for them, or every write is denied.\n"
+_CUSTOMER = "# A customer asked. A task runs as staff, so make `user` someone with their groups and attributes.\n"
 
 
 @pages.admins_only
@@ -25,7 +26,8 @@ _WITHHELD = "# `start` lacks the records that you may not read. Add stand-ins fo
 def case(request: HttpRequest, pk: int) -> HttpResponse:
     incident = get_object_or_404(Incident, pk=pk)
     view = Viewer(pages.viewer(request)).view(incident.action)
-    text = _HOW + ("" if view.sees_state else _WITHHELD) + dump(suite_for(incident, view))
+    notes = _HOW + ("" if view.sees_state else _WITHHELD) + (_CUSTOMER if view.action.requester.is_customer else "")
+    text = notes + dump(suite_for(incident, view))
     headers = {"Content-Disposition": f'attachment; filename="incident-{pk}.yaml"'}
     return HttpResponse(text, content_type="application/yaml; charset=utf-8", headers=headers)
 

@@ -27,7 +27,8 @@ _STAFF = "SELECT attributes FROM core_user WHERE audience_id IS NULL"
 # A site signs all its customers alike, so those who came last stand for the rest.
 _CUSTOMERS = """
     SELECT attributes FROM core_audience audience, LATERAL (
-        SELECT attributes FROM core_user WHERE audience_id = audience.id ORDER BY last_login DESC LIMIT 100
+        SELECT attributes FROM core_user WHERE audience_id = audience.id AND last_login IS NOT NULL
+        ORDER BY last_login DESC LIMIT 100
     ) latest WHERE NOT audience.is_anonymous
 """
 _KINDS: dict[str, Kind] = {"string": "text", "number": "number", "boolean": "flag"}
