@@ -84,6 +84,10 @@ class _OfRun(ChatView):
         return control.find(user=self.caller, run_id=pk, agent_id=self.token.agent_id)
 
     def reply(self, run: Run) -> Response:
+        with run.conversation.speaking():
+            return self._reply(run)
+
+    def _reply(self, run: Run) -> Response:
         [turn] = turns_of(self.caller, run.conversation, [run])
         offered = [_form(step) for step in turn.offers]
         forms, gaps = [form for form, _ in offered if form], [gap for _, found in offered for gap in found]
@@ -92,7 +96,9 @@ class _OfRun(ChatView):
             {"name": "", "label": each, "message": each} for step in turn.questions for each in step.filled["choices"]
         ]
         obstructions = unfinished.in_the_way(turn)
-        earlier = [unfinished.WARNING] if any(not run.is_cleared for each in obstructions for run in each.runs) else []
+        earlier = (
+            [say("note.unfinished")] if any(not run.is_cleared for each in obstructions for run in each.runs) else []
+        )
         body = {
             **{name: getattr(run, name) for name in ("id", "candidates")},
             **{name: getattr(turn, name) for name in ("goal", "answer", "grounding", "reports")},

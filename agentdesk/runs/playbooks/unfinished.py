@@ -14,7 +14,6 @@ from agentdesk.chat.models import Run, Step, StepStatus
 from agentdesk.chat.models.runs import FILLED
 from agentdesk.core.models import AuditEvent, User
 from agentdesk.core.plain import plain
-from agentdesk.core.sentences import fixed
 from agentdesk.runs.playbooks import inputs, naming
 from agentdesk.runs.run_state import playbook_named
 from agentdesk.runs.turns import TurnView
@@ -24,7 +23,6 @@ from approvals.models import Action, Channel, Status
 from approvals.models.actions import UndoStatus
 from connectors.finding import tool_named
 
-WARNING = fixed("note.unfinished")
 _MOST = 20
 _REFUSED = (StepStatus.DENIED, StepStatus.FAILED, StepStatus.STALE)
 
