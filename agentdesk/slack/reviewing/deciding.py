@@ -34,26 +34,32 @@ def ask_why(click: Click) -> Block:
 
 @interactions.handler(_REASON_GIVEN)
 def reject(click: Click) -> Block:
-    reason = click.text("reason").strip()
+    reason, message = click.text("reason").strip(), click.text("message").strip()
     try:
-        if not reason:
+        if not (reason or message):
             return _form(click, "Say why you reject it, so that the requester knows what to do.")
-        _decide(click, Verdict.REJECT, reason)
+        _decide(click, Verdict.REJECT, reason, message)
     except Refusal as refusal:
-        kept = [blocks.context("What you wrote"), blocks.section(reason)]
+        kept = [blocks.context("What you wrote"), *map(blocks.section, filter(None, [message, reason]))]
         console = blocks.actions(card.console_button(_shown(click).action_id))
         return blocks.modal("Not rejected", [blocks.section(plain(refusal)), *kept, console])
     return blocks.notice("You have rejected it. Nothing was changed.", "Rejected")
 
 
 def _form(click: Click, text: str) -> Block:
-    reason = blocks.field("reason", "Reason", blocks.text_box(multiline=True), hint="So that they know what to do.")
+    box = blocks.text_box(multiline=True)
+    fields = [blocks.field("reason", "Reason", box, hint="So that they know what to do.")]
+    if _check(click).action.requester.is_customer:
+        fields = [
+            blocks.field("message", "Message to the customer", box, optional=True, hint="Sent without your name."),
+            blocks.field("reason", "Note for staff", box, optional=True, hint="The customer never sees it."),
+        ]
     return blocks.modal(
-        "Reject", [blocks.section(text), reason], name=_REASON_GIVEN, value=click.value, submit="Reject"
+        "Reject", [blocks.section(text), *fields], name=_REASON_GIVEN, value=click.value, submit="Reject"
     )
 
 
-def _decide(click: Click, verdict: Verdict, comment: str = "") -> None:
+def _decide(click: Click, verdict: Verdict, comment: str = "", message: str = "") -> None:
     """The first check keeps the records from being read for someone who may not decide. The second is the real one."""
     shown = _shown(click)
     try:
@@ -61,7 +67,13 @@ def _decide(click: Click, verdict: Verdict, comment: str = "") -> None:
         with transaction.atomic():
             action = _check(click).action
             decisions.decide(
-                action_id=action.pk, user=click.user, verdict=verdict, digest=shown.digest, comment=comment, via="Slack"
+                action_id=action.pk,
+                user=click.user,
+                verdict=verdict,
+                digest=shown.digest,
+                comment=comment,
+                message=message,
+                via="Slack",
             )
     finally:
         posts.refresh(card.KIND, shown.action_id)

@@ -44,6 +44,15 @@ def test_rejecting_needs_a_reason(waiting, desk, person):
     assert "You have rejected it" in words(person.modal) and "Rejected." in words(only(person))
 
 
+def test_a_customer_is_told_the_message_and_not_the_note(desk, shop, person, sweep):
+    action = desk.refund(user=shop.customer().user)
+    sweep()
+    person.press("Reject")
+    person.submit({"Message to the customer": "It was worn.", "Note for staff": "Fraud?"})
+    assert desk.view(action, action.requester).reasons[1:] == ["Our team says: “It was worn.”"]
+    assert Decision.objects.get().comment == "Fraud?"
+
+
 def test_a_rejection_that_comes_too_late_keeps_the_reason(waiting, desk, person):
     person.press("Reject")
     desk.decide(waiting, desk.second_reviewer)
