@@ -93,6 +93,19 @@ def test_a_card_is_blanked_when_the_right_ends(waiting, desk, person, sweep, end
     assert (shown(person), buttons(only(person))) == ([], {})
 
 
+def test_a_value_that_quotes_a_lost_document_leaves_the_card(waiting, desk, person, sweep):
+    desk.rule(tool="set_status", effect="review")
+    action = desk.set_status("held under clause nine")
+    action.origins["status"]["carries"] = {"quotes": {"passages": waiting.passage_ids}}
+    action.save()
+    sweep()
+    assert "clause nine" in words(person.messages[1])
+    Document.objects.update(restricted=True)
+    sweep()
+    assert "clause nine" not in str(person.messages) and "Status: Withheld" in words(person.messages[1])
+    assert list(buttons(person.messages[1])) == CONSOLE
+
+
 def test_a_card_comes_back_with_the_right(waiting, desk, person, sweep):
     for names, offered in [((), []), (("finance",), DECIDING)]:
         desk.reviewer.groups.set(groups(*names))
