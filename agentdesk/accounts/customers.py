@@ -35,14 +35,16 @@ def unblock(*, user: User, actor: User | None) -> None:
     _set_active(user, True, "customer.unblocked", actor)
 
 
+@transaction.atomic
 def end_all_of(embed: Embed, *, actor: User | None) -> None:
-    """In the transaction that deletes it. Only those for whom something waits cost any statements."""
+    """Once it is deleted. Only those for whom something waits cost any statements."""
     people = User.everyone.filter(audience__in=(embed.customers_id, embed.visitors_id))
     waiting = Action.objects.filter(status__in=UNSENT, requester__in=people).values("requester")
     running = Run.objects.filter(status__in=UNFINISHED).values("conversation__owner")
     queued = Handover.objects.filter(closed_at=None).values("conversation__owner")
-    people.update(is_active=False)
-    for user in people.filter(pk__in=waiting.union(running, queued)).order_by("pk"):
+    concerned = people.filter(pk__in=waiting.union(running, queued))
+    concerned.update(is_active=False)  # The rest lose every right with their audience.
+    for user in concerned.order_by("pk"):
         end_access(user=user, actor=actor)
 
 

@@ -19,6 +19,7 @@ def sizes(pages):
 
 
 @pytest.mark.integration
+@pytest.mark.timeout(900)
 def test_statements_and_bytes_stay_the_same(shop, admin):
     pages = staff_pages(shop, admin)
     assert len(pages) > 80

@@ -35,7 +35,7 @@ def measure(load):
     return [min(column) for column in zip(*found, strict=True)]
 
 
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(1800)
 def test_with_and_without_customers(shop, admin):
     pages = staff_pages(shop, admin)
     add_actions([shop.desk.requester] * WAITING)

@@ -1,4 +1,7 @@
 from collections.abc import Iterator
+from functools import partial
+
+from django.db import transaction
 
 from agentdesk.accounts import customers
 from agentdesk.chat.embedded import embeds
@@ -58,8 +61,9 @@ class Embeds(Section[Embed, EmbedSpec]):
         yield from open_evidence.of_embed(row)
 
     def delete(self, row: Embed, author: Author) -> None:
-        customers.end_all_of(row, actor=author.actor)
         embeds.delete(row)
+        # Nothing of theirs can be sent from here on. A preview, which is rolled back, is spared the cancelling.
+        transaction.on_commit(partial(customers.end_all_of, row, actor=author.actor))
 
 
 section = Embeds()

@@ -66,7 +66,7 @@ def test_shutting_customers_out_shows_their_loss_and_their_waiting_actions(compa
     found = foresee(change, admin=admin)
     assert [person.display_name for shift in found.outside_losses for person in shift.people] == [CUSTOMERS]
     assert {fate: [view.action.pk for view, _ in rows] for fate, rows in found.fates.items()} == {
-        Fate.DENIED if key else Fate.CANCELLED: [action.pk]
+        Fate.DENIED: [action.pk]
     }
 
 

@@ -136,13 +136,13 @@ def test_a_block_ends_tokens_and_requests_for_good(shop, admin):
         customers.block(user=admin, actor=admin)
 
 
-def test_deleting_an_embed_leaves_nothing_that_could_be_sent(shop, chat):
+def test_deleting_an_embed_leaves_nothing_that_could_be_sent(shop, chat, django_capture_on_commit_callbacks):
     ann, visitor = shop.customer(), shop.visitor()
     chat.script(QUESTION)
     write(visitor, chat)
     approved = shop.desk.decide(shop.desk.set_status(user=ann.user, channel="chat"))
     theirs, ours = shop.desk.refund(user=ann.user, channel="chat"), shop.desk.refund(100)
-    with audit.atomic():
+    with django_capture_on_commit_callbacks(execute=True), audit.atomic():
         all_sections()["embeds"].delete(shop.embed, Author(None, from_web=False))
     assert [status(each) for each in (approved, theirs, ours)] == ["cancelled", "cancelled", "awaiting_review"]
     assert Run.objects.get().status == "cancelled" and not is_let_in(ann)
