@@ -77,5 +77,6 @@ def play(slack, stack):
         reviewer.post(f"actions/{action['id']}/decisions/", json=decision).raise_for_status()
 
     wait_for(lambda: words(person.messages[-1]).endswith(": Done."), "the outcome")
+    wait_for(lambda: "Done." in words(person.messages[-2]), "the card to follow")
     with closing(Database(stack.home / STORE_DATA)) as store:
         assert [each["body"]["amount_cents"] for each in store.ledger() if "ORD-2210" in each["request"]] == [2000]
