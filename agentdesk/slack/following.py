@@ -21,7 +21,7 @@ _PIECE = "piece"
 _SOONEST_CHECK, _LATEST_CHECK = timedelta(seconds=3), timedelta(minutes=5)
 
 
-def follow(link: Link, run_id: UUID | str) -> None:
+def follow(link: Link, run_id: UUID) -> None:
     """The turn before it is looked at once more, since the choices that it offered have passed."""
     last = link.turns.exclude(pk=run_id).order_by("-run__created_at").values("pk")[:1]
     Turn.objects.filter(pk__in=last).update(check_at=timezone.now())

@@ -60,7 +60,7 @@ def _submit(click: Click, step: Step) -> Block:
     step.refresh_from_db()
     following.follow(click.link, step.run_id)
     if started := step.result.get("started"):
-        following.follow(click.link, started)
+        following.follow(click.link, UUID(started))
     waits = step.action is not None and step.action.status == Status.AWAITING_CONFIRMATION
     said = "It waits for your confirmation, on its card" if waits else "It is submitted. You can follow it"
     return blocks.notice(f"{said} in your messages.", offer.title)

@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from agentdesk.chat.models import Conversation, Run
+from agentdesk.core.encryption import CiphertextField
 from agentdesk.core.models import User
 from agentdesk.slack.reviewing.models import Deciding, WatchedAction, WatchedLink  # noqa: F401
 
@@ -91,8 +92,8 @@ class Delivery(models.Model):
 
     key = models.CharField(max_length=64, unique=True)
     sender = models.CharField(max_length=32, blank=True, help_text="One person's are dealt with in order.")
-    body = models.TextField(blank=True, help_text="Encrypted, since a form may hold a secret.")
-    view = models.TextField(blank=True, help_text="Encrypted: the modal that answers it, until Slack has that.")
+    body = CiphertextField(blank=True, help_text="Encrypted, since a form may hold a secret.")
+    view = CiphertextField(blank=True, help_text="Encrypted: the modal that answers it, until Slack has that.")
     due_at = models.DateTimeField(null=True, default=timezone.now)
     attempts = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)

@@ -113,7 +113,11 @@ def _propose_again(click: Click) -> None:
 
 
 @handler("answer", opens=True)
-def _ask_for_answer(click: Click, problem: str = "") -> Block:
+def _ask_for_answer(click: Click) -> Block:
+    return _answer_modal(click)
+
+
+def _answer_modal(click: Click, problem: str = "") -> Block:
     asked = _own(click).comments.filter(is_question=True).last()
     box = blocks.field("text", "Your answer", blocks.text_box(click.text("text"), multiline=True))
     shown = [*blocks.sections(asked.text if asked else ""), box, *cautions([problem] if problem else [])]
@@ -125,7 +129,7 @@ def _answer(click: Click) -> Block:
     try:
         decisions.say(action_id=_own(click).pk, user=click.user, text=click.text("text"))
     except InvalidInput as refusal:
-        return _ask_for_answer(click, plain(refusal))
+        return _answer_modal(click, plain(refusal))
     return blocks.notice("Your answer has been sent.")
 
 
