@@ -69,7 +69,7 @@ def staff_pages(shop, admin):
         paths += [page.url, f"{page.url}new/", *map(page.url_of, page.rows()[:1])]
     embed, group = shop.embed, shop.embed.customers.groups.get()
     paths += [
-        f"/admin/embeds/{embed.pk}/customers/?q=00001",
+        f"/admin/embeds/{embed.pk}/customers/?q=CUS-00001",
         f"/admin/embeds/{embed.pk}/delete/",
         f"/admin/groups/{group.pk}/",
         f"/admin/access/groups/{group.pk}/",
