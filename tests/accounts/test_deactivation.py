@@ -206,7 +206,7 @@ def test_an_open_stream_ends(requester, django_capture_on_commit_callbacks):
         set_active(requester, False)
 
     async def listen():
-        async for _ in live._events(requester.pk):
+        async for _ in live._events(requester.pk, [live._channel(requester.pk)]):
             while on_commit:
                 on_commit.pop()()
 

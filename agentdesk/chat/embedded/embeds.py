@@ -66,7 +66,7 @@ def describe(row: Embed) -> dict[str, Any]:
         "groups": sorted(group.name for group in row.customers.groups.all()),
         "anonymous_groups": sorted(group.name for group in row.visitors.groups.all()),
     }
-    return {key: value for key, value in columns.items() if value} | row.definition
+    return {**{key: value for key, value in columns.items() if value}, **row.definition}
 
 
 def stored_secrets(row: Embed) -> dict[str, str]:

@@ -6,7 +6,7 @@ from agentdesk.chat.embedded import frame, views
 from agentdesk.chat.views import acting, forms, sources, talking
 
 _OURS = {"folder": "chat/embedded"}
-_FOR_CUSTOMERS = [
+_FOR_CUSTOMERS: list[tuple[str, views.View, str, dict[str, str]]] = [
     ("chat/", views.latest, "latest", {}),
     ("chat/new/", views.welcome, "welcome", {}),
     ("chat/all/", views.history, "history", {}),
