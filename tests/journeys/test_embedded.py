@@ -146,7 +146,7 @@ def test_a_customer_asks_and_requests_and_sees_the_outcome_on_returning(visit, o
     check_chat(page)
 
     say(chat, "How long is the return window?")
-    expect(chat.locator(".answer .prose").last).to_contain_text("within 30 days")
+    expect(chat.locator(".answer .prose").last).to_contain_text("within 30 days", timeout=180_000)  # It loads a model.
     chat.locator(".source-chip").first.click()
     expect(chat.get_by_role("dialog")).to_contain_text("within 30 days of its delivery")
     check_chat(page)
@@ -210,6 +210,8 @@ def test_a_customer_is_handed_to_staff_and_back_on_a_phone(visit, open_page, com
     check_chat(page)
     chat.get_by_role("button", name="Back to the assistant").click()
     expect(chat.locator(".handover")).to_contain_text("with the assistant again")
+    expect(staff.locator("main")).to_contain_text("not in your queue")
+    staff.wait_for_load_state()
 
 
 def test_it_works_by_keyboard_alone(visit):
