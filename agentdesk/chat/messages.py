@@ -98,7 +98,7 @@ def send(
     for attachment in attachments:
         attachment.message = message
         attachment.save()
-    limits.count_message(owner)
+    limits.count_message(owner, is_for_staff=bool(handed_over) or chosen == PERSON)
     live.announce("chat", user_id=owner.pk)
     return message
 

@@ -84,7 +84,15 @@ def _member(user_id: int) -> _Member:
 
 
 def person(user_id: int) -> User | None:
-    return _member(user_id).user
+    """What a site signs for its customer can change at every visit, so that is not kept."""
+    member = _member(user_id)
+    return User.everyone.filter(pk=user_id).first() if member.audience else member.user
+
+
+def could_pose_as(user: User) -> frozenset[int]:
+    """The admins who have seen a secret that lets this customer in."""
+    audience = _member(user.pk).audience if user.is_customer else None
+    return frozenset(audience.secret_makers.values() if audience else ())
 
 
 @snapshot.kept

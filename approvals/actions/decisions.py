@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from agentdesk.core import admin_links, audit, sentences, snapshot
+from agentdesk.core import access, admin_links, audit, sentences, snapshot
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput
 from agentdesk.core.models import ApiToken, User
 from agentdesk.core.plain import Explained
@@ -27,7 +27,7 @@ _TIED = (
     "An admin's sign-in link ties your account to {}, so someone else must review it. "
     f"That lasts for {admin_links.WATCHED.days} days, or until another admin has checked who used the link."
 )
-TIED_TO_A_PARTY = _TIED.format("someone who had a hand in this request")
+_MOST_FROM_A_CUSTOMER = 20
 
 
 def decide(
@@ -104,6 +104,8 @@ def say(*, action_id: UUID, user: User, text: str) -> Comment:
     if not (text := tidy(action, text, user)):
         empty = sentences.say("request.refused.empty")
         raise InvalidInput(empty, fields={"text": empty})
+    if user.is_customer and action.comments.filter(author=user).count() >= _MOST_FROM_A_CUSTOMER:
+        raise Conflict(sentences.say("request.refused.enough_said"))
     comment = Comment.objects.create(action=action, author=user, is_question=is_question, text=text)
     events.report(action, "asked" if is_question else "answered", actor=user, note={"text": text})
     return comment
@@ -132,6 +134,15 @@ def tidy(action: Action, comment: str, author: User) -> str:
     return str(scrub(clean_text(comment).strip(), action.secrets() if author.pk == action.requester_id else {}))
 
 
+def why_tied(action: Action, standing: reviewers.Standing) -> str:
+    """Why this reviewer may be the very person who asked, or "" if nothing says so."""
+    if standing.user_id in action.barred and standing.user_id in access.could_pose_as(action.requester):
+        return (
+            "You made the secret of this customer's embed, and could sign in as them, so someone else must review it."
+        )
+    return _TIED.format("someone who had a hand in this request") if standing.is_tied_to(action) else ""
+
+
 def _refuse_unless_theirs(action: Action, viewer: Viewer) -> None:
     if viewer.user.pk == action.requester_id:
         confirms = action.status == Status.AWAITING_CONFIRMATION or action.editor_id or not action.requirements
@@ -142,10 +153,10 @@ def _refuse_unless_theirs(action: Action, viewer: Viewer) -> None:
             raise Forbidden(sentences.say("request.refused.decided") if viewer.user.is_customer else cause)
     elif action.status == Status.AWAITING_CONFIRMATION:
         raise Forbidden("Only the requester can confirm this action.")
+    elif viewer.standing.oversees(action) and (tie := why_tied(action, viewer.standing)):
+        raise Forbidden(tie)
     elif viewer.user.pk in action.barred:
         raise Forbidden("You edited this action or set it going, so someone else must review it.")
-    elif viewer.standing.oversees(action) and viewer.standing.is_tied_to(action):
-        raise Forbidden(TIED_TO_A_PARTY)
     elif not viewer.standing.may_review(action):
         raise Forbidden("You are not one of this action's reviewers.")
 

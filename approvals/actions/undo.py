@@ -49,6 +49,8 @@ def undo(
         raise Conflict(view.undo_obstacle)
     if not view.sees_undo_arguments:
         raise Forbidden(_by_hand("An undo is built from the action's result and state, which you may not see."))
+    if user.is_customer and view.undo_refusal:  # Even denied, it would show them the tool and what it is given.
+        raise Forbidden(_by_hand(view.undo_refusal))
     assert original.tool is not None and original.agent is not None
     declared = contract_of(original.tool).undo
     assert declared is not None

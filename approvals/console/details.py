@@ -11,7 +11,7 @@ from agentdesk.core import admin_links
 from agentdesk.core.errors import Refusal
 from agentdesk.core.models import AdminLink, User
 from agentdesk.core.values import digest
-from approvals.actions.decisions import TIED_TO_A_PARTY
+from approvals.actions.decisions import why_tied
 from approvals.console import claims, counted, policy, precedents
 from approvals.console.rows import NEVER_LISTED
 from approvals.display.cards import Card
@@ -189,10 +189,11 @@ class ActionDetails:
 
     @property
     def tie(self) -> str:
-        """Why one of its reviewers cannot vote on it, where an admin's link is the cause."""
-        standing = self.viewer.standing
-        is_tied = standing.oversees(self.action) and standing.is_tied_to(self.action)
-        return TIED_TO_A_PARTY if is_tied and self.action.status == Status.AWAITING_REVIEW else ""
+        """Why one of its reviewers cannot vote on it, where an admin's link or an embed's secret is the cause."""
+        action, standing = self.action, self.viewer.standing
+        if action.status != Status.AWAITING_REVIEW or not standing.oversees(action):
+            return ""
+        return why_tied(action, standing)
 
     def _others(self) -> QuerySet[Action]:
         rows = self.viewer.actions().select_related(None).select_related("requester").defer(*NEVER_LISTED)

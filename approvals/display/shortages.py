@@ -72,10 +72,12 @@ class ShortageView:
     def why(self) -> str:
         requester, parties = {self.action.requester_id}, self.shortage.ruled_out & parties_to(self.action)
         editors = parties & ({self.action.editor_id} - requester)
+        makers = (parties - editors) & access.could_pose_as(self.action.requester)
         parts = [
             (parties & requester, "asked for it"),
             (editors, "edited it"),
-            (parties - requester - editors, "had a hand in it"),
+            (makers, "made the secret of this customer's embed"),
+            (parties - requester - editors - makers, "had a hand in it"),
             (self.shortage.ruled_out - parties, "made or used a recent sign-in link that ties them to it"),
         ]
         said = [f"{names_of(people)} {did}" for people, did in parts if people]

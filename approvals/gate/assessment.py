@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from agentdesk.core import outside
+from agentdesk.core import access, outside
 from agentdesk.core.encryption import encrypt
 from agentdesk.core.errors import Busy, InvalidInput
 from agentdesk.core.expressions import ExpressionError, Scope
@@ -200,7 +200,7 @@ def new_action(proposal: Proposal) -> Action:
         request_key=proposal.key,
         subject=clean(proposal.subject),
         routing_confidence=proposal.routing_confidence,
-        barred=sorted(proposal.barred),
+        barred=sorted(proposal.barred | access.could_pose_as(proposal.requester)),
         undoes=proposal.undoes,
         replaces=proposal.replaces,
         editor=proposal.editor,

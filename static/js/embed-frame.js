@@ -115,6 +115,14 @@ document.addEventListener("DOMContentLoaded", () => {
     for (const time of target.querySelectorAll("time")) time.textContent = times.format(new Date(time.dateTime));
   });
 
+  // A form that is taller than the frame is shown from its top.
+  live.addEventListener("htmx:afterSettle", ({ detail: { target, requestConfig } }) => {
+    if (!target.matches("[data-offer]") || requestConfig.verb !== "get" || !live.lastElementChild.contains(target)) return;
+    if (target.offsetHeight < innerHeight - composer.offsetHeight - document.querySelector("header").offsetHeight) return;
+    thread.follow(false);
+    target.scrollIntoView({ block: "start" });
+  });
+
   document.addEventListener("click", (event) => {
     const within = (selector) => event.target.closest(selector);
     if (within("[data-go]")) go(within("[data-go]").dataset.go);

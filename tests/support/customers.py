@@ -53,7 +53,7 @@ class Shop:
     def configure(self, **keys):
         """Change some of the embed's keys, written as in a workspace file."""
         self._keys |= keys
-        self.embed = embeds.save(spec=EmbedSpec(**self._keys), from_web=False)
+        self.embed = embeds.save(spec=EmbedSpec(**self._keys), from_web=False, actor=None)
 
     def knock(self, headers=None, **body):
         return Client().post("/api/v1/sessions/", {"embed": "site", **body}, "application/json", headers=headers)

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import Group
+from django.utils.crypto import salted_hmac
 from django.utils.functional import cached_property
 from pydantic import SecretStr
 
@@ -13,7 +15,7 @@ from agentdesk.chat.models import Embed
 from agentdesk.core import snapshot
 from agentdesk.core.encryption import decrypt, encrypt
 from agentdesk.core.errors import InvalidInput
-from agentdesk.core.models import Audience
+from agentdesk.core.models import Audience, User
 from approvals.models import Agent
 from connectors.specs.values import FromEnvironment, Stored, peek
 
@@ -73,7 +75,15 @@ def stored_secrets(row: Embed) -> dict[str, str]:
     return dict(decrypt(row.secrets)) if row.secrets else {}
 
 
-def save(*, spec: EmbedSpec, from_web: bool) -> Embed:
+def mark_of(secret: str) -> str:
+    """Tells secrets apart where they must not be stored."""
+    keyed = salted_hmac(
+        "embed secret", secret, secret=settings.AUDIT_KEY, algorithm="sha256"
+    )  # That key never changes.
+    return f"secret {keyed.hexdigest()[:16]}"
+
+
+def save(*, spec: EmbedSpec, from_web: bool, actor: User | None) -> Embed:
     row = Embed.objects.select_for_update().filter(name=spec.name).first() or Embed(
         name=spec.name, customers=Audience.objects.create(), visitors=Audience.objects.create(is_anonymous=True)
     )
@@ -81,7 +91,10 @@ def save(*, spec: EmbedSpec, from_web: bool) -> Embed:
         _refuse_new_variables(spec, row.definition)
     row.title, row.agent = spec.title, Agent.objects.get(name=spec.agent)
     row.definition = spec.model_dump(mode="json", exclude=_IN_COLUMNS, exclude_defaults=True)
-    secrets = _secrets_after(spec, stored_secrets(row))
+    secrets = _secrets_after(spec, before := stored_secrets(row))
+    new = {mark_of(each): actor.pk for each in secrets.values() if actor and each not in before.values()}
+    kept = set(map(mark_of, secrets.values()))
+    row.customers.secret_makers = {mark: pk for mark, pk in row.customers.secret_makers.items() if mark in kept} | new
     row.definition |= {name: {"stored": True} for name in secrets}
     row.secrets = encrypt(secrets) if secrets else ""
     row.save()

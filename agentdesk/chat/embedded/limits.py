@@ -97,11 +97,16 @@ def check_length(user: User, text: str) -> None:
         raise InvalidInput(message, fields={"text": message})
 
 
-def count_message(user: User) -> None:
-    """Last in the transaction that stores it, since the embed's other messages wait for that to end."""
+def count_message(user: User, *, is_for_staff: bool) -> None:
+    """Last in the transaction that stores it, since the embed's other messages wait for that to end.
+
+    What others have sent never keeps a signed customer from a person.
+    """
     if site := _site_of(user):
         _Limit(site, "person_messages_per_day", user.pk).take("limit.messages_today")
         _Limit(site, "person_messages_per_minute", user.pk).take("limit.too_fast")
+        if is_for_staff and user.audience_id == site.row.customers_id:
+            return
         _Limit(site, "messages_per_day", user.audience_id).take("limit.busy_today")
         _Limit(site, "messages_per_minute", user.audience_id).take("limit.busy")
 

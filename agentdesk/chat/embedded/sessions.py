@@ -9,7 +9,6 @@ from django.contrib.auth.hashers import make_password
 from django.core import signing
 from django.db import transaction
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
 from agentdesk.chat.embedded import assertions, embeds, limits
 from agentdesk.chat.embedded.embeds import Site
@@ -41,7 +40,7 @@ def for_customer(site: Site, assertion: Any) -> Session:
         "attributes": claims.attributes or {},
     }
     user = _person(site, site.row.customers, str(claims.sub), signed)
-    return Session(_token(site, user, _mark(key)), user.username)
+    return Session(_token(site, user, embeds.mark_of(key)), user.username)
 
 
 def for_visitor(site: Site, visitor: Any, *, address: str) -> Session:
@@ -61,7 +60,7 @@ def resume(secret: str) -> tuple[ApiToken, Site]:
     token = find_token(secret)
     site = embeds.of_audience(token.user.audience_id) if token else None
     if token and site and token.agent_id == site.agent.pk:
-        ways_in = [*map(_mark, site.keys), *([_ANONYMOUS] if site.spec.anonymous_groups else [])]
+        ways_in = [*map(embeds.mark_of, site.keys), *([_ANONYMOUS] if site.spec.anonymous_groups else [])]
         if token.name in ways_in:
             return token, site
     raise Unauthorized("This session has ended. Start another with POST sessions/.")
@@ -87,7 +86,3 @@ def _person(site: Site, audience: Audience, sub: str, signed: dict[str, Any], ad
 
 def _token(site: Site, user: User, way_in: str) -> str:
     return issue_customer_token(user=user, agent_id=site.agent.pk, name=way_in, expires_at=timezone.now() + LIFE)
-
-
-def _mark(key: str) -> str:
-    return f"secret {salted_hmac('embed secret', key, algorithm='sha256').hexdigest()[:16]}"

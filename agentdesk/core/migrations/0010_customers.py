@@ -1,19 +1,26 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
-# Nothing can have been remembered of a customer who is new, so their arrival need not empty every process's snapshot.
+# Nothing has been remembered of a customer who is new, and what their site signs is always read afresh. So neither
+# need empty every process's snapshot.
 FORWARD = """
     SELECT core_watch(name) FROM unnest('{core_audience, core_audience_groups}'::regclass[]) name;
     DROP TRIGGER workspace_rows ON core_user;
     CREATE TRIGGER workspace_rows AFTER DELETE OR TRUNCATE ON core_user EXECUTE FUNCTION core_workspace_changed();
     CREATE TRIGGER workspace_staff AFTER INSERT ON core_user FOR EACH ROW WHEN (NEW.audience_id IS NULL)
     EXECUTE FUNCTION core_workspace_changed();
+    DROP TRIGGER workspace_values ON core_user;
+    CREATE TRIGGER workspace_values AFTER UPDATE ON core_user FOR EACH ROW WHEN (
+        CASE WHEN OLD.audience_id IS NULL THEN to_jsonb(OLD) - 'last_login' <> to_jsonb(NEW) - 'last_login'
+        ELSE to_jsonb(OLD) - '{last_login, first_name, claimed_email, attributes}'::text[]
+            <> to_jsonb(NEW) - '{last_login, first_name, claimed_email, attributes}'::text[] END
+    ) EXECUTE FUNCTION core_workspace_changed();
 """
 BACKWARD = """
     DROP TRIGGER workspace_staff ON core_user;
     DROP TRIGGER workspace_rows ON core_user;
-    CREATE TRIGGER workspace_rows AFTER INSERT OR DELETE OR TRUNCATE ON core_user
-    EXECUTE FUNCTION core_workspace_changed();
+    DROP TRIGGER workspace_values ON core_user;
+    SELECT core_watch('core_user', '{last_login}');
 """
 
 
@@ -49,6 +56,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("is_anonymous", models.BooleanField(default=False)),
+                (
+                    "secret_makers",
+                    models.JSONField(default=dict, help_text="By a mark of each secret, the admin who has seen it."),
+                ),
                 ("groups", models.ManyToManyField(related_name="audiences", to="auth.group")),
             ],
         ),

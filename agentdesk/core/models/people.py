@@ -15,6 +15,7 @@ class Audience(models.Model):
     groups = models.ManyToManyField(Group, related_name="audiences")
     agent_id = models.BigIntegerField(null=True, help_text="The one agent that they may use. None shuts them out.")
     is_anonymous = models.BooleanField(default=False)
+    secret_makers = models.JSONField(default=dict, help_text="By a mark of each secret, the admin who has seen it.")
 
     def __str__(self) -> str:
         embed = self.through.shown_name if self.through else "a deleted embed"

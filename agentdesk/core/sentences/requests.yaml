@@ -73,6 +73,7 @@ request.refused.changed: This has changed since you were shown it. Look at it ag
 request.refused.too_late: It is too late to withdraw this.
 request.refused.decided: This request no longer waits for that.
 request.refused.empty: Write something first.
+request.refused.enough_said: Nothing more can be added to this request. Our team will read what you have written.
 request.refused.no_undo: It cannot be undone here, so ask a member of staff for help.
 request.refused.undone: It has already been undone, or is about to be.
 request.refused.not_done: Only what has been carried out can be undone.

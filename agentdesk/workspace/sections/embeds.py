@@ -28,7 +28,7 @@ class Embeds(Section[Embed, EmbedSpec]):
         return embeds.describe(row)
 
     def save(self, spec: EmbedSpec, author: Author) -> Embed:
-        return embeds.save(spec=spec, from_web=author.from_web)
+        return embeds.save(spec=spec, from_web=author.from_web, actor=author.actor)
 
     def secrets(self, row: Embed) -> dict[str, str]:
         return embeds.stored_secrets(row)

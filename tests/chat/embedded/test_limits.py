@@ -198,3 +198,15 @@ def test_a_policy_limit_for_each_user_counts_each_customer_apart(shop):
     ann, ben = shop.customer().user, shop.customer("c-2").user
     asked = [shop.desk.refund(cents, user=user, channel="chat") for cents, user in enumerate((ann, ann, ben), 1)]
     assert [each.status == "denied" for each in asked] == [False, True, False]
+
+
+def test_what_others_have_sent_keeps_no_customer_from_a_person(shop, drain, settings):
+    settings.RUN_PARALLEL_STEPS = 1
+    Agent.objects.update(options={"hand_over_to": ["finance"]})
+    shop.configure(messages_per_day=1, person_messages_per_day=2)
+    write(shop.customer("c-2"))
+    late = shop.customer()
+    assert statuses([write(late), late.client.post("/customer/person/")]) == [429, 204]
+    drain()
+    handed_over = Conversation.objects.get(handovers__isnull=False).pk
+    assert statuses([write(late, conversation=handed_over) for _ in range(2)]) == [204, 429]

@@ -3,7 +3,9 @@
 import pytest
 
 from agentdesk.core import access
+from agentdesk.core.errors import Forbidden
 from agentdesk.core.models import AuditEvent
+from agentdesk.workspace.applying import apply_data
 from approvals.execution import claiming
 from approvals.models import Action
 from retrieval.models import Collection
@@ -124,3 +126,40 @@ def test_values_are_exact(desk, shopping):
     assert shopping.sees(action)["summary"] == "Refund order: ORD-1, amount $45.55"
     desk.run(action)
     assert desk.target.ledger[0]["body"]["amount_cents"] == 4555
+
+
+def test_nobody_reviews_a_request_that_they_could_have_signed_in_for(desk, shop, guided, drain, client):  # noqa: F811
+    def make_secret(by, secret, **more):
+        apply_data({"embeds": [{"name": "site", "secret": secret * 32, **more}]}, actor=by, from_web=True)
+
+    def ask(secret):
+        return Shopping(shop.customer(secret=secret * 32), drain).ask()
+
+    make_secret(desk.reviewer, "a")
+    first = ask("a")
+    with pytest.raises(Forbidden, match="You made the secret"):
+        desk.decide(first, desk.reviewer)
+    client.force_login(desk.reviewer)
+    assert "You made the secret" in client.get(f"/review/{first.pk}/").text
+
+    make_secret(desk.requester, "b", previous_secret="a" * 32)
+    assert not desk.view(ask("b"), desk.reviewer).may_review
+    make_secret(desk.requester, "b", previous_secret=None)
+    assert desk.view(ask("b"), desk.reviewer).may_review and not desk.view(first, desk.reviewer).may_review
+    assert desk.decide(first, desk.second_reviewer).status == "approved"
+
+
+def test_an_undo_that_is_not_theirs_shows_a_customer_nothing(desk, shopping):
+    desk.define("clawback", **desk.definitions["set_status"])
+    arguments = {"order_id": "args.order_id", "status": "'ledger ' + string(result.number)"}
+    desk.define("refund_order", undo={"tool": "clawback", "arguments": arguments})
+    action = desk.run(shopping.ask())
+    refused = shopping.customer.client.post(f"/customer/requests/{action.pk}/undo/")
+    assert (action.status, refused.status_code, Action.objects.count()) == ("succeeded", 403, 1)
+    assert "clawback" not in refused.text
+
+
+def test_a_customer_cannot_bury_a_request_in_comments(shopping):
+    comments = f"actions/{shopping.ask().pk}/comments/"
+    replies = [shopping.customer.post(comments, {"text": "Well?"}).status_code for _ in range(21)]
+    assert replies == [201] * 20 + [409]

@@ -35,6 +35,7 @@ def unsigned():
 
 def test_a_customer_is_created_on_first_sight_and_known_after(shop):
     first = shop.customer("c-1", name="Sample  buyer", email="buyer@example.com", attributes={"customer_id": "CUS-1"})
+    assert access.person(first.user.pk).attributes == {"customer_id": "CUS-1"}
     assert (first.user.display_name, first.user.attributes) == ("Sample buyer (customer)", {"customer_id": "CUS-1"})
     assert (first.user.email, first.user.claimed_email) == ("", "buyer@example.com")
     assert access.group_names(first.user.pk) == ["customers"]
@@ -128,9 +129,9 @@ def test_a_customer_has_no_way_into_the_main_site(shop):
     assert browser.get("/").status_code == 302
 
 
-def test_a_new_customer_costs_no_process_its_snapshot(shop):
+def test_a_customer_who_comes_or_changes_costs_no_process_its_snapshot(shop):
     before = snapshot.refresh()
-    shop.customer("c-1"), shop.customer("c-1"), shop.customer("c-2")
+    shop.customer("c-1"), shop.customer("c-1", name="Other", attributes={"cart": 2}), shop.customer("c-2")
     assert snapshot.refresh() == before
 
 
