@@ -128,6 +128,19 @@ def administer(page):
     shoot(page, "admin-checks.png")
 
 
+def shop(page, stack):
+    page.goto(re.search(r"sample shop.* is at (\S+)", stack.output)[1])
+    page.get_by_role("button", name="Chat with Sample Shop").click()
+    chat = page.frame_locator("iframe")
+    chat.get_by_label("Message").fill("I want to send the lamp back")
+    chat.get_by_label("Message").press("Enter")
+    expect(chat.locator(".foreseen-change")).to_be_visible()
+    chat.get_by_role("button", name="Submit").click()
+    expect(chat.locator(".action-card")).to_have_attribute("data-status", "awaiting_review")
+    expect(chat.locator("[id^=progress-]")).to_have_count(0)
+    shoot(page, "shop.png")
+
+
 def main():
     if not (chromium := os.environ.get("CHROMIUM") or shutil.which("chromium")):
         raise SystemExit("Screenshots need Chromium on PATH, or its path in CHROMIUM.")
@@ -147,6 +160,7 @@ def main():
         trace(page_for("auditor"), review(reviewer))
         administer(page_for("admin"))
         review_after_a_change(reviewer, stack)
+        shop(browser.new_context(viewport=LAPTOP).new_page(), stack)
 
 
 if __name__ == "__main__":
