@@ -38,7 +38,7 @@ tools:
     description: See where one of your orders is, and what has been refunded on it.
     examples:
       [where is my order, has my order shipped, when will my chair arrive, track my parcel, my package has not arrived,
-       did I get my refund for the desk, what is the status of my order]
+       did I get my refund for the desk, what is the status of my order, when's my lamp coming, has the desk shipped yet]
     risk: read
     call:
       method: GET

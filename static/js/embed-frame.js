@@ -104,9 +104,12 @@ document.addEventListener("DOMContentLoaded", () => {
   });
   document.addEventListener("htmx:configRequest", ({ detail }) => (detail.headers.Authorization = `Bearer ${session.token}`));
   document.addEventListener("htmx:sendError", () => toast(words.offline));
-  document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+  document.addEventListener("htmx:responseError", ({ detail: { xhr, requestConfig: { verb, path, elt, formData, headers } } }) => {
+    if (xhr.status === 401 && !headers["X-Second-Try"]) { // Nothing was done, so it can be sent again in a new session.
+      session.end();
+      return setTimeout(() => htmx.ajax(verb, path, { source: elt, values: formData, headers: { "X-Second-Try": "yes" } }));
+    }
     const type = xhr.getResponseHeader("Content-Type") ?? "";
-    if (xhr.status === 401) session.end();
     const isTold = xhr.status === 429 && type.includes("json");
     toast(type.startsWith("text/plain") ? xhr.responseText : isTold ? JSON.parse(xhr.responseText).detail : words.failed);
     thread.refresh();

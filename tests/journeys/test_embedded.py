@@ -271,8 +271,8 @@ def test_a_session_is_renewed_and_never_passes_to_the_next_person(visit, company
     chat = open_chat(page)
     say(chat, "hello")
     company.python("from agentdesk.core.models import ApiToken; ApiToken.objects.filter(user__sub='five').delete()")
-    page.frames[1].evaluate("session.end()")
     say(chat, "thanks")
+    expect(chat.get_by_label("Message")).to_have_value("")
 
     become(page, company, "six")
     chat.get_by_label("Message").fill("Something private")

@@ -48,6 +48,8 @@ class SessionsView(ApiView):
             raise Unauthorized(_SHAPE) from None
         if not isinstance(body, dict) or not isinstance(body.get("embed"), str):
             raise Unauthorized(_SHAPE)
+        if body.get("assertion") is not None:
+            assertions.check_form(body["assertion"])
         if (site := embeds.running().get(body["embed"])) is None:
             raise Unauthorized(assertions.NOT_SIGNED)
         if not door.is_from(request, site):

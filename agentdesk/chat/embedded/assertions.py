@@ -1,5 +1,6 @@
 """What a company's backend has signed about a customer."""
 
+import re
 import time
 from typing import Annotated, Any
 
@@ -12,8 +13,9 @@ from agentdesk.chat.embedded.embeds import Site
 from agentdesk.core.errors import Unauthorized
 from agentdesk.core.values import clean
 
-NOT_SIGNED = "The assertion is not a JWT that is signed, by HS256, with the secret of an embed of that name."
+NOT_SIGNED = "The assertion is not signed, by HS256, with a current secret of an embed of that name."
 LONGEST = 8192
+_JWT = re.compile(r"[\w=-]+\.[\w=-]+\.[\w=-]*", re.ASCII)
 _CLOCK_DIFFERENCE = 60
 _NOT_SECONDS = 10**11
 _HS256 = jws.JWSRegistry(algorithms=["HS256"], strict_check_header=False)
@@ -29,7 +31,14 @@ class Claims(BaseModel):
     attributes: dict[str, JsonValue] | None = None
 
 
-def verify(site: Site, assertion: Any) -> tuple[Claims, str]:
+def check_form(assertion: Any) -> None:
+    if not isinstance(assertion, str) or not _JWT.fullmatch(assertion.strip()):
+        raise Unauthorized("The assertion is no JWT. Send the bare token, with no JSON, HTML or quotes around it.")
+    if len(assertion) > LONGEST:
+        raise Unauthorized(f"An assertion can be {LONGEST:,} characters at most.")
+
+
+def verify(site: Site, assertion: str) -> tuple[Claims, str]:
     """Its claims, and the secret that signed it. Only someone who holds that learns what else is wrong with it."""
     payload, key = _signed_payload(site, assertion)
     try:
@@ -51,10 +60,8 @@ def verify(site: Site, assertion: Any) -> tuple[Claims, str]:
     return claims, key
 
 
-def _signed_payload(site: Site, assertion: Any) -> tuple[bytes, str]:
-    if isinstance(assertion, str) and len(assertion) > LONGEST:
-        raise Unauthorized(f"An assertion can be {LONGEST:,} characters at most.")
-    for key in site.keys if isinstance(assertion, str) else ():
+def _signed_payload(site: Site, assertion: str) -> tuple[bytes, str]:
+    for key in site.keys:
         try:
             return jws.deserialize_compact(assertion.strip(), OctKey.import_key(key), registry=_HS256).payload, key
         except (JoseError, ValueError, TypeError):

@@ -32,7 +32,7 @@ class Session:
     expires_in: int = int(LIFE.total_seconds())
 
 
-def for_customer(site: Site, assertion: Any) -> Session:
+def for_customer(site: Site, assertion: str) -> Session:
     claims, key = assertions.verify(site, assertion)
     signed = {
         "first_name": " ".join(clean_text(claims.name or "").split())[:150],

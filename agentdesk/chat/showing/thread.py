@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from django.db.models import Prefetch
@@ -12,6 +13,7 @@ from agentdesk.chat.showing.timeline import Timeline
 from agentdesk.core.models import User
 from agentdesk.runs.playbooks import unfinished
 from agentdesk.runs.turns import TurnView, turns_of
+from approvals.display.presentation import ActionView
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Piece:
 class Section:
     turn: TurnView
     pieces: list[Piece]
+    outcomes: list[ActionView]
+    """For a customer, who gets no notification: those of earlier turns' requests that have come since this one."""
 
 
 def sections(user: User, conversation: Conversation, *, last: int | None = None) -> list[Section]:
@@ -39,7 +43,20 @@ def sections(user: User, conversation: Conversation, *, last: int | None = None)
         said[message.run_id].append(Piece("message", message.created_at, message))
     for handover in Handover.objects.filter(run__in=runs).select_related("taken_by"):
         said[handover.run_id].append(Piece("handover", handover.closed_at or handover.created_at, handover))
-    return [Section(turn, _pieces(turn, said[turn.run.pk])) for turn in turns_of(user, conversation, runs)]
+    turns = turns_of(user, conversation, runs)
+    ended = _ended_later(turns) if user.is_customer else {}
+    return [Section(turn, _pieces(turn, said[turn.run.pk]), ended.get(turn.run.pk, [])) for turn in turns]
+
+
+def _ended_later(turns: list[TurnView]) -> dict[Any, list[ActionView]]:
+    """By the run that was last when it ended. That run's words may say that it still waits, and are read last."""
+    found = defaultdict(list)
+    for view in (view for turn in turns for view in turn.actions if view.action.writes):
+        if (at := view.action.finished_at) is not None:
+            run = max((turn.run for turn in turns if turn.run.created_at < at), key=attrgetter("created_at"))
+            if run.pk != view.action.run_id and run.finished_at and run.finished_at < at:
+                found[run.pk].append(view)
+    return found
 
 
 def _pieces(turn: TurnView, said: list[Piece]) -> list[Piece]:

@@ -62,6 +62,7 @@ reply.request.none_to_stop.customer: >-
 reply.request.exists: You already have such a request.
 reply.request.still_stands: Your earlier request still stands. Shall I withdraw it?
 reply.request.kept: I have left everything as it is.
+reply.request.kept.customer: I have not stopped anything, so your request still stands. If you no longer want it, press Withdraw.
 reply.request.which: Which do you mean?
 reply.request.this_one: Is this what you mean?
 reply.request.withdrawn: I have withdrawn your request **{request}**. It will not be carried out.

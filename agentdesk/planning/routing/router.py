@@ -84,7 +84,10 @@ def _route(asked: _Asked) -> Route:
     if settled := _settled(utterance, matches, situation):
         rest = [match for match in matches if match.capability is not settled.capability]
         return Route(utterance, Way.USE, [settled, *rest])
-    return Route(utterance, _way(utterance, matches), matches)
+    way = _way(utterance, matches)
+    if way is Way.SEARCH and matches and words(utterance.text) in map(words, matches[0].capability.examples):
+        way = Way.USE  # The admin gave these very words for it, and the chat offers them as a thing to try.
+    return Route(utterance, way, matches)
 
 
 _recent = lru_cache(maxsize=64)(_route)

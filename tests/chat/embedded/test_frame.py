@@ -173,3 +173,22 @@ def test_without_the_agent_the_chat_is_closed(frame_of, shop):
     assert "not available" in frame.get().text
     refused = frame.post("/customer/messages/", text="hello")
     assert refused.status_code == 404 and "desk" not in refused.text
+
+
+def test_the_last_thing_that_a_customer_reads_of_a_request_is_its_outcome(frame_of, shop):
+    frame = frame_of()
+    frame.submit(frame.say("refund $20 on my order ORD-1"))
+    kept = frame.say("no, keep it as it is").rpartition("<section")[2]
+    assert "your request still stands" in kept and "Withdraw “" in kept
+
+    shop.desk.run(Action.objects.get())
+    frame.drain()
+    last = frame.get().text.rpartition("<section")[2]
+    assert "Done" in last.rpartition('id="outcome-')[2] and "Withdraw “" not in last
+
+
+def test_each_suggestion_does_what_it_offers(frame_of, guided):
+    guided.desk.define("get_order", examples=["what plan am I on", "show my membership"], bind={"order_id": "'ORD-1'"})
+    frame = frame_of()
+    assert "What plan am I on" in frame.get().text
+    assert "record-card" in frame.say("What plan am I on")
