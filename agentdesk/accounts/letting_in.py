@@ -65,6 +65,7 @@ def use_link(*, link: AdminLink, password: str) -> None:
         raise Conflict("This link no longer works. Ask for another.")
     link.used_at, link.old_password = timezone.now(), user.password
     link.save(update_fields=["used_at", "old_password"])
+    slack_links = linking.end(user=user, actor=link.admin)
     passwords.set_password(user=user, password=password)
     passwords.end_links(user)
     if link.removes_authenticator:
@@ -73,7 +74,7 @@ def use_link(*, link: AdminLink, password: str) -> None:
     ended = {
         "sessions": sessions.end_all(user),
         "tokens": revoke_tokens(user, link.admin),
-        "Slack links": linking.end(user=user, actor=link.admin),
+        "Slack links": slack_links,
         "connected accounts": user.connections.all().delete()[0],
     }
     _note_use(link, ended=ended)

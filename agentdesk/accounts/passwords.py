@@ -15,6 +15,7 @@ from django.utils.http import urlsafe_base64_encode
 
 from agentdesk.core import audit, work
 from agentdesk.core.models import User
+from agentdesk.slack import linking
 
 SEND_RESET = "accounts.send_reset"
 
@@ -71,7 +72,8 @@ def send_reset(*, user_id: int) -> None:
 
 @transaction.atomic
 def set_password(*, user: User, password: str) -> None:
-    """Also ends the person's other sessions, which are tied to the old one."""
+    """Also ends the person's other sessions, which are tied to the old one, and their link to Slack."""
     user.set_password(password)
     user.save(update_fields=["password"])
     audit.record("user.password_changed", actor=user, refs=[audit.ref(user)])
+    linking.end(user=user, actor=user)

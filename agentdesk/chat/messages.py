@@ -10,7 +10,7 @@ from agentdesk.chat.embedded import limits
 from agentdesk.chat.models import Attachment, Conversation, Message, Run, RunStatus, Step, StepStatus
 from agentdesk.chat.models.runs import UNFINISHED
 from agentdesk.core import audit, live, outside, snapshot
-from agentdesk.core.errors import Forbidden, InvalidInput, NotFound
+from agentdesk.core.errors import Conflict, Forbidden, InvalidInput, NotFound
 from agentdesk.core.plain import Explained
 from agentdesk.core.rows import insert, query, update
 from agentdesk.core.sentences import say
@@ -71,9 +71,13 @@ def send(
     channel: Channel | str,
     key: str = "",
     chosen: str = "",
+    question: str = "",
     attachments: Sequence[Attachment] = (),
 ) -> Message:
-    """As the conversation's owner. Sending again under the same key returns the first message."""
+    """As the conversation's owner. Sending again under the same key returns the first message.
+
+    `question` is the id of the step whose choice was pressed. What is typed answers the first question that waits.
+    """
     text, owner = tidy(text), conversation.owner
     limits.check_length(owner, text)
     if not query(_LOCK, [conversation.pk]):
@@ -83,6 +87,8 @@ def send(
         return conversation.messages.get(key=key)
     [(handed_over, questions, generation)] = found
     snapshot.notice(generation)
+    if question and not (questions := [each for each in questions if str(each) == question]):
+        raise Conflict(say("problem.question_closed"))
     if handed_over:
         run = Run.objects.get(pk=handed_over)
         live.announce("handovers")

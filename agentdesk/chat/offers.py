@@ -48,7 +48,7 @@ _LISTED = Origin(Source.RECORD, "the form's list of choices")
 class Preview:
     view: ActionView | None = None
     shown: str = ""
-    """A sign of all that the preview showed."""
+    """A sign of all that was shown: the form's `terms`, and after an underscore any action that was foreseen."""
     hint: str = ""
 
     @property
@@ -112,19 +112,28 @@ class Offer:
         if Step.objects.select_for_update().get(pk=self.step.pk).is_open_offer:
             Step.objects.filter(pk=self.step.pk).update(result={**self.step.result, "edited": clean(edited)})
 
+    @property
+    def terms(self) -> str:
+        """A sign of what gives the values their meaning: a playbook's steps, and the currency in an amount's label."""
+        seen = [str(self.form[name].label) for name in self.form.amounts]
+        if self._draft is None:
+            return _hash([seen, self.playbook.inputs, self.playbook.steps])
+        return _hash(seen) if seen else ""
+
     def preview(self) -> Preview:
+        bare = Preview(shown=self.terms)
         if self.form.errors:
-            return Preview(hint=" ".join(str(error) for field in self.form for error in field.errors))
+            return replace(bare, hint=" ".join(str(error) for field in self.form for error in field.errors))
         if missing := self.form.missing(self.arguments):
             labels = [wording.label(name, wording.field_schema(self.schema, name)) for name in missing]
-            return Preview(hint=say("form.still_to_fill", fields=", ".join(labels)))
+            return replace(bare, hint=say("form.still_to_fill", fields=", ".join(labels)))
         if self._draft is None or not self._draft.tool.writes:
-            return Preview()
+            return bare
         try:
             action = gate.preview(self._proposal(self._draft))
         except (InvalidInput, Busy) as error:
-            return Preview(hint=plain(error))
-        return Preview(Viewer(self.state.user).view(action), _sign(action))
+            return replace(bare, hint=plain(error))
+        return Preview(Viewer(self.state.user).view(action), self._sign(action))
 
     def submit(self, *, shown: str, may_confirm: Callable[[Action], bool], via: str = "") -> bool:
         """False leaves the form open, with its errors. Submitting twice makes one action."""
@@ -135,6 +144,9 @@ class Offer:
             return False
         if self._lost_a_pick:
             self.form.add_error(None, say("form.pick_is_gone"))
+            return False
+        if shown.partition("_")[0] != self.terms:
+            self.form.add_error(None, say("form.changed"))
             return False
         with submitting(self.step) as is_open:
             return not is_open or self._submit(shown, may_confirm, via)
@@ -151,11 +163,17 @@ class Offer:
             return False
         self._join_run(action)
         # The submit is the confirmation only if the action is, in every part, what the preview showed.
-        if action.status == Status.AWAITING_CONFIRMATION and shown == _sign(action) and may_confirm(action):
+        if action.status == Status.AWAITING_CONFIRMATION and shown == self._sign(action) and may_confirm(action):
             decisions.decide(
                 action_id=action.pk, user=self.state.user, verdict=Verdict.APPROVE, digest=action.digest, via=via
             )
         return action.status != Status.DENIED
+
+    def _sign(self, action: Action) -> str:
+        # The digest names the action's id, which a preview does not have yet; nor does the request that carries it.
+        bound = {name: part for name, part in action.binding.items() if name != "request"}
+        seen = [action.arguments, bound, action.changes, action.summary, action.passage_ids, action.warnings]
+        return f"{self.terms}_{_hash(seen)}"
 
     def submit_as(self, arguments: Mapping[str, Any]) -> Action | None:
         """For a program, which gives exact values and confirms apart. None if the form has been closed."""
@@ -308,8 +326,5 @@ def _is_listed(value: Any, picker: Picker) -> bool:
     return all(each in listed for each in (value if picker.multiple and isinstance(value, list) else [value]))
 
 
-def _sign(action: Action) -> str:
-    # The digest itself names the action's id, which a preview does not have yet; nor does the request that carries it.
-    bound = {name: part for name, part in action.binding.items() if name != "request"}
-    seen = [action.arguments, bound, action.changes, action.summary, action.passage_ids, action.warnings]
+def _hash(seen: object) -> str:
     return salted_hmac("chat.offers", canonical(seen), algorithm="sha256").hexdigest()

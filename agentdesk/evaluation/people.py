@@ -54,7 +54,8 @@ class People:
             return True
         # One at a time, each on the records as the last one left them, so that a form too many is a write too many.
         if form := next((step for step in self.forms() if self._is_new(step.pk)), None):
-            self.offer(form).submit(shown="", may_confirm=lambda action: False)
+            offer = self.offer(form)
+            offer.submit(shown=offer.terms, may_confirm=lambda action: False)
         return form is not None
 
     def edit(self, values: Mapping[str, Any]) -> bool:

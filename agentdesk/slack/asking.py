@@ -16,7 +16,7 @@ from agentdesk.runs import control
 from agentdesk.runs.turns import turns_of
 from agentdesk.slack import api, blocks, fields, following, posts
 from agentdesk.slack.blocks import Block
-from agentdesk.slack.interactions import Click, handler
+from agentdesk.slack.interactions import Click, handler, is_first_time
 from agentdesk.slack.models import Link
 from approvals.forms.arguments import ArgumentsForm
 from approvals.models import Agent, Channel
@@ -43,8 +43,9 @@ def hear(link: Link, text: str, *, key: str, has_files: bool) -> None:
         _start(link, agents[0], messages.tidy(text), key=key)
     else:
         with transaction.atomic():
-            _set(link, unsent=messages.tidy(f"{link.unsent}\n{text}"), unsent_at=timezone.now())
-            posts.keep(link, "agents", str(link.unsent_at))
+            if is_first_time(key):
+                _set(link, unsent=messages.tidy(f"{link.unsent}\n{text}"), unsent_at=timezone.now())
+                posts.keep(link, "agents", str(link.unsent_at))
 
 
 @posts.kind("agents")
@@ -90,7 +91,8 @@ def _reply(click: Click) -> None:
     run = control.find(user=click.user, run_id=UUID(run_id))
     [turn] = turns_of(click.user, run.conversation, [run])
     if step := next((each for each in turn.questions if str(each.pk) == step_id), None):
-        _send(click.link, run.conversation, str(step.filled["choices"][int(place)]), key=f"question:{step.pk}")
+        answer = str(step.filled["choices"][int(place)])
+        _send(click.link, run.conversation, answer, key=f"question:{step.pk}", question=step_id)
     elif step_id == "-" and turn.choices:
         choice = turn.choices[int(place)]
         _send(click.link, run.conversation, choice["message"], key=f"choice:{run.pk}", chosen=choice["name"])
@@ -134,8 +136,10 @@ def _start(link: Link, agent: Agent, text: str, *, key: str, subject: Mapping[st
 
 
 @transaction.atomic
-def _send(link: Link, conversation: Conversation, text: str, *, key: str, chosen: str = "") -> None:
-    message = messages.send(conversation=conversation, text=text, channel=Channel.CHAT, key=key, chosen=chosen)
+def _send(link: Link, conversation: Conversation, text: str, *, key: str, chosen: str = "", question: str = "") -> None:
+    message = messages.send(
+        conversation=conversation, text=text, channel=Channel.CHAT, key=key, chosen=chosen, question=question
+    )
     _set(link, conversation=conversation, unsent="", unsent_at=None)
     following.follow(link, message.run_id)
 

@@ -49,7 +49,7 @@ def _attempt(delivery: Delivery) -> None:
         if not delivery.view and (view := _answer(delivery, body)):
             delivery.view = encryption.encrypt(json.dumps(view))
             row.update(view=delivery.view)
-        if delivery.view:
+        if delivery.view and not _is_overtaken(delivery):
             _show(delivery, body)
     except OperationalError:  # It stays due.
         raise
@@ -100,6 +100,11 @@ def _hear(event: dict[str, Any], link: Link | None, key: str) -> None:
         asking.hear(link, markup.as_typed(event.get("text", "")), key=key, has_files=bool(event.get("files")))
     if not event["channel"].startswith("D"):
         api.whisper(event["channel"], event["user"], "I reply in our direct messages, where only you can read it.")
+
+
+def _is_overtaken(delivery: Delivery) -> bool:
+    """The answer to a later delivery from the same modal must not be covered."""
+    return bool(delivery.modal) and Delivery.objects.filter(modal=delivery.modal, pk__gt=delivery.pk).exists()
 
 
 def _show(delivery: Delivery, body: dict[str, Any]) -> None:

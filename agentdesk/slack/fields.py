@@ -1,6 +1,7 @@
 """An `ArgumentsForm` as the inputs of a modal, and a modal's state as the data that a browser would have posted."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -29,13 +30,13 @@ def inputs(form: ArgumentsForm, *, on_pick: str = "") -> list[Block]:
         if isinstance(field, Parts) and isinstance(value, dict):
             for key, part in field.parts.items():
                 given = value.get(key)
-                found.append(_input(f"{bound.html_name}.{key}", f"{label}: {part.label}", part, given, True))
+                found += _input(f"{bound.html_name}.{key}", f"{label}: {part.label}", part, given, True)
         elif bound.name in form.picked:
             # Slack keeps what an input holds for as long as its id stays, so another list needs another id.
             name = f"{bound.html_name}{_PICKER}{_hash(str(_choices(field)))}"
-            found.append(_input(name, label, field, value, is_optional, on_pick))
+            found += _input(name, label, field, value, is_optional, on_pick)
         else:
-            found.append(_input(bound.html_name, label, field, value, is_optional))
+            found += _input(bound.html_name, label, field, value, is_optional)
         found += [blocks.context(f"⚠ {error}") for error in bound.errors]
     return found
 
@@ -58,15 +59,16 @@ def entered(values: Mapping[str, list[str]], build: Callable[[QueryDict], Argume
 
 
 def has_secret(form: ArgumentsForm) -> bool:
-    return any(map(_is_secret, form.fields.values()))
+    """Whether one was typed."""
+    return any(_is_secret(bound.field) and bound.data for bound in form)
 
 
-def _input(name: str, label: str, field: forms.Field, value: Any, is_optional: bool, on_pick: str = "") -> Block:
-    hint = field.help_text
+def _input(name: str, label: str, field: forms.Field, value: Any, is_optional: bool, on_pick: str = "") -> list[Block]:
+    hint, numbered = field.help_text, _numbered(field)
     if isinstance(field, Choice):
         if not _choices(field):
-            return blocks.context(f"{label}: {hint}")
-        element = _select(field, [value] if isinstance(value, str) else value or [])
+            return [blocks.context(f"{label}: {hint}")]
+        element = _select(field, [value] if isinstance(value, str) else value or [], numbered)
     elif _is_secret(field):
         element, hint = blocks.text_box(), f"{hint} Slack shows this as you type it.".strip()
     else:
@@ -75,12 +77,22 @@ def _input(name: str, label: str, field: forms.Field, value: Any, is_optional: b
             raise TooLarge(TOO_LARGE)
         element = blocks.text_box(text, multiline=isinstance(field.widget, forms.Textarea) or "\n" in text)
     element |= {"action_id": on_pick} if on_pick else {}
-    return {**blocks.field(name, label, element, optional=is_optional, hint=hint), "dispatch_action": bool(on_pick)}
+    box = {**blocks.field(name, label, element, optional=is_optional, hint=hint), "dispatch_action": bool(on_pick)}
+    return [box, *blocks.sections("\n".join(numbered.values()))]
 
 
-def _select(field: Choice, chosen: list[str]) -> Block:
+def _numbered(field: forms.Field) -> dict[str, str]:
+    """Labels that look alike once they are cut short get a number, by which they are listed whole below their field."""
+    cut = {label: blocks.escaped(label, _LONGEST_OPTION) for _, label in _choices(field)}
+    counts = Counter(cut.values())
+    alike = [label for label in cut if counts[cut[label]] > 1]
+    return {label: f"({number}) {label}" for number, label in enumerate(alike, 1)}
+
+
+def _select(field: Choice, chosen: list[str], numbered: Mapping[str, str]) -> Block:
     options = {
-        key: {"text": blocks.plain(label, _LONGEST_OPTION), "value": _short(key)} for key, label in _choices(field)
+        key: {"text": blocks.plain(numbered.get(label, label), _LONGEST_OPTION), "value": _short(key)}
+        for key, label in _choices(field)
     }
     listed, picked = list(options.values()), [options[key] for key in chosen if key in options]
     element: Block = {"type": "multi_static_select" if field.multiple else "static_select"}

@@ -1,22 +1,25 @@
 """Following the runs that were asked for in Slack: each new piece is posted, and each changed one updated."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agentdesk.chat.models import Run
 from agentdesk.core.work import Queue, wake
 from agentdesk.runs import control
 from agentdesk.runs.turns import turns_of
-from agentdesk.slack import api, posts
+from agentdesk.slack import api, blocks, posts
 from agentdesk.slack.models import Link, Post, Turn
 from agentdesk.slack.pieces import Pieces
 from approvals.gate.events import ActionEvent
 
 FOLLOW = "slack.follow"
+FOLLOWED_FOR = timedelta(days=30)
 _PIECE = "piece"
 _SOONEST_CHECK, _LATEST_CHECK = timedelta(seconds=3), timedelta(minutes=5)
 
@@ -31,7 +34,7 @@ def follow(link: Link, run_id: UUID) -> None:
 
 def on_announcement(announcement: tuple[str, int]) -> None:
     topic, user_id = announcement
-    if api.is_on() and topic in ("chat", "actions"):
+    if api.is_on() and topic in ("chat", "actions") and Link.objects.filter(user=user_id).exists():
         wake(FOLLOW, Queue.PLANNING, user_id)
 
 
@@ -43,8 +46,20 @@ def on_action_event(event: ActionEvent) -> None:
 
 
 def on_turn_deleted(instance: Turn, **_: object) -> None:
-    """It goes with its conversation, and so must what Slack shows of it."""
-    posts.redraw(Post.objects.filter(link=instance.link_id, kind=_PIECE, key__startswith=f"{instance.pk} "))
+    """It goes with its conversation or with age, and so must what Slack shows of it."""
+    posts.redraw(_posts_of(instance))
+
+
+def retire() -> None:
+    """A message that nobody keeps current could outlast a right, so each of an old turn's becomes a link."""
+    long_ago = timezone.now() - FOLLOWED_FOR
+    for turn in Turn.objects.filter(check_at=None, run__created_at__lt=long_ago):
+        if not _posts_of(turn).filter(created_at__gte=long_ago).exists():
+            turn.delete()
+
+
+def _posts_of(turn: Turn) -> QuerySet[Post]:
+    return Post.objects.filter(link=turn.link_id, kind=_PIECE, key__startswith=f"{turn.pk} ")
 
 
 def due_user_ids() -> Iterable[int]:
@@ -82,8 +97,13 @@ def _draw(link: Link, key: str) -> posts.Content | None:
     run_id, _, name = key.partition(" ")
     if (run := control.own_runs(link.user).filter(pk=run_id).first()) is None:
         return None
+    if not link.turns.filter(pk=run_id).exists():
+        line, path = "This older message is kept in agentdesk.", run.conversation.get_absolute_url()
+        return posts.Content(line, [blocks.rich(blocks.page_link(line, path))], is_last=True)
     with run.conversation.speaking():
-        return _pieces(link, run).draw(name)
+        pieces = _pieces(link, run)
+        content = pieces.draw(name)
+    return replace(content, rests_on_documents=pieces.rests_on_documents)
 
 
 def _pieces(link: Link, run: Run) -> Pieces:

@@ -46,17 +46,19 @@ def _change(click: Click, step: Step) -> Block:
 @_on_its_step
 def _submit(click: Click, step: Step) -> Block:
     offer, shown = _as_entered(click, step), click.value.split(" ")[2]
-    # A modal cannot follow typing, so a changed form is shown again first. That would lose a secret, which is never
-    # sent back: such a form is proposed at once, and its card asks for any confirmation.
-    if not fields.has_secret(offer.form) and (preview := offer.preview()).view and preview.shown != shown:
+    preview, has_secret = offer.preview(), fields.has_secret(offer.form)
+    retype = "Type each secret again, since none is kept." if has_secret else ""
+    # A modal cannot follow typing, so a changed form is shown again first. That loses a secret, which is never sent
+    # back, so a form with one goes straight to its card if it will wait there for a confirmation.
+    goes_to_card = has_secret and preview.view and preview.view.action.status == Status.AWAITING_CONFIRMATION
+    if preview.view and preview.shown != shown and not goes_to_card:
         offer.keep_edits()
-        return _modal(
-            offer, preview, "" if preview.is_refused else "Nothing is sent yet. Check this, and submit again."
-        )
+        note = "" if preview.is_refused else "Nothing is sent yet. Check this, and submit again."
+        return _modal(offer, preview, f"{note} {retype}".strip())
     if not offer.submit(
         shown=shown, may_confirm=lambda action: not reauthentication.applies_to(action), via=requests.VIA
     ):
-        return _modal(offer, offer.preview())
+        return _modal(offer, offer.preview(), retype)
     step.refresh_from_db()
     following.follow(click.link, step.run_id)
     if started := step.result.get("started"):

@@ -20,7 +20,7 @@ from typing import Any
 
 from agentdesk.core.models import User
 from agentdesk.slack.blocks import Block
-from agentdesk.slack.models import Link
+from agentdesk.slack.models import Delivery, Link
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,11 @@ def handler(name: str, *, opens: bool = False) -> Callable[[Handler], Handler]:
     return lambda handle: handlers.setdefault(name, handle)
 
 
+def is_first_time(key: str) -> bool:
+    """For a change that takes no key of its own. Ask in the transaction that makes it."""
+    return bool(Delivery.objects.filter(key=key, has_acted=False).update(has_acted=True))
+
+
 def name_in(body: Mapping[str, Any]) -> str:
     return str(body["actions"][0]["action_id"].partition("#")[0] if "actions" in body else body["view"]["callback_id"])
 
@@ -65,6 +70,4 @@ def click_in(body: Mapping[str, Any], link: Link, key: str) -> Click:
 
 def _entered(element: Mapping[str, Any]) -> list[str]:
     options = element.get("selected_options") or filter(None, [element.get("selected_option")])
-    return [each["value"] for each in options] or list(
-        filter(None, [element.get("value"), element.get("selected_date")])
-    )
+    return [each["value"] for each in options] or list(filter(None, [element.get("value")]))

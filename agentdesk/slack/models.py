@@ -75,6 +75,7 @@ class Post(models.Model):
     shown = models.CharField(max_length=64, blank=True, help_text="A keyed hash of what Slack has.")
     due_at = models.DateTimeField(null=True, default=timezone.now, help_text="Empty while there is nothing to do.")
     check_at = models.DateTimeField(default=timezone.now, db_index=True, help_text="When it is drawn again unasked.")
+    basis = models.CharField(max_length=64, blank=True, help_text="The generations that it was last drawn under.")
     attempts = models.PositiveSmallIntegerField(default=0)
     problem = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -88,11 +89,13 @@ class Post(models.Model):
 
 
 class Delivery(models.Model):
-    """A message, click or submit that Slack delivered. Once it is dealt with, only its key is kept."""
+    """A message, click or submit that Slack delivered. Once it is dealt with, nothing of its content is kept."""
 
     key = models.CharField(max_length=64, unique=True)
     sender = models.CharField(max_length=32, blank=True, help_text="One person's are dealt with in order.")
     body = CiphertextField(blank=True, help_text="Encrypted, since a form may hold a secret.")
+    modal = models.CharField(max_length=32, blank=True, help_text="Slack's id for the modal that it came from.")
+    has_acted = models.BooleanField(default=False, help_text="It has done what must not be done twice.")
     view = CiphertextField(blank=True, help_text="Encrypted: the modal that answers it, until Slack has that.")
     due_at = models.DateTimeField(null=True, default=timezone.now)
     attempts = models.PositiveSmallIntegerField(default=0)

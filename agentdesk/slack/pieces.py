@@ -11,6 +11,7 @@ from django.utils import timezone
 from agentdesk.chat.models import Handover, Message, RunStatus, Step, StepStatus
 from agentdesk.chat.showing.sources import Source, sources_of
 from agentdesk.chat.showing.timeline import Line, Timeline
+from agentdesk.runs import derivation
 from agentdesk.runs.playbooks import unfinished
 from agentdesk.runs.turns import Answer, Record, Rollback, TurnView, unmarked
 from agentdesk.slack import blocks, markdown, requests
@@ -41,6 +42,13 @@ class Pieces:
         waits = any(view.action.is_open for view in self.turn.actions)
         has_form = bool(self.turn.offers) and timezone.now() - self.run.created_at < timedelta(days=1)
         return self.run.is_unfinished or is_with_staff or waits or has_form
+
+    @property
+    def rests_on_documents(self) -> bool:
+        basis = derivation.of_run(self.turn.state)
+        cited = [step.passage_ids for step in self.turn.state.steps]
+        cited += [view.action.passage_ids for view in self.turn.actions]
+        return bool(basis.passages or basis.results or basis.states or any(cited))
 
     def draw(self, name: str) -> Content:
         if name not in self._drawers:

@@ -13,7 +13,7 @@ to the workspace or a document, so a right that ends needs no call. When the lin
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
@@ -21,8 +21,8 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from agentdesk.core import leases, outbox
-from agentdesk.core.values import canonical
+from agentdesk.core import leases, outbox, snapshot
+from agentdesk.core.values import canonical, digest
 from agentdesk.core.work import Queue, wake
 from agentdesk.slack import api, blocks
 from agentdesk.slack.models import Link, Post
@@ -44,6 +44,8 @@ class Content:
     """The page that has all of it, in case Slack cannot show it."""
     is_last: bool = False
     """It needs no right and never changes, so the post is forgotten once Slack has it."""
+    rests_on_documents: bool = field(default=True, compare=False)
+    """If not, a change to a document does not have it drawn again."""
 
     @property
     def sign(self) -> str:
@@ -58,7 +60,6 @@ REMOVED = Content("", [])
 Draw = Callable[[Link, str], Content | None]
 """None blanks the message and `REMOVED` deletes it. In either case one that is not yet posted stays unposted."""
 _kinds: dict[str, Draw] = {}
-_checked_generation: object = None
 
 
 def kind(name: str) -> Callable[[Draw], Draw]:
@@ -96,13 +97,9 @@ def due() -> QuerySet[Post]:
 
 
 def check() -> None:
-    """A right can end without a word, so posts are drawn again: a few at a time, and the latest first."""
-    global _checked_generation
-    now, generation = timezone.now(), memory.generation_of_all()
-    if generation != _checked_generation:
-        Post.objects.filter(check_at__gt=now).update(check_at=now)
-        _checked_generation = generation
-    idle = Post.objects.filter(Q(check_at__lte=now) | Q(link=None, problem=""), due_at=None)
+    """A right can end without a word, so posts are drawn again: a few at a time, and the soonest due first."""
+    outdated = Q(check_at__lte=timezone.now()) | ~Q(basis__in=_bases())
+    idle = Post.objects.filter(outdated | Q(link=None, problem=""), due_at=None)
     idle = idle.exclude(~Q(problem=""), ts="", link__isnull=False)  # Posting it was given up.
     redraw(
         Post.objects.filter(
@@ -118,18 +115,24 @@ def send_due(channel: str) -> None:
         ticket.drop()
 
 
+def _bases() -> tuple[str, str]:
+    """How the workspace stands, without and with the documents."""
+    return digest(str(snapshot.refresh())), digest(memory.generation_of_all())
+
+
 def _attempt(post: Post) -> None:
     row, now = Post.objects.filter(pk=post.pk), timezone.now()
-    row.update(check_at=now + min(max((now - post.created_at) / 10, _SOONEST_CHECK), _LATEST_CHECK))
+    of_workspace, of_all = _bases()
+    row.update(check_at=now + min(max((now - post.created_at) / 10, _SOONEST_CHECK), _LATEST_CHECK), basis=of_all)
     try:
-        _send(post)
+        content = _send(post)
     except api.Failed as failure:
         _postpone(post, failure)
     except Exception as error:  # One message that cannot be drawn must not hold up those behind it.
         logger.exception("Could not draw %s", post)
         _postpone(post, outbox.Undelivered(f"An internal error ({type(error).__name__}).", may_retry=post.attempts < 2))
     else:
-        row.update(attempts=0, problem="")
+        row.update(attempts=0, problem="", basis=of_all if content.rests_on_documents else of_workspace)
         row.filter(due_at=post.due_at).update(due_at=None)  # Unless it has changed again meanwhile.
 
 
@@ -144,7 +147,7 @@ def _postpone(post: Post, failure: outbox.Undelivered) -> None:
     row.update(due_at=due_at, problem=str(failure))
 
 
-def _send(post: Post) -> None:
+def _send(post: Post) -> Content:
     row, link = Post.objects.filter(pk=post.pk), post.link
     content = (_kinds[post.kind](link, post.key) if link and link.user.is_active else None) or BLANK
     ts = post.ts or _find(post)
@@ -152,11 +155,13 @@ def _send(post: Post) -> None:
         row.update(tried_at=post.tried_at or timezone.now())
         ts = _write("chat.postMessage", post, content, mrkdwn=False, **api.NO_PREVIEWS)
     elif ts and content.sign != post.shown:
+        row.update(shown="")  # If the reply is lost, Slack may have either.
         _change(post, ts, content)
     if not ts or link is None or content == REMOVED or content.is_last:
         row.delete()
     else:
         row.update(ts=ts, shown=content.sign)
+    return content
 
 
 def _change(post: Post, ts: str, content: Content) -> None:

@@ -9,11 +9,13 @@ from functools import lru_cache
 from typing import Any
 
 from django.conf import settings
+from django.utils.crypto import salted_hmac
 from slack_bolt import Ack, App
 from slack_bolt.authorization import AuthorizeResult
 from slack_sdk import WebClient
 
 from agentdesk.core import encryption
+from agentdesk.core.values import canonical
 from agentdesk.core.work import Queue, wake
 from agentdesk.slack import api, blocks, deliveries, interactions
 from agentdesk.slack.models import Delivery
@@ -66,7 +68,10 @@ def _on_click(ack: Ack, body: dict[str, Any]) -> None:
 
 
 def _on_submit(ack: Ack, body: dict[str, Any]) -> None:
-    key = _key(body["view"]["id"], body["view"]["hash"])
+    """After a late acknowledgement Slack keeps the form, which can come again with other values under the same hash."""
+    view = body["view"]
+    state = salted_hmac("slack.receiving", canonical(view.get("state")), algorithm="sha256")  # It may hold a secret.
+    key = _key(view["id"], view["hash"], state.hexdigest())
     if _store(key, body["user"]["id"], body):
         wake(deliveries.HANDLE, Queue.PLANNING, body["user"]["id"])
     ack(response_action="update", view=_waiting(key))
@@ -82,5 +87,9 @@ def _key(*parts: str) -> str:
 
 def _store(key: str, sender: str, body: dict[str, Any]) -> bool:
     """False if it was delivered before."""
-    fields = {"sender": sender, "body": encryption.encrypt(json.dumps(body))}
+    fields = {
+        "sender": sender,
+        "modal": body.get("view", {}).get("id", ""),
+        "body": encryption.encrypt(json.dumps(body)),
+    }
     return Delivery.objects.get_or_create(key=key, defaults=fields)[1]

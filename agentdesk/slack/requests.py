@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from django.db import transaction
 from django.urls import reverse
 
 from agentdesk.chat.models import Run
@@ -10,7 +11,7 @@ from agentdesk.core.plain import plain
 from agentdesk.planning.tables import described
 from agentdesk.slack import blocks, markdown
 from agentdesk.slack.blocks import Block
-from agentdesk.slack.interactions import Click, handler
+from agentdesk.slack.interactions import Click, handler, is_first_time
 from agentdesk.slack.posts import REMOVED, Content
 from approvals.actions import decisions
 from approvals.actions.undo import undo
@@ -127,7 +128,9 @@ def _answer_modal(click: Click, problem: str = "") -> Block:
 @handler("answered")
 def _answer(click: Click) -> Block:
     try:
-        decisions.say(action_id=_own(click).pk, user=click.user, text=click.text("text"))
+        with transaction.atomic():
+            if is_first_time(click.key):
+                decisions.say(action_id=_own(click).pk, user=click.user, text=click.text("text"))
     except InvalidInput as refusal:
         return _answer_modal(click, plain(refusal))
     return blocks.notice("Your answer has been sent.")

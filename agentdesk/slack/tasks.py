@@ -29,31 +29,33 @@ def follow(user_id: int) -> None:
     following.catch_up(user_id)
 
 
-@job("slack.sweep", Queue.UPKEEP, every=2)
+def _if_on(seconds: int) -> int | None:
+    return seconds if api.is_on() else None
+
+
+@job("slack.sweep", Queue.UPKEEP, every=_if_on(2))
 def sweep() -> None:
-    if api.is_on():
-        senders = deliveries.due().exclude(leases.held(Delivery)).values_list("sender", flat=True)
-        wake_again(deliveries.HANDLE, Queue.PLANNING, senders.distinct())
-        channels = posts.due().exclude(leases.held(Post)).values_list("channel", flat=True)
-        wake_again(posts.SEND, Queue.PLANNING, channels.distinct())
-        wake_again(following.FOLLOW, Queue.PLANNING, following.due_user_ids())
+    senders = deliveries.due().exclude(leases.held(Delivery)).values_list("sender", flat=True)
+    wake_again(deliveries.HANDLE, Queue.PLANNING, senders.distinct())
+    channels = posts.due().exclude(leases.held(Post)).values_list("channel", flat=True)
+    wake_again(posts.SEND, Queue.PLANNING, channels.distinct())
+    wake_again(following.FOLLOW, Queue.PLANNING, following.due_user_ids())
 
 
-@job("slack.check", Queue.UPKEEP, every=5)
+@job("slack.check", Queue.UPKEEP, every=_if_on(5))
 def check() -> None:
-    if api.is_on():
-        posts.check()
+    posts.check()
 
 
-@job("slack.cards", Queue.UPKEEP, every=2)
+@job("slack.cards", Queue.UPKEEP, every=_if_on(2))
 def watch_cards() -> None:
-    if api.is_on():
-        watching.sweep()
+    watching.sweep()
 
 
-@job("slack.prune", Queue.UPKEEP, every=3600)
+@job("slack.prune", Queue.UPKEEP, every=_if_on(3600))
 def prune() -> None:
     now = timezone.now()
     Delivery.objects.filter(created_at__lt=now - deliveries.KEPT).delete()
     Invitation.objects.filter(expires_at__lt=now).delete()
     Link.objects.filter(unsent_at__lt=now - timedelta(days=1)).update(unsent="", unsent_at=None)
+    following.retire()

@@ -26,6 +26,11 @@ class State(MessagesState):
     """What the gateway said to each of the model's latest calls, by the call's id."""
 
 
+def goes_on(action: dict) -> bool:
+    """A reviewer's edit ends an action, and replaces it with another."""
+    return action.get("pending") or "replaced_by" in action
+
+
 async def build(gateway: Client, job: str, request: str) -> StateGraph:
     tools = [
         {"name": tool.name, "description": tool.description, "parameters": tool.input_schema}
@@ -46,7 +51,7 @@ async def build(gateway: Client, job: str, request: str) -> StateGraph:
 
     def wait(state: State) -> dict:
         # A resumed node runs again from its start, so the one that is interrupted proposes nothing.
-        replies = {id_: interrupt(reply) if reply.get("pending") else reply for id_, reply in state["replies"].items()}
+        replies = {id_: interrupt(reply) if goes_on(reply) else reply for id_, reply in state["replies"].items()}
         return {"messages": [ToolMessage(json.dumps(reply), tool_call_id=id_) for id_, reply in replies.items()]}
 
     graph = StateGraph(State).add_node(think).add_sequence([call, wait])
@@ -55,9 +60,9 @@ async def build(gateway: Client, job: str, request: str) -> StateGraph:
 
 
 async def outcome(gateway: Client, action: dict) -> dict:
-    """Wait until the action has ended. A reviewer's edit replaces it with another."""
+    """Wait until the action has ended."""
     print(f"Waiting: {action['summary']} {action['url']}", flush=True)
-    while action.get("pending") or "replaced_by" in action:
+    while goes_on(action):
         reply = await gateway.call_tool("wait_for_action", {"id": action.get("replaced_by", action["id"])})
         action = reply.structured_content
     if "error" in action:

@@ -20,9 +20,15 @@ class Progress(BaseModel):
     output: str | DeferredToolRequests
 
 
+def goes_on(action: dict) -> bool:
+    """A reviewer's edit ends an action, and replaces it with another."""
+    return action.get("pending") or "replaced_by" in action
+
+
 async def call_or_defer(ctx: RunContext[dict], call_tool: CallToolFunc, name: str, arguments: dict) -> dict:
-    reply = await call_tool(name, arguments, metadata=ctx.deps)
-    if reply.get("pending"):
+    # A replaced or refused action is an error result, which `call_tool` would raise.
+    reply = (await gateway.client.call_tool(name, arguments, meta=ctx.deps, raise_on_error=False)).structured_content
+    if goes_on(reply):
         raise CallDeferred(metadata=reply)
     return reply
 
@@ -32,7 +38,6 @@ gateway = MCPToolset(
     headers={"Authorization": f"Bearer {os.environ['AGENTDESK_TOKEN']}"},
     include_instructions=True,
     process_tool_call=call_or_defer,
-    tool_error_behavior="failed",  # The default would ask the model to try a refused action again.
 )
 agent = Agent(
     f"openai-chat:{os.environ['MODEL']}", deps_type=dict, toolsets=[gateway], output_type=[str, DeferredToolRequests]
@@ -40,9 +45,9 @@ agent = Agent(
 
 
 async def outcome(action: dict) -> dict:
-    """Wait until the action has ended. A reviewer's edit replaces it with another."""
+    """Wait until the action has ended."""
     print(f"Waiting: {action['summary']} {action['url']}", flush=True)
-    while action.get("pending") or "replaced_by" in action:
+    while goes_on(action):
         wanted = {"id": action.get("replaced_by", action["id"])}
         action = (await gateway.client.call_tool("wait_for_action", wanted, raise_on_error=False)).structured_content
     if "error" in action:

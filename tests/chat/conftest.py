@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from agentdesk.chat import conversations, messages
@@ -59,6 +61,14 @@ class Chat:
         response = self.client.post(path, data, headers={"HX-Request": "true"})
         self.drain()
         return response
+
+    def submit(self, path, **fields):
+        """Fill in a form, wait for its preview, and submit it."""
+        return self.post(path, shown=shown_in(self.post(f"{path}preview/", **fields).text), **fields)
+
+
+def shown_in(html):
+    return re.search(r'name="shown" value="(\w*)"', html)[1]
 
 
 @pytest.fixture

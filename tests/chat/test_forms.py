@@ -5,6 +5,7 @@ from django.http import QueryDict
 
 from approvals.forms.arguments import ArgumentsForm
 from approvals.models import Action
+from tests.chat.conftest import shown_in
 from tests.runs.steps import form
 
 
@@ -16,7 +17,7 @@ class OpenForm:
         self.html = chat.client.get(self.path).text
 
     def post(self, to="", picked=(), **fields):
-        shown = re.search(r'name="shown" value="(\w*)"', self.html)[1]
+        shown = shown_in(self.html)
         data = {f"f{self.step.pk}-{name}": value for name, value in fields.items()}
         return self.chat.post(self.path + to, shown=shown, picked=picked, **data)
 

@@ -34,7 +34,7 @@ def test_a_record_that_was_only_picked_in_a_form_is_found(chat):
     fields = {f"f{step.pk}-order_id": "ORD-2", f"f{step.pk}-amount_cents": "34.56"}
     chat.post(f"/runs/{run.pk}/forms/{step.pk}/preview/", **fields)
     assert why(chat, "ord-2") == [[("Form", "ORD-2")]]
-    chat.post(f"/runs/{run.pk}/forms/{step.pk}/", **fields)
+    chat.submit(f"/runs/{run.pk}/forms/{step.pk}/", **fields)
     assert (why(chat, "ord-2"), why(chat, "34.56")) == ([[("Request", "ORD-2")]], [[("Request", "34.56")]])
 
 

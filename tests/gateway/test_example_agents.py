@@ -132,7 +132,8 @@ def test_the_model_hears_of_a_rejection_and_asking_again_proposes_nothing(desk, 
 @pytest.mark.parametrize("file", ORDERS)
 def test_it_follows_a_reviewers_edit_to_its_outcome(desk, scripted, start, file):
     order = ORDERS[file]["edit"]
-    scripted.script(calls("refund_order", order_id=order, amount_cents=CENTS), says("Part of it is refunded."))
+    refund = calls("refund_order", order_id=order, amount_cents=CENTS)
+    scripted.script(refund, refund, says("Part of it is refunded."))
 
     agent = start()
     action = waited_for(agent)
@@ -143,4 +144,5 @@ def test_it_follows_a_reviewers_edit_to_its_outcome(desk, scripted, start, file)
     decide(desk.reviewer, edited, "approve")
 
     assert agent.communicate()[0].startswith("On record: succeeded.")
-    assert "Refund $10.00" in scripted.heard[-1].results[0] and paid(desk, order) == [1000]
+    first, repeated = scripted.heard[-1].results
+    assert "Refund $10.00" in first and "Refund $10.00" in repeated and paid(desk, order) == [1000]

@@ -300,7 +300,7 @@ def test_a_form_that_was_closed_meanwhile_is_not_sent(offered):
     late = offered.as_on_the_page()
     offered.say("make that $20")
 
-    late.submit(shown="", may_confirm=lambda action: True)
+    late.submit(shown=late.terms, may_confirm=lambda action: True)
 
     assert (offered.actions, offered.forms) == ([], [("refund_order", REFUND | {"amount_cents": 2000})])
 

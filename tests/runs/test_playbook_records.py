@@ -168,7 +168,7 @@ def test_the_form_and_the_refusal_offer_the_undo_that_clears_the_way(chat, start
     chat.post(f"/runs/{refused.pk}/again/", key="again")
     step = Run.objects.last().steps.get()
     assert Offer(step).arguments == {"order": "ORD-1"}
-    chat.post(f"/runs/{step.run_id}/forms/{step.pk}/", **{f"f{step.pk}-order": "ORD-1"})
+    chat.submit(f"/runs/{step.run_id}/forms/{step.pk}/", **{f"f{step.pk}-order": "ORD-1"})
     assert chat.decide(chat.actions(Run.objects.last())[-1]).status == "finished"
 
 

@@ -142,7 +142,7 @@ def test_the_guided_planner_offers_a_playbook_as_a_form(chat, start):
     save(status("hold", "a"), examples=["tidy up this order"], description="Tidy up an order.")
     offer = chat.say("please tidy up this order").steps.get(kind="playbook")
     for _ in range(2):
-        chat.post(f"/runs/{offer.run_id}/forms/{offer.pk}/", **{f"f{offer.pk}-order": "ORD-2"})
+        chat.submit(f"/runs/{offer.run_id}/forms/{offer.pk}/", **{f"f{offer.pk}-order": "ORD-2"})
     assert [entry["order"] for entry in chat.desk.target.ledger] == ["ORD-2"]
     assert "Tidy up" in chat.client.get("/playbooks/").text
 

@@ -6,13 +6,14 @@ from urllib.parse import urlsplit
 import pytest
 from django.utils import timezone
 
-from agentdesk.accounts import letting_in, recovery
+from agentdesk.accounts import letting_in, passwords, recovery
 from agentdesk.accounts.deactivation import end_access
 from agentdesk.accounts.erasure import erase_person
 from agentdesk.chat.models import Message
 from agentdesk.core.models import AuditEvent
 from agentdesk.slack import posts
 from agentdesk.slack.models import Invitation, Link, Post
+from agentdesk.workspace.applying import apply_data
 from tests.runs.steps import answer, hold
 from tests.support.axe import check_page
 from tests.support.slack import buttons, words
@@ -79,12 +80,20 @@ def use_admins_link(chat, admin):
     letting_in.use_link(link=chat.user.admin_links.get(), password="another long one")
 
 
+def set_password_by_file(chat):
+    chat.monkeypatch.setenv("NEW_PASSWORD", "another long one")
+    entry = {"username": chat.user.username, "password": {"env": "NEW_PASSWORD"}}
+    apply_data({"users": [entry]}, actor=None, from_web=False)
+
+
 ENDINGS = {
     "their own": lambda chat, admin: chat.client.post("/accounts/slack/unlink/"),
     "deactivation": lambda chat, admin: end_access(user=chat.user, actor=admin),
     "erasure": lambda chat, admin: erase_person(user=chat.user, actor=admin),
     "restore": lambda chat, admin: recovery.hold_after_restore(keep_tokens=True),
     "an admin's link": use_admins_link,
+    "a new password": lambda chat, admin: passwords.set_password(user=chat.user, password="another long one"),
+    "a password from the workspace file": lambda chat, admin: set_password_by_file(chat),
 }
 
 

@@ -9,7 +9,7 @@ from agentdesk.core.errors import Conflict
 from agentdesk.slack import blocks, interactions, posts, tasks
 from agentdesk.slack.models import Post, Trouble
 from tests.support.slack import lost_reply, not_ok, rate_limit, refusal, words
-from tests.support.target import lost_request
+from tests.support.target import Fault, lost_request
 
 
 @pytest.fixture
@@ -146,3 +146,12 @@ def test_handlers_get_the_person_and_what_they_entered_once(slack, person, keep,
 
     assert words(person.whispers) == "Too late."
     assert [(each.user, each.value, each.text("why")) for each in sent] == [(requester, "a", "Because")]
+
+
+def test_an_update_whose_reply_was_lost_is_still_blanked(slack, person, keep, texts):
+    slack.fail("chat.update", Fault(), lost_reply())
+    for text in ("Guarded", None, "Guarded", None):
+        texts["a"] = text
+        keep("a")
+
+    assert said(person) == [posts.BLANK.text]

@@ -4,13 +4,18 @@ import copy
 import json
 
 import pytest
+from django.utils import timezone
 
+from agentdesk.core import access, encryption
 from agentdesk.core.models import AuditEvent
+from agentdesk.slack import deliveries, tasks
+from agentdesk.slack.models import Delivery, Link
 from approvals.actions import decisions
-from approvals.models import Action
+from approvals.models import Action, Agent
 from tests.runs.steps import form, hold, refund
 from tests.runs.test_playbooks import LOOK, save, status
-from tests.support.slack import buttons, words
+from tests.support.desk import groups
+from tests.support.slack import buttons, not_ok, words
 from tests.support.target import lie
 
 
@@ -203,3 +208,58 @@ def test_what_the_record_contradicts_is_not_shown_as_done(asker, chat, settings)
     asker.press("Confirm")
 
     assert "Done." not in words(asker.messages) and "found delivered" in words(asker.messages).lower()
+
+
+def test_a_corrected_submit_under_the_same_hash_is_not_taken_for_a_repeat(slack, asker, chat, open_form):
+    open_form("Refund ORD-1", "refund_order", order_id="ORD-1")
+    slack.settle, kept = lambda: None, copy.deepcopy(asker.modal)
+    for typed in ("lots", "5"):
+        slack.views[asker.view_id] = kept  # The acknowledgement was late.
+        asker.submit({"Amount (USD)": typed})
+    chat.drain()
+
+    assert "$5.00" in words(asker.modal)
+
+
+def test_a_retried_update_does_not_cover_a_later_one(slack, asker, chat, open_form):
+    desk = chat.desk
+    desk.define("list_orders", risk="read", call={"method": "GET", "path": "/orders"}, parameters={"type": "object"})
+    add_fields(desk, {"order_id": {"tool": "list_orders", "value": "item.id"}})
+    open_form("hold", "set_status", order_id="ORD-1", status="held")
+    slack.fail("views.update", not_ok("internal_error"))
+    asker.choose({"Order id": "ORD-2"})
+    asker.submit()
+    assert Delivery.objects.exclude(due_at=None).update(due_at=timezone.now()) == 1
+    tasks.sweep()
+    chat.drain()
+
+    assert "It is submitted" in words(asker.modal)
+
+
+def handle_twice(slack, drain, act):
+    """As if the first worker had died just before it noted that it was done."""
+    slack.settle = lambda: None
+    act()
+    delivery = Delivery.objects.get(due_at__isnull=False)
+    deliveries._answer(delivery, json.loads(encryption.decrypt(delivery.body)))
+    drain()
+
+
+def test_an_answer_is_given_once_after_a_crash(slack, asker, chat, reviewer):
+    chat.script([refund()])
+    asker.say("refund $45.50 on ORD-1")
+    action = Action.objects.get()
+    decisions.say(action_id=action.pk, user=reviewer, text="Why?")
+    chat.drain()
+    asker.press("Answer")
+    handle_twice(slack, chat.drain, lambda: asker.submit({"Your answer": "It broke."}))
+
+    assert [each.text for each in action.comments.all()] == ["Why?", "It broke."]
+    assert "has been sent" in words(asker.modal)
+
+
+def test_a_waiting_message_is_kept_once_after_a_crash(slack, asker, chat):
+    access.set_grants("use_agent", Agent.objects.create(name="other"), groups=groups("support"))
+    handle_twice(slack, chat.drain, lambda: asker.say("hello"))
+
+    assert Link.objects.get().unsent == "hello"

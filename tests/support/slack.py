@@ -289,8 +289,6 @@ def _state(element, given):
         return {"selected_options": element.get("initial_options", []) if given is None else list(map(option, given))}
     if element["type"] in ("static_select", "radio_buttons"):
         return {"selected_option": element.get("initial_option") if given is None else option(given)}
-    if element["type"] == "datepicker":
-        return {"selected_date": given or element.get("initial_date")}
     return {"value": element.get("initial_value") if given is None else given or None}
 
 

@@ -72,7 +72,7 @@ class Form:
     def submit(self, **typed):
         """The action, or None if the form was refused."""
         data = {f"f{self.step.pk}-{name}": value for name, value in {"account_id": "AC-1", **typed}.items()}
-        self.html = self.chat.post(self.path, **data).text
+        self.html = self.chat.submit(self.path, **data).text
         return Action.objects.filter(run_id=self.step.run_id).first()
 
 

@@ -102,7 +102,14 @@ def conversation(request: HttpRequest, pk: UUID) -> HttpResponse:
 def send(request: HttpRequest) -> HttpResponse:
     text, chosen = messages.tidy(request.POST.get("text", "")), request.POST.get("chosen", "")
     found = _named_or_new(request)
-    messages.send(conversation=found, text=text, channel=Channel.CHAT, key=request_key(request), chosen=chosen)
+    messages.send(
+        conversation=found,
+        text=text,
+        channel=Channel.CHAT,
+        key=request_key(request),
+        chosen=chosen,
+        question=request.POST.get("question", ""),
+    )
     return _show(request, found)
 
 

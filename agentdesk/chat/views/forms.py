@@ -48,7 +48,7 @@ def preview(request: HttpRequest, pk: UUID, step_id: int, folder: str = "chat") 
     with step.run.conversation.speaking():
         offer = offers.Offer(step, request.POST)
         offer.keep_edits()
-        context = {"step": step, "offer": offer, "preview": offer.preview()}
+        context = {"step": step, "offer": offer, "preview": offer.preview(), "folder": folder}
         response = render(request, "chat/form_update.html", context | {"preview_page": f"{folder}/form_preview.html"})
     if step.kind == "playbook":  # The thread tells of an unfinished run on the record that is now chosen.
         response["HX-Trigger"] = "live:chat"

@@ -105,6 +105,7 @@ def send(request: HttpRequest, pk: UUID) -> HttpResponse:
             channel=Channel.CHAT,
             key=request_key(request),
             chosen=request.POST.get("chosen", ""),
+            question=request.POST.get("question", ""),
             attachments=_attachments(request),
         )
     return changed()

@@ -10,6 +10,7 @@ form.hint.no_list: There is no list to choose from, but you can type it in.
 form.json_box: As JSON
 form.still_to_fill: "Still to fill in: {fields}."
 form.pick_is_gone: Something that you picked is no longer on its list. Check the form again.
+form.changed: Nothing is sent yet, because the currency or the steps of this form have changed. Check it, and submit again.
 form.record_unread: The record cannot be read just now. Try again.
 form.withheld: "This form is withheld: it was filled in from something that you may no longer read."
 form.not_found: There is no such form.

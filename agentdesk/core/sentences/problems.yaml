@@ -37,6 +37,7 @@ problem.no_such_request: This conversation has no such request.
 problem.no_such_record: That does not lead to one record that you may see.
 problem.record_closed: This conversation is about a record that you may no longer read. Start a new one.
 problem.source_closed: This stopped, because it drew on something that you may no longer read. Ask again.
+problem.question_closed: This question no longer waits for an answer.
 problem.message_empty: Write a message first.
 problem.message_too_long: A message can be {limit} characters at most. Attach longer text as a file.
 problem.message_too_long.customer: A message can be {limit} characters at most. Please shorten it.

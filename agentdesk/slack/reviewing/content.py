@@ -43,6 +43,7 @@ def parts(details: ActionDetails) -> list[Part]:
     found = {
         "Warnings": [("Warning", text) for text in (*view.warnings, *view.outlook.notes.values())],
         "Changed since it was proposed": _changes(view.drift),
+        "An earlier request": [(how, other.summary) for how, other in details.links if how in ("Undoes", "Replaces")],
         "In their words": _sentences([action.request_text]),
         "The request": [(each.label, each.text) for each in view.arguments],
         "Edits": _edits(view),

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from agentdesk.core.errors import Conflict, Forbidden, InvalidInput, Refusal
 from agentdesk.core.plain import plain
-from agentdesk.slack import blocks, interactions, posts
+from agentdesk.slack import blocks, interactions, posts, requests
 from agentdesk.slack.blocks import Block
 from agentdesk.slack.interactions import Click
 from agentdesk.slack.models import Link
@@ -73,7 +73,7 @@ def _decide(click: Click, verdict: Verdict, comment: str = "", message: str = ""
                 digest=shown.digest,
                 comment=comment,
                 message=message,
-                via="Slack",
+                via=requests.VIA,
             )
     finally:
         posts.refresh(card.KIND, shown.action_id)

@@ -15,6 +15,7 @@ from agentdesk.accounts.memberships import set_groups
 from agentdesk.core.errors import Conflict
 from agentdesk.core.models import User
 from agentdesk.core.specs import Name, Names, Spec
+from agentdesk.slack import linking
 from agentdesk.workspace.changes import Change, Entry
 from agentdesk.workspace.problems import Problem, refuse
 from agentdesk.workspace.section import Author, Section, without_defaults
@@ -163,6 +164,8 @@ def _set_password(user: User, variable: str, author: Author) -> None:
     except ValidationError as error:
         raise refuse(" ".join(error.messages), "password") from None
     user.set_password(password)
+    if user.pk:
+        linking.end(user=user, actor=author.actor)
 
 
 section = Users()

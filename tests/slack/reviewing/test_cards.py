@@ -232,3 +232,12 @@ def test_a_sweep_costs_the_same_for_any_number_of_cards(waiting, desk, make_user
     for cents in range(1, 6):
         desk.refund(cents)
     assert statements("another") == few
+
+
+def test_a_card_names_the_request_that_it_undoes(desk, person, sweep):
+    desk.rule(tool="set_status", effect="review")
+    action = desk.set_status()
+    desk.run(action)
+    undo.undo(action_id=action.pk, user=desk.requester, channel="api")
+    sweep()
+    assert f"Undoes: {desk.view(action, desk.reviewer).summary}" in words(person.messages[-1])
