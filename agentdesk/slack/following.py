@@ -97,7 +97,7 @@ def _draw(link: Link, key: str) -> posts.Content | None:
     run_id, _, name = key.partition(" ")
     if (run := control.own_runs(link.user).filter(pk=run_id).first()) is None:
         return None
-    if not link.turns.filter(pk=run_id).exists():
+    if not link.turns.filter(pk=run.pk).exists():
         line, path = "This older message is kept in agentdesk.", run.conversation.get_absolute_url()
         return posts.Content(line, [blocks.rich(blocks.page_link(line, path))], is_last=True)
     with run.conversation.speaking():
