@@ -8,12 +8,15 @@ from http.client import HTTPException
 from typing import Any
 
 from django.conf import settings
+from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
-from agentdesk.core import outbox
+from agentdesk.core import counting, outbox
 from agentdesk.core.work import Queue, wake
+from agentdesk.notifications.news import notify_admins
 from agentdesk.slack import blocks
 from agentdesk.slack.models import Trouble
 
@@ -23,6 +26,7 @@ OUTBOX = "slack-app"
 NO_PREVIEWS = {"unfurl_links": False, "unfurl_media": False}
 RATE_LIMITED = "ratelimited"
 _PASSING = {RATE_LIMITED, "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+_SHUT_OUT = {"token_revoked", "token_expired", "invalid_auth", "not_authed", "account_inactive", "missing_scope"}
 _HARMLESS = {"not_found", "message_not_found", "user_not_found"}
 """Someone has closed the modal, deleted the message, or named a stranger."""
 
@@ -64,6 +68,16 @@ def note(method: str, failure: Failed) -> None:
     Trouble.objects.update_or_create(
         method=method, defaults={"problem": str(failure), "at": now, "paused_until": now + pause}
     )
+    if failure.error in _SHUT_OUT:
+        _tell_admins(failure)
+
+
+@transaction.atomic
+def _tell_admins(failure: Failed) -> None:
+    """Once a day, since every call fails alike until one of them acts."""
+    if counting.add("told that Slack refuses the app", until=timezone.now() + timedelta(days=1)).amount == 1:
+        advice = "Install the app again from its manifest, set AGENTDESK_SLACK_BOT_TOKEN, and restart."
+        notify_admins(title="Slack refuses the app", text=f"{failure} {advice}", path=reverse("admin:slack"))
 
 
 def whisper(channel: str, slack_user_id: str, text: str) -> None:

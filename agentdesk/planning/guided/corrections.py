@@ -78,6 +78,7 @@ def correct(turn: GuidedTurn, request: OwnRequest, text: str, *, is_sure: bool, 
         forms.open_form(turn, capability, {**request.arguments, **changes}, text)
     elif is_waiting:
         choices = reply.choices_for("correct", "choice.withdraw_and_edit", [request], text)
+        choices += reply.choices_for("withdraw", "choice.withdraw", [request], say("choice.withdraw.sends"))
         reply.ask(f"{say('reply.change.unclear_so_kept')} {reply.status_of(request)}", choices)
     else:
         reply.say("reply.change.unclear")

@@ -20,6 +20,7 @@ from approvals.models.actions import WAITING
 from approvals.policy import rights
 from approvals.text.sentences import ERASED
 from approvals.text.wording import label
+from connectors.models import Risk
 
 KIND = "review"
 APPROVE, REJECT = "review-approve", "review-reject"
@@ -137,4 +138,7 @@ def _buttons(link: Link, details: ActionDetails) -> list[Block]:
         return [blocks.context(why), blocks.actions(console_button(action.key, "primary"))]
     shown = str(Shown.of(link, action))
     approve = blocks.button("Approve", APPROVE, shown, style="primary")
+    if action.risk == Risk.HIGH_STAKES:  # On a phone, a button is pressed by scrolling past it.
+        words = {"title": "Approve this?", "text": details.view.summary, "confirm": "Approve", "deny": "Not now"}
+        approve["confirm"] = {key: blocks.plain(text, 300) for key, text in words.items()}
     return [blocks.actions(approve, blocks.button("Reject", REJECT, shown, style="danger"), console_button(action.key))]

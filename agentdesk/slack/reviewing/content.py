@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from django.template.defaultfilters import pluralize
 from django.utils.text import Truncator
 
+from approvals.console import checked
 from approvals.console.details import ActionDetails, Remark
 from approvals.console.policy import Cited
 from approvals.console.templatetags.outlook import reasons_in_words
+from approvals.display.cards import Card
 from approvals.display.edits import Edited
 from approvals.display.presentation import ActionView, Change
 from approvals.models import Status
+from approvals.models.actions import WAITING
 
 MOST_PASSAGES = 3
 _LONGEST_PASSAGE = 900
@@ -40,6 +43,7 @@ def parts(details: ActionDetails) -> list[Part]:
     """All that a decision rests on, besides the policy. Warnings come first."""
     view, action = details.view, details.action
     says_why = action.status == Status.AWAITING_REVIEW and not view.outlook.outdates_reasons
+    records, checks = (details.records, checked.lines(view)) if action.status in WAITING else ([], [])
     found = {
         "Warnings": [("Warning", text) for text in (*view.warnings, *view.outlook.notes.values())],
         "Changed since it was proposed": _changes(view.drift),
@@ -50,6 +54,8 @@ def parts(details: ActionDetails) -> list[Part]:
         "Before and after": _changes(view.changes)
         + _sentences(["Not checked against live state."] * view.is_unchecked),
         "Predicted and found" if view.was_read_back else "What had changed": _changes(view.differences),
+        "The record when it was proposed": [line for card in records for line in _record(card)],
+        "What was checked": [("" if each.holds else "Fails", each.text) for each in checks],
         "Why it needs a person": _sentences(view.reasons if says_why else []),
         "Votes and questions": list(map(_remark, details.remarks)),
     }
@@ -93,7 +99,8 @@ def standing(details: ActionDetails) -> str:
     view = details.view
     reasons = reasons_in_words(view) if details.reasons_explain_outcome else []
     needs = " ".join(each.sentence for each in view.shortages) or view.waiting_for
-    return _joined(*reasons, needs, details.tie, _undo(view))
+    voted = "You have approved it." * (details.has_voted and view.action.status == Status.AWAITING_REVIEW)
+    return _joined(*reasons, voted, needs, details.tie, _undo(view))
 
 
 def _joined(*sentences: str) -> str:
@@ -106,6 +113,14 @@ def _sentences(texts: Iterable[str]) -> list[Line]:
 
 def _changes(changes: Iterable[Change | Edited]) -> list[Line]:
     return [(each.label, f"{each.before} → {each.after}") for each in changes]
+
+
+def _record(card: Card) -> list[Line]:
+    """What the console shows of it without unfolding anything, and a word on the rest."""
+    name = " ".join(each.text for each in (card.id, card.status) if each)
+    rest = [each.label for each in (*card.folded, *card.parts, *card.tables)]
+    lines = [(card.label, name), *((each.label, each.text) for each in (*card.amounts, *card.fields))]
+    return [*lines, *([("In the console", Truncator(", ".join(rest)).chars(200))] if rest else [])]
 
 
 def _edits(view: ActionView) -> list[Line]:

@@ -110,7 +110,7 @@ def _outdated(then: Shown, now: Shown, details: ActionDetails) -> str:
     if details.has_voted:
         return "You have already voted on it."
     if action.status != Status.AWAITING_REVIEW:
-        return f"It no longer waits for a review. {details.view.outcome}"
+        return f"It no longer waits for a review. Where it stands: {details.view.outcome}"
     if deadlines.is_overdue(action):
         return "It has expired."
     if then != now:

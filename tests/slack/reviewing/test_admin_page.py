@@ -5,7 +5,7 @@ import json
 import lxml.html
 import pytest
 
-from agentdesk.core.models import AuditEvent, User
+from agentdesk.core.models import AuditEvent, OutboxMessage, User
 from agentdesk.slack.models import Link
 from agentdesk.slack.reviewing.models import Deciding
 from tests.support.axe import check_page
@@ -62,6 +62,8 @@ def test_failures_are_listed_until_another_try_works(site, slack, desk, person, 
     desk.refund()
     sweep()
     assert "invalid_auth" in site.get(PAGE).text and person.messages == []
+    assert "Has failures" in site.get(PAGE).text
+    assert OutboxMessage.objects.filter(payload__title="Slack refuses the app").count() == 1
     site.post(f"{PAGE}retry/")
     sweep()
     assert "invalid_auth" not in site.get(PAGE).text and "ORD-1" in words(person.messages)

@@ -36,13 +36,15 @@ def test_a_card_shows_what_a_decision_needs(waiting, person, desk):
         "It arrived broken.",
         "Amount: $45.50",
         "$0.00 → $45.50",
+        "Total: $1,000.00",
+        "What was checked",
         "can be refunded within 30 days",
         "It needs 1 approval from finance.",
         "This cannot be undone from here.",
     ):
         assert expected in words(message)
     assert "refund_order" not in words(message)
-    assert list(buttons(message)) == DECIDING
+    assert list(buttons(message)) == DECIDING and "confirm" in buttons(message)["Approve"]
     assert (message["unfurl_links"], message["unfurl_media"]) == (False, False)
 
 
