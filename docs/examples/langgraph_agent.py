@@ -72,7 +72,7 @@ async def outcome(gateway: Client, action: dict) -> dict:
 
 
 async def main(job: str, request: str) -> None:
-    url, token = os.environ["AGENTDESK_URL"], os.environ["AGENTDESK_TOKEN"]
+    url, token = os.environ["AGENTDESK_URL"], os.environ["DESK_TOKEN"]
     async with (
         httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=60) as http,
         Client(streamable_http_client(f"{url}/mcp", http_client=http)) as gateway,

@@ -35,7 +35,7 @@ async def call_or_defer(ctx: RunContext[dict], call_tool: CallToolFunc, name: st
 
 gateway = MCPToolset(
     f"{os.environ['AGENTDESK_URL']}/mcp",
-    headers={"Authorization": f"Bearer {os.environ['AGENTDESK_TOKEN']}"},
+    headers={"Authorization": f"Bearer {os.environ['DESK_TOKEN']}"},
     include_instructions=True,
     process_tool_call=call_or_defer,
 )

@@ -180,7 +180,7 @@ def test_the_builder_offers_the_attributes_of_customers(shop, site):
 
 
 def test_todays_use_is_shown_against_the_limits(shop, site):
-    limits.count_message(shop.customer().user)
+    limits.count_message(shop.customer().user, is_for_staff=False)
     assert "Signed customers Messages1 of 10,000" in site.text(overview(site))
 
 

@@ -38,7 +38,7 @@ def desk(demo_stack, tmp_path_factory):
         demo_stack.api("reviewer2", "decide") as editor,
         closing(Database(demo_stack.home / STORE_DATA)) as store,
     ):
-        env = {"AGENTDESK_URL": demo_stack.url, "AGENTDESK_TOKEN": demo_stack.token("requester", agent="desk")}
+        env = {"AGENTDESK_URL": demo_stack.url, "DESK_TOKEN": demo_stack.token("requester", agent="desk")}
         yield SimpleNamespace(env=env, requester=requester, reviewer=reviewer, editor=editor, store=store)
 
 
