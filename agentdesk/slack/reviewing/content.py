@@ -118,7 +118,7 @@ def _changes(changes: Iterable[Change | Edited]) -> list[Line]:
 def _record(card: Card) -> list[Line]:
     """What the console shows of it without unfolding anything, and a word on the rest."""
     name = " ".join(each.text for each in (card.id, card.status) if each)
-    rest = [each.label for each in (*card.folded, *card.parts, *card.tables)]
+    rest = [each.label for some in (card.folded, card.parts, card.tables) for each in some]
     lines = [(card.label, name), *((each.label, each.text) for each in (*card.amounts, *card.fields))]
     return [*lines, *([("In the console", Truncator(", ".join(rest)).chars(200))] if rest else [])]
 
