@@ -1,7 +1,7 @@
 """What is wrong with this installation, and how to mend it."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -130,17 +130,22 @@ def _keys() -> Iterator[Finding]:
 
 
 def _embeds() -> Iterator[Finding]:
+    """Only warnings, since the server may have variables that this command has not. `up --demo` makes its own."""
     for name, site in embeds.running().items():
-        for secret in (site.spec.secret, site.spec.previous_secret):
-            if isinstance(secret, FromEnvironment) and len(peek(secret)) < SHORTEST_SECRET:
-                problem = f"The embed {name} has a secret in {secret.env}, which is unset or too short."
-                yield Finding(problem, f"Give every web process {SHORTEST_SECRET} or more characters in it.")
-        for origin in (each for each in site.spec.origins if isinstance(each, FromEnvironment)):
+        for secret in _variables([site.spec.secret, site.spec.previous_secret]):
+            if len(peek(secret)) < SHORTEST_SECRET:
+                problem = f"The embed {name} has a secret in {secret.env}, which is unset or too short here."
+                yield Finding(problem, f"Give every web process {SHORTEST_SECRET} or more characters in it.", False)
+        for origin in _variables(site.spec.origins):
             try:
                 as_origin(peek(origin))
             except ValueError:
-                problem = f"The embed {name} has an origin in {origin.env}, which is unset or holds no origin."
-                yield Finding(problem, "Give every web process one in it, such as https://shop.example.")
+                problem = f"The embed {name} has an origin in {origin.env}, which is unset or holds no origin here."
+                yield Finding(problem, "Give every web process one in it, such as https://shop.example.", False)
+
+
+def _variables(values: Iterable[object]) -> list[FromEnvironment]:
+    return [each for each in values if isinstance(each, FromEnvironment) and not each.env.startswith("AGENTDESK_DEMO_")]
 
 
 def _work() -> Iterator[Finding]:
