@@ -17,7 +17,7 @@ from agentdesk.core import live, work
 from agentdesk.stack import backing, health
 
 async def stream():
-    async for _ in live._events(1):
+    async for _ in live._events(1, [live._channel(1)]):
         pass
 
 live.transaction.on_commit = lambda job: job()
