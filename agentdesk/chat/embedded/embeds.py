@@ -34,6 +34,11 @@ class Site:
     def spec(self) -> EmbedSpec:
         return EmbedSpec.model_validate(self._entry | stored_secrets(self.row))
 
+    @cached_property
+    def _without_secrets(self) -> EmbedSpec:
+        """Every call asks for every embed's origins, so one secret that cannot be decrypted must not stop them all."""
+        return EmbedSpec.model_validate(self._entry)
+
     @property
     def keys(self) -> list[str]:
         return [key for name in SECRETS if len(key := peek(getattr(self.spec, name))) >= SHORTEST_SECRET]
@@ -41,7 +46,7 @@ class Site:
     @property
     def origins(self) -> list[str]:
         found = []
-        for each in EmbedSpec.model_validate(self._entry).origins:
+        for each in self._without_secrets.origins:
             with suppress(ValueError):  # A variable that is unset or wrong lets nobody in.
                 found.append(as_origin(peek(each)))
         return found
@@ -76,10 +81,8 @@ def stored_secrets(row: Embed) -> dict[str, str]:
 
 
 def mark_of(secret: str) -> str:
-    """Tells secrets apart where they must not be stored."""
-    keyed = salted_hmac(
-        "embed secret", secret, secret=settings.AUDIT_KEY, algorithm="sha256"
-    )  # That key never changes.
+    """Tells secrets apart where they must not be stored. It is made with the audit key, which never changes."""
+    keyed = salted_hmac("embed secret", secret, secret=settings.AUDIT_KEY, algorithm="sha256")
     return f"secret {keyed.hexdigest()[:16]}"
 
 
